@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(Inlay VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A task-graph runtime for dense linear algebra")
+
+set(INLAY_CUDA AUTO CACHE STRING "Build the CUDA bodies: AUTO, ON or OFF")
+set(INLAY_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+option(INLAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(INLAY_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/Dependencies.cmake)
+include(cmake/CompilerFlags.cmake)
+
+add_library(inlay SHARED)
+add_library(Inlay::inlay ALIAS inlay)
+set_target_properties(inlay PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(inlay PUBLIC include)
+target_compile_features(inlay PUBLIC cxx_std_20)
+
+# What code needs to see the library's own layers, as the drivers and tests do.
+add_library(inlay_internals INTERFACE)
+target_include_directories(inlay_internals INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(inlay_internals INTERFACE INLAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(inlay_internals INTERFACE fmt::fmt nlohmann_json::nlohmann_json
+                      Threads::Threads MPI::MPI_CXX inlay_blas)
+if(INLAY_WITH_CUDA)
+    target_compile_definitions(inlay_internals INTERFACE INLAY_WITH_CUDA)
+    target_link_libraries(inlay_internals INTERFACE CUDA::cudart CUDA::cublas)
+endif()
+target_link_libraries(inlay PRIVATE inlay_internals PkgConfig::StarPU PkgConfig::Hwloc)
+
+foreach(layer perfmodels runtime codelets algorithms drivers)
+    add_subdirectory(${layer})
+endforeach()
+if(INLAY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/graph.hpp"
+#include "runtime/tiled_matrix.hpp"
+
+namespace inlay {
+
+/// What a factorization finds. It is complete, on every rank of the matrix's grid, once the graph
+/// has been waited for.
+class PivotRecord {
+public:
+    explicit PivotRecord(Index count) : rows_(count), zero_(count) {}
+
+    /// Step i swapped row i with rows()[i].
+    [[nodiscard]] const std::vector<Index>& rows() const { return rows_; }
+    /// LAPACK's info: the first column with a zero pivot, counted from 1, or 0.
+    [[nodiscard]] Index first_zero() const;
+
+    /// Takes in a panel's pivots. Different panels' may arrive at once.
+    void note(Index first, Block<const int> panel_pivots, Index height);
+
+private:
+    std::vector<Index> rows_;
+    std::vector<char> zero_;
+};
+
+/// P A = L U with partial pivoting, in place, as LAPACK's getrf. A's column strips are single
+/// blocks, and each is a panel.
+template <class T>
+std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a);
+
+/// Gaussian elimination of [A | B], as HPL does it: A's upper triangle becomes U and B becomes
+/// inverse(L) P B, while L itself is not kept. B has A's row distribution and grid.
+template <class T>
+std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>& a,
+                                             const TiledMatrix<T>& b);
+
+}  // namespace inlay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/block.hpp"
+
+namespace inlay {
+
+/// The workers that share a matrix's columns: those of one process row.
+struct RowOfWorkers {
+    int cores = 0;
+    int gpus = 0;  ///< If there are any, the cores do not count.
+};
+
+/// The panel width at which LU of this order runs fastest.
+Index best_panel_width(Index order, RowOfWorkers workers);
+
+/// The width that LU uses when asked for blocks of `block`: a multiple of it where such narrow
+/// panels would be slow, and less where a panel would double the memory.
+Index panel_width_for(Index block, Index order, RowOfWorkers workers);
+
+/// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
+double lu_window_entries(Index rows, Index width, Shape local, bool exchanges_rows);
+
+}  // namespace inlay

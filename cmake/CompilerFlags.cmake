@@ -1,0 +1,11 @@
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(INLAY_WERROR)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+                        "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(INLAY_SANITIZE)
+    add_compile_options(
+        "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${INLAY_SANITIZE};-fno-sanitize-recover=all>")
+    add_link_options(-fsanitize=${INLAY_SANITIZE})
+endif()

@@ -1,0 +1,4 @@
+# Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
+foreach(codelet copy factor_panel gemm hpl_generator row_norms scale solve_by_inverse swap_rows trsm)
+    target_sources(inlay PRIVATE ${codelet}.cpp $<$<BOOL:${INLAY_WITH_CUDA}>:${CMAKE_CURRENT_SOURCE_DIR}/${codelet}.cu>)
+endforeach()

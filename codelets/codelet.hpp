@@ -1,0 +1,31 @@
+#pragma once
+
+// What every codelet's declaration needs.
+
+#include "perfmodels/model.hpp"
+#include "runtime/block.hpp"
+
+/// Instantiates a codelet for LAPACK's four types, as far as the file defines its bodies.
+#define INLAY_INSTANTIATE(Codelet)                \
+    template struct Codelet<float>;               \
+    template struct Codelet<double>;              \
+    template struct Codelet<std::complex<float>>; \
+    template struct Codelet<std::complex<double>>
+
+namespace inlay {
+
+namespace gpu {
+class Stream;
+}
+
+/// A cost counted in T's own operations, and in entries moved.
+template <class T>
+Cost cost_of(double operations, double entries, double efficiency = 1, double steps = 0) {
+    return {.flops = flop_weight<T> * operations,
+            .bytes = entries * sizeof(T),
+            .steps = steps,
+            .efficiency = efficiency,
+            .real_bytes = sizeof(Real<T>)};
+}
+
+}  // namespace inlay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "codelets/codelet.hpp"
+#include "codelets/pivots.hpp"
+
+namespace inlay::codelets {
+
+/// Applies a panel's swaps to a tile that holds all the rows from the panel's top down.
+template <class T>
+struct SwapRows {
+    static constexpr const char* name = "swap_rows";
+
+    [[nodiscard]] Cost cost(Shape pivots, Shape tile) const {
+        return cost_of<T>(0, 4 * Shape{pivots.rows, tile.cols}.entries());
+    }
+    void cpu(Block<const int> pivots, Block<T> tile) const;
+    void cuda(gpu::Stream& stream, Block<const int> pivots, Block<T> tile) const;
+
+    /// As `cuda`, but the new top rows are left in the stream's scratch memory, and returned.
+    static Block<T> cuda_into_scratch(gpu::Stream& stream, Block<const int> pivots, Block<T> tile);
+};
+
+}  // namespace inlay::codelets

@@ -1,0 +1,25 @@
+add_library(inlay_drivers STATIC
+    common/hpl_system.cpp common/layout.cpp common/machine.cpp common/process.cpp
+    hpl/campaign.cpp hpl/input.cpp hpl/monitor.cpp hpl/options.cpp hpl/plan.cpp hpl/report.cpp
+    hpl/results.cpp hpl/values.cpp)
+target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11)
+# Nothing here is timed, and the option and JSON libraries are slow to optimise.
+target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_executable(inlay-hpl hpl/main.cpp)
+target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
+
+add_executable(inlay_tool tool/bench.cpp tool/contest.cpp tool/main.cpp tool/peers_host.cpp
+               tool/table.cpp)
+set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
+target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(inlay_tool PRIVATE inlay_drivers CLI11::CLI11 LAPACK::LAPACK)
+if(INLAY_WITH_CUDA)
+    target_sources(inlay_tool PRIVATE tool/peers_cuda.cpp)
+    target_link_libraries(inlay_tool PRIVATE CUDA::cusolver)
+endif()
+if(SCALAPACK_LIBRARY)
+    target_sources(inlay_tool PRIVATE tool/peers_scalapack.cpp)
+    target_compile_definitions(inlay_tool PRIVATE INLAY_WITH_SCALAPACK)
+    target_link_libraries(inlay_tool PRIVATE ${SCALAPACK_LIBRARY})
+endif()

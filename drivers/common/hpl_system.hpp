@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "algorithms/lu.hpp"
+#include "drivers/common/layout.hpp"
+
+namespace inlay::driver {
+
+/// The operations that HPL credits a solve with.
+inline double hpl_flops(Index order) {
+    const auto n = double(order);
+    return (2.0 / 3 * n + 1.5) * n * n;
+}
+
+/// The norms of HPL's check.
+struct Check {
+    double residual_max = 0;
+    double a_infinity = 0;
+    double a_one = 0;
+    double x_max = 0;
+    double x_one = 0;
+    double b_max = 0;
+    double scaled_residual = 0;
+
+    [[nodiscard]] bool passes(double threshold) const { return scaled_residual < threshold; }
+};
+
+/// What one rank did during a solve.
+struct RankWork {
+    double share = 0;  ///< Of the matrix.
+    double gflops_while_busy = 0;
+    double waiting_seconds = 0;  ///< For one of its GPUs, or cores, on average.
+    double cpu_tasks = 0;
+    double gpu_tasks = 0;
+    double peak_host_bytes = 0;  ///< Since the process began, as is the next.
+    double peak_gpu_bytes = 0;   ///< Matrix and workspace, on its fullest GPU.
+};
+
+struct Solve {
+    double seconds = 0;
+    std::shared_ptr<const PivotRecord> pivots;
+    std::vector<RankWork> ranks;
+};
+
+/// HPL's A x = b, generated where it is used. All calls are collective over all ranks.
+class HplSystem {
+public:
+    /// Given the ledger of the timed graph, and the flops that this rank expects to do in it.
+    using Watch = std::function<void(std::shared_ptr<const Ledger>, double)>;
+
+    HplSystem(Engine& engine, const Problem& problem);
+
+    /// Generates the system, then times its solution.
+    Solve solve(const Watch& watch = {});
+    /// Against a regenerated system, which takes the factors' place.
+    Check check();
+
+    [[nodiscard]] const TiledMatrix<double>& solution() const { return x_; }
+
+private:
+    [[nodiscard]] TiledMatrix<double> make_vector() const;
+    void generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
+
+    Engine& engine_;
+    Index order_;
+    TiledMatrix<double> a_;
+    TiledMatrix<double> x_;
+    double share_ = 0;
+};
+
+/// Solves a smaller system untimed, so that kernels are loaded and clocks are up.
+void warm_up(Engine& engine, const Problem& problem, const Machine& machine);
+
+}  // namespace inlay::driver

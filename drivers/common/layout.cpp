@@ -1,0 +1,236 @@
+#include "drivers/common/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "runtime/buffer.hpp"
+#include "runtime/host_memory.hpp"
+
+namespace inlay::driver {
+namespace {
+
+constexpr double mebibyte = 1 << 20;
+constexpr double host_bytes_per_rank = 64 * mebibyte;    // the pool's smallest slabs, and tasks
+constexpr double host_bytes_per_worker = 32 * mebibyte;  // BLAS's packing buffers
+constexpr double least_useful_share = 0.1;  // of the largest: a slower rank's panels stall all
+
+double sum(const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+int heaviest(const std::vector<double>& weights) {
+    return int(std::max_element(weights.begin(), weights.end()) - weights.begin());
+}
+
+bool spread_is_useful(const std::vector<double>& weights) {
+    const auto [least, most] = std::minmax_element(weights.begin(), weights.end());
+    return *least >= least_useful_share * *most;
+}
+
+/// At most this many of `order` indices go to one process.
+Index local_extent(Index order, Index width, const std::vector<double>& weights, int process) {
+    if (weights[process] == 0) return 0;
+    const bool cyclic =
+        std::count(weights.begin(), weights.end(), weights[0]) == std::ssize(weights);
+    const double blocks = std::ceil(double(order) / double(width));
+    const double owned = std::ceil(blocks * weights[process] / sum(weights)) + (cyclic ? 0 : 1);
+    return Index(std::min(double(order), owned * double(width)));
+}
+
+/// Ranks with the same hardware count as equally fast, unless one has been found slow.
+std::vector<double> steady_speeds(const Machine& machine, Index ranks) {
+    std::vector<double> speeds(ranks);
+    for (Index rank = 0; rank < ranks; ++rank) {
+        const auto typical = std::find_if(machine.begin(), machine.end(), [&](const auto& other) {
+            return !other.slow && other.same_hardware(machine[rank]);
+        });
+        speeds[rank] = machine[rank].slow ? machine[rank].gflops : typical->gflops;
+    }
+    return speeds;
+}
+
+}  // namespace
+
+RowOfWorkers Arrangement::workers(const Machine& machine) const {
+    RowOfWorkers row;
+    for (int col = 0; col < grid.cols(); ++col) {
+        if (col_weights[col] == 0) continue;
+        const RankInfo& rank = machine[grid.rank_at(0, col)];
+        row.cores += rank.cpu_workers;
+        row.gpus += int(rank.gpus.size());
+    }
+    return row;
+}
+
+double Arrangement::gflops(const Machine& machine) const {
+    double slowest = std::numeric_limits<double>::infinity();
+    for (int row = 0; row < grid.rows(); ++row) {
+        for (int col = 0; col < grid.cols(); ++col) {
+            const double weight = row_weights[row] * col_weights[col];
+            slowest = std::min(slowest, machine[grid.rank_at(row, col)].gflops / weight);
+        }
+    }
+    return slowest * sum(row_weights) * sum(col_weights);
+}
+
+int Arrangement::busiest_rank() const {
+    return grid.rank_at(heaviest(row_weights), heaviest(col_weights));
+}
+
+GridSize choose_grid(const Machine& machine) {
+    int common = 0;
+    for (const RankInfo& rank : machine) {
+        common = std::gcd(
+            common, int(std::count_if(machine.begin(), machine.end(),
+                                      [&](auto& other) { return other.same_hardware(rank); })));
+    }
+    // Twice as wide as tall: only process rows exchange swapped rows and gather panels.
+    int rows = std::max(1, int(std::sqrt(double(machine.size()) / 2)));
+    while (common % rows != 0) --rows;
+    return {rows, int(machine.size()) / rows};
+}
+
+Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capability) {
+    std::vector<int> by_speed(size.ranks());
+    std::iota(by_speed.begin(), by_speed.end(), 0);
+    std::stable_sort(by_speed.begin(), by_speed.end(),
+                     [&](int a, int b) { return capability[a] > capability[b]; });
+    std::vector<int> table;
+    const ProcessGrid by_columns(size.rows, size.cols, Layout::column_major);
+    for (const int place : by_columns.ranks()) table.push_back(by_speed[place]);
+    Arrangement best{{size.rows, size.cols, table}, {}, {}};
+    const auto at = [&](int row, int col) { return capability[best.grid.rank_at(row, col)]; };
+
+    // Try every corner of the grid. A column goes at the pace of its slowest rank there, and a
+    // row then gets what its ranks can do beyond that.
+    for (int rows = size.rows; rows > 0; --rows) {
+        std::vector<double> row_weights(rows, std::numeric_limits<double>::infinity());
+        std::vector<double> col_weights;
+        for (int col = 0; col < size.cols; ++col) {
+            col_weights.push_back(at(rows - 1, col));
+            for (int row = 0; row < rows; ++row) {
+                row_weights[row] = std::min(row_weights[row], at(row, col) / col_weights[col]);
+            }
+            if (spread_is_useful(row_weights) && spread_is_useful(col_weights) &&
+                sum(row_weights) * sum(col_weights) >
+                    sum(best.row_weights) * sum(best.col_weights)) {
+                best.row_weights = row_weights;
+                best.col_weights = col_weights;
+            }
+        }
+    }
+    best.row_weights.resize(size.rows);
+    best.col_weights.resize(size.cols);
+    return best;
+}
+
+Problem::Need Problem::need(int row, int col) const {
+    const Index panel = std::max<Index>(1, std::min(width, order));
+    const Shape local{local_extent(order, panel, arrangement.row_weights, row),
+                      local_extent(order, panel, arrangement.col_weights, col)};
+    const double padding = double(Buffer::bytes_for({panel, 1}, sizeof(double))) / double(panel);
+    // One panel beyond the window allows for gaps in the pool. The vectors are x, b and norms.
+    const double window = lu_window_entries(order, panel, local, arrangement.grid.rows() > 1);
+    constexpr double vectors = 8;
+    return {
+        local.entries() * padding,
+        (window + double(local.rows) * double(panel) + vectors * double(order)) * sizeof(double)};
+}
+
+Problem::Need Problem::largest_need() const {
+    return need(heaviest(arrangement.row_weights), heaviest(arrangement.col_weights));
+}
+
+std::optional<std::string> Problem::shortage(const Machine& machine) const {
+    const auto lacks = [](double needed, const char* what, const std::string& host, double free) {
+        return fmt::format("it needs {} ({:.0f} bytes) of {} on {}, and {} is free",
+                           format_bytes(needed), needed, what, host, format_bytes(free));
+    };
+    const ProcessGrid& grid = arrangement.grid;
+    std::map<std::string, std::pair<double, double>> hosts;  // needed and free
+    for (int place = 0; place < std::ssize(grid.ranks()); ++place) {
+        const RankInfo& rank = machine[grid.ranks()[place]];
+        const auto [matrix, workspace] = need(place / grid.cols(), place % grid.cols());
+        double on_host =
+            host_bytes_per_rank + matrix + workspace + rank.cpu_workers * host_bytes_per_worker;
+        if (const auto gpus = double(rank.gpus.size()); gpus > 0) {
+            const double uneven = gpus > 1 ? double(order) * double(width) * sizeof(double) : 0;
+            const double on_gpu = matrix / gpus + uneven + workspace;
+            if (on_gpu > rank.gpu_memory) {
+                return lacks(on_gpu, "each GPU's memory", rank.host, rank.gpu_memory);
+            }
+            on_host = host_bytes_per_rank + (grid.ranks().size() > 1 ? workspace : 0);
+        }
+        if (on_host > rank.address_space) {
+            return lacks(on_host, "memory (see ulimit -v)", rank.host, rank.address_space);
+        }
+        hosts[rank.host].first += on_host;
+        hosts[rank.host].second = rank.host_memory;
+    }
+    for (const auto& [host, memory] : hosts) {
+        if (memory.first > memory.second) return lacks(memory.first, "memory", host, memory.second);
+    }
+    return {};
+}
+
+Distribution Problem::distribution() const {
+    const Index blocks = order == 0 ? 0 : (order - 1) / width + 1;
+    return {Axis(order, width, Axis::all_blocks, deal_blocks(blocks, arrangement.row_weights)),
+            Axis(order, width, 1, deal_blocks(blocks, arrangement.col_weights)), arrangement.grid};
+}
+
+Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
+    const auto with = [&](Arrangement arrangement) {
+        const RowOfWorkers workers = arrangement.workers(machine);
+        const Index block = setting.block.value_or(best_panel_width(order, workers));
+        return Problem{order, block, panel_width_for(block, order, workers),
+                       std::move(arrangement)};
+    };
+    const auto [rows, cols] = setting.grid;
+    const Balance::Kind kind = setting.balance.kind;
+    const bool unequal = !is_uniform({machine.begin(), machine.begin() + setting.grid.ranks()});
+    if (kind != Balance::Kind::measured && (kind != Balance::Kind::where_unequal || !unequal)) {
+        return with({{rows, cols, setting.mapping},
+                     std::vector(rows, 1.0),
+                     kind == Balance::Kind::given ? setting.balance.column_weights
+                                                  : std::vector(cols, 1.0)});
+    }
+    const std::vector<double> speeds = steady_speeds(machine, setting.grid.ranks());
+    Problem problem;
+    for (const double lean : {0.0, 0.125, 0.25, 0.5, 0.75, 1.0}) {
+        std::vector<double> capability = speeds;
+        for (std::size_t rank = 0; rank < speeds.size(); ++rank) {
+            capability[rank] = std::pow(speeds[rank], 1 - lean) *
+                               std::pow(1 + machine[rank].matrix_memory(), lean);
+        }
+        problem = with(arrange_in_proportion(setting.grid, capability));
+        if (!problem.shortage(machine)) break;
+    }
+    return problem;
+}
+
+Index largest_order(const Setting& setting, const Machine& machine, Index limit) {
+    // A host that is filled to the brim starts to evict the programs' own pages.
+    Machine cautious = machine;
+    for (RankInfo& rank : cautious) rank.host_memory *= 0.9;
+    // The shares stay those for speed: more unknowns are not worth a slow rank's pace.
+    Problem problem = lay_out(0, setting, machine);
+    const RowOfWorkers workers = problem.arrangement.workers(machine);
+    Index fits = 0;
+    for (Index too_large = limit + 1; too_large - fits > 1;) {
+        problem.order = fits + (too_large - fits) / 2;
+        problem.width =
+            panel_width_for(setting.block.value_or(best_panel_width(problem.order, workers)),
+                            problem.order, workers);
+        (problem.shortage(cautious) ? too_large : fits) = problem.order;
+    }
+    const Index unit = setting.block.value_or(best_panel_width(fits, workers));
+    return fits >= unit ? fits / unit * unit : fits;
+}
+
+}  // namespace inlay::driver

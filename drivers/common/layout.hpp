@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "algorithms/lu_tuning.hpp"
+#include "drivers/common/machine.hpp"
+#include "runtime/distribution.hpp"
+
+namespace inlay::driver {
+
+struct GridSize {
+    int rows = 1;
+    int cols = 1;
+
+    [[nodiscard]] Index ranks() const { return Index{rows} * cols; }
+    friend bool operator==(const GridSize&, const GridSize&) = default;
+};
+
+struct Balance {
+    enum class Kind { where_unequal, measured, none, given };
+    Kind kind = Kind::where_unequal;
+    std::vector<double> column_weights;
+};
+
+/// Which rank stands where, and what share of the blocks each process row and column gets.
+struct Arrangement {
+    ProcessGrid grid;
+    std::vector<double> row_weights;
+    std::vector<double> col_weights;
+
+    [[nodiscard]] RowOfWorkers workers(const Machine& machine) const;
+    [[nodiscard]] double gflops(const Machine& machine) const;
+    /// One that has the largest share.
+    [[nodiscard]] int busiest_rank() const;
+};
+
+/// A grid for all the ranks, in whose columns like ranks can stand together.
+GridSize choose_grid(const Machine& machine);
+
+/// Gives the first ranks shares in proportion to `capability`, as far as a grid allows. Like
+/// ranks share a process column, and those too slow to keep up with the panels get nothing.
+Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capability);
+
+/// One system of equations, spread over the machine.
+struct Problem {
+    Index order = 0;
+    Index block = 1;  ///< NB, as asked for.
+    Index width = 1;  ///< Of the panels and blocks in use.
+    Arrangement arrangement;
+
+    struct Need {
+        double matrix = 0;
+        double workspace = 0;
+    };
+    /// Bytes for the rank at this place in the grid; an upper bound.
+    [[nodiscard]] Need need(int row, int col) const;
+    [[nodiscard]] Need largest_need() const;
+    /// Says where it does not fit, if it does not.
+    [[nodiscard]] std::optional<std::string> shortage(const Machine& machine) const;
+    [[nodiscard]] Distribution distribution() const;
+};
+
+/// All that fixes a problem but its order. No block means the fastest.
+struct Setting {
+    GridSize grid;
+    Layout mapping = Layout::row_major;
+    Balance balance;
+    std::optional<Index> block;
+};
+
+/// Balances by speed, and leans toward memory only as far as the matrix needs to fit.
+Problem lay_out(Index order, const Setting& setting, const Machine& machine);
+
+/// The largest order that fits, up to `limit`.
+Index largest_order(const Setting& setting, const Machine& machine, Index limit);
+
+}  // namespace inlay::driver

@@ -1,0 +1,204 @@
+#include "drivers/common/machine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "codelets/gemm.hpp"
+#include "codelets/hpl_generator.hpp"
+#include "perfmodels/atomic_file.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/graph.hpp"
+#include "runtime/host_blas.hpp"
+#include "runtime/host_memory.hpp"
+#include "runtime/starpu_session.hpp"
+
+namespace inlay::driver {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, processor, blas, cpu_workers, cores, gpus,
+                                   gpu_uuids, gpu_problems, gpu_sharers, ranks_on_host, gpu_memory,
+                                   host_memory, address_space, gflops, slow)
+
+namespace {
+
+std::string list_cpus(const std::vector<CpuSet>& cores) {
+    CpuSet cpus;
+    for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
+    std::sort(cpus.begin(), cpus.end());
+    IndexSet set;
+    for (const int cpu : cpus) set.append({cpu, cpu + 1});
+    std::vector<std::string> parts;
+    for (const Range& range : set.ranges()) {
+        parts.push_back(range.size() == 1 ? fmt::format("{}", range.begin)
+                                          : fmt::format("{}-{}", range.begin, range.end - 1));
+    }
+    return fmt::format("{}", fmt::join(parts, ","));
+}
+
+/// Chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
+double measure_gflops(Engine& engine) {
+    const bool gpus = engine.gpu_count() > 0;
+    Index order = gpus ? 2048 : 512;
+    while (gpus && order > 64 && 4 * sizeof(double) * order * order > engine.least_gpu_memory()) {
+        order /= 2;
+    }
+    constexpr int chain_length = 8;
+    Graph graph(engine);
+    const auto random_tile = [&](int gpu) {
+        auto tile = graph.temporary<double>(graph.rank(), {order, order}, Layout::row_major, gpu);
+        graph.submit(codelets::GenerateHpl<double>{Range{0, order}, 0, order}, write(tile));
+        return tile;
+    };
+    const Tile<double> input = random_tile(no_gpu);
+    std::vector<Tile<double>> outputs(gpus ? 2 * engine.gpu_count() : engine.cpu_count());
+    for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = random_tile(gpus ? i / 2 : no_gpu);
+
+    // Every rank keeps working to the end, so ranks that share a device slow each other equally.
+    constexpr double warm_up = 0.1;
+    constexpr double duration = 0.25;
+    double rate = 0;
+    for (const double seconds : {warm_up, duration}) {
+        graph.wait();
+        const double start = now();
+        const double flops_before = graph.ledger()->flops_done();
+        do {
+            for (int link = 0; link < chain_length; ++link) {
+                for (const Tile<double>& output : outputs) {
+                    graph.submit(codelets::Gemm<double>{1, 1}, read(input), read(input),
+                                 readwrite(output));
+                }
+            }
+            graph.drain();
+        } while (now() - start < seconds);
+        rate = (graph.ledger()->flops_done() - flops_before) / (now() - start);
+    }
+    graph.wait();
+    return rate / 1e9;
+}
+
+}  // namespace
+
+bool RankInfo::same_hardware(const RankInfo& other) const {
+    if (!gpus.empty()) return gpus == other.gpus && gpu_sharers == other.gpu_sharers;
+    return other.gpus.empty() && processor == other.processor && cpu_workers == other.cpu_workers;
+}
+
+double RankInfo::matrix_memory() const {
+    return gpus.empty() ? std::min(address_space, host_memory / ranks_on_host)
+                        : gpu_memory * double(gpus.size());
+}
+
+std::string RankInfo::summary() const {
+    return fmt::format("{} CPU worker{} on cores {}, {}{}", cpu_workers,
+                       cpu_workers == 1 ? "" : "s", cores,
+                       gpus.empty() ? "no GPU" : fmt::format("{} x {}", gpus.size(), gpus.front()),
+                       gpu_sharers > 1 ? fmt::format(" shared by {} ranks", gpu_sharers) : "");
+}
+
+Machine survey(Engine& engine) {
+    const Resources& resources = engine.resources();
+    RankInfo mine;
+    mine.host = resources.host;
+    mine.processor = resources.processor;
+    mine.blas = host_blas::description();
+    mine.cpu_workers = engine.cpu_count();
+    mine.cores = list_cpus(resources.cores.cores);
+    mine.gpu_problems = resources.gpu_problems;
+    mine.ranks_on_host = resources.ranks_on_host;
+    for (const Resources::Gpu& used : resources.gpus) {
+        mine.gpus.push_back(used.device.name);
+        mine.gpu_uuids.push_back(used.device.uuid);
+        mine.gpu_sharers = used.sharers;
+        mine.gpu_memory = double(engine.least_gpu_memory());
+    }
+    if (engine.ranks().size() > 1) {
+        mine.gflops = measure_gflops(engine);
+    } else if (engine.gpu_count() > 0) {
+        mine.gflops = engine.gpu_count() * engine.gpu_model().rates().fp64 / 1e9;
+    } else {
+        mine.gflops = double(resources.cores.cores.size()) * engine.core_model().rates().fp64 / 1e9;
+    }
+    engine.trim_pools();
+
+    Machine machine;
+    for (const std::string& text : engine.ranks().all_gather(nlohmann::json(mine).dump())) {
+        machine.push_back(nlohmann::json::parse(text));
+    }
+    flag_slow_ranks(machine);
+    refresh_memory(machine, engine.ranks());
+    return machine;
+}
+
+void refresh_memory(Machine& machine, const Communicator& ranks) {
+    std::vector<double> free(2 * machine.size());
+    const std::size_t me = ranks.rank();
+    ranks.barrier();  // the host's other ranks have freed theirs
+    free[2 * me] = double(available_host_memory());
+    free[2 * me + 1] = double(available_address_space());
+    ranks.sum(free);
+    for (std::size_t rank = 0; rank < machine.size(); ++rank) {
+        machine[rank].host_memory = free[2 * rank];
+        machine[rank].address_space = free[2 * rank + 1];
+    }
+}
+
+void flag_slow_ranks(Machine& machine) {
+    for (RankInfo& rank : machine) {
+        std::vector<double> others;
+        for (const RankInfo& other : machine) {
+            if (&other != &rank && other.same_hardware(rank)) others.push_back(other.gflops);
+        }
+        if (others.empty()) continue;
+        const auto median = others.begin() + std::ssize(others) / 2;
+        std::nth_element(others.begin(), median, others.end());
+        rank.slow = rank.gflops <= 0.9 * *median;
+    }
+}
+
+bool is_uniform(const Machine& machine) {
+    return std::all_of(machine.begin(), machine.end(),
+                       [&](const RankInfo& rank) { return rank.same_hardware(machine.front()); });
+}
+
+std::string version_line() {
+    return fmt::format("Inlay {} ({}, {})", INLAY_VERSION, StarpuSession::version(),
+                       gpu::library_versions());
+}
+
+std::string describe_hardware(const Engine& engine, const Machine& machine) {
+    const RankInfo& first = machine.front();
+    const std::string ranks =
+        machine.size() == 1 ? "" : fmt::format("{} ranks, the first with ", machine.size());
+    return fmt::format("{}\nWorkers:   {}{}\nBLAS:      {}\nScheduler: {}\n", version_line(), ranks,
+                       first.summary(), first.blas, engine.options().scheduler);
+}
+
+nlohmann::json describe(const Engine& engine, const Machine& machine) {
+    nlohmann::json ranks;
+    for (const RankInfo& rank : machine) {
+        ranks.push_back({{"rank", ranks.size()},
+                         {"host", rank.host},
+                         {"processor", rank.processor},
+                         {"blas", rank.blas},
+                         {"cpu_workers", rank.cpu_workers},
+                         {"cores", rank.cores},
+                         {"gpus", rank.gpus},
+                         {"gpu_uuids", rank.gpu_uuids},
+                         {"gpu_problems", rank.gpu_problems},
+                         {"dgemm_gflops", nullptr},
+                         {"slow", rank.slow}});
+        if (machine.size() > 1) ranks.back()["dgemm_gflops"] = rank.gflops;
+    }
+    return {{"inlay", INLAY_VERSION},
+            {"libraries", {StarpuSession::version(), gpu::library_versions()}},
+            {"scheduler", engine.options().scheduler},
+            {"ranks", ranks}};
+}
+
+void write_json(const std::string& path, const nlohmann::json& document) {
+    replace_file(path,
+                 document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace inlay::driver

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "runtime/engine.hpp"
+
+namespace inlay::driver {
+
+/// One rank's hardware, as all ranks know it.
+struct RankInfo {
+    std::string host;
+    std::string processor;
+    std::string blas;
+    int cpu_workers = 0;
+    std::string cores;  ///< Such as "0-3,8".
+    std::vector<std::string> gpus;
+    std::vector<std::string> gpu_uuids;
+    std::vector<std::string> gpu_problems;
+    int gpu_sharers = 1;
+    int ranks_on_host = 1;
+    double gpu_memory = 0;     ///< On each GPU, for this rank.
+    double host_memory = 0;    ///< For all the host's ranks together.
+    double address_space = 0;  ///< What `ulimit -v` leaves this rank.
+    double gflops = 0;         ///< In DGEMM: measured with several ranks, else from the models.
+    bool slow = false;         ///< 10% below the median of the others with its hardware.
+
+    [[nodiscard]] bool same_hardware(const RankInfo& other) const;
+    /// Where its part of a matrix would live: all its GPUs, else its share of the host.
+    [[nodiscard]] double matrix_memory() const;
+    [[nodiscard]] std::string summary() const;
+};
+
+using Machine = std::vector<RankInfo>;
+
+/// Collective.
+Machine survey(Engine& engine);
+/// Reads again what memory the hosts have free. Collective.
+void refresh_memory(Machine& machine, const Communicator& ranks);
+void flag_slow_ranks(Machine& machine);
+bool is_uniform(const Machine& machine);
+
+/// Versions, scheduler and ranks, for a result file.
+nlohmann::json describe(const Engine& engine, const Machine& machine);
+/// The same in a few lines, for people.
+std::string describe_hardware(const Engine& engine, const Machine& machine);
+std::string version_line();
+
+/// Text that is not UTF-8, as a file's name may be, is replaced rather than refused.
+void write_json(const std::string& path, const nlohmann::json& document);
+
+}  // namespace inlay::driver

@@ -1,0 +1,113 @@
+#include "drivers/common/process.hpp"
+
+#include <mpi.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "runtime/error.hpp"
+#include "runtime/host_blas.hpp"
+
+namespace inlay::driver {
+namespace {
+
+const char* program_name = "inlay";
+
+/// OpenBLAS chooses as it is loaded, so the cure is to start again. A user's own choice stands.
+void cure_generic_blas_kernel(char** argv) {
+    const auto better = host_blas::better_kernel();
+    if (!better || std::getenv("OPENBLAS_CORETYPE") != nullptr) return;
+    setenv("OPENBLAS_CORETYPE", better->c_str(), 1);
+    std::error_code unknown;
+    execv(std::filesystem::read_symlink("/proc/self/exe", unknown).c_str(), argv);
+}
+
+bool started_by_launcher() {
+    const auto variables = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID"};
+    return std::any_of(variables.begin(), variables.end(),
+                       [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+}  // namespace
+
+void say(const std::string& text) {
+    std::fputs(fmt::format("{}: {}\n", program_name, text).c_str(), stderr);
+}
+
+int run_program(const char* name, int argc, char** argv,
+                const std::function<int(const Arguments&, const Communicator&)>& body) {
+    program_name = name;
+    cure_generic_blas_kernel(argv);
+    std::signal(SIGXFSZ, SIG_IGN);  // a file over its quota is then an error to report
+    const bool launched = started_by_launcher();
+    int rank = 0;
+    if (launched) {
+        // StarPU-MPI's thread polls; this makes it give way to a worker on its core.
+        setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+        int provided = 0;
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    }
+    int status = EXIT_FAILURE;
+    try {
+        status =
+            body({argv + 1, argv + argc},
+                 launched ? Communicator::duplicate(MPI_Comm_c2f(MPI_COMM_WORLD)) : Communicator{});
+    } catch (const Error& error) {
+        if (rank == 0) say(fmt::format("error: {}", error.what()));
+    }
+    std::fflush(stdout);
+    if (launched) MPI_Finalize();
+    return status;
+}
+
+bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks) {
+    bool answered = false;
+    ranks.agree([&] {
+        try {
+            app.parse(Arguments(arguments.rbegin(), arguments.rend()));
+        } catch (const CLI::Success& request) {
+            if (ranks.rank() == 0) app.exit(request);
+            answered = true;
+        } catch (const CLI::ParseError& error) {
+            fail(Fault::invalid_argument, "{} (see --help)", error.what());
+        }
+    });
+    return ranks.max(answered ? 1 : 0) == 0;
+}
+
+void add_engine_options(CLI::App& app, EngineOptions& options) {
+    options.notify = say;
+    options.resources.owns_process = true;
+    const CLI::Range count(0, 1 << 20, "");
+    app.add_option("--cpus", options.resources.cpus,
+                   "CPU workers on this rank (default: its cores)")
+        ->check(count)
+        ->type_name("n");
+    app.add_option("--gpus", options.resources.gpus, "GPUs on this rank; fails if fewer work")
+        ->check(count)
+        ->type_name("n");
+    app.add_option("--gpu-memory", options.resources.gpu_memory, "Most data on each GPU, as 12G")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+    app.add_option("--sched", options.scheduler, "Scheduler: inlay (default), or one of StarPU's")
+        ->type_name("NAME");
+}
+
+void require_writable(const std::string& path) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const bool exists = fs::exists(path, ignored);
+    const fs::path directory = fs::absolute(path, ignored).parent_path();
+    if (fs::is_directory(path, ignored))
+        fail(Fault::io, "cannot write {}: it is a directory", path);
+    if (access(exists ? path.c_str() : directory.c_str(), W_OK) != 0) {
+        fail(Fault::io, "cannot write {}: {}", path, std::strerror(errno));
+    }
+}
+
+}  // namespace inlay::driver

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "runtime/engine.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace inlay::driver {
+
+using Arguments = std::vector<std::string>;
+
+/// A driver's main(): cures OpenBLAS's choice of kernel, joins the MPI job if a launcher started
+/// one, and turns an Error into one message and the same status on every rank.
+int run_program(const char* name, int argc, char** argv,
+                const std::function<int(const Arguments&, const Communicator&)>& body);
+
+/// One line on stderr, after the program's name.
+void say(const std::string& text);
+
+/// Returns false where the arguments only asked for help or the version, which rank 0 has then
+/// printed. Collective.
+bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks);
+
+/// --cpus, --gpus, --gpu-memory and --sched, which may differ between ranks.
+void add_engine_options(CLI::App& app, EngineOptions& options);
+
+/// Throws now if writing the file would fail later. It leaves the file as it is.
+void require_writable(const std::string& path);
+
+}  // namespace inlay::driver

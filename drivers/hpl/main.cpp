@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "drivers/hpl/campaign.hpp"
+
+namespace inlay::hpl {
+namespace {
+
+int run(const driver::Arguments& arguments, const Communicator& ranks) {
+    std::optional<Options> options = parse_options(arguments, ranks);
+    if (!options) return EXIT_SUCCESS;
+    const bool speaks = ranks.rank() == 0;
+    const Input input = load_input(*options, ranks);
+    for (const std::string& warning : input.warnings) {
+        if (speaks) driver::say("warning: " + warning);
+    }
+
+    Engine engine(options->engine, ranks);
+    driver::Machine machine = driver::survey(engine);
+    const Plan plan = make_plan(input, *options, machine);
+    for (const std::string& note : plan.notes) {
+        if (speaks) driver::say(note);
+    }
+    if (options->dry_run) {
+        if (speaks) std::fputs(format_dry_run(plan, machine).c_str(), stdout);
+        return EXIT_SUCCESS;
+    }
+    return run_campaign(engine, machine, plan, *options) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+}  // namespace inlay::hpl
+
+int main(int argc, char** argv) {
+    return inlay::driver::run_program("inlay-hpl", argc, argv, inlay::hpl::run);
+}

@@ -1,0 +1,93 @@
+#include "drivers/hpl/options.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "drivers/hpl/values.hpp"
+#include "runtime/error.hpp"
+
+namespace inlay::hpl {
+namespace {
+
+void add_choice(CLI::App& app, const std::string& name, Choice& choice, Index least,
+                const std::string& help) {
+    const auto read = [&choice, name, least](const std::string& text) {
+        choice = {true, parse_integer(text)};
+        if (text != "auto" && choice.value.value_or(-1) < least) {
+            throw CLI::ValidationError(
+                name,
+                fmt::format("'{}' is neither auto nor a whole number from {} up", text, least));
+        }
+    };
+    app.add_option_function<std::string>(name, read, help)->type_name("n|auto");
+}
+
+driver::Balance parse_balance(const std::string& text) {
+    using Kind = driver::Balance::Kind;
+    if (text == "auto") return {Kind::measured, {}};
+    if (text == "none") return {Kind::none, {}};
+    std::vector<double> weights;
+    for (const std::string& part : CLI::detail::split(text, ',')) {
+        weights.push_back(parse_real(part).value_or(-1));
+    }
+    const auto [least, most] = std::minmax_element(weights.begin(), weights.end());
+    if (weights.empty() || *least < 0 || *most == 0) {
+        throw CLI::ValidationError(
+            "--balance", fmt::format("'{}' is not auto, none, or weights such as 4,1", text));
+    }
+    for (const double largest = *most; double& weight : weights) weight /= largest;
+    return {Kind::given, weights};
+}
+
+std::optional<Options> parse_on_each(const driver::Arguments& arguments,
+                                     const Communicator& ranks) {
+    Options options;
+    CLI::App app(
+        "Solves HPL's linear system, with the input and output of netlib's xhpl.\n"
+        "Options override the file.",
+        "inlay-hpl");
+    app.set_version_flag("--version", driver::version_line);
+    app.add_option("FILE", options.file, "The input (default: ./HPL.dat, if there is one)")
+        ->type_name("");
+    add_choice(app, "-N", options.order, 0,
+               "The order; auto fills the GPUs' memory, or the host's");
+    add_choice(app, "--nb", options.block, 1, "The block size");
+    const CLI::Range side(1, 1 << 20, "");
+    app.add_option("-P", options.grid_rows, "Process rows")->check(side)->type_name("n");
+    app.add_option("-Q", options.grid_cols, "Process columns")->check(side)->type_name("n");
+    app.add_option_function<std::string>(
+           "--balance", [&](const std::string& text) { options.balance = parse_balance(text); },
+           "Shares for unequal ranks: measured, equal, or the process columns' weights")
+        ->type_name("auto|none|W,W");
+    driver::add_engine_options(app, options.engine);
+    app.add_option("--repeat", options.repeat, "Do each run n times")
+        ->check(CLI::Range(1, 1 << 20, ""))
+        ->type_name("n");
+    const std::map<std::string, double> units{
+        {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+    app.add_option("--duration", options.duration, "Go round the runs for this long: 90s, 10m, 2h")
+        ->transform(CLI::AsNumberWithUnit(units).description(""))
+        ->check(CLI::Range(1e-9, 1e9, ""))
+        ->type_name("TIME");
+    app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
+    app.add_flag("--dry-run", options.dry_run, "Show the runs and their memory, and solve nothing");
+    if (!driver::parse(app, arguments, ranks)) return {};
+    return options;
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(const driver::Arguments& arguments,
+                                     const Communicator& ranks) {
+    const std::optional<Options> mine = parse_on_each(arguments, ranks);
+    if (!mine) return {};
+    driver::Arguments first_ranks(
+        std::size_t(std::stoi(ranks.broadcast(std::to_string(arguments.size())))));
+    for (std::size_t i = 0; i < first_ranks.size(); ++i) {
+        first_ranks[i] = ranks.broadcast(ranks.rank() == 0 ? arguments[i] : "");
+    }
+    std::optional<Options> options = parse_on_each(first_ranks, ranks);
+    options.value().engine = mine->engine;
+    return options;
+}
+
+}  // namespace inlay::hpl

@@ -1,0 +1,205 @@
+#include "drivers/hpl/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <filesystem>
+
+#include "drivers/hpl/report.hpp"
+#include "runtime/error.hpp"
+#include "runtime/host_memory.hpp"
+
+namespace inlay::hpl {
+namespace {
+
+using driver::GridSize;
+using driver::Machine;
+
+constexpr Index largest_supported_order = (Index{1} << 31) - 1;
+constexpr double default_seconds = 4;  // at DGEMM's rate, where nobody says what to run
+
+void require_distinct(const std::string& output, const std::string& other, const char* role) {
+    namespace fs = std::filesystem;
+    std::error_code absent;
+    const bool same =
+        fs::equivalent(output, other, absent) || fs::absolute(output, absent).lexically_normal() ==
+                                                     fs::absolute(other, absent).lexically_normal();
+    require(other.empty() || !same, "the results would overwrite {}, which is {}", other, role);
+}
+
+std::vector<GridSize> choose_grids(std::vector<GridSize> grids, const Options& options,
+                                   const Machine& machine) {
+    const auto ranks = int(machine.size());
+    std::optional<int> rows = options.grid_rows;
+    std::optional<int> cols = options.grid_cols;
+    if (grids.empty() && !cols && options.balance.kind == driver::Balance::Kind::given) {
+        cols = int(options.balance.column_weights.size());
+    }
+    if (rows && cols) return {{*rows, *cols}};
+    if (grids.empty() && rows) return {{*rows, std::max(1, ranks / *rows)}};
+    if (grids.empty() && cols) return {{std::max(1, ranks / *cols), *cols}};
+    if (grids.empty()) return {driver::choose_grid(machine)};
+    for (GridSize& grid : grids) grid = {rows.value_or(grid.rows), cols.value_or(grid.cols)};
+    return grids;
+}
+
+void check_grids(const std::vector<GridSize>& grids, const Options& options, Machine& machine) {
+    constexpr Index most_ranks_on_paper = 1 << 18;
+    const auto& weights = options.balance.column_weights;
+    for (const GridSize& grid : grids) {
+        require(weights.empty() || std::ssize(weights) == grid.cols,
+                "--balance gives {} weights, and the grid {} x {} has {} process columns",
+                weights.size(), grid.rows, grid.cols, grid.cols);
+        require(grid.ranks() <= most_ranks_on_paper,
+                "the grid {} x {} exceeds the limit of {} ranks", grid.rows, grid.cols,
+                most_ranks_on_paper);
+        require(
+            options.dry_run || grid.ranks() <= std::ssize(machine),
+            "the grid {} x {} needs {} ranks, and {} {} started: use mpirun -np {}, or -P and -Q",
+            grid.rows, grid.cols, grid.ranks(), machine.size(),
+            machine.size() == 1 ? "was" : "were", grid.ranks());
+        while (std::ssize(machine) < grid.ranks()) {
+            machine.push_back(machine.front());
+            machine.back().host = fmt::format("host {}", machine.size());
+        }
+    }
+}
+
+/// One order for all grids and blocks, so the largest that fits each of them.
+Index choose_order(const Plan& plan, bool fill_memory, const Machine& machine) {
+    std::vector<std::optional<Index>> blocks(plan.input.blocks.begin(), plan.input.blocks.end());
+    if (blocks.empty()) blocks.emplace_back();
+    Index order = largest_supported_order;
+    for (const GridSize& grid : plan.input.grids) {
+        for (const auto& block : blocks) {
+            const driver::Setting setting{grid, plan.input.mapping, plan.balance, block};
+            const double gflops = driver::lay_out(0, setting, machine).arrangement.gflops(machine);
+            if (!fill_memory)
+                order = std::min(order, Index(std::cbrt(1.5e9 * gflops * default_seconds)));
+            order = driver::largest_order(setting, machine, order);
+        }
+    }
+    if (order == 0) fail(Fault::out_of_memory, "there is too little free memory for any N");
+    return order;
+}
+
+}  // namespace
+
+Input load_input(Options& options, const Communicator& ranks) {
+    std::string text;
+    ranks.agree([&] {
+        if (ranks.rank() != 0) return;
+        std::error_code ignored;
+        if (options.file.empty() && exists(std::filesystem::symlink_status("HPL.dat", ignored))) {
+            options.file = "HPL.dat";
+        }
+        if (!options.file.empty()) text = read_text(options.file);
+    });
+    options.file = ranks.broadcast(options.file);
+    Input input = options.file.empty() ? Input{} : parse_input(ranks.broadcast(text), options.file);
+
+    ranks.agree([&] {
+        if (ranks.rank() != 0 || options.dry_run) return;
+        if (input.writes_file()) {
+            driver::require_writable(input.output_file);
+            require_distinct(input.output_file, options.file, "the input");
+            require_distinct(input.output_file, options.json_file, "the --json file");
+        }
+        if (!options.json_file.empty()) {
+            driver::require_writable(options.json_file);
+            require_distinct(options.json_file, options.file, "the input");
+        }
+    });
+    return input;
+}
+
+Plan make_plan(Input input, const Options& options, Machine& machine) {
+    Plan plan{std::move(input), options.balance, options.repeat, {}};
+    Input& in = plan.input;
+    in.grids = choose_grids(in.grids, options, machine);
+    check_grids(in.grids, options, machine);
+    if (options.block.given)
+        in.blocks.assign(options.block.value ? 1 : 0, options.block.value.value_or(0));
+
+    std::vector<std::string> chosen;
+    if (options.order.value) {
+        in.orders = {*options.order.value};
+    } else if (options.order.given || in.orders.empty()) {
+        in.orders = {choose_order(plan, options.order.given, machine)};
+        chosen.push_back(fmt::format("N = {}", in.orders.front()));
+    }
+    if (in.blocks.empty()) {
+        const Index order = *std::max_element(in.orders.begin(), in.orders.end());
+        in.blocks = {
+            driver::lay_out(order, {in.grids.front(), in.mapping, plan.balance, {}}, machine)
+                .block};
+        chosen.push_back(fmt::format("NB = {}", in.blocks.front()));
+    }
+    if (options.file.empty() && machine.size() > 1 && !(options.grid_rows && options.grid_cols)) {
+        chosen.push_back(fmt::format("a grid of {} x {}", in.grids[0].rows, in.grids[0].cols));
+    }
+    if (!chosen.empty()) {
+        plan.notes.push_back(fmt::format("{}chose {}",
+                                         options.file.empty() ? "no HPL.dat here; " : "",
+                                         fmt::join(chosen, ", ")));
+    }
+    if (!options.file.empty()) {
+        plan.notes.emplace_back(
+            "PFACT, NBMIN, NDIV, RFACT, BCAST, DEPTH, SWAP, L1, U, EQUIL and ALIGN have no effect "
+            "here, beyond the runs' number and names");
+    }
+    return plan;
+}
+
+std::vector<Plan::Case> Plan::cases() const {
+    std::vector<Case> all;
+    for (const GridSize& grid : input.grids) {
+        for (const Index order : input.orders) {
+            for (const Index block : input.blocks) {
+                all.push_back({order, {grid, input.mapping, balance, block}});
+            }
+        }
+    }
+    return all;
+}
+
+std::vector<std::string> advice_on(const driver::Problem& problem, const Machine& machine) {
+    std::vector<std::string> advice;
+    if (problem.width > problem.block) {
+        advice.push_back(fmt::format(
+            "NB = {} is narrow for N = {}: panels are grouped {} at a time, into blocks of {}",
+            problem.block, problem.order, problem.width / problem.block, problem.width));
+    } else if (problem.width < problem.block) {
+        advice.push_back(fmt::format("NB = {} is split into panels and blocks of {}", problem.block,
+                                     problem.width));
+    }
+    constexpr Index far_too_wide = 3;
+    constexpr double worth_tuning = 0.05;  // seconds
+    const Index best = best_panel_width(problem.order, problem.arrangement.workers(machine));
+    const double seconds =
+        driver::hpl_flops(problem.order) / 1e9 / problem.arrangement.gflops(machine);
+    if (problem.width > far_too_wide * best && seconds > worth_tuning) {
+        advice.push_back(fmt::format("hint: for N = {}, NB = {} should be much faster than {}",
+                                     problem.order, best, problem.block));
+    }
+    return advice;
+}
+
+std::string format_dry_run(const Plan& plan, const Machine& machine) {
+    const auto cases = plan.cases();
+    std::string text =
+        format_parameters(plan.input) +
+        fmt::format("Runs: {:.0f}\n", double(cases.size()) * double(plan.runs_per_case()));
+    for (const auto& [order, setting] : cases) {
+        const auto [matrix, workspace] = driver::lay_out(order, setting, machine).largest_need();
+        text += fmt::format(
+            "Memory for N = {}, NB = {}, {} x {}: {} for the matrix; up to {} on a rank, with its "
+            "panels\n",
+            order, setting.block.value_or(0), setting.grid.rows, setting.grid.cols,
+            format_bytes(Shape{order, order}.entries() * sizeof(double)),
+            format_bytes(matrix + workspace));
+    }
+    return text;
+}
+
+}  // namespace inlay::hpl

@@ -1,0 +1,131 @@
+#include "drivers/hpl/report.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <array>
+
+namespace inlay::hpl {
+namespace {
+
+constexpr std::array factor_names{"Left", "Crout", "Right"};
+constexpr std::array broadcast_names{"1ring", "1ringM", "2ring", "2ringM", "Blong", "BlongM"};
+
+std::string rule(char stroke) {
+    return std::string(80, stroke) + "\n";
+}
+
+template <class Value, class Show = std::identity>
+std::string list(const char* label, const std::vector<Value>& values, Show show = {}) {
+    constexpr std::size_t per_line = 8;
+    std::string text = fmt::format("{:<7}:", label);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (i > 0 && i % per_line == 0) text += "\n        ";
+        text += fmt::format("{:>8} ", std::invoke(show, values[i]));
+    }
+    return text + "\n";
+}
+
+std::string clock_time(std::time_t time) {
+    return fmt::format("{:%a %b %e %H:%M:%S %Y}\n", fmt::localtime(time));
+}
+
+std::string format_norms(const driver::Check& check) {
+    std::string text;
+    for (const auto& [name, value] : {std::pair{"||Ax-b||_oo", check.residual_max},
+                                      {"||A||_oo", check.a_infinity},
+                                      {"||A||_1", check.a_one},
+                                      {"||x||_oo", check.x_max},
+                                      {"||x||_1", check.x_one},
+                                      {"||b||_oo", check.b_max}}) {
+        constexpr std::size_t label_width = 46;
+        std::string label = name;
+        if (label.size() % 2 == 1) label += ' ';
+        while (label.size() < label_width) label += " .";
+        text += fmt::format("{} = {:18.6f}\n", label, value);
+    }
+    return text;
+}
+
+}  // namespace
+
+double Run::gflops() const {
+    return solve.seconds > 0 ? driver::hpl_flops(problem.order) / solve.seconds / 1e9 : 0;
+}
+
+std::string variant_code(Layout mapping, const Variant& variant) {
+    return fmt::format("W{}{}{}{}{}{}{}", mapping == Layout::row_major ? 'R' : 'C', variant.depth,
+                       variant.broadcast, factor_names.at(variant.recursive_factor)[0],
+                       variant.divisions, factor_names.at(variant.panel_factor)[0],
+                       variant.smallest_block);
+}
+
+std::string format_banner(const std::string& hardware) {
+    return rule('=') + "Inlay's Linpack benchmark, with the input and output of HPLinpack 2.3\n" +
+           hardware + rule('=') + "\n";
+}
+
+std::string format_parameters(const Input& input) {
+    const auto factor = [](Index code) { return factor_names.at(code); };
+    const auto form = [](Index plain) { return plain == 0 ? "transposed" : "no-transposed"; };
+    const std::array<std::string, 3> swaps{
+        "Binary-exchange", "Spread-roll (long)",
+        fmt::format("Mix (threshold = {})", input.swap_threshold)};
+    return "The following parameter values will be used:\n\n" + list("N", input.orders) +
+           list("NB", input.blocks) +
+           fmt::format("PMAP   : {}-major process mapping\n",
+                       input.mapping == Layout::row_major ? "Row" : "Column") +
+           list("P", input.grids, &driver::GridSize::rows) +
+           list("Q", input.grids, &driver::GridSize::cols) +
+           list("PFACT", input.panel_factors, factor) + list("NBMIN", input.smallest_blocks) +
+           list("NDIV", input.divisions) + list("RFACT", input.recursive_factors, factor) +
+           list("BCAST", input.broadcasts, [](Index code) { return broadcast_names.at(code); }) +
+           list("DEPTH", input.depths) +
+           fmt::format(
+               "SWAP   : {}\nL1     : {} form\nU      : {} form\nEQUIL  : {}\n"
+               "ALIGN  : {} double precision words\n\n",
+               swaps.at(input.swap), form(input.l1_not_transposed), form(input.u_not_transposed),
+               input.equilibration == 0 ? "no" : "yes", input.alignment);
+}
+
+std::string format_check_method(const Input& input) {
+    if (!input.checks()) return "";
+    return rule('-') + fmt::format(
+                           "\nEach solution is checked against a regenerated system, with eps = "
+                           "2^-53.\nIt passes if its scaled residual is below {}.\n\n",
+                           input.threshold);
+}
+
+std::string format_run(const Run& run) {
+    const ProcessGrid& grid = run.problem.arrangement.grid;
+    std::string text =
+        rule('=') +
+        "T/V                N    NB     P     Q               Time                 Gflops\n" +
+        rule('-') +
+        fmt::format("{}{:12} {:5} {:5} {:5} {:18.2f}    {:19.4e}\n", run.code, run.problem.order,
+                    run.problem.block, grid.rows(), grid.cols(), run.solve.seconds, run.gflops()) +
+        "HPL_pdgesv() start time " + clock_time(run.started) + "\nHPL_pdgesv() end time   " +
+        clock_time(run.ended) + "\n";
+    if (!run.check) return text;
+    text += rule('-') +
+            fmt::format("||Ax-b||_oo/(eps*(||A||_oo*||x||_oo+||b||_oo)*N)= {:16.8e} ...... {}\n",
+                        run.check->scaled_residual, run.passed ? "PASSED" : "FAILED");
+    return run.passed ? text : text + format_norms(*run.check);
+}
+
+std::string format_summary(const Tally& tally, bool checked) {
+    const auto line = [](Index count, const char* what) {
+        return fmt::format("{:15} tests {}\n", count, what);
+    };
+    return rule('=') +
+           fmt::format("\nFinished {:6} tests with the following results:\n",
+                       tally.completed + tally.skipped) +
+           (checked
+                ? line(tally.completed - tally.failed, "completed and passed residual checks,") +
+                      line(tally.failed, "completed and failed residual checks,")
+                : line(tally.completed, "completed without checking,")) +
+           line(tally.skipped, "skipped because of illegal input values.") + rule('-') +
+           "\nEnd of Tests.\n" + rule('=');
+}
+
+}  // namespace inlay::hpl

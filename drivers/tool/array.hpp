@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+
+#include "runtime/block.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/error.hpp"
+#include "runtime/host_memory.hpp"
+#include "runtime/memory_pool.hpp"
+
+namespace inlay::bench {
+
+/// A column-major operand, with the same huge pages and padding that Inlay's tiles get.
+template <class T>
+class Array {
+public:
+    Array(Shape shape, const MemoryPool::Source& source = host_memory_source(false)) {
+        const std::size_t column =
+            std::max(sizeof(T), Buffer::bytes_for({shape.rows, 1}, sizeof(T)));
+        const std::size_t bytes = column * std::max<Index>(1, shape.cols);
+        void* data = source.allocate(bytes);
+        if (data == nullptr) {
+            fail(Fault::out_of_memory, "no room for an operand of {}", format_bytes(double(bytes)));
+        }
+        owner_.reset(data, [source, bytes](void* owned) { source.release(owned, bytes); });
+        block_ = {static_cast<T*>(data), shape.rows, shape.cols, Index(column / sizeof(T))};
+    }
+
+    [[nodiscard]] Block<T> block() const { return block_; }
+    [[nodiscard]] T* data() const { return block_.data; }
+    [[nodiscard]] int ld() const { return narrow(block_.ld); }
+
+private:
+    std::shared_ptr<void> owner_;
+    Block<T> block_;
+};
+
+}  // namespace inlay::bench

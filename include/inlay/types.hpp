@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace inlay {
+
+/// Sizes, offsets and pivots. Rows and columns count from 0 unless a call says otherwise.
+using Index = std::int64_t;
+
+enum class Layout { column_major, row_major };
+enum class Triangle { lower, upper };
+enum class Diagonal { non_unit, unit };
+enum class Norm { max, one, infinity, frobenius };
+
+enum class Fault {
+    invalid_argument,  ///< Nothing was written.
+    out_of_memory,     ///< Nothing was written.
+    device,            ///< A GPU is missing, or one of its libraries reported an error.
+    task,              ///< A task failed, and the outputs are undefined.
+    io,
+};
+
+/// What every call throws. A collective call throws the same error on all its ranks.
+class Error : public std::runtime_error {
+public:
+    Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
+    [[nodiscard]] Fault fault() const noexcept { return fault_; }
+
+private:
+    Fault fault_;
+};
+
+}  // namespace inlay

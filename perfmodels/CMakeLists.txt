@@ -1,0 +1,1 @@
+target_sources(inlay PRIVATE atomic_file.cpp model.cpp store.cpp)

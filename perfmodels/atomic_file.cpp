@@ -1,0 +1,48 @@
+#include "perfmodels/atomic_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+#include <random>
+
+#include "inlay/types.hpp"
+
+namespace inlay {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+std::error_code write(const fs::path& path, std::string_view text) {
+    std::ofstream out(path, std::ios::binary | std::ios::app);
+    out << text;
+    out.close();
+    return {out ? 0 : errno, std::generic_category()};
+}
+
+}  // namespace
+
+bool is_stream(const fs::path& path) {
+    std::error_code absent;
+    return fs::is_other(path, absent) || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
+void replace_file(const fs::path& path, std::string_view text) {
+    std::error_code error;
+    if (is_stream(path)) {
+        error = write(path, text);
+    } else if (const fs::path target = fs::weakly_canonical(path, error); !error) {
+        // Not the process id: hosts that share a file system repeat those.
+        const fs::path draft = fmt::format("{}.{:08x}", target.string(), std::random_device{}());
+        error = write(draft, text);
+        if (!error) fs::rename(draft, target, error);
+        std::error_code already_gone;
+        fs::remove(draft, already_gone);
+    }
+    if (error) {
+        throw Error(Fault::io, fmt::format("cannot write {}: {}", path.string(), error.message()));
+    }
+}
+
+}  // namespace inlay

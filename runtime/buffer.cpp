@@ -1,0 +1,116 @@
+#include "runtime/buffer.hpp"
+
+#include <starpu.h>
+
+#include <cerrno>
+
+#include "runtime/engine.hpp"
+#include "runtime/memory_pool.hpp"
+
+namespace inlay {
+namespace {
+
+/// cuBLAS has its fast kernels for aligned columns, and a stride of a whole number of pages makes
+/// a row's entries collide in a CPU's caches.
+Index padded_rows(Index rows, std::size_t entry_bytes) {
+    constexpr Index smallest_padded = 64;
+    const Index line_bytes = rows * Index(entry_bytes) < 4096 ? 32 : 128;  // wastes under 5%
+    constexpr Index colliding_bytes = 32768;
+    if (rows < smallest_padded) return rows;
+    const Index line = line_bytes / Index(entry_bytes);
+    const Index padded = round_up(rows, line);
+    return padded * Index(entry_bytes) % colliding_bytes == 0 ? padded + line : padded;
+}
+
+template <Buffer::Life Life>
+starpu_ssize_t allocate_from_pool(void* interface, unsigned node) {
+    auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
+    MemoryPool& pool = Engine::current().pool_of_node(node);
+    void* data = Life == Buffer::Life::lasting ? pool.allocate_lasting(matrix.allocsize)
+                                               : pool.allocate(matrix.allocsize);
+    if (data == nullptr) return -ENOMEM;  // StarPU then evicts something and asks again
+    matrix.ptr = matrix.dev_handle = reinterpret_cast<std::uintptr_t>(data);
+    matrix.offset = 0;
+    matrix.ld = matrix.nx;
+    return starpu_ssize_t(matrix.allocsize);
+}
+
+void return_to_pool(void* interface, unsigned node) {
+    auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    Engine::current().pool_of_node(node).release(reinterpret_cast<void*>(matrix.dev_handle));
+    matrix.ptr = matrix.dev_handle = 0;
+}
+
+/// StarPU's matrix interface on Inlay's pools. StarPU's own cache reuses a buffer only for an
+/// equal size, and every step of LU has a new one.
+template <Buffer::Life Life>
+starpu_data_interface_ops* pooled_interface() {
+    static starpu_data_interface_ops ops = [] {
+        starpu_data_interface_ops pooled = starpu_interface_matrix_ops;
+        pooled.allocate_data_on_node = allocate_from_pool<Life>;
+        pooled.free_data_on_node = return_to_pool;
+        pooled.dontcache = 1;
+        return pooled;
+    }();
+    return &ops;
+}
+
+starpu_data_handle_t register_matrix(Shape shape, std::size_t entry_bytes, Home home, int node,
+                                     starpu_data_interface_ops* ops) {
+    starpu_matrix_interface matrix{};
+    matrix.id = STARPU_MATRIX_INTERFACE_ID;
+    matrix.ptr = matrix.dev_handle = reinterpret_cast<std::uintptr_t>(home.data);
+    matrix.nx = narrow(shape.rows);
+    matrix.ny = narrow(shape.cols);
+    matrix.ld = narrow(home.ld);
+    matrix.elemsize = entry_bytes;
+    matrix.allocsize = std::size_t(shape.rows * shape.cols) * entry_bytes;
+    starpu_data_handle_t handle = nullptr;
+    starpu_data_register(&handle, node, &matrix, ops);
+    return handle;
+}
+
+}  // namespace
+
+std::size_t Buffer::bytes_for(Shape shape, std::size_t entry_bytes) {
+    return std::size_t(padded_rows(shape.rows, entry_bytes) * shape.cols) * entry_bytes;
+}
+
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
+               std::function<void()> on_release)
+    : shape_(shape),
+      entry_bytes_(entry_bytes),
+      bytes_(bytes_for(shape, entry_bytes)),
+      preferred_gpu_(preferred_gpu),
+      on_release_(std::move(on_release)) {
+    const Index ld = padded_rows(shape.rows, entry_bytes);
+    handle_ = register_matrix({ld, shape.cols}, entry_bytes, {.ld = ld}, -1,
+                              life == Life::lasting ? pooled_interface<Life::lasting>()
+                                                    : pooled_interface<Life::temporary>());
+}
+
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu)
+    : shape_(shape),
+      entry_bytes_(entry_bytes),
+      bytes_(std::size_t(shape.rows * shape.cols) * entry_bytes),
+      preferred_gpu_(home.gpu == no_gpu ? preferred_gpu : home.gpu),
+      home_node_(int(Engine::current().node_of(home.gpu))),
+      written_(true) {
+    handle_ =
+        register_matrix(shape, entry_bytes, home, home_node_, pooled_interface<Life::temporary>());
+}
+
+Buffer::~Buffer() {
+    starpu_data_unregister_submit(handle_);
+    if (on_release_) on_release_();
+}
+
+Mode Buffer::note_access(Mode mode, const Window& window) {
+    if (mode == Mode::read) return mode;
+    const bool covers = window.rows.size() * window.cols.size() == shape_.rows * shape_.cols;
+    const bool fresh = !std::exchange(written_, true);
+    return fresh || (mode == Mode::write && covers) ? Mode::write : Mode::readwrite;
+}
+
+}  // namespace inlay

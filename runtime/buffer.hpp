@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runtime/tile.hpp"
+
+struct _starpu_data_state;  // NOLINT(bugprone-reserved-identifier): StarPU's handle type
+
+namespace inlay {
+
+constexpr int no_gpu = -1;
+
+/// Memory that belongs to the caller.
+struct Home {
+    void* data = nullptr;
+    Index ld = 1;
+    int gpu = no_gpu;  ///< Among the engine's GPUs.
+};
+
+/// A column-major array that StarPU tracks and moves as one datum. Tasks and messages share in
+/// its ownership, so it is destroyed only when nothing uses it.
+class Buffer {
+public:
+    enum class Life { lasting, temporary };
+
+    /// Memory is taken where a task first writes, and nowhere else until one reads it there.
+    Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
+           std::function<void()> on_release = {});
+    Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu);
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer();
+
+    /// What a buffer of this shape takes, with the padding that aligns its columns.
+    static std::size_t bytes_for(Shape shape, std::size_t entry_bytes);
+
+    [[nodiscard]] _starpu_data_state* handle() const { return handle_; }
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+    [[nodiscard]] std::size_t entry_bytes() const { return entry_bytes_; }
+    [[nodiscard]] int preferred_gpu() const { return preferred_gpu_; }
+    /// StarPU's memory node of the caller's memory, or -1.
+    [[nodiscard]] int home_node() const { return home_node_; }
+
+    /// Records an access, and returns the mode that the buffer as a whole needs for it: writing
+    /// to a part must keep the rest, and there is nothing to keep before the first write.
+    Mode note_access(Mode mode, const Window& window);
+
+private:
+    _starpu_data_state* handle_ = nullptr;
+    Shape shape_;
+    std::size_t entry_bytes_;
+    std::size_t bytes_;
+    int preferred_gpu_;
+    int home_node_ = -1;
+    bool written_ = false;
+    std::function<void()> on_release_;
+};
+
+/// The shape of the column-major store behind a tile of this shape and layout.
+inline Shape stored_shape(Shape shape, Layout layout) {
+    return layout == Layout::row_major ? Shape{shape.cols, shape.rows} : shape;
+}
+
+}  // namespace inlay

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "perfmodels/store.hpp"
+#include "runtime/memory_pool.hpp"
+#include "runtime/resources.hpp"
+
+namespace inlay {
+
+class Placement;
+class StarpuSession;
+class Workers;
+
+struct EngineOptions {
+    ResourceRequest resources;
+    std::string scheduler;  ///< Empty for Inlay's own.
+    Notify notify;          ///< Empty prints to stderr.
+    /// Larger tiles travel in parts: StarPU-MPI cannot send 2 GiB at once.
+    std::size_t largest_message = std::size_t{1} << 30;
+};
+
+/// Everything that outlives a graph: StarPU, the workers, the memory pools and the models.
+/// A process has one at a time. Making and destroying it are collective.
+class Engine {
+public:
+    static constexpr const char* own_scheduler = "inlay";
+    static std::vector<std::string> schedulers();
+    /// For StarPU's callbacks, which carry no context.
+    static Engine& current();
+
+    explicit Engine(EngineOptions options = {}, Communicator ranks = {});
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    [[nodiscard]] const EngineOptions& options() const { return options_; }
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] const Topology& topology() const { return topology_; }
+    [[nodiscard]] const Resources& resources() const { return resources_; }
+    [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
+    [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
+    [[nodiscard]] std::size_t least_gpu_memory() const;
+
+    [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
+    /// The first GPU stands for all of a rank's.
+    [[nodiscard]] DeviceModel& gpu_model() const { return *models_.at(1); }
+
+    /// The pool of a GPU, or of the host with `no_gpu`.
+    [[nodiscard]] MemoryPool& pool(int gpu) const { return *pools_.at(gpu + 1); }
+    void trim_pools() const;
+
+    /// While any of these is held, the workers poll and BLAS is single-threaded.
+    [[nodiscard]] std::shared_ptr<void> keep_awake();
+
+    // For the rest of the runtime layer.
+    [[nodiscard]] bool started() const { return started_; }
+    [[nodiscard]] Workers& workers() const { return *workers_; }
+    [[nodiscard]] Placement& placement() const { return *placement_; }
+    [[nodiscard]] const StarpuSession& session() const { return *session_; }
+    [[nodiscard]] unsigned node_of(int gpu) const;
+    [[nodiscard]] MemoryPool& pool_of_node(unsigned node) const;
+    /// Both ends count their messages to each other, so the count serves as the tag.
+    std::int64_t next_tag(int peer) { return tags_.at(peer)++; }
+
+private:
+    void start();
+    void stop();
+    void load_models();
+
+    EngineOptions options_;
+    Communicator ranks_;
+    Topology topology_;
+    Resources resources_;
+    ModelStore store_{ModelStore::default_directory()};
+    std::vector<std::unique_ptr<DeviceModel>> models_;
+    std::vector<std::unique_ptr<MemoryPool>> pools_;
+    std::vector<MemoryPool*> pools_by_node_;
+    std::unique_ptr<Placement> placement_;
+    std::unique_ptr<StarpuSession> session_;
+    std::unique_ptr<Workers> workers_;
+    std::vector<std::int64_t> tags_;
+    std::atomic<bool> started_ = false;
+
+    std::mutex wake_mutex_;
+    int wakers_ = 0;
+    int callers_blas_threads_ = 1;
+};
+
+}  // namespace inlay

@@ -1,0 +1,53 @@
+#pragma once
+
+// All that the runtime asks of a GPU vendor. gpu_cuda.cpp and gpu_none.cpp implement it.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "perfmodels/model.hpp"
+#include "runtime/memory_pool.hpp"
+
+namespace inlay::gpu {
+
+#ifdef INLAY_WITH_CUDA
+constexpr bool built_in = true;
+#else
+constexpr bool built_in = false;
+#endif
+
+struct Device {
+    int id = 0;  ///< The vendor's ordinal in this process.
+    std::string uuid;
+    std::string name;
+    std::string pci_address;
+    DeviceRates rates;
+};
+
+struct Inventory {
+    std::vector<Device> devices;
+    std::string problem;  ///< Why there are none, if there are none.
+};
+
+/// Lists the devices without making a context on any.
+Inventory inventory();
+/// Opens the device and returns its free memory. Throws where Inlay cannot use it.
+std::size_t open(const Device& device);
+std::string library_versions();
+
+MemoryPool::Source memory_source(const Device& device);
+/// Page-locks host memory if the system allows; transfers work either way.
+bool pin(void* data, std::size_t bytes);
+void unpin(void* data);
+
+/// A worker's stream, with its library handles. The vendor's header defines it for codelets.
+class Stream;
+using StreamPtr = std::shared_ptr<Stream>;
+
+/// Called on the worker's thread. Work on an urgent stream overtakes the others'.
+StreamPtr make_worker_stream(bool urgent);
+/// Makes the worker's task end only when all that it queued on the stream has.
+void end_task(Stream& stream);
+
+}  // namespace inlay::gpu

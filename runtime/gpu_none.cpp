@@ -1,0 +1,45 @@
+#include "runtime/error.hpp"
+#include "runtime/gpu.hpp"
+
+namespace inlay::gpu {
+namespace {
+
+constexpr const char* no_support = "this build of Inlay has no CUDA support";
+
+[[noreturn]] void refuse() {
+    throw Error(Fault::device, no_support);
+}
+
+}  // namespace
+
+Inventory inventory() {
+    return {{}, no_support};
+}
+
+std::string library_versions() {
+    return "no CUDA";
+}
+
+std::size_t open(const Device& /*device*/) {
+    refuse();
+}
+
+MemoryPool::Source memory_source(const Device& /*device*/) {
+    refuse();
+}
+
+bool pin(void* /*data*/, std::size_t /*bytes*/) {
+    return false;
+}
+
+void unpin(void* /*data*/) {}
+
+StreamPtr make_worker_stream(bool /*urgent*/) {
+    refuse();
+}
+
+void end_task(Stream& /*stream*/) {
+    refuse();
+}
+
+}  // namespace inlay::gpu

@@ -1,0 +1,164 @@
+#include "runtime/graph.hpp"
+
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/starpu_session.hpp"
+
+namespace inlay {
+namespace {
+
+constexpr Index most_operations = 8192;  // about 20 MB of bookkeeping
+
+/// A message or a host access: it keeps its buffer alive, and is in the ledger until destroyed.
+class Pending {
+public:
+    Pending(Operand operand, std::shared_ptr<Ledger> ledger)
+        : operand_(std::move(operand)), ledger_(std::move(ledger)) {
+        ledger_->add({.operations = 1});
+    }
+    Pending(const Pending&) = delete;
+    Pending& operator=(const Pending&) = delete;
+    virtual ~Pending() {
+        operand_.buffer.reset();
+        ledger_->add({.operations = -1});
+    }
+
+    static void finish(void* self) { delete static_cast<Pending*>(self); }
+
+    [[nodiscard]] const Operand& operand() const { return operand_; }
+    [[nodiscard]] Ledger& ledger() const { return *ledger_; }
+
+private:
+    Operand operand_;
+    std::shared_ptr<Ledger> ledger_;
+};
+
+class Visit : public Pending {
+public:
+    using Body = std::function<void(const RawBlock&)>;
+
+    /// Runs `body` once the operand is on the memory node.
+    static std::future<void> start(Operand operand, std::shared_ptr<Ledger> ledger, int node,
+                                   Body body) {
+        const Mode mode = operand.buffer->note_access(operand.mode, operand.window);
+        starpu_data_handle_t handle = operand.buffer->handle();
+        auto* visit = new Visit(std::move(operand), std::move(ledger), node, std::move(body));
+        auto done = visit->done_.get_future();
+        starpu_data_acquire_on_node_cb(handle, node,
+                                       mode == Mode::read    ? STARPU_R
+                                       : mode == Mode::write ? STARPU_W
+                                                             : STARPU_RW,
+                                       run, visit);
+        return done;
+    }
+
+private:
+    Visit(Operand operand, std::shared_ptr<Ledger> ledger, int node, Body body)
+        : Pending(std::move(operand), std::move(ledger)), node_(node), body_(std::move(body)) {}
+
+    static void run(void* self) {
+        const std::unique_ptr<Visit> visit(static_cast<Visit*>(self));
+        starpu_data_handle_t handle = visit->operand().buffer->handle();
+        try {
+            visit->body_(RawBlock::locate(visit->operand(),
+                                          starpu_data_get_interface_on_node(handle, visit->node_)));
+        } catch (const std::exception& error) {
+            visit->ledger().record_failure({Fault::task, error.what()});
+        }
+        starpu_data_release_on_node(handle, visit->node_);
+        visit->done_.set_value();
+    }
+
+    int node_;
+    Body body_;
+    std::promise<void> done_;
+};
+
+MPI_Comm message_communicator(const Engine& engine) {
+    return MPI_Comm_f2c(engine.session().message_ranks().mpi_handle());
+}
+
+}  // namespace
+
+Graph::Graph(Engine& engine, Span span)
+    : engine_(engine),
+      ranks_(span == Span::all_ranks ? engine.ranks() : Communicator{}),
+      rank_(engine.ranks().rank()),
+      awake_(engine.keep_awake()) {}
+
+Graph::~Graph() {
+    drain();
+}
+
+bool Graph::has_gpus() const {
+    return engine_.gpu_count() > 0;
+}
+
+std::size_t Graph::largest_message() const {
+    return engine_.options().largest_message;
+}
+
+// Ranks submit in one order and wait only for what came earlier in it, so windows cannot deadlock.
+void Graph::throttle() {
+    if (ledger_->counts().operations < most_operations) return;
+    ledger_->wait_until([](const auto& live) { return live.operations < most_operations * 3 / 4; });
+}
+
+std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
+    const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
+    ledger_->wait_until([&](const auto& live) {
+        return live.temporary_bytes + bytes <= window_ || live.operations == 0;
+    });
+    ledger_->add({.temporary_bytes = bytes});
+    return std::make_shared<Buffer>(
+        shape, entry_bytes, Buffer::Life::temporary, gpu,
+        [ledger = ledger_, bytes] { ledger->add({.temporary_bytes = -bytes}); });
+}
+
+void Graph::submit_task(Task task) {
+    throttle();
+    dispatch(std::move(task));
+}
+
+// A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
+void Graph::send(Operand operand, int peer) {
+    throttle();
+    starpu_data_handle_t handle = operand.buffer->handle();
+    starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), priority_.level,
+                                    message_communicator(engine_), Pending::finish,
+                                    new Pending(std::move(operand), ledger_));
+}
+
+void Graph::receive(Operand operand, int peer) {
+    throttle();
+    operand.buffer->note_access(Mode::write, operand.window);
+    starpu_data_handle_t handle = operand.buffer->handle();
+    starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), priority_.level,
+                                   message_communicator(engine_), Pending::finish,
+                                   new Pending(std::move(operand), ledger_));
+}
+
+std::future<void> Graph::visit_on_host(Operand operand,
+                                       std::function<void(const RawBlock&)> visit) {
+    throttle();
+    return Visit::start(std::move(operand), ledger_, STARPU_MAIN_RAM, std::move(visit));
+}
+
+void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
+    if (!buffer || buffer->home_node() < 0) return;
+    Visit::start({buffer, {}, Mode::read}, ledger_, buffer->home_node(), [](const RawBlock&) {});
+}
+
+void Graph::drain() {
+    ledger_->wait_until([](const auto& live) { return live.operations == 0; });
+}
+
+void Graph::wait() {
+    drain();
+    ranks_.agree([&] { ledger_->throw_if_failed(); });
+}
+
+}  // namespace inlay

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <future>
+#include <memory>
+#include <utility>
+
+#include "runtime/communicator.hpp"
+#include "runtime/task.hpp"
+
+namespace inlay {
+
+class Engine;
+
+/// The tasks and messages of one call. Dependencies follow from the order of submission, across
+/// graphs too, but waiting and failure are each graph's own. One thread uses it at a time.
+///
+/// A codelet is a struct with a `name`, a `cost` of its operands' shapes, a `cpu` body that takes
+/// their Blocks, and optionally a `cuda` body that takes a gpu::Stream before them.
+class Graph {
+public:
+    enum class Span { this_rank, all_ranks };
+
+    /// With all ranks, each makes the same calls in the same order, less those that concern
+    /// only others.
+    explicit Graph(Engine& engine, Span span = Span::all_ranks);
+    Graph(const Graph&) = delete;
+    Graph& operator=(const Graph&) = delete;
+    ~Graph();
+
+    [[nodiscard]] Engine& engine() const { return engine_; }
+    [[nodiscard]] int rank() const { return rank_; }
+    /// The ranks that wait together.
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] bool has_gpus() const;
+    [[nodiscard]] std::size_t largest_message() const;
+
+    /// Applies to all that is submitted from now on.
+    void set_priority(Priority priority) { priority_ = priority; }
+    [[nodiscard]] Priority priority() const { return priority_; }
+    /// Submission waits while the live temporaries exceed this, until earlier work frees some.
+    void set_window(std::size_t bytes) { window_ = Index(bytes); }
+
+    /// A tile on `rank` that lives until its last use.
+    template <class T>
+    Tile<T> temporary(int rank, Shape shape, Layout layout, int preferred_gpu = no_gpu) {
+        Tile<T> tile{
+            nullptr, rank, {{0, shape.rows}, {0, shape.cols}, layout == Layout::row_major}, true};
+        if (rank == rank_ && !tile.empty()) {
+            tile.buffer = temporary_buffer(stored_shape(shape, layout), sizeof(T), preferred_gpu);
+        }
+        return tile;
+    }
+
+    /// The operands are on one rank. Does nothing on the others, or if an operand is empty.
+    template <class Codelet, class... Accesses>
+    void submit(Codelet codelet, const Accesses&... operands) {
+        static_assert(sizeof...(operands) <= Task::most_operands);
+        if (((operands.tile.rank != rank_ || operands.tile.empty()) || ...)) return;
+        constexpr bool on_gpu = gpu::built_in && requires {
+            &Codelet::cuda;
+        };
+        const Cost cost = codelet.cost(operands.tile.shape()...);
+        const auto body = [codelet = std::move(codelet)](const RawBlock* blocks,
+                                                         gpu::Stream* stream) {
+            run<on_gpu, typename Accesses::Entry...>(codelet, blocks, stream,
+                                                     std::index_sequence_for<Accesses...>{});
+        };
+        submit_task({Codelet::name,
+                     body,
+                     on_gpu,
+                     {{operands.tile.buffer, operands.tile.window, Accesses::mode}...},
+                     cost,
+                     priority_,
+                     ledger_});
+    }
+
+    /// Copies a whole temporary into a like one on another rank. Both ranks call it.
+    template <class T>
+    void transmit(const Tile<T>& from, const Tile<T>& to) {
+        if (from.empty()) return;
+        if (from.rank == rank_) send({from.buffer, from.window, Mode::read}, to.rank);
+        if (to.rank == rank_) receive({to.buffer, to.window, Mode::write}, from.rank);
+    }
+
+    /// Calls `visit` with the tile's entries in host memory, in turn with the tasks on it. It runs
+    /// on a runtime thread, so it must be short and must not wait.
+    template <class T, Mode M, class Visit>
+    std::future<void> on_host(const Access<T, M>& operand, Visit visit) {
+        if (operand.tile.rank != rank_ || operand.tile.empty()) return {};
+        return visit_on_host({operand.tile.buffer, operand.tile.window, M},
+                             [visit = std::move(visit)](const RawBlock& block) {
+                                 visit(block.as<typename Access<T, M>::Entry>());
+                             });
+    }
+
+    /// Brings a buffer's latest entries back to the caller's memory that it wraps.
+    void write_back(const std::shared_ptr<Buffer>& buffer);
+
+    /// Waits for all that was submitted. Throws on every rank if something failed on any.
+    void wait();
+    /// Waits on this rank alone, and reports nothing.
+    void drain();
+    [[nodiscard]] bool done() const { return ledger_->counts().operations == 0; }
+    /// Other threads may follow the progress through this.
+    [[nodiscard]] std::shared_ptr<const Ledger> ledger() const { return ledger_; }
+
+private:
+    template <bool OnGpu, class... Entries, class Codelet, std::size_t... I>
+    static void run(const Codelet& codelet, const RawBlock* blocks, gpu::Stream* stream,
+                    std::index_sequence<I...> /*positions*/) {
+        if constexpr (OnGpu) {
+            if (stream != nullptr) return codelet.cuda(*stream, blocks[I].as<Entries>()...);
+        }
+        codelet.cpu(blocks[I].as<Entries>()...);
+    }
+
+    std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
+    void submit_task(Task task);
+    void send(Operand operand, int peer);
+    void receive(Operand operand, int peer);
+    std::future<void> visit_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
+    void throttle();
+
+    Engine& engine_;
+    Communicator ranks_;
+    int rank_;
+    std::shared_ptr<void> awake_;
+    std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+    Priority priority_;
+    Index window_ = Index{256} << 20;
+};
+
+}  // namespace inlay

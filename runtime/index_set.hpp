@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "inlay/types.hpp"
+
+namespace inlay {
+
+/// The indices from `begin` up to, and without, `end`.
+struct Range {
+    Index begin = 0;
+    Index end = 0;
+
+    [[nodiscard]] Index size() const { return end - begin; }
+    [[nodiscard]] bool empty() const { return end <= begin; }
+    friend bool operator==(const Range&, const Range&) = default;
+};
+
+/// `length` consecutive positions starting at `from` correspond to those starting at `to`.
+struct Run {
+    Index from = 0;
+    Index to = 0;
+    Index length = 0;
+
+    friend bool operator==(const Run&, const Run&) = default;
+};
+using Runs = std::vector<Run>;
+
+/// Adds a run, joining it to the last one where it continues that on both sides.
+void append(Runs& runs, Run run);
+Index total_length(const Runs& runs);
+Runs reversed(Runs runs);
+
+/// An increasing sequence of row or column indices, such as those that one process holds.
+class IndexSet {
+public:
+    IndexSet() = default;
+    IndexSet(Range range) { append(range); }  // NOLINT(google-explicit-constructor)
+
+    /// The range must not start before the last one's end.
+    void append(Range range);
+
+    [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+    [[nodiscard]] Index size() const { return size_; }
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+    /// The smallest range that holds the whole set.
+    [[nodiscard]] Range hull() const;
+    [[nodiscard]] Index count_below(Index index) const;
+    /// The members inside `window`, counted from its beginning.
+    [[nodiscard]] IndexSet seen_through(Range window) const;
+
+private:
+    std::vector<Range> ranges_;
+    Index size_ = 0;
+};
+
+/// Maps the positions in `from` of the indices that both sets hold to their positions in `to`.
+Runs match(const IndexSet& from, const IndexSet& to);
+
+}  // namespace inlay

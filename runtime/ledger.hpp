@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "inlay/types.hpp"
+
+namespace inlay {
+
+/// What one graph has outstanding. Its tasks, messages and temporaries report here from any
+/// thread; the thread that submits waits here.
+class Ledger {
+public:
+    struct Counts {
+        Index operations = 0;
+        Index temporary_bytes = 0;
+    };
+    using Condition = std::function<bool(const Counts&)>;
+
+    void add(Counts change);
+    /// The condition is tested after every change, by the thread that made it, so that the waiter
+    /// is woken once rather than for each task. One thread waits at a time.
+    void wait_until(const Condition& condition);
+    [[nodiscard]] Counts counts() const;
+
+    /// Keeps the first failure. Later tasks are skipped, while messages still flow so that no
+    /// rank is left waiting.
+    void record_failure(const Error& error);
+    [[nodiscard]] bool failed() const { return failed_; }
+    void throw_if_failed() const;
+
+    void add_flops(double flops) { flops_done_.fetch_add(flops, std::memory_order_relaxed); }
+    [[nodiscard]] double flops_done() const { return flops_done_; }
+
+private:
+    mutable std::mutex mutex_;
+    std::condition_variable satisfied_;
+    const Condition* awaited_ = nullptr;
+    Counts counts_;
+    std::optional<Error> failure_;
+    std::atomic<bool> failed_ = false;
+    std::atomic<double> flops_done_ = 0;
+};
+
+}  // namespace inlay

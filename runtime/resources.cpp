@@ -1,0 +1,114 @@
+#include "runtime/resources.hpp"
+
+#include <starpu_config.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "runtime/error.hpp"
+
+namespace inlay {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim::Gpu, uuid, near)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, cores, gpus, cpu_workers, gpu_count)
+
+namespace {
+
+/// For each rank's cuBLAS handles, lazily loaded kernels and scratch memory.
+constexpr std::size_t gpu_memory_for_libraries = std::size_t{768} << 20;
+
+std::vector<Claim> exchange(const Claim& mine, const Communicator& host) {
+    std::vector<Claim> claims;
+    for (const std::string& text : host.all_gather(nlohmann::json(mine).dump())) {
+        claims.push_back(nlohmann::json::parse(text));
+    }
+    return claims;
+}
+
+/// A GPU on the bus that CUDA does not list is broken or has no driver, unless it was hidden.
+std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topology& topology) {
+    const int on_bus = topology.nvidia_gpu_count();
+    if (on_bus <= std::ssize(found.devices) || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
+        return {};
+    }
+    return fmt::format("{} of the {} NVIDIA GPUs in this host cannot be used: {}",
+                       on_bus - std::ssize(found.devices), on_bus,
+                       found.problem.empty() ? "CUDA does not offer them" : found.problem);
+}
+
+void open_gpus(Resources& resources, const std::vector<GpuShare>& shares,
+               const gpu::Inventory& found) {
+    for (const GpuShare& share : shares) {
+        const gpu::Device& device = found.devices[share.index];
+        try {
+            if (gpu::open(device) < share.sharers * gpu_memory_for_libraries) {
+                fail(Fault::device, "its memory is full");
+            }
+            resources.gpus.push_back({device, 0, share.sharers});
+        } catch (const Error& error) {
+            resources.gpu_problems.push_back(fmt::format("GPU {} ({}) cannot be used: {}",
+                                                         device.id, device.name, error.what()));
+        }
+    }
+}
+
+void check_request(const ResourceRequest& request, const Resources& resources,
+                   const gpu::Inventory& found) {
+    const std::string& cause =
+        resources.gpu_problems.empty() ? found.problem : resources.gpu_problems.front();
+    if (request.gpus > std::ssize(resources.gpus)) {
+        fail(Fault::device, "{} GPU{} asked for, but {} can be used on {}{}{}", request.gpus,
+             request.gpus == 1 ? " was" : "s were", resources.gpus.size(), resources.host,
+             cause.empty() ? "" : ": ", cause);
+    }
+    require(request.cpus != 0 || !resources.gpus.empty(),
+            "there is nothing to compute on: 0 CPU workers and no GPU");
+}
+
+}  // namespace
+
+Resources claim_resources(const ResourceRequest& request, const Topology& topology,
+                          const Communicator& ranks) {
+    ranks.agree([&] {
+        require(request.cpus >= automatic && request.cpus <= STARPU_MAXCPUS,
+                "cannot have {} CPU workers: this StarPU allows 0 to {}", request.cpus,
+                STARPU_MAXCPUS);
+        require(request.gpus >= automatic, "cannot have {} GPUs", request.gpus);
+    });
+    const Communicator host = ranks.same_host();
+    Resources resources;
+    resources.host = host_name();
+    resources.processor = topology.processor_name();
+    resources.ranks_on_host = host.size();
+
+    const gpu::Inventory found = request.gpus == 0 ? gpu::Inventory{} : gpu::inventory();
+    if (const auto problem = missing_gpus(found, topology); problem && request.gpus != 0) {
+        resources.gpu_problems.push_back(*problem);
+    }
+    Claim claim{topology.cores_in(request.owns_process ? topology.binding_before_launcher_default()
+                                                       : topology.thread_binding()),
+                {},
+                request.cpus,
+                request.gpus};
+    const auto claim_gpu = [&](const gpu::Device& device) {
+        claim.gpus.push_back({device.uuid, topology.cpus_near(device.pci_address)});
+    };
+    for (const gpu::Device& device : found.devices) claim_gpu(device);
+    open_gpus(resources, divide_gpus(exchange(claim, host), host.rank()), found);
+    ranks.agree([&] { check_request(request, resources, found); });
+
+    // Every rank has its context by now, so what is still free can be divided.
+    claim.gpus.clear();
+    for (Resources::Gpu& used : resources.gpus) {
+        const std::size_t share = gpu::open(used.device) / used.sharers;
+        used.memory = std::min(share - std::min(share, gpu_memory_for_libraries),
+                               request.gpu_memory.value_or(share));
+        claim_gpu(used.device);
+    }
+    resources.cores = divide_cores(exchange(claim, host), host.rank());
+    auto& workers = resources.cores.cpu_workers;
+    workers.resize(std::min<std::size_t>(workers.size(), STARPU_MAXCPUS));
+    return resources;
+}
+
+}  // namespace inlay

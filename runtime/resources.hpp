@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "perfmodels/store.hpp"
+#include "runtime/communicator.hpp"
+#include "runtime/gpu.hpp"
+#include "runtime/host_division.hpp"
+
+namespace inlay {
+
+struct ResourceRequest {
+    int cpus = automatic;  ///< CPU workers.
+    int gpus = automatic;
+    std::optional<std::size_t> gpu_memory;  ///< A cap on the data kept on each GPU.
+    /// Inlay is the program, not a guest in one: it may widen a launcher's default binding, and
+    /// keeps the calling thread on this rank's cores.
+    bool owns_process = false;
+};
+
+/// This rank's part of its host.
+struct Resources {
+    struct Gpu {
+        gpu::Device device;
+        std::size_t memory = 0;  ///< What this rank may fill.
+        int sharers = 1;
+    };
+
+    std::string host;
+    std::string processor;
+    int ranks_on_host = 1;
+    CoreShare cores;
+    std::vector<Gpu> gpus;
+    std::vector<std::string> gpu_problems;  ///< GPUs that are present but cannot be used.
+};
+
+/// Collective. Throws on all ranks if one cannot have what it asks for.
+Resources claim_resources(const ResourceRequest& request, const Topology& topology,
+                          const Communicator& ranks);
+
+}  // namespace inlay

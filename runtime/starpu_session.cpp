@@ -1,0 +1,172 @@
+#include "runtime/starpu_session.hpp"
+
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "perfmodels/atomic_file.hpp"
+#include "runtime/error.hpp"
+
+#ifndef STARPU_NON_BLOCKING_DRIVERS
+#error "Inlay needs a StarPU built without --enable-blocking-drivers"
+#endif
+
+namespace inlay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int priority_bound = 1 << 30;
+
+/// StarPU takes some settings from the environment alone, and reads them as it starts.
+class ScopedEnvironment {
+public:
+    explicit ScopedEnvironment(const std::map<std::string, std::string>& settings) {
+        for (const auto& [name, value] : settings) {
+            const char* old = std::getenv(name.c_str());
+            previous_[name] = old != nullptr ? std::optional<std::string>(old) : std::nullopt;
+            setenv(name.c_str(), value.c_str(), 1);
+        }
+    }
+    ScopedEnvironment(const ScopedEnvironment&) = delete;
+    ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+    ~ScopedEnvironment() {
+        for (const auto& [name, value] : previous_) {
+            value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+        }
+    }
+
+private:
+    std::map<std::string, std::optional<std::string>> previous_;
+};
+
+fs::path make_private_directory() {
+    std::error_code ignored;
+    for (const fs::path& base : {fs::temp_directory_path(ignored), fs::path("/dev/shm")}) {
+        std::string name = base / "inlay-XXXXXX";
+        if (!base.empty() && mkdtemp(name.data()) != nullptr) return name;
+    }
+    fail(Fault::io, "cannot make a temporary directory: {}", std::strerror(errno));
+}
+
+std::string repeat(const std::string& text, int times) {
+    std::string all;
+    for (int i = 0; i < times; ++i) all += text;
+    return all;
+}
+
+/// Without these files StarPU measures the bus, which takes seconds and resets every GPU under
+/// the caller. Placement needs only the order of magnitude.
+void describe_bus(const fs::path& directory, const Topology& topology) {
+    const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUMANODES);
+    int gpus = 0;
+#ifdef STARPU_USE_CUDA
+    gpus = int(gpu::inventory().devices.size());
+#endif
+    std::string affinity = "# GPU\tNUMA0\n";
+    for (int gpu = 0; gpu < gpus; ++gpu) {
+        affinity += std::to_string(gpu);
+        for (int node = 0; node < numa_nodes; ++node) affinity += fmt::format("\t{}", node);
+        affinity += "\n";
+    }
+    const auto between_all_nodes = [](const std::string& value) {
+        return repeat(repeat(value + "\t", STARPU_MAXNODES) + "\n", STARPU_MAXNODES);
+    };
+    const fs::path bus = directory / "bus";
+    fs::create_directory(bus);
+    replace_file(bus / "inlay.config", fmt::format("{}\n{}\n{}\n{}", topology.core_count(),
+                                                   numa_nodes, gpus, repeat("0\n", STARPU_NRAM)));
+    replace_file(bus / "inlay.affinity", affinity);
+    replace_file(bus / "inlay.latency", between_all_nodes("10"));       // microseconds
+    replace_file(bus / "inlay.bandwidth", between_all_nodes("50000"));  // MB/s; StarPU halves it
+    replace_file(bus / "inlay.platform.xml", "");
+    replace_file(bus / "inlay.platform.v4.xml", "");
+}
+
+}  // namespace
+
+std::vector<std::string> StarpuSession::policies() {
+    // These need parallel workers, or to be told about each codelet in advance.
+    const std::set<std::string> unfit{};
+    std::vector<std::string> names;
+    for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+        if (!unfit.contains((*policy)->policy_name)) names.emplace_back((*policy)->policy_name);
+    }
+    return names;
+}
+
+std::string StarpuSession::version() {
+    return fmt::format("StarPU {}.{}.{}", STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION,
+                       STARPU_RELEASE_VERSION);
+}
+
+StarpuSession::StarpuSession(const Resources& resources, const Topology& topology,
+                             starpu_sched_policy* own_policy, const std::string& stock_policy)
+    : directory_(make_private_directory()) {
+    const bool thread_per_stream = resources.cores.gpu_threads.size() > resources.gpus.size();
+    const ScopedEnvironment environment({
+        {"STARPU_PERF_MODEL_DIR", directory_},
+        {"STARPU_HOSTNAME", "inlay"},
+        {"STARPU_SILENT", "1"},
+        {"STARPU_WORKERS_NOBIND", "1"},  // the engine binds them, knowing the host's other ranks
+        {"STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu())},
+        {"STARPU_CUDA_THREAD_PER_WORKER", thread_per_stream ? "1" : "0"},
+        {"STARPU_USE_NUMA", "0"},
+        {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},  // no host copies made just in case
+        {"STARPU_TARGET_CLEAN_BUFFERS", "0"},
+    });
+    starpu_conf conf{};
+    starpu_conf_init(&conf);
+    starpu_conf_noworker(&conf);
+    conf.precedence_over_environment_variables = 1;
+    conf.catch_signals = 0;
+    conf.reserve_ncpus = 0;
+    conf.ncpus = int(resources.cores.cpu_workers.size());
+    conf.ncuda = int(resources.gpus.size());
+    conf.use_explicit_workers_cuda_gpuid = 1;
+    for (int i = 0; i < STARPU_NMAXWORKERS && conf.ncuda > 0; ++i) {
+        conf.workers_cuda_gpuid[i] = resources.gpus[i % conf.ncuda].device.id;
+    }
+    conf.sched_policy = own_policy;
+    conf.sched_policy_name = own_policy != nullptr ? nullptr : stock_policy.c_str();
+    conf.global_sched_ctx_min_priority = -priority_bound;
+    conf.global_sched_ctx_max_priority = priority_bound;
+
+    // The files are read only now, so not even a killed run leaves them behind.
+    const std::shared_ptr<void> cleanup(nullptr, [this](void*) {
+        std::error_code ignored;
+        fs::remove_all(directory_, ignored);
+    });
+    describe_bus(directory_, topology);
+    if (const int status = starpu_init(&conf); status != 0) {
+        fail(Fault::device, "StarPU could not start: {}", std::strerror(-status));
+    }
+}
+
+void StarpuSession::connect(const Communicator& ranks) {
+    if (ranks.size() == 1) return;
+    const ScopedEnvironment environment({
+        {"STARPU_MPI_NOBIND", "1"},
+        {"STARPU_MPI_CACHE", "0"},
+        {"STARPU_MPI_COOP_SENDS", "0"},
+        {"STARPU_MPI_NDETACHED_SEND", "0"},  // the submission window is the bound
+    });
+    message_ranks_ = Communicator::duplicate(ranks.mpi_handle());
+    starpu_mpi_init_comm(nullptr, nullptr, 0, MPI_Comm_f2c(message_ranks_.mpi_handle()));
+}
+
+StarpuSession::~StarpuSession() {
+    starpu_task_wait_for_all();
+    if (message_ranks_.size() > 1) {
+        starpu_mpi_shutdown_comm(MPI_Comm_f2c(message_ranks_.mpi_handle()));
+    }
+    starpu_shutdown();
+    std::error_code ignored;
+    fs::remove_all(directory_, ignored);
+}
+
+}  // namespace inlay

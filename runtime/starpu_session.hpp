@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "runtime/resources.hpp"
+
+struct starpu_sched_policy;
+
+namespace inlay {
+
+/// StarPU and StarPU-MPI, from start to shutdown, with the workers that `resources` describes.
+class StarpuSession {
+public:
+    /// The stock policies that can run Inlay's graphs.
+    static std::vector<std::string> policies();
+    static std::string version();
+
+    /// `own_policy`, if not null, is used in place of the stock one named.
+    StarpuSession(const Resources& resources, const Topology& topology,
+                  starpu_sched_policy* own_policy, const std::string& stock_policy);
+    StarpuSession(const StarpuSession&) = delete;
+    StarpuSession& operator=(const StarpuSession&) = delete;
+    ~StarpuSession();
+
+    /// Collective. StarPU-MPI's thread inherits the caller's binding.
+    void connect(const Communicator& ranks);
+    /// The communicator that StarPU-MPI has for itself.
+    [[nodiscard]] const Communicator& message_ranks() const { return message_ranks_; }
+
+private:
+    std::filesystem::path directory_;
+    Communicator message_ranks_;
+};
+
+}  // namespace inlay

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/placement.hpp"
+#include "runtime/resources.hpp"
+
+namespace inlay {
+
+/// What a rank's workers have done since they started.
+struct Activity {
+    double core_seconds = 0;  ///< Summed over the CPU workers.
+    double gpu_seconds = 0;   ///< Summed over the GPUs: the time with any task in flight.
+    Index cpu_tasks = 0;
+    Index gpu_tasks = 0;
+};
+
+/// StarPU's workers once it runs: their binding, their streams, and how busy they are.
+class Workers {
+public:
+    Workers(const Resources& resources, const Topology& topology, bool has_message_thread);
+    Workers(const Workers&) = delete;
+    Workers& operator=(const Workers&) = delete;
+    ~Workers();
+
+    /// Throws if a worker could not prepare its stream.
+    void check() const;
+
+    [[nodiscard]] Worker at(int starpu_worker) const { return places_[starpu_worker]; }
+    [[nodiscard]] gpu::Stream& stream_of(int starpu_worker) const;
+    /// StarPU's memory node for a GPU, or for the host with `no_gpu`.
+    [[nodiscard]] unsigned node_of(int gpu) const { return gpu == no_gpu ? 0 : gpu_nodes_[gpu]; }
+
+    void core_task_ended(double seconds);
+    void gpu_task_began(int gpu);
+    /// The task's duration, if it had the GPU to itself.
+    std::optional<double> gpu_task_ended(int gpu);
+    [[nodiscard]] Activity activity() const;
+
+private:
+    struct GpuLoad {
+        int in_flight = 0;
+        int began_together = 0;
+        double since = 0;
+    };
+
+    void prepare_current_worker();
+
+    const Resources& resources_;
+    const Topology& topology_;
+    std::vector<Worker> places_;
+    std::vector<const CpuSet*> bindings_;
+    std::vector<gpu::StreamPtr> streams_;
+    std::vector<unsigned> gpu_nodes_;
+    int idle_hook_ = -1;
+    int progress_hook_ = -1;
+
+    mutable std::mutex mutex_;
+    std::optional<Error> failure_;
+    std::vector<GpuLoad> loads_;
+    Activity activity_;
+};
+
+}  // namespace inlay
