@@ -106,6 +106,10 @@ StreamPtr make_worker_stream(bool urgent) {
     return std::make_shared<Stream>(starpu_cuda_get_local_stream(), urgent);
 }
 
+void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {
+    cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
+}
+
 void end_task(Stream& stream) {
     stream.join_worker_stream();
 }

@@ -20,8 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int priority_bound = 1 << 30;
-
 /// StarPU takes some settings from the environment alone, and reads them as it starts.
 class ScopedEnvironment {
 public:
@@ -90,8 +88,8 @@ void describe_bus(const fs::path& directory, const Topology& topology) {
 }  // namespace
 
 std::vector<std::string> StarpuSession::policies() {
-    // These need parallel workers, or to be told about each codelet in advance.
-    const std::set<std::string> unfit{};
+    // It must be told about each codelet in advance.
+    const std::set<std::string> unfit{"heteroprio"};
     std::vector<std::string> names;
     for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
         if (!unfit.contains((*policy)->policy_name)) names.emplace_back((*policy)->policy_name);
@@ -133,8 +131,6 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& topolog
     }
     conf.sched_policy = own_policy;
     conf.sched_policy_name = own_policy != nullptr ? nullptr : stock_policy.c_str();
-    conf.global_sched_ctx_min_priority = -priority_bound;
-    conf.global_sched_ctx_max_priority = priority_bound;
 
     // The files are read only now, so not even a killed run leaves them behind.
     const std::shared_ptr<void> cleanup(nullptr, [this](void*) {
@@ -166,7 +162,7 @@ StarpuSession::~StarpuSession() {
     }
     starpu_shutdown();
     std::error_code ignored;
-    fs::remove_all(directory_, ignored);
+    fs::remove_all(directory_, ignored);  // StarPU makes it again to look for stored models
 }
 
 }  // namespace inlay

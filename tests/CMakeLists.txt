@@ -1,0 +1,46 @@
+# Netlib's BLAS and LAPACK, with their symbols hidden so that they never meet OpenBLAS's.
+add_library(inlay_oracle SHARED support/oracle.cpp)
+target_include_directories(inlay_oracle PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(inlay_oracle PRIVATE ${REFERENCE_LAPACK} ${REFERENCE_BLAS} gfortran)
+target_link_options(inlay_oracle PRIVATE LINKER:--exclude-libs,ALL)
+
+add_executable(inlay-tests
+    support/main.cpp
+    perfmodels/models_test.cpp
+    runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
+    runtime/memory_pool_test.cpp runtime/placement_test.cpp
+    codelets/cuda_bodies_test.cpp
+    algorithms/lu_test.cpp
+    drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
+    drivers/program_test.cpp drivers/launched_program_test.cpp)
+target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck)
+target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
+
+set(environment
+    INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
+
+function(inlay_test name label)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+        LABELS ${label} TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}"
+        ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    if(label STREQUAL "mpi")  # Open MPI's unloaded plug-ins leak with no name to suppress
+        set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+    endif()
+endfunction()
+
+# Suites named Grid* run on every grid that the ranks can form; Gpu* need a GPU.
+set(tests $<TARGET_FILE:inlay-tests>)
+inlay_test(library cpu ${tests} --gtest_filter=-Gpu*:*Program*)
+inlay_test(programs cpu ${tests} --gtest_filter=Program*)
+inlay_test(launched_programs mpi ${tests} --gtest_filter=LaunchedProgram*)
+foreach(ranks 2 6)
+    inlay_test(ranks_${ranks} mpi
+               ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests} --gtest_filter=Grid*)
+endforeach()
+inlay_test(gpu gpu ${tests} --workers=gpu --gtest_filter=Gpu*:Grid*)
+inlay_test(gpu_and_cores gpu ${tests} --workers=both --gtest_filter=Grid*)
+inlay_test(gpu_ranks_4 mpi
+           ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${tests} --workers=gpu --gtest_filter=Grid*)

@@ -1,0 +1,170 @@
+// Each CUDA body against its CPU body. The CPU bodies meet the oracle in the algorithms' tests.
+
+#ifdef INLAY_WITH_CUDA
+
+#include "codelets/copy.hpp"
+#include "codelets/factor_panel.hpp"
+#include "codelets/gemm.hpp"
+#include "codelets/hpl_generator.hpp"
+#include "codelets/row_norms.hpp"
+#include "codelets/scale.hpp"
+#include "codelets/solve_by_inverse.hpp"
+#include "codelets/swap_rows.hpp"
+#include "codelets/trsm.hpp"
+#include "tests/support/gpu.hpp"
+#include "tests/support/harness.hpp"
+
+namespace inlay::test {
+namespace {
+
+/// With the padding, which a body must leave alone.
+template <class T>
+Dense<T> whole_storage(Dense<T>& a) {
+    Dense<T> flat(Shape{std::ssize(a.storage()), 1});
+    std::copy(a.storage().begin(), a.storage().end(), flat.storage().begin());
+    return flat;
+}
+
+template <class Codelet, class... Entries>
+testing::AssertionResult bodies_agree(const Codelet& codelet, double tolerance,
+                                      Dense<Entries>... operands) {
+    static gpu::Stream& stream = *new gpu::Stream(nullptr, false);  // outlives CUDA's own exit
+    testing::AssertionResult result = testing::AssertionSuccess();
+    const auto compare = [&](auto& twin, auto& operand) {
+        if (result)
+            result = close(whole_storage(twin.fetched()), whole_storage(operand), tolerance);
+    };
+    [&](auto... twins) {
+        codelet.cuda(stream, twins.block()...);
+        codelet.cpu(operands.block()...);
+        (compare(twins, operands), ...);
+    }(OnGpu(operands)...);
+    return result;
+}
+
+template <class T>
+Dense<T> any_matrix(Shape shape) {
+    return Dense<T>::random(shape, between(0, 1000), either());
+}
+
+Dense<int> any_pivots(Index count, Index rows) {
+    Dense<int> table({count, codelets::Pivots<int>::columns}, 0);
+    const codelets::Pivots<int> pivots{table.block()};
+    for (Index t = 0; t < count; ++t) pivots.row(t) = int(between(t, rows - 1));
+    for (int t = 0; t < count; ++t) pivots.resolve(t);
+    return table;
+}
+
+Runs any_runs(Index from_extent, Index to_extent, Index longest) {
+    Runs runs;
+    for (Run run{0, between(0, 1), between(1, longest)};
+         run.from + run.length <= from_extent && run.to + run.length <= to_extent;
+         run = {run.from + run.length + between(0, 1), run.to + run.length + 1,
+                between(1, longest)}) {
+        runs.push_back(run);
+    }
+    return runs.empty() ? Runs{{0, 0, 1}} : runs;
+}
+
+template <class T>
+class GpuBodyOf : public NeedsGpu {};
+TYPED_TEST_SUITE(GpuBodyOf, Scalars, );
+
+TYPED_TEST(GpuBodyOf, Copy) {
+    using T = TypeParam;
+    for_all([] {
+        const Shape shape{between(1, 900), between(1, 70)};
+        const codelets::Copy<T> copy{any_runs(shape.rows, shape.rows, either() ? 1 : 80),
+                                     any_runs(shape.cols, shape.cols, 40),
+                                     either() ? codelets::Merge::add : codelets::Merge::replace,
+                                     either()};
+        must(bodies_agree(copy, 0, any_matrix<T>(shape), any_matrix<T>(shape)));
+    });
+}
+
+TYPED_TEST(GpuBodyOf, ScaleAndRowNorms) {
+    using T = TypeParam;
+    for_all([] {
+        const auto a = any_matrix<T>({between(1, 100), between(1, 100)});
+        must(bodies_agree(codelets::Scale<T>{T(either() ? 0 : 3)}, 0, a));
+        must(bodies_agree(codelets::RowNorms<T>{codelets::VectorNorm(between(0, 2))},
+                          100 * epsilon<T>, a, Dense<double>({a.rows(), 1}, 9.0)));
+    });
+}
+
+TYPED_TEST(GpuBodyOf, Gemm) {
+    using T = TypeParam;
+    for_all([] {
+        const Index m = between(1, 90);
+        const Index n = between(1, 90);
+        const Index k = between(1, 90);
+        must(bodies_agree(codelets::Gemm<T>{T(-2), T(either() ? 0 : 3)}, 100 * epsilon<T>,
+                          any_matrix<T>({m, k}), any_matrix<T>({k, n}), any_matrix<T>({m, n})));
+    });
+}
+
+TYPED_TEST(GpuBodyOf, Trsm) {
+    using T = TypeParam;
+    for_all([] {
+        const Index n = between(1, 300);
+        const codelets::Trsm<T> trsm{either() ? Triangle::lower : Triangle::upper,
+                                     either() ? Diagonal::unit : Diagonal::non_unit};
+        must(bodies_agree(trsm, 50 * epsilon<T>, Dense<T>::tame(n, n, either()),
+                          any_matrix<T>({n, between(1, 40)})));
+    });
+}
+
+TYPED_TEST(GpuBodyOf, SwapsAndSolveByInverse) {
+    using T = TypeParam;
+    for_all([] {
+        const Index n = between(1, 150);
+        const auto tile = any_matrix<T>({n + between(0, 60), between(1, 50)});
+        const Dense<int> pivots = any_pivots(n, tile.rows());
+        const auto lower = Dense<T>::tame(n, n);
+        Dense<T> inverse({n, n + 1}, T(7));
+        must(bodies_agree(codelets::SwapRows<T>{}, 0, pivots, tile));
+        must(bodies_agree(codelets::InvertUnitLower<T>{}, 50 * epsilon<T>, lower, inverse));
+        codelets::InvertUnitLower<T>{}.cpu(lower.block(), inverse.block());
+        inverse(0, n) = T(either() ? 0 : 1);
+        must(bodies_agree(codelets::SwapAndSolve<T>{}, 50 * epsilon<T>, pivots, lower, inverse,
+                          tile));
+    });
+}
+
+template <class T>
+testing::AssertionResult panels_agree(Shape shape) {
+    // Below 1, so that the pivots must be equal.
+    return bodies_agree(codelets::FactorPanel<T>{}, 1e4 * epsilon<T>,
+                        Dense<T>::random(shape, shape.rows),
+                        Dense<int>({shape.cols, codelets::Pivots<int>::columns}, -1));
+}
+
+TYPED_TEST(GpuBodyOf, FactorPanel) {
+    for_all([] {
+        const Index width = between(1, 80);
+        must(panels_agree<TypeParam>(
+            {width + (either() ? between(0, 3) : between(0, 1500)), width}));
+    });
+}
+
+using GpuBody = NeedsGpu;
+
+TEST_F(GpuBody, TallPanelsNarrowTheirLeavesAndThenSpill) {
+    EXPECT_TRUE(panels_agree<double>({70000, 40}));
+    EXPECT_TRUE(panels_agree<double>({250000, 17}));
+    EXPECT_TRUE(panels_agree<double>({1000000, 6}));
+}
+
+TEST_F(GpuBody, HplGenerator) {
+    IndexSet rows(Range{3, 300});
+    rows.append({99000, 99130});
+    for (const bool row_major : {false, true}) {
+        EXPECT_TRUE(bodies_agree(codelets::GenerateHpl<double>{rows, 99990, 100000}, 0,
+                                 Dense<double>({rows.size(), 11}, 0, row_major)));
+    }
+}
+
+}  // namespace
+}  // namespace inlay::test
+
+#endif

@@ -1,0 +1,130 @@
+#include "tests/support/hpl_dat.hpp"
+#include "tests/support/shell.hpp"
+
+namespace inlay::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+using Program = InShell;
+
+TEST_F(Program, PrintsWhatHplsParsersExpect) {
+    here.write("HPL.dat", hpl_dat({{5, "2"}, {6, "100 0"}}));
+    ASSERT_EQ(shell("inlay-hpl"), 0);
+    EXPECT_THAT(out, HasSubstr("HPLinpack 2.3"));
+    EXPECT_THAT(out, HasSubstr("\nN      :     100        0 \nNB     :      16 \n"));
+    EXPECT_THAT(
+        out, ContainsRegex(
+                 "Time {17}Gflops\n-{80}\nWR11C2R4 {9}100    16     1     1 {15}[0-9]\\.[0-9]{2} "
+                 "{13}[0-9]\\.[0-9]{4}e[-+][0-9]{2}\nHPL_pdgesv\\(\\) start time "));
+    EXPECT_EQ(occurrences(out, "WR"), 2);
+    EXPECT_EQ(occurrences(out, "_oo/"), 2);
+    EXPECT_EQ(occurrences(out, " ...... PASSED\n"), 2);
+    EXPECT_THAT(out, HasSubstr("Finished      2 tests with the following results:\n"
+                               "              2 tests completed and passed residual checks,\n"));
+    EXPECT_EQ(occurrences(err, "have no effect"), 1);
+}
+
+TEST_F(Program, OptionsOverrideTheFileAndJsonHoldsTheRuns) {
+    here.write("my \"deck\"", hpl_dat({{11, "4"}, {4, "8"}}));
+    ASSERT_EQ(shell("inlay-hpl my* -N 1000 --nb 5000 -P 1 --repeat 2 --json r.json"), 0);
+    EXPECT_EQ(out, "");
+    EXPECT_EQ(occurrences(here.read("HPL.out"), "PASSED"), 2);
+    const auto results = json("r.json");
+    EXPECT_EQ(results["format"], 1);
+    EXPECT_EQ(results["status"], "complete");
+    ASSERT_EQ(results["runs"].size(), 2U);
+    EXPECT_EQ(results["runs"][1]["nb"], 5000);
+    EXPECT_NEAR(results["runs"][1]["norms"]["x_1"].get<double>(), 2619.625251, 1e-6);
+}
+
+TEST_F(Program, WithNoFileItChoosesAndSaysSo) {
+    ASSERT_EQ(shell("inlay-hpl --dry-run"), 0);
+    EXPECT_THAT(err, ContainsRegex("no HPL.dat here; chose N = [0-9]+, NB = [0-9]+"));
+}
+
+TEST_F(Program, ADryRunNeedsNoRanksAndWritesNothing) {
+    here.write("HPL.dat",
+               hpl_dat({{4, "0"}, {6, "3000000"}, {11, "35"}, {12, "32"}, {24, "2"}, {25, "0 1"}}));
+    ASSERT_EQ(shell("inlay-hpl --dry-run && test ! -e HPL.out"), 0);
+    EXPECT_THAT(out, HasSubstr("\nRuns: 2\n"));
+    EXPECT_THAT(out, HasSubstr("65.48 TiB for the matrix"));
+}
+
+TEST_F(Program, AFailedCheckGivesAFailingStatus) {
+    here.write("HPL.dat", hpl_dat({{13, "1e-9"}}));
+    EXPECT_EQ(shell("inlay-hpl"), 1);
+    EXPECT_THAT(out, HasSubstr("1 tests completed and failed"));
+    here.write("HPL.dat", hpl_dat({{13, "-16"}}));
+    EXPECT_EQ(shell("inlay-hpl"), 0);
+    EXPECT_THAT(out, HasSubstr("1 tests completed without checking,"));
+}
+
+TEST_F(Program, ASizeThatCannotFitIsSkipped) {
+    here.write("HPL.dat", hpl_dat({{5, "3"}, {6, "2000000 100 9000000000000"}}));
+    EXPECT_EQ(shell("inlay-hpl"), 1);
+    EXPECT_THAT(err, ContainsRegex("N = 2000000 is skipped: it needs .*[0-9]{14} bytes.* is free"));
+    EXPECT_EQ(occurrences(out, "PASSED"), 1);
+    EXPECT_THAT(out, HasSubstr("2 tests skipped"));
+}
+
+TEST_F(Program, BadInputGivesOneMessageAndLeavesTheOutputFile) {
+    here.write("HPL.dat", hpl_dat({{4, "8"}}));
+    here.write("bad.dat", hpl_dat({{4, "8"}, {8, "x"}}));
+    here.write("HPL.out", "earlier");
+    for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
+             {"missing.dat", "cannot read missing.dat"},
+             {"bad.dat", "bad.dat, line 8"},
+             {"--nb 0", "--nb"},
+             {"--frobnicate", "--frobnicate"},
+             {"-P 2", "needs 2 ranks"},
+             {"--gpus 99", "99 GPUs"},
+             {"--sched best", "dmdas"},
+             {"--duration soon", "--duration"},
+             {"--gpu-memory lots", "--gpu-memory"},
+             {"--balance 1,2", "2 weights"},
+             {"--json no/such.json", "cannot write"},
+             {"--json HPL.dat", "overwrite"}}) {
+        EXPECT_EQ(shell("inlay-hpl " + arguments), 1);
+        EXPECT_EQ(occurrences(err, "error: "), 1) << err;
+        EXPECT_THAT(err, HasSubstr(cause));
+        EXPECT_EQ(here.read("HPL.out"), "earlier") << arguments;
+    }
+}
+
+TEST_F(Program, RunsOnTheCoresWhereThereIsNoGpu) {
+    ASSERT_EQ(shell("CUDA_VISIBLE_DEVICES= inlay-hpl -N 200"), 0);
+    EXPECT_THAT(out, HasSubstr("no GPU"));
+    EXPECT_THAT(out, HasSubstr("PASSED"));
+}
+
+TEST_F(Program, EverySchedulerOnOfferSolves) {
+    for (const std::string& name : Engine::schedulers()) {
+        EXPECT_EQ(shell("inlay-hpl -N 300 --nb 32 --sched " + name), 0) << name << err;
+        EXPECT_THAT(out, HasSubstr("Scheduler: " + name + "\n"));
+    }
+}
+
+TEST_F(Program, SigtermEndsABurnInAndKeepsTheResults) {
+    EXPECT_EQ(shell("inlay-hpl -N 200 --duration 1h --json r.json > log &\n"
+                    "until [ $(grep -c PASSED log) -ge 2 ]; do sleep 0.1; done; kill $!; wait $!"),
+              128 + SIGTERM);
+    EXPECT_EQ(json("r.json")["status"], "interrupted");
+    EXPECT_EQ(json("r.json")["runs"].size(), std::size_t(occurrences(here.read("log"), "PASSED")));
+    EXPECT_THAT(here.read("log"), HasSubstr("End of Tests."));
+}
+
+TEST_F(Program, BenchGivesTheRatioToItsPeers) {
+    ASSERT_EQ(shell("inlay bench getrf -N 300 --nb 32,64 --repeat 2 --json b.json"), 0);
+    const auto rows = json("b.json")["rows"];
+    ASSERT_EQ(rows.size(), 2U);
+    EXPECT_EQ(rows[1]["passed"], true);
+    const auto& peer = rows[1]["peers"].at(0);
+    EXPECT_DOUBLE_EQ(peer["ratio"].get<double>(),
+                     rows[1]["gflops"].get<double>() / peer["gflops"].get<double>());
+    EXPECT_THAT(out, HasSubstr(peer["name"].get<std::string>()));
+}
+
+}  // namespace
+}  // namespace inlay::test

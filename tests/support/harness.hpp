@@ -1,0 +1,69 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "runtime/distribution.hpp"
+#include "runtime/engine.hpp"
+
+namespace inlay::test {
+
+const Communicator& world();
+/// The workers that --workers asks for, and messages small enough that tiles travel in parts.
+EngineOptions engine_options();
+/// Shared by the tests, and started on first use.
+Engine& engine();
+/// For a test that starts its own.
+void stop_engine();
+
+/// Every grid that uses all the ranks, and one that leaves some idle.
+std::vector<ProcessGrid> grids();
+
+/// A generated number from `least` to `most`, both included.
+inline Index between(Index least, Index most) {
+    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
+}
+inline bool either() {
+    return between(0, 1) == 1;
+}
+
+/// Checks a property on seeded cases, which are the same on every rank.
+template <class Property>
+void for_all(Property property) {
+    const auto result = rc::detail::checkTestable(property);
+    std::ostringstream message;
+    rc::detail::printResultMessage(result, message);
+    EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << message.str();
+}
+
+/// For a property, what ASSERT_TRUE is for a test.
+inline void must(const testing::AssertionResult& result) {
+    if (!result) RC_FAIL(result.message());
+}
+
+inline auto throws_saying(const std::string& text) {
+    return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
+}
+
+/// An empty directory that lasts as long as this does.
+class Scratch {
+public:
+    Scratch();
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    void write(const std::string& name, const std::string& text) const;
+    [[nodiscard]] std::string read(const std::string& name) const;
+
+private:
+    std::filesystem::path path_;
+};
+
+}  // namespace inlay::test

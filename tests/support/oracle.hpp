@@ -1,0 +1,26 @@
+#pragma once
+
+// Netlib's reference BLAS and LAPACK, on column-major blocks.
+
+#include <vector>
+
+#include "runtime/block.hpp"
+
+namespace inlay::oracle {
+
+struct Factors {
+    std::vector<Index> pivots;  ///< From 0.
+    Index info = 0;
+};
+
+template <class T>
+struct Reference {
+    static Factors getrf(Block<T> a);
+    static void gemm(char op_a, char op_b, T alpha, Block<const T> a, Block<const T> b, T beta,
+                     Block<T> c);
+    static void trsm(char side, char triangle, char op, char diagonal, T alpha, Block<const T> a,
+                     Block<T> b);
+    static double norm(char kind, Block<const T> a);
+};
+
+}  // namespace inlay::oracle
