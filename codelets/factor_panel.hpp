@@ -16,8 +16,8 @@ struct FactorPanel {
         return cost_of<T>(width * width * (double(panel.rows) - width / 3), 6 * panel.entries(),
                           0.7, width);
     }
-    void cpu(Block<T> panel, Block<int> pivots) const;
-    void cuda(gpu::Stream& stream, Block<T> panel, Block<int> pivots) const;
+    void cpu(Block<T> panel, Block<int> table) const;
+    void cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const;
 };
 
 /// The recursion of both bodies, on `width` columns from `first`. `factor_leaf(first, width)`

@@ -13,7 +13,7 @@ struct SwapRows {
     [[nodiscard]] Cost cost(Shape pivots, Shape tile) const {
         return cost_of<T>(0, 4 * Shape{pivots.rows, tile.cols}.entries());
     }
-    void cpu(Block<const int> pivots, Block<T> tile) const;
+    void cpu(Block<const int> table, Block<T> tile) const;
     void cuda(gpu::Stream& stream, Block<const int> pivots, Block<T> tile) const;
 
     /// As `cuda`, but the new top rows are left in the stream's scratch memory, and returned.

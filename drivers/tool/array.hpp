@@ -14,7 +14,7 @@ namespace inlay::bench {
 template <class T>
 class Array {
 public:
-    Array(Shape shape, const MemoryPool::Source& source = host_memory_source(false)) {
+    explicit Array(Shape shape, const MemoryPool::Source& source = host_memory_source(false)) {
         const std::size_t column =
             std::max(sizeof(T), Buffer::bytes_for({shape.rows, 1}, sizeof(T)));
         const std::size_t bytes = column * std::max<Index>(1, shape.cols);

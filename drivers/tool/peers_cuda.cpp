@@ -27,7 +27,7 @@ public:
 
     template <class T>
     [[nodiscard]] Array<T> array(Shape shape) const {
-        return {shape, source_};
+        return Array<T>(shape, source_);
     }
 
     Array<double> random(Index order) {

@@ -1,0 +1,36 @@
+#pragma once
+// What nvcc provides by itself, declared so that clang-tidy can read CUDA sources as C++.
+#pragma clang system_header
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#undef __grid_constant__
+#define __grid_constant__
+
+using std::max;
+using std::min;
+
+extern const uint3 threadIdx, blockIdx;
+extern const dim3 blockDim, gridDim;
+
+template <class Function>
+cudaError_t cudaFuncSetAttribute(Function* function, cudaFuncAttribute attribute, int value);
+
+void __syncthreads();
+void __syncwarp();
+int __all_sync(unsigned lanes, int predicate);
+long long __double_as_longlong(double value);
+template <class T>
+T __shfl_sync(unsigned lanes, T value, int lane);
+template <class T>
+T __reduce_max_sync(unsigned lanes, T value);
+template <class T>
+T __reduce_min_sync(unsigned lanes, T value);
+template <class T>
+T atomicAdd(T* target, T value);
