@@ -123,7 +123,8 @@ void gemm(Graph& graph, T alpha, const TiledMatrix<T>& a, const TiledMatrix<T>& 
     // Moving C means summing its parts too, so it stays unless another is clearly larger.
     constexpr double clearly = 2;
     const auto outweighs = [&](const TiledMatrix<T>& x, const TiledMatrix<T>& other) {
-        return !x.conjugated() && x.shape().entries() > clearly * c.shape().entries() &&
+        return graph.ranks().size() > 1 && !x.conjugated() &&
+               x.shape().entries() > clearly * c.shape().entries() &&
                x.shape().entries() >= other.shape().entries();
     };
     if (outweighs(a, b)) return keeping_a(graph, alpha, a, b, beta, c);

@@ -19,9 +19,9 @@ Index best_panel_width(Index order, RowOfWorkers workers) {
     if (workers.gpus > 0) {
         return nearest_multiple(6 * std::sqrt(double(order) / workers.gpus), 256, 2048);
     }
-    constexpr double columns_per_core = 4;  // fewer, and the chain of panels sets the time
+    constexpr double columns_per_core = 5;  // fewer, and the chain of panels sets the time
     const double for_all_cores = double(order) / (columns_per_core * std::max(workers.cores, 1));
-    return nearest_multiple(std::min(4 * std::sqrt(double(order)), for_all_cores), 32, 384);
+    return nearest_multiple(std::min(4 * std::sqrt(double(order)), for_all_cores), 48, 384);
 }
 
 Index panel_width_for(Index block, Index order, RowOfWorkers workers) {

@@ -179,6 +179,16 @@ void collect_into(Graph& graph, const TiledMatrix<T>& a, const IndexSet& rows, c
     });
 }
 
+/// B = A, for any two distributions.
+template <class T>
+void copy(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) {
+    const std::vector<Strip> rows = b.row_strips();
+    for (const Strip& col : b.col_strips()) {
+        for (const Strip& row : rows)
+            collect_into(graph, a, row.indices, col.indices, b.tile(row, col));
+    }
+}
+
 /// The reverse of `collect_into`.
 template <class T>
 void deposit(Graph& graph, const Tile<T>& source, const TiledMatrix<T>& a, const IndexSet& rows,

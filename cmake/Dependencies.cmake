@@ -56,7 +56,7 @@ endif()
 
 set(INLAY_WITH_CUDA OFF)
 if(INLAY_CUDA)
-    set(oldest_cuda 12.0)
+    set(oldest_cuda 12.1)
     find_package(CUDAToolkit ${oldest_cuda} QUIET)
     find_file(STARPU_CONFIG_HEADER starpu_config.h PATHS ${StarPU_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
     file(STRINGS ${STARPU_CONFIG_HEADER} starpu_has_cuda REGEX "^#define STARPU_USE_CUDA 1")

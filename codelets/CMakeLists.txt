@@ -2,3 +2,6 @@
 foreach(codelet copy factor_panel gemm hpl_generator row_norms scale solve_by_inverse swap_rows trsm)
     target_sources(inlay PRIVATE ${codelet}.cpp $<$<BOOL:${INLAY_WITH_CUDA}>:${CMAKE_CURRENT_SOURCE_DIR}/${codelet}.cu>)
 endforeach()
+target_sources(inlay PRIVATE thin_gemm.cpp)
+set_source_files_properties(thin_gemm.cpp TARGET_DIRECTORY inlay PROPERTIES
+    COMPILE_OPTIONS -ffp-contract=fast)

@@ -58,7 +58,7 @@ void FactorPanel<T>::cpu(Block<T> panel, Block<int> table) const {
             Trsm<T>{Triangle::lower, Diagonal::unit}.cpu(lower, upper);
         },
         [](Block<const T> a, Block<const T> b, Block<T> c) { blas::gemm(T(-1), a, b, T(1), c); });
-    for (int t = 0; t < pivots.count(); ++t) pivots.resolve(t);
+    for (int t = 0; t < pivots.count(); ++t) pivots.resolve(t, table.data);
 }
 
 INLAY_INSTANTIATE(FactorPanel);

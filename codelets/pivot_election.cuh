@@ -1,27 +1,23 @@
 #pragma once
-
-// How the blocks of one kernel agree on a column's pivot, in about a microsecond and without a
-// grid-wide barrier: each posts its best row, and each reads all the posts.
+// How the blocks of one kernel agree on a column's pivot without a grid-wide barrier: each posts
+// its best row, and each reads all the posts.
 
 #include <climits>
 #include <cstdint>
 
-#include "codelets/vendor/kernel.cuh"
+#include "codelets/vendor/cluster.cuh"
 
 namespace inlay::kernel {
 
 struct Candidate {
     std::uint64_t magnitude;  ///< A non-negative double's bits, which order as it does. NaN is top.
     int position;             ///< Its row in the panel, after the swaps so far.
-    int holder;               ///< Where it is kept: a row of a block, or a block.
 
-    __device__ static Candidate none() { return {0, INT_MAX, 0}; }
-
+    __device__ static Candidate none() { return {0, INT_MAX}; }
     template <class S>
-    __device__ static Candidate of(S value, int position, int holder) {
-        return {std::uint64_t(__double_as_longlong(abs1(value))), position, holder};
+    __device__ static Candidate of(S value, int position) {
+        return {std::uint64_t(__double_as_longlong(abs1(value))), position};
     }
-
     /// Ties go to the first row, as in LAPACK.
     __device__ void challenge(const Candidate& other) {
         if (other.magnitude > magnitude ||
@@ -31,106 +27,149 @@ struct Candidate {
     }
 };
 
-__device__ inline Candidate best_of_warp(Candidate mine) {
+/// The first lane that has the warp's best.
+__device__ inline int lane_with_best(Candidate mine) {
     const auto high = unsigned(mine.magnitude >> 32);
-    const auto low = unsigned(mine.magnitude);
-    const unsigned best_high = __reduce_max_sync(all_lanes, high);
-    const unsigned best_low = __reduce_max_sync(all_lanes, high == best_high ? low : 0U);
-    const bool tied = high == best_high && low == best_low;
-    const int position = __reduce_min_sync(all_lanes, tied ? mine.position : INT_MAX);
-    const int holder = __reduce_max_sync(all_lanes, mine.position == position ? mine.holder : 0);
-    return {std::uint64_t{best_high} << 32 | best_low, position, holder};
+    bool tied = high == __reduce_max_sync(all_lanes, high);
+    unsigned lanes = __ballot_sync(all_lanes, tied);
+    if (__popc(lanes) > 1) {
+        const unsigned low = tied ? unsigned(mine.magnitude) : 0U;
+        tied &= low == __reduce_max_sync(all_lanes, low);
+        const int position = __reduce_min_sync(all_lanes, tied ? mine.position : INT_MAX);
+        lanes = __ballot_sync(all_lanes, tied && mine.position == position);
+    }
+    return __ffs(int(lanes)) - 1;
 }
 
-/// Each 64-bit word holds 32 bits of a post and the number of its column. A reader can so tell
-/// a fresh word by itself, and no fence is needed. Columns alternate between two sets of words:
-/// a block cannot be two columns ahead of another. The mailbox starts as zeros.
+/// A value in global memory. Each 64-bit word holds 32 bits of it and the number of its column,
+/// so a reader can tell a fresh word by itself, and no fence is needed.
+template <class Value, int Words = sizeof(Value) / sizeof(unsigned)>
+struct Stamped {
+    std::uint64_t words[Words];
+
+    __device__ void store(const Value& value, int column) volatile {
+        unsigned parts[Words];
+        memcpy(parts, &value, sizeof parts);
+#pragma unroll
+        for (int i = 0; i < Words; ++i) words[i] = std::uint64_t(column + 1) << 32 | parts[i];
+    }
+    /// False if some of it is still an earlier column's.
+    __device__ bool load(Value& value, int column) const volatile {
+        unsigned parts[Words];
+        bool fresh = true;
+#pragma unroll
+        for (int i = 0; i < Words; ++i) {
+            const std::uint64_t word = words[i];
+            parts[i] = unsigned(word);
+            fresh &= int(word >> 32) == column + 1;
+        }
+        memcpy(&value, parts, sizeof parts);
+        return fresh;
+    }
+};
+
+template <class S>
+struct alignas(128) Post {
+    Stamped<S> row[warp_size];
+    Stamped<Candidate, 3> candidate;
+};
+
+/// A block's posts, which start as zeros. Columns alternate between the two: a block cannot be
+/// two columns ahead of another.
+template <class S>
+using Posts = Post<S>[2];
+
+/// Candidates, each with its row.
+template <class S>
+struct Shortlist {
+    static constexpr int capacity = 16;
+    alignas(16) Candidate candidates[capacity];
+    alignas(16) S rows[capacity][warp_size];
+};
+
+/// The slot of the best of the first `count`.
+__device__ inline int best_of(const Candidate* candidates, int count) {
+    return lane_with_best(lane_id() < count ? candidates[lane_id()] : Candidate::none());
+}
+
+/// The shared memory of a Mailbox. A row is still in use while the next column's arrive, and
+/// another block may be a column ahead.
+template <class S>
+struct Inbox {
+    Shortlist<S> lists[3];
+    Arrivals arrivals[2];
+};
+
+/// Carries posts between blocks that have a warp for each slot of a Shortlist. Those of one
+/// cluster write into each other's shared memory; a larger grid polls global memory.
 template <class S>
 class Mailbox {
 public:
-    static constexpr int most_blocks = 5 * warp_size;
+    /// `posts` has each block's, and is null in a cluster.
+    __device__ Mailbox(Posts<S>* posts, Inbox<S>& inbox) : posts_(posts), inbox_(inbox) {
+        if (posts != nullptr) return;
+        if (threadIdx.x < 2) inbox.arrivals[threadIdx.x].open();
+        sync_cluster();
+    }
 
-    /// One warp posts; lane c gives the row's entry in the leaf's column c.
-    __device__ void post(int column, Candidate best, S entry) {
-        Round& round = rounds_[column % 2];
-        const int lane = lane_id();
-        if (lane < header_words) {
-            const unsigned part = lane == 0   ? unsigned(best.magnitude >> 32)
-                                  : lane == 1 ? unsigned(best.magnitude)
-                                              : unsigned(best.position);
-            round.headers[lane][blockIdx.x] = stamp(part, column);
+    /// One warp posts, each lane giving one entry of the row. Rounds count from 0 in each kernel.
+    __device__ void post(int round, int column, Candidate best, S entry) {
+        if (posts_ != nullptr) {
+            Post<S>& mine = posts_[blockIdx.x][column % 2];
+            if (lane_id() == 0) mine.candidate.store(best, column);
+            mine.row[lane_id()].store(entry, column);
+            return;
         }
-        unsigned parts[entry_words];
-        memcpy(parts, &entry, sizeof(S));
-#pragma unroll
-        for (int i = 0; i < entry_words; ++i) {
-            round.rows[blockIdx.x][i][lane] = stamp(parts[i], column);
+        Shortlist<S>& list = inbox_.lists[round % 3];
+        Arrivals& arrivals = inbox_.arrivals[round % 2];
+        if (lane_id() == 0) arrivals.expect(gridDim.x * (sizeof best + sizeof list.rows[0]));
+        if (lane_id() < int(gridDim.x)) arrivals.send(lane_id(), list.candidates[blockIdx.x], best);
+        for (int block = 0; block < int(gridDim.x); ++block) {
+            arrivals.send(block, list.rows[blockIdx.x][lane_id()], entry);
         }
     }
 
-    /// One warp waits for every block's post, and returns the best; its holder is the block.
-    __device__ Candidate elect(int column) {
-        Round& round = rounds_[column % 2];
-        constexpr int per_lane = most_blocks / warp_size;
-        for (;;) {
-            Word words[per_lane][header_words];
-#pragma unroll
-            for (int k = 0; k < per_lane; ++k) {
-                const unsigned block = k * warp_size + lane_id();
-#pragma unroll
-                for (int i = 0; i < header_words; ++i) {
-                    words[k][i] = stamp(i == 2 ? INT_MAX : 0, column);
-                    if (block < gridDim.x) words[k][i] = round.headers[i][block];
-                }
-            }
-            bool complete = true;
-            Candidate best = Candidate::none();
-#pragma unroll
-            for (int k = 0; k < per_lane; ++k) {
-                const Word(&header)[header_words] = words[k];
-                complete &=
-                    fresh(header[0], column) & fresh(header[1], column) & fresh(header[2], column);
-                best.challenge({header[0] << 32 | unsigned(header[1]), int(unsigned(header[2])),
-                                k * warp_size + lane_id()});
-            }
-            if (__all_sync(all_lanes, complete)) return best_of_warp(best);
+    /// All threads wait for every block's post. Returns the winner's row.
+    __device__ const S* elect(int round, int column, Candidate& winner) {
+        Shortlist<S>& list = inbox_.lists[round % 3];
+        if (posts_ == nullptr) {
+            inbox_.arrivals[round % 2].wait(round / 2);
+        } else {
+            if (warp_id() < int(gridDim.x)) poll(column, list);
+            __syncthreads();
         }
+        const int slot = best_of(list.candidates, min(int(gridDim.x), int{Shortlist<S>::capacity}));
+        winner = list.candidates[slot];
+        return list.rows[slot];
     }
 
-    /// The entry that this lane's counterpart in `block` posted.
-    __device__ S entry_of(int column, int block) {
-        unsigned parts[entry_words];
-        for (bool complete = false; !complete;) {
-            complete = true;
-#pragma unroll
-            for (int i = 0; i < entry_words; ++i) {
-                const Word word = rounds_[column % 2].rows[block][i][lane_id()];
-                parts[i] = unsigned(word);
-                complete &= fresh(word, column);
-            }
-        }
-        S entry;
-        memcpy(&entry, parts, sizeof(S));
-        return entry;
-    }
+    /// Each block then sees all the others' writes.
+    __device__ void sync_blocks() const { posts_ != nullptr ? sync_grid() : sync_cluster(); }
 
 private:
-    using Word = std::uint64_t;
-    static constexpr int header_words = 3;
-    static constexpr int entry_words = sizeof(S) / sizeof(unsigned);
-
-    __device__ static Word stamp(unsigned part, int column) {
-        return Word(column + 1) << 32 | part;
+    /// Each warp waits for its share of the posts, and lists the best.
+    __device__ void poll(int column, Shortlist<S>& list) {
+        const auto post_of = [&](int lane) -> const Post<S>& {
+            return posts_[warp_id() + lane * Shortlist<S>::capacity][column % 2];
+        };
+        const bool has_post = warp_id() + lane_id() * Shortlist<S>::capacity < int(gridDim.x);
+        Candidate mine = Candidate::none();
+        S entry;
+        // The first post's row is read on the chance that it wins, which saves a round trip.
+        for (bool fresh = false; !__all_sync(all_lanes, fresh);) {
+            fresh = post_of(0).row[lane_id()].load(entry, column);
+            if (has_post) fresh &= post_of(lane_id()).candidate.load(mine, column);
+        }
+        const int lane = lane_with_best(mine);
+        for (bool fresh = lane == 0; !__all_sync(all_lanes, fresh);) {
+            fresh = post_of(lane).row[lane_id()].load(entry, column);
+        }
+        list.rows[warp_id()][lane_id()] = entry;
+        if (lane_id() == lane) list.candidates[warp_id()] = mine;
     }
-    __device__ static bool fresh(Word word, int column) {
-        return int(word >> 32) == column + 1;
-    }
 
-    struct Round {
-        volatile Word headers[header_words][most_blocks];
-        volatile Word rows[most_blocks][entry_words][warp_size];
-    };
-    Round rounds_[2];
+    Posts<S>* posts_;
+    Inbox<S>& inbox_;
 };
 
 }  // namespace inlay::kernel

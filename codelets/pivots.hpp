@@ -32,10 +32,10 @@ struct Pivots {
     /// The first column with a zero pivot, counted from 1; 0 if there is none.
     [[nodiscard]] INLAY_HOST_DEVICE Int& first_zero() const { return table(0, 3); }
 
-    /// Works out source(t) and filler(t), once all rows are known.
-    INLAY_HOST_DEVICE void resolve(int t) const {
-        const int from = origin_of(t, &row(0), 0, count());
-        const int displaced = origin_of(from, &row(0), 0, count());
+    /// Works out source(t) and filler(t) from all the rows, or a nearer copy of them.
+    INLAY_HOST_DEVICE void resolve(int t, const int* rows) const {
+        const int from = origin_of(t, rows, 0, count());
+        const int displaced = origin_of(from, rows, 0, count());
         source(t) = from;
         filler(t) = displaced;
     }

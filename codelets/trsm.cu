@@ -7,88 +7,111 @@ namespace {
 
 using namespace kernel;
 
-constexpr Index leaf = 128;
 constexpr int side = warp_size;
 constexpr int warps = 8;
-constexpr int cols_per_warp = 2;
-constexpr int cols_per_block = warps * cols_per_warp;
+
+/// The rows that a warp holds at once, in runs of one to a lane.
+template <class S>
+constexpr int runs = sizeof(S) > 8 ? 2 : 4;
 
 /// An upper triangle is a lower one read backwards.
 struct Order {
     int size;
     bool backwards;
-
     __device__ int operator()(int step) const { return backwards ? size - 1 - step : step; }
 };
 
+/// 32 columns of the triangle, in the rows that the warps hold. Column first, then row.
 template <class S>
-__device__ void stage_square(S (&square)[side][side + 1], Block<const S> a, Order at, int first_row,
-                             int first_col) {
+using Slice = S[side][runs<S> * side + 1];
+
+template <class S>
+__device__ void stage(Slice<S>& slice, Block<const S> a, Order at, int first_row, int first_col) {
+    constexpr int count = runs<S> * side / warps;
+    const auto place = [&](int load) {
+        const int line = load * warps + warp_id();
+        return a.row_major ? make_int2(line, lane_id())
+                           : make_int2(line / side * side + lane_id(), line % side);
+    };
+    S loaded[count];
+#pragma unroll
+    for (int load = 0; load < count; ++load) {
+        const int row = first_row + place(load).x;
+        const int col = first_col + place(load).y;
+        loaded[load] = row < at.size && col <= row ? a(at(row), at(col)) : S(0);
+    }
     __syncthreads();
 #pragma unroll
-    for (int line = 0; line < side; line += warps) {
-        const int i = a.row_major ? line + warp_id() : lane_id();
-        const int j = a.row_major ? lane_id() : line + warp_id();
-        const bool inside = first_row + i < at.size && first_col + j <= first_row + i;
-        square[j][i] = inside ? a(at(first_row + i), at(first_col + j)) : S(0);
-    }
+    for (int load = 0; load < count; ++load) slice[place(load).y][place(load).x] = loaded[load];
     __syncthreads();
 }
 
-/// A warp takes its columns through the triangle 32 rows at a time, one row to a lane.
-template <class S>
-__global__ void substitute(Block<const S> a, Block<const S> source, Block<S> b, Order at, bool unit,
-                           const S* needed) {
+/// Each warp takes `Cols` columns through the triangle, with their unknowns in registers.
+template <class S, int Cols>
+__global__ void __launch_bounds__(warps* warp_size)
+    substitute(Block<const S> a, Block<const S> source, Block<S> b, Order at, bool unit,
+               const S* needed) {
     if (needed != nullptr && abs1(*needed) == 0) return;
-    __shared__ S square[side][side + 1];  // column, then row
+    __shared__ Slice<S> slice;
     const int lane = lane_id();
-    const Index first_col = Index(blockIdx.x) * cols_per_block + warp_id() * cols_per_warp;
-    const auto load = [&](const auto& block, int row, S(&values)[cols_per_warp]) {
+    const Index first_col = (Index(blockIdx.x) * warps + warp_id()) * Cols;
+    const auto each_entry = [&](int row, auto visit) {
 #pragma unroll
-        for (int c = 0; c < cols_per_warp; ++c) {
-            const bool inside = row < at.size && first_col + c < b.cols;
-            values[c] = inside ? block(at(row), first_col + c) : S(0);
+        for (int c = 0; c < Cols; ++c) {
+            if (row < at.size && first_col + c < b.cols) visit(c, at(row), first_col + c);
         }
     };
-    for (int first = 0; first < at.size; first += side) {
-        S x[cols_per_warp];
-        load(source, first + lane, x);
+    for (int first = 0; first < at.size; first += runs<S> * side) {
+        S x[runs<S>][Cols] = {};
+        const auto subtract = [&](int k, const S(&known)[Cols], int first_run, int first_lane) {
+#pragma unroll
+            for (int run = 0; run < runs<S>; ++run) {
+                if (run < first_run || (run == first_run && lane < first_lane)) continue;
+                const S entry = slice[k][run * side + lane];
+#pragma unroll
+                for (int c = 0; c < Cols; ++c)
+                    x[run][c] = minus_product(x[run][c], entry, known[c]);
+            }
+        };
+#pragma unroll
+        for (int run = 0; run < runs<S>; ++run) {
+            each_entry(first + run * side + lane,
+                       [&](int c, int row, Index col) { x[run][c] = source(row, col); });
+        }
         for (int earlier = 0; earlier < first; earlier += side) {
-            S solved[cols_per_warp];
-            load(b, earlier + lane, solved);
-            stage_square(square, a, at, first, earlier);
-#pragma unroll 8
+            S solved[Cols] = {};
+            each_entry(earlier + lane, [&](int c, int row, Index col) { solved[c] = b(row, col); });
+            stage<S>(slice, a, at, first, earlier);
             for (int k = 0; k < side; ++k) {
+                S known[Cols];
 #pragma unroll
-                for (int c = 0; c < cols_per_warp; ++c) {
-                    x[c] = minus_product(x[c], square[k][lane], from_lane(solved[c], k));
-                }
-            }
-        }
-        stage_square(square, a, at, first, first);
-        // Multiplying keeps the division's latency out of the chain, where it is safe.
-        const S diagonal = square[lane][lane];
-        const bool multiply = has_reciprocal(abs1(diagonal));
-        const S reciprocal = unit ? S(1) : S(1) / diagonal;
-        for (int k = 0; k < min(side, at.size - first); ++k) {
-#pragma unroll
-            for (int c = 0; c < cols_per_warp; ++c) {
-                if (!unit && lane == k) {
-                    if (multiply) {
-                        x[c] = x[c] * reciprocal;
-                    } else {
-                        x[c] = x[c] / diagonal;
-                    }
-                }
-                const S known = from_lane(x[c], k);
-                if (lane > k) x[c] = minus_product(x[c], square[k][lane], known);
+                for (int c = 0; c < Cols; ++c) known[c] = from_lane(solved[c], k);
+                subtract(k, known, 0, 0);
             }
         }
 #pragma unroll
-        for (int c = 0; c < cols_per_warp; ++c) {
-            if (first + lane < at.size && first_col + c < b.cols) {
-                b(at(first + lane), first_col + c) = x[c];
+        for (int run = 0; run < runs<S>; ++run) {
+            const int top = first + run * side;
+            if (top >= at.size) break;
+            stage<S>(slice, a, at, first, top);
+            // Multiplying keeps the division's latency out of the chain, where it is safe.
+            const S diagonal =
+                unit || top + lane >= at.size ? S(1) : slice[lane][run * side + lane];
+            const bool multiply = __all_sync(all_lanes, has_reciprocal(abs1(diagonal)));
+            const S reciprocal = unit ? S(1) : S(1) / diagonal;
+            const auto finished = [&](S value) {
+                if (unit) return value;
+                return multiply ? value * reciprocal : divided_slowly(value, diagonal);
+            };
+#pragma unroll 4
+            for (int k = 0; k < min(side, at.size - top); ++k) {
+                S known[Cols];
+#pragma unroll
+                for (int c = 0; c < Cols; ++c) known[c] = from_lane(finished(x[run][c]), k);
+                subtract(k, known, run, k + 1);
             }
+            each_entry(top + lane,
+                       [&](int c, int row, Index col) { b(row, col) = finished(x[run][c]); });
         }
     }
 }
@@ -98,16 +121,19 @@ __global__ void substitute(Block<const S> a, Block<const S> source, Block<S> b, 
 template <class T>
 void Trsm<T>::cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Block<const T> source,
                       Block<T> b) const {
-    launch(stream, substitute<Scalar<T>>, {ceil_div(b.cols, cols_per_block), warps * warp_size},
-           on_device(a), on_device(source), on_device(b),
-           Order{narrow(a.rows), triangle == Triangle::upper}, diagonal == Diagonal::unit,
-           reinterpret_cast<const Scalar<T>*>(needed));
+    using S = Scalar<T>;
+    // One column to a warp has the least latency, and several the most throughput.
+    const int cols = b.cols > 2 * warps * stream.multiprocessors() ? 4 : 1;
+    launch(stream, cols == 1 ? substitute<S, 1> : substitute<S, 4>,
+           {ceil_div(b.cols, warps * cols), warps * warp_size}, on_device(a), on_device(source),
+           on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
+           diagonal == Diagonal::unit, reinterpret_cast<const Scalar<T>*>(needed));
 }
 
 template <class T>
 void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     solve_by_halves(
-        triangle, leaf, a, b,
+        triangle, runs<T> * side, a, b,
         [&](Block<const T> small, Block<T> rhs) { cuda_if(stream, nullptr, small, rhs, rhs); },
         [&](Block<const T> off, Block<const T> x, Block<T> rhs) {
             cublas::gemm(stream, T(-1), off, x, T(1), rhs);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/clock.hpp"
+#include "runtime/cuda_stream.hpp"  // X_
 #include "runtime/engine.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_memory.hpp"
@@ -35,33 +36,55 @@ struct Job {
     Estimate on_core;
     Estimate on_gpu;
     int ran_on_gpu = no_gpu;
+    cudaEvent_t x_a = nullptr, x_b = nullptr;
+    double x_host = 0, x_host2 = 0;
+    int x_worker = 0;  // X_
 };
 
+FILE* x_file = getenv("X_TRACE") ? fopen(getenv("X_TRACE"), "w") : nullptr;
+cudaEvent_t x_zero;
+double x_t0;  // X_
 Job& job_of(const starpu_task* task) {
     return *static_cast<Job*>(task->cl_arg);
 }
 
+/// What a task that did not run should have written may still be sent to a rank that knows of no
+/// failure yet. Zeros are harmless there, even as pivots.
+void clear_output(const Operand& operand, const RawBlock& block, gpu::Stream* stream) {
+    if (operand.mode != Mode::write) return;
+    const Window stored = block.window.transposed ? block.window.flipped() : block.window;
+    const std::size_t entry = operand.buffer->entry_bytes();
+    if (stream != nullptr) {
+        return gpu::clear(*stream, block.data, block.ld * entry, stored.rows.size() * entry,
+                          stored.cols.size());
+    }
+    for (Index col = 0; col < stored.cols.size(); ++col) {
+        std::memset(static_cast<std::byte*>(block.data) + col * block.ld * entry, 0,
+                    stored.rows.size() * entry);
+    }
+}
+
 void run_body(const Job& job, void** interfaces, gpu::Stream* stream) {
     const Task& task = job.task;
-    if (task.ledger->failed()) return;
     std::array<RawBlock, Task::most_operands> blocks;
     for (std::size_t i = 0; i < task.operands.size(); ++i) {
         blocks[i] = RawBlock::locate(task.operands[i], interfaces[job.slot[i]]);
     }
-    try {
-        // Kernels that were queued before a failure must end before their buffers are reused.
-        std::exception_ptr failure;
+    const auto succeeds = [&](const auto& step) {
         try {
-            task.body(blocks.data(), stream);
-        } catch (...) {
-            failure = std::current_exception();
+            step();
+            return true;
+        } catch (const std::exception& error) {
+            task.ledger->record_failure(
+                {Fault::task, fmt::format("a {} task failed: {}", task.name, error.what())});
+            return false;
         }
-        if (stream != nullptr) gpu::end_task(*stream);
-        if (failure) std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-        task.ledger->record_failure(
-            {Fault::task, fmt::format("a {} task failed: {}", task.name, error.what())});
+    };
+    if (task.ledger->failed() || !succeeds([&] { task.body(blocks.data(), stream); })) {
+        for (std::size_t i = 0; i < task.operands.size(); ++i)
+            clear_output(task.operands[i], blocks[i], stream);
     }
+    if (stream != nullptr) succeeds([&] { gpu::end_task(*stream); });
 }
 
 void run_on_core(void** interfaces, void* argument) {
@@ -69,6 +92,11 @@ void run_on_core(void** interfaces, void* argument) {
     const double start = now();
     run_body(job, interfaces, nullptr);
     const double seconds = now() - start;
+    if (x_file)
+        fprintf(x_file, "%s %d %.3f %.3f 0 0 %ld %ld %g\n", job.task.name,
+                100 + starpu_worker_get_id(), 1e3 * (start - x_t0), 1e3 * (start + seconds - x_t0),
+                job.task.operands.back().window.rows.size(),
+                job.task.operands.back().window.cols.size(), job.task.cost.flops);  // X_
     Engine::current().workers().core_task_ended(seconds);
     if (!job.task.ledger->failed()) job.on_core.correction->observe(seconds, job.on_core.roofline);
 }
@@ -78,7 +106,22 @@ void run_on_gpu(void** interfaces, void* argument) {
     Workers& workers = Engine::current().workers();
     job.ran_on_gpu = workers.at(starpu_worker_get_id()).gpu;
     workers.gpu_task_began(job.ran_on_gpu);
+    auto x_s = workers.stream_of(starpu_worker_get_id()).handle();  // X_
+    if (x_file) {
+        static bool once =
+            (cudaEventCreate(&x_zero), cudaEventRecord(x_zero, x_s), x_t0 = now(), true);
+        (void)once;
+        cudaEventCreate(&job.x_a);
+        cudaEventCreate(&job.x_b);
+        cudaEventRecord(job.x_a, x_s);
+        job.x_host = now();
+        job.x_worker = starpu_worker_get_id();
+    }  // X_
     run_body(job, interfaces, &workers.stream_of(starpu_worker_get_id()));
+    if (x_file) {
+        cudaEventRecord(job.x_b, x_s);
+        job.x_host2 = now();
+    }  // X_
 }
 
 void finish(void* argument) {
@@ -90,6 +133,16 @@ void finish(void* argument) {
             job->on_gpu.correction->observe(*alone, job->on_gpu.roofline);
         }
     }
+    if (job->x_a) {
+        float a, b;
+        cudaEventSynchronize(job->x_b);
+        cudaEventElapsedTime(&a, x_zero, job->x_a);
+        cudaEventElapsedTime(&b, x_zero, job->x_b);
+        auto& w = job->task.operands.back().window;
+        fprintf(x_file, "%s %d %.3f %.3f %.3f %.3f %ld %ld %g\n", job->task.name, job->x_worker, a,
+                b, 1e3 * (job->x_host - x_t0), 1e3 * (job->x_host2 - x_t0), w.rows.size(),
+                w.cols.size(), job->task.cost.flops);
+    }  // X_
     ledger->add_flops(job->task.cost.flops);
     job.reset();
     ledger->add({.operations = -1});
@@ -108,19 +161,19 @@ int may_run(unsigned worker_id, starpu_task* task, unsigned /*implementation*/) 
     return int(job.on_core.seconds <= tolerable_slowdown * job.on_gpu.seconds);
 }
 
-double predict(starpu_task* task, unsigned worker_id, unsigned /*implementation*/) {
+double predict(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
     const Job& job = job_of(task);
-    const bool core = Engine::current().workers().at(int(worker_id)).gpu == no_gpu;
+    const bool core = arch->devices[0].type == STARPU_CPU_WORKER;
     return microseconds * (core ? job.on_core : job.on_gpu).seconds;
 }
 
 /// One StarPU codelet serves all of Inlay's: the job carries the body, the model and the name.
 starpu_codelet* shared_codelet() {
     static starpu_perfmodel model = [] {
-        starpu_perfmodel per_worker{};
-        per_worker.type = STARPU_PER_WORKER;
-        per_worker.worker_cost_function = predict;
-        return per_worker;
+        starpu_perfmodel per_kind{};
+        per_kind.type = STARPU_PER_ARCH;  // some policies abort on STARPU_PER_WORKER
+        per_kind.arch_cost_function = predict;
+        return per_kind;
     }();
     static starpu_codelet codelet = [] {
         starpu_codelet shared{};
@@ -245,6 +298,9 @@ void dispatch(Task task) {
             if (operand.mode == Mode::read) continue;
             operand.buffer->note_access(Mode::write, operand.window);
             starpu_data_acquire(operand.buffer->handle(), STARPU_W);
+            void* interface =
+                starpu_data_get_interface_on_node(operand.buffer->handle(), STARPU_MAIN_RAM);
+            clear_output(operand, RawBlock::locate(operand, interface), nullptr);
             starpu_data_release(operand.buffer->handle());
         }
         return;

@@ -38,7 +38,8 @@ StreamPtr make_worker_stream(bool /*urgent*/) {
     refuse();
 }
 
-void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/, std::size_t /*lines*/) {
+void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/,
+           std::size_t /*lines*/) {
     refuse();
 }
 

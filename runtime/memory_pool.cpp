@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/gpu.hpp"
 
@@ -100,7 +101,8 @@ void MemoryPool::reserve(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     if (tightest_hole(aligned(bytes)).size > 0) return;
     drop_unused();
-    add_slab(aligned(bytes), true);
+    const Stretch added = add_slab(aligned(bytes), true);
+    if (added.size > 0 && source_.prepare) source_.prepare(added.slab->base, bytes);
 }
 
 MemoryPool::SlabRef MemoryPool::drop(SlabRef slab) {
@@ -138,7 +140,7 @@ MemoryPool::Source host_memory_source(bool pinned) {
         if (pinned) gpu::unpin(data);
         munmap(data, bytes);
     };
-    return {allocate, release};
+    return {allocate, release, [](void* data, std::size_t bytes) { std::memset(data, 0, bytes); }};
 }
 
 }  // namespace inlay

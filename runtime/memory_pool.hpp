@@ -15,6 +15,7 @@ public:
     struct Source {
         std::function<void*(std::size_t)> allocate;  ///< Null when there is no memory.
         std::function<void(void*, std::size_t)> release;
+        std::function<void(void*, std::size_t)> prepare{};  ///< Does the work of a first use.
     };
 
     MemoryPool(Source source, std::size_t capacity);

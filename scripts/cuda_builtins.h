@@ -19,9 +19,17 @@ using std::min;
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 
-template <class Function>
-cudaError_t cudaFuncSetAttribute(Function* function, cudaFuncAttribute attribute, int value);
+namespace cooperative_groups {
+struct grid_group {
+    void sync() const;
+};
+grid_group this_grid();
+}  // namespace cooperative_groups
 
+unsigned __ballot_sync(unsigned lanes, int predicate);
+int __any_sync(unsigned lanes, int predicate);
+int __popc(unsigned bits);
+int __ffs(int bits);
 void __syncthreads();
 void __syncwarp();
 int __all_sync(unsigned lanes, int predicate);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "algorithms/gemm.hpp"
+#include "algorithms/movement.hpp"
 #include "algorithms/norm.hpp"
 #include "algorithms/trsm.hpp"
 #include "codelets/hpl_generator.hpp"
@@ -66,6 +67,20 @@ void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index fi
     });
 }
 
+/// One core cannot read U as fast as several, and each needs its own part of x to write.
+void HplSystem::substitute_back(Graph& graph) const {
+    if (graph.has_gpus() || graph.ranks().size() > 1) {
+        return trsm(graph, Triangle::upper, Diagonal::non_unit, a_, x_);
+    }
+    const Index block = a_.store()->distribution().cols.block();
+    const Index blocks = std::max<Index>(1, order_ / block / (2 * engine_.cpu_count()));
+    const TiledMatrix<double> parts(
+        engine_, {Axis(order_, block, blocks), Axis(1, 1, 1), a_.grid()}, Layout::column_major);
+    copy(graph, x_, parts);
+    trsm(graph, Triangle::upper, Diagonal::non_unit, a_, parts);
+    copy(graph, parts, x_);
+}
+
 Solve HplSystem::solve(const Watch& watch) {
     Graph setup(engine_);
     generate(setup, a_, 0);
@@ -79,7 +94,7 @@ Solve HplSystem::solve(const Watch& watch) {
     const double start = now();
     Solve result;
     result.pivots = eliminate(graph, a_, x_);
-    trsm(graph, Triangle::upper, Diagonal::non_unit, a_, x_);
+    substitute_back(graph);
     graph.drain();
     result.seconds = graph.ranks().max(now() - start);
     graph.wait();

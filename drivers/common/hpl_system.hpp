@@ -61,6 +61,7 @@ public:
 
 private:
     [[nodiscard]] TiledMatrix<double> make_vector() const;
+    void substitute_back(Graph& graph) const;
     void generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
 
     Engine& engine_;

@@ -51,7 +51,7 @@ Dense<int> any_pivots(Index count, Index rows) {
     Dense<int> table({count, codelets::Pivots<int>::columns}, 0);
     const codelets::Pivots<int> pivots{table.block()};
     for (Index t = 0; t < count; ++t) pivots.row(t) = int(between(t, rows - 1));
-    for (int t = 0; t < count; ++t) pivots.resolve(t);
+    for (int t = 0; t < count; ++t) pivots.resolve(t, &pivots.row(0));
     return table;
 }
 
@@ -88,7 +88,8 @@ TYPED_TEST(GpuBodyOf, ScaleAndRowNorms) {
         const auto a = any_matrix<T>({between(1, 100), between(1, 100)});
         must(bodies_agree(codelets::Scale<T>{T(either() ? 0 : 3)}, 0, a));
         must(bodies_agree(codelets::RowNorms<T>{codelets::VectorNorm(between(0, 2))},
-                          100 * epsilon<T>, a, Dense<double>({a.rows(), 1}, 9.0)));
+                          10 * double(a.cols()) * epsilon<T>, a,
+                          Dense<double>({a.rows(), 1}, 9.0)));
     });
 }
 
@@ -110,7 +111,7 @@ TYPED_TEST(GpuBodyOf, Trsm) {
         const codelets::Trsm<T> trsm{either() ? Triangle::lower : Triangle::upper,
                                      either() ? Diagonal::unit : Diagonal::non_unit};
         must(bodies_agree(trsm, 50 * epsilon<T>, Dense<T>::tame(n, n, either()),
-                          any_matrix<T>({n, between(1, 40)})));
+                          any_matrix<T>({n, between(0, 7) == 0 ? 2301 : between(1, 40)})));
     });
 }
 
@@ -150,6 +151,7 @@ TYPED_TEST(GpuBodyOf, FactorPanel) {
 using GpuBody = NeedsGpu;
 
 TEST_F(GpuBody, TallPanelsNarrowTheirLeavesAndThenSpill) {
+    EXPECT_TRUE(panels_agree<double>({20000, 70}));
     EXPECT_TRUE(panels_agree<double>({70000, 40}));
     EXPECT_TRUE(panels_agree<double>({250000, 17}));
     EXPECT_TRUE(panels_agree<double>({1000000, 6}));

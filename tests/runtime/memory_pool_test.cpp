@@ -18,7 +18,9 @@ TEST(MemoryPool, BuffersNeverOverlapAndHolesJoinUpAgain) {
             if (auto* data = static_cast<char*>(pool.allocate(bytes))) {
                 const auto next = live.lower_bound(data);
                 if (next != live.end()) RC_ASSERT(next->first - data >= bytes);
-                if (next != live.begin()) { RC_ASSERT(data - std::prev(next)->first >= std::prev(next)->second); }
+                if (next != live.begin()) {
+                    RC_ASSERT(data - std::prev(next)->first >= std::prev(next)->second);
+                }
                 live[data] = bytes;
             }
             if (live.empty() || either()) continue;
