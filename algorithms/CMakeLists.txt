@@ -1,1 +1,2 @@
-target_sources(inlay PRIVATE gemm.cpp lu.cpp lu_tuning.cpp norm.cpp row_exchange.cpp trsm.cpp)
+target_sources(inlay PRIVATE entrywise.cpp gemm.cpp lu.cpp lu_tuning.cpp norm.cpp row_exchange.cpp
+    solve.cpp trsm.cpp)

@@ -2,143 +2,155 @@
 
 #include <set>
 
+#include "algorithms/column_groups.hpp"
+#include "algorithms/entrywise.hpp"
 #include "algorithms/movement.hpp"
 #include "codelets/gemm.hpp"
-#include "codelets/scale.hpp"
 
 namespace inlay {
 namespace {
 
-template <class T>
-void multiply(Graph& graph, T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) {
-    if (beta == T(0)) {
-        graph.submit(codelets::Gemm<T>{alpha, beta}, read(a), read(b), write(c));
-    } else {
-        graph.submit(codelets::Gemm<T>{alpha, beta}, read(a), read(b), readwrite(c));
-    }
-}
+template <class In, class Out>
+class Multiplication {
+public:
+    using Factor = Compute<Out>;
 
-/// Cuts the inner dimension where a tile of A or B ends, so that most slices are windows on
-/// tiles. Thin ones are joined: a copy costs less than a shallow GEMM.
-template <class T>
-std::vector<Range> inner_slices(const TiledMatrix<T>& a, const TiledMatrix<T>& b) {
-    constexpr Index thinnest = 192;
-    std::set<Index> ends;
-    for (const auto& strips : {a.col_strips(), b.row_strips()}) {
-        for (const Strip& strip : strips) {
-            for (const Range& range : strip.indices.ranges()) ends.insert(range.end);
-        }
-    }
-    // A slice that travels must be a small part of a rank's share.
-    const Index thickest = a.grid().ranks().size() > 1 ? 1024 : a.cols();
-    std::vector<Range> slices;
-    Index begin = 0;
-    for (const Index end : ends) {
-        if (end - begin < thinnest && end < a.cols()) continue;
-        for (Index parts = ceil_div(end - begin, thickest); parts > 0; --parts) {
-            slices.push_back({begin, begin + (end - begin) / parts});
-            begin = slices.back().end;
-        }
-    }
-    return slices;
-}
+    Multiplication(Graph& graph, Product<Factor> product, TiledMatrix<In> a, TiledMatrix<In> b, TiledMatrix<Out> c)
+        : graph_(graph), product_(product), a_(std::move(a)), b_(std::move(b)), c_(std::move(c)) {}
 
-/// Each slice of A goes along C's process rows, and each slice of B down its process columns.
-template <class T>
-void keeping_c(Graph& graph, T alpha, const TiledMatrix<T>& a, const TiledMatrix<T>& b, T beta,
-               const TiledMatrix<T>& c) {
-    const std::vector<Strip> rows = c.row_strips();
-    const std::vector<Strip> cols = c.col_strips();
-    for (const Range& slice : inner_slices(a, b)) {
-        std::vector<Tile<T>> a_parts;
-        a_parts.reserve(rows.size());
-        for (const Strip& row : rows) {
-            a_parts.push_back(fetch(graph, a, row.indices, slice, owners_along(c, row, cols)));
+    [[nodiscard]] Multiplication transposed() const {
+        return {graph_, product_.transposed(), b_.transposed(), a_.transposed(), c_.transposed()};
+    }
+
+    /// Cuts the inner dimension where a tile of A or B ends, so that most slices are windows on
+    /// tiles. Thin ones are joined: a copy costs less than a shallow GEMM.
+    [[nodiscard]] std::vector<Range> slices() const {
+        constexpr Index thinnest = 192;
+        std::set<Index> ends;
+        for (const auto& strips : {a_.col_strips(), b_.row_strips()}) {
+            for (const Strip& strip : strips) {
+                for (const Range& range : strip.indices.ranges()) ends.insert(range.end);
+            }
         }
-        for (const Strip& col : cols) {
-            const Tile<T> b_part =
-                fetch(graph, b, slice, col.indices, owners_along(c.transposed(), col, rows));
+        // A slice that is copied must be a small part of a rank's share.
+        const bool copied = a_.grid().ranks().size() > 1 || a_.conjugated() || b_.conjugated();
+        const Index thickest = copied ? std::clamp<Index>(a_.cols() / 32, 384, 1024) : a_.cols();
+        std::vector<Range> all;
+        Index begin = 0;
+        for (const Index end : ends) {
+            if (end - begin < thinnest && end < a_.cols()) continue;
+            for (Index parts = ceil_div(end - begin, thickest); parts > 0; --parts) {
+                all.push_back({begin, begin + (end - begin) / parts});
+                begin = all.back().end;
+            }
+        }
+        return all;
+    }
+
+    /// Each slice of A goes along C's process rows, and each slice of B down its process columns.
+    void keeping_c() {
+        const std::vector<Strip> rows = c_.row_strips();
+        const std::vector<Range> inner = slices();
+        for (const std::vector<Strip>& cols : column_groups(graph_, a_, c_)) {
+            for (const Range& slice : inner) {
+                std::vector<Tile<In>> a_parts;
+                a_parts.reserve(rows.size());
+                for (const Strip& row : rows) {
+                    a_parts.push_back(fetch(graph_, a_, row.indices, slice, owners_along(c_, row, cols)));
+                }
+                for (const Strip& col : cols) {
+                    const Tile<In> b_part = fetch(graph_, b_, slice, col.indices, owners_along(c_.transposed(), col, rows));
+                    for (std::size_t i = 0; i < rows.size(); ++i) {
+                        multiply(a_parts[i], b_part, slice.begin == 0 ? product_.beta : Factor(1), c_.tile(rows[i], col));
+                    }
+                }
+            }
+        }
+    }
+
+    /// B's rows go to the tiles of A that they multiply, and each rank sums its products before
+    /// it adds them to C.
+    void keeping_a() {
+        scale(graph_, product_.beta, c_);
+        for (const Strip& col : c_.col_strips()) add_to_columns(col.indices);
+    }
+
+private:
+    void multiply(const Tile<In>& a, const Tile<In>& b, Factor beta, const Tile<Out>& c) {
+        codelets::Gemm<In, Out> codelet{product_};
+        codelet.product.beta = beta;
+        if (beta == Factor(0)) {
+            graph_.submit(codelet, read(a), read(b), write(c));
+        } else {
+            graph_.submit(codelet, read(a), read(b), readwrite(c));
+        }
+    }
+
+    void add_to_columns(const IndexSet& c_cols) {
+        const std::vector<Strip> rows = a_.row_strips();
+        std::map<std::pair<std::size_t, int>, Tile<Out>> sums;  // by row strip and rank
+        for (const Strip& col : a_.col_strips()) {
+            const Tile<In> b_part = fetch(graph_, b_, col.indices, c_cols, owners_along(a_.transposed(), col, rows));
             for (std::size_t i = 0; i < rows.size(); ++i) {
-                multiply(graph, alpha, a_parts[i], b_part, slice.begin == 0 ? beta : T(1),
-                         c.tile(rows[i], col));
+                const Tile<In> tile = a_.tile(rows[i], col);
+                if (const Tile<Out> own = window_on(c_, rows[i].indices, c_cols); own.rank == tile.rank) {
+                    multiply(tile, b_part, Factor(1), own);
+                    continue;
+                }
+                Tile<Out>& sum = sums[{i, tile.rank}];
+                const bool first = sum.empty();
+                if (first) sum = graph_.temporary<Out>(tile.rank, {tile.rows(), c_cols.size()}, c_.layout());
+                multiply(tile, b_part, Factor(first ? 0 : 1), sum);
             }
         }
+        for (const auto& [key, sum] : sums) deposit(graph_, sum, c_, rows[key.first].indices, c_cols, Merge::add);
     }
-}
 
-/// For a C of one column strip. B's rows go to the tiles of A that they multiply, and each rank
-/// sums its products before it adds them to C.
-template <class T>
-void add_keeping_a(Graph& graph, T alpha, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
-                   const TiledMatrix<T>& c, const IndexSet& c_cols) {
-    const std::vector<Strip> rows = a.row_strips();
-    std::map<std::pair<std::size_t, int>, Tile<T>> sums;  // by row strip and rank
-    for (const Strip& col : a.col_strips()) {
-        const Tile<T> b_part =
-            fetch(graph, b, col.indices, c_cols, owners_along(a.transposed(), col, rows));
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-            const Tile<T> tile = a.tile(rows[i], col);
-            if (const Tile<T> own = window_on(c, rows[i].indices, c_cols); own.rank == tile.rank) {
-                multiply(graph, alpha, tile, b_part, T(1), own);
-                continue;
-            }
-            Tile<T>& sum = sums[{i, tile.rank}];
-            const bool first = sum.empty();
-            if (first)
-                sum = graph.temporary<T>(tile.rank, {tile.rows(), c_cols.size()}, c.layout());
-            multiply(graph, alpha, tile, b_part, T(first ? 0 : 1), sum);
-        }
-    }
-    for (const auto& [key, sum] : sums) {
-        deposit(graph, sum, c, rows[key.first].indices, c_cols, Merge::add);
-    }
-}
+    Graph& graph_;
+    Product<Factor> product_;
+    TiledMatrix<In> a_;
+    TiledMatrix<In> b_;
+    TiledMatrix<Out> c_;
+};
 
-template <class T>
-void keeping_a(Graph& graph, T alpha, const TiledMatrix<T>& a, const TiledMatrix<T>& b, T beta,
-               const TiledMatrix<T>& c) {
-    scale(graph, beta, c);
-    for (const Strip& col : c.col_strips()) add_keeping_a(graph, alpha, a, b, c, col.indices);
+/// Rounding to 16 bits after each slice would lose what FP32 sums are for.
+template <class In, class Out>
+void multiply_through_floats(Graph& graph, Product<float> product, const TiledMatrix<In>& a, const TiledMatrix<In>& b, const TiledMatrix<Out>& c) {
+    const TiledMatrix<float> sums = c.template blank<float>(graph.engine());
+    if (product.beta != 0) expand(graph, 1, c, sums);
+    gemm(graph, product.alpha, a, b, product.beta, sums);
+    expand(graph, 1, sums, c);
 }
 
 }  // namespace
 
-template <class T>
-void scale(Graph& graph, T factor, const TiledMatrix<T>& a) {
-    if (factor == T(1)) return;
-    a.for_each_tile_of(graph.rank(), [&](const Tile<T>& tile, const Strip&, const Strip&) {
-        if (factor == T(0)) {
-            graph.submit(codelets::Scale<T>{factor}, write(tile));
-        } else {
-            graph.submit(codelets::Scale<T>{factor}, readwrite(tile));
-        }
-    });
-}
-
-template <class T>
-void gemm(Graph& graph, T alpha, const TiledMatrix<T>& a, const TiledMatrix<T>& b, T beta,
-          const TiledMatrix<T>& c) {
+template <class In, class Out>
+void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const TiledMatrix<In>& b, Compute<Out> beta,
+          const TiledMatrix<Out>& c, Math math) {
     if (c.empty()) return;
-    if (alpha == T(0) || a.cols() == 0) return scale(graph, beta, c);
+    if (alpha == Compute<Out>(0) || a.cols() == 0) return scale(graph, beta, c);
+    // Where BLAS cannot conjugate, fetching does.
+    const Product<Compute<Out>> product{alpha, beta, a.conjugated() && a.layout() != c.layout(), b.conjugated() && b.layout() != c.layout(), math};
+    const TiledMatrix<In> left = product.conjugate_a ? a.conjugate() : a;
+    const TiledMatrix<In> right = product.conjugate_b ? b.conjugate() : b;
+    Multiplication<In, Out> multiplication(graph, product, left, right, c);
+    if constexpr (Narrow<Out>) {
+        if (multiplication.slices().size() > 1) return multiply_through_floats(graph, product, a, b, c);
+    }
     // Moving C means summing its parts too, so it stays unless another is clearly larger.
     constexpr double clearly = 2;
-    const auto outweighs = [&](const TiledMatrix<T>& x, const TiledMatrix<T>& other) {
-        return graph.ranks().size() > 1 && !x.conjugated() &&
-               x.shape().entries() > clearly * c.shape().entries() &&
+    const auto stays = [&](const TiledMatrix<In>& x, const TiledMatrix<In>& other) {
+        return graph.ranks().size() > 1 && !Narrow<Out> && !x.conjugated() && x.shape().entries() > clearly * c.shape().entries() &&
                x.shape().entries() >= other.shape().entries();
     };
-    if (outweighs(a, b)) return keeping_a(graph, alpha, a, b, beta, c);
-    if (outweighs(b, a)) {
-        return keeping_a(graph, alpha, b.transposed(), a.transposed(), beta, c.transposed());
-    }
-    keeping_c(graph, alpha, a, b, beta, c);
+    if (stays(left, right)) return multiplication.keeping_a();
+    if (stays(right, left)) return multiplication.transposed().keeping_a();
+    multiplication.keeping_c();
 }
 
-#define INSTANTIATE(T)                                                             \
-    template void scale(Graph&, T, const TiledMatrix<T>&);                         \
-    template void gemm(Graph&, T, const TiledMatrix<T>&, const TiledMatrix<T>&, T, \
-                       const TiledMatrix<T>&);
-INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#define INSTANTIATE(In, Out) \
+    template void gemm(Graph&, Compute<Out>, const TiledMatrix<In>&, const TiledMatrix<In>&, Compute<Out>, const TiledMatrix<Out>&, Math);
+INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
 
 }  // namespace inlay

@@ -5,14 +5,10 @@
 
 namespace inlay {
 
-/// A = factor A. A factor of 0 writes zeros whatever A held.
-template <class T>
-void scale(Graph& graph, T factor, const TiledMatrix<T>& a);
-
 /// C = alpha A B + beta C, for any three distributions. The largest operand stays where it is.
 /// As in BLAS, an alpha of 0 leaves A and B unread, and a beta of 0 leaves C unread.
-template <class T>
-void gemm(Graph& graph, T alpha, const TiledMatrix<T>& a, const TiledMatrix<T>& b, T beta,
-          const TiledMatrix<T>& c);
+template <class In, class Out>
+void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const TiledMatrix<In>& b, Compute<Out> beta,
+          const TiledMatrix<Out>& c, Math math = Math::exact);
 
 }  // namespace inlay

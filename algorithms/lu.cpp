@@ -68,7 +68,8 @@ public:
             graph_.on_host(read(pivots_), [record, first, height = panel_.rows()](auto table) {
                 record->note(first, table, height);
             });
-        pivot_rows_ = record->rows().data() + first;
+        record->expect(recorded_);
+pivot_rows_ = record->rows().data() + first;
         first_ = first;
 
         for (const Strip& row : row_strips_) {
@@ -106,7 +107,7 @@ public:
             const Index top = i == 0 ? width_ : 0;
             const Tile<T> tile = a.tile(row_strips_[i], col).below(top);
             if (tile.rank != graph_.rank()) continue;
-            graph_.submit(codelets::Gemm<T>{T(-1), T(1)}, read(lower_[i].below(top)), read(upper),
+            graph_.submit(codelets::Gemm<T>{{T(-1), T(1)}}, read(lower_[i].below(top)), read(upper),
                           readwrite(tile));
         }
     }
@@ -159,7 +160,7 @@ private:
     Tile<int> pivots_;
     std::vector<Tile<T>> lower_;  // for each row strip
     Tile<T> inverse_;
-    std::future<void> recorded_;
+    std::shared_future<void> recorded_;
     const Index* pivot_rows_ = nullptr;
     Index first_ = 0;
     std::optional<RowExchange> exchange_;
@@ -202,7 +203,7 @@ std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
             graph.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width));
             step.update(part, col);
         });
-        graph.set_priority({priorities.of(k, std::ssize(panels)).level});
+        graph.set_priority(Priority{priorities.of(k, std::ssize(panels)).level});
         step.store(carried != nullptr ? next - first : active.rows());
         if (carried != nullptr) {
             for_my_columns(carried->below(first),
@@ -212,7 +213,7 @@ std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
                            [&](const auto& part, const Strip& col) { step.swap_rows(part, col); });
         }
     }
-    graph.set_priority({});
+    graph.set_priority(std::nullopt);
     return record;
 }
 

@@ -25,9 +25,9 @@ Index best_panel_width(Index order, RowOfWorkers workers) {
 }
 
 Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
-    constexpr Index widest = 4096;
+    
     constexpr Index few_panels = 48;  // a small matrix is quick at any width
-    if (std::min(block, order) > widest) return widest;
+    if (std::min(block, order) > widest_panel) return widest_panel;
     if (order / block <= few_panels || getenv("X_NOGROUP")) return block;
     // A GPU loses far more to a narrow GEMM than a core does.
     const Index best = best_panel_width(order, workers);

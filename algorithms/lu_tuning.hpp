@@ -4,6 +4,8 @@
 
 namespace inlay {
 
+constexpr Index widest_panel = 4096;
+
 /// The workers that share a matrix's columns: those of one process row.
 struct RowOfWorkers {
     int cores = 0;

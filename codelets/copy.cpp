@@ -55,11 +55,11 @@ void Copy<T>::cpu(Block<const T> from, Block<T> to) const {
     }
     copy_all([this](T& target, T source) {
         if (conjugate) source = inlay::conjugate(source);
-        target = merge == Merge::add ? target + source : source;
+        target = merge == Merge::add ? T(Compute<T>(target) + Compute<T>(source)) : source;
     });
 }
 
-INLAY_INSTANTIATE(Copy);
+INLAY_INSTANTIATE_WITH_NARROW(Copy);
 template struct Copy<int>;
 
 }  // namespace inlay::codelets

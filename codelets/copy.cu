@@ -83,7 +83,7 @@ void Copy<T>::cuda(gpu::Stream& stream, Block<const T> from, Block<T> to) const 
             map.to_end[map.count] = narrow(run.to + run.length);
         }
         for (const Run& col : cols) {
-            launch(stream, copy_squares<Scalar<T>>,
+            launch(stream, copy_squares<Native<T>>,
                    {ceil_div(height, side) * ceil_div(col.length, side), threads},
                    on_device(from.sub(0, col.from, from.rows, col.length)),
                    on_device(to.sub(0, col.to, to.rows, col.length)), map, merge == Merge::add,
@@ -92,7 +92,7 @@ void Copy<T>::cuda(gpu::Stream& stream, Block<const T> from, Block<T> to) const 
     }
 }
 
-INLAY_INSTANTIATE(Copy);
+INLAY_INSTANTIATE_WITH_NARROW(Copy);
 template struct Copy<int>;
 
 }  // namespace inlay::codelets

@@ -43,7 +43,7 @@ Plan<S> plan_for(Index rows, const gpu::Stream& stream) {
 
 template <class T>
 void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const {
-    using S = Scalar<T>;
+    using S = Native<T>;
     const Pivots<int> pivots{table};
     const Plan<S> plan = plan_for<S>(panel.rows, stream);
     const Index rows_per_block = Index{plan.rows_per_thread} * panel::threads;

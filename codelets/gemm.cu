@@ -3,11 +3,13 @@
 
 namespace inlay::codelets {
 
-template <class T>
-void Gemm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<const T> b, Block<T> c) const {
-    cublas::gemm(stream, alpha, a, b, beta, c);
+template <class In, class Out>
+void Gemm<In, Out>::cuda(gpu::Stream& stream, Block<const In> a, Block<const In> b, Block<Out> c) const {
+    cublas::GemmCall<In, Out>(product, a, b, c).once(stream);
 }
 
-INLAY_INSTANTIATE(Gemm);
+#define INSTANTIATE(In, Out) template struct Gemm<In, Out>;
+INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace inlay::codelets

@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(side* side)
 
 template <class T>
 void RowNorms<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<double> norms) const {
-    launch(stream, reduce_rows<Scalar<T>>, {ceil_div(a.rows, side), side * side}, on_device(a),
+    launch(stream, reduce_rows<Native<T>>, {ceil_div(a.rows, side), side * side}, on_device(a),
            norms.data, kind);
 }
 

@@ -8,7 +8,7 @@ namespace inlay::codelets {
 template <class T>
 struct Scale {
     static constexpr const char* name = "scale";
-    T factor;
+    Compute<T> factor;
 
     [[nodiscard]] Cost cost(Shape a) const { return cost_of<T>(a.entries(), 2 * a.entries()); }
     void cpu(Block<T> a) const;

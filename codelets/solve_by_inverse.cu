@@ -29,9 +29,9 @@ template <class T>
 void InvertUnitLower<T>::cuda(gpu::Stream& stream, Block<const T> lower, Block<T> inverse) const {
     const Index n = lower.rows;
     const Block<T> square = inverse.sub(0, 0, n, n);
-    launch(stream, set_identity<Scalar<T>>, over_entries(inverse), on_device(inverse));
+    launch(stream, set_identity<Native<T>>, over_entries(inverse), on_device(inverse));
     Trsm<T>{Triangle::lower, Diagonal::unit}.cuda(stream, lower, square);
-    launch(stream, mark_if_large<Scalar<T>>, over_entries(square), on_device(square),
+    launch(stream, mark_if_large<Native<T>>, over_entries(square), on_device(square),
            &on_device(inverse)(0, n));
 }
 

@@ -24,7 +24,7 @@ template <class T>
 Block<T> SwapRows<T>::cuda_into_scratch(gpu::Stream& stream, Block<const int> pivots,
                                         Block<T> tile) {
     const Block<T> lifted = stream.scratch_block<T>(pivots.rows, tile.cols, tile.row_major);
-    launch(stream, lift_pivot_rows<Scalar<T>>, over_entries(lifted), {pivots}, on_device(tile),
+    launch(stream, lift_pivot_rows<Native<T>>, over_entries(lifted), {pivots}, on_device(tile),
            on_device(lifted));
     return lifted;
 }

@@ -121,13 +121,13 @@ __global__ void __launch_bounds__(warps* warp_size)
 template <class T>
 void Trsm<T>::cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Block<const T> source,
                       Block<T> b) const {
-    using S = Scalar<T>;
+    using S = Native<T>;
     // One column to a warp has the least latency, and several the most throughput.
     const int cols = b.cols > 2 * warps * stream.multiprocessors() ? 4 : 1;
     launch(stream, cols == 1 ? substitute<S, 1> : substitute<S, 4>,
            {ceil_div(b.cols, warps * cols), warps * warp_size}, on_device(a), on_device(source),
            on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
-           diagonal == Diagonal::unit, reinterpret_cast<const Scalar<T>*>(needed));
+           diagonal == Diagonal::unit, reinterpret_cast<const Native<T>*>(needed));
 }
 
 template <class T>

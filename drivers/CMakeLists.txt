@@ -9,8 +9,8 @@ target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
 add_executable(inlay-hpl hpl/main.cpp)
 target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
-add_executable(inlay_tool tool/bench.cpp tool/contest.cpp tool/main.cpp tool/peers_host.cpp
-               tool/table.cpp)
+add_executable(inlay_tool tool/bench.cpp tool/contest.cpp tool/info.cpp tool/main.cpp
+    tool/own_runs.cpp tool/peers_host.cpp tool/table.cpp tool/transfer.cpp)
 set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
 target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(inlay_tool PRIVATE inlay_drivers CLI11::CLI11 LAPACK::LAPACK)

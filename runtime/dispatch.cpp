@@ -95,8 +95,8 @@ void run_on_core(void** interfaces, void* argument) {
     if (x_file)
         fprintf(x_file, "%s %d %.3f %.3f 0 0 %ld %ld %g\n", job.task.name,
                 100 + starpu_worker_get_id(), 1e3 * (start - x_t0), 1e3 * (start + seconds - x_t0),
-                job.task.operands.back().window.rows.size(),
-                job.task.operands.back().window.cols.size(), job.task.cost.flops);  // X_
+                (job.task.operands.empty() ? Window{} : job.task.operands.back().window).rows.size(),
+                (job.task.operands.empty() ? Window{} : job.task.operands.back().window).cols.size(), job.task.cost.flops);  // X_
     Engine::current().workers().core_task_ended(seconds);
     if (!job.task.ledger->failed()) job.on_core.correction->observe(seconds, job.on_core.roofline);
 }
@@ -138,7 +138,7 @@ void finish(void* argument) {
         cudaEventSynchronize(job->x_b);
         cudaEventElapsedTime(&a, x_zero, job->x_a);
         cudaEventElapsedTime(&b, x_zero, job->x_b);
-        auto& w = job->task.operands.back().window;
+        auto w = job->task.operands.empty() ? Window{} : job->task.operands.back().window;
         fprintf(x_file, "%s %d %.3f %.3f %.3f %.3f %ld %ld %g\n", job->task.name, job->x_worker, a,
                 b, 1e3 * (job->x_host - x_t0), 1e3 * (job->x_host2 - x_t0), w.rows.size(),
                 w.cols.size(), job->task.cost.flops);
@@ -156,7 +156,7 @@ int may_run(unsigned worker_id, starpu_task* task, unsigned /*implementation*/) 
     const Worker worker = Engine::current().workers().at(int(worker_id));
     if (worker.gpu != no_gpu) {
         return int(job.on_gpu.seconds != ReadyTask::cannot &&
-                   worker.urgent == job.task.priority.urgent);
+                   worker.urgent == job.task.priority.urgent && (job.task.required_gpu == no_gpu || job.task.required_gpu == worker.gpu));
     }
     return int(job.on_core.seconds <= tolerable_slowdown * job.on_gpu.seconds);
 }
@@ -192,8 +192,9 @@ starpu_codelet* shared_codelet() {
 /// Moving an operand that is written costs every later task on it, so it outweighs inputs.
 int owner_of_main_operand(const Task& task) {
     constexpr std::size_t weight_of_output = 8;
-    int gpu = no_gpu;
-    std::size_t heaviest = 0;
+    if (task.required_gpu != no_gpu) return task.required_gpu;
+int gpu = no_gpu;
+std::size_t heaviest = 0;
     for (const Operand& operand : task.operands) {
         const std::size_t weight =
             operand.buffer->bytes() * (operand.mode == Mode::read ? 1 : weight_of_output);
@@ -216,6 +217,11 @@ int push(starpu_task* task) {
     if (ready.on_gpu != ReadyTask::cannot) {
         ready.preferred_gpu = owner_of_main_operand(job.task);
         ready.fetch_to_host = fetch_seconds(no_gpu);
+// An output that is not fetched still has to reach the GPU that is to keep it.
+for (const Operand& operand : job.task.operands) {
+if (operand.mode != Mode::write || operand.buffer->home_node() == 0) continue;
+ready.fetch_to_host += starpu_transfer_predict(0, engine.node_of(0), operand.buffer->bytes()) / microseconds / 2;
+}
         for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
             ready.fetch_to_gpu.push_back(fetch_seconds(gpu));
         }
@@ -246,7 +252,7 @@ void estimate(Job& job, Engine& engine) {
         });
         if (!counted && operand->buffer->home_node() <= 0) bytes += operand->buffer->bytes();
     }
-    if (engine.cpu_count() > 0) job.on_core = {engine.core_model(), task};
+    if (engine.cpu_count() > 0 && task.has_cpu_body) job.on_core = {engine.core_model(), task};
     if (engine.gpu_count() > 0 && task.has_gpu_body && bytes <= engine.least_gpu_memory()) {
         job.on_gpu = {engine.gpu_model(), task};
     }

@@ -44,7 +44,10 @@ public:
     [[nodiscard]] const Resources& resources() const { return resources_; }
     [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
     [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
-    [[nodiscard]] std::size_t least_gpu_memory() const;
+    /// What may be filled on each GPU, as of the start or the last refresh.
+[[nodiscard]] std::size_t least_gpu_memory() const { return least_gpu_memory_; }
+/// Takes account of what the host program has allocated or freed since.
+void refresh_gpu_memory();
 
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
     /// The first GPU stands for all of a rank's.
@@ -84,7 +87,8 @@ private:
     std::unique_ptr<StarpuSession> session_;
     std::unique_ptr<Workers> workers_;
     std::vector<std::int64_t> tags_;
-    std::atomic<bool> started_ = false;
+    std::atomic<std::size_t> least_gpu_memory_ = std::numeric_limits<std::size_t>::max();
+std::atomic<bool> started_ = false;
 
     std::mutex wake_mutex_;
     int wakers_ = 0;

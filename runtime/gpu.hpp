@@ -41,6 +41,17 @@ MemoryPool::Source memory_source(const Device& device);
 bool pin(void* data, std::size_t bytes);
 void unpin(void* data);
 
+struct Address {
+enum class Kind { pageable, pinned, managed, device };
+Kind kind = Kind::pageable;
+int device = 0;
+};
+/// It does not start a driver that nothing else in the process has loaded.
+Address locate(const void* data);
+/// Marks the present end of a caller's stream. The result waits for the work before the mark.
+std::function<void()> mark(void* callers_stream);
+void copy_to_host(void* target, const void* source, std::size_t bytes);
+
 /// A worker's stream, with its library handles. The vendor's header defines it for codelets.
 class Stream;
 using StreamPtr = std::shared_ptr<Stream>;

@@ -69,7 +69,7 @@ private:
             visit->ledger().record_failure({Fault::task, error.what()});
         }
         starpu_data_release_on_node(handle, visit->node_);
-        visit->done_.set_value();
+        std::exchange(visit->done_, {}).set_value();
     }
 
     int node_;
@@ -90,11 +90,22 @@ Graph::Graph(Engine& engine, Span span)
       awake_(engine.keep_awake()) {}
 
 Graph::~Graph() {
+if (std::uncaught_exceptions() > 0 && ledger_->counts().operations > 0) {
+ranks_.end_job_unless_alone("an exception left its graph half submitted");
+}
     drain();
+}
+
+bool Graph::has_cores() const {
+return engine_.cpu_count() > 0;
 }
 
 bool Graph::has_gpus() const {
     return engine_.gpu_count() > 0;
+}
+
+std::size_t Graph::gpu_memory() const {
+return engine_.gpu_count() * engine_.least_gpu_memory();
 }
 
 std::size_t Graph::largest_message() const {
@@ -118,32 +129,44 @@ std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_b
         [ledger = ledger_, bytes] { ledger->add({.temporary_bytes = -bytes}); });
 }
 
+Priority Graph::next_priority() {
+constexpr unsigned levels = 1 << 30;
+static std::atomic<unsigned> submitted = 0;
+return priority_.value_or(Priority{-int(submitted++ % levels)});
+}
+
+void Graph::admit(const Operand& operand) {
+operand.buffer->prepare_for(operand.mode, operand.window);
+throttle();
+}
+
 void Graph::submit_task(Task task) {
-    throttle();
+for (const Operand& operand : task.operands) operand.buffer->prepare_for(operand.mode, operand.window);
+throttle();
     dispatch(std::move(task));
 }
 
 // A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
 void Graph::send(Operand operand, int peer) {
-    throttle();
+admit(operand);
     starpu_data_handle_t handle = operand.buffer->handle();
-    starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), priority_.level,
+    starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
                                     message_communicator(engine_), Pending::finish,
                                     new Pending(std::move(operand), ledger_));
 }
 
 void Graph::receive(Operand operand, int peer) {
-    throttle();
+admit(operand);
     operand.buffer->note_access(Mode::write, operand.window);
     starpu_data_handle_t handle = operand.buffer->handle();
-    starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), priority_.level,
+    starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
                                    message_communicator(engine_), Pending::finish,
                                    new Pending(std::move(operand), ledger_));
 }
 
 std::future<void> Graph::visit_on_host(Operand operand,
                                        std::function<void(const RawBlock&)> visit) {
-    throttle();
+admit(operand);
     return Visit::start(std::move(operand), ledger_, STARPU_MAIN_RAM, std::move(visit));
 }
 
@@ -153,7 +176,7 @@ void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
 }
 
 void Graph::drain() {
-    ledger_->wait_until([](const auto& live) { return live.operations == 0; });
+ledger_->drain();
 }
 
 void Graph::wait() {

@@ -49,6 +49,12 @@ Index IndexSet::count_below(Index index) const {
     return count;
 }
 
+void IndexSet::list_into(std::vector<Index>& list) const {
+for (const Range& range : ranges_) {
+for (Index index = range.begin; index < range.end; ++index) list.push_back(index);
+}
+}
+
 IndexSet IndexSet::seen_through(Range window) const {
     IndexSet seen;
     for (const Range& range : ranges_) {

@@ -6,16 +6,6 @@
 
 namespace inlay {
 
-/// The indices from `begin` up to, and without, `end`.
-struct Range {
-    Index begin = 0;
-    Index end = 0;
-
-    [[nodiscard]] Index size() const { return end - begin; }
-    [[nodiscard]] bool empty() const { return end <= begin; }
-    friend bool operator==(const Range&, const Range&) = default;
-};
-
 /// `length` consecutive positions starting at `from` correspond to those starting at `to`.
 struct Run {
     Index from = 0;
@@ -46,7 +36,9 @@ public:
     /// The smallest range that holds the whole set.
     [[nodiscard]] Range hull() const;
     [[nodiscard]] Index count_below(Index index) const;
-    /// The members inside `window`, counted from its beginning.
+    /// Appends its members to a list.
+void list_into(std::vector<Index>& list) const;
+/// The members inside `window`, counted from its beginning.
     [[nodiscard]] IndexSet seen_through(Range window) const;
 
 private:

@@ -1,21 +1,24 @@
 #include "runtime/ledger.hpp"
 
+#include <algorithm>
+
 namespace inlay {
 
 void Ledger::add(Counts change) {
     std::unique_lock lock(mutex_);
     counts_.operations += change.operations;
     counts_.temporary_bytes += change.temporary_bytes;
-    if (awaited_ == nullptr || !(*awaited_)(counts_)) return;
+    const auto holds = [&](const Condition* condition) { return (*condition)(counts_); };
+if (std::none_of(awaited_.begin(), awaited_.end(), holds)) return;
     lock.unlock();
     satisfied_.notify_all();
 }
 
 void Ledger::wait_until(const Condition& condition) {
     std::unique_lock lock(mutex_);
-    awaited_ = &condition;
+    awaited_.push_back(&condition);
     satisfied_.wait(lock, [&] { return condition(counts_); });
-    awaited_ = nullptr;
+    awaited_.erase(std::find(awaited_.begin(), awaited_.end(), &condition));
 }
 
 Ledger::Counts Ledger::counts() const {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "inlay/types.hpp"
 
@@ -22,9 +23,10 @@ public:
 
     void add(Counts change);
     /// The condition is tested after every change, by the thread that made it, so that the waiter
-    /// is woken once rather than for each task. One thread waits at a time.
+    /// is woken once rather than for each task. 
     void wait_until(const Condition& condition);
-    [[nodiscard]] Counts counts() const;
+    void drain() { wait_until([](const Counts& live) { return live.operations == 0; }); }
+[[nodiscard]] Counts counts() const;
 
     /// Keeps the first failure. Later tasks are skipped, while messages still flow so that no
     /// rank is left waiting.
@@ -38,7 +40,7 @@ public:
 private:
     mutable std::mutex mutex_;
     std::condition_variable satisfied_;
-    const Condition* awaited_ = nullptr;
+    std::vector<const Condition*> awaited_;
     Counts counts_;
     std::optional<Error> failure_;
     std::atomic<bool> failed_ = false;

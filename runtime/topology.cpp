@@ -49,6 +49,10 @@ Topology::Topology() {
     if (hwloc_topology_load(topology) != 0) fail(Fault::io, "hwloc could not read this host");
 }
 
+std::string Topology::version() {
+return HWLOC_VERSION;
+}
+
 std::string Topology::processor_name() const {
     hwloc_obj_t object = hwloc_get_obj_by_type(topology_.get(), HWLOC_OBJ_PU, 0);
     for (; object != nullptr; object = object->parent) {

@@ -22,20 +22,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, processor, blas, cpu_workers,
 
 namespace {
 
-std::string list_cpus(const std::vector<CpuSet>& cores) {
-    CpuSet cpus;
-    for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
-    std::sort(cpus.begin(), cpus.end());
-    IndexSet set;
-    for (const int cpu : cpus) set.append({cpu, cpu + 1});
-    std::vector<std::string> parts;
-    for (const Range& range : set.ranges()) {
-        parts.push_back(range.size() == 1 ? fmt::format("{}", range.begin)
-                                          : fmt::format("{}-{}", range.begin, range.end - 1));
-    }
-    return fmt::format("{}", fmt::join(parts, ","));
-}
-
 /// Chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
 double measure_gflops(Engine& engine) {
     const bool gpus = engine.gpu_count() > 0;
@@ -65,7 +51,7 @@ double measure_gflops(Engine& engine) {
         do {
             for (int link = 0; link < chain_length; ++link) {
                 for (const Tile<double>& output : outputs) {
-                    graph.submit(codelets::Gemm<double>{1, 1}, read(input), read(input),
+                    graph.submit(codelets::Gemm<double>{{1, 1}}, read(input), read(input),
                                  readwrite(output));
                 }
             }
@@ -78,6 +64,20 @@ double measure_gflops(Engine& engine) {
 }
 
 }  // namespace
+
+std::string list_cpus(const std::vector<CpuSet>& cores) {
+    CpuSet cpus;
+    for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
+    std::sort(cpus.begin(), cpus.end());
+    IndexSet set;
+    for (const int cpu : cpus) set.append({cpu, cpu + 1});
+    std::vector<std::string> parts;
+    for (const Range& range : set.ranges()) {
+        parts.push_back(range.size() == 1 ? fmt::format("{}", range.begin)
+                                          : fmt::format("{}-{}", range.begin, range.end - 1));
+    }
+    return fmt::format("{}", fmt::join(parts, ","));
+}
 
 bool RankInfo::same_hardware(const RankInfo& other) const {
     if (!gpus.empty()) return gpus == other.gpus && gpu_sharers == other.gpu_sharers;

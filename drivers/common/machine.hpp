@@ -46,6 +46,8 @@ nlohmann::json describe(const Engine& engine, const Machine& machine);
 /// The same in a few lines, for people.
 std::string describe_hardware(const Engine& engine, const Machine& machine);
 std::string version_line();
+/// Such as "0-3,8".
+std::string list_cpus(const std::vector<CpuSet>& cores);
 
 /// Text that is not UTF-8, as a file's name may be, is replaced rather than refused.
 void write_json(const std::string& path, const nlohmann::json& document);

@@ -6,20 +6,25 @@
 
 #include "drivers/common/layout.hpp"
 #include "drivers/common/process.hpp"
+#include "drivers/tool/workload.hpp"
 
 namespace inlay::bench {
 
 struct Options {
     std::vector<Index> orders;
     std::vector<Index> blocks;
-    std::optional<int> grid_rows;
+    std::vector<Index> right_hand_sides;
+std::vector<std::string> types;
+std::string data;  ///< "host", "device", or empty for the GPU where there is one.
+std::optional<int> grid_rows;
     int rounds = 3;
     bool without_peers = false;
     std::string json_file;
     EngineOptions engine;
 };
 
-/// Times HPL's solve beside the peers. True if every case ran and passed its check. Collective.
-bool bench_getrf(const Options& options, const Communicator& ranks);
+/// Times a routine beside its peers. For getrf that is HPL's solve, unless a type or a place for
+/// the data is given. True if every case passed its check. Collective.
+bool bench(Routine routine, const Options& options, const Communicator& ranks);
 
 }  // namespace inlay::bench

@@ -2,44 +2,92 @@
 #include <cstdlib>
 
 #include "drivers/tool/bench.hpp"
+#include "drivers/tool/info.hpp"
+#include "drivers/tool/transfer.hpp"
 
 namespace inlay::bench {
 namespace {
 
-void add_bench_options(CLI::App& app, Options& options) {
-    const CLI::Range size(1, std::numeric_limits<int>::max(), "");
-    app.add_option("-N", options.orders, "Orders (default: one that takes about a second)")
-        ->delimiter(',')
-        ->check(size)
-        ->type_name("n,n");
-    app.add_option("--nb", options.blocks, "Block sizes (default: the fastest)")
-        ->delimiter(',')
-        ->check(size)
-        ->type_name("n,n");
-    app.add_option("-P", options.grid_rows, "Process rows")->check(size)->type_name("n");
-    app.add_option("--repeat", options.rounds, "Rounds; the median is shown (default: 3)")
-        ->check(size)
-        ->type_name("n");
-    app.add_flag("--no-peers", options.without_peers, "Time Inlay alone");
-    app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
-    driver::add_engine_options(app, options.engine);
-}
+const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
 
-int run(const driver::Arguments& arguments, const Communicator& ranks) {
-    CLI::App app("Inlay's tools.", "inlay");
-    app.set_version_flag("--version", driver::version_line);
-    app.require_subcommand(1);
-    CLI::App& bench = *app.add_subcommand("bench", "Time Inlay beside its peers");
-    bench.require_subcommand(1);
-    Options options;
-    add_bench_options(*bench.add_subcommand("getrf", "HPL's solve"), options);
-    if (!driver::parse(app, arguments, ranks)) return EXIT_SUCCESS;
-    return bench_getrf(options, ranks) ? EXIT_SUCCESS : EXIT_FAILURE;
-}
+/// The subcommands, and what each does once the command line has been read.
+class Tool {
+public:
+    explicit Tool(const Communicator& ranks) : ranks_(ranks) {
+        app_.set_version_flag("--version", driver::version_line);
+        app_.require_subcommand(1);
+        CLI::App& bench = *app_.add_subcommand("bench", "Time Inlay beside its peers");
+        bench.require_subcommand(1);
+        add_routine(bench, Routine::gemm, "gemm", "C = A B");
+        add_routine(bench, Routine::trsm, "trsm", "A triangular solve");
+        add_routine(bench, Routine::getrf, "getrf", "HPL's solve; with --type or --data, LAPACK's LU");
+        add_routine(bench, Routine::getrs, "getrs", "100 solves on kept factors");
+        add_routine(bench, Routine::batched, "batched", "Strided-batched GEMM");
+        add_transfer(bench);
+        add(app_, "info", "Show the topology, devices and library versions", [this] {
+            Engine engine(options_.engine, ranks_);
+            const std::string text = describe_system(engine);
+            if (ranks_.rank() == 0) std::fputs(text.c_str(), stdout);
+            return true;
+        });
+    }
+
+    int run(const driver::Arguments& arguments) {
+        return !driver::parse(app_, arguments, ranks_) || chosen_() ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+
+private:
+    CLI::App& add(CLI::App& parent, const char* name, const char* help, const std::function<bool()>& action) {
+        CLI::App& command = *parent.add_subcommand(name, help);
+        command.callback([this, action] { chosen_ = action; });
+        driver::add_engine_options(command, options_.engine);
+        return command;
+    }
+
+    static void add_sizes(CLI::App& command, const char* name, std::vector<Index>& sizes, const char* help) {
+        command.add_option(name, sizes, help)->delimiter(',')->check(positive)->type_name("n,n");
+    }
+
+    void add_rounds_and_json(CLI::App& command) {
+        command.add_option("--repeat", options_.rounds, "Rounds; the median is shown (default: 3)")->check(positive)->type_name("n");
+        command.add_option("--json", options_.json_file, "Also write the results here")->type_name("FILE");
+    }
+
+    void add_routine(CLI::App& parent, Routine routine, const char* name, const char* help) {
+        CLI::App& command = add(parent, name, help, [this, routine] { return bench(routine, options_, ranks_); });
+        add_sizes(command, "-N", options_.orders, "Orders (default: one that takes about a second)");
+        if (routine != Routine::batched) {
+            add_sizes(command, "--nb", options_.blocks, "Tile widths, or block sizes on a grid (default: the fastest)");
+            command.add_option("-P", options_.grid_rows, "Process rows")->check(positive)->type_name("n");
+        }
+        if (routine != Routine::batched && routine != Routine::getrf) add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
+        command.add_option("--type", options_.types, "BLAS's letters; h is FP16 and b is BF16 (default: d)")->delimiter(',')->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
+        command.add_option("--data", options_.data, "Where the operands are (default: the GPU, if any)")->check(CLI::IsMember({"host", "device"}));
+        command.add_flag("--no-peers", options_.without_peers, "Time Inlay alone");
+        add_rounds_and_json(command);
+    }
+
+    void add_transfer(CLI::App& parent) {
+        CLI::App& command = add(parent, "transfer", "Bandwidth between the host and the GPUs", [this] {
+            if (!options_.json_file.empty()) driver::require_writable(options_.json_file);
+            Engine engine(options_.engine, ranks_);
+            bench_transfer(engine, transfer_bytes_, options_.rounds, options_.json_file);
+            return true;
+        });
+        command.add_option("--size", transfer_bytes_, "Of each copy (default: 256M)")->transform(CLI::AsSizeValue(false).description(""))->check(CLI::PositiveNumber.description(""))->type_name("SIZE");
+        add_rounds_and_json(command);
+    }
+
+    const Communicator& ranks_;
+    CLI::App app_{"Inlay's tools.", "inlay"};
+    std::function<bool()> chosen_;
+    Options options_;
+    std::size_t transfer_bytes_ = std::size_t{256} << 20;
+};
 
 }  // namespace
 }  // namespace inlay::bench
 
 int main(int argc, char** argv) {
-    return inlay::driver::run_program("inlay", argc, argv, inlay::bench::run);
+    return inlay::driver::run_program("inlay", argc, argv, [](const auto& arguments, const auto& ranks) { return inlay::bench::Tool(ranks).run(arguments); });
 }

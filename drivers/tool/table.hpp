@@ -12,8 +12,10 @@ namespace inlay::bench {
 struct Case {
     std::string routine;
     std::string type;
-    Index order = 0;
-    Index block = 0;
+    std::string data;  ///< Where the operands are.
+Index order = 0;
+Index rhs = 0;
+Index block = 0;  ///< 0 where the routine chose.
     std::string grid;
 };
 

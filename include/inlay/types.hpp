@@ -10,9 +10,24 @@ namespace inlay {
 using Index = std::int64_t;
 
 enum class Layout { column_major, row_major };
+enum class Side { left, right };
+enum class Op { none, transpose, adjoint };
 enum class Triangle { lower, upper };
 enum class Diagonal { non_unit, unit };
 enum class Norm { max, one, infinity, frobenius };
+
+/// TF32 rounds the inputs of FP32 products to 10 bits, on a GPU's tensor cores.
+enum class Math { exact, tf32 };
+
+/// The indices from `begin` up to, and without, `end`.
+struct Range {
+    Index begin = 0;
+    Index end = 0;
+
+    [[nodiscard]] Index size() const { return end - begin; }
+    [[nodiscard]] bool empty() const { return end <= begin; }
+    friend bool operator==(const Range&, const Range&) = default;
+};
 
 enum class Fault {
     invalid_argument,  ///< Nothing was written.

@@ -99,7 +99,7 @@ TYPED_TEST(GpuBodyOf, Gemm) {
         const Index m = between(1, 90);
         const Index n = between(1, 90);
         const Index k = between(1, 90);
-        must(bodies_agree(codelets::Gemm<T>{T(-2), T(either() ? 0 : 3)}, 100 * epsilon<T>,
+        must(bodies_agree(codelets::Gemm<T>{{T(-2), T(either() ? 0 : 3)}}, 100 * epsilon<T>,
                           any_matrix<T>({m, k}), any_matrix<T>({k, n}), any_matrix<T>({m, n})));
     });
 }

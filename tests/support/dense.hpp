@@ -81,8 +81,21 @@ public:
         return other;
     }
 
+template <class Other>
+[[nodiscard]] Dense<Other> as() const {
+Dense<Other> other(shape());
+for_each([&](Index row, Index col) { other(row, col) = Other(Wide<T>((*this)(row, col))); });
+return other;
+}
+[[nodiscard]] Dense under(Op op) const {
+if (op == Op::none) return *this;
+Dense other(Shape{cols(), rows()});
+for_each([&](Index i, Index j) { other(j, i) = op == Op::adjoint ? conjugate((*this)(i, j)) : (*this)(i, j); });
+return other;
+}
+
 private:
-    Block<T> layout_;
+Block<T> layout_;
     std::vector<T> storage_;
 };
 
@@ -94,10 +107,9 @@ testing::AssertionResult close(const Dense<T>& found, const Dense<T>& expected,
         return testing::AssertionFailure() << "the shapes differ";
     for (Index col = 0; col < found.cols(); ++col) {
         for (Index row = 0; row < found.rows(); ++row) {
-            if (!(std::abs(found(row, col) - expected(row, col)) <= tolerance)) {
+            if (!(std::abs(Wide<T>(found(row, col)) - Wide<T>(expected(row, col))) <= tolerance)) {
                 return testing::AssertionFailure()
-                       << "entry (" << row << ", " << col << ") is " << found(row, col) << ", not "
-                       << expected(row, col);
+                       << "entry (" << row << ", " << col << ") is " << Wide<T>(found(row, col)) << ", not " << Wide<T>(expected(row, col));
             }
         }
     }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "inlay/runtime.hpp"
 #include "runtime/distribution.hpp"
 #include "runtime/engine.hpp"
 
@@ -17,6 +18,7 @@ const Communicator& world();
 /// The workers that --workers asks for, and messages small enough that tiles travel in parts.
 EngineOptions engine_options();
 /// Shared by the tests, and started on first use.
+const Runtime& runtime();
 Engine& engine();
 /// For a test that starts its own.
 void stop_engine();

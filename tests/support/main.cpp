@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "drivers/common/process.hpp"
+#include "interfaces/session.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {
@@ -12,7 +13,7 @@ namespace {
 
 Communicator all_ranks;
 ResourceRequest workers{.cpus = 2, .gpus = 0, .gpu_memory = {}};
-std::optional<Engine> shared_engine;
+std::optional<Runtime> shared_runtime;
 
 int run_tests(const driver::Arguments& arguments, const Communicator& ranks) {
     for (const std::string& argument : arguments) {
@@ -47,12 +48,17 @@ EngineOptions engine_options() {
     return {.resources = workers, .scheduler = {}, .notify = {}, .largest_message = 256 << 10};
 }
 
+const Runtime& runtime() {
+if (!shared_runtime) shared_runtime.emplace(detail::Session::start(engine_options(), all_ranks));
+return *shared_runtime;
+}
+
 Engine& engine() {
-    return shared_engine ? *shared_engine : shared_engine.emplace(engine_options(), all_ranks);
+return runtime().session()->engine;
 }
 
 void stop_engine() {
-    shared_engine.reset();
+    shared_runtime.reset();
 }
 
 std::vector<ProcessGrid> grids() {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "codelets/codelet.hpp"
+
+namespace inlay::codelets {
+
+template <class T>
+struct SparseEntry {
+    int row;
+    int col;
+    T value;
+};
+
+/// Sets a tile to zeros, but for the entries, each of which has a place of its own.
+template <class T>
+struct Densify {
+    static constexpr const char* name = "densify";
+    std::shared_ptr<const std::vector<SparseEntry<T>>> entries;
+
+    [[nodiscard]] Cost cost(Shape tile) const {
+        const auto count = double(entries->size());
+        return cost_of<T>(count, tile.entries() + 8 * count);
+    }
+    void cpu(Block<T> tile) const;
+    void cuda(gpu::Stream& stream, Block<T> tile) const;
+};
+
+}  // namespace inlay::codelets

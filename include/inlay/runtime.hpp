@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "inlay/types.hpp"
+
+namespace inlay {
+
+namespace detail {
+class Call;
+class Session;
+void finish(Call& call);
+}  // namespace detail
+
+struct Options {
+    std::optional<int> cpus{};                ///< CPU workers. By default, the caller's cores.
+    std::optional<int> gpus{};                ///< By default, all. Fewer that work is an error.
+    std::optional<std::size_t> gpu_memory{};  ///< Most bytes of data on each GPU.
+    std::optional<Index> tile_width{};        ///< For local matrices. By default, the fastest.
+    std::string scheduler{};                  ///< Empty for Inlay's own.
+    /// The Fortran handle of the ranks that share distributed matrices: MPI_Comm_c2f(comm).
+    std::optional<int> communicator{};
+    /// Gets warnings, one line each. By default they go to stderr.
+    std::function<void(const std::string&)> notify{};
+};
+
+/// The workers, with their models and caches. A process has one at a time; copies share it, and
+/// it stops with the last copy or Future. Any thread may use it. With a communicator, starting
+/// and stopping are collective.
+class Runtime {
+public:
+    explicit Runtime(const Options& options = {});
+
+    [[nodiscard]] int rank() const;
+    [[nodiscard]] int rank_count() const;
+    [[nodiscard]] int cpu_count() const;
+    [[nodiscard]] int gpu_count() const;
+
+    /// From now on, a call on device memory starts after what this cudaStream_t holds when the
+    /// call is made. At first it is the default stream.
+    void set_stream(void* cuda_stream) const;
+    /// Returns the host and GPU memory that is kept for later calls.
+    void free_caches() const;
+
+    /// For the library and its drivers.
+    explicit Runtime(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
+    [[nodiscard]] const std::shared_ptr<detail::Session>& session() const { return session_; }
+
+private:
+    std::shared_ptr<detail::Session> session_;
+};
+
+/// A call under way. Its operands' memory is the caller's again once every call that uses that
+/// memory has been waited for. For distributed operands, all ranks wait in the same order.
+template <class Result = void>
+class [[nodiscard]] Future {
+public:
+    Future() = default;
+    /// For the library.
+    explicit Future(std::shared_ptr<detail::Call> call, std::function<Result()> result = [] { return Result(); })
+        : call_(std::move(call)), result_(std::move(result)) {}
+    Future(Future&&) noexcept = default;
+    Future& operator=(Future&& other) noexcept {
+        const Future replaced(std::move(*this));
+        call_ = std::move(other.call_);
+        result_ = std::move(other.result_);
+        return *this;
+    }
+    /// Waits too, but cannot report an error.
+    ~Future() {
+        try {
+            if (call_) detail::finish(*call_);
+        } catch (...) {
+            return;
+        }
+    }
+
+    /// Waits for this call, and brings its outputs back to the caller's memory. Only once.
+    Result get() {
+        if (!call_) throw Error(Fault::invalid_argument, "this Future has no call to wait for");
+        const auto call = std::exchange(call_, nullptr);
+        const auto result = std::exchange(result_, nullptr);
+        detail::finish(*call);
+        return result();
+    }
+
+private:
+    std::shared_ptr<detail::Call> call_;
+    std::function<Result()> result_;
+};
+
+}  // namespace inlay

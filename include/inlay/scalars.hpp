@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+
+namespace inlay {
+
+/// A 16-bit IEEE-style number, for storage. It has the bits of CUDA's type of the same format.
+template <int ExponentBits>
+class Float16 {
+public:
+    Float16() = default;
+    /// Rounds to the nearest, and ties to even.
+    explicit Float16(double value) {
+        const auto wide = std::bit_cast<std::uint64_t>(value);
+        const int exponent = std::clamp(int(wide >> 52 & 0x7ff) - 1023, 1 - bias, bias + 1);
+        const double units = std::abs(value) * power_of_two(fraction_bits - exponent);
+        const auto rounded = std::bit_cast<std::uint64_t>(std::min(units, 0x1p20) + 0x1p52);
+        const int magnitude = ((exponent + bias - 1) << fraction_bits) + int(rounded & 0x1fffff);
+        bits_ = std::uint16_t((wide >> 63) << 15 | (value != value ? 0x7fff : std::min(magnitude, infinity)));
+    }
+
+    explicit operator float() const {
+        const int magnitude = bits_ & 0x7fff;
+        const int field = std::max(magnitude >> fraction_bits, 1);
+        auto value = float((magnitude - ((field - 1) << fraction_bits)) * power_of_two(field - bias - fraction_bits));
+        if (magnitude == infinity) value = std::numeric_limits<float>::infinity();
+        if (magnitude > infinity) value = std::numeric_limits<float>::quiet_NaN();
+        return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | std::uint32_t(bits_ >> 15) << 31);
+    }
+    explicit operator double() const { return float(*this); }
+
+private:
+    static constexpr int fraction_bits = 15 - ExponentBits;
+    static constexpr int bias = (1 << (ExponentBits - 1)) - 1;
+    static constexpr int infinity = (2 * bias + 1) << fraction_bits;
+
+    static double power_of_two(int exponent) { return std::bit_cast<double>(std::uint64_t(exponent + 1023) << 52); }
+
+    std::uint16_t bits_;
+};
+
+using Half = Float16<5>;
+using BFloat16 = Float16<8>;
+
+template <class T>
+concept Complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+template <class T>
+concept Narrow = std::same_as<T, Half> || std::same_as<T, BFloat16>;
+/// LAPACK's four types, which every routine takes.
+template <class T>
+concept Scalar = std::same_as<T, float> || std::same_as<T, double> || Complex<T>;
+template <class T>
+concept Entry = Scalar<T> || Narrow<T>;
+
+/// The type of alpha and beta, and of the arithmetic, for a result of type T.
+template <class T>
+using Compute = std::conditional_t<Narrow<T>, float, T>;
+
+/// GEMM's result has its inputs' type, or is float where they have 16 bits.
+template <class Out, class In>
+concept ProductOf = Entry<In> &&(std::same_as<Out, In> || std::same_as<Out, Compute<In>>);
+/// Real entries convert to real ones, and complex to complex.
+template <class To, class From>
+concept ConversionOf = Entry<From> && Entry<To> && Complex<From> == Complex<To>;
+
+}  // namespace inlay

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+
+#include "inlay/matrix.hpp"
+#include "interfaces/footprint.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/tiled_matrix.hpp"
+
+namespace inlay::detail {
+
+/// How a matrix is cut into tiles, as it is seen.
+struct Tiling {
+    /// Of a local matrix. Of a distributed one, the most of a rank's rows and columns in a tile.
+    Shape tile;
+    /// False where the routine can work with the tiles that earlier calls left.
+    bool insist = false;
+    bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
+};
+
+/// A caller's view that has been checked, with this rank's part of it found.
+struct Argument {
+    const char* name = "";
+    View view;
+    Mode mode = Mode::read;
+    Shape local{};
+    Home home{};
+    bool pageable = false;  ///< A GPU cannot read it at the bus's speed.
+    bool needs_stream = false;
+
+    /// Throws if the view is not a matrix that the engine can use.
+    void resolve(const Engine& engine);
+
+    void transpose() {
+view = view.transposed();
+local = {local.cols, local.rows};
+}
+
+[[nodiscard]] Shape shape() const { return {view.rows, view.cols}; }
+    [[nodiscard]] bool distributed() const { return view.spread.has_value(); }
+    [[nodiscard]] bool on_gpu() const { return home.gpu != no_gpu; }
+    [[nodiscard]] double local_bytes() const { return local.entries() * double(view.entry_bytes); }
+    [[nodiscard]] Footprint footprint() const;
+    [[nodiscard]] Distribution distribution(const Engine& engine, Shape tile) const;
+    /// Such as "A is 3 x 4".
+    [[nodiscard]] std::string described() const;
+};
+
+/// How many of a distributed matrix's rows and columns a rank has.
+Shape local_shape(const View& view, int rank);
+
+/// Which of the engine's GPUs has this address, or `no_gpu`. Throws for any other GPU's.
+int gpu_of(const Engine& engine, const gpu::Address& address, const char* name);
+
+}  // namespace inlay::detail

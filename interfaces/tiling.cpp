@@ -1,0 +1,117 @@
+#include "interfaces/tiling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/lu_tuning.hpp"
+
+namespace inlay::detail {
+namespace {
+
+constexpr Index whole = Axis::all_blocks;
+constexpr Index gpu_width = 2048;  // where cuBLAS's DGEMM reaches its rate
+
+const Engine& engine_of(const Call& call) {
+    return call.session().engine;
+}
+
+Index cut(Index extent, Index parts, Index least) {
+    return round_up(std::max(least, ceil_div(extent, std::max<Index>(1, parts))), 8);
+}
+
+/// As tall as the GPU's memory allows a dozen of.
+Shape strip_for_gpu(const Call& call, const Argument& a, Index width) {
+    const auto entries = Index(engine_of(call).least_gpu_memory() / 12 / a.view.entry_bytes);
+    if (a.view.rows * std::min(width, a.view.cols) <= entries) return {whole, width};
+    width = std::clamp<Index>(entries / a.view.rows / 64 * 64, std::min<Index>(width, 256), width);
+    return {std::max(width, entries / width), width};
+}
+
+/// It follows the storage, not the view, so that a matrix and its transpose share their tiles.
+Tiling distributed_tiling(const Call& call, const Argument& a) {
+    const BlockCyclic& spread = a.view.spread.value();
+    const bool by_rows = a.view.layout == Layout::row_major;
+    const Index lines = by_rows ? a.view.rows / spread.grid_rows : a.view.cols / spread.grid_cols;
+    const Session& session = call.session();
+    const Index width = session.most_gpus > 0 ? gpu_width : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128));
+    return {by_rows ? Shape{width, whole} : Shape{whole, width}};
+}
+
+/// What does not depend on the routine: a distribution, or a width that the user chose.
+std::optional<Tiling> given_tiling(const Call& call, const Argument& a) {
+    if (a.distributed()) return distributed_tiling(call, a);
+    if (const auto width = call.session().tile_width) return Tiling{{whole, *width}};
+    return {};
+}
+
+}  // namespace
+
+Tiling tiling_for_sweep(const Call& call, const Argument& a) {
+    if (const auto given = given_tiling(call, a)) return *given;
+    if (a.on_gpu()) return {{whole, whole}};
+    if (engine_of(call).gpu_count() > 0) return {strip_for_gpu(call, a, gpu_width)};
+    constexpr Index least_entries = 1 << 16;
+    return {{whole, cut(a.view.cols, 4 * Index{engine_of(call).cpu_count()}, least_entries / std::max<Index>(1, a.view.rows) + 1)}};
+}
+
+ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b, const Argument& c) {
+    if (given_tiling(call, c)) return {tiling_for_sweep(call, a), tiling_for_sweep(call, b), tiling_for_sweep(call, c)};
+    if (a.on_gpu() && b.on_gpu() && c.on_gpu()) return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
+    const bool one_slice = c.view.entry_bytes == sizeof(Half);  // so that sums need no workspace
+    if (engine_of(call).gpu_count() > 0) {
+        const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : gpu_width);
+        const Shape of_b = strip_for_gpu(call, b, gpu_width);
+        const Shape of_c = strip_for_gpu(call, c, gpu_width);
+        const Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};
+        return {{{tile.rows, of_a.cols}}, {{of_b.rows, tile.cols}}, {tile}};
+    }
+    // BLAS packs the inputs of each tile anew, so they are as square and as few as the cores allow.
+    const Index cores = engine_of(call).cpu_count();
+    const Index tiles = cores == 1 ? 1 : 2 * cores;
+    const double aspect = double(c.view.rows + 1) / double(c.view.cols + 1);
+    Index down = std::clamp<Index>(std::llround(std::sqrt(double(tiles) * aspect)), 1, tiles);
+    while (tiles % down != 0) --down;
+    const Shape tile{cut(c.view.rows, down, 64), cut(c.view.cols, tiles / down, 64)};
+    return {{{tile.rows, whole}}, {{whole, tile.cols}}, {tile}};
+}
+
+SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argument& b) {
+    if (given_tiling(call, b)) return {tiling_for_sweep(call, a), tiling_for_sweep(call, b)};
+    if (engine_of(call).gpu_count() > 0) {
+        // With two halves, one's small kernels run beside the other's large ones.
+        const Shape halves{whole, cut(b.view.cols, 2, gpu_width)};
+        return {{a.on_gpu() ? Shape{whole, whole} : strip_for_gpu(call, a, gpu_width)}, {b.on_gpu() ? halves : strip_for_gpu(call, b, gpu_width)}};
+    }
+    const Index cores = engine_of(call).cpu_count();
+    constexpr Index narrowest = 48;
+    if (b.view.cols >= cores * narrowest) return {{{whole, 1024}}, {{whole, cut(b.view.cols, cores, narrowest)}}};
+    constexpr Index step = 256;
+    return {{{whole, step}}, {{round_up(cut(b.view.rows, 2 * cores, 4 * step), step), whole}}};
+}
+
+Index lu_width(const Call& call, const Argument& a) {
+    const Session& session = call.session();
+    const Index order = std::min(a.view.rows, a.view.cols);
+    if (a.view.spread) {
+        const int across = a.view.spread->grid_cols;
+        return best_panel_width(order, {across * session.most_cores, across * session.most_gpus});
+    }
+    if (session.tile_width) return std::min(*session.tile_width, widest_panel);
+    const Engine& engine = session.engine;
+    const Index best = best_panel_width(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
+    if (engine.gpu_count() == 0 || a.on_gpu()) return best;
+    const auto fitting = Index(engine.least_gpu_memory() / 16 / a.view.entry_bytes) / std::max<Index>(1, a.view.rows);
+    return std::clamp<Index>(fitting / 32 * 32, 32, best);
+}
+
+bool lu_works_in_place(const Argument& a) {
+    const auto& spread = a.view.spread;
+    return !spread || (spread->row_block % spread->col_block == 0 && spread->col_block <= widest_panel);
+}
+
+Tiling tiling_for_lu(const Call& call, const Argument& a) {
+    if (!lu_works_in_place(a)) return tiling_for_sweep(call, a);
+    return {{whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)}, true, !a.distributed()};
+}
+
+}  // namespace inlay::detail

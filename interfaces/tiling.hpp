@@ -1,0 +1,31 @@
+#pragma once
+// The tiles that each routine wants of the operands that no earlier call has tiled.
+
+#include "interfaces/call.hpp"
+
+namespace inlay::detail {
+
+/// For work on each entry by itself, or on whole columns.
+Tiling tiling_for_sweep(const Call& call, const Argument& a);
+
+struct ProductTilings {
+    Tiling a;
+    Tiling b;
+    Tiling c;
+};
+ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b, const Argument& c);
+
+struct SolveTilings {
+    Tiling a;
+    Tiling b;
+};
+/// For a solve from the left.
+SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argument& b);
+
+/// The panel width that suits LU of this matrix, were it free to choose.
+Index lu_width(const Call& call, const Argument& a);
+/// Whether LU can work in the tiles of `tiling_for_lu`, and not in a copy.
+bool lu_works_in_place(const Argument& a);
+Tiling tiling_for_lu(const Call& call, const Argument& a);
+
+}  // namespace inlay::detail
