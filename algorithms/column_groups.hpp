@@ -12,7 +12,8 @@ namespace inlay {
 /// Small groups finish early, so that they can leave the GPU while the next are worked on; but a
 /// pass is dear where A has to be sent, copied, or brought to the GPU again.
 template <class In, class Out>
-std::vector<std::vector<Strip>> column_groups(const Graph& graph, const TiledMatrix<In>& a, const TiledMatrix<Out>& output) {
+std::vector<std::vector<Strip>> column_groups(const Graph& graph, const TiledMatrix<In>& a,
+                                              const TiledMatrix<Out>& output) {
     const std::vector<Strip> strips = output.col_strips();
     if (!graph.has_gpus() || graph.ranks().size() > 1 || a.conjugated()) return {strips};
     const auto room = double(graph.gpu_memory());

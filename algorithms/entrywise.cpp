@@ -28,7 +28,8 @@ void expand(Graph& graph, Wide<To> factor, const TiledMatrix<From>& a, const Til
     const std::vector<Strip> rows = b.row_strips();
     for (const Strip& col : b.col_strips()) {
         for (const Strip& row : rows) {
-            const Tile<From> part = fetch(graph, a, a.rows() == 1 ? only : row.indices, a.cols() == 1 ? only : col.indices, {b.owner(row, col)});
+            const Tile<From> part = fetch(graph, a, a.rows() == 1 ? only : row.indices,
+                                          a.cols() == 1 ? only : col.indices, {b.owner(row, col)});
             graph.submit(codelets::Convert<From, To>{factor}, read(part), write(b.tile(row, col)));
         }
     }
@@ -50,7 +51,7 @@ void fill_random(Graph& graph, codelets::RandomField field, const TiledMatrix<T>
     });
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                              \
     template void scale(Graph&, Compute<T>, const TiledMatrix<T>&); \
     template void conjugate_entries(Graph&, const TiledMatrix<T>&); \
     template void fill_random(Graph&, codelets::RandomField, const TiledMatrix<T>&);

@@ -15,7 +15,8 @@ class Multiplication {
 public:
     using Factor = Compute<Out>;
 
-    Multiplication(Graph& graph, Product<Factor> product, TiledMatrix<In> a, TiledMatrix<In> b, TiledMatrix<Out> c)
+    Multiplication(Graph& graph, Product<Factor> product, TiledMatrix<In> a, TiledMatrix<In> b,
+                   TiledMatrix<Out> c)
         : graph_(graph), product_(product), a_(std::move(a)), b_(std::move(b)), c_(std::move(c)) {}
 
     [[nodiscard]] Multiplication transposed() const {
@@ -56,12 +57,15 @@ public:
                 std::vector<Tile<In>> a_parts;
                 a_parts.reserve(rows.size());
                 for (const Strip& row : rows) {
-                    a_parts.push_back(fetch(graph_, a_, row.indices, slice, owners_along(c_, row, cols)));
+                    a_parts.push_back(
+                        fetch(graph_, a_, row.indices, slice, owners_along(c_, row, cols)));
                 }
                 for (const Strip& col : cols) {
-                    const Tile<In> b_part = fetch(graph_, b_, slice, col.indices, owners_along(c_.transposed(), col, rows));
+                    const Tile<In> b_part = fetch(graph_, b_, slice, col.indices,
+                                                  owners_along(c_.transposed(), col, rows));
                     for (std::size_t i = 0; i < rows.size(); ++i) {
-                        multiply(a_parts[i], b_part, slice.begin == 0 ? product_.beta : Factor(1), c_.tile(rows[i], col));
+                        multiply(a_parts[i], b_part, slice.begin == 0 ? product_.beta : Factor(1),
+                                 c_.tile(rows[i], col));
                     }
                 }
             }
@@ -90,20 +94,25 @@ private:
         const std::vector<Strip> rows = a_.row_strips();
         std::map<std::pair<std::size_t, int>, Tile<Out>> sums;  // by row strip and rank
         for (const Strip& col : a_.col_strips()) {
-            const Tile<In> b_part = fetch(graph_, b_, col.indices, c_cols, owners_along(a_.transposed(), col, rows));
+            const Tile<In> b_part =
+                fetch(graph_, b_, col.indices, c_cols, owners_along(a_.transposed(), col, rows));
             for (std::size_t i = 0; i < rows.size(); ++i) {
                 const Tile<In> tile = a_.tile(rows[i], col);
-                if (const Tile<Out> own = window_on(c_, rows[i].indices, c_cols); own.rank == tile.rank) {
+                if (const Tile<Out> own = window_on(c_, rows[i].indices, c_cols);
+                    own.rank == tile.rank) {
                     multiply(tile, b_part, Factor(1), own);
                     continue;
                 }
                 Tile<Out>& sum = sums[{i, tile.rank}];
                 const bool first = sum.empty();
-                if (first) sum = graph_.temporary<Out>(tile.rank, {tile.rows(), c_cols.size()}, c_.layout());
+                if (first)
+                    sum =
+                        graph_.temporary<Out>(tile.rank, {tile.rows(), c_cols.size()}, c_.layout());
                 multiply(tile, b_part, Factor(first ? 0 : 1), sum);
             }
         }
-        for (const auto& [key, sum] : sums) deposit(graph_, sum, c_, rows[key.first].indices, c_cols, Merge::add);
+        for (const auto& [key, sum] : sums)
+            deposit(graph_, sum, c_, rows[key.first].indices, c_cols, Merge::add);
     }
 
     Graph& graph_;
@@ -115,7 +124,8 @@ private:
 
 /// Rounding to 16 bits after each slice would lose what FP32 sums are for.
 template <class In, class Out>
-void multiply_through_floats(Graph& graph, Product<float> product, const TiledMatrix<In>& a, const TiledMatrix<In>& b, const TiledMatrix<Out>& c) {
+void multiply_through_floats(Graph& graph, Product<float> product, const TiledMatrix<In>& a,
+                             const TiledMatrix<In>& b, const TiledMatrix<Out>& c) {
     const TiledMatrix<float> sums = c.template blank<float>(graph.engine());
     if (product.beta != 0) expand(graph, 1, c, sums);
     gemm(graph, product.alpha, a, b, product.beta, sums);
@@ -125,22 +135,25 @@ void multiply_through_floats(Graph& graph, Product<float> product, const TiledMa
 }  // namespace
 
 template <class In, class Out>
-void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const TiledMatrix<In>& b, Compute<Out> beta,
-          const TiledMatrix<Out>& c, Math math) {
+void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const TiledMatrix<In>& b,
+          Compute<Out> beta, const TiledMatrix<Out>& c, Math math) {
     if (c.empty()) return;
     if (alpha == Compute<Out>(0) || a.cols() == 0) return scale(graph, beta, c);
     // Where BLAS cannot conjugate, fetching does.
-    const Product<Compute<Out>> product{alpha, beta, a.conjugated() && a.layout() != c.layout(), b.conjugated() && b.layout() != c.layout(), math};
+    const Product<Compute<Out>> product{alpha, beta, a.conjugated() && a.layout() != c.layout(),
+                                        b.conjugated() && b.layout() != c.layout(), math};
     const TiledMatrix<In> left = product.conjugate_a ? a.conjugate() : a;
     const TiledMatrix<In> right = product.conjugate_b ? b.conjugate() : b;
     Multiplication<In, Out> multiplication(graph, product, left, right, c);
     if constexpr (Narrow<Out>) {
-        if (multiplication.slices().size() > 1) return multiply_through_floats(graph, product, a, b, c);
+        if (multiplication.slices().size() > 1)
+            return multiply_through_floats(graph, product, a, b, c);
     }
     // Moving C means summing its parts too, so it stays unless another is clearly larger.
     constexpr double clearly = 2;
     const auto stays = [&](const TiledMatrix<In>& x, const TiledMatrix<In>& other) {
-        return graph.ranks().size() > 1 && !Narrow<Out> && !x.conjugated() && x.shape().entries() > clearly * c.shape().entries() &&
+        return graph.ranks().size() > 1 && !Narrow<Out> && !x.conjugated() &&
+               x.shape().entries() > clearly * c.shape().entries() &&
                x.shape().entries() >= other.shape().entries();
     };
     if (stays(left, right)) return multiplication.keeping_a();
@@ -148,8 +161,9 @@ void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const Tile
     multiplication.keeping_c();
 }
 
-#define INSTANTIATE(In, Out) \
-    template void gemm(Graph&, Compute<Out>, const TiledMatrix<In>&, const TiledMatrix<In>&, Compute<Out>, const TiledMatrix<Out>&, Math);
+#define INSTANTIATE(In, Out)                                                                 \
+    template void gemm(Graph&, Compute<Out>, const TiledMatrix<In>&, const TiledMatrix<In>&, \
+                       Compute<Out>, const TiledMatrix<Out>&, Math);
 INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
 

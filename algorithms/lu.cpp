@@ -69,7 +69,7 @@ public:
                 record->note(first, table, height);
             });
         record->expect(recorded_);
-pivot_rows_ = record->rows().data() + first;
+        pivot_rows_ = record->rows().data() + first;
         first_ = first;
 
         for (const Strip& row : row_strips_) {

@@ -20,16 +20,18 @@ public:
     [[nodiscard]] Index first_zero() const;
 
     /// For the thread that submitted the factorization: waits until all pivots are known.
-void wait() const { for (const auto& arrival : arrivals_) arrival.wait(); }
+    void wait() const {
+        for (const auto& arrival : arrivals_) arrival.wait();
+    }
 
-void expect(std::shared_future<void> arrival) { arrivals_.push_back(std::move(arrival)); }
-/// Takes in a panel's pivots. Different panels' may arrive at once.
+    void expect(std::shared_future<void> arrival) { arrivals_.push_back(std::move(arrival)); }
+    /// Takes in a panel's pivots. Different panels' may arrive at once.
     void note(Index first, Block<const int> panel_pivots, Index height);
 
 private:
     std::vector<Index> rows_;
     std::vector<char> zero_;
-std::vector<std::shared_future<void>> arrivals_;
+    std::vector<std::shared_future<void>> arrivals_;
 };
 
 /// P A = L U with partial pivoting, in place, as LAPACK's getrf. A's column strips are single

@@ -25,7 +25,6 @@ Index best_panel_width(Index order, RowOfWorkers workers) {
 }
 
 Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
-    
     constexpr Index few_panels = 48;  // a small matrix is quick at any width
     if (std::min(block, order) > widest_panel) return widest_panel;
     if (order / block <= few_panels || getenv("X_NOGROUP")) return block;

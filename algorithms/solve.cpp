@@ -38,29 +38,34 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
         for (const Strip& col : a.col_strips()) exchange.apply(graph, a, col);
         return;
     }
-    const codelets::PermuteRows<T> permute{std::make_shared<std::vector<codelets::RowMove>>(net_moves(swaps, a.rows()))};
+    const codelets::PermuteRows<T> permute{
+        std::make_shared<std::vector<codelets::RowMove>>(net_moves(swaps, a.rows()))};
     for (const Strip& col : a.col_strips()) {
-        modify(graph, a, a.all_rows(), col.indices, a.owner(rows.front(), col), [&](const Tile<T>& tile) { graph.submit(permute, readwrite(tile)); });
+        modify(graph, a, a.all_rows(), col.indices, a.owner(rows.front(), col),
+               [&](const Tile<T>& tile) { graph.submit(permute, readwrite(tile)); });
     }
 }
 
 template <class T>
-void solve_with_lu(Graph& graph, Op op, const TiledMatrix<T>& factors, std::span<const Index> pivot_rows, const TiledMatrix<T>& b) {
+void solve_with_lu(Graph& graph, Op op, const TiledMatrix<T>& factors,
+                   std::span<const Index> pivot_rows, const TiledMatrix<T>& b) {
     if (op == Op::none) {
         swap_rows(graph, {pivot_rows}, b);
         trsm(graph, Triangle::lower, Diagonal::unit, factors, b);
         trsm(graph, Triangle::upper, Diagonal::non_unit, factors, b);
         return;
     }
-    const TiledMatrix<T> flipped = op == Op::adjoint ? factors.transposed().conjugate() : factors.transposed();
+    const TiledMatrix<T> flipped =
+        op == Op::adjoint ? factors.transposed().conjugate() : factors.transposed();
     trsm(graph, Triangle::lower, Diagonal::non_unit, flipped, b);
     trsm(graph, Triangle::upper, Diagonal::unit, flipped, b);
     swap_rows(graph, {.rows = pivot_rows, .backwards = true}, b);
 }
 
-#define INSTANTIATE(T) \
-    template void swap_rows(Graph&, const Swaps&, const TiledMatrix<T>&); \
-    template void solve_with_lu(Graph&, Op, const TiledMatrix<T>&, std::span<const Index>, const TiledMatrix<T>&);
+#define INSTANTIATE(T)                                                                     \
+    template void swap_rows(Graph&, const Swaps&, const TiledMatrix<T>&);                  \
+    template void solve_with_lu(Graph&, Op, const TiledMatrix<T>&, std::span<const Index>, \
+                                const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

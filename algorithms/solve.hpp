@@ -19,6 +19,7 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a);
 
 /// B = inverse(op(A)) B, from A's LU factors and pivot rows.
 template <class T>
-void solve_with_lu(Graph& graph, Op op, const TiledMatrix<T>& factors, std::span<const Index> pivot_rows, const TiledMatrix<T>& b);
+void solve_with_lu(Graph& graph, Op op, const TiledMatrix<T>& factors,
+                   std::span<const Index> pivot_rows, const TiledMatrix<T>& b);
 
 }  // namespace inlay

@@ -13,9 +13,9 @@
     template struct Codelet<std::complex<double>>
 
 #define INLAY_INSTANTIATE_WITH_NARROW(Codelet) \
-INLAY_INSTANTIATE(Codelet); \
-template struct Codelet<Half>; \
-template struct Codelet<BFloat16>
+    INLAY_INSTANTIATE(Codelet);                \
+    template struct Codelet<Half>;             \
+    template struct Codelet<BFloat16>
 
 namespace inlay {
 

@@ -10,7 +10,9 @@ struct Convert {
     static constexpr const char* name = "convert";
     Wide<To> factor = 1;
 
-    [[nodiscard]] Cost cost(Shape from, Shape to) const { return cost_of<To>(to.entries(), from.entries() + to.entries(), 0.03); }
+    [[nodiscard]] Cost cost(Shape from, Shape to) const {
+        return cost_of<To>(to.entries(), from.entries() + to.entries(), 0.03);
+    }
     void cpu(Block<const From> from, Block<To> to) const;
     void cuda(gpu::Stream& stream, Block<const From> from, Block<To> to) const;
 };

@@ -9,7 +9,8 @@ using namespace kernel;
 template <class S, bool IsComplex>
 __global__ void draw(Block<S> tile, RandomField field, const Index* positions, int digits) {
     for_each_entry(tile, [&](Index row, Index col) {
-        const RandomField::Numbers numbers = field.at(positions[row], positions[tile.rows + col], digits);
+        const RandomField::Numbers numbers =
+            field.at(positions[row], positions[tile.rows + col], digits);
         if constexpr (IsComplex) {
             round_into(tile(row, col), Pair<double>(numbers.first, numbers.second));
         } else {
@@ -22,7 +23,8 @@ __global__ void draw(Block<S> tile, RandomField field, const Index* positions, i
 
 template <class T>
 void FillRandom<T>::cuda(gpu::Stream& stream, Block<T> tile) const {
-    launch(stream, draw<Native<T>, is_complex<T>>, over_entries(tile), on_device(tile), field, stream.upload(positions()), digits);
+    launch(stream, draw<Native<T>, is_complex<T>>, over_entries(tile), on_device(tile), field,
+           stream.upload(positions()), digits);
 }
 
 INLAY_INSTANTIATE_WITH_NARROW(FillRandom);

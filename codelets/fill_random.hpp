@@ -8,7 +8,8 @@
 
 namespace inlay::codelets {
 
-/// Philox4x32-10 of Salmon, Moraes, Dror and Shaw. The counter is the position, and the key the seed.
+/// Philox4x32-10 of Salmon, Moraes, Dror and Shaw. The counter is the position, and the key the
+/// seed.
 struct RandomField {
     struct Bits {
         std::uint64_t low;
@@ -30,7 +31,8 @@ struct RandomField {
         for (int round = 0; round < 10; ++round, key_low += 0x9e3779b9, key_high += 0xbb67ae85) {
             const std::uint64_t first = std::uint32_t(state.low) * std::uint64_t{0xd2511f53};
             const std::uint64_t second = std::uint32_t(state.high) * std::uint64_t{0xcd9e8d57};
-            state = {second << 32 | ((second ^ state.low) >> 32 ^ key_low), first << 32 | ((first ^ state.high) >> 32 ^ key_high)};
+            state = {second << 32 | ((second ^ state.low) >> 32 ^ key_low),
+                     first << 32 | ((first ^ state.high) >> 32 ^ key_high)};
         }
         return state;
     }
@@ -39,7 +41,8 @@ struct RandomField {
     [[nodiscard]] INLAY_HOST_DEVICE Numbers at(Index row, Index col, int digits) const {
         const Bits drawn = bits(row, col);
         const int dropped = 64 - (normal ? 53 : digits);
-        Numbers unit{double(drawn.low >> dropped << dropped) * 0x1p-64, double(drawn.high >> dropped << dropped) * 0x1p-64};
+        Numbers unit{double(drawn.low >> dropped << dropped) * 0x1p-64,
+                     double(drawn.high >> dropped << dropped) * 0x1p-64};
         if (normal) {
             const double radius = sqrt(-2 * log(1 - unit.first));
             const double angle = 6.283185307179586 * unit.second;
@@ -53,12 +56,17 @@ struct RandomField {
 template <class T>
 struct FillRandom {
     static constexpr const char* name = "fill_random";
-    static constexpr int digits = std::is_same_v<T, Half> ? 11 : std::is_same_v<T, BFloat16> ? 8 : std::numeric_limits<Real<T>>::digits;
+    static constexpr int digits = std::is_same_v<T, Half> ? 11
+                                  : std::is_same_v<T, BFloat16>
+                                      ? 8
+                                      : std::numeric_limits<Real<T>>::digits;
     RandomField field;
     IndexSet rows;
     IndexSet cols;
 
-    [[nodiscard]] Cost cost(Shape tile) const { return cost_of<double>(60 * tile.entries(), tile.entries(), 0.1); }
+    [[nodiscard]] Cost cost(Shape tile) const {
+        return cost_of<double>(60 * tile.entries(), tile.entries(), 0.1);
+    }
     void cpu(Block<T> tile) const;
     void cuda(gpu::Stream& stream, Block<T> tile) const;
 

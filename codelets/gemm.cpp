@@ -12,7 +12,8 @@ namespace {
 template <class T>
 Block<float> floats_like(Block<T> block, std::vector<float>& room) {
     room.resize(block.rows * block.cols);
-    return {room.data(), block.rows, block.cols, block.row_major ? block.cols : block.rows, block.row_major};
+    return {room.data(), block.rows, block.cols, block.row_major ? block.cols : block.rows,
+            block.row_major};
 }
 
 template <class T>
@@ -23,7 +24,8 @@ Block<float> as_floats(Block<const T> block, std::vector<float>& room) {
 }
 
 template <class In, class Out>
-void multiply_as_floats(Product<float> product, Block<const In> a, Block<const In> b, Block<Out> c) {
+void multiply_as_floats(Product<float> product, Block<const In> a, Block<const In> b,
+                        Block<Out> c) {
     constexpr Index side = 1024;
     constexpr Index depth = 256;
     std::vector<float> a_room;
@@ -31,12 +33,15 @@ void multiply_as_floats(Product<float> product, Block<const In> a, Block<const I
     std::vector<float> c_room;
     for (Index col = 0; col < c.cols; col += side) {
         for (Index row = 0; row < c.rows; row += side) {
-            const Block<Out> part = c.sub(row, col, std::min(side, c.rows - row), std::min(side, c.cols - col));
-            const Block<float> sums = product.beta == 0 ? floats_like(part, c_room) : as_floats<Out>(part, c_room);
+            const Block<Out> part =
+                c.sub(row, col, std::min(side, c.rows - row), std::min(side, c.cols - col));
+            const Block<float> sums =
+                product.beta == 0 ? floats_like(part, c_room) : as_floats<Out>(part, c_room);
             for (Index k = 0; k < a.cols; k += depth) {
                 const Index count = std::min(depth, a.cols - k);
                 blas::gemm(product.alpha, as_floats(a.sub(row, k, part.rows, count), a_room),
-                           as_floats(b.sub(k, col, count, part.cols), b_room), k == 0 ? product.beta : 1, sums);
+                           as_floats(b.sub(k, col, count, part.cols), b_room),
+                           k == 0 ? product.beta : 1, sums);
             }
             Convert<float, Out>{}.cpu(sums, part);
         }

@@ -4,7 +4,8 @@
 namespace inlay::codelets {
 
 template <class In, class Out>
-void Gemm<In, Out>::cuda(gpu::Stream& stream, Block<const In> a, Block<const In> b, Block<Out> c) const {
+void Gemm<In, Out>::cuda(gpu::Stream& stream, Block<const In> a, Block<const In> b,
+                         Block<Out> c) const {
     cublas::GemmCall<In, Out>(product, a, b, c).once(stream);
 }
 

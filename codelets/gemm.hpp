@@ -12,7 +12,8 @@ struct Gemm {
     Product<Compute<Out>> product;
 
     [[nodiscard]] Cost cost(Shape a, Shape b, Shape c) const {
-        return cost_of<In>(2 * c.entries() * double(a.cols), a.entries() + b.entries() + c.entries());
+        return cost_of<In>(2 * c.entries() * double(a.cols),
+                           a.entries() + b.entries() + c.entries());
     }
     void cpu(Block<const In> a, Block<const In> b, Block<Out> c) const;
     void cuda(gpu::Stream& stream, Block<const In> a, Block<const In> b, Block<Out> c) const;

@@ -11,7 +11,8 @@ void PermuteRows<T>::cpu(Block<T> tile) const {
     for (Index col = 0; col < tile.cols; col += group) {
         const Index width = std::min(group, tile.cols - col);
         for (std::size_t i = 0; i < moves->size(); ++i) {
-            for (Index j = 0; j < width; ++j) lifted[i * group + j] = tile((*moves)[i].from, col + j);
+            for (Index j = 0; j < width; ++j)
+                lifted[i * group + j] = tile((*moves)[i].from, col + j);
         }
         for (std::size_t i = 0; i < moves->size(); ++i) {
             for (Index j = 0; j < width; ++j) tile((*moves)[i].to, col + j) = lifted[i * group + j];

@@ -27,9 +27,11 @@ void PermuteRows<T>::cuda(gpu::Stream& stream, Block<T> tile) const {
     const Index group = std::max<Index>(1, gpu::Stream::usual_scratch / 2 / sizeof(T) / count);
     for (Index col = 0; col < tile.cols; col += group) {
         const Block<T> part = tile.sub(0, col, tile.rows, std::min(group, tile.cols - col));
-        const Block<T> lifted = stream.scratch_block<T>(count, part.cols, tile.row_major && part.cols >= 16);
+        const Block<T> lifted =
+            stream.scratch_block<T>(count, part.cols, tile.row_major && part.cols >= 16);
         for (const bool lift : {true, false}) {
-            launch(stream, lift_or_drop<Native<T>>, over_entries(lifted), on_device(part), on_device(lifted), table, lift);
+            launch(stream, lift_or_drop<Native<T>>, over_entries(lifted), on_device(part),
+                   on_device(lifted), table, lift);
         }
     }
 }

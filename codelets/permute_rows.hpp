@@ -18,7 +18,9 @@ struct PermuteRows {
     static constexpr const char* name = "permute_rows";
     std::shared_ptr<const std::vector<RowMove>> moves;
 
-    [[nodiscard]] Cost cost(Shape tile) const { return cost_of<T>(0, 6 * Shape{std::ssize(*moves), tile.cols}.entries()); }
+    [[nodiscard]] Cost cost(Shape tile) const {
+        return cost_of<T>(0, 6 * Shape{std::ssize(*moves), tile.cols}.entries());
+    }
     void cpu(Block<T> tile) const;
     void cuda(gpu::Stream& stream, Block<T> tile) const;
 };

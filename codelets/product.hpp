@@ -15,7 +15,9 @@ struct Product {
     Math math = Math::exact;
 
     /// For the transposed C, which is the transposed B times the transposed A.
-    [[nodiscard]] Product transposed() const { return {alpha, beta, conjugate_b, conjugate_a, math}; }
+    [[nodiscard]] Product transposed() const {
+        return {alpha, beta, conjugate_b, conjugate_a, math};
+    }
 };
 
 }  // namespace inlay

@@ -20,9 +20,11 @@ public:
     [[nodiscard]] const Argument& item(int operand) const { return items_[operand]; }
 
     /// Makes the inner dimension 0, so that A and B are not read.
-void drop_inputs() { items_[0].view.cols = items_[0].local.cols = items_[1].view.rows = items_[1].local.rows = 0; }
+    void drop_inputs() {
+        items_[0].view.cols = items_[0].local.cols = items_[1].view.rows = items_[1].local.rows = 0;
+    }
 
-/// Each batch as a matrix with an item in each column, where they are regular enough.
+    /// Each batch as a matrix with an item in each column, where they are regular enough.
     [[nodiscard]] std::optional<std::vector<Argument>> as_matrices() const;
 
     struct Listing {

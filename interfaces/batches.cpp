@@ -13,7 +13,8 @@ namespace {
 
 template <class T>
 Block<T> block_like(const Argument& item) {
-    return {nullptr, item.view.rows, item.view.cols, std::max<Index>(1, item.view.ld), item.view.layout == Layout::row_major};
+    return {nullptr, item.view.rows, item.view.cols, std::max<Index>(1, item.view.ld),
+            item.view.layout == Layout::row_major};
 }
 
 /// A GPU takes what it holds in one call. Otherwise there are enough chunks to keep all busy.
@@ -22,13 +23,16 @@ Index items_per_task(const Engine& engine, const BatchPlan& plan) {
     bool resident = true;
     for (int operand = 0; operand < 3; ++operand) {
         bytes += plan.item(operand).local_bytes();
-        resident = resident && (plan.item(operand).on_gpu() || plan.item(operand).local_bytes() == 0);
+        resident =
+            resident && (plan.item(operand).on_gpu() || plan.item(operand).local_bytes() == 0);
     }
     if (resident) return std::max<Index>(1, plan.count());
     const double most_bytes = std::min<double>(32 << 20, double(engine.least_gpu_memory()) / 16);
     const double chunks = engine.gpu_count() > 0 ? 1 : 4 * engine.cpu_count();
     constexpr double least_bytes = 64 << 10;
-    return 1 + Index(std::min(most_bytes, std::max(least_bytes, bytes * double(plan.count()) / chunks)) / bytes);
+    return 1 + Index(std::min(most_bytes,
+                              std::max(least_bytes, bytes * double(plan.count()) / chunks)) /
+                     bytes);
 }
 
 }  // namespace
@@ -37,11 +41,19 @@ template <class In, class Out>
 class BatchedProduct {
 public:
     BatchedProduct(const BatchPlan& plan, Product<Compute<Out>> product, Index chunk)
-        : item_{{product}, block_like<const In>(plan.item(0)), block_like<const In>(plan.item(1)), block_like<Out>(plan.item(2))}, count_(plan.count()), chunk_(chunk) {}
+        : item_{{product},
+                block_like<const In>(plan.item(0)),
+                block_like<const In>(plan.item(1)),
+                block_like<Out>(plan.item(2))},
+          count_(plan.count()),
+          chunk_(chunk) {}
 
-    void on_matrices(Graph& graph, const TiledMatrix<In>& a, const TiledMatrix<In>& b, const TiledMatrix<Out>& c) const {
+    void on_matrices(Graph& graph, const TiledMatrix<In>& a, const TiledMatrix<In>& b,
+                     const TiledMatrix<Out>& c) const {
         for_each_chunk([&](Range items) {
-            const auto part = [&](const auto& all) { return window_on(all, all.all_rows(), all.cols() == 1 ? Range{0, 1} : items); };
+            const auto part = [&](const auto& all) {
+                return window_on(all, all.all_rows(), all.cols() == 1 ? Range{0, 1} : items);
+            };
             multiply(graph, item_, part(a), part(b), part(c));
         });
     }
@@ -50,28 +62,35 @@ public:
         for_each_chunk([&](Range items) {
             codelets::ListedGemm<In, Out> codelet{item_, {}};
             for (const auto& addresses : listing.addresses) {
-                codelet.addresses.insert(codelet.addresses.end(), addresses.begin() + items.begin, addresses.begin() + items.end);
+                codelet.addresses.insert(codelet.addresses.end(), addresses.begin() + items.begin,
+                                         addresses.begin() + items.end);
             }
             graph.submit(std::move(codelet));
         });
     }
 
     /// A GPU cannot follow the host's pointers, so the cores pack the items side by side.
-    void through_packed_copies(Graph& graph, const std::shared_ptr<const BatchPlan::Listing>& listing) const {
-        const codelets::BatchItem<In, Out> dense{item_.gemm, packed(item_.a), packed(item_.b), packed(item_.c)};
+    void through_packed_copies(Graph& graph,
+                               const std::shared_ptr<const BatchPlan::Listing>& listing) const {
+        const codelets::BatchItem<In, Out> dense{item_.gemm, packed(item_.a), packed(item_.b),
+                                                 packed(item_.c)};
         for_each_chunk([&](Range items) {
-            const auto a = pack<In>(graph, {listing, &listing->addresses[0][items.begin]}, items.size(), item_.a);
-            const auto b = pack<In>(graph, {listing, &listing->addresses[1][items.begin]}, items.size(), item_.b);
+            const auto a = pack<In>(graph, {listing, &listing->addresses[0][items.begin]},
+                                    items.size(), item_.a);
+            const auto b = pack<In>(graph, {listing, &listing->addresses[1][items.begin]},
+                                    items.size(), item_.b);
             const Addresses targets{listing, &listing->addresses[2][items.begin]};
-            const auto c = pack<Out>(graph, targets, items.size(), item_.c, item_.gemm.product.beta != Compute<Out>(0));
+            const auto c = pack<Out>(graph, targets, items.size(), item_.c,
+                                     item_.gemm.product.beta != Compute<Out>(0));
             if (!a.empty()) {
-multiply(graph, dense, a, b, c);
-} else {
-graph.submit(codelets::Scale<Out>{item_.gemm.product.beta}, readwrite(c));
-}
+                multiply(graph, dense, a, b, c);
+            } else {
+                graph.submit(codelets::Scale<Out>{item_.gemm.product.beta}, readwrite(c));
+            }
             on_a_core(graph, read(c), [targets, like = item_.c](Block<const Out> all) {
                 for (Index i = 0; i < all.cols; ++i) {
-                    copy_item<Out>(codelets::at_address(packed(like), &all(0, i)), codelets::at_address(like, targets.get()[i]));
+                    copy_item<Out>(codelets::at_address(packed(like), &all(0, i)),
+                                   codelets::at_address(like, targets.get()[i]));
                 }
             });
         });
@@ -82,10 +101,12 @@ private:
 
     template <class Visit>
     void for_each_chunk(Visit visit) const {
-        for (Index first = 0; first < count_; first += chunk_) visit(Range{first, std::min(count_, first + chunk_)});
+        for (Index first = 0; first < count_; first += chunk_)
+            visit(Range{first, std::min(count_, first + chunk_)});
     }
 
-    static void multiply(Graph& graph, const codelets::BatchItem<In, Out>& item, const Tile<In>& a, const Tile<In>& b, const Tile<Out>& c) {
+    static void multiply(Graph& graph, const codelets::BatchItem<In, Out>& item, const Tile<In>& a,
+                         const Tile<In>& b, const Tile<Out>& c) {
         if (item.gemm.product.beta == Compute<Out>(0)) {
             graph.submit(codelets::StridedGemm<In, Out>{item}, read(a), read(b), write(c));
         } else {
@@ -106,12 +127,15 @@ private:
     }
 
     template <class T>
-    static Tile<T> pack(Graph& graph, Addresses sources, Index count, ConstBlock<T> like, bool needed = true) {
-        Tile<T> tile = graph.temporary<T>(graph.rank(), {like.rows * like.cols, count}, Layout::column_major);
+    static Tile<T> pack(Graph& graph, Addresses sources, Index count, ConstBlock<T> like,
+                        bool needed = true) {
+        Tile<T> tile =
+            graph.temporary<T>(graph.rank(), {like.rows * like.cols, count}, Layout::column_major);
         if (!needed) return tile;
         on_a_core(graph, write(tile), [sources, like](Block<T> all) {
             for (Index i = 0; i < all.cols; ++i) {
-                copy_item<T>(codelets::at_address(like, sources.get()[i]), {&all(0, i), like.rows, like.cols, packed(like).ld, like.row_major});
+                copy_item<T>(codelets::at_address(like, sources.get()[i]),
+                             {&all(0, i), like.rows, like.cols, packed(like).ld, like.row_major});
             }
         });
         return tile;
@@ -123,7 +147,8 @@ private:
 };
 
 template <class In, class Out>
-Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a, const BatchView& b, Compute<Out> beta, const BatchView& c, Math math) {
+Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
+                      const BatchView& b, Compute<Out> beta, const BatchView& c, Math math) {
     const auto prepare = [&](const auto& step) {
         try {
             return step();
@@ -135,11 +160,13 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
     BatchPlan plan = prepare([&] { return BatchPlan(engine, a, b, c); });
     const auto item_of = [&](int operand) { return plan.item(operand).view; };
     if (plan.count() == 1) {
-        return async::gemm(runtime, alpha, ConstMatrix<In>(item_of(0)), ConstMatrix<In>(item_of(1)), beta, Matrix<Out>(item_of(2)), math);
+        return async::gemm(runtime, alpha, ConstMatrix<In>(item_of(0)), ConstMatrix<In>(item_of(1)),
+                           beta, Matrix<Out>(item_of(2)), math);
     }
     if (alpha == Compute<Out>(0)) plan.drop_inputs();
     const Index chunk = items_per_task(engine, plan);
-    const BatchedProduct<In, Out> product(plan, {alpha, beta, a.first.conjugated, b.first.conjugated, math}, chunk);
+    const BatchedProduct<In, Out> product(
+        plan, {alpha, beta, a.first.conjugated, b.first.conjugated, math}, chunk);
     const auto unchecked = [](const Call::Arguments& /*all*/) {};
 
     if (const auto matrices = plan.as_matrices()) {
@@ -153,12 +180,15 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
         return Future<>(call);
     }
 
-    const auto listing = prepare([&] { return std::make_shared<const BatchPlan::Listing>(plan.list()); });
+    const auto listing =
+        prepare([&] { return std::make_shared<const BatchPlan::Listing>(plan.list()); });
     const int gpu = plan.item(2).home.gpu;
-    const auto call = std::make_shared<Call>(runtime, "gemm", plan.count() > 0 ? Call::Arguments{plan.item(2)} : Call::Arguments{}, unchecked);
+    const auto call = std::make_shared<Call>(
+        runtime, "gemm", plan.count() > 0 ? Call::Arguments{plan.item(2)} : Call::Arguments{},
+        unchecked);
     call->note_math(math);
     call->claim(listing->hull);
-    
+
     call->start([=](Graph& graph) {
         if (gpu == no_gpu && graph.has_gpus()) return product.through_packed_copies(graph, listing);
         graph.require_gpu(gpu);
@@ -167,8 +197,10 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
     return Future<>(call);
 }
 
-#define INSTANTIATE(In, Out) \
-    template Future<> gemm_batched<In, Out>(const Runtime&, Compute<Out>, const BatchView&, const BatchView&, Compute<Out>, const BatchView&, Math);
+#define INSTANTIATE(In, Out)                                                                  \
+    template Future<> gemm_batched<In, Out>(const Runtime&, Compute<Out>, const BatchView&,   \
+                                            const BatchView&, Compute<Out>, const BatchView&, \
+                                            Math);
 INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -16,7 +16,8 @@ std::shared_ptr<Session> usable_session(const Runtime& runtime) {
 }
 
 Graph::Span span_of(const Call::Arguments& arguments) {
-    const bool collective = std::any_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::distributed));
+    const bool collective =
+        std::any_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::distributed));
     return collective ? Graph::Span::all_ranks : Graph::Span::this_rank;
 }
 
@@ -25,19 +26,27 @@ std::string outline(const char* routine, const Call::Arguments& arguments) {
     std::string text = routine;
     for (const Argument& argument : arguments) {
         const BlockCyclic& spread = argument.view.spread.value();
-        text += fmt::format("; {} in blocks of {} x {}, on a {} x {} grid by {} from ({}, {}), stored by {}", argument.described(), spread.row_block,
-                            spread.col_block, spread.grid_rows, spread.grid_cols, spread.rank_order == Layout::row_major ? "rows" : "columns",
-                            (spread.first_row + argument.view.blocks_above) % spread.grid_rows, (spread.first_col + argument.view.blocks_to_the_left) % spread.grid_cols,
-                            argument.view.layout == Layout::row_major ? "rows" : "columns");
+        text += fmt::format(
+            "; {} in blocks of {} x {}, on a {} x {} grid by {} from ({}, {}), stored by {}",
+            argument.described(), spread.row_block, spread.col_block, spread.grid_rows,
+            spread.grid_cols, spread.rank_order == Layout::row_major ? "rows" : "columns",
+            (spread.first_row + argument.view.blocks_above) % spread.grid_rows,
+            (spread.first_col + argument.view.blocks_to_the_left) % spread.grid_cols,
+            argument.view.layout == Layout::row_major ? "rows" : "columns");
     }
     return text;
 }
 
 }  // namespace
 
-Call::Call(const Runtime& runtime, const char* routine, Arguments arguments, const std::function<void(const Arguments&)>& check)
-    : session_(usable_session(runtime)), routine_(routine), arguments_(std::move(arguments)),
-      graph_(session_->engine, span_of(arguments_)), loads_(session_->engine, Graph::Span::this_rank), order_(session_->mutex, std::defer_lock) {
+Call::Call(const Runtime& runtime, const char* routine, Arguments arguments,
+           const std::function<void(const Arguments&)>& check)
+    : session_(usable_session(runtime)),
+      routine_(routine),
+      arguments_(std::move(arguments)),
+      graph_(session_->engine, span_of(arguments_)),
+      loads_(session_->engine, Graph::Span::this_rank),
+      order_(session_->mutex, std::defer_lock) {
     try {
         check_arguments(check);
     } catch (const Error& error) {
@@ -51,37 +60,49 @@ Call::Call(const Runtime& runtime, const char* routine, Arguments arguments, con
     if (host_bytes_ > 0) session_->engine.refresh_gpu_memory();
     constexpr double workspace_share = 0.12;
     constexpr double least_window = 8 << 20;
-    graph_.set_window(std::size_t(std::min(std::max(least_window, workspace_share * bytes), double(session_->engine.least_gpu_memory() / 4))));
+    graph_.set_window(std::size_t(std::min(std::max(least_window, workspace_share * bytes),
+                                           double(session_->engine.least_gpu_memory() / 4))));
     prepare_for_transfers(loads_);
 }
 
 void Call::check_arguments(const std::function<void(const Arguments&)>& check) {
     ranks().agree([&] {
         for (Argument& argument : arguments_) {
-            require(argument.distributed() == arguments_.front().distributed(), "one of {} and {} is distributed, and the other is not", arguments_.front().name, argument.name);
+            require(argument.distributed() == arguments_.front().distributed(),
+                    "one of {} and {} is distributed, and the other is not",
+                    arguments_.front().name, argument.name);
             argument.resolve(session_->engine);
         }
         check(arguments_);
         for (const Argument& written : arguments_) {
             for (const Argument& other : arguments_) {
-                require(written.mode == Mode::read || &other == &written || !written.footprint().overlaps(other.footprint()), "{} is written, and overlaps {}", written.name, other.name);
+                require(written.mode == Mode::read || &other == &written ||
+                            !written.footprint().overlaps(other.footprint()),
+                        "{} is written, and overlaps {}", written.name, other.name);
             }
         }
-        if (graph_.has_gpus() && std::any_of(arguments_.begin(), arguments_.end(), std::mem_fn(&Argument::needs_stream))) {
+        if (graph_.has_gpus() && std::any_of(arguments_.begin(), arguments_.end(),
+                                             std::mem_fn(&Argument::needs_stream))) {
             await_callers_stream_ = gpu::mark(session_->callers_stream);
         }
     });
     if (ranks().size() == 1) return;
     const std::string mine = outline(routine_, arguments_);
     const std::string first = ranks().broadcast(mine);
-    ranks().agree([&] { require(mine == first, "the ranks disagree: this one has '{}', and rank 0 has '{}'", mine, first); });
+    ranks().agree([&] {
+        require(mine == first, "the ranks disagree: this one has '{}', and rank 0 has '{}'", mine,
+                first);
+    });
 }
 
 void Call::reserve(std::size_t bytes) {
     ranks().agree([&] {
         for (const Argument& argument : arguments_) {
-            if (!argument.on_gpu() || session_->engine.pool(argument.home.gpu).reserve(bytes)) continue;
-            fail(Fault::out_of_memory, "{}: there is no room for {} of workspace on the GPU that holds {}", routine_, format_bytes(double(bytes)), argument.name);
+            if (!argument.on_gpu() || session_->engine.pool(argument.home.gpu).reserve(bytes))
+                continue;
+            fail(Fault::out_of_memory,
+                 "{}: there is no room for {} of workspace on the GPU that holds {}", routine_,
+                 format_bytes(double(bytes)), argument.name);
         }
     });
 }
@@ -90,10 +111,12 @@ Resident& Call::admit(const Argument& argument, const Tiling& tiling) {
     if (!order_) order_.lock();
     auto resident = session_->registry.find(argument, tiling);
     if (!resident) {
-        // What does not fit is evicted, and a tile with no home would get a second copy on the host.
-const bool fits = !graph_.has_gpus() || host_bytes_ <= 0.85 * double(graph_.gpu_memory());
-const bool mirrored = argument.pageable && argument.local_bytes() >= session_->least_mirrored_bytes && fits;
-resident = std::make_shared<Resident>(session_->engine, argument, tiling, mirrored);
+        // What does not fit is evicted, and a tile with no home would get a second copy on the
+        // host.
+        const bool fits = !graph_.has_gpus() || host_bytes_ <= 0.85 * double(graph_.gpu_memory());
+        const bool mirrored =
+            argument.pageable && argument.local_bytes() >= session_->least_mirrored_bytes && fits;
+        resident = std::make_shared<Resident>(session_->engine, argument, tiling, mirrored);
     }
     use(resident, argument.mode);
     return *resident;

@@ -24,7 +24,8 @@ public:
 
     /// `check` throws for arguments that do not go together. All ranks of a collective call then
     /// throw the same error, with the routine's name.
-    Call(const Runtime& runtime, const char* routine, Arguments arguments, const std::function<void(const Arguments&)>& check);
+    Call(const Runtime& runtime, const char* routine, Arguments arguments,
+         const std::function<void(const Arguments&)>& check);
 
     [[nodiscard]] const Arguments& arguments() const { return arguments_; }
     [[nodiscard]] Session& session() const { return *session_; }

@@ -15,10 +15,15 @@ class CsrRows {
 public:
     template <class Int>
     CsrRows(const Session& session, const Csr<T, Int>& a, Range rows, Range cols) {
-        const auto inside = [](Range range, Index extent) { return 0 <= range.begin && range.begin <= range.end && range.end <= extent; };
-        require(inside(rows, a.rows) && inside(cols, a.cols), "rows [{}, {}) and columns [{}, {}) are not inside a {} x {} matrix", rows.begin, rows.end, cols.begin, cols.end, a.rows, a.cols);
+        const auto inside = [](Range range, Index extent) {
+            return 0 <= range.begin && range.begin <= range.end && range.end <= extent;
+        };
+        require(inside(rows, a.rows) && inside(cols, a.cols),
+                "rows [{}, {}) and columns [{}, {}) are not inside a {} x {} matrix", rows.begin,
+                rows.end, cols.begin, cols.end, a.rows, a.cols);
         if (rows.empty()) return;
-        const std::vector<Int> starts = read_array(session, "row_starts", a.row_starts, {rows.begin, rows.end + 1});
+        const std::vector<Int> starts =
+            read_array(session, "row_starts", a.row_starts, {rows.begin, rows.end + 1});
         check_starts(starts, rows, a.rows, a.entries);
         const Range stored{starts.front(), starts.back()};
         const std::vector<Int> indices = read_array(session, "col_indices", a.col_indices, stored);
@@ -26,7 +31,9 @@ public:
         std::vector<Index> latest(narrow(cols.size()), -1);  // each column's, in entries_
         for (Index row = 0; row < rows.size(); ++row) {
             for (Index i = starts[row] - stored.begin; i < starts[row + 1] - stored.begin; ++i) {
-                require(indices[i] >= 0 && indices[i] < a.cols, "row {} has an entry in column {}, and there are {}", rows.begin + row, indices[i], a.cols);
+                require(indices[i] >= 0 && indices[i] < a.cols,
+                        "row {} has an entry in column {}, and there are {}", rows.begin + row,
+                        indices[i], a.cols);
                 const Index col = indices[i] - cols.begin;
                 if (col < 0 || col >= cols.size()) continue;
                 if (latest[col] >= 0 && entries_[latest[col]].row == row) {
@@ -45,11 +52,15 @@ public:
         const std::vector<Place> col_places = places(b.col_strips(), b.cols());
         std::map<std::pair<Index, Index>, Entries> by_tile;
         for (const auto& [row, col, value] : entries_) {
-            by_tile[{row_places[row].strip, col_places[col].strip}].push_back({row_places[row].index, col_places[col].index, value});
+            by_tile[{row_places[row].strip, col_places[col].strip}].push_back(
+                {row_places[row].index, col_places[col].index, value});
         }
-        b.for_each_tile_of(graph.rank(), [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
-            graph.submit(codelets::Densify<T>{std::make_shared<Entries>(std::move(by_tile[{row.number, col.number}]))}, write(tile));
-        });
+        b.for_each_tile_of(graph.rank(),
+                           [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
+                               graph.submit(codelets::Densify<T>{std::make_shared<Entries>(
+                                                std::move(by_tile[{row.number, col.number}]))},
+                                            write(tile));
+                           });
     }
 
 private:
@@ -69,10 +80,12 @@ private:
     }
 
     template <class Item>
-    static std::vector<Item> read_array(const Session& session, const char* name, const Item* data, Range range) {
+    static std::vector<Item> read_array(const Session& session, const char* name, const Item* data,
+                                        Range range) {
         if (range.empty()) return {};
         require(data != nullptr, "{} is null", name);
-        if (gpu::locate(data).kind == gpu::Address::Kind::pageable) return {data + range.begin, data + range.end};
+        if (gpu::locate(data).kind == gpu::Address::Kind::pageable)
+            return {data + range.begin, data + range.end};
         std::vector<Item> copy(range.size());
         gpu::mark(session.callers_stream)();
         gpu::copy_to_host(copy.data(), data + range.begin, copy.size() * sizeof(Item));
@@ -80,11 +93,15 @@ private:
     }
 
     template <class Int>
-    static void check_starts(const std::vector<Int>& starts, Range rows, Index all_rows, Index entries) {
-        require(rows.begin > 0 ? starts.front() >= 0 : starts.front() == 0, "row {} cannot start at entry {}", rows.begin, starts.front());
+    static void check_starts(const std::vector<Int>& starts, Range rows, Index all_rows,
+                             Index entries) {
+        require(rows.begin > 0 ? starts.front() >= 0 : starts.front() == 0,
+                "row {} cannot start at entry {}", rows.begin, starts.front());
         const auto fall = std::is_sorted_until(starts.begin(), starts.end());
-        require(fall == starts.end(), "row {} ends before it starts", rows.begin + (fall - starts.begin()) - 1);
-        require(rows.end < all_rows ? starts.back() <= entries : starts.back() == entries, "row {} ends at entry {}, and there are {}", rows.end - 1, starts.back(), entries);
+        require(fall == starts.end(), "row {} ends before it starts",
+                rows.begin + (fall - starts.begin()) - 1);
+        require(rows.end < all_rows ? starts.back() <= entries : starts.back() == entries,
+                "row {} ends at entry {}, and there are {}", rows.end - 1, starts.back(), entries);
     }
 
     std::vector<codelets::SparseEntry<T>> entries_;

@@ -34,18 +34,22 @@ void copy_columns(Block<const T> from, Block<T> to) {
 
 template <class T>
 void Mirror<T>::load(Graph& graph, Block<T> callers, const Tile<T>& tile) {
-    by_pieces(graph, callers, tile, [&](Block<T> source, const Tile<T>& part, const Tile<T>& pinned) {
-        on_a_core(graph, write(pinned), [source](Block<T> target) { copy_columns<T>(source, target); });
-        graph.submit(codelets::Copy<T>::all_of(part.shape()), read(pinned), write(part));
-    });
+    by_pieces(graph, callers, tile,
+              [&](Block<T> source, const Tile<T>& part, const Tile<T>& pinned) {
+                  on_a_core(graph, write(pinned),
+                            [source](Block<T> target) { copy_columns<T>(source, target); });
+                  graph.submit(codelets::Copy<T>::all_of(part.shape()), read(pinned), write(part));
+              });
 }
 
 template <class T>
 void Mirror<T>::store(Graph& graph, const Tile<T>& tile, Block<T> callers) {
-    by_pieces(graph, callers, tile, [&](Block<T> target, const Tile<T>& part, const Tile<T>& pinned) {
-        graph.submit(codelets::Copy<T>::all_of(part.shape()), read(part), write(pinned));
-        on_a_core(graph, read(pinned), [target](Block<const T> source) { copy_columns(source, target); });
-    });
+    by_pieces(graph, callers, tile,
+              [&](Block<T> target, const Tile<T>& part, const Tile<T>& pinned) {
+                  graph.submit(codelets::Copy<T>::all_of(part.shape()), read(part), write(pinned));
+                  on_a_core(graph, read(pinned),
+                            [target](Block<const T> source) { copy_columns(source, target); });
+              });
 }
 
 INLAY_INSTANTIATE_WITH_NARROW(Mirror);

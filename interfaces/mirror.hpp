@@ -14,7 +14,9 @@ struct HostWork {
     static constexpr const char* name = "host_work";
     std::function<void(Block<Entry>)> work;
 
-    [[nodiscard]] Cost cost(Shape tile) const { return {.bytes = 2 * tile.entries() * sizeof(Entry)}; }
+    [[nodiscard]] Cost cost(Shape tile) const {
+        return {.bytes = 2 * tile.entries() * sizeof(Entry)};
+    }
     void cpu(Block<Entry> tile) const { work(tile); }
 };
 

@@ -20,7 +20,9 @@ struct Cycle {
         const Index rest = whole % processes == turn ? extent % block : 0;
         return (whole / processes + (turn < whole % processes ? 1 : 0)) * block + rest;
     }
-    [[nodiscard]] Index skipped(int process) const { return owned_among(blocks_skipped * block, process); }
+    [[nodiscard]] Index skipped(int process) const {
+        return owned_among(blocks_skipped * block, process);
+    }
     [[nodiscard]] Index owned(Index extent, int process) const {
         return owned_among(blocks_skipped * block + extent, process) - skipped(process);
     }
@@ -55,24 +57,32 @@ Layout other(Layout layout) {
 void* entry_at(const View& view, Shape corner) {
     const Shape stored = stored_shape(corner, view.layout);
     if (view.data == nullptr) return nullptr;
-    return static_cast<std::byte*>(view.data) + (stored.rows + stored.cols * view.ld) * Index(view.entry_bytes);
+    return static_cast<std::byte*>(view.data) +
+           (stored.rows + stored.cols * view.ld) * Index(view.entry_bytes);
 }
 
 void check_spread(const char* name, const BlockCyclic& spread, int ranks) {
-    require(std::min(spread.row_block, spread.col_block) >= 1 && std::max(spread.row_block, spread.col_block) <= largest_extent,
+    require(std::min(spread.row_block, spread.col_block) >= 1 &&
+                std::max(spread.row_block, spread.col_block) <= largest_extent,
             "{} cannot have blocks of {} x {}", name, spread.row_block, spread.col_block);
     require(spread.grid_rows >= 1 && Index{spread.grid_rows} * spread.grid_cols == ranks,
-            "{} is on a {} x {} grid, and the runtime has {} ranks", name, spread.grid_rows, spread.grid_cols, ranks);
-    require(spread.first_row >= 0 && spread.first_row < spread.grid_rows && spread.first_col >= 0 && spread.first_col < spread.grid_cols,
-            "{} starts at process ({}, {}), outside its grid", name, spread.first_row, spread.first_col);
+            "{} is on a {} x {} grid, and the runtime has {} ranks", name, spread.grid_rows,
+            spread.grid_cols, ranks);
+    require(spread.first_row >= 0 && spread.first_row < spread.grid_rows && spread.first_col >= 0 &&
+                spread.first_col < spread.grid_cols,
+            "{} starts at process ({}, {}), outside its grid", name, spread.first_row,
+            spread.first_col);
 }
 
 }  // namespace
 
 View View::sub(Range sub_rows, Range sub_cols) const {
-    const auto inside = [](Range range, Index extent) { return 0 <= range.begin && range.begin <= range.end && range.end <= extent; };
-    require(inside(sub_rows, rows) && inside(sub_cols, cols), "rows [{}, {}) and columns [{}, {}) are not inside a {} x {} matrix",
-            sub_rows.begin, sub_rows.end, sub_cols.begin, sub_cols.end, rows, cols);
+    const auto inside = [](Range range, Index extent) {
+        return 0 <= range.begin && range.begin <= range.end && range.end <= extent;
+    };
+    require(inside(sub_rows, rows) && inside(sub_cols, cols),
+            "rows [{}, {}) and columns [{}, {}) are not inside a {} x {} matrix", sub_rows.begin,
+            sub_rows.end, sub_cols.begin, sub_cols.end, rows, cols);
     View part = *this;
     part.rows = sub_rows.size();
     part.cols = sub_cols.size();
@@ -82,7 +92,10 @@ View View::sub(Range sub_rows, Range sub_cols) const {
         return part;
     }
     const auto blocks_before = [](Range range, Index block) {
-        require(block >= 1 && range.begin % block == 0, "a distributed sub-matrix must start at a block's corner, and {} is no multiple of {}", range.begin, block);
+        require(
+            block >= 1 && range.begin % block == 0,
+            "a distributed sub-matrix must start at a block's corner, and {} is no multiple of {}",
+            range.begin, block);
         return range.begin / block;
     };
     part.blocks_above += blocks_before(sub_rows, spread->row_block);
@@ -96,7 +109,9 @@ View View::transposed() const {
     std::swap(flipped.blocks_above, flipped.blocks_to_the_left);
     flipped.layout = other(layout);
     if (spread) {
-        flipped.spread = {spread->col_block, spread->row_block, spread->grid_cols, spread->grid_rows, other(spread->rank_order), spread->first_col, spread->first_row};
+        flipped.spread = {spread->col_block, spread->row_block,         spread->grid_cols,
+                          spread->grid_rows, other(spread->rank_order), spread->first_col,
+                          spread->first_row};
     }
     return flipped;
 }
@@ -111,13 +126,17 @@ int gpu_of(const Engine& engine, const gpu::Address& address, const char* name) 
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
         if (engine.resources().gpus[gpu].device.id == address.device) return gpu;
     }
-    fail(Fault::invalid_argument, "{} is on GPU {}, which this runtime does not use", name, address.device);
+    fail(Fault::invalid_argument, "{} is on GPU {}, which this runtime does not use", name,
+         address.device);
 }
 
 void Argument::resolve(const Engine& engine) {
     require(view.rows >= 0 && view.cols >= 0, "{}", described());
-    require(std::max({view.rows, view.cols, view.ld}) <= largest_extent, "{} with a leading dimension of {}; each is limited to {}", described(), view.ld, largest_extent);
-    require(mode == Mode::read || !view.conjugated, "{} is written, so it cannot be a conjugated view", name);
+    require(std::max({view.rows, view.cols, view.ld}) <= largest_extent,
+            "{} with a leading dimension of {}; each is limited to {}", described(), view.ld,
+            largest_extent);
+    require(mode == Mode::read || !view.conjugated,
+            "{} is written, so it cannot be a conjugated view", name);
     local = shape();
     Shape corner;
     if (view.spread) {
@@ -127,8 +146,10 @@ void Argument::resolve(const Engine& engine) {
         corner = {row_cycle(view).skipped(row), col_cycle(view).skipped(col)};
     }
     if (local.entries() == 0) return;
-    const Index line = stored_shape(corner, view.layout).rows + stored_shape(local, view.layout).rows;
-    require(view.ld >= line, "{} has a leading dimension of {}, and needs at least {}", name, view.ld, line);
+    const Index line =
+        stored_shape(corner, view.layout).rows + stored_shape(local, view.layout).rows;
+    require(view.ld >= line, "{} has a leading dimension of {}, and needs at least {}", name,
+            view.ld, line);
     require(view.data != nullptr, "{}, and its data is null", described());
     void* const data = entry_at(view, corner);
     const gpu::Address address = gpu::locate(data);
@@ -145,8 +166,11 @@ Footprint Argument::footprint() const {
 }
 
 Distribution Argument::distribution(const Engine& engine, Shape tile) const {
-    if (!view.spread) return {Axis(view.rows, tile.rows, 1), Axis(view.cols, tile.cols, 1), ProcessGrid(engine.ranks().rank())};
-    return {row_cycle(view).axis(view.rows, tile.rows), col_cycle(view).axis(view.cols, tile.cols), grid_of(*view.spread)};
+    if (!view.spread)
+        return {Axis(view.rows, tile.rows, 1), Axis(view.cols, tile.cols, 1),
+                ProcessGrid(engine.ranks().rank())};
+    return {row_cycle(view).axis(view.rows, tile.rows), col_cycle(view).axis(view.cols, tile.cols),
+            grid_of(*view.spread)};
 }
 
 std::string Argument::described() const {

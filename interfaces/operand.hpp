@@ -32,11 +32,11 @@ struct Argument {
     void resolve(const Engine& engine);
 
     void transpose() {
-view = view.transposed();
-local = {local.cols, local.rows};
-}
+        view = view.transposed();
+        local = {local.cols, local.rows};
+    }
 
-[[nodiscard]] Shape shape() const { return {view.rows, view.cols}; }
+    [[nodiscard]] Shape shape() const { return {view.rows, view.cols}; }
     [[nodiscard]] bool distributed() const { return view.spread.has_value(); }
     [[nodiscard]] bool on_gpu() const { return home.gpu != no_gpu; }
     [[nodiscard]] double local_bytes() const { return local.entries() * double(view.entry_bytes); }

@@ -15,21 +15,29 @@ using detail::input;
 using detail::output;
 
 void require_product(const Argument& a, const Argument& b, const Argument& c) {
-    require(a.view.cols == b.view.rows, "{} and {}: the inner dimensions differ", a.described(), b.described());
-    require(c.shape() == Shape{a.view.rows, b.view.cols}, "{}, and the product is {} x {}", c.described(), a.view.rows, b.view.cols);
+    require(a.view.cols == b.view.rows, "{} and {}: the inner dimensions differ", a.described(),
+            b.described());
+    require(c.shape() == Shape{a.view.rows, b.view.cols}, "{}, and the product is {} x {}",
+            c.described(), a.view.rows, b.view.cols);
 }
 
 void require_broadcast(const Argument& from, const Argument& to) {
     const auto fits = [](Index extent, Index wanted) { return extent == wanted || extent == 1; };
-    require(fits(from.view.rows, to.view.rows) && fits(from.view.cols, to.view.cols), "{} and {}: the first does not broadcast to the second", from.described(), to.described());
+    require(fits(from.view.rows, to.view.rows) && fits(from.view.cols, to.view.cols),
+            "{} and {}: the first does not broadcast to the second", from.described(),
+            to.described());
 }
 
 template <class From, class To>
-Future<> convert(const Runtime& runtime, bool broadcasts, const ConstMatrix<From>& a, const Matrix<To>& b) {
-    const auto call = std::make_shared<Call>(runtime, broadcasts ? "expand" : "copy", Call::Arguments{input("A", a), output("B", b)}, [&](const Call::Arguments& all) {
-        if (broadcasts) return require_broadcast(all[0], all[1]);
-        require(all[0].shape() == all[1].shape(), "{} and {}", all[0].described(), all[1].described());
-    });
+Future<> convert(const Runtime& runtime, bool broadcasts, const ConstMatrix<From>& a,
+                 const Matrix<To>& b) {
+    const auto call = std::make_shared<Call>(
+        runtime, broadcasts ? "expand" : "copy", Call::Arguments{input("A", a), output("B", b)},
+        [&](const Call::Arguments& all) {
+            if (broadcasts) return require_broadcast(all[0], all[1]);
+            require(all[0].shape() == all[1].shape(), "{} and {}", all[0].described(),
+                    all[1].described());
+        });
     const Call::Arguments& all = call->arguments();
     const auto from = call->template tiled<From>(all[0], tiling_for_sweep(*call, all[0]));
     const auto to = call->template tiled<To>(all[1], tiling_for_sweep(*call, all[1]));
@@ -39,11 +47,14 @@ Future<> convert(const Runtime& runtime, bool broadcasts, const ConstMatrix<From
 
 /// The arguments are A, B, the output, and perhaps a C to broadcast.
 template <class In, class Out>
-Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta, Call::Arguments arguments, Math math) {
-    const auto call = std::make_shared<Call>(runtime, "gemm", std::move(arguments), [](const Call::Arguments& all) {
-        require_product(all[0], all[1], all[2]);
-        if (all.size() > 3) require_broadcast(all[3], all[2]);
-    });
+Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta,
+                  Call::Arguments arguments, Math math) {
+    const auto call = std::make_shared<Call>(runtime, "gemm", std::move(arguments),
+                                             [](const Call::Arguments& all) {
+                                                 require_product(all[0], all[1], all[2]);
+                                                 if (all.size() > 3)
+                                                     require_broadcast(all[3], all[2]);
+                                             });
     call->note_math(math);
     const Call::Arguments& all = call->arguments();
     const detail::ProductTilings tilings = tilings_for_product(*call, all[0], all[1], all[2]);
@@ -51,7 +62,9 @@ Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta,
     const auto b = call->template tiled<In>(all[1], tilings.b);
     const auto y = call->template tiled<Out>(all[2], tilings.c);
     std::optional<TiledMatrix<Out>> c;
-    if (all.size() > 3 && beta != Compute<Out>(0)) c = call->template tiled<Out>(all[3], all[3].distributed() ? tiling_for_sweep(*call, all[3]) : tilings.c);
+    if (all.size() > 3 && beta != Compute<Out>(0))
+        c = call->template tiled<Out>(
+            all[3], all[3].distributed() ? tiling_for_sweep(*call, all[3]) : tilings.c);
     call->start([=](Graph& graph) {
         if (c) inlay::expand(graph, Wide<Out>(beta), *c, y);
         inlay::gemm(graph, alpha, a, b, c ? Compute<Out>(1) : beta, y, math);
@@ -62,13 +75,18 @@ Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta,
 }  // namespace
 
 template <class In, ProductOf<In> Out>
-Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a, const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c, Math math) {
-    return multiply<In, Out>(runtime, alpha, beta, {input("A", a), input("B", b), output("C", c)}, math);
+Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+              const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c, Math math) {
+    return multiply<In, Out>(runtime, alpha, beta, {input("A", a), input("B", b), output("C", c)},
+                             math);
 }
 
 template <class In, ProductOf<In> Out>
-Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a, const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c, const Matrix<Out>& y, Math math) {
-    return multiply<In, Out>(runtime, alpha, beta, {input("A", a), input("B", b), output("Y", y), input("C", c)}, math);
+Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+              const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
+              const Matrix<Out>& y, Math math) {
+    return multiply<In, Out>(runtime, alpha, beta,
+                             {input("A", a), input("B", b), output("Y", y), input("C", c)}, math);
 }
 
 template <class From, ConversionOf<From> To>
@@ -81,12 +99,15 @@ Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix
     return convert(runtime, true, a, b);
 }
 
-#define INSTANTIATE(In, Out) \
-    template Future<> gemm(const Runtime&, Compute<Out>, const ConstMatrix<In>&, const ConstMatrix<In>&, Compute<Out>, const Matrix<Out>&, Math); \
-    template Future<> gemm(const Runtime&, Compute<Out>, const ConstMatrix<In>&, const ConstMatrix<In>&, Compute<Out>, const ConstMatrix<Out>&, const Matrix<Out>&, Math);
+#define INSTANTIATE(In, Out)                                                                \
+    template Future<> gemm(const Runtime&, Compute<Out>, const ConstMatrix<In>&,            \
+                           const ConstMatrix<In>&, Compute<Out>, const Matrix<Out>&, Math); \
+    template Future<> gemm(const Runtime&, Compute<Out>, const ConstMatrix<In>&,            \
+                           const ConstMatrix<In>&, Compute<Out>, const ConstMatrix<Out>&,   \
+                           const Matrix<Out>&, Math);
 INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
-#define INSTANTIATE(From, To) \
+#define INSTANTIATE(From, To)                                                            \
     template Future<> copy(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&); \
     template Future<> expand(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&);
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)

@@ -7,7 +7,8 @@ namespace {
 
 bool same_matrix(const View& a, const View& b) {
     const auto key = [](const View& view) {
-        return std::tie(view.data, view.rows, view.cols, view.ld, view.layout, view.entry_bytes, view.spread, view.blocks_above, view.blocks_to_the_left);
+        return std::tie(view.data, view.rows, view.cols, view.ld, view.layout, view.entry_bytes,
+                        view.spread, view.blocks_above, view.blocks_to_the_left);
     };
     return key(a) == key(b);
 }
@@ -32,23 +33,33 @@ void prepare_for_transfers(Graph& graph) {
 template <class Visit>
 void Resident::for_each_mirrored_tile(int rank, Visit visit) {
     with_type_of_size(view_.entry_bytes, [&]<class T>(T /*type*/) {
-        const Block<T> all{static_cast<T*>(home_.data), 0, 0, home_.ld, view_.layout == Layout::row_major};
+        const Block<T> all{static_cast<T*>(home_.data), 0, 0, home_.ld,
+                           view_.layout == Layout::row_major};
         Shape corner;
         Index current_strip = -1;
         Index width = 0;
-        TiledMatrix<T>(store_).for_each_tile_of(rank, [&](const Tile<T>& tile, const Strip&, const Strip& col) {
-            if (std::exchange(current_strip, col.number) != col.number) corner = {0, corner.cols + width};
-            visit(tile, all.sub(corner.rows, corner.cols, tile.rows(), tile.cols()));
-            corner.rows += tile.rows();
-            width = tile.cols();
-        });
+        TiledMatrix<T>(store_).for_each_tile_of(
+            rank, [&](const Tile<T>& tile, const Strip&, const Strip& col) {
+                if (std::exchange(current_strip, col.number) != col.number)
+                    corner = {0, corner.cols + width};
+                visit(tile, all.sub(corner.rows, corner.cols, tile.rows(), tile.cols()));
+                corner.rows += tile.rows();
+                width = tile.cols();
+            });
     });
 }
 
-Resident::Resident(const Engine& engine, const Argument& argument, const Tiling& tiling, bool mirrored)
-    : footprint_(argument.footprint()), view_(argument.view), home_(argument.home), tile_(tiling.tile), mirrored_(mirrored),
-      store_(std::make_shared<TileStore>(engine, argument.distribution(engine, tile_), mirrored && tiling.rows_contiguous ? Layout::row_major : view_.layout,
-                                         view_.entry_bytes, mirrored ? nullptr : &home_)) {
+Resident::Resident(const Engine& engine, const Argument& argument, const Tiling& tiling,
+                   bool mirrored)
+    : footprint_(argument.footprint()),
+      view_(argument.view),
+      home_(argument.home),
+      tile_(tiling.tile),
+      mirrored_(mirrored),
+      store_(std::make_shared<TileStore>(
+          engine, argument.distribution(engine, tile_),
+          mirrored && tiling.rows_contiguous ? Layout::row_major : view_.layout, view_.entry_bytes,
+          mirrored ? nullptr : &home_)) {
     if (!mirrored) return;
     for_each_mirrored_tile(engine.ranks().rank(), [this]<class T>(Tile<T> tile, Block<T> callers) {
         const std::weak_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
@@ -62,9 +73,13 @@ Resident::Resident(const Engine& engine, const Argument& argument, const Tiling&
 // A distributed matrix's tiles decide its messages, so they cannot depend on what one rank holds.
 bool Resident::serves(const Argument& argument, const Tiling& tiling) const {
     const bool flipped = flipped_in(argument.view);
-    if (!store_ || !same_matrix(view_, flipped ? argument.view.transposed() : argument.view)) return false;
-    if (tiling.insist) return !flipped && tile_ == tiling.tile && (tiling.rows_contiguous || store_->layout() == view_.layout);
-    return !argument.distributed() || tiling.tile == (flipped ? Shape{tile_.cols, tile_.rows} : tile_);
+    if (!store_ || !same_matrix(view_, flipped ? argument.view.transposed() : argument.view))
+        return false;
+    if (tiling.insist)
+        return !flipped && tile_ == tiling.tile &&
+               (tiling.rows_contiguous || store_->layout() == view_.layout);
+    return !argument.distributed() ||
+           tiling.tile == (flipped ? Shape{tile_.cols, tile_.rows} : tile_);
 }
 
 void Resident::write_back(Engine& engine) {
@@ -94,14 +109,15 @@ std::shared_ptr<Resident> Registry::find(const Argument& argument, const Tiling&
 }
 
 std::shared_ptr<Resident> Registry::latest_of(const Argument& argument) const {
-for (auto known = residents_.rbegin(); known != residents_.rend(); ++known) {
-auto resident = known->lock();
-if (resident && same_matrix(resident->view_, argument.view)) return resident;
-}
-return nullptr;
+    for (auto known = residents_.rbegin(); known != residents_.rend(); ++known) {
+        auto resident = known->lock();
+        if (resident && same_matrix(resident->view_, argument.view)) return resident;
+    }
+    return nullptr;
 }
 
-void Registry::claim(const std::shared_ptr<Resident>& resident, Mode mode, const std::shared_ptr<Ledger>& call, std::vector<Handover>& handovers) {
+void Registry::claim(const std::shared_ptr<Resident>& resident, Mode mode,
+                     const std::shared_ptr<Ledger>& call, std::vector<Handover>& handovers) {
     const bool writes = mode != Mode::read;
     std::erase_if(residents_, [&](const std::weak_ptr<Resident>& known) {
         const auto other = known.lock();
@@ -110,7 +126,8 @@ void Registry::claim(const std::shared_ptr<Resident>& resident, Mode mode, const
         if (!writes && other->last_writer_ == nullptr) return false;
         Handover& handover = handovers.emplace_back(Handover{other, {}});
         for (const auto& user : other->users_) {
-            if (auto ledger = user.lock(); ledger && ledger != call) handover.users.push_back(ledger);
+            if (auto ledger = user.lock(); ledger && ledger != call)
+                handover.users.push_back(ledger);
         }
         return writes;
     });

@@ -59,12 +59,16 @@ public:
         std::vector<std::shared_ptr<Ledger>> users;
     };
 
-    [[nodiscard]] std::shared_ptr<Resident> find(const Argument& argument, const Tiling& tiling) const;
+    [[nodiscard]] std::shared_ptr<Resident> find(const Argument& argument,
+                                                 const Tiling& tiling) const;
     /// The resident of a matrix that a call has just been given.
-[[nodiscard]] std::shared_ptr<Resident> latest_of(const Argument& argument) const;
-/// Records the use, and adds a handover for each other resident that conflicts with it.
-    void claim(const std::shared_ptr<Resident>& resident, Mode mode, const std::shared_ptr<Ledger>& call, std::vector<Handover>& handovers);
-    [[nodiscard]] static bool last_written_by(const Resident& resident, const Ledger& call) { return resident.last_writer_ == &call; }
+    [[nodiscard]] std::shared_ptr<Resident> latest_of(const Argument& argument) const;
+    /// Records the use, and adds a handover for each other resident that conflicts with it.
+    void claim(const std::shared_ptr<Resident>& resident, Mode mode,
+               const std::shared_ptr<Ledger>& call, std::vector<Handover>& handovers);
+    [[nodiscard]] static bool last_written_by(const Resident& resident, const Ledger& call) {
+        return resident.last_writer_ == &call;
+    }
     /// The call's outputs are in the caller's memory.
     static void release(Resident& resident, const Ledger& call);
 

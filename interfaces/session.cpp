@@ -7,15 +7,19 @@
 namespace inlay {
 namespace detail {
 
-std::shared_ptr<Session> Session::start(EngineOptions options, Communicator ranks, std::optional<Index> tile_width) {
+std::shared_ptr<Session> Session::start(EngineOptions options, Communicator ranks,
+                                        std::optional<Index> tile_width) {
     return {new Session(std::move(options), std::move(ranks), tile_width), [](Session* session) {
-        if (!session->forked()) delete session;
-    }};
+                if (!session->forked()) delete session;
+            }};
 }
 
 Session::Session(EngineOptions options, Communicator ranks, std::optional<Index> width)
-    : engine(std::move(options), std::move(ranks)), tile_width(width),
-      most_cores(int(engine.ranks().max(engine.cpu_count()))), most_gpus(int(engine.ranks().max(engine.gpu_count()))), process_(getpid()) {}
+    : engine(std::move(options), std::move(ranks)),
+      tile_width(width),
+      most_cores(int(engine.ranks().max(engine.cpu_count()))),
+      most_gpus(int(engine.ranks().max(engine.gpu_count()))),
+      process_(getpid()) {}
 
 bool Session::forked() const {
     return getpid() != process_;
@@ -24,14 +28,21 @@ bool Session::forked() const {
 }  // namespace detail
 
 Runtime::Runtime(const Options& options) {
-    const Communicator ranks = options.communicator ? Communicator::duplicate(*options.communicator) : Communicator{};
+    const Communicator ranks =
+        options.communicator ? Communicator::duplicate(*options.communicator) : Communicator{};
     ranks.agree([&] {
-        require(options.cpus.value_or(0) >= 0, "cannot have {} CPU workers", options.cpus.value_or(0));
+        require(options.cpus.value_or(0) >= 0, "cannot have {} CPU workers",
+                options.cpus.value_or(0));
         require(options.gpus.value_or(0) >= 0, "cannot have {} GPUs", options.gpus.value_or(0));
-        require(options.tile_width.value_or(1) >= 1, "tiles cannot be {} wide", options.tile_width.value_or(1));
+        require(options.tile_width.value_or(1) >= 1, "tiles cannot be {} wide",
+                options.tile_width.value_or(1));
     });
-    session_ = detail::Session::start({.resources = {options.cpus.value_or(automatic), options.gpus.value_or(automatic), options.gpu_memory},
-                                       .scheduler = options.scheduler, .notify = options.notify}, ranks, options.tile_width);
+    session_ =
+        detail::Session::start({.resources = {options.cpus.value_or(automatic),
+                                              options.gpus.value_or(automatic), options.gpu_memory},
+                                .scheduler = options.scheduler,
+                                .notify = options.notify},
+                               ranks, options.tile_width);
 }
 
 int Runtime::rank() const {

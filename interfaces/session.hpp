@@ -14,7 +14,8 @@ namespace inlay::detail {
 class Session {
 public:
     /// Collective. In a forked child the result is left as it is, as its threads are gone.
-    static std::shared_ptr<Session> start(EngineOptions options, Communicator ranks, std::optional<Index> tile_width = {});
+    static std::shared_ptr<Session> start(EngineOptions options, Communicator ranks,
+                                          std::optional<Index> tile_width = {});
 
     Session(EngineOptions options, Communicator ranks, std::optional<Index> width);
     [[nodiscard]] bool forked() const;
@@ -25,8 +26,8 @@ public:
     int most_cores = 0;
     int most_gpus = 0;
     /// Below this, CUDA's own copy of pageable memory is as quick as a mirror.
-double least_mirrored_bytes = engine.gpu_count() > 0 ? 4 << 20 : HUGE_VAL;
-std::atomic<void*> callers_stream = nullptr;
+    double least_mirrored_bytes = engine.gpu_count() > 0 ? 4 << 20 : HUGE_VAL;
+    std::atomic<void*> callers_stream = nullptr;
     std::atomic_flag told_of_tf32;
 
     /// Held from a call's first claim until it is queued, so that both have one order.

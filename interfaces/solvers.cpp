@@ -20,13 +20,16 @@ using detail::output;
 
 void require_system(const Argument& a, const Argument& b, Side side = Side::left) {
     require(a.view.rows == a.view.cols, "{}, and must be square", a.described());
-    require(a.view.rows == (side == Side::left ? b.view.rows : b.view.cols), "{} and {}: they do not make a system", a.described(), b.described());
+    require(a.view.rows == (side == Side::left ? b.view.rows : b.view.cols),
+            "{} and {}: they do not make a system", a.described(), b.described());
 }
 
 void require_pivots(std::span<const Index> pivots, const Argument& a) {
     const Index needed = std::min(a.view.rows, a.view.cols);
-    require(std::ssize(pivots) >= needed, "{}, so there must be {} pivots, not {}", a.described(), needed, pivots.size());
-    require(needed == 0 || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device, "the pivots must be in host memory");
+    require(std::ssize(pivots) >= needed, "{}, so there must be {} pivots, not {}", a.described(),
+            needed, pivots.size());
+    require(needed == 0 || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
+            "the pivots must be in host memory");
 }
 
 /// It runs in the call's turn, when an earlier getrf has written them.
@@ -34,7 +37,8 @@ std::vector<Index> rows_from(std::span<const Index> pivots, Index rows) {
     std::vector<Index> from_zero;
     from_zero.reserve(pivots.size());
     for (const Index pivot : pivots) {
-        require(pivot >= 1 && pivot <= rows, "pivots[{}] is {}, outside rows 1 to {}", from_zero.size(), pivot, rows);
+        require(pivot >= 1 && pivot <= rows, "pivots[{}] is {}, outside rows 1 to {}",
+                from_zero.size(), pivot, rows);
         from_zero.push_back(pivot - 1);
     }
     return from_zero;
@@ -42,10 +46,17 @@ std::vector<Index> rows_from(std::span<const Index> pivots, Index rows) {
 
 /// For a distribution whose blocks cannot be panels.
 template <class T>
-std::shared_ptr<const PivotRecord> factor_a_copy(Graph& graph, const TiledMatrix<T>& a, Index width) {
-    const auto cyclic = [&](Index extent, int processes) { return deal_blocks(ceil_div(extent, width), std::vector(processes, 1.0)); };
+std::shared_ptr<const PivotRecord> factor_a_copy(Graph& graph, const TiledMatrix<T>& a,
+                                                 Index width) {
+    const auto cyclic = [&](Index extent, int processes) {
+        return deal_blocks(ceil_div(extent, width), std::vector(processes, 1.0));
+    };
     const ProcessGrid& grid = a.grid();
-    const TiledMatrix<T> work(graph.engine(), {Axis(a.rows(), width, Axis::all_blocks, cyclic(a.rows(), grid.rows())), Axis(a.cols(), width, 1, cyclic(a.cols(), grid.cols())), grid}, Layout::row_major);
+    const TiledMatrix<T> work(
+        graph.engine(),
+        {Axis(a.rows(), width, Axis::all_blocks, cyclic(a.rows(), grid.rows())),
+         Axis(a.cols(), width, 1, cyclic(a.cols(), grid.cols())), grid},
+        Layout::row_major);
     inlay::copy(graph, a, work);
     auto record = factor_lu(graph, work);
     inlay::copy(graph, work, a);
@@ -60,16 +71,21 @@ Future<LuStatus> factor_and_solve(const std::shared_ptr<Call>& call, std::span<I
     const bool in_place = lu_works_in_place(all[0]);
     const Index width = in_place ? tiling.tile.cols : lu_width(*call, all[0]);
     const Index panel = std::min({width, all[0].view.rows, all[0].view.cols});
-    call->reserve(std::size_t(lu_window_entries(all[0].view.rows, panel, all[0].local, all[0].distributed())) * sizeof(T));
+    call->reserve(std::size_t(lu_window_entries(all[0].view.rows, panel, all[0].local,
+                                                all[0].distributed())) *
+                  sizeof(T));
     const auto a = call->template tiled<T>(all[0], tiling);
     std::optional<TiledMatrix<T>> b;
-    if (all.size() > 1) b = call->template tiled<T>(all[1], tilings_for_solve(*call, all[0], all[1]).b);
+    if (all.size() > 1)
+        b = call->template tiled<T>(all[1], tilings_for_solve(*call, all[0], all[1]).b);
     const auto status = std::make_shared<LuStatus>();
     call->start([=](Graph& graph) {
         const auto record = in_place ? factor_lu(graph, a) : factor_a_copy(graph, a, width);
         record->wait();
         status->info = record->first_zero();
-        if (!pivots.empty()) std::transform(record->rows().begin(), record->rows().end(), pivots.begin(), [](Index row) { return row + 1; });
+        if (!pivots.empty())
+            std::transform(record->rows().begin(), record->rows().end(), pivots.begin(),
+                           [](Index row) { return row + 1; });
         if (b && !status->singular()) solve_with_lu(graph, Op::none, a, record->rows(), *b);
     });
     return Future<LuStatus>(call, [status] { return *status; });
@@ -78,8 +94,11 @@ Future<LuStatus> factor_and_solve(const std::shared_ptr<Call>& call, std::span<I
 }  // namespace
 
 template <Scalar T>
-Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
-    const auto call = std::make_shared<Call>(runtime, "trsm", Call::Arguments{input("A", a), output("B", b)}, [&](const Call::Arguments& all) { require_system(all[0], all[1], side); });
+Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
+    const auto call = std::make_shared<Call>(
+        runtime, "trsm", Call::Arguments{input("A", a), output("B", b)},
+        [&](const Call::Arguments& all) { require_system(all[0], all[1], side); });
     Call::Arguments all = call->arguments();
     if (side == Side::right) {
         for (Argument& argument : all) argument.transpose();
@@ -98,50 +117,71 @@ Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal dia
 template <Scalar T>
 Future<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
     const auto check = [&](const Call::Arguments& all) { require_pivots(pivots, all[0]); };
-    return factor_and_solve<T>(std::make_shared<Call>(runtime, "getrf", Call::Arguments{output("A", a)}, check), pivots);
+    return factor_and_solve<T>(
+        std::make_shared<Call>(runtime, "getrf", Call::Arguments{output("A", a)}, check), pivots);
 }
 
 template <Scalar T>
-Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b, std::span<Index> pivots) {
+Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+                      std::span<Index> pivots) {
     const auto check = [&](const Call::Arguments& all) {
         require_system(all[0], all[1]);
         if (!pivots.empty()) require_pivots(pivots, all[0]);
     };
-    return factor_and_solve<T>(std::make_shared<Call>(runtime, "gesv", Call::Arguments{output("A", a), output("B", b)}, check), pivots);
+    return factor_and_solve<T>(
+        std::make_shared<Call>(runtime, "gesv", Call::Arguments{output("A", a), output("B", b)},
+                               check),
+        pivots);
 }
 
 template <Scalar T>
-Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors, std::span<const Index> pivots, const Matrix<T>& b) {
-    const auto call = std::make_shared<Call>(runtime, "getrs", Call::Arguments{input("A", factors), output("B", b)}, [&](const Call::Arguments& all) {
-        require_system(all[0], all[1]);
-        require_pivots(pivots, all[0]);
-    });
+Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
+               std::span<const Index> pivots, const Matrix<T>& b) {
+    const auto call = std::make_shared<Call>(runtime, "getrs",
+                                             Call::Arguments{input("A", factors), output("B", b)},
+                                             [&](const Call::Arguments& all) {
+                                                 require_system(all[0], all[1]);
+                                                 require_pivots(pivots, all[0]);
+                                             });
     const Call::Arguments& all = call->arguments();
     const detail::SolveTilings tilings = tilings_for_solve(*call, all[0], all[1]);
     // In the tiles that getrf left, if a Factorization keeps them.
-    const auto lu = call->template tiled<T>(all[0], all[0].distributed() ? tiling_for_lu(*call, all[0]) : tilings.a);
+    const auto lu = call->template tiled<T>(
+        all[0], all[0].distributed() ? tiling_for_lu(*call, all[0]) : tilings.a);
     const auto rhs = call->template tiled<T>(all[1], tilings.b);
-    call->start([=](Graph& graph) { solve_with_lu(graph, op, lu, rows_from(pivots.first(lu.rows()), lu.rows()), rhs); });
+    call->start([=](Graph& graph) {
+        solve_with_lu(graph, op, lu, rows_from(pivots.first(lu.rows()), lu.rows()), rhs);
+    });
     return Future<>(call);
 }
 
 template <Scalar T>
-Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots, Index first, bool backwards) {
-    const auto call = std::make_shared<Call>(runtime, "laswp", Call::Arguments{output("A", a)}, [&](const Call::Arguments& all) {
-        require(first >= 0 && std::ssize(pivots) <= a.rows() - first, "{}, so there cannot be {} swaps from row {}", all[0].described(), pivots.size(), first);
-        require(pivots.empty() || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device, "the pivots must be in host memory");
-    });
+Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
+               Index first, bool backwards) {
+    const auto call = std::make_shared<Call>(
+        runtime, "laswp", Call::Arguments{output("A", a)}, [&](const Call::Arguments& all) {
+            require(first >= 0 && std::ssize(pivots) <= a.rows() - first,
+                    "{}, so there cannot be {} swaps from row {}", all[0].described(),
+                    pivots.size(), first);
+            require(pivots.empty() || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
+                    "the pivots must be in host memory");
+        });
     const Argument& only = call->arguments().front();
     const auto matrix = call->template tiled<T>(only, tiling_for_sweep(*call, only));
-    call->start([=](Graph& graph) { swap_rows(graph, {rows_from(pivots, matrix.rows()), first, backwards}, matrix); });
+    call->start([=](Graph& graph) {
+        swap_rows(graph, {rows_from(pivots, matrix.rows()), first, backwards}, matrix);
+    });
     return Future<>(call);
 }
 
-#define INSTANTIATE(T) \
-    template Future<> trsm(const Runtime&, Side, Triangle, Diagonal, T, const ConstMatrix<T>&, const Matrix<T>&); \
-    template Future<LuStatus> getrf(const Runtime&, const Matrix<T>&, std::span<Index>); \
-    template Future<LuStatus> gesv(const Runtime&, const Matrix<T>&, const Matrix<T>&, std::span<Index>); \
-    template Future<> getrs(const Runtime&, Op, const ConstMatrix<T>&, std::span<const Index>, const Matrix<T>&); \
+#define INSTANTIATE(T)                                                                         \
+    template Future<> trsm(const Runtime&, Side, Triangle, Diagonal, T, const ConstMatrix<T>&, \
+                           const Matrix<T>&);                                                  \
+    template Future<LuStatus> getrf(const Runtime&, const Matrix<T>&, std::span<Index>);       \
+    template Future<LuStatus> gesv(const Runtime&, const Matrix<T>&, const Matrix<T>&,         \
+                                   std::span<Index>);                                          \
+    template Future<> getrs(const Runtime&, Op, const ConstMatrix<T>&, std::span<const Index>, \
+                            const Matrix<T>&);                                                 \
     template Future<> laswp(const Runtime&, const Matrix<T>&, std::span<const Index>, Index, bool);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

@@ -33,7 +33,9 @@ Tiling distributed_tiling(const Call& call, const Argument& a) {
     const bool by_rows = a.view.layout == Layout::row_major;
     const Index lines = by_rows ? a.view.rows / spread.grid_rows : a.view.cols / spread.grid_cols;
     const Session& session = call.session();
-    const Index width = session.most_gpus > 0 ? gpu_width : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128));
+    const Index width = session.most_gpus > 0
+                            ? gpu_width
+                            : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128));
     return {by_rows ? Shape{width, whole} : Shape{whole, width}};
 }
 
@@ -51,12 +53,16 @@ Tiling tiling_for_sweep(const Call& call, const Argument& a) {
     if (a.on_gpu()) return {{whole, whole}};
     if (engine_of(call).gpu_count() > 0) return {strip_for_gpu(call, a, gpu_width)};
     constexpr Index least_entries = 1 << 16;
-    return {{whole, cut(a.view.cols, 4 * Index{engine_of(call).cpu_count()}, least_entries / std::max<Index>(1, a.view.rows) + 1)}};
+    return {{whole, cut(a.view.cols, 4 * Index{engine_of(call).cpu_count()},
+                        least_entries / std::max<Index>(1, a.view.rows) + 1)}};
 }
 
-ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b, const Argument& c) {
-    if (given_tiling(call, c)) return {tiling_for_sweep(call, a), tiling_for_sweep(call, b), tiling_for_sweep(call, c)};
-    if (a.on_gpu() && b.on_gpu() && c.on_gpu()) return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
+ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
+                                   const Argument& c) {
+    if (given_tiling(call, c))
+        return {tiling_for_sweep(call, a), tiling_for_sweep(call, b), tiling_for_sweep(call, c)};
+    if (a.on_gpu() && b.on_gpu() && c.on_gpu())
+        return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
     const bool one_slice = c.view.entry_bytes == sizeof(Half);  // so that sums need no workspace
     if (engine_of(call).gpu_count() > 0) {
         const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : gpu_width);
@@ -80,11 +86,13 @@ SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argume
     if (engine_of(call).gpu_count() > 0) {
         // With two halves, one's small kernels run beside the other's large ones.
         const Shape halves{whole, cut(b.view.cols, 2, gpu_width)};
-        return {{a.on_gpu() ? Shape{whole, whole} : strip_for_gpu(call, a, gpu_width)}, {b.on_gpu() ? halves : strip_for_gpu(call, b, gpu_width)}};
+        return {{a.on_gpu() ? Shape{whole, whole} : strip_for_gpu(call, a, gpu_width)},
+                {b.on_gpu() ? halves : strip_for_gpu(call, b, gpu_width)}};
     }
     const Index cores = engine_of(call).cpu_count();
     constexpr Index narrowest = 48;
-    if (b.view.cols >= cores * narrowest) return {{{whole, 1024}}, {{whole, cut(b.view.cols, cores, narrowest)}}};
+    if (b.view.cols >= cores * narrowest)
+        return {{{whole, 1024}}, {{whole, cut(b.view.cols, cores, narrowest)}}};
     constexpr Index step = 256;
     return {{{whole, step}}, {{round_up(cut(b.view.rows, 2 * cores, 4 * step), step), whole}}};
 }
@@ -98,20 +106,25 @@ Index lu_width(const Call& call, const Argument& a) {
     }
     if (session.tile_width) return std::min(*session.tile_width, widest_panel);
     const Engine& engine = session.engine;
-    const Index best = best_panel_width(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
+    const Index best =
+        best_panel_width(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
     if (engine.gpu_count() == 0 || a.on_gpu()) return best;
-    const auto fitting = Index(engine.least_gpu_memory() / 16 / a.view.entry_bytes) / std::max<Index>(1, a.view.rows);
+    const auto fitting = Index(engine.least_gpu_memory() / 16 / a.view.entry_bytes) /
+                         std::max<Index>(1, a.view.rows);
     return std::clamp<Index>(fitting / 32 * 32, 32, best);
 }
 
 bool lu_works_in_place(const Argument& a) {
     const auto& spread = a.view.spread;
-    return !spread || (spread->row_block % spread->col_block == 0 && spread->col_block <= widest_panel);
+    return !spread ||
+           (spread->row_block % spread->col_block == 0 && spread->col_block <= widest_panel);
 }
 
 Tiling tiling_for_lu(const Call& call, const Argument& a) {
     if (!lu_works_in_place(a)) return tiling_for_sweep(call, a);
-    return {{whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)}, true, !a.distributed()};
+    return {{whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)},
+            true,
+            !a.distributed()};
 }
 
 }  // namespace inlay::detail

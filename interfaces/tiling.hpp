@@ -13,7 +13,8 @@ struct ProductTilings {
     Tiling b;
     Tiling c;
 };
-ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b, const Argument& c);
+ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
+                                   const Argument& c);
 
 struct SolveTilings {
     Tiling a;

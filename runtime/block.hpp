@@ -40,13 +40,14 @@ struct Block {
     }
 
     /// Calls `visit(row, col)` for each entry, in the order of memory.
-template <class Visit>
-void for_each(Visit visit) const {
-for (Index line = 0; line < (row_major ? rows : cols); ++line) {
-for (Index i = 0; i < (row_major ? cols : rows); ++i) row_major ? visit(line, i) : visit(i, line);
-}
-}
-/// Converts as T* does to const T*.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (Index line = 0; line < (row_major ? rows : cols); ++line) {
+            for (Index i = 0; i < (row_major ? cols : rows); ++i)
+                row_major ? visit(line, i) : visit(i, line);
+        }
+    }
+    /// Converts as T* does to const T*.
     template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>
     INLAY_HOST_DEVICE operator Block<Const>() const {  // NOLINT(google-explicit-constructor)
         return {data, rows, cols, ld, row_major};

@@ -107,23 +107,23 @@ Buffer::~Buffer() {
 }
 
 bool Buffer::covered_by(const Window& window) const {
-return window.rows.size() * window.cols.size() == shape_.rows * shape_.cols;
+    return window.rows.size() * window.cols.size() == shape_.rows * shape_.cols;
 }
 
 Mode Buffer::note_access(Mode mode, const Window& window) {
-if (mode == Mode::read) return mode;
-if (!loading_) modified_ = true;
-const bool fresh = !std::exchange(written_, true);
-return fresh || (mode == Mode::write && covered_by(window)) ? Mode::write : Mode::readwrite;
+    if (mode == Mode::read) return mode;
+    if (!loading_) modified_ = true;
+    const bool fresh = !std::exchange(written_, true);
+    return fresh || (mode == Mode::write && covered_by(window)) ? Mode::write : Mode::readwrite;
 }
 
 void Buffer::prepare_for(Mode mode, const Window& window) {
-if (!load_) return;
-const auto load = std::exchange(load_, nullptr);
-if (mode == Mode::write && covered_by(window)) return;
-loading_ = true;
-load();
-loading_ = false;
+    if (!load_) return;
+    const auto load = std::exchange(load_, nullptr);
+    if (mode == Mode::write && covered_by(window)) return;
+    loading_ = true;
+    load();
+    loading_ = false;
 }
 
 }  // namespace inlay

@@ -46,18 +46,18 @@ public:
     /// Records an access, and returns the mode that the buffer as a whole needs for it: writing
     /// to a part must keep the rest, and there is nothing to keep before the first write.
     Mode note_access(Mode mode, const Window& window);
-/// Whether anything has written to it since this was last asked.
-bool take_modified() { return modified_.exchange(false); }
+    /// Whether anything has written to it since this was last asked.
+    bool take_modified() { return modified_.exchange(false); }
 
-/// `load` submits the writing of its first entries. It is called before the first access, unless
-/// that replaces them all.
-void load_lazily(std::function<void()> load) { load_ = std::move(load); }
-void prepare_for(Mode mode, const Window& window);
+    /// `load` submits the writing of its first entries. It is called before the first access,
+    /// unless that replaces them all.
+    void load_lazily(std::function<void()> load) { load_ = std::move(load); }
+    void prepare_for(Mode mode, const Window& window);
 
 private:
     [[nodiscard]] bool covered_by(const Window& window) const;
 
-_starpu_data_state* handle_ = nullptr;
+    _starpu_data_state* handle_ = nullptr;
     Shape shape_;
     std::size_t entry_bytes_;
     std::size_t bytes_;
@@ -65,9 +65,9 @@ _starpu_data_state* handle_ = nullptr;
     int home_node_ = -1;
     bool written_ = false;
     std::atomic<bool> modified_ = false;
-bool loading_ = false;
-std::function<void()> load_;
-std::function<void()> on_release_;
+    bool loading_ = false;
+    std::function<void()> load_;
+    std::function<void()> on_release_;
 };
 
 /// The shape of the column-major store behind a tile of this shape and layout.

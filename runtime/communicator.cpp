@@ -129,9 +129,9 @@ double Communicator::max(double value) const {
 }
 
 void Communicator::end_job_unless_alone(const char* cause) const {
-if (size_ == 1) return;
-fmt::print(stderr, "inlay: rank {} cannot go on, and ends the job: {}\n", rank_, cause);
-MPI_Abort(MPI_Comm_f2c(*handle_), 1);
+    if (size_ == 1) return;
+    fmt::print(stderr, "inlay: rank {} cannot go on, and ends the job: {}\n", rank_, cause);
+    MPI_Abort(MPI_Comm_f2c(*handle_), 1);
 }
 
 void Communicator::agree(const std::function<void()>& step) const {

@@ -47,11 +47,11 @@ public:
     /// Runs `step` on every rank. If it throws on any, all throw the lowest such rank's error.
     void agree(const std::function<void()>& step) const;
 
-/// For a rank that cannot send what the others are waiting for.
-void end_job_unless_alone(const char* cause) const;
+    /// For a rank that cannot send what the others are waiting for.
+    void end_job_unless_alone(const char* cause) const;
 
 private:
-static Communicator adopt(int mpi_handle);
+    static Communicator adopt(int mpi_handle);
     [[nodiscard]] std::string broadcast_from(int root, std::string text) const;
 
     std::shared_ptr<const int> handle_;

@@ -45,34 +45,36 @@ Stream::Stream(cudaStream_t worker_stream, bool urgent) : worker_stream_(worker_
     check(cublasCreate(&cublas), "starting cuBLAS");
     cublas_.reset(cublas);
     check(cublasSetStream(cublas, handle()), "starting cuBLAS");
-check(cublasSetMathMode(cublas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), "starting cuBLAS");
+    check(cublasSetMathMode(cublas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+          "starting cuBLAS");
 
     int device = 0;
-    
+
     check(cudaGetDevice(&device), "finding the current GPU");
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
           "counting multiprocessors");
     scratch(usual_scratch);
-table_.at_least(usual_scratch / 32);
+    table_.at_least(usual_scratch / 32);
 }
 
 void* Stream::Growing::at_least(std::size_t needed) {
-if (needed > bytes) {
-bytes = 0;
-data.reset();  // cudaFree waits for the kernels that still use it
-void* fresh = nullptr;
-check(cudaMalloc(&fresh, needed), "allocating a task's scratch memory");
-data.reset(fresh);
-bytes = needed;
-}
-return data.get();
+    if (needed > bytes) {
+        bytes = 0;
+        data.reset();  // cudaFree waits for the kernels that still use it
+        void* fresh = nullptr;
+        check(cudaMalloc(&fresh, needed), "allocating a task's scratch memory");
+        data.reset(fresh);
+        bytes = needed;
+    }
+    return data.get();
 }
 
 // CUDA has taken its own copy of pageable memory by the time the call returns.
 const void* Stream::upload_bytes(const void* data, std::size_t bytes) {
-void* copy = table_.at_least(bytes);
-check(cudaMemcpyAsync(copy, data, bytes, cudaMemcpyHostToDevice, handle()), "sending a table to the GPU");
-return copy;
+    void* copy = table_.at_least(bytes);
+    check(cudaMemcpyAsync(copy, data, bytes, cudaMemcpyHostToDevice, handle()),
+          "sending a table to the GPU");
+    return copy;
 }
 
 void Stream::join_worker_stream() {

@@ -37,24 +37,22 @@ private:
 /// Where a CUDA body queues its work. A body returns without waiting for it.
 class Stream {
 public:
-/// The scratch memory that it starts with: 2048 x 2048 doubles.
-static constexpr std::size_t usual_scratch = std::size_t{32} << 20;
-
+    /// The scratch memory that it starts with: 2048 x 2048 doubles.
+    static constexpr std::size_t usual_scratch = std::size_t{32} << 20;
 
     Stream(cudaStream_t worker_stream, bool urgent);
 
     [[nodiscard]] cudaStream_t handle() const { return urgent_ ? urgent_.get() : worker_stream_; }
     [[nodiscard]] cublasHandle_t cublas() const { return cublas_.get(); }
     [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
-    
 
     /// Device memory that holds until the next call of `scratch`.
     void* scratch(std::size_t bytes) { return scratch_.at_least(bytes); }
-/// A device copy of the table, which holds until the next call of `upload`.
-template <class T>
-const T* upload(const std::vector<T>& table) {
-return static_cast<const T*>(upload_bytes(table.data(), table.size() * sizeof(T)));
-}
+    /// A device copy of the table, which holds until the next call of `upload`.
+    template <class T>
+    const T* upload(const std::vector<T>& table) {
+        return static_cast<const T*>(upload_bytes(table.data(), table.size() * sizeof(T)));
+    }
 
     template <class T>
     Block<T> scratch_block(Index rows, Index cols, bool row_major) {
@@ -67,20 +65,19 @@ return static_cast<const T*>(upload_bytes(table.data(), table.size() * sizeof(T)
 
 private:
     struct Growing {
-Owned<void*, cudaFree> data;
-std::size_t bytes = 0;
-void* at_least(std::size_t needed);
-};
-const void* upload_bytes(const void* data, std::size_t bytes);
+        Owned<void*, cudaFree> data;
+        std::size_t bytes = 0;
+        void* at_least(std::size_t needed);
+    };
+    const void* upload_bytes(const void* data, std::size_t bytes);
 
-cudaStream_t worker_stream_;
-Owned<cudaStream_t, cudaStreamDestroy> urgent_;
+    cudaStream_t worker_stream_;
+    Owned<cudaStream_t, cudaStreamDestroy> urgent_;
     Owned<cudaEvent_t, cudaEventDestroy> joined_;
     Owned<cublasHandle_t, cublasDestroy_v2> cublas_;
     Growing scratch_;
-Growing table_;
+    Growing table_;
     int multiprocessors_ = 0;
-    
 };
 
 }  // namespace inlay::gpu

@@ -93,10 +93,12 @@ void run_on_core(void** interfaces, void* argument) {
     run_body(job, interfaces, nullptr);
     const double seconds = now() - start;
     if (x_file)
-        fprintf(x_file, "%s %d %.3f %.3f 0 0 %ld %ld %g\n", job.task.name,
-                100 + starpu_worker_get_id(), 1e3 * (start - x_t0), 1e3 * (start + seconds - x_t0),
-                (job.task.operands.empty() ? Window{} : job.task.operands.back().window).rows.size(),
-                (job.task.operands.empty() ? Window{} : job.task.operands.back().window).cols.size(), job.task.cost.flops);  // X_
+        fprintf(
+            x_file, "%s %d %.3f %.3f 0 0 %ld %ld %g\n", job.task.name, 100 + starpu_worker_get_id(),
+            1e3 * (start - x_t0), 1e3 * (start + seconds - x_t0),
+            (job.task.operands.empty() ? Window{} : job.task.operands.back().window).rows.size(),
+            (job.task.operands.empty() ? Window{} : job.task.operands.back().window).cols.size(),
+            job.task.cost.flops);  // X_
     Engine::current().workers().core_task_ended(seconds);
     if (!job.task.ledger->failed()) job.on_core.correction->observe(seconds, job.on_core.roofline);
 }
@@ -156,7 +158,8 @@ int may_run(unsigned worker_id, starpu_task* task, unsigned /*implementation*/) 
     const Worker worker = Engine::current().workers().at(int(worker_id));
     if (worker.gpu != no_gpu) {
         return int(job.on_gpu.seconds != ReadyTask::cannot &&
-                   worker.urgent == job.task.priority.urgent && (job.task.required_gpu == no_gpu || job.task.required_gpu == worker.gpu));
+                   worker.urgent == job.task.priority.urgent &&
+                   (job.task.required_gpu == no_gpu || job.task.required_gpu == worker.gpu));
     }
     return int(job.on_core.seconds <= tolerable_slowdown * job.on_gpu.seconds);
 }
@@ -193,8 +196,8 @@ starpu_codelet* shared_codelet() {
 int owner_of_main_operand(const Task& task) {
     constexpr std::size_t weight_of_output = 8;
     if (task.required_gpu != no_gpu) return task.required_gpu;
-int gpu = no_gpu;
-std::size_t heaviest = 0;
+    int gpu = no_gpu;
+    std::size_t heaviest = 0;
     for (const Operand& operand : task.operands) {
         const std::size_t weight =
             operand.buffer->bytes() * (operand.mode == Mode::read ? 1 : weight_of_output);
@@ -217,11 +220,13 @@ int push(starpu_task* task) {
     if (ready.on_gpu != ReadyTask::cannot) {
         ready.preferred_gpu = owner_of_main_operand(job.task);
         ready.fetch_to_host = fetch_seconds(no_gpu);
-// An output that is not fetched still has to reach the GPU that is to keep it.
-for (const Operand& operand : job.task.operands) {
-if (operand.mode != Mode::write || operand.buffer->home_node() == 0) continue;
-ready.fetch_to_host += starpu_transfer_predict(0, engine.node_of(0), operand.buffer->bytes()) / microseconds / 2;
-}
+        // An output that is not fetched still has to reach the GPU that is to keep it.
+        for (const Operand& operand : job.task.operands) {
+            if (operand.mode != Mode::write || operand.buffer->home_node() == 0) continue;
+            ready.fetch_to_host +=
+                starpu_transfer_predict(0, engine.node_of(0), operand.buffer->bytes()) /
+                microseconds / 2;
+        }
         for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
             ready.fetch_to_gpu.push_back(fetch_seconds(gpu));
         }

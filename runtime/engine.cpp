@@ -87,9 +87,9 @@ void Engine::start() {
     for (const Resources::Gpu& used : resources_.gpus) {
         pools_.push_back(
             std::make_unique<MemoryPool>(gpu::memory_source(used.device), used.memory));
-least_gpu_memory_ = std::min<std::size_t>(least_gpu_memory_, used.memory);
-}
-placement_ = std::make_unique<Placement>(cpu_count(), gpu_count());
+        least_gpu_memory_ = std::min<std::size_t>(least_gpu_memory_, used.memory);
+    }
+    placement_ = std::make_unique<Placement>(cpu_count(), gpu_count());
     ranks_.agree([&] {
         session_ = std::make_unique<StarpuSession>(
             resources_, topology_,
@@ -134,14 +134,14 @@ void Engine::stop() {
 }
 
 void Engine::refresh_gpu_memory() {
-std::size_t least = std::numeric_limits<std::size_t>::max();
-for (int gpu = 0; gpu < gpu_count(); ++gpu) {
-const Resources::Gpu& used = resources_.gpus[gpu];
-constexpr std::size_t for_kernels = std::size_t{128} << 20;
-const std::size_t room = pool(gpu).usage().held + gpu::open(used.device);
-least = std::min({least, used.memory, room - std::min(room, for_kernels)});
-}
-least_gpu_memory_ = least;
+    std::size_t least = std::numeric_limits<std::size_t>::max();
+    for (int gpu = 0; gpu < gpu_count(); ++gpu) {
+        const Resources::Gpu& used = resources_.gpus[gpu];
+        constexpr std::size_t for_kernels = std::size_t{128} << 20;
+        const std::size_t room = pool(gpu).usage().held + gpu::open(used.device);
+        least = std::min({least, used.memory, room - std::min(room, for_kernels)});
+    }
+    least_gpu_memory_ = least;
 }
 
 void Engine::trim_pools() const {

@@ -45,9 +45,9 @@ public:
     [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
     [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
     /// What may be filled on each GPU, as of the start or the last refresh.
-[[nodiscard]] std::size_t least_gpu_memory() const { return least_gpu_memory_; }
-/// Takes account of what the host program has allocated or freed since.
-void refresh_gpu_memory();
+    [[nodiscard]] std::size_t least_gpu_memory() const { return least_gpu_memory_; }
+    /// Takes account of what the host program has allocated or freed since.
+    void refresh_gpu_memory();
 
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
     /// The first GPU stands for all of a rank's.
@@ -88,7 +88,7 @@ private:
     std::unique_ptr<Workers> workers_;
     std::vector<std::int64_t> tags_;
     std::atomic<std::size_t> least_gpu_memory_ = std::numeric_limits<std::size_t>::max();
-std::atomic<bool> started_ = false;
+    std::atomic<bool> started_ = false;
 
     std::mutex wake_mutex_;
     int wakers_ = 0;

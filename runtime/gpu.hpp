@@ -42,9 +42,9 @@ bool pin(void* data, std::size_t bytes);
 void unpin(void* data);
 
 struct Address {
-enum class Kind { pageable, pinned, managed, device };
-Kind kind = Kind::pageable;
-int device = 0;
+    enum class Kind { pageable, pinned, managed, device };
+    Kind kind = Kind::pageable;
+    int device = 0;
 };
 /// It does not start a driver that nothing else in the process has loaded.
 Address locate(const void* data);

@@ -104,25 +104,31 @@ void unpin(void* data) {
 }
 
 Address locate(const void* data) {
-void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-if (driver == nullptr) return {};
-dlclose(driver);
-cudaPointerAttributes found{};
-if (cudaPointerGetAttributes(&found, data) != cudaSuccess) cudaGetLastError();
-return {found.type == cudaMemoryTypeDevice ? Address::Kind::device : found.type == cudaMemoryTypeManaged ? Address::Kind::managed : found.type == cudaMemoryTypeHost ? Address::Kind::pinned : Address::Kind::pageable, found.device};
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (driver == nullptr) return {};
+    dlclose(driver);
+    cudaPointerAttributes found{};
+    if (cudaPointerGetAttributes(&found, data) != cudaSuccess) cudaGetLastError();
+    return {found.type == cudaMemoryTypeDevice    ? Address::Kind::device
+            : found.type == cudaMemoryTypeManaged ? Address::Kind::managed
+            : found.type == cudaMemoryTypeHost    ? Address::Kind::pinned
+                                                  : Address::Kind::pageable,
+            found.device};
 }
 
 std::function<void()> mark(void* callers_stream) {
-cudaEvent_t made = nullptr;
-check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
-const std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
-check(cudaEventRecord(made, static_cast<cudaStream_t>(callers_stream)), "marking the caller's stream");
-return [event] { check(cudaEventSynchronize(event.get()), "waiting for the caller's stream"); };
+    cudaEvent_t made = nullptr;
+    check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
+    const std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
+    check(cudaEventRecord(made, static_cast<cudaStream_t>(callers_stream)),
+          "marking the caller's stream");
+    return [event] { check(cudaEventSynchronize(event.get()), "waiting for the caller's stream"); };
 }
 
 void copy_to_host(void* target, const void* source, std::size_t bytes) {
-check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, cudaStreamPerThread), "reading GPU memory");
-check(cudaStreamSynchronize(cudaStreamPerThread), "reading GPU memory");
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, cudaStreamPerThread),
+          "reading GPU memory");
+    check(cudaStreamSynchronize(cudaStreamPerThread), "reading GPU memory");
 }
 
 StreamPtr make_worker_stream(bool urgent) {

@@ -35,13 +35,13 @@ bool pin(void* /*data*/, std::size_t /*bytes*/) {
 void unpin(void* /*data*/) {}
 
 Address locate(const void* /*data*/) {
-return {};
+    return {};
 }
 std::function<void()> mark(void* /*callers_stream*/) {
-refuse();
+    refuse();
 }
 void copy_to_host(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) {
-refuse();
+    refuse();
 }
 
 StreamPtr make_worker_stream(bool /*urgent*/) {

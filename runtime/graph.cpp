@@ -90,14 +90,14 @@ Graph::Graph(Engine& engine, Span span)
       awake_(engine.keep_awake()) {}
 
 Graph::~Graph() {
-if (std::uncaught_exceptions() > 0 && ledger_->counts().operations > 0) {
-ranks_.end_job_unless_alone("an exception left its graph half submitted");
-}
+    if (std::uncaught_exceptions() > 0 && ledger_->counts().operations > 0) {
+        ranks_.end_job_unless_alone("an exception left its graph half submitted");
+    }
     drain();
 }
 
 bool Graph::has_cores() const {
-return engine_.cpu_count() > 0;
+    return engine_.cpu_count() > 0;
 }
 
 bool Graph::has_gpus() const {
@@ -105,7 +105,7 @@ bool Graph::has_gpus() const {
 }
 
 std::size_t Graph::gpu_memory() const {
-return engine_.gpu_count() * engine_.least_gpu_memory();
+    return engine_.gpu_count() * engine_.least_gpu_memory();
 }
 
 std::size_t Graph::largest_message() const {
@@ -130,25 +130,26 @@ std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_b
 }
 
 Priority Graph::next_priority() {
-constexpr unsigned levels = 1 << 30;
-static std::atomic<unsigned> submitted = 0;
-return priority_.value_or(Priority{-int(submitted++ % levels)});
+    constexpr unsigned levels = 1 << 30;
+    static std::atomic<unsigned> submitted = 0;
+    return priority_.value_or(Priority{-int(submitted++ % levels)});
 }
 
 void Graph::admit(const Operand& operand) {
-operand.buffer->prepare_for(operand.mode, operand.window);
-throttle();
+    operand.buffer->prepare_for(operand.mode, operand.window);
+    throttle();
 }
 
 void Graph::submit_task(Task task) {
-for (const Operand& operand : task.operands) operand.buffer->prepare_for(operand.mode, operand.window);
-throttle();
+    for (const Operand& operand : task.operands)
+        operand.buffer->prepare_for(operand.mode, operand.window);
+    throttle();
     dispatch(std::move(task));
 }
 
 // A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
 void Graph::send(Operand operand, int peer) {
-admit(operand);
+    admit(operand);
     starpu_data_handle_t handle = operand.buffer->handle();
     starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
                                     message_communicator(engine_), Pending::finish,
@@ -156,7 +157,7 @@ admit(operand);
 }
 
 void Graph::receive(Operand operand, int peer) {
-admit(operand);
+    admit(operand);
     operand.buffer->note_access(Mode::write, operand.window);
     starpu_data_handle_t handle = operand.buffer->handle();
     starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
@@ -166,7 +167,7 @@ admit(operand);
 
 std::future<void> Graph::visit_on_host(Operand operand,
                                        std::function<void(const RawBlock&)> visit) {
-admit(operand);
+    admit(operand);
     return Visit::start(std::move(operand), ledger_, STARPU_MAIN_RAM, std::move(visit));
 }
 
@@ -176,7 +177,7 @@ void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
 }
 
 void Graph::drain() {
-ledger_->drain();
+    ledger_->drain();
 }
 
 void Graph::wait() {

@@ -33,16 +33,16 @@ public:
     /// The ranks that wait together.
     [[nodiscard]] const Communicator& ranks() const { return ranks_; }
     [[nodiscard]] bool has_cores() const;
-[[nodiscard]] bool has_gpus() const;
-/// Of all this rank's GPUs together.
-[[nodiscard]] std::size_t gpu_memory() const;
+    [[nodiscard]] bool has_gpus() const;
+    /// Of all this rank's GPUs together.
+    [[nodiscard]] std::size_t gpu_memory() const;
     [[nodiscard]] std::size_t largest_message() const;
 
     /// Applies to all that is submitted from now on. With none, earlier tasks come first.
-void set_priority(std::optional<Priority> priority) { priority_ = priority; }
-/// From now on, tasks with a GPU body run on this GPU, until it is `no_gpu` again.
-void require_gpu(int gpu) { required_gpu_ = gpu; }
-/// Submission waits while the live temporaries exceed this, until earlier work frees some.
+    void set_priority(std::optional<Priority> priority) { priority_ = priority; }
+    /// From now on, tasks with a GPU body run on this GPU, until it is `no_gpu` again.
+    void require_gpu(int gpu) { required_gpu_ = gpu; }
+    /// Submission waits while the live temporaries exceed this, until earlier work frees some.
     void set_window(std::size_t bytes) { window_ = Index(bytes); }
 
     /// A tile on `rank` that lives until its last use.
@@ -70,8 +70,16 @@ void require_gpu(int gpu) { required_gpu_ = gpu; }
             run<on_gpu, typename Accesses::Entry...>(codelet, blocks, stream,
                                                      std::index_sequence_for<Accesses...>{});
         };
-        submit_task({Codelet::name, body, required_gpu_ == no_gpu || !on_gpu, on_gpu, {{operands.tile.buffer, operands.tile.window, Accesses::mode}...}, cost, next_priority(), required_gpu_, ledger_});
-}
+        submit_task({Codelet::name,
+                     body,
+                     required_gpu_ == no_gpu || !on_gpu,
+                     on_gpu,
+                     {{operands.tile.buffer, operands.tile.window, Accesses::mode}...},
+                     cost,
+                     next_priority(),
+                     required_gpu_,
+                     ledger_});
+    }
 
     /// Copies a whole temporary into a like one on another rank. Both ranks call it.
     template <class T>
@@ -99,14 +107,14 @@ void require_gpu(int gpu) { required_gpu_ = gpu; }
     void wait();
     /// Waits on this rank alone, and reports nothing.
     void drain();
-    
+
     /// Other threads may follow the progress through this.
     [[nodiscard]] const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
 
 private:
     template <bool OnGpu, class... Entries, class Codelet, std::size_t... I>
-    static void run(const Codelet& codelet, [[maybe_unused]] const RawBlock* blocks, [[maybe_unused]] gpu::Stream* stream,
-                    std::index_sequence<I...> /*positions*/) {
+    static void run(const Codelet& codelet, [[maybe_unused]] const RawBlock* blocks,
+                    [[maybe_unused]] gpu::Stream* stream, std::index_sequence<I...> /*positions*/) {
         if constexpr (OnGpu) {
             if (stream != nullptr) return codelet.cuda(*stream, blocks[I].as<Entries>()...);
         }
@@ -119,8 +127,8 @@ private:
     void receive(Operand operand, int peer);
     std::future<void> visit_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
     void admit(const Operand& operand);
-void throttle();
-Priority next_priority();
+    void throttle();
+    Priority next_priority();
 
     Engine& engine_;
     Communicator ranks_;
@@ -128,7 +136,7 @@ Priority next_priority();
     std::shared_ptr<void> awake_;
     std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
     std::optional<Priority> priority_;
-int required_gpu_ = no_gpu;
+    int required_gpu_ = no_gpu;
     Index window_ = Index{256} << 20;
 };
 

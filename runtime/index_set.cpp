@@ -50,9 +50,9 @@ Index IndexSet::count_below(Index index) const {
 }
 
 void IndexSet::list_into(std::vector<Index>& list) const {
-for (const Range& range : ranges_) {
-for (Index index = range.begin; index < range.end; ++index) list.push_back(index);
-}
+    for (const Range& range : ranges_) {
+        for (Index index = range.begin; index < range.end; ++index) list.push_back(index);
+    }
 }
 
 IndexSet IndexSet::seen_through(Range window) const {

@@ -37,8 +37,8 @@ public:
     [[nodiscard]] Range hull() const;
     [[nodiscard]] Index count_below(Index index) const;
     /// Appends its members to a list.
-void list_into(std::vector<Index>& list) const;
-/// The members inside `window`, counted from its beginning.
+    void list_into(std::vector<Index>& list) const;
+    /// The members inside `window`, counted from its beginning.
     [[nodiscard]] IndexSet seen_through(Range window) const;
 
 private:

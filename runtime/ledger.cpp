@@ -9,7 +9,7 @@ void Ledger::add(Counts change) {
     counts_.operations += change.operations;
     counts_.temporary_bytes += change.temporary_bytes;
     const auto holds = [&](const Condition* condition) { return (*condition)(counts_); };
-if (std::none_of(awaited_.begin(), awaited_.end(), holds)) return;
+    if (std::none_of(awaited_.begin(), awaited_.end(), holds)) return;
     lock.unlock();
     satisfied_.notify_all();
 }

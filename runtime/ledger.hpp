@@ -23,10 +23,12 @@ public:
 
     void add(Counts change);
     /// The condition is tested after every change, by the thread that made it, so that the waiter
-    /// is woken once rather than for each task. 
+    /// is woken once rather than for each task.
     void wait_until(const Condition& condition);
-    void drain() { wait_until([](const Counts& live) { return live.operations == 0; }); }
-[[nodiscard]] Counts counts() const;
+    void drain() {
+        wait_until([](const Counts& live) { return live.operations == 0; });
+    }
+    [[nodiscard]] Counts counts() const;
 
     /// Keeps the first failure. Later tasks are skipped, while messages still flow so that no
     /// rank is left waiting.

@@ -61,7 +61,7 @@ void* MemoryPool::take(Stretch hole, std::size_t bytes) {
     void* data = hole.slab->base + hole.offset;
     taken_[data] = {hole.slab, hole.offset, bytes};
     usage_.used += bytes;
-peak_used_ = std::max(peak_used_, usage_.used);
+    peak_used_ = std::max(peak_used_, usage_.used);
     return data;
 }
 
@@ -102,10 +102,10 @@ void MemoryPool::release(void* data) {
 bool MemoryPool::reserve(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     if (tightest_hole(aligned(bytes)).size > 0) return true;
-drop_unused();
+    drop_unused();
     const Stretch added = add_slab(aligned(bytes), true);
     if (added.size > 0 && source_.prepare) source_.prepare(added.slab->base, bytes);
-return added.size > 0;
+    return added.size > 0;
 }
 
 MemoryPool::SlabRef MemoryPool::drop(SlabRef slab) {
@@ -131,8 +131,8 @@ MemoryPool::Usage MemoryPool::usage() const {
 }
 
 std::size_t MemoryPool::take_peak_used() {
-const std::scoped_lock lock(mutex_);
-return std::exchange(peak_used_, usage_.used);
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(peak_used_, usage_.used);
 }
 
 MemoryPool::Source host_memory_source(bool pinned) {

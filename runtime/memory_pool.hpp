@@ -30,7 +30,7 @@ public:
     void release(void* data);
 
     /// Makes sure of one free stretch of this size. False if it cannot be had.
-bool reserve(std::size_t bytes);
+    bool reserve(std::size_t bytes);
     /// Returns the unused slabs to the source.
     void trim();
 
@@ -41,8 +41,8 @@ bool reserve(std::size_t bytes);
         std::size_t peak_held = 0;
     };
     [[nodiscard]] Usage usage() const;
-/// The most that was handed out at once, since this was last asked.
-std::size_t take_peak_used();
+    /// The most that was handed out at once, since this was last asked.
+    std::size_t take_peak_used();
 
 private:
     struct Slab {
@@ -73,7 +73,7 @@ private:
     std::list<Slab> slabs_;
     std::map<void*, Stretch> taken_;
     Usage usage_;
-std::size_t peak_used_ = 0;
+    std::size_t peak_used_ = 0;
 };
 
 /// Host memory on huge pages, page-locked for the GPUs if `pinned`.

@@ -47,12 +47,12 @@ struct Task {
     /// The stream is null on a CPU worker.
     std::function<void(const RawBlock*, gpu::Stream*)> body;
     bool has_cpu_body = true;
-bool has_gpu_body = false;
+    bool has_gpu_body = false;
     std::vector<Operand> operands;
     Cost cost;
     Priority priority;
-int required_gpu = no_gpu;
-std::shared_ptr<Ledger> ledger;
+    int required_gpu = no_gpu;
+    std::shared_ptr<Ledger> ledger;
 };
 
 }  // namespace inlay

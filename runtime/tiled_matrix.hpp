@@ -68,15 +68,18 @@ public:
     [[nodiscard]] TiledMatrix col_range(Range range) const { return sub(all_rows(), range); }
     [[nodiscard]] TiledMatrix below(Index row) const { return row_range({row, rows()}); }
     [[nodiscard]] TiledMatrix transposed() const { return seen_as(window_.flipped(), conjugated_); }
-    [[nodiscard]] TiledMatrix conjugate() const { return seen_as(window_, is_complex<T> && !conjugated_); }
+    [[nodiscard]] TiledMatrix conjugate() const {
+        return seen_as(window_, is_complex<T> && !conjugated_);
+    }
 
     /// A new matrix with the same tiles, not yet written.
-template <class Other>
-[[nodiscard]] TiledMatrix<Other> blank(const Engine& engine) const {
-return TiledMatrix<Other>(engine, store_->distribution(), store_->layout()).seen_as(window_, false);
-}
+    template <class Other>
+    [[nodiscard]] TiledMatrix<Other> blank(const Engine& engine) const {
+        return TiledMatrix<Other>(engine, store_->distribution(), store_->layout())
+            .seen_as(window_, false);
+    }
 
-[[nodiscard]] std::vector<Strip> row_strips() const {
+    [[nodiscard]] std::vector<Strip> row_strips() const {
         return row_axis().strips_in(window_.rows);
     }
     [[nodiscard]] std::vector<Strip> col_strips() const { return transposed().row_strips(); }
@@ -117,10 +120,10 @@ return TiledMatrix<Other>(engine, store_->distribution(), store_->layout()).seen
     }
 
 private:
-template <class Other>
-friend class TiledMatrix;
+    template <class Other>
+    friend class TiledMatrix;
 
-[[nodiscard]] const Axis& row_axis() const {
+    [[nodiscard]] const Axis& row_axis() const {
         return window_.transposed ? store_->distribution().cols : store_->distribution().rows;
     }
     [[nodiscard]] TiledMatrix seen_as(Window window, bool conjugated) const {

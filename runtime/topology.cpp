@@ -50,7 +50,7 @@ Topology::Topology() {
 }
 
 std::string Topology::version() {
-return HWLOC_VERSION;
+    return HWLOC_VERSION;
 }
 
 std::string Topology::processor_name() const {

@@ -15,7 +15,7 @@ using CpuSet = std::vector<int>;
 class Topology {
 public:
     Topology();
-static std::string version();
+    static std::string version();
 
     [[nodiscard]] std::string processor_name() const;
     [[nodiscard]] int core_count() const;

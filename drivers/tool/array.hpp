@@ -14,8 +14,11 @@ namespace inlay::bench {
 template <class T>
 class Array {
 public:
-    explicit Array(Shape shape, const MemoryPool::Source& source = host_memory_source(false), bool padded = true) {
-const std::size_t column = std::max(sizeof(T), padded ? Buffer::bytes_for({shape.rows, 1}, sizeof(T)) : shape.rows * sizeof(T));
+    explicit Array(Shape shape, const MemoryPool::Source& source = host_memory_source(false),
+                   bool padded = true) {
+        const std::size_t column =
+            std::max(sizeof(T), padded ? Buffer::bytes_for({shape.rows, 1}, sizeof(T))
+                                       : shape.rows * sizeof(T));
         const std::size_t bytes = column * std::max<Index>(1, shape.cols);
         void* data = source.allocate(bytes);
         if (data == nullptr) {

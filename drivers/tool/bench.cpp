@@ -18,15 +18,17 @@ Contender hpl_solve(Engine& engine, const driver::Problem& problem,
         driver::warm_up(engine, problem, machine);
         driver::HplSystem system(engine, problem);
         const auto take_peak = [&] {
-double bytes = 0;
-for (int gpu = no_gpu; gpu < engine.gpu_count(); ++gpu) bytes += double(engine.pool(gpu).take_peak_used());
-return bytes;
-};
-take_peak();
-const driver::Solve solve = system.solve();
-const double matrix = solve.ranks[engine.ranks().rank()].share * Shape{problem.order, problem.order}.entries() * sizeof(double);
-const double workspace = engine.ranks().max(matrix > 0 ? take_peak() / matrix - 1 : 0);
-return Sample{solve.seconds, system.check().scaled_residual, workspace};
+            double bytes = 0;
+            for (int gpu = no_gpu; gpu < engine.gpu_count(); ++gpu)
+                bytes += double(engine.pool(gpu).take_peak_used());
+            return bytes;
+        };
+        take_peak();
+        const driver::Solve solve = system.solve();
+        const double matrix = solve.ranks[engine.ranks().rank()].share *
+                              Shape{problem.order, problem.order}.entries() * sizeof(double);
+        const double workspace = engine.ranks().max(matrix > 0 ? take_peak() / matrix - 1 : 0);
+        return Sample{solve.seconds, system.check().scaled_residual, workspace};
     };
     return {"Inlay", driver::hpl_flops(problem.order), run};
 }
@@ -63,119 +65,153 @@ Index default_order(const driver::Setting& setting, const driver::Machine& machi
 
 template <class T>
 std::vector<T> or_else(const std::vector<T>& given, std::vector<T> fallback) {
-return given.empty() ? fallback : given;
+    return given.empty() ? fallback : given;
 }
 
 class Bench {
 public:
-Bench(const Options& options, const Communicator& ranks)
-: options_(options), runtime_(detail::Session::start(options.engine, ranks)), engine_(runtime_.session()->engine), machine_(driver::survey(engine_)),
-setting_{grid_for(options, machine_), Layout::row_major, {}, {}}, table_(driver::describe(engine_, machine_), options.json_file) {
-if (ranks.rank() == 0) std::fputs(driver::describe_hardware(engine_, machine_).c_str(), stdout);
-}
+    Bench(const Options& options, const Communicator& ranks)
+        : options_(options),
+          runtime_(detail::Session::start(options.engine, ranks)),
+          engine_(runtime_.session()->engine),
+          machine_(driver::survey(engine_)),
+          setting_{grid_for(options, machine_), Layout::row_major, {}, {}},
+          table_(driver::describe(engine_, machine_), options.json_file) {
+        if (ranks.rank() == 0)
+            std::fputs(driver::describe_hardware(engine_, machine_).c_str(), stdout);
+    }
 
-void time_hpl() {
-for (const Index order : or_else(options_.orders, {default_order(setting_, machine_)})) {
-std::vector<Contender> contenders;
-std::vector<Case> cases;
-for (const Index block : or_else(options_.blocks, {0})) {
-driver::Setting setting = setting_;
-if (block > 0) setting.block = block;
-const driver::Problem problem = driver::lay_out(order, setting, machine_);
-if (const auto shortage = problem.shortage(machine_)) fail(Fault::out_of_memory, "N = {} does not fit: {}", order, *shortage);
-contenders.push_back(hpl_solve(engine_, problem, machine_));
-cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name()});
-}
-hold(cases, contenders, options_.without_peers ? std::vector<Contender>{} : peers_of_lu(engine_, machine_, order));
-}
-}
+    void time_hpl() {
+        for (const Index order : or_else(options_.orders, {default_order(setting_, machine_)})) {
+            std::vector<Contender> contenders;
+            std::vector<Case> cases;
+            for (const Index block : or_else(options_.blocks, {0})) {
+                driver::Setting setting = setting_;
+                if (block > 0) setting.block = block;
+                const driver::Problem problem = driver::lay_out(order, setting, machine_);
+                if (const auto shortage = problem.shortage(machine_))
+                    fail(Fault::out_of_memory, "N = {} does not fit: {}", order, *shortage);
+                contenders.push_back(hpl_solve(engine_, problem, machine_));
+                cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name()});
+            }
+            hold(cases, contenders,
+                 options_.without_peers ? std::vector<Contender>{}
+                                        : peers_of_lu(engine_, machine_, order));
+        }
+    }
 
-void time_routine(Routine routine) {
-const bool on_gpu = options_.data.empty() ? engine_.gpu_count() > 0 : options_.data == "device";
-const bool batched = Workload{routine}.batched();
-engine_.ranks().agree([&] {
-require(!on_gpu || engine_.gpu_count() > 0, "--data device needs a GPU");
-require(!batched || machine_.size() == 1, "batches are timed on one rank");
-});
-for (const std::string& type : or_else<std::string>(options_.types, {"d"})) {
-require(routine == Routine::gemm || batched || (type != "h" && type != "b"), "only products take the type {}", type);
-for (const Index order : or_else(options_.orders, batched ? std::vector<Index>{64, 256} : std::vector{default_order(setting_, machine_) / 2})) {
-const Index batch_entries = Index{1} << (engine_.gpu_count() > 0 ? 26 : 22);
-const Index columns = batched ? std::max<Index>(1, batch_entries / order / order) * order : routine == Routine::getrf || routine == Routine::getrs ? 1 : order;
-for (const Index rhs : batched ? std::vector{columns} : or_else(options_.right_hand_sides, {columns})) {
-time_case({routine, order, rhs, on_gpu}, type.front());
-if (batched && on_gpu) time_case({Routine::queued, order, rhs, on_gpu}, type.front());
-}
-}
-}
-}
+    void time_routine(Routine routine) {
+        const bool on_gpu =
+            options_.data.empty() ? engine_.gpu_count() > 0 : options_.data == "device";
+        const bool batched = Workload{routine}.batched();
+        engine_.ranks().agree([&] {
+            require(!on_gpu || engine_.gpu_count() > 0, "--data device needs a GPU");
+            require(!batched || machine_.size() == 1, "batches are timed on one rank");
+        });
+        for (const std::string& type : or_else<std::string>(options_.types, {"d"})) {
+            require(routine == Routine::gemm || batched || (type != "h" && type != "b"),
+                    "only products take the type {}", type);
+            for (const Index order :
+                 or_else(options_.orders,
+                         batched ? std::vector<Index>{64, 256}
+                                 : std::vector{default_order(setting_, machine_) / 2})) {
+                const Index batch_entries = Index{1} << (engine_.gpu_count() > 0 ? 26 : 22);
+                const Index columns =
+                    batched ? std::max<Index>(1, batch_entries / order / order) * order
+                    : routine == Routine::getrf || routine == Routine::getrs ? 1
+                                                                             : order;
+                for (const Index rhs : batched ? std::vector{columns}
+                                               : or_else(options_.right_hand_sides, {columns})) {
+                    time_case({routine, order, rhs, on_gpu}, type.front());
+                    if (batched && on_gpu)
+                        time_case({Routine::queued, order, rhs, on_gpu}, type.front());
+                }
+            }
+        }
+    }
 
-[[nodiscard]] bool all_passed() const { return engine_.ranks().max(table_.all_passed() ? 0 : 1) == 0; }
+    [[nodiscard]] bool all_passed() const {
+        return engine_.ranks().max(table_.all_passed() ? 0 : 1) == 0;
+    }
 
 private:
-[[nodiscard]] std::string grid_name() const { return fmt::format("{}x{}", setting_.grid.rows, setting_.grid.cols); }
+    [[nodiscard]] std::string grid_name() const {
+        return fmt::format("{}x{}", setting_.grid.rows, setting_.grid.cols);
+    }
 
-void time_case(Workload load, char type) {
-constexpr std::array names{"gemm", "trsm", "getrf", "getrs", "batched", "queued"};
-std::vector<Contender> contenders;
-std::vector<Case> cases;
-for (const Index block : or_else(options_.blocks, {machine_.size() > 1 ? BlockCyclic{}.col_block : 0})) {
-if (machine_.size() > 1) load.spread = {block, block, setting_.grid.rows, setting_.grid.cols};
-Contender own = inlay_on(runtime_, load, type);
-own.run = [this, block, run = own.run] {
-runtime_.session()->tile_width = block > 0 ? std::optional(block) : std::nullopt;
-return run();
-};
-contenders.push_back(own);
-cases.push_back({names.at(int(load.routine)), {type}, load.on_gpu ? "device" : "host", load.order, load.batched() ? load.rhs / load.order : load.rhs, block, grid_name()});
-}
-hold(cases, contenders, options_.without_peers ? std::vector<Contender>{} : peers_for(load, type));
-}
+    void time_case(Workload load, char type) {
+        constexpr std::array names{"gemm", "trsm", "getrf", "getrs", "batched", "queued"};
+        std::vector<Contender> contenders;
+        std::vector<Case> cases;
+        for (const Index block :
+             or_else(options_.blocks, {machine_.size() > 1 ? BlockCyclic{}.col_block : 0})) {
+            if (machine_.size() > 1)
+                load.spread = {block, block, setting_.grid.rows, setting_.grid.cols};
+            Contender own = inlay_on(runtime_, load, type);
+            own.run = [this, block, run = own.run] {
+                runtime_.session()->tile_width = block > 0 ? std::optional(block) : std::nullopt;
+                return run();
+            };
+            contenders.push_back(own);
+            cases.push_back({names.at(int(load.routine)),
+                             {type},
+                             load.on_gpu ? "device" : "host",
+                             load.order,
+                             load.batched() ? load.rhs / load.order : load.rhs,
+                             block,
+                             grid_name()});
+        }
+        hold(cases, contenders,
+             options_.without_peers ? std::vector<Contender>{} : peers_for(load, type));
+    }
 
-[[nodiscard]] std::vector<Contender> peers_for(const Workload& load, char type) const {
-if (machine_.size() > 1) {
-if constexpr (has_scalapack) {
-if (runtime_.session()->most_gpus == 0) return scalapack_peers(engine_, load, type);
-}
-return {};
-}
-if constexpr (gpu::built_in) {
-if (engine_.gpu_count() > 0) return gpu_peers(runtime_, load, type);
-}
-return host_peers(runtime_, load, type);
-}
+    [[nodiscard]] std::vector<Contender> peers_for(const Workload& load, char type) const {
+        if (machine_.size() > 1) {
+            if constexpr (has_scalapack) {
+                if (runtime_.session()->most_gpus == 0) return scalapack_peers(engine_, load, type);
+            }
+            return {};
+        }
+        if constexpr (gpu::built_in) {
+            if (engine_.gpu_count() > 0) return gpu_peers(runtime_, load, type);
+        }
+        return host_peers(runtime_, load, type);
+    }
 
-void hold(const std::vector<Case>& cases, std::vector<Contender> contenders, const std::vector<Contender>& peers) {
-contenders.insert(contenders.end(), peers.begin(), peers.end());
-const std::vector<Standing> standings = hold_contest(contenders, options_.rounds);
-engine_.ranks().agree([&] {
-for (std::size_t i = 0; runtime_.rank() == 0 && i < cases.size(); ++i) {
-table_.add(cases[i], standings[i], {standings.begin() + std::ssize(cases), standings.end()});
-}
-});
-}
+    void hold(const std::vector<Case>& cases, std::vector<Contender> contenders,
+              const std::vector<Contender>& peers) {
+        contenders.insert(contenders.end(), peers.begin(), peers.end());
+        const std::vector<Standing> standings = hold_contest(contenders, options_.rounds);
+        engine_.ranks().agree([&] {
+            for (std::size_t i = 0; runtime_.rank() == 0 && i < cases.size(); ++i) {
+                table_.add(cases[i], standings[i],
+                           {standings.begin() + std::ssize(cases), standings.end()});
+            }
+        });
+    }
 
-const Options& options_;
-Runtime runtime_;
-Engine& engine_;
-driver::Machine machine_;
-driver::Setting setting_;
-Table table_;
+    const Options& options_;
+    Runtime runtime_;
+    Engine& engine_;
+    driver::Machine machine_;
+    driver::Setting setting_;
+    Table table_;
 };
 
 }  // namespace
 
 bool bench(Routine routine, const Options& options, const Communicator& ranks) {
-ranks.agree([&] {
-if (ranks.rank() == 0 && !options.json_file.empty()) driver::require_writable(options.json_file);
-});
-Bench bench(options, ranks);
-if (routine == Routine::getrf && options.types.empty() && options.data.empty()) {
-bench.time_hpl();
-} else {
-bench.time_routine(routine);
-}
-return bench.all_passed();
+    ranks.agree([&] {
+        if (ranks.rank() == 0 && !options.json_file.empty())
+            driver::require_writable(options.json_file);
+    });
+    Bench bench(options, ranks);
+    if (routine == Routine::getrf && options.types.empty() && options.data.empty()) {
+        bench.time_hpl();
+    } else {
+        bench.time_routine(routine);
+    }
+    return bench.all_passed();
 }
 
 }  // namespace inlay::bench

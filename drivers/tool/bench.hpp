@@ -14,9 +14,9 @@ struct Options {
     std::vector<Index> orders;
     std::vector<Index> blocks;
     std::vector<Index> right_hand_sides;
-std::vector<std::string> types;
-std::string data;  ///< "host", "device", or empty for the GPU where there is one.
-std::optional<int> grid_rows;
+    std::vector<std::string> types;
+    std::string data;  ///< "host", "device", or empty for the GPU where there is one.
+    std::optional<int> grid_rows;
     int rounds = 3;
     bool without_peers = false;
     std::string json_file;

@@ -18,19 +18,29 @@ std::string describe_system(Engine& engine) {
     int length = 0;
     MPI_Get_library_version(mpi.data(), &length);
     std::string text = driver::describe_hardware(engine, machine);
-    text += fmt::format("MPI:       {}\nhwloc:     {}\nHost:      {}: {}, {} cores, {} free\n", std::string_view(mpi.data(), std::strcspn(mpi.data(), ",\n")), Topology::version(),
-                        machine.front().host, machine.front().processor, topology.core_count(), format_bytes(machine.front().host_memory));
-    for (int number = 0; const CpuSet& node : topology.numa_nodes()) text += fmt::format("Node {}:    CPUs {}\n", number++, driver::list_cpus({node}));
+    text += fmt::format("MPI:       {}\nhwloc:     {}\nHost:      {}: {}, {} cores, {} free\n",
+                        std::string_view(mpi.data(), std::strcspn(mpi.data(), ",\n")),
+                        Topology::version(), machine.front().host, machine.front().processor,
+                        topology.core_count(), format_bytes(machine.front().host_memory));
+    for (int number = 0; const CpuSet& node : topology.numa_nodes())
+        text += fmt::format("Node {}:    CPUs {}\n", number++, driver::list_cpus({node}));
     const gpu::Inventory found = gpu::inventory();
     if (found.devices.empty()) text += fmt::format("GPUs:      none ({})\n", found.problem);
     for (const gpu::Device& device : found.devices) {
-        text += fmt::format("GPU {}:     {} at {}, UUID {}, near CPUs {}\n", device.id, device.name, device.pci_address, device.uuid, driver::list_cpus({topology.cpus_near(device.pci_address)}));
+        text += fmt::format("GPU {}:     {} at {}, UUID {}, near CPUs {}\n", device.id, device.name,
+                            device.pci_address, device.uuid,
+                            driver::list_cpus({topology.cpus_near(device.pci_address)}));
     }
-    if (engine.gpu_count() > 0) text += fmt::format("           {} usable on each\n", format_bytes(double(engine.least_gpu_memory())));
+    if (engine.gpu_count() > 0)
+        text += fmt::format("           {} usable on each\n",
+                            format_bytes(double(engine.least_gpu_memory())));
     for (std::size_t rank = 0; machine.size() > 1 && rank < machine.size(); ++rank) {
-        text += fmt::format("Rank {}:    on {}: {}\n", rank, machine[rank].host, machine[rank].summary());
+        text += fmt::format("Rank {}:    on {}: {}\n", rank, machine[rank].host,
+                            machine[rank].summary());
     }
-    return text + fmt::format("Models:    {}\nPolicies:  {}\n", ModelStore::default_directory().string(), fmt::join(Engine::schedulers(), ", "));
+    return text + fmt::format("Models:    {}\nPolicies:  {}\n",
+                              ModelStore::default_directory().string(),
+                              fmt::join(Engine::schedulers(), ", "));
 }
 
 }  // namespace inlay::bench

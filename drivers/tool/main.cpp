@@ -20,7 +20,8 @@ public:
         bench.require_subcommand(1);
         add_routine(bench, Routine::gemm, "gemm", "C = A B");
         add_routine(bench, Routine::trsm, "trsm", "A triangular solve");
-        add_routine(bench, Routine::getrf, "getrf", "HPL's solve; with --type or --data, LAPACK's LU");
+        add_routine(bench, Routine::getrf, "getrf",
+                    "HPL's solve; with --type or --data, LAPACK's LU");
         add_routine(bench, Routine::getrs, "getrs", "100 solves on kept factors");
         add_routine(bench, Routine::batched, "batched", "Strided-batched GEMM");
         add_transfer(bench);
@@ -37,44 +38,66 @@ public:
     }
 
 private:
-    CLI::App& add(CLI::App& parent, const char* name, const char* help, const std::function<bool()>& action) {
+    CLI::App& add(CLI::App& parent, const char* name, const char* help,
+                  const std::function<bool()>& action) {
         CLI::App& command = *parent.add_subcommand(name, help);
         command.callback([this, action] { chosen_ = action; });
         driver::add_engine_options(command, options_.engine);
         return command;
     }
 
-    static void add_sizes(CLI::App& command, const char* name, std::vector<Index>& sizes, const char* help) {
+    static void add_sizes(CLI::App& command, const char* name, std::vector<Index>& sizes,
+                          const char* help) {
         command.add_option(name, sizes, help)->delimiter(',')->check(positive)->type_name("n,n");
     }
 
     void add_rounds_and_json(CLI::App& command) {
-        command.add_option("--repeat", options_.rounds, "Rounds; the median is shown (default: 3)")->check(positive)->type_name("n");
-        command.add_option("--json", options_.json_file, "Also write the results here")->type_name("FILE");
+        command.add_option("--repeat", options_.rounds, "Rounds; the median is shown (default: 3)")
+            ->check(positive)
+            ->type_name("n");
+        command.add_option("--json", options_.json_file, "Also write the results here")
+            ->type_name("FILE");
     }
 
     void add_routine(CLI::App& parent, Routine routine, const char* name, const char* help) {
-        CLI::App& command = add(parent, name, help, [this, routine] { return bench(routine, options_, ranks_); });
-        add_sizes(command, "-N", options_.orders, "Orders (default: one that takes about a second)");
+        CLI::App& command =
+            add(parent, name, help, [this, routine] { return bench(routine, options_, ranks_); });
+        add_sizes(command, "-N", options_.orders,
+                  "Orders (default: one that takes about a second)");
         if (routine != Routine::batched) {
-            add_sizes(command, "--nb", options_.blocks, "Tile widths, or block sizes on a grid (default: the fastest)");
-            command.add_option("-P", options_.grid_rows, "Process rows")->check(positive)->type_name("n");
+            add_sizes(command, "--nb", options_.blocks,
+                      "Tile widths, or block sizes on a grid (default: the fastest)");
+            command.add_option("-P", options_.grid_rows, "Process rows")
+                ->check(positive)
+                ->type_name("n");
         }
-        if (routine != Routine::batched && routine != Routine::getrf) add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
-        command.add_option("--type", options_.types, "BLAS's letters; h is FP16 and b is BF16 (default: d)")->delimiter(',')->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
-        command.add_option("--data", options_.data, "Where the operands are (default: the GPU, if any)")->check(CLI::IsMember({"host", "device"}));
+        if (routine != Routine::batched && routine != Routine::getrf)
+            add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
+        command
+            .add_option("--type", options_.types,
+                        "BLAS's letters; h is FP16 and b is BF16 (default: d)")
+            ->delimiter(',')
+            ->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
+        command
+            .add_option("--data", options_.data,
+                        "Where the operands are (default: the GPU, if any)")
+            ->check(CLI::IsMember({"host", "device"}));
         command.add_flag("--no-peers", options_.without_peers, "Time Inlay alone");
         add_rounds_and_json(command);
     }
 
     void add_transfer(CLI::App& parent) {
-        CLI::App& command = add(parent, "transfer", "Bandwidth between the host and the GPUs", [this] {
-            if (!options_.json_file.empty()) driver::require_writable(options_.json_file);
-            Engine engine(options_.engine, ranks_);
-            bench_transfer(engine, transfer_bytes_, options_.rounds, options_.json_file);
-            return true;
-        });
-        command.add_option("--size", transfer_bytes_, "Of each copy (default: 256M)")->transform(CLI::AsSizeValue(false).description(""))->check(CLI::PositiveNumber.description(""))->type_name("SIZE");
+        CLI::App& command =
+            add(parent, "transfer", "Bandwidth between the host and the GPUs", [this] {
+                if (!options_.json_file.empty()) driver::require_writable(options_.json_file);
+                Engine engine(options_.engine, ranks_);
+                bench_transfer(engine, transfer_bytes_, options_.rounds, options_.json_file);
+                return true;
+            });
+        command.add_option("--size", transfer_bytes_, "Of each copy (default: 256M)")
+            ->transform(CLI::AsSizeValue(false).description(""))
+            ->check(CLI::PositiveNumber.description(""))
+            ->type_name("SIZE");
         add_rounds_and_json(command);
     }
 
@@ -89,5 +112,8 @@ private:
 }  // namespace inlay::bench
 
 int main(int argc, char** argv) {
-    return inlay::driver::run_program("inlay", argc, argv, [](const auto& arguments, const auto& ranks) { return inlay::bench::Tool(ranks).run(arguments); });
+    return inlay::driver::run_program("inlay", argc, argv,
+                                      [](const auto& arguments, const auto& ranks) {
+                                          return inlay::bench::Tool(ranks).run(arguments);
+                                      });
 }

@@ -9,7 +9,11 @@ namespace {
 template <class T>
 class Run {
 public:
-    Run(const Runtime& runtime, const Workload& load) : runtime_(runtime), engine_(runtime.session()->engine), load_(load), operands_(runtime, load) {}
+    Run(const Runtime& runtime, const Workload& load)
+        : runtime_(runtime),
+          engine_(runtime.session()->engine),
+          load_(load),
+          operands_(runtime, load) {}
 
     Sample measure() {
         std::optional<Factorization<Compute<T>>> kept;
@@ -22,7 +26,7 @@ public:
         for (int call = 0; call < load_.calls(); ++call) {
             if (kept && call > 0) fill_random(runtime_, b(), Workload::entries_of_b());
             engine_.ranks().barrier();
-const double start = now();
+            const double start = now();
             if (auto pending = begin(call, kept)) queue.push_back(std::move(*pending));
             if (load_.routine != Routine::queued || call + 1 == load_.calls()) {
                 for (Future<>& pending : std::exchange(queue, {})) pending.get();
@@ -42,10 +46,13 @@ private:
     [[nodiscard]] const Matrix<T>& b() const { return operands_.b.matrix(); }
 
     /// Empty for a call that has been waited for.
-std::optional<Future<>> begin(int call, [[maybe_unused]] const std::optional<Factorization<Compute<T>>>& kept) {
+    std::optional<Future<>> begin(
+        int call, [[maybe_unused]] const std::optional<Factorization<Compute<T>>>& kept) {
         if constexpr (Scalar<T>) {
             if (kept) return kept->solve_async(b());
-            if (load_.routine == Routine::trsm) return async::trsm(runtime_, Side::left, Triangle::lower, Diagonal::unit, 1, a(), b());
+            if (load_.routine == Routine::trsm)
+                return async::trsm(runtime_, Side::left, Triangle::lower, Diagonal::unit, 1, a(),
+                                   b());
             if (load_.routine == Routine::getrf) {
                 pivots_.resize(load_.order);
                 getrf(runtime_, a(), pivots_);
@@ -55,22 +62,32 @@ std::optional<Future<>> begin(int call, [[maybe_unused]] const std::optional<Fac
         const Matrix<T>& c = operands_.c[call % operands_.c.size()].matrix();
         if (!load_.batched()) return async::gemm(runtime_, 1, a(), b(), 0, c);
         const Index n = load_.order;
-        const auto items = [&](const Matrix<T>& all) { return batch(all.sub({0, n}, {0, n}), load_.rhs / n, n * n); };
+        const auto items = [&](const Matrix<T>& all) {
+            return batch(all.sub({0, n}, {0, n}), load_.rhs / n, n * n);
+        };
         return async::gemm(runtime_, 1, items(a()), items(b()), 0, items(c));
     }
 
     /// What the pools held beyond the GPU's copies of host operands, over the operands' size.
     double take_workspace() {
-        const auto entries = [](const RandomMatrix<T>& m) { return Shape{m.block().rows, m.block().cols}.entries(); };
-        const double operands = sizeof(T) * (entries(operands_.a) + double(1 + operands_.c.size()) * entries(operands_.b));
+        const auto entries = [](const RandomMatrix<T>& m) {
+            return Shape{m.block().rows, m.block().cols}.entries();
+        };
+        const double operands = sizeof(T) * (entries(operands_.a) +
+                                             double(1 + operands_.c.size()) * entries(operands_.b));
         double on_gpus = load_.on_gpu ? 0 : -operands;
-        for (int gpu = 0; gpu < engine_.gpu_count(); ++gpu) on_gpus += double(engine_.pool(gpu).take_peak_used());
-        return (std::max(0.0, on_gpus) + double(engine_.pool(no_gpu).take_peak_used())) / std::max(1.0, operands);
+        for (int gpu = 0; gpu < engine_.gpu_count(); ++gpu)
+            on_gpus += double(engine_.pool(gpu).take_peak_used());
+        return (std::max(0.0, on_gpus) + double(engine_.pool(no_gpu).take_peak_used())) /
+               std::max(1.0, operands);
     }
 
     static Wide<T> entry(Random random, Index row, Index col) {
         T value{};
-        codelets::FillRandom<T>{{random.seed, false, random.offset, random.scale}, Range{row, row + 1}, Range{col, col + 1}}.cpu({&value, 1, 1});
+        codelets::FillRandom<T>{{random.seed, false, random.offset, random.scale},
+                                Range{row, row + 1},
+                                Range{col, col + 1}}
+            .cpu({&value, 1, 1});
         return Wide<T>(value);
     }
 
@@ -81,9 +98,11 @@ std::optional<Future<>> begin(int call, [[maybe_unused]] const std::optional<Fac
         const Index unit = load_.spread ? load_.spread->col_block : 1;
         const Index col = (load_.rhs - 1) / unit * unit;
         const bool product = !operands_.c.empty();
-        const Matrix<T> result = (product ? operands_.c.front().matrix() : b()).sub({0, n}, {col, col + 1});
+        const Matrix<T> result =
+            (product ? operands_.c.front().matrix() : b()).sub({0, n}, {col, col + 1});
         std::vector<Wide<T>> found(n);
-        load_.spread ? gather(runtime_, result, 0, view(found.data(), n, 1, n)) : copy(runtime_, result, view(found.data(), n, 1, n));
+        load_.spread ? gather(runtime_, result, 0, view(found.data(), n, 1, n))
+                     : copy(runtime_, result, view(found.data(), n, 1, n));
         std::vector<Wide<T>> given(n);
         for (Index k = 0; k < n; ++k) given[k] = entry(Workload::entries_of_b(), k, col);
         const std::vector<Wide<T>>& x = product ? given : found;
@@ -94,13 +113,19 @@ std::optional<Future<>> begin(int call, [[maybe_unused]] const std::optional<Fac
             Wide<T> sum = triangular ? x[row] : 0;
             double scale = std::abs(sum);
             for (Index k = 0; k < (triangular ? row : n); ++k) {
-                const Wide<T> term = entry(load_.entries_of_a(), row, (load_.batched() ? col / n * n : 0) + k) * x[k];
+                const Wide<T> term =
+                    entry(load_.entries_of_a(), row, (load_.batched() ? col / n * n : 0) + k) *
+                    x[k];
                 sum += term;
                 scale += std::abs(term);
             }
-            const double rounding = Narrow<T> ? std::ldexp(std::abs(sum), -codelets::FillRandom<T>::digits) + 0x1p-24 : 0;
+            const double rounding =
+                Narrow<T> ? std::ldexp(std::abs(sum), -codelets::FillRandom<T>::digits) + 0x1p-24
+                          : 0;
             const double excess = std::abs(sum - y[row]) - rounding;
-            worst = join_norms(codelets::VectorNorm::max, worst, excess / (std::numeric_limits<Real<Compute<T>>>::epsilon() * std::sqrt(n) * scale));
+            worst = join_norms(
+                codelets::VectorNorm::max, worst,
+                excess / (std::numeric_limits<Real<Compute<T>>>::epsilon() * std::sqrt(n) * scale));
         }
         return worst;
     }
@@ -116,7 +141,9 @@ std::optional<Future<>> begin(int call, [[maybe_unused]] const std::optional<Fac
 
 Contender inlay_on(const Runtime& runtime, const Workload& load, char type) {
     return with_type(type, [&]<class T>(T /*type*/) {
-        return contender<T>("Inlay", runtime, load, [&runtime](const Workload& sized) { return Run<T>(runtime, sized).measure(); });
+        return contender<T>("Inlay", runtime, load, [&runtime](const Workload& sized) {
+            return Run<T>(runtime, sized).measure();
+        });
     });
 }
 

@@ -55,138 +55,161 @@ private:
 template <class T>
 class CusolverLu {
 public:
-CusolverLu(const Card& card, Block<T> a) : a_(a), pivots_(card.array<Index>({a.rows, 1})), info_(card.array<int>({1, 1})) {
-cusolverDnHandle_t solver = nullptr;
-check(cusolverDnCreate(&solver));
-solver_.reset(solver);
-std::size_t host_bytes = 0;
-check(cusolverDnXgetrf_bufferSize(solver, nullptr, a.rows, a.cols, type, a.data, a.ld, type, &device_bytes_, &host_bytes));
-constexpr Index page = 4096;
-workspace_ = card.array<char>({page, ceil_div(Index(device_bytes_), page)});
-host_workspace_.resize(host_bytes);
-}
+    CusolverLu(const Card& card, Block<T> a)
+        : a_(a), pivots_(card.array<Index>({a.rows, 1})), info_(card.array<int>({1, 1})) {
+        cusolverDnHandle_t solver = nullptr;
+        check(cusolverDnCreate(&solver));
+        solver_.reset(solver);
+        std::size_t host_bytes = 0;
+        check(cusolverDnXgetrf_bufferSize(solver, nullptr, a.rows, a.cols, type, a.data, a.ld, type,
+                                          &device_bytes_, &host_bytes));
+        constexpr Index page = 4096;
+        workspace_ = card.array<char>({page, ceil_div(Index(device_bytes_), page)});
+        host_workspace_.resize(host_bytes);
+    }
 
-double time_factoring() {
-const double seconds = Card::time([&] {
-check(cusolverDnXgetrf(solver_.get(), nullptr, a_.rows, a_.cols, type, a_.data, a_.ld, pivots_.data(), type, workspace_.value().data(), device_bytes_, host_workspace_.data(), host_workspace_.size(), info_.data()));
-});
-int info = 0;
-gpu::copy_to_host(&info, info_.data(), sizeof info);
-if (info != 0) fail(Fault::task, "cusolverDnXgetrf gave info = {}", info);
-return seconds;
-}
-double time_solving(Block<T> b) {
-return Card::time([&] {
-check(cusolverDnXgetrs(solver_.get(), nullptr, CUBLAS_OP_N, a_.rows, b.cols, type, a_.data, a_.ld, pivots_.data(), type, b.data, b.ld, info_.data()));
-});
-}
+    double time_factoring() {
+        const double seconds = Card::time([&] {
+            check(cusolverDnXgetrf(solver_.get(), nullptr, a_.rows, a_.cols, type, a_.data, a_.ld,
+                                   pivots_.data(), type, workspace_.value().data(), device_bytes_,
+                                   host_workspace_.data(), host_workspace_.size(), info_.data()));
+        });
+        int info = 0;
+        gpu::copy_to_host(&info, info_.data(), sizeof info);
+        if (info != 0) fail(Fault::task, "cusolverDnXgetrf gave info = {}", info);
+        return seconds;
+    }
+    double time_solving(Block<T> b) {
+        return Card::time([&] {
+            check(cusolverDnXgetrs(solver_.get(), nullptr, CUBLAS_OP_N, a_.rows, b.cols, type,
+                                   a_.data, a_.ld, pivots_.data(), type, b.data, b.ld,
+                                   info_.data()));
+        });
+    }
 
 private:
-static constexpr cudaDataType type = cublas::data_type<T>;
-Block<T> a_;
-Array<Index> pivots_;
-Array<int> info_;
-gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
-std::optional<Array<char>> workspace_;
-std::size_t device_bytes_ = 0;
-std::vector<char> host_workspace_;
+    static constexpr cudaDataType type = cublas::data_type<T>;
+    Block<T> a_;
+    Array<Index> pivots_;
+    Array<int> info_;
+    gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+    std::optional<Array<char>> workspace_;
+    std::size_t device_bytes_ = 0;
+    std::vector<char> host_workspace_;
 };
 
 template <class T>
-double time_solver(const Runtime& runtime, Card& card, const Workload& load, const Operands<T>& operands) {
-const Block<T> a = operands.a.block();
-const Block<T> b = operands.b.block();
-if (load.routine == Routine::trsm) {
-using Theirs = decltype(blas::form_for<T>(float(), double(), cuComplex(), cuDoubleComplex()));
-alignas(16) const T one(1);
-const auto solve = [&] {
-gpu::check(blas::form_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(card.stream().cublas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT, narrow(b.rows), narrow(b.cols),
-reinterpret_cast<const Theirs*>(&one), reinterpret_cast<Theirs*>(a.data), narrow(a.ld), reinterpret_cast<Theirs*>(b.data), narrow(b.ld)), "cuBLAS TRSM");
-};
-solve();  // a new handle sets itself up in its first call
-return Card::time(solve);
-}
-CusolverLu<T> lu(card, a);
-const double factoring = lu.time_factoring();
-if (load.routine == Routine::getrf) return factoring;
-double seconds = 0;
-for (int call = 0; call < load.calls(); ++call) {
-if (call > 0) fill_random(runtime, operands.b.matrix(), Workload::entries_of_b());
-seconds += lu.time_solving(b);
-}
-return seconds;
+double time_solver(const Runtime& runtime, Card& card, const Workload& load,
+                   const Operands<T>& operands) {
+    const Block<T> a = operands.a.block();
+    const Block<T> b = operands.b.block();
+    if (load.routine == Routine::trsm) {
+        using Theirs =
+            decltype(blas::form_for<T>(float(), double(), cuComplex(), cuDoubleComplex()));
+        alignas(16) const T one(1);
+        const auto solve = [&] {
+            gpu::check(blas::form_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
+                           card.stream().cublas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER,
+                           CUBLAS_OP_N, CUBLAS_DIAG_UNIT, narrow(b.rows), narrow(b.cols),
+                           reinterpret_cast<const Theirs*>(&one), reinterpret_cast<Theirs*>(a.data),
+                           narrow(a.ld), reinterpret_cast<Theirs*>(b.data), narrow(b.ld)),
+                       "cuBLAS TRSM");
+        };
+        solve();  // a new handle sets itself up in its first call
+        return Card::time(solve);
+    }
+    CusolverLu<T> lu(card, a);
+    const double factoring = lu.time_factoring();
+    if (load.routine == Routine::getrf) return factoring;
+    double seconds = 0;
+    for (int call = 0; call < load.calls(); ++call) {
+        if (call > 0) fill_random(runtime, operands.b.matrix(), Workload::entries_of_b());
+        seconds += lu.time_solving(b);
+    }
+    return seconds;
 }
 
 template <class T>
 double time_on_gpu(const Runtime& runtime, Workload load) {
-Card card(runtime.session()->engine);
-const int calls = load.calls();
-load.on_gpu = true;
-const Operands<T> operands(runtime, load);
-if constexpr (Scalar<T>) {
-if (operands.c.empty()) return time_solver(runtime, card, load, operands);
-}
-const Index n = load.order;
-const auto first_item = [&](const RandomMatrix<T>& all) { return load.batched() ? all.block().sub(0, 0, n, n) : all.block(); };
-const auto multiply = [&](int call) {
-const cublas::GemmCall<T, T> product({1, 0}, first_item(operands.a), first_item(operands.b), first_item(operands.c[call % operands.c.size()]));
-load.batched() ? product.strided(card.stream(), load.rhs / n, n * n, n * n, n * n) : product.once(card.stream());
-};
-multiply(0);  // a new handle sets itself up in its first call
-return Card::time([&] {
-for (int call = 0; call < calls; ++call) {
-multiply(call);
-if (load.routine == Routine::batched) gpu::check(cudaStreamSynchronize(nullptr), "a peer's run");
-}
-});
+    Card card(runtime.session()->engine);
+    const int calls = load.calls();
+    load.on_gpu = true;
+    const Operands<T> operands(runtime, load);
+    if constexpr (Scalar<T>) {
+        if (operands.c.empty()) return time_solver(runtime, card, load, operands);
+    }
+    const Index n = load.order;
+    const auto first_item = [&](const RandomMatrix<T>& all) {
+        return load.batched() ? all.block().sub(0, 0, n, n) : all.block();
+    };
+    const auto multiply = [&](int call) {
+        const cublas::GemmCall<T, T> product({1, 0}, first_item(operands.a), first_item(operands.b),
+                                             first_item(operands.c[call % operands.c.size()]));
+        load.batched() ? product.strided(card.stream(), load.rhs / n, n * n, n * n, n * n)
+                       : product.once(card.stream());
+    };
+    multiply(0);  // a new handle sets itself up in its first call
+    return Card::time([&] {
+        for (int call = 0; call < calls; ++call) {
+            multiply(call);
+            if (load.routine == Routine::batched)
+                gpu::check(cudaStreamSynchronize(nullptr), "a peer's run");
+        }
+    });
 }
 
 double time_cublas_xt(const Runtime& runtime, const Workload& load) {
-const Operands<double> operands(runtime, load);
-const Card card(runtime.session()->engine);
-cublasXtHandle_t handle = nullptr;
-gpu::check(cublasXtCreate(&handle), "cublasXt");
-const gpu::Owned<cublasXtHandle_t, cublasXtDestroy> owner(handle);
-int device = runtime.session()->engine.resources().gpus.front().device.id;
-gpu::check(cublasXtDeviceSelect(handle, 1, &device), "cublasXt");
-constexpr int block = 8192;  // with its default of 1024, the bus sets the time
-gpu::check(cublasXtSetBlockDim(handle, block), "cublasXt");
-const Block<double> a = operands.a.block();
-const Block<double> b = operands.b.block();
-const Block<double> c = operands.c[0].block();
-const double one = 1;
-const double zero = 0;
-return Card::time([&] {
-gpu::check(cublasXtDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, c.rows, c.cols, a.cols, &one, a.data, a.ld, b.data, b.ld, &zero, c.data, c.ld), "cublasXt");
-});
+    const Operands<double> operands(runtime, load);
+    const Card card(runtime.session()->engine);
+    cublasXtHandle_t handle = nullptr;
+    gpu::check(cublasXtCreate(&handle), "cublasXt");
+    const gpu::Owned<cublasXtHandle_t, cublasXtDestroy> owner(handle);
+    int device = runtime.session()->engine.resources().gpus.front().device.id;
+    gpu::check(cublasXtDeviceSelect(handle, 1, &device), "cublasXt");
+    constexpr int block = 8192;  // with its default of 1024, the bus sets the time
+    gpu::check(cublasXtSetBlockDim(handle, block), "cublasXt");
+    const Block<double> a = operands.a.block();
+    const Block<double> b = operands.b.block();
+    const Block<double> c = operands.c[0].block();
+    const double one = 1;
+    const double zero = 0;
+    return Card::time([&] {
+        gpu::check(cublasXtDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, c.rows, c.cols, a.cols, &one,
+                                 a.data, a.ld, b.data, b.ld, &zero, c.data, c.ld),
+                   "cublasXt");
+    });
 }
 
 }  // namespace
 
 std::vector<Contender> gpu_peers(const Runtime& runtime, const Workload& load, char type) {
-const bool solver = load.routine == Routine::getrf || load.routine == Routine::getrs;
-std::vector peers{with_type(type, [&]<class T>(T /*type*/) {
-return contender<T>(solver ? "cuSOLVER, data resident" : "cuBLAS, data resident", runtime, load, [&runtime](const Workload& sized) { return Sample{time_on_gpu<T>(runtime, sized)}; });
-})};
-if (load.routine == Routine::gemm && type == 'd' && !load.on_gpu) {
-peers.push_back(contender<double>("cublasXt", runtime, load, [&runtime](const Workload& sized) { return Sample{time_cublas_xt(runtime, sized)}; }));
-}
-return peers;
+    const bool solver = load.routine == Routine::getrf || load.routine == Routine::getrs;
+    std::vector peers{with_type(type, [&]<class T>(T /*type*/) {
+        return contender<T>(
+            solver ? "cuSOLVER, data resident" : "cuBLAS, data resident", runtime, load,
+            [&runtime](const Workload& sized) { return Sample{time_on_gpu<T>(runtime, sized)}; });
+    })};
+    if (load.routine == Routine::gemm && type == 'd' && !load.on_gpu) {
+        peers.push_back(contender<double>(
+            "cublasXt", runtime, load,
+            [&runtime](const Workload& sized) { return Sample{time_cublas_xt(runtime, sized)}; }));
+    }
+    return peers;
 }
 
 Contender cusolver_getrf(const Engine& engine, Index order) {
-const auto run = [&engine, order] {
-Card card(engine);
-const auto time = [&](Index size) {
-const Array<double> a = card.random(size);
-return CusolverLu<double>(card, a.block()).time_factoring();
-};
-constexpr Index warm_up_order = 16384;
-time(std::min(order, warm_up_order));
-return Sample{time(order)};
-};
-const auto n = double(order);
-return {"cusolverDnXgetrf", 2.0 / 3 * n * n * n, run};
+    const auto run = [&engine, order] {
+        Card card(engine);
+        const auto time = [&](Index size) {
+            const Array<double> a = card.random(size);
+            return CusolverLu<double>(card, a.block()).time_factoring();
+        };
+        constexpr Index warm_up_order = 16384;
+        time(std::min(order, warm_up_order));
+        return Sample{time(order)};
+    };
+    const auto n = double(order);
+    return {"cusolverDnXgetrf", 2.0 / 3 * n * n * n, run};
 }
 
 Contender cublas_ceiling(const Engine& engine) {

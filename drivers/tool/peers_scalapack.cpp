@@ -18,8 +18,14 @@ void Cblacs_gridexit(int context);
 void pdgesv_(const int* n, const int* nrhs, double* a, const int* ia, const int* ja,
              const int* desca, int* pivots, double* b, const int* ib, const int* jb,
              const int* descb, int* info);
-void pdgemm_(const char* op_a, const char* op_b, const int& m, const int& n, const int& k, const double& alpha, const double* a, const int& ia, const int& ja, const int* desca, const double* b, const int& ib, const int& jb, const int* descb, const double& beta, double* c, const int& ic, const int& jc, const int* descc);
-void pdtrsm_(const char* side, const char* triangle, const char* op, const char* diagonal, const int& m, const int& n, const double& alpha, const double* a, const int& ia, const int& ja, const int* desca, double* b, const int& ib, const int& jb, const int* descb);
+void pdgemm_(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
+             const double& alpha, const double* a, const int& ia, const int& ja, const int* desca,
+             const double* b, const int& ib, const int& jb, const int* descb, const double& beta,
+             double* c, const int& ic, const int& jc, const int* descc);
+void pdtrsm_(const char* side, const char* triangle, const char* op, const char* diagonal,
+             const int& m, const int& n, const double& alpha, const double* a, const int& ia,
+             const int& ja, const int* desca, double* b, const int& ib, const int& jb,
+             const int* descb);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -117,20 +123,28 @@ Contender tuned(const Engine& engine, const char* name, double flops,
 }  // namespace
 
 std::vector<Contender> scalapack_peers(const Engine& engine, const Workload& load, char type) {
-const bool multiplies = load.routine == Routine::gemm;
-if (type != 'd' || (!multiplies && load.routine != Routine::trsm)) return {};
-return {tuned(engine, multiplies ? "pdgemm" : "pdtrsm", load.flops<double>(), [=](const BlacsGrid& grid) {
-const auto a = grid.random(load.shape_of_a(), 0);
-const auto b = grid.random(load.shape_of_b(), load.order);
-const int m = narrow(load.order);
-const int n = narrow(load.rhs);
-if (multiplies) {
-const auto c = grid.random(load.shape_of_b(), 0);
-return grid.time([&] { pdgemm_("N", "N", m, n, m, 1, a.local.data(), 1, 1, a.descriptor.data(), b.local.data(), 1, 1, b.descriptor.data(), 0, c.local.data(), 1, 1, c.descriptor.data()); });
-}
-codelets::Scale<double>{2 / double(m)}.cpu(a.local.block());
-return grid.time([&] { pdtrsm_("L", "L", "N", "U", m, n, 1, a.local.data(), 1, 1, a.descriptor.data(), b.local.data(), 1, 1, b.descriptor.data()); });
-})};
+    const bool multiplies = load.routine == Routine::gemm;
+    if (type != 'd' || (!multiplies && load.routine != Routine::trsm)) return {};
+    return {tuned(
+        engine, multiplies ? "pdgemm" : "pdtrsm", load.flops<double>(), [=](const BlacsGrid& grid) {
+            const auto a = grid.random(load.shape_of_a(), 0);
+            const auto b = grid.random(load.shape_of_b(), load.order);
+            const int m = narrow(load.order);
+            const int n = narrow(load.rhs);
+            if (multiplies) {
+                const auto c = grid.random(load.shape_of_b(), 0);
+                return grid.time([&] {
+                    pdgemm_("N", "N", m, n, m, 1, a.local.data(), 1, 1, a.descriptor.data(),
+                            b.local.data(), 1, 1, b.descriptor.data(), 0, c.local.data(), 1, 1,
+                            c.descriptor.data());
+                });
+            }
+            codelets::Scale<double>{2 / double(m)}.cpu(a.local.block());
+            return grid.time([&] {
+                pdtrsm_("L", "L", "N", "U", m, n, 1, a.local.data(), 1, 1, a.descriptor.data(),
+                        b.local.data(), 1, 1, b.descriptor.data());
+            });
+        })};
 }
 
 Contender scalapack_gesv(const Engine& engine, Index order) {

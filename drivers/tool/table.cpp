@@ -23,15 +23,18 @@ Table::Table(nlohmann::json machine, std::string json_file)
 
 void Table::add(const Case& measured, const Standing& own, const std::vector<Standing>& peers) {
     if (json_["rows"].empty()) {
-        fmt::print(own_columns, "routine", "type", "data", "N", "RHS", "NB", "grid", "error", "check", "work", "Gflop/s");
+        fmt::print(own_columns, "routine", "type", "data", "N", "RHS", "NB", "grid", "error",
+                   "check", "work", "Gflop/s");
         fmt::print(peer_columns, "peer", "Gflop/s", "ratio");
     }
     const bool passed = own.error < error_threshold;
     all_passed_ = all_passed_ && passed;
     const auto rate = [](const Standing& of) { return fmt::format("{:.1f}", of.median_rate()); };
-    const std::string start = fmt::format(
-        own_columns, measured.routine, measured.type, measured.data, measured.order, measured.rhs, measured.block == 0 ? "auto" : std::to_string(measured.block), measured.grid,
-        fmt::format("{:.2e}", own.error), passed ? "passed" : "FAILED", fmt::format("{:.3f}", own.workspace), rate(own));
+    const std::string start =
+        fmt::format(own_columns, measured.routine, measured.type, measured.data, measured.order,
+                    measured.rhs, measured.block == 0 ? "auto" : std::to_string(measured.block),
+                    measured.grid, fmt::format("{:.2e}", own.error), passed ? "passed" : "FAILED",
+                    fmt::format("{:.3f}", own.workspace), rate(own));
     nlohmann::json row = describe(own);
     row.update({{"routine", measured.routine},
                 {"type", measured.type},
@@ -39,7 +42,10 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
                 {"nb", measured.block},
                 {"grid", measured.grid},
                 {"error", own.error},
-                {"passed", passed}, {"workspace", own.workspace}, {"data", measured.data}, {"rhs", measured.rhs},
+                {"passed", passed},
+                {"workspace", own.workspace},
+                {"data", measured.data},
+                {"rhs", measured.rhs},
                 {"peers", nlohmann::json::array()}});
     if (peers.empty()) fmt::print("{}\n", start);
     for (const Standing& peer : peers) {

@@ -13,9 +13,9 @@ struct Case {
     std::string routine;
     std::string type;
     std::string data;  ///< Where the operands are.
-Index order = 0;
-Index rhs = 0;
-Index block = 0;  ///< 0 where the routine chose.
+    Index order = 0;
+    Index rhs = 0;
+    Index block = 0;  ///< 0 where the routine chose.
     std::string grid;
 };
 

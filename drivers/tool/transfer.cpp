@@ -27,7 +27,8 @@ struct Route {
 
 class Transfers {
 public:
-    Transfers(const Engine& engine, std::size_t bytes, int rounds) : engine_(engine), lines_(ceil_div(Index(bytes), line_bytes)), rounds_(rounds) {}
+    Transfers(const Engine& engine, std::size_t bytes, int rounds)
+        : engine_(engine), lines_(ceil_div(Index(bytes), line_bytes)), rounds_(rounds) {}
 
     void within_host(int node) {
         const Array<char> from = touched(false);
@@ -35,7 +36,8 @@ public:
         for (const bool strided : {false, true}) {
             measure({node, no_gpu, "pageable", strided, "host"}, 1, [&] {
                 if (!strided) std::memcpy(to.data(), from.data(), lines_ * line_bytes);
-                for (Index line = 0; strided && line < lines_; ++line) std::memcpy(to.data() + line * line_bytes, &from.block()(0, line), line_bytes);
+                for (Index line = 0; strided && line < lines_; ++line)
+                    std::memcpy(to.data() + line * line_bytes, &from.block()(0, line), line_bytes);
             });
         }
     }
@@ -51,8 +53,14 @@ public:
                 char* const near = host[up ? 0 : 1].data();
                 char* const far = on_gpu.data() + (up ? 0 : lines_ * line_bytes);
                 const Index pitch = 2 * line_bytes;
-                gpu::check(strided ? cudaMemcpy2DAsync(up ? far : near, up ? line_bytes : pitch, up ? near : far, up ? pitch : line_bytes, line_bytes, lines_, cudaMemcpyDefault, cudaStreamPerThread)
-                                   : cudaMemcpyAsync(up ? far : near, up ? near : far, lines_ * line_bytes, cudaMemcpyDefault, cudaStreamPerThread), "copying");
+                gpu::check(
+                    strided
+                        ? cudaMemcpy2DAsync(up ? far : near, up ? line_bytes : pitch,
+                                            up ? near : far, up ? pitch : line_bytes, line_bytes,
+                                            lines_, cudaMemcpyDefault, cudaStreamPerThread)
+                        : cudaMemcpyAsync(up ? far : near, up ? near : far, lines_ * line_bytes,
+                                          cudaMemcpyDefault, cudaStreamPerThread),
+                    "copying");
                 gpu::check(cudaStreamSynchronize(cudaStreamPerThread), "copying");
             };
             const char* const memory = pinned ? "pinned" : "pageable";
@@ -84,10 +92,18 @@ private:
             return Sample{now() - start};
         };
         copy();
-        const double rate = hold_contest({{"", double(copies * lines_ * line_bytes), run}}, rounds_).front().median_rate();
+        const double rate = hold_contest({{"", double(copies * lines_ * line_bytes), run}}, rounds_)
+                                .front()
+                                .median_rate();
         const char* const pattern = route.strided ? "strided" : "linear";
-        fmt::print(columns, route.node, route.gpu == no_gpu ? "-" : std::to_string(route.gpu), route.memory, pattern, route.direction, fmt::format("{:.1f}", rate));
-        rows.push_back({{"numa_node", route.node}, {"gpu", route.gpu}, {"memory", route.memory}, {"pattern", pattern}, {"direction", route.direction}, {"gigabytes_per_second", rate}});
+        fmt::print(columns, route.node, route.gpu == no_gpu ? "-" : std::to_string(route.gpu),
+                   route.memory, pattern, route.direction, fmt::format("{:.1f}", rate));
+        rows.push_back({{"numa_node", route.node},
+                        {"gpu", route.gpu},
+                        {"memory", route.memory},
+                        {"pattern", pattern},
+                        {"direction", route.direction},
+                        {"gigabytes_per_second", rate}});
     }
 
     [[maybe_unused]] const Engine& engine_;
@@ -99,8 +115,11 @@ private:
 
 void bench_transfer(Engine& engine, std::size_t bytes, int rounds, const std::string& json_file) {
     require(engine.ranks().size() == 1, "transfers are timed on one rank");
-    if (5.0 * double(bytes) > double(available_host_memory())) fail(Fault::out_of_memory, "copies of {} do not fit in memory", format_bytes(double(bytes)));
-    if (engine.gpu_count() == 0) fmt::print("There is no GPU, so these are copies within the host, on one thread.\n");
+    if (5.0 * double(bytes) > double(available_host_memory()))
+        fail(Fault::out_of_memory, "copies of {} do not fit in memory",
+             format_bytes(double(bytes)));
+    if (engine.gpu_count() == 0)
+        fmt::print("There is no GPU, so these are copies within the host, on one thread.\n");
     fmt::print(columns, "node", "GPU", "memory", "pattern", "way", "GB/s");
     Transfers transfers(engine, bytes, rounds);
     const std::vector<CpuSet> nodes = engine.topology().numa_nodes();
@@ -116,7 +135,8 @@ void bench_transfer(Engine& engine, std::size_t bytes, int rounds, const std::st
     }
     if (json_file.empty()) return;
     nlohmann::json document = driver::describe(engine, driver::survey(engine));
-    document.update({{"format", Table::json_format}, {"bytes", bytes}, {"transfers", transfers.rows}});
+    document.update(
+        {{"format", Table::json_format}, {"bytes", bytes}, {"transfers", transfers.rows}});
     driver::write_json(json_file, document);
 }
 

@@ -17,7 +17,9 @@ template <Scalar T>
 class Factorization {
 public:
     Factorization(Runtime runtime, Matrix<T> a)
-        : runtime_(std::move(runtime)), factors_(std::move(a)), pivots_(std::max<Index>(0, std::min(factors_.rows(), factors_.cols()))) {
+        : runtime_(std::move(runtime)),
+          factors_(std::move(a)),
+          pivots_(std::max<Index>(0, std::min(factors_.rows(), factors_.cols()))) {
         Future<LuStatus> pending = async::getrf(runtime_, factors_, pivots_);
         kept_ = detail::keep(runtime_, factors_.untyped());
         status_ = pending.get();
@@ -29,7 +31,8 @@ public:
     /// B = inverse(op(A)) B. Refused if A is singular. Wait for it before this is destroyed.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
         if (status_.singular()) {
-            throw Error(Fault::invalid_argument, "the matrix is singular: pivot " + std::to_string(status_.info) + " is zero");
+            throw Error(Fault::invalid_argument, "the matrix is singular: pivot " +
+                                                     std::to_string(status_.info) + " is zero");
         }
         return async::getrs(runtime_, op, factors_, pivots_, b);
     }

@@ -57,7 +57,9 @@ public:
     [[nodiscard]] Index ld() const { return view_.ld; }
 
     /// Of a distributed matrix, it must start at the corner of a block.
-    [[nodiscard]] ConstMatrix sub(Range rows, Range cols) const { return ConstMatrix(view_.sub(rows, cols)); }
+    [[nodiscard]] ConstMatrix sub(Range rows, Range cols) const {
+        return ConstMatrix(view_.sub(rows, cols));
+    }
     [[nodiscard]] ConstMatrix transposed() const { return ConstMatrix(view_.transposed()); }
     [[nodiscard]] ConstMatrix adjoint() const {
         detail::View flipped = view_.transposed();
@@ -79,23 +81,29 @@ public:
     using ConstMatrix<T>::ConstMatrix;
 
     [[nodiscard]] T* data() const { return static_cast<T*>(this->untyped().data); }
-    [[nodiscard]] Matrix sub(Range rows, Range cols) const { return Matrix(this->untyped().sub(rows, cols)); }
+    [[nodiscard]] Matrix sub(Range rows, Range cols) const {
+        return Matrix(this->untyped().sub(rows, cols));
+    }
     [[nodiscard]] Matrix transposed() const { return Matrix(this->untyped().transposed()); }
 };
 
 template <class T>
-using MatrixOf = std::conditional_t<std::is_const_v<T>, ConstMatrix<std::remove_const_t<T>>, Matrix<std::remove_const_t<T>>>;
+using MatrixOf = std::conditional_t<std::is_const_v<T>, ConstMatrix<std::remove_const_t<T>>,
+                                    Matrix<std::remove_const_t<T>>>;
 
 /// The caller's array, in host memory or a GPU's.
 template <class T>
 MatrixOf<T> view(T* data, Index rows, Index cols, Index ld, Layout layout = Layout::column_major) {
-    return MatrixOf<T>({const_cast<std::remove_const_t<T>*>(data), rows, cols, ld, layout, sizeof(T)});
+    return MatrixOf<T>(
+        {const_cast<std::remove_const_t<T>*>(data), rows, cols, ld, layout, sizeof(T)});
 }
 
 /// A distributed matrix of `rows` x `cols` in all, of which `local` holds this rank's blocks.
 template <class T>
-MatrixOf<T> view(T* local, Index rows, Index cols, Index ld, const BlockCyclic& spread, Layout layout = Layout::column_major) {
-    return MatrixOf<T>({const_cast<std::remove_const_t<T>*>(local), rows, cols, ld, layout, sizeof(T), spread});
+MatrixOf<T> view(T* local, Index rows, Index cols, Index ld, const BlockCyclic& spread,
+                 Layout layout = Layout::column_major) {
+    return MatrixOf<T>(
+        {const_cast<std::remove_const_t<T>*>(local), rows, cols, ld, layout, sizeof(T), spread});
 }
 
 /// Matrices with the shape, layout and leading dimension of `first`. Item (i, j, ...) of `dims`
@@ -121,7 +129,8 @@ Batch<MatrixType> batch(MatrixType first, std::vector<Index> dims, std::vector<I
 
 /// `like` gives all but the address. The array of pointers is in host memory, and is copied.
 template <class MatrixType>
-Batch<MatrixType> batch(MatrixType like, std::span<const decltype(std::declval<MatrixType>().data())> pointers) {
+Batch<MatrixType> batch(MatrixType like,
+                        std::span<const decltype(std::declval<MatrixType>().data())> pointers) {
     return {std::move(like), {Index(pointers.size())}, {0}, {pointers.begin(), pointers.end()}};
 }
 

@@ -24,15 +24,22 @@ struct Random {
     double offset = 0;
     double scale = 1;
 
-    static Random uniform(std::uint64_t seed, double low = 0, double high = 1) { return {Kind::uniform, seed, low, high - low}; }
-    static Random normal(std::uint64_t seed, double mean = 0, double deviation = 1) { return {Kind::normal, seed, mean, deviation}; }
+    static Random uniform(std::uint64_t seed, double low = 0, double high = 1) {
+        return {Kind::uniform, seed, low, high - low};
+    }
+    static Random normal(std::uint64_t seed, double mean = 0, double deviation = 1) {
+        return {Kind::normal, seed, mean, deviation};
+    }
 };
 
 namespace detail {
 struct BatchView {
     template <class MatrixType>
     explicit BatchView(const Batch<MatrixType>& batch)
-        : first(batch.first.untyped()), dims(batch.dims), strides(batch.strides), pointers(batch.pointers) {}
+        : first(batch.first.untyped()),
+          dims(batch.dims),
+          strides(batch.strides),
+          pointers(batch.pointers) {}
 
     View first;
     std::vector<Index> dims;
@@ -41,14 +48,16 @@ struct BatchView {
 };
 
 template <class In, class Out>
-Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a, const BatchView& b, Compute<Out> beta, const BatchView& c, Math math);
+Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
+                      const BatchView& b, Compute<Out> beta, const BatchView& c, Math math);
 
 template <class T>
 T entry_of(const ConstMatrix<T>&);
 template <class MatrixType>
 using EntryOf = decltype(entry_of(std::declval<MatrixType>()));
 
-View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread, std::size_t entry_bytes);
+View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread,
+              std::size_t entry_bytes);
 /// A local matrix of rank `root`, as a distributed one with the shape of `like`.
 View on_root(const Runtime& runtime, const View& local, int root, const View& like);
 }  // namespace detail
@@ -57,24 +66,31 @@ namespace async {
 
 /// C = alpha A B + beta C. An alpha of 0 leaves A and B unread, and a beta of 0 leaves C unread.
 template <class In, ProductOf<In> Out>
-Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a, const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c, Math math = Math::exact);
+Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+              const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
+              Math math = Math::exact);
 
 /// Y = alpha A B + beta C, where C is 1 x 1, a row, a column, or has Y's shape.
 template <class In, ProductOf<In> Out>
-Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a, const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c, const Matrix<Out>& y, Math math = Math::exact);
+Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+              const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
+              const Matrix<Out>& y, Math math = Math::exact);
 
 /// GEMM for each item of C. The dimensions of A and B broadcast to C's by NumPy's rules. Local.
 template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
-requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>>
-Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b, Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
+requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
+    const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
+    Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
     using detail::BatchView;
-    return detail::gemm_batched<detail::EntryOf<A>, Out>(runtime, alpha, BatchView(a), BatchView(b), beta, BatchView(c), math);
+    return detail::gemm_batched<detail::EntryOf<A>, Out>(runtime, alpha, BatchView(a), BatchView(b),
+                                                         beta, BatchView(c), math);
 }
 
 /// B = alpha inverse(A) B on the left, or alpha B inverse(A) on the right. `triangle` is that of
 /// the view: the transposed view of a lower triangle is upper.
 template <Scalar T>
-Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b);
+Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b);
 
 /// P A = L U in place, with partial pivoting. `pivots` is host memory for min(rows, cols) rows,
 /// counted from 1 as in LAPACK; every rank gets them all. Later calls may be given it at once.
@@ -83,15 +99,18 @@ Future<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Ind
 
 /// B = inverse(op(A)) B, from what getrf left.
 template <Scalar T>
-Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors, std::span<const Index> pivots, const Matrix<T>& b);
+Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
+               std::span<const Index> pivots, const Matrix<T>& b);
 
 /// getrf, then getrs unless A is singular. `pivots` may be left empty.
 template <Scalar T>
-Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b, std::span<Index> pivots = {});
+Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+                      std::span<Index> pivots = {});
 
 /// Swaps row first + t, counted from 0, with row pivots[t], counted from 1, for each t in turn.
 template <Scalar T>
-Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots, Index first = 0, bool backwards = false);
+Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
+               Index first = 0, bool backwards = false);
 
 /// B = A, rounded to B's type. Their layouts and distributions may differ.
 template <class From, ConversionOf<From> To>
@@ -103,13 +122,20 @@ Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix
 
 /// Spreads rank `root`'s local matrix over a distributed one. Other ranks' `local` is ignored.
 template <class From, ConversionOf<From> To>
-Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root, const Matrix<To>& distributed) {
-    return async::copy(runtime, ConstMatrix<From>(detail::on_root(runtime, local.untyped(), root, distributed.untyped())), distributed);
+Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
+                 const Matrix<To>& distributed) {
+    return async::copy(
+        runtime,
+        ConstMatrix<From>(detail::on_root(runtime, local.untyped(), root, distributed.untyped())),
+        distributed);
 }
 
 template <class From, ConversionOf<From> To>
-Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root, const Matrix<To>& local) {
-    return async::copy(runtime, distributed, Matrix<To>(detail::on_root(runtime, local.untyped(), root, distributed.untyped())));
+Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
+                const Matrix<To>& local) {
+    return async::copy(
+        runtime, distributed,
+        Matrix<To>(detail::on_root(runtime, local.untyped(), root, distributed.untyped())));
 }
 
 /// NaN if any entry is. Every rank gets it.
@@ -118,7 +144,8 @@ Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a);
 
 /// A(i, j) = entry(i, j), by global indices. Several threads call `entry` at once.
 template <Entry T>
-Future<> fill(const Runtime& runtime, const Matrix<T>& a, std::type_identity_t<std::function<T(Index, Index)>> entry);
+Future<> fill(const Runtime& runtime, const Matrix<T>& a,
+              std::type_identity_t<std::function<T(Index, Index)>> entry);
 
 /// Each entry depends on the seed and its position in the view alone.
 template <Entry T>
@@ -127,7 +154,8 @@ Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random);
 /// B = those rows and columns of A. Only those rows are read and checked, before this returns.
 /// For a distributed B, every rank gives the same A.
 template <Scalar T, class Int>
-Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols, const Matrix<T>& b);
+Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
+               const Matrix<T>& b);
 
 }  // namespace async
 

@@ -61,7 +61,9 @@ class [[nodiscard]] Future {
 public:
     Future() = default;
     /// For the library.
-    explicit Future(std::shared_ptr<detail::Call> call, std::function<Result()> result = [] { return Result(); })
+    explicit Future(
+        std::shared_ptr<detail::Call> call,
+        std::function<Result()> result = [] { return Result(); })
         : call_(std::move(call)), result_(std::move(result)) {}
     Future(Future&&) noexcept = default;
     Future& operator=(Future&& other) noexcept {

@@ -21,16 +21,19 @@ public:
         const double units = std::abs(value) * power_of_two(fraction_bits - exponent);
         const auto rounded = std::bit_cast<std::uint64_t>(std::min(units, 0x1p20) + 0x1p52);
         const int magnitude = ((exponent + bias - 1) << fraction_bits) + int(rounded & 0x1fffff);
-        bits_ = std::uint16_t((wide >> 63) << 15 | (value != value ? 0x7fff : std::min(magnitude, infinity)));
+        bits_ = std::uint16_t((wide >> 63) << 15 |
+                              (value != value ? 0x7fff : std::min(magnitude, infinity)));
     }
 
     explicit operator float() const {
         const int magnitude = bits_ & 0x7fff;
         const int field = std::max(magnitude >> fraction_bits, 1);
-        auto value = float((magnitude - ((field - 1) << fraction_bits)) * power_of_two(field - bias - fraction_bits));
+        auto value = float((magnitude - ((field - 1) << fraction_bits)) *
+                           power_of_two(field - bias - fraction_bits));
         if (magnitude == infinity) value = std::numeric_limits<float>::infinity();
         if (magnitude > infinity) value = std::numeric_limits<float>::quiet_NaN();
-        return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | std::uint32_t(bits_ >> 15) << 31);
+        return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | std::uint32_t(bits_ >> 15)
+                                                                              << 31);
     }
     explicit operator double() const { return float(*this); }
 
@@ -39,7 +42,9 @@ private:
     static constexpr int bias = (1 << (ExponentBits - 1)) - 1;
     static constexpr int infinity = (2 * bias + 1) << fraction_bits;
 
-    static double power_of_two(int exponent) { return std::bit_cast<double>(std::uint64_t(exponent + 1023) << 52); }
+    static double power_of_two(int exponent) {
+        return std::bit_cast<double>(std::uint64_t(exponent + 1023) << 52);
+    }
 
     std::uint16_t bits_;
 };
@@ -66,6 +71,7 @@ template <class Out, class In>
 concept ProductOf = Entry<In> &&(std::same_as<Out, In> || std::same_as<Out, Compute<In>>);
 /// Real entries convert to real ones, and complex to complex.
 template <class To, class From>
-concept ConversionOf = Entry<From> && Entry<To> && Complex<From> == Complex<To>;
+concept ConversionOf = Entry<From> && Entry<To> && Complex<From>
+== Complex<To>;
 
 }  // namespace inlay

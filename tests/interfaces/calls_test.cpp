@@ -14,35 +14,49 @@ namespace {
 TEST(Footprint, OverlapIsExact) {
     const auto bytes_of = [](const detail::Footprint& footprint) {
         std::set<Index> bytes;
-        for (Index i = 0; i < footprint.lines * footprint.length; ++i) bytes.insert(footprint.begin + i / footprint.length * footprint.pitch + i % footprint.length);
+        for (Index i = 0; i < footprint.lines * footprint.length; ++i)
+            bytes.insert(footprint.begin + i / footprint.length * footprint.pitch +
+                         i % footprint.length);
         return bytes;
     };
     for_all([&] {
         for (int pair = 0; pair < 100; ++pair) {
             const detail::Footprint a{between(0, 40), between(0, 4), between(4, 9), between(0, 6)};
-            const detail::Footprint b{between(0, 40), between(0, 4), either() ? a.pitch : between(4, 9), between(0, 6)};
+            const detail::Footprint b{between(0, 40), between(0, 4),
+                                      either() ? a.pitch : between(4, 9), between(0, 6)};
             std::set<Index> both = bytes_of(a);
             both.merge(bytes_of(b));
-            RC_ASSERT(a.overlaps(b) == (std::ssize(both) < a.lines * a.length + b.lines * b.length));
+            RC_ASSERT(a.overlaps(b) ==
+                      (std::ssize(both) < a.lines * a.length + b.lines * b.length));
         }
     });
 }
 
 TEST(GridCall, BadArgumentsAreNamedAndNothingIsWritten) {
     std::vector<double> x(64, 1);
-    const auto at = [&](Index offset, Index rows, Index cols, Index ld) { return view(&x[offset], rows, cols, ld); };
-    const auto multiplying = [](auto a, auto b, auto c) { return [=] { gemm(runtime(), 1, a, b, 0, c); }; };
+    const auto at = [&](Index offset, Index rows, Index cols, Index ld) {
+        return view(&x[offset], rows, cols, ld);
+    };
+    const auto multiplying = [](auto a, auto b, auto c) {
+        return [=] { gemm(runtime(), 1, a, b, 0, c); };
+    };
     const auto square = at(0, 2, 2, 2);
-    EXPECT_THAT(multiplying(at(0, 2, 3, 2), square, at(9, 2, 2, 2)), throws_saying("gemm: A is 2 x 3 and B is 2 x 2"));
-    EXPECT_THAT(multiplying(square, square, at(9, 2, 2, 1)), throws_saying("C has a leading dimension of 1"));
-    EXPECT_THAT(multiplying(square, square, at(3, 2, 2, 2)), throws_saying("C is written, and overlaps A"));
+    EXPECT_THAT(multiplying(at(0, 2, 3, 2), square, at(9, 2, 2, 2)),
+                throws_saying("gemm: A is 2 x 3 and B is 2 x 2"));
+    EXPECT_THAT(multiplying(square, square, at(9, 2, 2, 1)),
+                throws_saying("C has a leading dimension of 1"));
+    EXPECT_THAT(multiplying(square, square, at(3, 2, 2, 2)),
+                throws_saying("C is written, and overlaps A"));
     EXPECT_THAT(multiplying(square, square, at(9, -2, 2, 2)), throws_saying("C is -2 x 2"));
     EXPECT_THAT(multiplying(square, square, view<double>(nullptr, 2, 2, 2)), throws_saying("null"));
-    EXPECT_THAT([&] { expand(runtime(), square, at(9, 2, 3, 2)); }, throws_saying("A is 2 x 2 and B is 2 x 3"));
+    EXPECT_THAT([&] { expand(runtime(), square, at(9, 2, 3, 2)); },
+                throws_saying("A is 2 x 2 and B is 2 x 3"));
     EXPECT_THAT([&] { (void)square.sub({1, 3}, {0, 1}); }, throws_saying("not inside"));
     std::vector<Index> pivots{1, 3};
-    EXPECT_THAT([&] { getrs(runtime(), Op::none, square, pivots, at(9, 2, 2, 2)); }, throws_saying("pivots[1] is 3"));
-    EXPECT_THAT([&] { getrf(runtime(), at(0, 3, 3, 3), pivots); }, throws_saying("3 pivots, not 2"));
+    EXPECT_THAT([&] { getrs(runtime(), Op::none, square, pivots, at(9, 2, 2, 2)); },
+                throws_saying("pivots[1] is 3"));
+    EXPECT_THAT([&] { getrf(runtime(), at(0, 3, 3, 3), pivots); },
+                throws_saying("3 pivots, not 2"));
     EXPECT_THAT(x, testing::Each(1));
 }
 
@@ -50,7 +64,9 @@ TEST(GridCall, OneRanksMistakeIsThrownOnAll) {
     std::vector<double> x(100);
     const bool last = world().rank() == world().size() - 1;
     const BlockCyclic spread{1, 1, 1, world().size()};
-    const auto filling = [&](Index rows, Index ld, const BlockCyclic& how) { return [=, &x] { fill_random(runtime(), view(x.data(), rows, 8, ld, how), Random{}); }; };
+    const auto filling = [&](Index rows, Index ld, const BlockCyclic& how) {
+        return [=, &x] { fill_random(runtime(), view(x.data(), rows, 8, ld, how), Random{}); };
+    };
     EXPECT_THAT(filling(4, last ? 3 : 4, spread), throws_saying("leading dimension of 3"));
     EXPECT_THAT(filling(4, 4, {1, 1, 7, 7}), throws_saying("on a 7 x 7 grid"));
     if (world().size() > 1) {
@@ -67,17 +83,29 @@ TEST(GridCall, AsynchronousCallsTakeEffectInOrder) {
         constexpr Index block = 4;
         auto expected = any_dense<double>({2 * n, 3 * n});
         const BlockCyclic spread{block, block, 1, world().size()};
-        Placed all(expected, distributed ? std::optional(spread) : std::nullopt, false, either() && runtime().gpu_count() > 0);
+        Placed all(expected, distributed ? std::optional(spread) : std::nullopt, false,
+                   either() && runtime().gpu_count() > 0);
         std::vector<Future<>> pending;
         for (int step = 0; step < 8; ++step) {
-            const auto any_corner = [] { return Shape{block * between(0, 1) * between(1, 3), block * between(0, 6)}; };
+            const auto any_corner = [] {
+                return Shape{block * between(0, 1) * between(1, 3), block * between(0, 6)};
+            };
             const std::array corners{any_corner(), any_corner(), any_corner()};
-            const auto apart = [&](Shape x) { return std::abs(x.rows - corners[2].rows) >= n || std::abs(x.cols - corners[2].cols) >= n; };
+            const auto apart = [&](Shape x) {
+                return std::abs(x.rows - corners[2].rows) >= n ||
+                       std::abs(x.cols - corners[2].cols) >= n;
+            };
             if (!apart(corners[0]) || !apart(corners[1])) continue;
-            const auto part = [&](int i) { return all.matrix().sub({corners[i].rows, corners[i].rows + n}, {corners[i].cols, corners[i].cols + n}); };
-            const auto same = [&](int i) { return expected.block().sub(corners[i].rows, corners[i].cols, n, n); };
+            const auto part = [&](int i) {
+                return all.matrix().sub({corners[i].rows, corners[i].rows + n},
+                                        {corners[i].cols, corners[i].cols + n});
+            };
+            const auto same = [&](int i) {
+                return expected.block().sub(corners[i].rows, corners[i].cols, n, n);
+            };
             for (Index times = between(1, 2); times > 0; --times) {
-                pending.push_back(async::gemm(runtime(), 0.5, part(0).transposed(), part(1), 0.5, part(2)));
+                pending.push_back(
+                    async::gemm(runtime(), 0.5, part(0).transposed(), part(1), 0.5, part(2)));
                 oracle::Reference<double>::gemm('T', 'N', 0.5, same(0), same(1), 0.5, same(2));
             }
         }
@@ -114,7 +142,9 @@ TEST(GridCall, SeveralThreadsMayCallAtOnce) {
         for (int round = 0; round < 10; ++round) {
             auto b = Dense<double>::random({50, 40}, seed + round);
             Dense<double> x = b;
-            trsm(runtime(), Side::left, Triangle::lower, Diagonal::non_unit, 1, view(a.block().data, 50, 50, a.block().ld), view(x.block().data, 50, 40, x.block().ld));
+            trsm(runtime(), Side::left, Triangle::lower, Diagonal::non_unit, 1,
+                 view(a.block().data, 50, 50, a.block().ld),
+                 view(x.block().data, 50, 40, x.block().ld));
             oracle::Reference<double>::trsm('L', 'L', 'N', 'N', 1, a.block(), b.block());
             EXPECT_TRUE(close(x, b, 1e-14));
         }
@@ -128,7 +158,8 @@ TEST(GridCall, TenThousandCallsLeaveNothingBehind) {
     std::vector<double> a(16);
     const auto held = [] {
         std::size_t bytes = 0;
-        for (int gpu = no_gpu; gpu < engine().gpu_count(); ++gpu) bytes += engine().pool(gpu).usage().held;
+        for (int gpu = no_gpu; gpu < engine().gpu_count(); ++gpu)
+            bytes += engine().pool(gpu).usage().held;
         return bytes + mallinfo2().uordblks;
     };
     const auto call = [&](int count) {
@@ -150,7 +181,9 @@ TEST_F(GpuCall, WaitsForTheCallersStreamAndNoOther) {
     use_tiles({});
     OnGpu<double> input(Dense<double>({8, 8}, 0.0));
     OnGpu<double> late(Dense<double>({8, 8}, 3.0));
-    const auto largest = [&] { return norm(runtime(), Norm::max, view(input.block().data, 8, 8, input.block().ld)); };
+    const auto largest = [&] {
+        return norm(runtime(), Norm::max, view(input.block().data, 8, 8, input.block().ld));
+    };
     ASSERT_EQ(largest(), 0);  // loading a kernel does wait for the device
     std::array<cudaStream_t, 2> streams{};
     std::array<std::atomic<bool>, 2> released{};
@@ -164,7 +197,8 @@ TEST_F(GpuCall, WaitsForTheCallersStreamAndNoOther) {
     cudaMemcpyAsync(input.block().data, late.block().data, 64, cudaMemcpyDefault, streams[0]);
     cudaLaunchHostFunc(streams[1], hold, &released[1]);
     runtime().set_stream(streams[0]);
-    auto pending = async::norm(runtime(), Norm::max, view(input.block().data, 8, 8, input.block().ld));
+    auto pending =
+        async::norm(runtime(), Norm::max, view(input.block().data, 8, 8, input.block().ld));
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     released[0] = true;
     EXPECT_EQ(pending.get(), 3);
@@ -191,7 +225,9 @@ TEST_F(GpuCall, SlicesACsrMatrixThatIsOnTheGpu) {
     OnGpu<int> cols(Dense<int>{{1}, {0}});
     OnGpu<float> values(Dense<float>{{5}, {6}});
     std::vector<float> output(4, 9);
-    slice(runtime(), Csr<float, int>{2, 2, 2, starts.block().data, cols.block().data, values.block().data}, Range{0, 2}, Range{0, 2}, view(output.data(), 2, 2, 2));
+    slice(runtime(),
+          Csr<float, int>{2, 2, 2, starts.block().data, cols.block().data, values.block().data},
+          Range{0, 2}, Range{0, 2}, view(output.data(), 2, 2, 2));
     EXPECT_THAT(output, testing::ElementsAre(0, 6, 5, 0));
 }
 #endif

@@ -21,9 +21,12 @@ void expect_values_by_position() {
         const bool normal = either();
         const auto seed = std::uint64_t(between(0, 1 << 30)) << 20;
         Dense<T> expected(Shape{between(1, 60), between(1, 60)});
-        codelets::FillRandom<T>{{seed, normal, -1, 3}, Range{0, expected.rows()}, Range{0, expected.cols()}}.cpu(expected.block());
+        codelets::FillRandom<T>{
+            {seed, normal, -1, 3}, Range{0, expected.rows()}, Range{0, expected.cols()}}
+            .cpu(expected.block());
         Placed placed(Dense<T>(expected.shape()), draw_setting());
-        fill_random(runtime(), placed.matrix(), normal ? Random::normal(seed, -1, 3) : Random::uniform(seed, -1, 2));
+        fill_random(runtime(), placed.matrix(),
+                    normal ? Random::normal(seed, -1, 3) : Random::uniform(seed, -1, 2));
         must(close(placed.result(), expected, normal ? 1e-13 : 0));
     });
 }
@@ -39,7 +42,10 @@ TEST(GridFill, RandomValuesHaveTheirMoments) {
     constexpr Index n = 70000;  // more rows than a CUDA grid has
     std::vector<double> x(2 * n);
     const auto moment = [&](int power) {
-        return std::accumulate(x.begin(), x.end(), 0.0, [&](double sum, double value) { return sum + std::pow(value, power); }) / (2 * n);
+        return std::accumulate(
+                   x.begin(), x.end(), 0.0,
+                   [&](double sum, double value) { return sum + std::pow(value, power); }) /
+               (2 * n);
     };
     fill_random(runtime(), view(x.data(), n, 2, n), Random::uniform(1));
     EXPECT_NEAR(moment(1), 0.5, 0.004);
@@ -63,7 +69,9 @@ TEST(GridFill, ACallbackGetsGlobalIndices) {
 
 TEST(GridFill, AnErrorInACallbackReachesTheCaller) {
     auto a = Placed<double>::in_blocks(Dense<double>(Shape{9, 9}), 2);
-    const auto entry = [](Index i, Index j) { return i == 8 && j == 8 ? throw std::runtime_error("no entry") : 1.0; };
+    const auto entry = [](Index i, Index j) {
+        return i == 8 && j == 8 ? throw std::runtime_error("no entry") : 1.0;
+    };
     EXPECT_THAT([&] { fill(runtime(), a.matrix(), entry); }, throws_saying("no entry"));
 }
 
@@ -89,18 +97,26 @@ TEST(GridSlice, MatchesTheDenseMatrix) {
         const Range part = any_range(dense.cols());
         Dense<double> expected({rows.size(), part.size()}, not_a_number);
         Placed dirty(expected, draw_setting());
-        slice(runtime(), Csr<double, int>{dense.rows(), dense.cols(), std::ssize(cols), starts.data(), cols.data(), values.data()}, rows, part, dirty.matrix());
-        expected.for_each([&](Index i, Index j) { expected(i, j) = dense(rows.begin + i, part.begin + j); });
+        slice(runtime(),
+              Csr<double, int>{dense.rows(), dense.cols(), std::ssize(cols), starts.data(),
+                               cols.data(), values.data()},
+              rows, part, dirty.matrix());
+        expected.for_each(
+            [&](Index i, Index j) { expected(i, j) = dense(rows.begin + i, part.begin + j); });
         must(close(dirty.result(), expected));
     });
 }
 
 TEST(GridSlice, MalformedInputIsRefusedUnwritten) {
     std::vector<float> output(4, 5);
-    const auto slicing = [&](std::vector<Index> starts, std::vector<Index> cols, Range rows = {0, 2}) {
+    const auto slicing = [&](std::vector<Index> starts, std::vector<Index> cols,
+                             Range rows = {0, 2}) {
         return [=, &output] {
             const std::vector<float> values(cols.size());
-            slice(runtime(), Csr<float, Index>{2, 2, std::ssize(cols), starts.data(), cols.data(), values.data()}, rows, Range{0, 2}, view(output.data(), 2, 2, 2));
+            slice(runtime(),
+                  Csr<float, Index>{2, 2, std::ssize(cols), starts.data(), cols.data(),
+                                    values.data()},
+                  rows, Range{0, 2}, view(output.data(), 2, 2, 2));
         };
     };
     EXPECT_THAT(slicing({1, 1, 2}, {0, 1}), throws_saying("row 0 cannot start at entry 1"));

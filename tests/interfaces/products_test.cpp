@@ -26,7 +26,8 @@ TYPED_TEST(GridProductOf, GemmMatchesBlas) {
         Placed right(b, distributed);
         Placed product(c, distributed);
         gemm(runtime(), alpha, left.under(op_a), right.under(op_b), beta, product.matrix());
-        oracle::Reference<T>::gemm(letter(op_a), letter(op_b), alpha, a.block(), b.block(), beta, c.block());
+        oracle::Reference<T>::gemm(letter(op_a), letter(op_b), alpha, a.block(), b.block(), beta,
+                                   c.block());
         must(close(product.result(), c, double(k + 2) * epsilon<T>));
         must(close(left.result(), a));
     });
@@ -41,7 +42,8 @@ TYPED_TEST(GridProductOf, GemmBroadcastsC) {
         const auto b = any_dense<T>({a.cols(), shape.cols});
         const auto c = any_dense<T>({either() ? 1 : shape.rows, either() ? 1 : shape.cols});
         Dense<T> expected(shape);
-        expected.for_each([&](Index i, Index j) { expected(i, j) = c(i % c.rows(), j % c.cols()); });
+        expected.for_each(
+            [&](Index i, Index j) { expected(i, j) = c(i % c.rows(), j % c.cols()); });
         Placed left(a, distributed);
         Placed right(b, distributed);
         Placed bias(c, distributed);
@@ -61,7 +63,8 @@ TYPED_TEST(GridProductOf, NormsMatchLapack) {
         Placed placed(a, draw_setting());
         const Index kind = between(0, 3);
         const double expected = oracle::Reference<T>::norm("M1IF"[kind], a.block());
-        RC_ASSERT(std::abs(norm(runtime(), Norm(kind), placed.matrix()) - expected) <= 60 * epsilon<T> * expected);
+        RC_ASSERT(std::abs(norm(runtime(), Norm(kind), placed.matrix()) - expected) <=
+                  60 * epsilon<T> * expected);
     });
 }
 
@@ -78,9 +81,13 @@ void expect_sums_in_floats(double rounding) {
         const float beta = either() ? 0 : 2;
         gemm(runtime(), 1, left.matrix(), right.matrix(), beta, product.matrix());
         auto exact = c.template as<double>();
-        oracle::Reference<double>::gemm('N', 'N', 1, std::as_const(a).template as<double>().block(), b.template as<double>().block(), beta, exact.block());
+        oracle::Reference<double>::gemm('N', 'N', 1, std::as_const(a).template as<double>().block(),
+                                        b.template as<double>().block(), beta, exact.block());
         const auto found = product.result();
-        exact.for_each([&](Index i, Index j) { RC_ASSERT(std::abs(double(found(i, j)) - exact(i, j)) <= 1e-4 + rounding * std::abs(exact(i, j))); });
+        exact.for_each([&](Index i, Index j) {
+            RC_ASSERT(std::abs(double(found(i, j)) - exact(i, j)) <=
+                      1e-4 + rounding * std::abs(exact(i, j)));
+        });
     });
 }
 
@@ -124,7 +131,8 @@ TEST(Float16, RoundsToNearestEvenAtEveryMagnitude) {
         const auto high = double(std::bit_cast<Half>(std::uint16_t(code + 1)));
         ASSERT_EQ(bits(Half(low)), code);
         ASSERT_EQ(bits(Half((low + high) / 2)), code + code % 2);
-        ASSERT_EQ(float(std::bit_cast<BFloat16>(code)), std::bit_cast<float>(std::uint32_t{code} << 16));
+        ASSERT_EQ(float(std::bit_cast<BFloat16>(code)),
+                  std::bit_cast<float>(std::uint32_t{code} << 16));
     }
 }
 
@@ -139,7 +147,8 @@ TEST(GridProduct, UnreadOperandsMayHoldNan) {
         auto unread = place(poison);
         gemm(runtime(), 0, unread.matrix(), unread.matrix(), 2, a.matrix());
         EXPECT_TRUE(close(a.result(), {{2, 4}, {6, 8}}));
-        gemm(runtime(), 1, unread.matrix().sub({0, 2}, {0, 0}), unread.matrix().sub({0, 0}, {0, 2}), 2, a.matrix());
+        gemm(runtime(), 1, unread.matrix().sub({0, 2}, {0, 0}), unread.matrix().sub({0, 0}, {0, 2}),
+             2, a.matrix());
         EXPECT_TRUE(close(a.result(), {{4, 8}, {12, 16}}));
         EXPECT_TRUE(std::isnan(norm(runtime(), Norm::max, unread.matrix())));
     });
@@ -151,7 +160,8 @@ TEST(GridProduct, OnesTimesOnesIsRightEveryTime) {
     const std::vector<float> ones(n * n, 1);
     for (int round = 0; round < (runtime().gpu_count() > 0 ? 100 : 3); ++round) {
         std::vector<float> c(n * n);
-        gemm(runtime(), 1, view(ones.data(), n, n, n), view(ones.data(), n, n, n), 0, view(c.data(), n, n, n));
+        gemm(runtime(), 1, view(ones.data(), n, n, n), view(ones.data(), n, n, n), 0,
+             view(c.data(), n, n, n));
         ASSERT_EQ(std::count(c.begin(), c.end(), float{n}), n * n);
     }
 }
@@ -166,9 +176,11 @@ TEST(GridProduct, Tf32IsUsedOnlyWhenAskedFor) {
     identity.for_each([&](Index i, Index j) { packed[i + j * n] = identity(i, j); });
     const std::vector<float> a(n * n, needs_20_bits);
     std::vector<float> c(n * n);
-    gemm(runtime(), 1, view(a.data(), n, n, n), view(packed.data(), n, n, n), 0, view(c.data(), n, n, n));
+    gemm(runtime(), 1, view(a.data(), n, n, n), view(packed.data(), n, n, n), 0,
+         view(c.data(), n, n, n));
     EXPECT_EQ(c, a);
-    gemm(runtime(), 1, view(a.data(), n, n, n), view(packed.data(), n, n, n), 0, view(c.data(), n, n, n), Math::tf32);
+    gemm(runtime(), 1, view(a.data(), n, n, n), view(packed.data(), n, n, n), 0,
+         view(c.data(), n, n, n), Math::tf32);
     if (runtime().cpu_count() == 0) {
         EXPECT_EQ(c.front(), 1);
     } else {
@@ -182,10 +194,13 @@ TEST(GridProduct, ScatterAndGatherAreInverses) {
         auto a = any_dense<double>({between(0, 50), between(0, 50)}).in_layout(true);
         const auto spread = distributed<double>(runtime(), a.rows(), a.cols(), any_spread());
         const int root = int(between(0, world().size() - 1));
-        scatter(runtime(), view(a.block().data, a.rows(), a.cols(), a.block().ld, Layout::row_major), root, spread);
+        scatter(runtime(),
+                view(a.block().data, a.rows(), a.cols(), a.block().ld, Layout::row_major), root,
+                spread);
         Dense<double> back(a.shape());
         for (int rank = 0; rank < world().size(); ++rank) {
-            gather(runtime(), spread, rank, view(back.block().data, a.rows(), a.cols(), back.block().ld));
+            gather(runtime(), spread, rank,
+                   view(back.block().data, a.rows(), a.cols(), back.block().ld));
         }
         must(close(back, a));
     });

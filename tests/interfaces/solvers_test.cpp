@@ -10,7 +10,8 @@ double backward_error(Op op, const Dense<T>& a, const Dense<T>& x, Dense<T> b) {
     using Reference = oracle::Reference<T>;
     if (b.shape().entries() == 0) return 0;
     Reference::gemm(letter(op), 'N', T(1), a.block(), x.block(), T(-1), b.block());
-    return Reference::norm('M', b.block()) / (Reference::norm('I', a.block()) * Reference::norm('M', x.block()) * epsilon<T>);
+    return Reference::norm('M', b.block()) /
+           (Reference::norm('I', a.block()) * Reference::norm('M', x.block()) * epsilon<T>);
 }
 
 template <class T>
@@ -34,9 +35,11 @@ TYPED_TEST(GridSolverOf, TrsmMatchesBlasAndReadsOneTriangle) {
         const T alpha = between(0, 5) == 0 ? T(0) : any_dense<T>({1, 1})(0, 0);
         Placed triangle(a, distributed);
         Placed rhs(b, distributed);
-        trsm(runtime(), left ? Side::left : Side::right, lower == (op == Op::none) ? Triangle::lower : Triangle::upper,
+        trsm(runtime(), left ? Side::left : Side::right,
+             lower == (op == Op::none) ? Triangle::lower : Triangle::upper,
              unit ? Diagonal::unit : Diagonal::non_unit, alpha, triangle.under(op), rhs.matrix());
-        oracle::Reference<T>::trsm(left ? 'L' : 'R', lower ? 'L' : 'U', letter(op), unit ? 'U' : 'N', alpha, a.block(), b.block());
+        oracle::Reference<T>::trsm(left ? 'L' : 'R', lower ? 'L' : 'U', letter(op),
+                                   unit ? 'U' : 'N', alpha, a.block(), b.block());
         must(close(rhs.result(), b, 20 * epsilon<T>));
     });
 }
@@ -61,7 +64,10 @@ TYPED_TEST(GridSolverOf, SolvesAreBackwardStableOnIllConditionedInput) {
         const bool distributed = draw_setting();
         const Index n = between(0, 60);
         auto a = any_dense<T>({n, n});
-        if (either()) a.for_each([&](Index i, Index j) { a(i, j) = T(1) / T(Real<T>(i + j + 1)) + a(i, j) * T(100 * epsilon<T>); });
+        if (either())
+            a.for_each([&](Index i, Index j) {
+                a(i, j) = T(1) / T(Real<T>(i + j + 1)) + a(i, j) * T(100 * epsilon<T>);
+            });
         const auto b = any_dense<T>({n, between(0, 9)});
         Placed system(a, distributed);
         Placed x(b, distributed);

@@ -81,21 +81,24 @@ public:
         return other;
     }
 
-template <class Other>
-[[nodiscard]] Dense<Other> as() const {
-Dense<Other> other(shape());
-for_each([&](Index row, Index col) { other(row, col) = Other(Wide<T>((*this)(row, col))); });
-return other;
-}
-[[nodiscard]] Dense under(Op op) const {
-if (op == Op::none) return *this;
-Dense other(Shape{cols(), rows()});
-for_each([&](Index i, Index j) { other(j, i) = op == Op::adjoint ? conjugate((*this)(i, j)) : (*this)(i, j); });
-return other;
-}
+    template <class Other>
+    [[nodiscard]] Dense<Other> as() const {
+        Dense<Other> other(shape());
+        for_each(
+            [&](Index row, Index col) { other(row, col) = Other(Wide<T>((*this)(row, col))); });
+        return other;
+    }
+    [[nodiscard]] Dense under(Op op) const {
+        if (op == Op::none) return *this;
+        Dense other(Shape{cols(), rows()});
+        for_each([&](Index i, Index j) {
+            other(j, i) = op == Op::adjoint ? conjugate((*this)(i, j)) : (*this)(i, j);
+        });
+        return other;
+    }
 
 private:
-Block<T> layout_;
+    Block<T> layout_;
     std::vector<T> storage_;
 };
 
@@ -109,7 +112,8 @@ testing::AssertionResult close(const Dense<T>& found, const Dense<T>& expected,
         for (Index row = 0; row < found.rows(); ++row) {
             if (!(std::abs(Wide<T>(found(row, col)) - Wide<T>(expected(row, col))) <= tolerance)) {
                 return testing::AssertionFailure()
-                       << "entry (" << row << ", " << col << ") is " << Wide<T>(found(row, col)) << ", not " << Wide<T>(expected(row, col));
+                       << "entry (" << row << ", " << col << ") is " << Wide<T>(found(row, col))
+                       << ", not " << Wide<T>(expected(row, col));
             }
         }
     }

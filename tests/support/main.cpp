@@ -49,12 +49,13 @@ EngineOptions engine_options() {
 }
 
 const Runtime& runtime() {
-if (!shared_runtime) shared_runtime.emplace(detail::Session::start(engine_options(), all_ranks));
-return *shared_runtime;
+    if (!shared_runtime)
+        shared_runtime.emplace(detail::Session::start(engine_options(), all_ranks));
+    return *shared_runtime;
 }
 
 Engine& engine() {
-return runtime().session()->engine;
+    return runtime().session()->engine;
 }
 
 void stop_engine() {

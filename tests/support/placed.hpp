@@ -25,23 +25,33 @@ inline BlockCyclic any_spread() {
     while (world().size() % rows != 0) --rows;
     const int cols = world().size() / rows;
     const Index block = between(1, 20);
-    return {either() ? block : between(1, 20), block, rows, cols, either() ? Layout::row_major : Layout::column_major,
-            int(between(0, rows - 1)), int(between(0, cols - 1))};
+    return {either() ? block : between(1, 20),
+            block,
+            rows,
+            cols,
+            either() ? Layout::row_major : Layout::column_major,
+            int(between(0, rows - 1)),
+            int(between(0, cols - 1))};
 }
 
 template <class T>
 class Placed {
 public:
-    Placed(const Dense<T>& whole, std::optional<BlockCyclic> spread, bool row_major, [[maybe_unused]] bool on_gpu)
+    Placed(const Dense<T>& whole, std::optional<BlockCyclic> spread, bool row_major,
+           [[maybe_unused]] bool on_gpu)
         : shape_(whole.shape()), spread_(spread) {
         const BlockCyclic s = spread.value_or(BlockCyclic{});
         const int rank = spread ? world().rank() : 0;
         const bool by_rows = s.rank_order == Layout::row_major;
         for (Index i = 0; i < shape_.rows; ++i) {
-            if ((i / s.row_block + s.first_row) % s.grid_rows == (by_rows ? rank / s.grid_cols : rank % s.grid_rows)) rows_.push_back(i);
+            if ((i / s.row_block + s.first_row) % s.grid_rows ==
+                (by_rows ? rank / s.grid_cols : rank % s.grid_rows))
+                rows_.push_back(i);
         }
         for (Index j = 0; j < shape_.cols; ++j) {
-            if ((j / s.col_block + s.first_col) % s.grid_cols == (by_rows ? rank % s.grid_cols : rank / s.grid_rows)) cols_.push_back(j);
+            if ((j / s.col_block + s.first_col) % s.grid_cols ==
+                (by_rows ? rank % s.grid_cols : rank / s.grid_rows))
+                cols_.push_back(j);
         }
         local_ = Dense<T>({std::ssize(rows_), std::ssize(cols_)}, T(padding), row_major);
         local_.for_each([&](Index i, Index j) { local_(i, j) = whole(rows_[i], cols_[j]); });
@@ -51,13 +61,15 @@ public:
     }
     /// For a property.
     Placed(const Dense<T>& whole, bool distributed)
-        : Placed(whole, distributed ? std::optional(any_spread()) : std::nullopt, either(), either() && runtime().gpu_count() > 0) {}
+        : Placed(whole, distributed ? std::optional(any_spread()) : std::nullopt, either(),
+                 either() && runtime().gpu_count() > 0) {}
     /// Distributed where there are several ranks, and on the GPU where there is one.
     static Placed in_blocks(const Dense<T>& whole, Index block) {
         use_tiles(block);
         const int rows = world().size() % 2 == 0 ? 2 : 1;
         const BlockCyclic spread{block, block, rows, world().size() / rows};
-        return {whole, world().size() > 1 ? std::optional(spread) : std::nullopt, false, runtime().cpu_count() == 0};
+        return {whole, world().size() > 1 ? std::optional(spread) : std::nullopt, false,
+                runtime().cpu_count() == 0};
     }
 
     Matrix<T> matrix() {
@@ -70,7 +82,9 @@ public:
         return view(block.data, shape_.rows, shape_.cols, block.ld, layout);
     }
     ConstMatrix<T> under(Op op) {
-        return op == Op::none ? matrix() : op == Op::transpose ? matrix().transposed() : matrix().adjoint();
+        return op == Op::none        ? matrix()
+               : op == Op::transpose ? matrix().transposed()
+                                     : matrix().adjoint();
     }
 
     /// The whole matrix, on every rank. It also checks that the padding is untouched.
@@ -80,9 +94,14 @@ public:
         if (twin_) local = twin_->fetched();
 #endif
         Dense<Wide<T>> wide(shape_);
-        local.for_each([&](Index i, Index j) { wide(rows_[i], cols_[j]) = Wide<T>(std::exchange(local(i, j), T(padding))); });
-        EXPECT_TRUE(std::all_of(local.storage().begin(), local.storage().end(), [](T entry) { return Wide<T>(entry) == padding; }));
-        if (spread_) world().sum({reinterpret_cast<double*>(wide.storage().data()), wide.storage().size() * (is_complex<T> ? 2 : 1)});
+        local.for_each([&](Index i, Index j) {
+            wide(rows_[i], cols_[j]) = Wide<T>(std::exchange(local(i, j), T(padding)));
+        });
+        EXPECT_TRUE(std::all_of(local.storage().begin(), local.storage().end(),
+                                [](T entry) { return Wide<T>(entry) == padding; }));
+        if (spread_)
+            world().sum({reinterpret_cast<double*>(wide.storage().data()),
+                         wide.storage().size() * (is_complex<T> ? 2 : 1)});
         return wide.template as<T>();
     }
 
@@ -101,7 +120,8 @@ private:
 
 template <class T>
 Dense<T> any_dense(Shape shape) {
-    return Dense<std::conditional_t<Narrow<T>, float, T>>::random(shape, between(0, 1000)).template as<T>();
+    return Dense<std::conditional_t<Narrow<T>, float, T>>::random(shape, between(0, 1000))
+        .template as<T>();
 }
 
 inline Op any_op() {
@@ -116,7 +136,9 @@ template <class Check>
 void with_small_tiles(Check check) {
     for (const Index block : {1, 2, 3, 64}) {
         SCOPED_TRACE(block);
-        check([block](const Dense<double>& whole) { return Placed<double>::in_blocks(whole, block); });
+        check([block](const Dense<double>& whole) {
+            return Placed<double>::in_blocks(whole, block);
+        });
     }
 }
 
