@@ -1,6 +1,6 @@
 #include "algorithms/lu.hpp"
 
-#include <cstdlib>
+
 #include <optional>
 
 #include "algorithms/lu_tuning.hpp"
@@ -22,7 +22,7 @@ class Priorities {
 public:
     Priorities(Index steps, double panels_in_window, bool on_gpu)
         : steps_(double(steps)), panels_in_window_(panels_in_window), panel_cost_(on_gpu ? 4 : 1) {
-        if (getenv("X_RHO")) panel_cost_ = atof(getenv("X_RHO"));
+        
     }
 
     /// For step k's work on the column that is the panel of step j. Far columns are as pressing
@@ -32,8 +32,8 @@ public:
         const double due = std::min(double(j), double(k) + panels_in_window_ / left);
         const double left_when_due = std::max(0.0, 1 - due / steps_);
         const double path = left * left + panel_cost_ * left_when_due * left_when_due;
-        static const int urgent = getenv("X_URGENT") ? atoi(getenv("X_URGENT")) : 1;
-        return {int(path / (1 + panel_cost_) * (1 << 29)), j <= k + urgent};
+        
+        return {int(path / (1 + panel_cost_) * (1 << 29)) - int(j - k), j <= k + 1};
     }
 
 private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "perfmodels/model.hpp"
 #include "runtime/block.hpp"
 
 namespace inlay {
@@ -18,6 +19,9 @@ Index best_panel_width(Index order, RowOfWorkers workers);
 /// The width that LU uses when asked for blocks of `block`: a multiple of it where such narrow
 /// panels would be slow, and less where a panel would double the memory.
 Index panel_width_for(Index block, Index order, RowOfWorkers workers);
+
+/// HPL's solve on `devices` like the model's, which are GPUs or else cores, with free messages.
+double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices, bool gpus);
 
 /// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
 double lu_window_entries(Index rows, Index width, Shape local, bool exchanges_rows);

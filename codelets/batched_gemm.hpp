@@ -31,7 +31,7 @@ struct BatchItem {
 /// Each column of the column-major operands holds one matrix. An input of one column is shared.
 template <class In, class Out>
 struct StridedGemm {
-    static constexpr const char* name = "strided_gemm";
+    static constexpr const char* name = "batched_gemm";
     BatchItem<In, Out> item;
 
     [[nodiscard]] Cost cost(Shape /*a*/, Shape /*b*/, Shape c) const { return item.cost(c.cols); }
@@ -42,7 +42,7 @@ struct StridedGemm {
 /// It has no operands, so the submitter must place it where the memory is, and order it.
 template <class In, class Out>
 struct ListedGemm {
-    static constexpr const char* name = "listed_gemm";
+    static constexpr const char* name = "batched_gemm";
     BatchItem<In, Out> item;
     std::vector<void*> addresses;  ///< All the As, then the Bs, then the Cs.
 

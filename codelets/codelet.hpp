@@ -2,7 +2,7 @@
 
 // What every codelet's declaration needs.
 
-#include "perfmodels/model.hpp"
+
 #include "runtime/block.hpp"
 
 /// Instantiates a codelet for LAPACK's four types, as far as the file defines its bodies.
@@ -19,9 +19,7 @@
 
 namespace inlay {
 
-namespace gpu {
-class Stream;
-}
+
 
 /// A cost counted in T's own operations, and in entries moved.
 template <class T>

@@ -31,8 +31,6 @@ Plan<S> plan_for(Index rows, const gpu::Stream& stream) {
     constexpr int spilled = 8;
     const Index blocks = stream.multiprocessors();
     const int needed = narrow(ceil_div(rows, blocks * panel::threads));
-    if (getenv("X_TWO") && rows > 8192 && rows <= 16384)
-        return {panel::factor_leaf<S, widest / 2, 2>, widest / 2, 2};  // X_
     if (needed <= 1) return {panel::factor_leaf<S, widest, 1>, widest, 1};
     if (needed <= 2) return {panel::factor_leaf<S, widest / 2, 2>, widest / 2, 2};
     if (needed <= 4) return {panel::factor_leaf<S, widest / 4, 4>, widest / 4, 4};
@@ -48,9 +46,7 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
     const Plan<S> plan = plan_for<S>(panel.rows, stream);
     const Index rows_per_block = Index{plan.rows_per_thread} * panel::threads;
     const Index most_blocks = ceil_div(panel.rows, rows_per_block);
-    static const int x_cluster =
-        getenv("X_CLUSTER") ? atoi(getenv("X_CLUSTER")) : Shortlist<S>::capacity;
-    const int cluster = std::min(x_cluster, largest_cluster(stream, plan.function, panel::threads));
+    const int cluster = std::min(Shortlist<S>::capacity, largest_cluster(stream, plan.function, panel::threads));
     auto* posts = static_cast<Posts<S>*>(
         stream.scratch(most_blocks * (sizeof(Posts<S>) + rows_per_block * plan.spilled_row_bytes)));
     zero(stream, posts, most_blocks * sizeof(Posts<S>));
@@ -70,7 +66,9 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
                    in_cluster ? nullptr : posts, pivots);
         },
         [&](Block<const T> lower, Block<T> upper) {
-            Trsm<T>{Triangle::lower, Diagonal::unit}.cuda(stream, lower, upper);
+            // A single column would have the solver take the scratch memory that holds the posts.
+const Trsm<T> trsm{Triangle::lower, Diagonal::unit};
+upper.cols > 1 ? trsm.cuda(stream, lower, upper) : trsm.cuda_if(stream, nullptr, lower, upper, upper);
         },
         [&](Block<const T> a, Block<const T> b, Block<T> c) {
             cublas::gemm(stream, T(-1), a, b, T(1), c);

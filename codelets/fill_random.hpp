@@ -65,7 +65,7 @@ struct FillRandom {
     IndexSet cols;
 
     [[nodiscard]] Cost cost(Shape tile) const {
-        return cost_of<double>(60 * tile.entries(), tile.entries(), 0.1);
+        return cost_of<Real<T>>(60 * tile.entries(), tile.entries(), 0.1);
     }
     void cpu(Block<T> tile) const;
     void cuda(gpu::Stream& stream, Block<T> tile) const;

@@ -4,30 +4,6 @@
 #include "codelets/pivot_election.cuh"
 #include "codelets/pivots.hpp"
 
-#ifdef X_CLOCK  // X_
-#define TICKS                                  \
-    __shared__ unsigned xs[10];                \
-    unsigned xl = clock();                     \
-    if (threadIdx.x < 10) xs[threadIdx.x] = 0; \
-    __syncwarp();  // X_
-#define TICK(i)                    \
-    if (threadIdx.x == 0) {        \
-        unsigned n = clock();      \
-        atomicAdd(&xs[i], n - xl); \
-        xl = n;                    \
-    }  // X_
-#define TOCK                                                                                      \
-    if (global_thread() == 0 && leaf.first == 128)                                                \
-        printf(                                                                                   \
-            "load %u init %u | cand %u post %u upd %u collect %u pick %u elim %u | sync %u swap " \
-            "%u\n",                                                                               \
-            xs[0], xs[1], xs[2] / 32, xs[3] / 32, xs[4] / 32, xs[5] / 32, xs[6] / 32, xs[7] / 32, \
-            xs[8], xs[9]);  // X_
-#else                       // X_
-#define TICKS               // X_
-#define TICK(i)             // X_
-#define TOCK                // X_
-#endif                      // X_
 namespace inlay::kernel::panel {
 
 constexpr int threads = 512;
@@ -135,7 +111,7 @@ __global__ void __launch_bounds__(threads, 1)
     const auto entry_at = [&](Index origin, int col) -> S& {
         return leaf.panel.data[(leaf.first + col) * leaf.panel.ld + origin];
     };
-    TICKS const int lane = lane_id();
+     const int lane = lane_id();
     constexpr int retired = -1;
 
     Rows<S, Width, Count> rows(leaf);
@@ -150,9 +126,9 @@ __global__ void __launch_bounds__(threads, 1)
         if (exists) best.challenge(Candidate::of(row.entries[0], row.position));
     });
 
-    TICK(0);
+    
     Mailbox<S> mailbox(global_posts, inbox);
-    TICK(1);
+    
     const S* pivot_row = nullptr;
     bool zero_pivot = false;  // the first warp keeps a column's in each lane
     for (int j = 0; j < leaf.width; ++j) {
@@ -160,7 +136,7 @@ __global__ void __launch_bounds__(threads, 1)
         const int own_lane = lane_with_best(best);
         if (lane == own_lane) warp_best[warp_id()] = best;
         __syncthreads();
-        TICK(2);
+        
         if (warp_id() == best_of(warp_best, warps)) {
             S& multiplier = stale[Width];
             rows.for_each([&](auto& row, Index /*origin*/) {
@@ -176,7 +152,7 @@ __global__ void __launch_bounds__(threads, 1)
             }
             mailbox.post(j, diagonal, warp_best[warp_id()], entry);
         }
-        TICK(3);
+        
         rows.for_each([&](auto& row, Index /*origin*/) {
             if (j == 0) return;
 #pragma unroll
@@ -186,13 +162,13 @@ __global__ void __launch_bounds__(threads, 1)
             }
         });
 
-        TICK(4);
+        
         Candidate winner = Candidate::none();
         pivot_row = mailbox.elect(j, diagonal, winner);
-        TICK(5);
+        
 
         const S reciprocal = S(1) / pivot_row[0];
-        TICK(6);
+        
         best = Candidate::none();
         int pivot_origin = retired;
         rows.for_each([&](auto& row, Index origin) {
@@ -215,7 +191,7 @@ __global__ void __launch_bounds__(threads, 1)
             pivot_rows[j] = winner.position;
             zero_pivot = winner.magnitude == 0;
         }
-        TICK(7);
+        
     }
     __shared__ int2 moves[warp_size];
     if (warp_id() == 0) {
@@ -227,10 +203,10 @@ __global__ void __launch_bounds__(threads, 1)
         if (blockIdx.x == 0) record_pivots(leaf, pivot_rows, zero_pivot, pivots);
     }
     mailbox.sync_blocks();
-    TICK(8);
+    
     swap_pivot_rows(leaf, moves[lane].x, moves[lane].y);
-    TICK(9);
-    TOCK
+    
+    
 }
 
 }  // namespace inlay::kernel::panel

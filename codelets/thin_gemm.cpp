@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+
 #include <cstring>
 #include <memory>
 
@@ -141,10 +141,6 @@ template <class T>
 template <class T>
 Pass<T> pass_for_this_processor() {
 #ifdef __x86_64__
-    if (getenv("X_THIN")) {
-        int x = atoi(getenv("X_THIN"));
-        if (x == 0) return nullptr;
-    }  // X_
     if (__builtin_cpu_supports("avx512f")) return pass_on_avx512<T>;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return pass_on_avx2<T>;
 #endif

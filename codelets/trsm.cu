@@ -1,4 +1,5 @@
 #include "codelets/trsm.hpp"
+#include "codelets/trsv.cuh"
 #include "codelets/vendor/cublas.hpp"
 #include "codelets/vendor/kernel.cuh"
 
@@ -14,12 +15,7 @@ constexpr int warps = 8;
 template <class S>
 constexpr int runs = sizeof(S) > 8 ? 2 : 4;
 
-/// An upper triangle is a lower one read backwards.
-struct Order {
-    int size;
-    bool backwards;
-    __device__ int operator()(int step) const { return backwards ? size - 1 - step : step; }
-};
+using trsv::Order;
 
 /// 32 columns of the triangle, in the rows that the warps hold. Column first, then row.
 template <class S>
@@ -94,15 +90,7 @@ __global__ void __launch_bounds__(warps* warp_size)
             const int top = first + run * side;
             if (top >= at.size) break;
             stage<S>(slice, a, at, first, top);
-            // Multiplying keeps the division's latency out of the chain, where it is safe.
-            const S diagonal =
-                unit || top + lane >= at.size ? S(1) : slice[lane][run * side + lane];
-            const bool multiply = __all_sync(all_lanes, has_reciprocal(abs1(diagonal)));
-            const S reciprocal = unit ? S(1) : S(1) / diagonal;
-            const auto finished = [&](S value) {
-                if (unit) return value;
-                return multiply ? value * reciprocal : divided_slowly(value, diagonal);
-            };
+            const trsv::Divider<S> finished(unit || top + lane >= at.size ? S(1) : slice[lane][run * side + lane], unit);
 #pragma unroll 4
             for (int k = 0; k < min(side, at.size - top); ++k) {
                 S known[Cols];
@@ -132,7 +120,13 @@ void Trsm<T>::cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Bl
 
 template <class T>
 void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
-    solve_by_halves(
+    if (b.cols == 1 && a.rows > runs<T> * side) {
+auto* progress = static_cast<trsv::Progress*>(stream.scratch(sizeof(trsv::Progress)));
+zero(stream, progress, sizeof *progress);
+return launch(stream, trsv::solve<Native<T>>, {ceil_div(a.rows, warp_size), trsv::warps * warp_size}, on_device(a), on_device(b),
+Order{narrow(a.rows), triangle == Triangle::upper}, diagonal == Diagonal::unit, progress);
+}
+solve_by_halves(
         triangle, runs<T> * side, a, b,
         [&](Block<const T> small, Block<T> rhs) { cuda_if(stream, nullptr, small, rhs, rhs); },
         [&](Block<const T> off, Block<const T> x, Block<T> rhs) {

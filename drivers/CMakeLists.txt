@@ -1,5 +1,5 @@
 add_library(inlay_drivers STATIC
-    common/hpl_system.cpp common/layout.cpp common/machine.cpp common/process.cpp
+    common/analysis.cpp common/hpl_system.cpp common/layout.cpp common/machine.cpp common/process.cpp
     hpl/campaign.cpp hpl/input.cpp hpl/monitor.cpp hpl/options.cpp hpl/plan.cpp hpl/report.cpp
     hpl/results.cpp hpl/values.cpp)
 target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11)
@@ -9,7 +9,8 @@ target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
 add_executable(inlay-hpl hpl/main.cpp)
 target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
-add_executable(inlay_tool tool/bench.cpp tool/contest.cpp tool/info.cpp tool/main.cpp
+add_executable(inlay_tool tool/bench.cpp tool/calibrate.cpp tool/compare.cpp tool/contest.cpp
+    tool/info.cpp tool/main.cpp tool/models.cpp
     tool/own_runs.cpp tool/peers_host.cpp tool/table.cpp tool/transfer.cpp)
 set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
 target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -30,6 +30,15 @@ void on_a_core(Graph& graph, const Access<T, M>& operand, Work work) {
     }
 }
 
+/// Moving entries needs only their size.
+template <class Visit>
+void with_type_of_size(std::size_t bytes, Visit visit) {
+    if (bytes == sizeof(Half)) visit(Half());
+    if (bytes == sizeof(float)) visit(float());
+    if (bytes == sizeof(std::complex<float>)) visit(std::complex<float>());
+    if (bytes == sizeof(std::complex<double>)) visit(std::complex<double>());
+}
+
 /// Between a tile and the same entries in the caller's memory.
 template <class T>
 struct Mirror {

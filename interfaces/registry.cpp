@@ -13,15 +13,6 @@ bool same_matrix(const View& a, const View& b) {
     return key(a) == key(b);
 }
 
-/// Moving entries needs only their size.
-template <class Visit>
-void with_type_of_size(std::size_t bytes, Visit visit) {
-    if (bytes == sizeof(Half)) visit(Half());
-    if (bytes == sizeof(float)) visit(float());
-    if (bytes == sizeof(std::complex<float>)) visit(std::complex<float>());
-    if (bytes == sizeof(std::complex<double>)) visit(std::complex<double>());
-}
-
 }  // namespace
 
 void prepare_for_transfers(Graph& graph) {

@@ -1,5 +1,6 @@
 #include "perfmodels/atomic_file.hpp"
 
+#include <unistd.h>
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -42,6 +43,18 @@ void replace_file(const fs::path& path, std::string_view text) {
     }
     if (error) {
         throw Error(Fault::io, fmt::format("cannot write {}: {}", path.string(), error.message()));
+    }
+}
+
+void require_writable(const std::string& path) {
+    
+    std::error_code ignored;
+    const bool exists = std::filesystem::exists(path, ignored);
+    const std::filesystem::path directory = std::filesystem::absolute(path, ignored).parent_path();
+    if (std::filesystem::is_directory(path, ignored))
+        throw Error(Fault::io, fmt::format("cannot write {}: it is a directory", path));
+    if (access(exists ? path.c_str() : directory.c_str(), W_OK) != 0) {
+        throw Error(Fault::io, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
     }
 }
 

@@ -12,4 +12,7 @@ bool is_stream(const std::filesystem::path& path);
 /// at any moment all leave it whole. Throws an Error that names the file.
 void replace_file(const std::filesystem::path& path, std::string_view text);
 
+/// Throws now if writing the file would fail later. It leaves the file as it is.
+void require_writable(const std::string& path);
+
 }  // namespace inlay

@@ -1,59 +1,91 @@
 #include "perfmodels/model.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace inlay {
 namespace {
 
-constexpr double shortest_sample = 200e-6;  // below it, timer and wake-up noise dominate
-constexpr double memory = 0.98;             // a sample's weight halves after about 35 more
-constexpr double widest_factor = 8;         // beyond it: a first call's set-up, or a stalled host
-constexpr double samples_to_trust = 4;
+constexpr double shortest_sample = 20e-6;  // below it, the timer and wake-ups are all there is
+constexpr double memory = 0.999;           // a sample's weight halves after 700 more
+constexpr double pull_to_roofline = 0.003;  // in samples: it settles what they leave open
+constexpr double beyond_peak = 2;           // a rate is a sustained one, and not exact
+
+double dot(const Terms& a, const Terms& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// Gauss-Seidel from the last solution, with the weights kept positive.
+void solve(CodeletModel::Fit& fit) {
+    for (int sweep = 0; sweep < 8; ++sweep) {
+        for (std::size_t i = 0; i < fit.weights.size(); ++i) {
+            const double pull = pull_to_roofline * (1 - fit.weights[i]);
+            fit.weights[i] += (fit.moments[i] - dot(fit.gram[i], fit.weights) + pull) / (fit.gram[i][i] + pull_to_roofline);
+            fit.weights[i] = std::max(fit.weights[i], 0.01);
+        }
+    }
+}
 
 }  // namespace
 
+Terms roofline_terms(const DeviceRates& rates, const Cost& cost) {
+    return {rates.task_latency, cost.steps * rates.step_latency, cost.flops / (rates.gemm(cost) * cost.efficiency), cost.bytes / rates.bandwidth};
+}
+
 double roofline_seconds(const DeviceRates& rates, const Cost& cost) {
-    const double gemm_rate = cost.real_bytes == 8   ? rates.fp64
-                             : cost.real_bytes == 4 ? rates.fp32
-                                                    : rates.fp16;
-    return rates.task_latency + cost.steps * rates.step_latency +
-           cost.flops / (gemm_rate * cost.efficiency) + cost.bytes / rates.bandwidth;
+    return dot(roofline_terms(rates, cost), {1, 1, 1, 1});
 }
 
-void Correction::observe(double measured, double roofline) {
-    if (roofline < shortest_sample || measured > widest_factor * roofline) return;
+double CodeletModel::seconds(const DeviceRates& rates, const Cost& cost) const {
     const std::scoped_lock lock(mutex_);
-    sums_ = {memory * sums_.measured + measured, memory * sums_.roofline + roofline,
-             sums_.samples + 1};
-    publish();
+    return dot(roofline_terms(rates, cost), fit_.weights);
 }
 
-Correction::Sums Correction::sums() const {
+void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double measured) {
+    const Terms terms = roofline_terms(rates, cost);
     const std::scoped_lock lock(mutex_);
-    return sums_;
+    const double predicted = dot(terms, fit_.weights);
+    const double stall = fit_.samples < 10 ? 50 : 5;
+    if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted || cost.flops > beyond_peak * rates.gemm(cost) * measured) return;
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+        for (std::size_t j = 0; j < terms.size(); ++j) fit_.gram[i][j] = memory * fit_.gram[i][j] + terms[i] * terms[j] / (measured * measured);
+        fit_.moments[i] = memory * fit_.moments[i] + terms[i] / measured;
+    }
+    const double error = std::abs(predicted / measured - 1);
+    fit_.error = fit_.samples < 4 ? std::max(error, 0.01) : fit_.error * (error > fit_.error ? 1.1 : 1 / 1.1);
+    fit_.flops = memory * fit_.flops + cost.flops;
+    fit_.seconds = memory * fit_.seconds + measured;
+    ++fit_.samples;
+    solve(fit_);
 }
 
-void Correction::restore(const Sums& sums) {
+CodeletModel::Fit CodeletModel::fit() const {
     const std::scoped_lock lock(mutex_);
-    sums_ = sums;
-    publish();
+    return fit_;
 }
 
-void Correction::publish() {
-    if (sums_.samples < samples_to_trust || sums_.roofline <= 0) return;
-    factor_ = std::clamp(sums_.measured / sums_.roofline, 1 / widest_factor, widest_factor);
-}
-
-Correction& DeviceModel::correction(const std::string& codelet) {
+void CodeletModel::restore(const Fit& fit) {
     const std::scoped_lock lock(mutex_);
-    return corrections_[codelet];
+    fit_ = fit;
 }
 
-std::map<std::string, Correction::Sums> DeviceModel::learned() const {
+CodeletModel& DeviceModel::codelet(const std::string& key) {
     const std::scoped_lock lock(mutex_);
-    std::map<std::string, Correction::Sums> all;
-    for (const auto& [codelet, correction] : corrections_) {
-        if (const auto sums = correction.sums(); sums.samples > 0) all[codelet] = sums;
+    return codelets_[key];
+}
+
+CodeletModel& DeviceModel::codelet(const char* name, const Cost& cost) {
+    return codelet(fmt::format("{}/{}", name, 8 * cost.real_bytes));
+}
+
+std::map<std::string, CodeletModel::Fit> DeviceModel::learned() const {
+    const std::scoped_lock lock(mutex_);
+    std::map<std::string, CodeletModel::Fit> all;
+    for (const auto& [key, model] : codelets_) {
+        if (const auto fit = model.fit(); fit.samples > 0) all[key] = fit;
     }
     return all;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <atomic>
+#include <array>
 #include <map>
 #include <mutex>
 #include <string>
+
+#include "inlay/codelet.hpp"
 
 namespace inlay {
 
@@ -15,62 +17,66 @@ struct DeviceRates {
     double bandwidth = 0;
     double task_latency = 0;
     double step_latency = 0;
+    double bus = 25e9;  ///< A GPU's, to the host.
+
+    [[nodiscard]] double gemm(const Cost& cost) const { return cost.real_bytes == 8 ? fp64 : cost.real_bytes == 4 ? fp32 : fp16; }
 };
 
-/// What a task asks of a device.
-struct Cost {
-    double flops = 0;
-    double bytes = 0;       ///< Memory traffic that the arithmetic does not hide.
-    double steps = 0;       ///< Stages that follow one another, such as a panel's columns.
-    double efficiency = 1;  ///< The share of GEMM's rate that its flops reach.
-    int real_bytes = 8;     ///< The size of its real type, which selects that rate.
-};
-
+/// The roofline's seconds for a task's start, its steps, its arithmetic and its traffic.
+using Terms = std::array<double, 4>;
+Terms roofline_terms(const DeviceRates& rates, const Cost& cost);
 /// Needs no measurement of the codelet, so the first task on a new machine is placed well.
 double roofline_seconds(const DeviceRates& rates, const Cost& cost);
 
-/// How one codelet's measured times compare with the roofline. Older samples fade.
-class Correction {
+/// One codelet on one kind of device: a weight for each term of the roofline, fitted to the
+/// relative error of the samples. The weights start at 1, and older samples fade.
+class CodeletModel {
 public:
-    struct Sums {
-        double measured = 0;
-        double roofline = 0;
+    struct Fit {
+        Terms weights{1, 1, 1, 1};
+        std::array<Terms, 4> gram{};  ///< The normal equations.
+        Terms moments{};
         double samples = 0;
+        double error = 0;  ///< A running median, relative, of samples before they were fitted.
+        double flops = 0;
+        double seconds = 0;
     };
 
-    [[nodiscard]] double factor() const { return factor_.load(std::memory_order_relaxed); }
-    void observe(double measured, double roofline);
+    [[nodiscard]] double seconds(const DeviceRates& rates, const Cost& cost) const;
+    /// Leaves out the process's first sample, a stall, and what is faster than the device can be.
+    void observe(const DeviceRates& rates, const Cost& cost, double measured);
 
-    [[nodiscard]] Sums sums() const;
-    void restore(const Sums& sums);
+    [[nodiscard]] Fit fit() const;
+    void restore(const Fit& fit);
 
 private:
-    void publish();
-
     mutable std::mutex mutex_;
-    Sums sums_;
-    std::atomic<double> factor_ = 1;
+    Fit fit_;
+    bool warm_ = false;
 };
 
 /// The models of all codelets on one kind of device.
 class DeviceModel {
 public:
     /// `identity` names the hardware and its libraries; equal devices share their models.
-    DeviceModel(std::string identity, DeviceRates rates)
-        : identity_(std::move(identity)), rates_(rates) {}
+    DeviceModel(std::string identity, DeviceRates rates) : identity_(std::move(identity)), rates_(rates) {}
 
     [[nodiscard]] const std::string& identity() const { return identity_; }
     [[nodiscard]] const DeviceRates& rates() const { return rates_; }
+    /// While no task is under way.
+    void set_rates(const DeviceRates& rates) { rates_ = rates; }
 
-    /// The reference stays valid as long as the model.
-    Correction& correction(const std::string& codelet);
-    [[nodiscard]] std::map<std::string, Correction::Sums> learned() const;
+    /// By a key such as "gemm/64". The reference stays valid as long as this does.
+    CodeletModel& codelet(const std::string& key);
+    CodeletModel& codelet(const char* name, const Cost& cost);
+    double seconds(const char* name, const Cost& cost) { return codelet(name, cost).seconds(rates_, cost); }
+    [[nodiscard]] std::map<std::string, CodeletModel::Fit> learned() const;
 
 private:
     std::string identity_;
     DeviceRates rates_;
     mutable std::mutex mutex_;
-    std::map<std::string, Correction> corrections_;
+    std::map<std::string, CodeletModel> codelets_;
 };
 
 }  // namespace inlay

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "perfmodels/model.hpp"
 
@@ -11,7 +13,7 @@ namespace inlay {
 /// Receives warnings and notices, one line each.
 using Notify = std::function<void(const std::string&)>;
 
-/// One JSON file for each kind of device; docs/architecture.md gives the format.
+/// One JSON file for each kind of device; docs/schedulers.md gives the format.
 class ModelStore {
 public:
     static constexpr int format = 1;
@@ -19,12 +21,17 @@ public:
     /// $INLAY_HOME/models, else the user's cache directory, else an empty path: keep nothing.
     static std::filesystem::path default_directory();
 
-    explicit ModelStore(std::filesystem::path directory) : directory_(std::move(directory)) {}
+    /// The names of the models that are built into the library.
+static std::vector<std::string> shipped();
+/// One of those, or a file.
+static std::unique_ptr<DeviceModel> open(const std::string& name);
 
-    /// A damaged file is set aside with a notice, and the model stays as it was.
+explicit ModelStore(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+    /// The user's, else a shipped one for the same device. A damaged file is set aside with a notice.
     void load(DeviceModel& model, const Notify& notify) const;
-    /// Does nothing where the directory cannot be written, or a later release wrote the file.
-    void save(const DeviceModel& model) const;
+    /// False where the directory cannot be written, or a later release wrote the file.
+bool save(const DeviceModel& model) const;
 
     [[nodiscard]] std::filesystem::path file_of(const DeviceModel& model) const;
 

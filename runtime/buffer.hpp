@@ -10,6 +10,8 @@ struct _starpu_data_state;  // NOLINT(bugprone-reserved-identifier): StarPU's ha
 
 namespace inlay {
 
+struct GraphNode;
+
 constexpr int no_gpu = -1;
 
 /// Memory that belongs to the caller.
@@ -53,6 +55,13 @@ public:
     /// unless that replaces them all.
     void load_lazily(std::function<void()> load) { load_ = std::move(load); }
     void prepare_for(Mode mode, const Window& window);
+
+std::pair<Index, Index> place{-1, -1};  ///< Its row and column among its matrix's tiles.
+struct Users {
+std::shared_ptr<GraphNode> writer;
+std::vector<std::shared_ptr<GraphNode>> readers;
+};
+Users users;  ///< The Recorder's.
 
 private:
     [[nodiscard]] bool covered_by(const Window& window) const;

@@ -62,6 +62,8 @@ public:
     }
 
     void join_worker_stream();
+/// As gpu::stamp.
+std::function<double()> stamp();
 
 private:
     struct Growing {
@@ -75,7 +77,9 @@ private:
     Owned<cudaStream_t, cudaStreamDestroy> urgent_;
     Owned<cudaEvent_t, cudaEventDestroy> joined_;
     Owned<cublasHandle_t, cublasDestroy_v2> cublas_;
-    Growing scratch_;
+    std::shared_ptr<CUevent_st> origin_;  // an event whose time on the host is known
+double origin_time_ = 0;
+Growing scratch_;
     Growing table_;
     int multiprocessors_ = 0;
 };

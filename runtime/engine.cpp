@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "runtime/dispatch.hpp"
+
 #include "runtime/error.hpp"
 #include "runtime/host_blas.hpp"
+#include "runtime/scheduler.hpp"
 #include "runtime/starpu_session.hpp"
 #include "runtime/workers.hpp"
 
@@ -37,9 +38,7 @@ CpuSet all_of(const std::vector<CpuSet>& cores) {
 }  // namespace
 
 std::vector<std::string> Engine::schedulers() {
-    std::vector<std::string> names = StarpuSession::policies();
-    names.insert(names.begin(), own_scheduler);
-    return names;
+    return Scheduler::names();
 }
 
 Engine& Engine::current() {
@@ -48,7 +47,10 @@ Engine& Engine::current() {
 
 Engine::Engine(EngineOptions options, Communicator ranks)
     : options_(std::move(options)), ranks_(std::move(ranks)), tags_(ranks_.size()) {
-    if (options_.scheduler.empty()) options_.scheduler = own_scheduler;
+    for (const auto& [setting, variable] : {std::pair{&options_.scheduler, "INLAY_SCHED"}, {&options_.files.trace, "INLAY_TRACE"}, {&options_.files.dag, "INLAY_DAG"}}) {
+if (const char* value = std::getenv(variable); setting->empty() && value != nullptr) *setting = value;
+}
+if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
     if (!options_.notify) {
         options_.notify = [](const std::string& text) { fmt::print(stderr, "inlay: {}\n", text); };
     }
@@ -61,75 +63,83 @@ Engine::Engine(EngineOptions options, Communicator ranks)
         throw;
     }
     if (!options_.resources.owns_process) topology_.bind_thread(callers_binding);
-    starpu_pause();
+if (may_pause()) starpu_pause();
+if (traced_) recorder_.start();
 }
 
 void Engine::start() {
-    ranks_.agree([&] {
-        const auto known = schedulers();
-        require(std::find(known.begin(), known.end(), options_.scheduler) != known.end(),
-                "there is no scheduler '{}'; choose from {}", options_.scheduler,
-                fmt::join(known, ", "));
-        Engine* none = nullptr;
-        require(starpu_is_initialized() == 0 && the_engine.compare_exchange_strong(none, this),
-                "StarPU is already running in this process, for another runtime");
-    });
-    resources_ = claim_resources(options_.resources, topology_, ranks_);
-    for (const std::string& problem : resources_.gpu_problems) {
+    bool joined = false;
+ranks_.agree([&] {
+Engine* none = nullptr;
+require(the_engine.compare_exchange_strong(none, this), "another runtime is already running in this process");
+joined = starpu_is_initialized() != 0;
+require(!joined || ranks_.size() == 1, "a StarPU that the host has started can be joined on one rank only");
+scheduler_ = std::make_unique<Scheduler>(options_.scheduler, options_.scheduler_options);
+if (ranks_.rank() == 0) options_.files.check();
+});
+traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
+resources_ = joined ? join_resources(options_.resources, topology_) : claim_resources(options_.resources, topology_, ranks_);
+for (const std::string& problem : resources_.gpu_problems) {
         options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
     }
     warn_once_of_generic_kernel(options_.notify);
     topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
-    load_models();
+    models_ = load_models(resources_, store_, options_.notify);
 
-    pools_.push_back(std::make_unique<MemoryPool>(host_memory_source(gpu_count() > 0),
+    pools_.push_back(std::make_unique<MemoryPool>(simulated ? gpu::memory_source({}) : host_memory_source(gpu_count() > 0),
                                                   std::numeric_limits<std::size_t>::max()));
     for (const Resources::Gpu& used : resources_.gpus) {
         pools_.push_back(
             std::make_unique<MemoryPool>(gpu::memory_source(used.device), used.memory));
         least_gpu_memory_ = std::min<std::size_t>(least_gpu_memory_, used.memory);
     }
-    placement_ = std::make_unique<Placement>(cpu_count(), gpu_count());
     ranks_.agree([&] {
-        session_ = std::make_unique<StarpuSession>(
-            resources_, topology_,
-            options_.scheduler == own_scheduler ? placement_policy() : nullptr, options_.scheduler);
-        workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
-        workers_->check();
-    });
-    pools_by_node_.resize(starpu_memory_nodes_get_count());
-    for (int gpu = no_gpu; gpu < gpu_count(); ++gpu) pools_by_node_.at(node_of(gpu)) = &pool(gpu);
-    session_->connect(ranks_);
-    started_ = true;
-}
-
-void Engine::load_models() {
-    const int blas_threads = host_blas::threads();
-    host_blas::set_threads(1);
-    models_.push_back(std::make_unique<DeviceModel>(
-        fmt::format("{}, {}", resources_.processor, host_blas::description()),
-        host_blas::measure_core()));
-    host_blas::set_threads(blas_threads);
-    if (gpu_count() > 0) {
-        const gpu::Device& device = resources_.gpus.front().device;
-        models_.push_back(std::make_unique<DeviceModel>(
-            fmt::format("{}, {}", device.name, gpu::library_versions()), device.rates));
-    }
-    for (const auto& model : models_) store_.load(*model, options_.notify);
+if (!joined) session_ = std::make_unique<StarpuSession>(resources_, topology_, scheduler_->hooks(), models_.back()->rates().bus);
+workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
+workers_->check();
+scheduler_->start(*workers_, joined);
+});
+gpus_by_node_.resize(starpu_memory_nodes_get_count(), no_gpu);
+for (int gpu = 0; gpu < gpu_count(); ++gpu) gpus_by_node_.at(node_of(gpu)) = gpu;
+if (session_) session_->connect(ranks_);
 }
 
 Engine::~Engine() {
-    starpu_resume();
-    for (const auto& model : models_) store_.save(*model);
-    stop();
+try {
+write_traces();
+} catch (const Error& error) {
+options_.notify(error.what());
+}
+if (may_pause()) starpu_resume();
+for (const auto& model : models_) {
+if (!simulated) store_.save(*model);
+}
+stop();
+}
+
+std::shared_ptr<void> Engine::trace_this() {
+if (!traced_ && !options_.record) return nullptr;
+recorder_.start();
+return {&recorder_, [](Recorder* recorder) { recorder->stop(); }};
+}
+
+Timeline Engine::timeline() const {
+Timeline timeline = recorder_.timeline();
+timeline.workers = workers_->names();
+return timeline;
+}
+
+void Engine::write_traces() {
+if (!std::exchange(traced_, false)) return;
+const Timeline mine = timeline();
+if (mine.runs.size() == Recorder::most_runs) options_.notify(fmt::format("the trace stops after {} tasks", mine.runs.size()));
+ranks_.agree([&] { options_.files.write(mine, ranks_); });
 }
 
 void Engine::stop() {
-    started_ = false;
-    if (workers_) starpu_execute_on_each_worker([](void*) {}, nullptr, STARPU_CPU | STARPU_CUDA);
-    workers_.reset();  // no worker is inside the policy by now: each has run a task since
-    session_.reset();
-    Engine* self = this;
+workers_.reset();
+session_.reset();
+Engine* self = this;
     the_engine.compare_exchange_strong(self, nullptr);
 }
 
@@ -148,19 +158,26 @@ void Engine::trim_pools() const {
     for (const auto& pool : pools_) pool->trim();
 }
 
+std::shared_ptr<void> Engine::keep_polling() {
+const std::scoped_lock lock(wake_mutex_);
+if (pollers_++ == 0 && may_pause()) starpu_resume();
+return {this, [](Engine* engine) {
+const std::scoped_lock last(engine->wake_mutex_);
+if (--engine->pollers_ == 0 && engine->may_pause()) starpu_pause();
+}};
+}
+
 std::shared_ptr<void> Engine::keep_awake() {
-    const std::scoped_lock lock(wake_mutex_);
-    if (wakers_++ == 0) {
-        callers_blas_threads_ = host_blas::threads();
-        host_blas::set_threads(1);
-        starpu_resume();
-    }
-    return {this, [](Engine* engine) {
-                const std::scoped_lock last(engine->wake_mutex_);
-                if (--engine->wakers_ > 0) return;
-                starpu_pause();
-                host_blas::set_threads(engine->callers_blas_threads_);
-            }};
+auto polling = keep_polling();
+const std::scoped_lock lock(wake_mutex_);
+if (wakers_++ == 0) {
+callers_blas_threads_ = host_blas::threads();
+host_blas::set_threads(1);
+}
+return {this, [polling = std::move(polling)](Engine* engine) {
+const std::scoped_lock last(engine->wake_mutex_);
+if (--engine->wakers_ == 0) host_blas::set_threads(engine->callers_blas_threads_);
+}};
 }
 
 unsigned Engine::node_of(int gpu) const {
@@ -168,7 +185,7 @@ unsigned Engine::node_of(int gpu) const {
 }
 
 MemoryPool& Engine::pool_of_node(unsigned node) const {
-    return *pools_by_node_[node];
+    return pool(gpus_by_node_[node]);
 }
 
 }  // namespace inlay

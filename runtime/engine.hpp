@@ -9,10 +9,11 @@
 #include "perfmodels/store.hpp"
 #include "runtime/memory_pool.hpp"
 #include "runtime/resources.hpp"
+#include "runtime/trace_files.hpp"
 
 namespace inlay {
 
-class Placement;
+class Scheduler;
 class StarpuSession;
 class Workers;
 
@@ -22,13 +23,16 @@ struct EngineOptions {
     Notify notify;          ///< Empty prints to stderr.
     /// Larger tiles travel in parts: StarPU-MPI cannot send 2 GiB at once.
     std::size_t largest_message = std::size_t{1} << 30;
+std::vector<std::string> scheduler_options{};
+TraceFiles files{};
+bool record = false;  ///< Keeps a timeline even if no file is wanted.
 };
 
 /// Everything that outlives a graph: StarPU, the workers, the memory pools and the models.
 /// A process has one at a time. Making and destroying it are collective.
 class Engine {
 public:
-    static constexpr const char* own_scheduler = "inlay";
+    
     static std::vector<std::string> schedulers();
     /// For StarPU's callbacks, which carry no context.
     static Engine& current();
@@ -60,10 +64,22 @@ public:
     /// While any of these is held, the workers poll and BLAS is single-threaded.
     [[nodiscard]] std::shared_ptr<void> keep_awake();
 
-    // For the rest of the runtime layer.
-    [[nodiscard]] bool started() const { return started_; }
+    /// While this is held they poll, so that the next call need not wake them.
+[[nodiscard]] std::shared_ptr<void> keep_polling();
+
+/// If a trace is wanted, it will show what happens until the result is released, and nothing
+/// earlier. Without this call it shows the engine's whole life.
+[[nodiscard]] std::shared_ptr<void> trace_this();
+[[nodiscard]] Timeline timeline() const;
+/// The destructor does this if nobody has, but can only warn of an error. Collective.
+void write_traces();
+
+// For the rest of the runtime layer.
+    
     [[nodiscard]] Workers& workers() const { return *workers_; }
-    [[nodiscard]] Placement& placement() const { return *placement_; }
+    [[nodiscard]] Scheduler& scheduler() const { return *scheduler_; }
+[[nodiscard]] Recorder& recorder() { return recorder_; }
+[[nodiscard]] int gpu_of_node(unsigned node) const { return gpus_by_node_[node]; }
     [[nodiscard]] const StarpuSession& session() const { return *session_; }
     [[nodiscard]] unsigned node_of(int gpu) const;
     [[nodiscard]] MemoryPool& pool_of_node(unsigned node) const;
@@ -73,7 +89,7 @@ public:
 private:
     void start();
     void stop();
-    void load_models();
+    [[nodiscard]] bool may_pause() const { return !simulated && !resources_.joined; }
 
     EngineOptions options_;
     Communicator ranks_;
@@ -82,16 +98,18 @@ private:
     ModelStore store_{ModelStore::default_directory()};
     std::vector<std::unique_ptr<DeviceModel>> models_;
     std::vector<std::unique_ptr<MemoryPool>> pools_;
-    std::vector<MemoryPool*> pools_by_node_;
-    std::unique_ptr<Placement> placement_;
+    std::vector<int> gpus_by_node_;
+    Recorder recorder_;
+std::unique_ptr<Scheduler> scheduler_;
     std::unique_ptr<StarpuSession> session_;
     std::unique_ptr<Workers> workers_;
     std::vector<std::int64_t> tags_;
     std::atomic<std::size_t> least_gpu_memory_ = std::numeric_limits<std::size_t>::max();
-    std::atomic<bool> started_ = false;
+    bool traced_ = false;
 
-    std::mutex wake_mutex_;
+    Mutex wake_mutex_;
     int wakers_ = 0;
+int pollers_ = 0;
     int callers_blas_threads_ = 1;
 };
 

@@ -58,6 +58,9 @@ using StreamPtr = std::shared_ptr<Stream>;
 
 /// Called on the worker's thread. Work on an urgent stream overtakes the others'.
 StreamPtr make_worker_stream(bool urgent);
+/// Says, once the stream has passed this point, when it did, on the clock of now().
+using Stamp = std::function<double()>;
+Stamp stamp(Stream& stream);
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines);
 /// Makes the worker's task end only when all that it queued on the stream has.
 void end_task(Stream& stream);

@@ -135,6 +135,18 @@ StreamPtr make_worker_stream(bool urgent) {
     return std::make_shared<Stream>(starpu_cuda_get_local_stream(), urgent);
 }
 
+CUstream_st* cuda_stream(Stream& stream) {
+return stream.handle();
+}
+
+cublasContext* cublas_handle(Stream& stream) {
+return stream.cublas();
+}
+
+Stamp stamp(Stream& stream) {
+return stream.stamp();
+}
+
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {
     cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
 }

@@ -48,6 +48,15 @@ StreamPtr make_worker_stream(bool /*urgent*/) {
     refuse();
 }
 
+CUstream_st* cuda_stream(Stream& /*stream*/) {
+refuse();
+}
+cublasContext* cublas_handle(Stream& /*stream*/) {
+refuse();
+}
+Stamp stamp(Stream& /*stream*/) {
+refuse();
+}
 void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/,
            std::size_t /*lines*/) {
     refuse();

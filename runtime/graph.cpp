@@ -1,40 +1,19 @@
 #include "runtime/graph.hpp"
 
 #include <starpu.h>
-#include <starpu_mpi.h>
 
+
+#include <thread>
+
+#include "runtime/clock.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/starpu_session.hpp"
+#include "runtime/pending.hpp"
 
 namespace inlay {
 namespace {
 
 constexpr Index most_operations = 8192;  // about 20 MB of bookkeeping
-
-/// A message or a host access: it keeps its buffer alive, and is in the ledger until destroyed.
-class Pending {
-public:
-    Pending(Operand operand, std::shared_ptr<Ledger> ledger)
-        : operand_(std::move(operand)), ledger_(std::move(ledger)) {
-        ledger_->add({.operations = 1});
-    }
-    Pending(const Pending&) = delete;
-    Pending& operator=(const Pending&) = delete;
-    virtual ~Pending() {
-        operand_.buffer.reset();
-        ledger_->add({.operations = -1});
-    }
-
-    static void finish(void* self) { delete static_cast<Pending*>(self); }
-
-    [[nodiscard]] const Operand& operand() const { return operand_; }
-    [[nodiscard]] Ledger& ledger() const { return *ledger_; }
-
-private:
-    Operand operand_;
-    std::shared_ptr<Ledger> ledger_;
-};
 
 class Visit : public Pending {
 public:
@@ -63,7 +42,7 @@ private:
         const std::unique_ptr<Visit> visit(static_cast<Visit*>(self));
         starpu_data_handle_t handle = visit->operand().buffer->handle();
         try {
-            visit->body_(RawBlock::locate(visit->operand(),
+if (!simulated) visit->body_(locate(visit->operand(),
                                           starpu_data_get_interface_on_node(handle, visit->node_)));
         } catch (const std::exception& error) {
             visit->ledger().record_failure({Fault::task, error.what()});
@@ -76,10 +55,6 @@ private:
     Body body_;
     std::promise<void> done_;
 };
-
-MPI_Comm message_communicator(const Engine& engine) {
-    return MPI_Comm_f2c(engine.session().message_ranks().mpi_handle());
-}
 
 }  // namespace
 
@@ -140,29 +115,10 @@ void Graph::admit(const Operand& operand) {
     throttle();
 }
 
-void Graph::submit_task(Task task) {
-    for (const Operand& operand : task.operands)
-        operand.buffer->prepare_for(operand.mode, operand.window);
-    throttle();
-    dispatch(std::move(task));
-}
-
-// A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
-void Graph::send(Operand operand, int peer) {
-    admit(operand);
-    starpu_data_handle_t handle = operand.buffer->handle();
-    starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
-                                    message_communicator(engine_), Pending::finish,
-                                    new Pending(std::move(operand), ledger_));
-}
-
-void Graph::receive(Operand operand, int peer) {
-    admit(operand);
-    operand.buffer->note_access(Mode::write, operand.window);
-    starpu_data_handle_t handle = operand.buffer->handle();
-    starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
-                                   message_communicator(engine_), Pending::finish,
-                                   new Pending(std::move(operand), ledger_));
+void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost, std::vector<Operand> operands) {
+for (const Operand& operand : operands) operand.buffer->prepare_for(operand.mode, operand.window);
+throttle();
+dispatch({name, std::move(body), has_gpu_body && required_gpu_ != only_cores, std::move(operands), cost, next_priority(), has_gpu_body ? std::max(required_gpu_, no_gpu) : no_gpu, ledger_});
 }
 
 std::future<void> Graph::visit_on_host(Operand operand,
@@ -176,7 +132,11 @@ void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
     Visit::start({buffer, {}, Mode::read}, ledger_, buffer->home_node(), [](const RawBlock&) {});
 }
 
+// Beside a GPU this thread has a core to itself, and waking it takes as long as a small call.
 void Graph::drain() {
+constexpr double longest_spin = 300e-6;
+const double start = now();
+while (!simulated && has_gpus() && ledger_->counts().operations > 0 && now() < start + longest_spin) std::this_thread::yield();
     ledger_->drain();
 }
 

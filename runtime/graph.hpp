@@ -14,9 +14,6 @@ class Engine;
 
 /// The tasks and messages of one call. Dependencies follow from the order of submission, across
 /// graphs too, but waiting and failure are each graph's own. One thread uses it at a time.
-///
-/// A codelet is a struct with a `name`, a `cost` of its operands' shapes, a `cpu` body that takes
-/// their Blocks, and optionally a `cuda` body that takes a gpu::Stream before them.
 class Graph {
 public:
     enum class Span { this_rank, all_ranks };
@@ -40,7 +37,7 @@ public:
 
     /// Applies to all that is submitted from now on. With none, earlier tasks come first.
     void set_priority(std::optional<Priority> priority) { priority_ = priority; }
-    /// From now on, tasks with a GPU body run on this GPU, until it is `no_gpu` again.
+    /// From now on, tasks with a GPU body run on this GPU, or `only_cores`, until `no_gpu`.
     void require_gpu(int gpu) { required_gpu_ = gpu; }
     /// Submission waits while the live temporaries exceed this, until earlier work frees some.
     void set_window(std::size_t bytes) { window_ = Index(bytes); }
@@ -58,30 +55,19 @@ public:
 
     /// The operands are on one rank. Does nothing on the others, or if an operand is empty.
     template <class Codelet, class... Accesses>
-    void submit(Codelet codelet, const Accesses&... operands) {
+requires std::is_class_v<Codelet>
+void submit(Codelet codelet, const Accesses&... operands) {
         static_assert(sizeof...(operands) <= Task::most_operands);
         if (((operands.tile.rank != rank_ || operands.tile.empty()) || ...)) return;
-        constexpr bool on_gpu = gpu::built_in && requires {
-            &Codelet::cuda;
-        };
-        const Cost cost = codelet.cost(operands.tile.shape()...);
-        const auto body = [codelet = std::move(codelet)](const RawBlock* blocks,
-                                                         gpu::Stream* stream) {
-            run<on_gpu, typename Accesses::Entry...>(codelet, blocks, stream,
-                                                     std::index_sequence_for<Accesses...>{});
-        };
-        submit_task({Codelet::name,
-                     body,
-                     required_gpu_ == no_gpu || !on_gpu,
-                     on_gpu,
-                     {{operands.tile.buffer, operands.tile.window, Accesses::mode}...},
-                     cost,
-                     next_priority(),
-                     required_gpu_,
-                     ledger_});
-    }
+        constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
+const Cost cost = codelet.cost(operands.tile.shape()...);
+submit(Codelet::name, detail::body_of<gpu::built_in && has_gpu_body, typename Accesses::Entry...>(std::move(codelet), std::index_sequence_for<Accesses...>{}),
+has_gpu_body, cost, {{operands.tile.buffer, operands.tile.window, Accesses::mode}...});
+}
+/// The same with the types erased, for operands that are on this rank.
+void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost, std::vector<Operand> operands);
 
-    /// Copies a whole temporary into a like one on another rank. Both ranks call it.
+/// Copies a whole temporary into a like one on another rank. Both ranks call it.
     template <class T>
     void transmit(const Tile<T>& from, const Tile<T>& to) {
         if (from.empty()) return;
@@ -112,17 +98,8 @@ public:
     [[nodiscard]] const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
 
 private:
-    template <bool OnGpu, class... Entries, class Codelet, std::size_t... I>
-    static void run(const Codelet& codelet, [[maybe_unused]] const RawBlock* blocks,
-                    [[maybe_unused]] gpu::Stream* stream, std::index_sequence<I...> /*positions*/) {
-        if constexpr (OnGpu) {
-            if (stream != nullptr) return codelet.cuda(*stream, blocks[I].as<Entries>()...);
-        }
-        codelet.cpu(blocks[I].as<Entries>()...);
-    }
-
     std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
-    void submit_task(Task task);
+    
     void send(Operand operand, int peer);
     void receive(Operand operand, int peer);
     std::future<void> visit_on_host(Operand operand, std::function<void(const RawBlock&)> visit);

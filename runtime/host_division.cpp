@@ -1,13 +1,9 @@
 #include "runtime/host_division.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+
 
 namespace inlay {
-
-int streams_per_gpu() {
-    return getenv("X_STREAMS") ? atoi(getenv("X_STREAMS")) : 3;
-}
 
 namespace {
 
@@ -58,7 +54,7 @@ std::vector<int> rivals_for_cores(const std::vector<Claim>& claims, int rank) {
 
 /// A GPU's threads, and one more for the threads that submit its tasks and send its messages.
 int cores_for_gpus(const Claim& claim) {
-    return claim.gpus.empty() ? 0 : int(claim.gpus.size()) * streams_per_gpu() + 1;
+    return claim.gpus.empty() ? 0 : int(claim.gpus.size()) * streams_per_gpu + 1;
 }
 
 CoreShare take_cores(const std::vector<Claim>& claims, int rank) {
@@ -112,9 +108,9 @@ CoreShare divide_cores(const std::vector<Claim>& claims, int rank) {
     const Claim& mine = claims[rank];
     CoreShare share = take_cores(claims, rank);
     std::vector<CpuSet> free = share.cores;
-    const bool roomy = std::ssize(free) >= cores_for_gpus(mine) && !getenv("X_ONE_THREAD");
+    const bool roomy = std::ssize(free) >= cores_for_gpus(mine) ;
     for (const Claim::Gpu& gpu : mine.gpus) {
-        for (int thread = 0; thread < (roomy ? streams_per_gpu() : 1); ++thread) {
+        for (int thread = 0; thread < (roomy ? streams_per_gpu : 1); ++thread) {
             if (free.empty()) free = share.cores;
             auto core = std::find_if(free.begin(), free.end(),
                                      [&](const CpuSet& cpus) { return is_near(cpus, gpu); });

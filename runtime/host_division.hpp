@@ -8,7 +8,7 @@
 namespace inlay {
 
 /// Streams, and so StarPU workers, on each GPU: one for urgent tasks and the rest for bulk ones.
-int streams_per_gpu();
+constexpr int streams_per_gpu = 3;
 
 constexpr int automatic = -1;
 

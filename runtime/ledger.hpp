@@ -1,13 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
+
 #include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "inlay/types.hpp"
+#include "runtime/clock.hpp"
 
 namespace inlay {
 
@@ -40,8 +41,8 @@ public:
     [[nodiscard]] double flops_done() const { return flops_done_; }
 
 private:
-    mutable std::mutex mutex_;
-    std::condition_variable satisfied_;
+    mutable Mutex mutex_;
+    ConditionVariable satisfied_;
     std::vector<const Condition*> awaited_;
     Counts counts_;
     std::optional<Error> failure_;

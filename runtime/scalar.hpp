@@ -5,14 +5,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "inlay/codelet.hpp"
 #include "inlay/scalars.hpp"
 #include "inlay/types.hpp"
-
-#ifdef __CUDACC__
-#define INLAY_HOST_DEVICE __host__ __device__
-#else
-#define INLAY_HOST_DEVICE
-#endif
 
 /// Applies a macro to LAPACK's four types, for explicit instantiation.
 #define INLAY_FOR_EACH_SCALAR(APPLY) \

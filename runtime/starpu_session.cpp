@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <set>
+
 
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/error.hpp"
@@ -58,9 +58,9 @@ std::string repeat(const std::string& text, int times) {
 }
 
 /// Without these files StarPU measures the bus, which takes seconds and resets every GPU under
-/// the caller. Placement needs only the order of magnitude.
-void describe_bus(const fs::path& directory, const Topology& topology) {
-    const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUMANODES);
+/// the caller. 
+void describe_bus(const fs::path& directory, const Topology& topology, double rate) {
+const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUMANODES);
     int gpus = 0;
 #ifdef STARPU_USE_CUDA
     gpus = int(gpu::inventory().devices.size());
@@ -80,22 +80,12 @@ void describe_bus(const fs::path& directory, const Topology& topology) {
                                                    numa_nodes, gpus, repeat("0\n", STARPU_NRAM)));
     replace_file(bus / "inlay.affinity", affinity);
     replace_file(bus / "inlay.latency", between_all_nodes("10"));       // microseconds
-    replace_file(bus / "inlay.bandwidth", between_all_nodes("50000"));  // MB/s; StarPU halves it
+    replace_file(bus / "inlay.bandwidth", between_all_nodes(fmt::format("{:.0f}", 2 * rate / 1e6)));  // MB/s; StarPU halves it
     replace_file(bus / "inlay.platform.xml", "");
     replace_file(bus / "inlay.platform.v4.xml", "");
 }
 
 }  // namespace
-
-std::vector<std::string> StarpuSession::policies() {
-    // It must be told about each codelet in advance.
-    const std::set<std::string> unfit{"heteroprio"};
-    std::vector<std::string> names;
-    for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
-        if (!unfit.contains((*policy)->policy_name)) names.emplace_back((*policy)->policy_name);
-    }
-    return names;
-}
 
 std::string StarpuSession::version() {
     return fmt::format("StarPU {}.{}.{}", STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION,
@@ -103,7 +93,7 @@ std::string StarpuSession::version() {
 }
 
 StarpuSession::StarpuSession(const Resources& resources, const Topology& topology,
-                             starpu_sched_policy* own_policy, const std::string& stock_policy)
+                             starpu_sched_policy* policy, double bus)
     : directory_(make_private_directory()) {
     const bool thread_per_stream = resources.cores.gpu_threads.size() > resources.gpus.size();
     const ScopedEnvironment environment({
@@ -111,7 +101,7 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& topolog
         {"STARPU_HOSTNAME", "inlay"},
         {"STARPU_SILENT", "1"},
         {"STARPU_WORKERS_NOBIND", "1"},  // the engine binds them, knowing the host's other ranks
-        {"STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu())},
+        {"STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu)},
         {"STARPU_CUDA_THREAD_PER_WORKER", thread_per_stream ? "1" : "0"},
         {"STARPU_USE_NUMA", "0"},
         {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},  // no host copies made just in case
@@ -129,15 +119,15 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& topolog
     for (int i = 0; i < STARPU_NMAXWORKERS && conf.ncuda > 0; ++i) {
         conf.workers_cuda_gpuid[i] = resources.gpus[i % conf.ncuda].device.id;
     }
-    conf.sched_policy = own_policy;
-    conf.sched_policy_name = own_policy != nullptr ? nullptr : stock_policy.c_str();
+    conf.sched_policy = policy;
+conf.sched_policy_name = nullptr;
 
-    // The files are read only now, so not even a killed run leaves them behind.
+// The files are read only now, so not even a killed run leaves them behind.
     const std::shared_ptr<void> cleanup(nullptr, [this](void*) {
         std::error_code ignored;
         fs::remove_all(directory_, ignored);
     });
-    describe_bus(directory_, topology);
+    describe_bus(directory_, topology, bus);
     if (const int status = starpu_init(&conf); status != 0) {
         fail(Fault::device, "StarPU could not start: {}", std::strerror(-status));
     }

@@ -13,13 +13,12 @@ namespace inlay {
 /// StarPU and StarPU-MPI, from start to shutdown, with the workers that `resources` describes.
 class StarpuSession {
 public:
-    /// The stock policies that can run Inlay's graphs.
-    static std::vector<std::string> policies();
+    
     static std::string version();
 
-    /// `own_policy`, if not null, is used in place of the stock one named.
+    /// `bus` is the bytes a second between the host and a GPU.
     StarpuSession(const Resources& resources, const Topology& topology,
-                  starpu_sched_policy* own_policy, const std::string& stock_policy);
+                  starpu_sched_policy* policy, double bus);
     StarpuSession(const StarpuSession&) = delete;
     StarpuSession& operator=(const StarpuSession&) = delete;
     ~StarpuSession();

@@ -25,28 +25,18 @@ struct Operand {
 };
 
 /// An operand's window in a worker's memory, before it is given its type.
-struct RawBlock {
-    void* data = nullptr;
-    Index ld = 1;
-    Window window;
+using RawBlock = Block<std::byte>;
+RawBlock locate(const Operand& operand, const void* starpu_interface);
 
-    static RawBlock locate(const Operand& operand, const void* starpu_interface);
-
-    template <class T>
-    [[nodiscard]] Block<T> as() const {
-        return {static_cast<T*>(data), window.rows.size(), window.cols.size(), ld,
-                window.transposed};
-    }
-};
+/// In place of a GPU's number: the task must run on a core.
+constexpr int only_cores = -2;
 
 /// One call of a codelet, with its types erased.
 struct Task {
     static constexpr std::size_t most_operands = 8;
 
     const char* name = "";
-    /// The stream is null on a CPU worker.
-    std::function<void(const RawBlock*, gpu::Stream*)> body;
-    bool has_cpu_body = true;
+    detail::Body body;
     bool has_gpu_body = false;
     std::vector<Operand> operands;
     Cost cost;

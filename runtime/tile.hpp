@@ -51,7 +51,7 @@ struct Tile {
     [[nodiscard]] Tile transposed() const { return {buffer, rank, window.flipped(), whole}; }
 };
 
-enum class Mode { read, write, readwrite };
+
 
 template <class T, Mode M>
 struct Access {

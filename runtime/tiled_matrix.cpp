@@ -31,7 +31,8 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
                             (start.rows + start.cols * home.ld) * Index(entry_bytes);
                 buffer = std::make_shared<Buffer>(shape, entry_bytes, home, gpu);
             }
-            corner.rows += row.indices.size();
+            buffer->place = {row.number, col.number};
+corner.rows += row.indices.size();
         }
         corner.cols += col.indices.size();
     }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+
 #include <mutex>
 #include <optional>
 #include <vector>
 
-#include "runtime/placement.hpp"
+#include "inlay/policy.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/resources.hpp"
 
 namespace inlay {
@@ -30,7 +31,10 @@ public:
     /// Throws if a worker could not prepare its stream.
     void check() const;
 
-    [[nodiscard]] Worker at(int starpu_worker) const { return places_[starpu_worker]; }
+    /// By StarPU's numbers.
+[[nodiscard]] const std::vector<sched::Worker>& all() const { return places_; }
+[[nodiscard]] std::vector<std::string> names() const;
+[[nodiscard]] bool have_urgent_streams() const { return urgent_streams_; }
     [[nodiscard]] gpu::Stream& stream_of(int starpu_worker) const;
     /// StarPU's memory node for a GPU, or for the host with `no_gpu`.
     [[nodiscard]] unsigned node_of(int gpu) const { return gpu == no_gpu ? 0 : gpu_nodes_[gpu]; }
@@ -52,7 +56,8 @@ private:
 
     const Resources& resources_;
     const Topology& topology_;
-    std::vector<Worker> places_;
+    std::vector<sched::Worker> places_;
+bool urgent_streams_ = false;
     std::vector<const CpuSet*> bindings_;
     std::vector<gpu::StreamPtr> streams_;
     std::vector<unsigned> gpu_nodes_;

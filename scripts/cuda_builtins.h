@@ -30,6 +30,7 @@ unsigned __ballot_sync(unsigned lanes, int predicate);
 int __any_sync(unsigned lanes, int predicate);
 int __popc(unsigned bits);
 int __ffs(int bits);
+void __threadfence();
 void __syncthreads();
 void __syncwarp();
 int __all_sync(unsigned lanes, int predicate);

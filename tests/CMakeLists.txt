@@ -8,15 +8,25 @@ add_executable(inlay-tests
     support/main.cpp
     perfmodels/models_test.cpp
     runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
-    runtime/memory_pool_test.cpp runtime/placement_test.cpp
+    runtime/memory_pool_test.cpp runtime/own_policy_test.cpp
     codelets/cuda_bodies_test.cpp
     algorithms/lu_test.cpp
     interfaces/batches_test.cpp interfaces/calls_test.cpp interfaces/fills_test.cpp
-    interfaces/products_test.cpp interfaces/solvers_test.cpp
+    interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
-    drivers/program_test.cpp drivers/launched_program_test.cpp)
-target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck)
+    drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp)
+target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
+    PkgConfig::StarPU)
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
+
+add_library(faulty_policy MODULE support/faulty_policy.cpp)
+add_library(example_policy MODULE ${PROJECT_SOURCE_DIR}/examples/policy/earliest_finish.cpp)
+foreach(policy faulty_policy example_policy)
+    target_include_directories(${policy} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    string(TOUPPER ${policy} name)
+    target_compile_definitions(inlay-tests PRIVATE ${name}="$<TARGET_FILE:${policy}>")
+    add_dependencies(inlay-tests ${policy})
+endforeach()
 
 set(environment
     INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
@@ -35,9 +45,13 @@ endfunction()
 
 # Suites named Grid* run on every grid that the ranks can form; Gpu* need a GPU.
 set(tests $<TARGET_FILE:inlay-tests>)
-inlay_test(library cpu ${tests} --gtest_filter=-Gpu*:*Program*)
+inlay_test(library cpu ${tests} --gtest_filter=-Gpu*:*Program*:Calibration*:Simulation*)
 inlay_test(programs cpu ${tests} --gtest_filter=Program*)
 inlay_test(launched_programs mpi ${tests} --gtest_filter=LaunchedProgram*)
+if(NOT INLAY_SANITIZE)  # too slow unoptimised, and the simulator has a build of its own
+    inlay_test(calibration slow ${tests} --gtest_filter=Calibration*)
+    inlay_test(simulation slow ${tests} --gtest_filter=Simulation*)
+endif()
 foreach(ranks 2 6)
     inlay_test(ranks_${ranks} mpi
                ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests} --gtest_filter=Grid*)

@@ -26,7 +26,9 @@ struct RankInfo {
     double gflops = 0;         ///< In DGEMM: measured with several ranks, else from the models.
     bool slow = false;         ///< 10% below the median of the others with its hardware.
 
-    [[nodiscard]] bool same_hardware(const RankInfo& other) const;
+    DeviceModel* model = nullptr;  ///< Of its GPUs, else its cores; known on that rank only.
+
+[[nodiscard]] bool same_hardware(const RankInfo& other) const;
     /// Where its part of a matrix would live: all its GPUs, else its share of the host.
     [[nodiscard]] double matrix_memory() const;
     [[nodiscard]] std::string summary() const;

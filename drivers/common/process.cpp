@@ -94,20 +94,10 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--gpu-memory", options.resources.gpu_memory, "Most data on each GPU, as 12G")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
-    app.add_option("--sched", options.scheduler, "Scheduler: inlay (default), or one of StarPU's")
-        ->type_name("NAME");
-}
-
-void require_writable(const std::string& path) {
-    namespace fs = std::filesystem;
-    std::error_code ignored;
-    const bool exists = fs::exists(path, ignored);
-    const fs::path directory = fs::absolute(path, ignored).parent_path();
-    if (fs::is_directory(path, ignored))
-        fail(Fault::io, "cannot write {}: it is a directory", path);
-    if (access(exists ? path.c_str() : directory.c_str(), W_OK) != 0) {
-        fail(Fault::io, "cannot write {}: {}", path, std::strerror(errno));
-    }
+    app.add_option("--sched", options.scheduler, "inlay (default), one of StarPU's policies, or a plug-in's path")->type_name("NAME");
+app.add_option("--sched-opt", options.scheduler_options, "For a plug-in; may be repeated")->allow_extra_args(false)->type_name("KEY=VALUE");
+app.add_option("--trace", options.files.trace, "The last run as Chrome's trace (.json) or a chart (.svg)")->type_name("FILE");
+app.add_option("--dag", options.files.dag, "The last run's tasks, for Graphviz")->type_name("FILE");
 }
 
 }  // namespace inlay::driver

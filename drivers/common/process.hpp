@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "perfmodels/atomic_file.hpp"
 #include "runtime/engine.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -28,8 +29,5 @@ bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks)
 
 /// --cpus, --gpus, --gpu-memory and --sched, which may differ between ranks.
 void add_engine_options(CLI::App& app, EngineOptions& options);
-
-/// Throws now if writing the file would fail later. It leaves the file as it is.
-void require_writable(const std::string& path);
 
 }  // namespace inlay::driver

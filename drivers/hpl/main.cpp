@@ -26,7 +26,9 @@ int run(const driver::Arguments& arguments, const Communicator& ranks) {
         if (speaks) std::fputs(format_dry_run(plan, machine).c_str(), stdout);
         return EXIT_SUCCESS;
     }
-    return run_campaign(engine, machine, plan, *options) ? EXIT_SUCCESS : EXIT_FAILURE;
+    const bool passed = run_campaign(engine, machine, plan, *options);
+engine.write_traces();
+return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace

@@ -101,12 +101,18 @@ Input load_input(Options& options, const Communicator& ranks) {
     ranks.agree([&] {
         if (ranks.rank() != 0 || options.dry_run) return;
         if (input.writes_file()) {
-            driver::require_writable(input.output_file);
+            require_writable(input.output_file);
             require_distinct(input.output_file, options.file, "the input");
             require_distinct(input.output_file, options.json_file, "the --json file");
         }
-        if (!options.json_file.empty()) {
-            driver::require_writable(options.json_file);
+        for (const std::string& file : {options.engine.files.trace, options.engine.files.dag}) {
+if (file.empty()) continue;
+require_distinct(file, options.file, "the input");
+require_distinct(file, options.json_file, "the --json file");
+if (input.writes_file()) require_distinct(file, input.output_file, "the output");
+}
+if (!options.json_file.empty()) {
+            require_writable(options.json_file);
             require_distinct(options.json_file, options.file, "the input");
         }
     });
@@ -191,13 +197,15 @@ std::string format_dry_run(const Plan& plan, const Machine& machine) {
         format_parameters(plan.input) +
         fmt::format("Runs: {:.0f}\n", double(cases.size()) * double(plan.runs_per_case()));
     for (const auto& [order, setting] : cases) {
-        const auto [matrix, workspace] = driver::lay_out(order, setting, machine).largest_need();
+        const driver::Problem problem = driver::lay_out(order, setting, machine);
+const auto [matrix, workspace] = problem.largest_need();
         text += fmt::format(
             "Memory for N = {}, NB = {}, {} x {}: {} for the matrix; up to {} on a rank, with its "
             "panels\n",
             order, setting.block.value_or(0), setting.grid.rows, setting.grid.cols,
             format_bytes(Shape{order, order}.entries() * sizeof(double)),
             format_bytes(matrix + workspace));
+text += fmt::format("Predicted time: {:.3g} s\n", problem.predicted_seconds(machine));
     }
     return text;
 }

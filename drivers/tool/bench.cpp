@@ -12,27 +12,6 @@
 namespace inlay::bench {
 namespace {
 
-Contender hpl_solve(Engine& engine, const driver::Problem& problem,
-                    const driver::Machine& machine) {
-    const auto run = [&engine, &machine, problem] {
-        driver::warm_up(engine, problem, machine);
-        driver::HplSystem system(engine, problem);
-        const auto take_peak = [&] {
-            double bytes = 0;
-            for (int gpu = no_gpu; gpu < engine.gpu_count(); ++gpu)
-                bytes += double(engine.pool(gpu).take_peak_used());
-            return bytes;
-        };
-        take_peak();
-        const driver::Solve solve = system.solve();
-        const double matrix = solve.ranks[engine.ranks().rank()].share *
-                              Shape{problem.order, problem.order}.entries() * sizeof(double);
-        const double workspace = engine.ranks().max(matrix > 0 ? take_peak() / matrix - 1 : 0);
-        return Sample{solve.seconds, system.check().scaled_residual, workspace};
-    };
-    return {"Inlay", driver::hpl_flops(problem.order), run};
-}
-
 std::vector<Contender> peers_of_lu(const Engine& engine, const driver::Machine& machine,
                                    Index order) {
     if (machine.size() > 1) {
@@ -55,12 +34,6 @@ driver::GridSize grid_for(const Options& options, const driver::Machine& machine
     require(ranks % *options.grid_rows == 0, "{} process rows do not divide {} ranks",
             *options.grid_rows, ranks);
     return {*options.grid_rows, ranks / *options.grid_rows};
-}
-
-/// A solve of about a second at DGEMM's rate.
-Index default_order(const driver::Setting& setting, const driver::Machine& machine) {
-    const double gflops = driver::lay_out(0, setting, machine).arrangement.gflops(machine);
-    return driver::largest_order(setting, machine, Index(std::cbrt(1.5e9 * gflops)));
 }
 
 template <class T>
@@ -89,8 +62,6 @@ public:
                 driver::Setting setting = setting_;
                 if (block > 0) setting.block = block;
                 const driver::Problem problem = driver::lay_out(order, setting, machine_);
-                if (const auto shortage = problem.shortage(machine_))
-                    fail(Fault::out_of_memory, "N = {} does not fit: {}", order, *shortage);
                 contenders.push_back(hpl_solve(engine_, problem, machine_));
                 cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name()});
             }
@@ -130,7 +101,9 @@ public:
         }
     }
 
-    [[nodiscard]] bool all_passed() const {
+    /// True if all passed.
+bool finish() {
+engine_.write_traces();
         return engine_.ranks().max(table_.all_passed() ? 0 : 1) == 0;
     }
 
@@ -203,7 +176,7 @@ private:
 bool bench(Routine routine, const Options& options, const Communicator& ranks) {
     ranks.agree([&] {
         if (ranks.rank() == 0 && !options.json_file.empty())
-            driver::require_writable(options.json_file);
+            require_writable(options.json_file);
     });
     Bench bench(options, ranks);
     if (routine == Routine::getrf && options.types.empty() && options.data.empty()) {
@@ -211,7 +184,7 @@ bool bench(Routine routine, const Options& options, const Communicator& ranks) {
     } else {
         bench.time_routine(routine);
     }
-    return bench.all_passed();
+    return bench.finish();
 }
 
 }  // namespace inlay::bench

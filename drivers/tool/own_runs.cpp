@@ -1,6 +1,7 @@
 #include "drivers/tool/own_runs.hpp"
 
 #include "codelets/row_norms.hpp"
+#include "drivers/common/hpl_system.hpp"
 #include "runtime/clock.hpp"
 
 namespace inlay::bench {
@@ -20,8 +21,13 @@ public:
         if constexpr (Scalar<T>) {
             if (load_.routine == Routine::getrs) kept.emplace(runtime_, a());
         }
-        take_workspace();
-        Sample sample;
+        if (load_.on_gpu && load_.routine != Routine::getrf) {  // as the peers do, to warm the card
+begin(0, kept).value().get();
+fill_random(runtime_, b(), Workload::entries_of_b());
+}
+take_workspace();
+auto traced = runtime_.session()->engine.trace_this();
+Sample sample;
         std::vector<Future<>> queue;
         for (int call = 0; call < load_.calls(); ++call) {
             if (kept && call > 0) fill_random(runtime_, b(), Workload::entries_of_b());
@@ -33,7 +39,8 @@ public:
             }
             sample.seconds += engine_.ranks().max(now() - start);
         }
-        sample.workspace = engine_.ranks().max(take_workspace());
+        traced.reset();
+sample.workspace = engine_.ranks().max(take_workspace());
         if constexpr (Scalar<T>) {
             if (load_.routine == Routine::getrf) getrs(runtime_, Op::none, a(), pivots_, b());
         }
@@ -138,6 +145,35 @@ private:
 };
 
 }  // namespace
+
+Contender hpl_solve(Engine& engine, const driver::Problem& problem,
+                    const driver::Machine& machine) {
+if (const auto shortage = problem.shortage(machine)) {
+fail(Fault::out_of_memory, "N = {} does not fit: {}", problem.order, *shortage);
+}
+const auto run = [&engine, &machine, problem] {
+        driver::warm_up(engine, problem, machine);
+        driver::HplSystem system(engine, problem);
+        const auto take_peak = [&] {
+            double bytes = 0;
+            for (int gpu = no_gpu; gpu < engine.gpu_count(); ++gpu)
+                bytes += double(engine.pool(gpu).take_peak_used());
+            return bytes;
+        };
+        take_peak();
+        const driver::Solve solve = system.solve();
+        const double matrix = solve.ranks[engine.ranks().rank()].share *
+                              Shape{problem.order, problem.order}.entries() * sizeof(double);
+        const double workspace = engine.ranks().max(matrix > 0 ? take_peak() / matrix - 1 : 0);
+        return Sample{solve.seconds, system.check().scaled_residual, workspace};
+    };
+    return {"Inlay", driver::hpl_flops(problem.order), run};
+}
+
+Index default_order(const driver::Setting& setting, const driver::Machine& machine) {
+    const double gflops = driver::lay_out(0, setting, machine).arrangement.gflops(machine);
+    return driver::largest_order(setting, machine, Index(std::cbrt(1.5e9 * gflops)));
+}
 
 Contender inlay_on(const Runtime& runtime, const Workload& load, char type) {
     return with_type(type, [&]<class T>(T /*type*/) {

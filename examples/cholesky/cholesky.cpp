@@ -1,0 +1,81 @@
+// A tiled Cholesky factorization, on any number of ranks: cholesky [N [NB]].
+// INLAY_SCHED, INLAY_TRACE and INLAY_DAG choose its policy and record it.
+
+#include <cblas.h>
+#include <mpi.h>
+
+#include <cstdio>
+#include <inlay/graph.hpp>
+#include <inlay/inlay.hpp>
+
+using namespace inlay;
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" void dpotrf_(const char*, const int&, double*, const int&, int&, std::size_t);
+
+struct Factor {
+    static constexpr const char* name = "potrf";
+    static Cost cost(Shape a) { return {.flops = a.entries() * double(a.rows) / 3}; }
+    static void cpu(Block<double> a) {
+        int info = 0;
+        dpotrf_("L", int(a.rows), a.data, int(a.ld), info, 1);
+        if (info != 0) throw std::runtime_error("the matrix is not positive definite");
+        for (Index col = 1; col < a.cols; ++col) std::fill_n(&a(0, col), col, 0.0);
+    }
+};
+
+struct Solve {
+    static constexpr const char* name = "solve_right";
+    static Cost cost(Shape l, Shape b) { return {.flops = l.entries() * double(b.rows)}; }
+    static void cpu(Block<const double> l, Block<double> b) {
+        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, b.cols, 1, l.data, l.ld, b.data, b.ld);
+    }
+};
+
+struct Update {
+    static constexpr const char* name = "update";
+    static Cost cost(Shape a, Shape /*b*/, Shape c) { return {.flops = 2 * c.entries() * double(a.cols)}; }
+    static void cpu(Block<const double> a, Block<const double> b, Block<double> c) {
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, c.rows, c.cols, a.cols, -1, a.data, a.ld, b.data, b.ld, 1, c.data, c.ld);
+    }
+};
+
+void cholesky(const Runtime& runtime, const Matrix<double>& matrix, Index nb) {
+    TaskGraph graph(runtime);
+    const auto a = graph.tiles(matrix, nb);
+    for (Index k = 0; k < a.cols(); ++k) {
+        graph.set_priority(int(-k));  // the columns that are needed soonest come first
+        graph.submit(Factor{}, readwrite(a(k, k)));
+        for (Index i = k + 1; i < a.rows(); ++i) graph.submit(Solve{}, read(a(k, k)), readwrite(a(i, k)));
+        for (Index j = k + 1; j < a.cols(); ++j) {
+            graph.set_priority(int(-j));
+            for (Index i = j; i < a.rows(); ++i) graph.submit(Update{}, read(a(i, k)), read(a(j, k)), readwrite(a(i, j)));
+        }
+    }
+    graph.run();
+}
+
+int main(int argc, char** argv) {
+    const Index n = argc > 1 ? std::atol(argv[1]) : 2000;
+    const Index nb = argc > 2 ? std::atol(argv[2]) : 256;
+    int threading = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
+    double error = 1;
+    try {
+        const Runtime runtime({.communicator = MPI_Comm_c2f(MPI_COMM_WORLD)});
+        const BlockCyclic spread{nb, nb, 1, runtime.rank_count()};
+        const auto a = distributed<double>(runtime, n, n, spread);
+        const auto l = distributed<double>(runtime, n, n, spread);
+        const auto entry = [](Index i, Index j) { return 1 / (1 + double(std::abs(i - j))); };
+        fill(runtime, a, entry);
+        fill(runtime, l, [&](Index i, Index j) { return i >= j ? entry(i, j) : 0; });
+        cholesky(runtime, l, nb);
+        gemm(runtime, -1, l, l.transposed(), 1, a);
+        error = norm(runtime, Norm::max, a);
+        if (runtime.rank() == 0) std::printf("largest entry of A - L L': %.1e\n", error);
+    } catch (const Error& failure) {
+        std::fprintf(stderr, "%s\n", failure.what());
+    }
+    MPI_Finalize();
+    return error < 1e-12 ? 0 : 1;
+}

@@ -1,0 +1,13 @@
+# Builds the shipped models into `target`, so that a moved installation still has them.
+function(inlay_embed_models target)
+    file(GLOB models CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/shipped/*.json)
+    set(entries "")
+    foreach(model ${models})
+        file(READ ${model} text)
+        cmake_path(GET model STEM name)
+        string(APPEND entries "{\"${name}\", R\"json(${text})json\"},\n")
+    endforeach()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${models})
+    file(CONFIGURE OUTPUT generated/shipped_models.inc CONTENT "@entries@" @ONLY)
+    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,161 @@
+#include "runtime/job.hpp"
+
+#include <starpu.h>
+
+#include <cstring>
+
+#include "runtime/engine.hpp"
+#include "runtime/error.hpp"
+#include "runtime/scheduler.hpp"
+#include "runtime/workers.hpp"
+
+namespace inlay {
+namespace {
+
+constexpr double microseconds = 1e6;  // StarPU's unit, in a second
+
+const sched::Worker& worker_at(int worker) {
+    return Engine::current().workers().all()[worker];
+}
+
+}  // namespace
+
+RawBlock locate(const Operand& operand, const void* starpu_interface) {
+    const auto& matrix = *static_cast<const starpu_matrix_interface*>(starpu_interface);
+    const Window& seen = operand.window;
+    const Window stored = seen.transposed ? seen.flipped() : seen;
+    const Index offset = stored.rows.begin + stored.cols.begin * Index{matrix.ld};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return {reinterpret_cast<std::byte*>(matrix.ptr) + offset * Index(matrix.elemsize), seen.rows.size(), seen.cols.size(), matrix.ld, seen.transposed};
+}
+
+Job::Job(inlay::Task submitted) : task(std::move(submitted)) {
+    kind = task.name;
+    priority = task.priority.level;
+    urgent = task.priority.urgent;
+    for (const Operand& operand : task.operands) {
+        if (operand.mode != Mode::read) std::tie(tile_row, tile_col) = operand.buffer->place;
+    }
+}
+
+Job& Job::of(const starpu_task* task) {
+    return *static_cast<Job*>(task->cl_arg);
+}
+
+std::vector<sched::Summary> Job::successors() const {
+    return node ? Engine::current().recorder().successors(*node) : std::vector<sched::Summary>{};
+}
+
+bool Job::can_run(int worker) const {
+    const sched::Worker& place = worker_at(worker);
+    if (!place.gpu) return on_core.model != nullptr;
+    return on_gpu.model != nullptr && place.urgent == (urgent && Engine::current().workers().have_urgent_streams()) && (task.required_gpu == no_gpu || task.required_gpu == place.gpu);
+}
+
+double Job::seconds(int worker) const {
+    return (worker_at(worker).gpu ? on_gpu : on_core).seconds;
+}
+
+double Job::transfer_seconds(int worker) const {
+    const Engine& engine = Engine::current();
+    if (engine.gpu_count() == 0) return 0;
+    double total = starpu_task_expected_data_transfer_time(starpu_worker_get_memory_node(worker), handle);
+    // An output that is not fetched still has to reach the GPU that is to keep it.
+    for (const Operand& operand : task.operands) {
+        if (worker_at(worker).gpu || operand.mode != Mode::write || operand.buffer->home_node() == 0) continue;
+        total += starpu_transfer_predict(0, engine.node_of(0), operand.buffer->bytes()) / 2;
+    }
+    return total / microseconds;
+}
+
+// Moving an operand that is written costs every later task on it, so it outweighs inputs.
+std::optional<int> Job::home_gpu() const {
+    if (task.required_gpu != no_gpu) return task.required_gpu;
+    constexpr std::size_t weight_of_output = 8;
+    std::optional<int> gpu;
+    std::size_t heaviest = 0;
+    for (const Operand& operand : task.operands) {
+        const std::size_t weight = operand.buffer->bytes() * (operand.mode == Mode::read ? 1 : weight_of_output);
+        if (operand.buffer->preferred_gpu() != no_gpu && weight > heaviest) {
+            heaviest = weight;
+            gpu = operand.buffer->preferred_gpu();
+        }
+    }
+    return gpu;
+}
+
+void Job::prefetch(int worker) {
+    if (!handle->prefetched && can_run(worker)) starpu_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker), priority);
+}
+
+void Job::clear_output(const Operand& operand, const RawBlock& block, gpu::Stream* stream) {
+    if (operand.mode != Mode::write) return;
+    const RawBlock stored = block.row_major ? block.transposed() : block;
+    const std::size_t entry = operand.buffer->entry_bytes();
+    if (stream != nullptr) return gpu::clear(*stream, stored.data, stored.ld * entry, stored.rows * entry, stored.cols);
+    for (Index col = 0; col < stored.cols; ++col) std::memset(stored.data + col * stored.ld * entry, 0, stored.rows * entry);
+}
+
+void Job::run_body(void** interfaces, gpu::Stream* stream) const {
+    std::array<RawBlock, inlay::Task::most_operands> blocks;
+    for (std::size_t i = 0; i < task.operands.size(); ++i) blocks[i] = locate(task.operands[i], interfaces[slot[i]]);
+    const auto succeeds = [&](const auto& step) {
+        try {
+            step();
+            return true;
+        } catch (const std::exception& error) {
+            task.ledger->record_failure({Fault::task, fmt::format("a {} task failed: {}", task.name, error.what())});
+        } catch (...) {
+            task.ledger->record_failure({Fault::task, fmt::format("a {} task failed", task.name)});
+        }
+        return false;
+    };
+    if (task.ledger->failed() || !succeeds([&] { task.body(blocks.data(), stream); })) {
+        for (std::size_t i = 0; i < task.operands.size(); ++i) clear_output(task.operands[i], blocks[i], stream);
+    }
+    if (stream != nullptr) succeeds([&] { gpu::end_task(*stream); });
+}
+
+void Job::run(void** interfaces) {
+    Engine& engine = Engine::current();
+    worker_ = starpu_worker_get_id();
+    start_ = now();
+    if (const auto gpu = worker_at(worker_).gpu) {
+        gpu::Stream& stream = engine.workers().stream_of(worker_);
+        engine.workers().gpu_task_began(*gpu);
+        if (node) stamps_[0] = gpu::stamp(stream);
+        run_body(interfaces, &stream);
+        if (node) stamps_[1] = gpu::stamp(stream);
+    } else {
+        run_body(interfaces, nullptr);
+        end_ = now();
+    }
+}
+
+void Job::finish() {
+    Engine& engine = Engine::current();
+    std::optional<double> alone;
+    if (simulated) {
+        worker_ = starpu_worker_get_id();
+        end_ = now();
+        start_ = end_ - seconds(worker_);
+    } else if (worker_ < 0) {
+        return;
+    } else if (const auto gpu = worker_at(worker_).gpu) {
+        alone = engine.workers().gpu_task_ended(*gpu);
+        if (node) std::tie(start_, end_) = std::pair(stamps_[0](), stamps_[1]());
+    } else {
+        alone = end_ - start_;
+        engine.workers().core_task_ended(*alone);
+    }
+    if (alone && !task.ledger->failed()) {
+        const bool gpu = worker_at(worker_).gpu.has_value();
+        (gpu ? on_gpu : on_core).model->observe((gpu ? engine.gpu_model() : engine.core_model()).rates(), task.cost, *alone);
+    }
+    if (node) {
+        engine.recorder().note_task(*node, {.worker = worker_, .start = start_, .end = end_, .flops = task.cost.flops, .predicted = seconds(worker_), .alone = alone.value_or(0), .quickest = std::min(on_core.seconds, on_gpu.seconds)});
+    }
+    engine.scheduler().finished(*this, worker_);
+}
+
+}  // namespace inlay

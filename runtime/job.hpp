@@ -1,0 +1,56 @@
+#pragma once
+
+#include <limits>
+
+#include "inlay/policy.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/task.hpp"
+
+struct starpu_task;
+
+namespace inlay {
+
+/// A task while StarPU has it.
+class Job final : public sched::Task {
+public:
+    static constexpr double cannot = std::numeric_limits<double>::infinity();
+    struct Estimate {
+        CodeletModel* model = nullptr;
+        double seconds = cannot;
+    };
+
+    explicit Job(inlay::Task submitted);
+    static Job& of(const starpu_task* task);
+
+    [[nodiscard]] std::vector<sched::Summary> successors() const override;
+    [[nodiscard]] bool can_run(int worker) const override;
+    [[nodiscard]] double seconds(int worker) const override;
+    [[nodiscard]] double transfer_seconds(int worker) const override;
+    [[nodiscard]] std::optional<int> home_gpu() const override;
+    void prefetch(int worker) override;
+
+    /// On the worker's thread. A GPU's body is only queued.
+    void run(void** interfaces);
+    /// Once its work is complete.
+    void finish();
+    /// Zeros in what it should have written. They may be sent to a rank that knows of no failure
+    /// yet, and are harmless there, even as pivots.
+    static void clear_output(const Operand& operand, const RawBlock& block, gpu::Stream* stream);
+
+    inlay::Task task;
+    starpu_task* handle = nullptr;
+    std::array<int, inlay::Task::most_operands> slot{};  ///< Operands on one buffer share a slot.
+    Estimate on_core;
+    Estimate on_gpu;
+    std::shared_ptr<GraphNode> node;  ///< Null unless someone wants the dependencies.
+
+private:
+    void run_body(void** interfaces, gpu::Stream* stream) const;
+
+    int worker_ = -1;
+    double start_ = 0;
+    double end_ = 0;
+    std::array<gpu::Stamp, 2> stamps_;
+};
+
+}  // namespace inlay

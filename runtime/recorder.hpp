@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "inlay/policy.hpp"
+#include "runtime/task.hpp"
+
+namespace inlay {
+
+/// A task's place in the graph of one rank.
+struct GraphNode {
+    Index id = 0;
+    sched::Summary summary;
+    std::vector<Index> predecessors;
+    std::vector<sched::Summary> successors;
+};
+
+/// What one rank did. Times are seconds.
+struct Timeline {
+    struct Run {
+        Index id = 0;
+        std::string kind{};
+        Index tile_row = -1;
+        Index tile_col = -1;
+        std::vector<Index> predecessors{};
+        int worker = 0;
+        double start = 0;
+        double end = 0;
+        double flops = 0;
+        double predicted = 0;
+        double alone = 0;     ///< Its time as the models see it; 0 if it shared a GPU.
+        double quickest = 0;  ///< Predicted, on its best kind of worker.
+    };
+    struct Transfer {
+        std::string route;
+        double start = 0;
+        double end = 0;
+        double bytes = 0;
+    };
+    std::vector<std::string> workers;
+    std::vector<Run> runs;
+    std::vector<Transfer> transfers;
+};
+
+/// Keeps the timeline between `start` and `stop`.
+class Recorder {
+public:
+    static constexpr std::size_t most_runs = 500'000;
+
+    /// Forgets what it had. Times count from now.
+    void start();
+    void stop() { recording_ = false; }
+    [[nodiscard]] bool recording() const { return recording_; }
+    [[nodiscard]] Timeline timeline() const;
+
+    /// Finds the task's dependencies, as StarPU does, from the order of accesses.
+    std::shared_ptr<GraphNode> link(const sched::Summary& summary, const std::vector<Operand>& operands);
+    [[nodiscard]] std::vector<sched::Summary> successors(const GraphNode& node) const;
+
+    void note_task(const GraphNode& node, Timeline::Run run);
+    /// StarPU does not say when a copy ends, so `seconds` is from the bus's rate.
+    void note_copy(int from_gpu, int to_gpu, std::size_t bytes, double seconds);
+    void note_message(int peer, std::size_t bytes);
+
+private:
+    mutable std::mutex mutex_;
+    std::atomic<bool> recording_ = false;
+    double origin_ = 0;
+    Index next_id_ = 0;
+    Timeline timeline_;
+};
+
+}  // namespace inlay

@@ -1,0 +1,198 @@
+#include "runtime/scheduler.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <starpu.h>
+
+#include <filesystem>
+
+#include "runtime/engine.hpp"
+#include "runtime/error.hpp"
+#include "runtime/job.hpp"
+#include "runtime/own_policy.hpp"
+#include "runtime/workers.hpp"
+
+namespace inlay {
+namespace {
+
+constexpr double stranded_after = 2;  // seconds with tasks ready, none running, and no takers
+
+std::map<std::string, const starpu_sched_policy*> stock_policies() {
+    std::map<std::string, const starpu_sched_policy*> all;
+    for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) all[(*policy)->policy_name] = *policy;
+    all.erase("heteroprio");  // it must be told about each codelet in advance
+    return all;
+}
+
+}  // namespace
+
+std::vector<std::string> Scheduler::names() {
+    std::vector<std::string> all{own_name};
+    for (const auto& [name, policy] : stock_policies()) all.push_back(name);
+    return all;
+}
+
+Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& options) : name_(name), hooks_(std::make_unique<starpu_sched_policy>()) {
+    for (const std::string& option : options) {
+        const auto equals = option.find('=');
+        require(equals != std::string::npos, "the scheduler's option '{}' is not key=value", option);
+        options_[option.substr(0, equals)] = option.substr(equals + 1);
+    }
+    if (const auto stock = stock_policies(); stock.contains(name)) {
+        *hooks_ = *(stock_ = stock.at(name));
+    } else {
+        if (name != own_name) load_plug_in(name);
+        hooks_->init_sched = hooks_->deinit_sched = [](unsigned /*context*/) {};
+        hooks_->prefetches = 1;
+        hooks_->policy_name = hooks_->policy_description = own_name;
+        hooks_->worker_type = STARPU_WORKER_LIST;
+    }
+    hooks_->push_task = [](starpu_task* task) { return Engine::current().scheduler().push(task); };
+    if (stock_ == nullptr || stock_->pop_task != nullptr) hooks_->pop_task = [](unsigned context) { return Engine::current().scheduler().pop(context); };
+}
+
+Scheduler::~Scheduler() = default;
+
+void Scheduler::load_plug_in(const std::string& path) {
+    std::error_code ignored;
+    require(std::filesystem::exists(path, ignored), "there is no scheduler '{}'; give a plug-in's path, or one of {}", path, fmt::join(names(), ", "));
+    void* const library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
+    plug_in_.reset(library, dlclose);
+    make_ = reinterpret_cast<decltype(make_)>(dlsym(library, "inlay_make_policy_1"));
+    require(make_ != nullptr, "{} is no scheduler: it has no INLAY_POLICY", path);
+}
+
+void Scheduler::start(const Workers& workers, bool joined) {
+    require(!joined || name_ == own_name, "the host's StarPU has its own scheduler, so {} cannot be used", name_);
+    workers_ = &workers;
+    states_ = std::vector<WorkerState>(workers.all().size());
+    if (stock_ == nullptr && !joined) policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this)) : make_own_policy(*this);
+    for (const auto& [key, value] : options_) {
+        require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key, asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
+    }
+}
+
+const std::vector<sched::Worker>& Scheduler::workers() const {
+    return workers_->all();
+}
+
+double Scheduler::free_in(int worker) const {
+    return std::max(0.0, states_.at(worker).free_at - now());
+}
+
+std::string Scheduler::option(const std::string& key, const std::string& fallback) const {
+    asked_.insert(key);
+    return options_.contains(key) ? options_.at(key) : fallback;
+}
+
+template <class Hook>
+void Scheduler::guarded(const Hook& hook) {
+    try {
+        if (!mistake_) hook();
+    } catch (const std::exception& error) {
+        give_up(fmt::format("threw: {}", error.what()));
+    }
+}
+
+void Scheduler::give_up(const std::string& cause) {
+    mistake_.emplace(Fault::task, fmt::format("the scheduler {} {}", name_, cause));
+    note_event();
+}
+
+void Scheduler::note_event() {
+    waiting_count_ = std::ssize(waiting_);
+    last_event_ = now();
+    ++events_;
+}
+
+int Scheduler::push(starpu_task* task) {
+    const double start = now();
+    int status = 0;
+    if (stock_ != nullptr) {
+        status = stock_->push_task(task);
+    } else {
+        starpu_push_task_end(task);
+        const std::scoped_lock lock(mutex_);
+        waiting_.insert(&Job::of(task));
+        guarded([&] { policy_->ready(Job::of(task)); });
+        note_event();
+    }
+    seconds_spent_ += now() - start;
+    if (simulated) starpu_wake_all_blocked_workers();
+    return status;
+}
+
+starpu_task* Scheduler::pop(unsigned context) {
+    if (stock_ != nullptr) {
+        const double start = now();
+        starpu_task* const task = stock_->pop_task(context);
+        if (task != nullptr) seconds_spent_ += now() - start;
+        return task;
+    }
+    // Idle workers poll, so they take the lock only when the answer may have changed.
+    if (waiting_count_ == 0) return nullptr;
+    const int worker = starpu_worker_get_id();
+    if (states_[worker].declined_at == events_) {
+        if (running_ == 0 && now() > last_event_ + stranded_after) check_for_stranded_tasks();
+        return nullptr;
+    }
+    const double start = now();
+    const std::scoped_lock lock(mutex_);
+    Job* const job = ask(worker);
+    if (job == nullptr) {
+        states_[worker].declined_at = events_.load();
+        if (simulated) check_for_stranded_tasks();
+        return nullptr;
+    }
+    waiting_.erase(job);
+    ++running_;
+    states_[worker].free_at = now() + free_in(worker) + job->seconds(worker);
+    note_event();
+    seconds_spent_ += now() - start;
+    return job->handle;
+}
+
+Job* Scheduler::ask(int worker) {
+    sched::Task* chosen = nullptr;
+    guarded([&] {
+        chosen = policy_->idle(worker);
+        if (chosen == nullptr) return;
+        if (!waiting_.contains(chosen)) {
+            give_up("chose a task that is not ready, or was already taken");
+        } else if (!chosen->can_run(worker)) {
+            give_up(fmt::format("gave a {} task to worker {}, which cannot run it", chosen->kind, worker));
+        }
+    });
+    if (!mistake_) return static_cast<Job*>(chosen);
+    for (sched::Task* task : waiting_) {
+        if (!task->can_run(worker)) continue;
+        static_cast<Job*>(task)->task.ledger->record_failure(*mistake_);
+        return static_cast<Job*>(task);
+    }
+    return nullptr;
+}
+
+void Scheduler::check_for_stranded_tasks() {
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (!simulated) lock.lock();
+    const auto declined = [&](const WorkerState& state) { return state.declined_at == events_; };
+    if (!mistake_ && running_ == 0 && !waiting_.empty() && std::all_of(states_.begin(), states_.end(), declined)) {
+        give_up(fmt::format("stranded a {} task: every worker is idle, and it gives them nothing", (*waiting_.begin())->kind));
+    }
+}
+
+void Scheduler::finished(Job& job, int worker) {
+    if (policy_ == nullptr) return;
+    const double start = now();
+    {
+        const std::scoped_lock lock(mutex_);
+        --running_;
+        guarded([&] { policy_->finished(job, worker); });
+        note_event();
+    }
+    seconds_spent_ += now() - start;
+    if (simulated) starpu_wake_all_blocked_workers();
+}
+
+}  // namespace inlay

@@ -1,0 +1,101 @@
+// The scheduler lab's programs, as a user runs them.
+
+#include "tests/support/shell.hpp"
+
+namespace inlay::test {
+namespace {
+
+using testing::HasSubstr;
+using ProgramLab = InShell;
+
+const std::string faulty = " --sched " FAULTY_POLICY;
+const std::string example = " --sched " EXAMPLE_POLICY;
+
+TEST_F(ProgramLab, APolicysMistakeIsAnErrorAndNoHang) {
+    const std::string hpl = "inlay-hpl -N 600 --nb 32 --gpus 0" + faulty;
+    EXPECT_EQ(shell(hpl), 0);
+    for (const auto& [option, message] : {std::pair{"mistake=strand", "stranded a generate_hpl task"}, {"mistake=repeat", "already taken"}, {"mistake=throw", "threw: as planned"}, {"mistook=1", "no option 'mistook'; it has mistake"}, {"mistake", "not key=value"}}) {
+        EXPECT_EQ(shell(hpl + " --sched-opt " + option), 1) << option;
+        EXPECT_THAT(err, HasSubstr(message));
+    }
+    EXPECT_EQ(shell("echo text > p.so; inlay-hpl -N 9 --sched p.so"), 1);
+    EXPECT_THAT(err, HasSubstr("cannot load the scheduler"));
+}
+
+TEST_F(ProgramLab, TracesHoldTheTimedRun) {
+    const std::string hpl = "inlay-hpl -N 96 --nb 32 --gpus 0 --cpus 2";
+    ASSERT_EQ(shell(hpl + " --trace t.json --dag g.dot && " + hpl + " --trace t.svg"), 0);
+    std::map<std::string, int> counts;
+    const auto trace = json("t.json");
+    for (const auto& event : trace["traceEvents"]) ++counts[event["name"]];
+    EXPECT_EQ(trace["format"], 1);
+    EXPECT_EQ(counts["factor_panel"], 3);
+    EXPECT_EQ(counts["thread_name"], 2);
+    EXPECT_EQ(counts["generate_hpl"], 0);
+    EXPECT_EQ(occurrences(here.read("g.dot"), "label=\"factor_panel"), 3);
+    EXPECT_GT(occurrences(here.read("g.dot"), " -> "), 20);
+    EXPECT_THAT(here.read("t.svg"), HasSubstr(">core 1</text>"));
+    EXPECT_EQ(shell(hpl + " --trace t.png"), 1);
+    EXPECT_THAT(err, HasSubstr("must end in .json or .svg"));
+}
+
+TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {
+    ASSERT_EQ(shell("cp " EXAMPLE_POLICY " 'a<b>&.so' && inlay compare -N 400 --nb 32,64 --repeat 2 --sched 'inlay,dmdas,a<b>&.so' --sched-opt transfer_weight=2 --json c.json --chart c.svg"), 0);
+    const auto entrants = json("c.json")["entrants"];
+    ASSERT_EQ(entrants.size(), 6U);
+    EXPECT_EQ(entrants[5]["policy"], "a<b>&.so");
+    EXPECT_EQ(entrants[5]["runs"].size(), 2U);
+    EXPECT_GT(entrants[5]["critical_path_seconds"], 0);
+    EXPECT_THAT(here.read("c.svg"), HasSubstr("a&#60;b&#62;&#38;.so"));
+    EXPECT_EQ(shell("inlay compare trsm -N 300 --repeat 1" + example), 0);
+}
+
+TEST_F(ProgramLab, EveryBenchmarkPassesItsOwnCheck) {
+    for (const std::string routine : {"gemm --type s,z,h", "trsm --type c", "getrf --type d", "getrs --rhs 1,3", "batched --type b"}) {
+        ASSERT_EQ(shell("inlay bench " + routine + " -N 70 --repeat 1 --json b.json"), 0) << routine;
+        EXPECT_EQ(json("b.json")["rows"][0]["passed"], true);
+    }
+    ASSERT_EQ(shell("inlay bench transfer --size 1M --json t.json && inlay info"), 0);
+    EXPECT_GE(json("t.json")["transfers"].size(), 2U);
+    EXPECT_THAT(out, HasSubstr("hwloc:"));
+}
+
+using Calibration = InShell;
+
+TEST_F(Calibration, ModelsAreKeptListedAndUsedToPredict) {
+    ASSERT_EQ(shell("export INLAY_HOME=home; inlay calibrate --cpus 1 && inlay models --json m.json && inlay-hpl -N 9000 --dry-run"), 0);
+    const auto device = json("m.json")["devices"][0];
+    EXPECT_GE(device["codelets"].size(), 25U);
+    EXPECT_EQ(json(device["file"])["format"], 1);
+    EXPECT_THAT(out, HasSubstr("Predicted time: "));
+}
+
+/// Its rates are those of the models, so these are not timed tests.
+class Simulation : public InShell {
+protected:
+    void SetUp() override {
+        if (shell("inlay simulate --help") != 0) GTEST_SKIP() << "the simulator is not built";
+    }
+    nlohmann::json simulate(const std::string& options) {
+        EXPECT_EQ(shell("inlay simulate --json s.json " + options), 0) << options << err;
+        return json("s.json");
+    }
+};
+
+TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
+    for (const std::string& options : {std::string("getrf"), std::string("gemm --sched dmdas"), "trsm" + example}) {
+        const auto first = simulate(options + " -N 8192 --gpus 2");
+        EXPECT_EQ(simulate(options + " -N 8192 --gpus 2"), first);
+    }
+    EXPECT_EQ(shell("inlay simulate -N 4096 --sched-opt mistake=strand" + faulty), 1);
+    EXPECT_THAT(err, HasSubstr("stranded"));
+}
+
+TEST_F(Simulation, EightGpusShareTheWork) {
+    const auto eight = simulate("-N 200000 --gpus 8 --cpus 2 --nb 2048");
+    for (int gpu = 0; gpu < 8; ++gpu) EXPECT_LT(eight["idle"]["GPU " + std::to_string(gpu)], 0.3);
+    EXPECT_GT(eight["gflops"], 5 * double(simulate("-N 70000 --cpus 2")["gflops"]));
+}
+
+}  // namespace
+}  // namespace inlay::test

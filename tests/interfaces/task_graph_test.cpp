@@ -1,0 +1,66 @@
+#include <starpu.h>
+
+#include "inlay/graph.hpp"
+#include "tests/support/placed.hpp"
+
+namespace inlay::test {
+namespace {
+
+/// It has no CUDA body.
+struct AddCorner {
+    static constexpr const char* name = "add_corner";
+    static Cost cost(Shape /*from*/, Shape to) { return {.flops = to.entries()}; }
+    static void cpu(Block<const double> from, Block<double> to) {
+        const double corner = from(0, 0);
+        to.for_each([&](Index i, Index j) { to(i, j) += corner; });
+    }
+};
+
+TEST(GridTaskGraph, TasksTakeEffectInOrderWhereverTheirTilesAre) {
+    if (runtime().cpu_count() == 0) GTEST_SKIP() << "the codelet needs a core";
+    for_all([] {
+        const bool distributed = draw_setting();
+        BlockCyclic spread = any_spread();
+        const Index size = spread.row_block = spread.col_block;
+        auto expected = any_dense<double>({between(1, 50), between(1, 50)});
+        Placed placed(expected, distributed ? std::optional(spread) : std::nullopt, either(), either() && runtime().gpu_count() > 0);
+        TaskGraph graph(runtime());
+        const auto tiles = graph.tiles(placed.matrix(), size);
+        const auto any_tile = [&] { return tiles(between(0, tiles.rows() - 1), between(0, tiles.cols() - 1)); };
+        const auto same = [&](const auto& tile) { return expected.block().sub(tile.row * size, tile.col * size, tile.shape.rows, tile.shape.cols); };
+        for (int task = 0; task < 30; ++task) {
+            const auto from = any_tile();
+            const auto to = any_tile();
+            graph.set_priority(int(between(0, 9)));
+            graph.submit(AddCorner{}, read(from), readwrite(to));
+            AddCorner::cpu(same(from), same(to));
+        }
+        graph.run();
+        must(close(placed.result(), expected));
+        EXPECT_THAT([&] { tiles(tiles.rows(), 0); }, throws_saying("there is no tile"));
+    });
+}
+
+TEST(Guest, JoinsAStarpuThatTheHostStartedAndLeavesItRunning) {
+    stop_engine();
+    const Scratch home;
+    setenv("STARPU_PERF_MODEL_DIR", home.path().c_str(), 1);
+    starpu_conf conf{};
+    starpu_conf_init(&conf);
+    starpu_conf_noworker(&conf);
+    conf.ncpus = 2;
+    ASSERT_EQ(starpu_init(&conf), 0);
+    std::vector<double> a{2, 0, 0, 4};
+    std::vector<double> b{6, 8};
+    gesv(Runtime({.tile_width = 1}), view(a.data(), 2, 2, 2), view(b.data(), 2, 1, 2));
+    EXPECT_THAT(b, testing::ElementsAre(3, 2));
+    EXPECT_THAT([] { Runtime({.cpus = 1}); }, throws_saying("cannot be chosen"));
+    std::atomic<int> answers = 0;
+    starpu_execute_on_each_worker([](void* count) { ++*static_cast<std::atomic<int>*>(count); }, &answers, STARPU_CPU);
+    EXPECT_EQ(answers, 2);
+    starpu_shutdown();
+    unsetenv("STARPU_PERF_MODEL_DIR");
+}
+
+}  // namespace
+}  // namespace inlay::test
