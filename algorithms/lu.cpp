@@ -60,8 +60,9 @@ public:
         graph.submit(codelets::FactorPanel<T>{}, readwrite(factors_), write(pivots_));
     }
 
-    /// Sends the pivots to every rank, and each strip of L along its process row.
-    void distribute(const std::shared_ptr<PivotRecord>& record, Index first) {
+    /// Sends the pivots to every rank, and each strip of L to those of its process row that stand in
+/// `columns`, of which the panel's own is the first.
+void distribute(const std::shared_ptr<PivotRecord>& record, Index first, const std::vector<int>& columns) {
         const ProcessGrid& grid = panel_.grid();
         pivots_ = share(graph_, pivots_, grid.ranks());
         recorded_ =
@@ -73,11 +74,10 @@ public:
         first_ = first;
 
         for (const Strip& row : row_strips_) {
-            std::vector<int> process_row(grid.cols());
-            for (int col = 0; col < grid.cols(); ++col) {
-                process_row[col] = grid.rank_at(row.process, col);
-            }
-            const Route route{match(panel_.all_rows(), row.indices), {{0, 0, width_}}};
+            std::vector<int> process_row;
+process_row.reserve(columns.size());
+for (const int col : columns) process_row.push_back(grid.rank_at(row.process, col));
+const Route route{match(panel_.all_rows(), row.indices), {{0, 0, width_}}};
             const Tile<T> piece = one_strip() ? factors_ : pack(graph_, factors_, route);
             const int owner = panel_.owner(row, panel_.col_strips().front());
             lower_.push_back(share(graph_, send_to(graph_, piece, owner), process_row));
@@ -166,6 +166,20 @@ private:
     std::optional<RowExchange> exchange_;
 };
 
+/// The process columns that own some of the columns, in the order in which they need a panel.
+template <class T>
+std::vector<int> columns_with_work(const TiledMatrix<T>& a, const TiledMatrix<T>* carried) {
+std::vector<int> columns;
+std::vector<bool> seen(a.grid().cols());
+for (const TiledMatrix<T>* part : {&a, carried}) {
+for (const Strip& col : part != nullptr ? part->col_strips() : std::vector<Strip>{}) {
+if (!seen[col.process]) columns.push_back(col.process);
+seen[col.process] = true;
+}
+}
+return columns;
+}
+
 /// With `carried`, those columns are updated too and L is dropped. Without, L is kept and swapped.
 template <class T>
 std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
@@ -197,7 +211,7 @@ std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
         const TiledMatrix<T> active = a.below(first);
         graph.set_priority(priorities.of(k, k));
         Step<T> step(graph, active.col_range(panels[k]));
-        step.distribute(record, first);
+        step.distribute(record, first, columns_with_work(active.col_range({first, a.cols()}), carried));
 
         for_my_columns(active.col_range({next, a.cols()}), [&](const auto& part, const Strip& col) {
             graph.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width));

@@ -133,7 +133,7 @@ void Call::use(std::shared_ptr<Resident> resident, Mode mode) {
 }
 
 void Call::start(std::function<void(Graph&)> submit) {
-    if (graph_.has_gpus()) session_->submitter.linger(session_->engine.keep_polling());
+    
 ticket_ = session_->submitter.enqueue([this, submit = std::move(submit)] {
         try {
             submit_now(submit);

@@ -18,11 +18,6 @@ Index Submitter::enqueue(std::function<void()> job) {
     return issued_++;
 }
 
-void Submitter::linger(std::shared_ptr<void> held) {
-const std::scoped_lock lock(mutex_);
-lingering_ = std::move(held);
-}
-
 void Submitter::wait_for(Index ticket) {
     std::unique_lock lock(mutex_);
     if (finished_ == ticket && !busy_) run_next(lock);
@@ -32,15 +27,8 @@ void Submitter::wait_for(Index ticket) {
 void Submitter::serve() {
     std::unique_lock lock(mutex_);
     for (;;) {
-        const auto needed = [&] { return closing_ || (!busy_ && !jobs_.empty()); };
-const Index seen = issued_;
-if (lingering_ && !changed_.wait_for(lock, std::chrono::milliseconds(1), needed)) {
-if (issued_ == seen) lingering_.reset();
-continue;
-}
-changed_.wait(lock, [&] { return lingering_ || needed(); });
-if (!needed()) continue;
-if (closing_) return;
+        changed_.wait(lock, [&] { return closing_ || (!busy_ && !jobs_.empty()); });
+        if (closing_) return;
         run_next(lock);
     }
 }

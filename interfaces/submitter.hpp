@@ -21,9 +21,7 @@ public:
 
     /// The job must not throw. Returns its ticket.
     Index enqueue(std::function<void()> job);
-    /// Holds this until no job has come for a millisecond.
-void linger(std::shared_ptr<void> held);
-/// Runs the job here if it is next and has not begun, which saves a thread's waking.
+    /// Runs the job here if it is next and has not begun, which saves a thread's waking.
     void wait_for(Index ticket);
 
 private:
@@ -33,8 +31,7 @@ private:
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<std::function<void()>> jobs_;
-    std::shared_ptr<void> lingering_;
-Index issued_ = 0;
+    Index issued_ = 0;
     Index finished_ = 0;
     bool busy_ = false;
     bool closing_ = false;

@@ -30,7 +30,7 @@ int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
     return int(job.can_run(int(worker)) && (Engine::current().scheduler().has_policy() || job.seconds(int(worker)) <= tolerable_slowdown * job.on_gpu.seconds));
 }
 
-double microseconds(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
+double expected_length(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
     const Job& job = Job::of(task);
     return 1e6 * (arch->devices[0].type == STARPU_CPU_WORKER ? job.on_core : job.on_gpu).seconds;
 }
@@ -40,7 +40,7 @@ starpu_codelet* shared_codelet() {
     static starpu_perfmodel model = [] {
         starpu_perfmodel per_kind{};
         per_kind.type = STARPU_PER_ARCH;  // some policies abort on STARPU_PER_WORKER
-        per_kind.arch_cost_function = microseconds;
+        per_kind.arch_cost_function = expected_length;
         return per_kind;
     }();
     static starpu_codelet codelet = [] {

@@ -158,25 +158,18 @@ void Engine::trim_pools() const {
     for (const auto& pool : pools_) pool->trim();
 }
 
-std::shared_ptr<void> Engine::keep_polling() {
-const std::scoped_lock lock(wake_mutex_);
-if (pollers_++ == 0 && may_pause()) starpu_resume();
-return {this, [](Engine* engine) {
-const std::scoped_lock last(engine->wake_mutex_);
-if (--engine->pollers_ == 0 && engine->may_pause()) starpu_pause();
-}};
-}
-
 std::shared_ptr<void> Engine::keep_awake() {
-auto polling = keep_polling();
 const std::scoped_lock lock(wake_mutex_);
 if (wakers_++ == 0) {
 callers_blas_threads_ = host_blas::threads();
 host_blas::set_threads(1);
+if (may_pause()) starpu_resume();
 }
-return {this, [polling = std::move(polling)](Engine* engine) {
+return {this, [](Engine* engine) {
 const std::scoped_lock last(engine->wake_mutex_);
-if (--engine->wakers_ == 0) host_blas::set_threads(engine->callers_blas_threads_);
+if (--engine->wakers_ > 0) return;
+if (engine->may_pause()) starpu_pause();
+host_blas::set_threads(engine->callers_blas_threads_);
 }};
 }
 

@@ -64,8 +64,7 @@ public:
     /// While any of these is held, the workers poll and BLAS is single-threaded.
     [[nodiscard]] std::shared_ptr<void> keep_awake();
 
-    /// While this is held they poll, so that the next call need not wake them.
-[[nodiscard]] std::shared_ptr<void> keep_polling();
+    
 
 /// If a trace is wanted, it will show what happens until the result is released, and nothing
 /// earlier. Without this call it shows the engine's whole life.
@@ -109,7 +108,7 @@ std::unique_ptr<Scheduler> scheduler_;
 
     Mutex wake_mutex_;
     int wakers_ = 0;
-int pollers_ = 0;
+
     int callers_blas_threads_ = 1;
 };
 

@@ -3,7 +3,7 @@
 #include <starpu.h>
 
 
-#include <thread>
+
 
 #include "runtime/clock.hpp"
 #include "runtime/dispatch.hpp"
@@ -132,12 +132,8 @@ void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
     Visit::start({buffer, {}, Mode::read}, ledger_, buffer->home_node(), [](const RawBlock&) {});
 }
 
-// Beside a GPU this thread has a core to itself, and waking it takes as long as a small call.
 void Graph::drain() {
-constexpr double longest_spin = 300e-6;
-const double start = now();
-while (!simulated && has_gpus() && ledger_->counts().operations > 0 && now() < start + longest_spin) std::this_thread::yield();
-    ledger_->drain();
+ledger_->drain();
 }
 
 void Graph::wait() {

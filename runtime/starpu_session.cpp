@@ -87,6 +87,14 @@ const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUM
 
 }  // namespace
 
+bool StarpuSession::message_thread_rests() {
+#ifdef STARPU_MPI_RESTS_WHEN_IDLE
+return true;
+#else
+return false;
+#endif
+}
+
 std::string StarpuSession::version() {
     return fmt::format("StarPU {}.{}.{}", STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION,
                        STARPU_RELEASE_VERSION);

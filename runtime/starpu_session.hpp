@@ -15,6 +15,8 @@ class StarpuSession {
 public:
     
     static std::string version();
+/// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
+static bool message_thread_rests();
 
     /// `bus` is the bytes a second between the host and a GPU.
     StarpuSession(const Resources& resources, const Topology& topology,

@@ -192,7 +192,7 @@ return predict_solve_seconds(order, width, *first.model, own * arrangement.gflop
 
 /// The rule's width is good anywhere, so the models move it only a little, and for a clear gain.
 static Problem with_modelled_width(const Problem& by_rule, const Machine& machine) {
-constexpr double clear_gain = 0.98;
+constexpr double clear_gain = 0.95;
 const Index unit = machine.front().gpus.empty() ? 48 : 256;
 Problem best = by_rule;
 double least = clear_gain * by_rule.predicted_seconds(machine);

@@ -11,6 +11,7 @@
 
 #include "runtime/error.hpp"
 #include "runtime/host_blas.hpp"
+#include "runtime/starpu_session.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -46,9 +47,8 @@ int run_program(const char* name, int argc, char** argv,
     const bool launched = started_by_launcher();
     int rank = 0;
     if (launched) {
-        // StarPU-MPI's thread polls; this makes it give way to a worker on its core.
-        setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
-        int provided = 0;
+        setenv("OMPI_MCA_mpi_yield_when_idle", StarpuSession::message_thread_rests() ? "0" : "1", 0);
+int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     }

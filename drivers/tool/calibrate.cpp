@@ -25,8 +25,8 @@ namespace {
 
 using namespace codelets;
 
-constexpr int shapes_to_learn = 10;
-constexpr int shapes_to_test = 6;
+constexpr int shapes_to_learn = 16;
+constexpr int shapes_to_test = 8;
 
 double median(std::vector<double> values) {
     if (values.empty()) return 0;
@@ -56,40 +56,40 @@ struct Workbench {
     Tile<int> pivots;
 };
 
-/// Each codelet once, on m x n. `alone` submits a task and, on a GPU, waits for it.
+/// Offers each codelet once, on m x n.
 template <class T, class Submit>
-void every_codelet(const Workbench<T>& all, Index m, Index n, const Submit& alone) {
+void every_codelet(const Workbench<T>& all, Index m, Index n, const Submit& offer) {
     const auto corner = [](const auto& tile, Index rows, Index cols) { return tile.sub({0, rows}, {0, cols}); };
     const Tile<T> panel = corner(all.panel, m, n);
     const Tile<T> tile = corner(all.tile, m, n);
     const Tile<T> triangle = corner(all.triangle, n, n);
     const Gemm<T> gemm{{Compute<T>(1e-3), 1}};
-    alone(gemm, read(panel.below(n)), read(tile.top(n)), readwrite(tile.below(n)));
+    offer(gemm, read(panel.below(n)), read(tile.top(n)), readwrite(tile.below(n)));
     constexpr Index side = 16;
     const BatchItem<T, T> item{gemm, {nullptr, side, side, side}, {nullptr, side, side, side}, {nullptr, side, side, side}};
-    alone(StridedGemm<T, T>{item}, read(panel.top(side * side)), read(panel.top(side * side)), readwrite(corner(all.tile.transposed(), side * side, n)));
-    alone(Scale<T>{-1}, readwrite(tile));
-    alone(Convert<T, T>{}, read(corner(all.panel, 1, n)), write(tile));
-    alone(FillRandom<T>{{2, false, -0.5, 1}, Range{0, m / 4}, Range{0, n}}, write(tile.top(m / 4)));
+    offer(StridedGemm<T, T>{item}, read(panel.top(side * side)), read(panel.top(side * side)), readwrite(corner(all.tile.transposed(), side * side, n)));
+    offer(Scale<T>{-1}, readwrite(tile));
+    offer(Convert<T, T>{}, read(corner(all.panel, 1, n)), write(tile));
+    offer(FillRandom<T>{{2, false, -0.5, 1}, Range{0, m / 4}, Range{0, n}}, write(tile.top(m / 4)));
     if constexpr (Scalar<T>) {
         const Tile<int> pivots = all.pivots.top(n);
         const Tile<T> inverse = corner(all.inverse, n, n + 1);
         std::vector<RowMove> moves(n);
         for (int row = 0; row < n; ++row) moves[row] = {row, int(n) - 1 - row};
-        alone(Densify<T>{std::make_shared<std::vector<SparseEntry<T>>>(1)}, write(tile));
-        alone(GenerateHpl<T>{Range{0, m}, 0, m}, write(tile));
-        alone(Copy<T>::all_of({m, n}), read(tile), write(panel));
-        alone(FactorPanel<T>{}, readwrite(panel), write(pivots));
-        alone(InvertUnitLower<T>{}, read(triangle), write(inverse));
-        alone(SwapAndSolve<T>{}, read(pivots), read(triangle), read(inverse), readwrite(tile));
-        alone(SwapRows<T>{}, read(pivots), readwrite(tile));
-        alone(PermuteRows<T>{std::make_shared<std::vector<RowMove>>(moves)}, readwrite(tile));
-        alone(Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle), readwrite(tile.top(n)));
-        alone(RowNorms<T>{VectorNorm::one}, read(tile), write(all.norms.top(m)));
+        offer(Densify<T>{std::make_shared<std::vector<SparseEntry<T>>>(1)}, write(tile));
+        offer(GenerateHpl<T>{Range{0, m}, 0, m}, write(tile));
+        offer(Copy<T>::all_of({m, n}), read(tile), write(panel));
+        offer(FactorPanel<T>{}, readwrite(panel), write(pivots));
+        offer(InvertUnitLower<T>{}, read(triangle), write(inverse));
+        offer(SwapAndSolve<T>{}, read(pivots), read(triangle), read(inverse), readwrite(tile));
+        offer(SwapRows<T>{}, read(pivots), readwrite(tile));
+        offer(PermuteRows<T>{std::make_shared<std::vector<RowMove>>(moves)}, readwrite(tile));
+        offer(Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle), readwrite(tile.top(n)));
+        offer(RowNorms<T>{VectorNorm::one}, read(tile), write(all.norms.top(m)));
     }
 }
 
-/// The cores all work at once, as they do in a real run. Returns the errors on the test shapes.
+/// One codelet at a time, on all the cores at once. Returns the errors on the test shapes.
 template <class T>
 std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     Graph graph(engine);
@@ -100,10 +100,6 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     while (gpu && most.rows > 2 * most.cols && 3 * most.entries() * sizeof(T) > double(engine.least_gpu_memory())) most.rows /= 2;
     std::vector<Workbench<T>> workers;
     for (int i = 0; i < (gpu ? 1 : engine.cpu_count()); ++i) workers.emplace_back(graph, most);
-    const auto alone = [&](const auto& codelet, const auto&... operands) {
-        graph.submit(codelet, operands...);
-        if (gpu) graph.wait();
-    };
     std::mt19937 seeded(sizeof(T));
     std::shared_ptr<void> traced;
     for (int shape = 0; shape < shapes_to_learn + shapes_to_test; ++shape) {
@@ -111,7 +107,15 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
         if (shape == shapes_to_learn) traced = engine.trace_this();
         const Index n = unit * std::uniform_int_distribution<Index>(2, 8)(seeded);
         const Index m = 16 * std::uniform_int_distribution<Index>(most.cols / 8, most.rows / 16)(seeded);
-        for (const Workbench<T>& operands : workers) every_codelet(operands, m, n, alone);
+        for (int turn = 0, count = 1; turn < count; ++turn) {
+for (const Workbench<T>& operands : workers) {
+count = 0;
+every_codelet(operands, m, n, [&](const auto& codelet, const auto&... accesses) {
+if (count++ == turn) graph.submit(codelet, accesses...);
+});
+}
+graph.wait();
+}
     }
     graph.wait();
     std::vector<double> errors;
