@@ -23,7 +23,9 @@ include(cmake/CompilerFlags.cmake)
 add_library(inlay SHARED)
 add_library(Inlay::inlay ALIAS inlay)
 set_target_properties(inlay PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_include_directories(inlay PUBLIC include)
+include(GNUInstallDirs)
+target_include_directories(inlay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(inlay PUBLIC cxx_std_20)
 
 # What code needs to see the library's own layers, as the drivers and tests do.
@@ -38,9 +40,10 @@ if(INLAY_WITH_CUDA)
 endif()
 target_link_libraries(inlay PRIVATE inlay_internals PkgConfig::StarPU PkgConfig::Hwloc ${CMAKE_DL_LIBS})
 
-foreach(layer perfmodels runtime codelets algorithms interfaces drivers)
+foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/c interfaces/drop_in drivers)
     add_subdirectory(${layer})
 endforeach()
+include(cmake/Install.cmake)
 if(INLAY_TESTS)
     enable_testing()
     add_subdirectory(tests)

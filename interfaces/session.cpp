@@ -10,7 +10,10 @@ namespace detail {
 std::shared_ptr<Session> Session::start(EngineOptions options, Communicator ranks,
                                         std::optional<Index> tile_width) {
     return {new Session(std::move(options), std::move(ranks), tile_width), [](Session* session) {
-                if (!session->forked()) delete session;
+                if (session->forked()) return;
+                // StarPU-MPI cannot stop without MPI, so the workers stay asleep until the exit.
+                if (session->engine.ranks().outlived_mpi()) return session->engine.trim_pools();
+                delete session;
             }};
 }
 

@@ -12,10 +12,17 @@
 namespace inlay {
 namespace {
 
+bool mpi_has_ended() {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    return finalized != 0;
+}
+
 /// Starts a collective and waits for it, where MPI_Wait would spin on a worker's core.
 template <class Start>
 void complete(Start start) {
     using namespace std::chrono_literals;
+    require(!mpi_has_ended(), "MPI has been finalized");
     MPI_Request request = MPI_REQUEST_NULL;
     start(&request);
     const auto begun = std::chrono::steady_clock::now();
@@ -34,9 +41,7 @@ void complete(Start start) {
 Communicator Communicator::adopt(int mpi_handle) {
     Communicator owner;
     owner.handle_.reset(new int(mpi_handle), [](const int* handle) {
-        int finalized = 0;
-        MPI_Finalized(&finalized);
-        if (finalized == 0) {
+        if (!mpi_has_ended()) {
             MPI_Comm communicator = MPI_Comm_f2c(*handle);
             MPI_Comm_free(&communicator);
         }
@@ -51,8 +56,15 @@ Communicator Communicator::duplicate(int mpi_handle) {
     int initialized = 0;
     MPI_Initialized(&initialized);
     require(initialized != 0, "MPI has not been started");
+    require(!mpi_has_ended(), "MPI has been finalized");
+    MPI_Comm original = MPI_Comm_f2c(mpi_handle);
+    require(original != MPI_COMM_NULL && original != MPI_Comm{},
+            "{} is not the Fortran handle of a communicator", mpi_handle);
+    int joins_two_groups = 0;
+    MPI_Comm_test_inter(original, &joins_two_groups);
+    require(joins_two_groups == 0, "an intercommunicator cannot hold a runtime's ranks");
     MPI_Comm copy = MPI_COMM_NULL;
-    MPI_Comm_dup(MPI_Comm_f2c(mpi_handle), &copy);
+    MPI_Comm_dup(original, &copy);
     MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);  // a lost rank ends the job
     Communicator ranks = adopt(MPI_Comm_c2f(copy));
     int threading = 0;
@@ -61,6 +73,10 @@ Communicator Communicator::duplicate(int mpi_handle) {
             "Inlay calls MPI from two threads: start MPI with MPI_Init_thread and "
             "MPI_THREAD_MULTIPLE");
     return ranks;
+}
+
+bool Communicator::outlived_mpi() const {
+    return size_ > 1 && mpi_has_ended();
 }
 
 Communicator Communicator::same_host() const {

@@ -25,6 +25,8 @@ public:
     [[nodiscard]] int size() const { return size_; }
     /// Only where size() > 1.
     [[nodiscard]] int mpi_handle() const { return *handle_; }
+    /// Whether the host has finalized MPI. Every exchange then throws.
+    [[nodiscard]] bool outlived_mpi() const;
 
     /// The ranks that share this one's memory.
     [[nodiscard]] Communicator same_host() const;

@@ -1,0 +1,212 @@
+#ifndef INLAY_INLAY_H
+#define INLAY_INLAY_H
+/* Inlay's C99 interface. Each routine does what its namesake in inlay/routines.hpp does.
+ *
+ * A routine's last argument says when it returns. With NULL, it waits. Otherwise it returns at
+ * once and stores a future there, and its results, `info` too, are written by inlay_wait. */
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* NOLINTBEGIN(readability-identifier-naming,modernize-*) */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum inlay_status {
+    INLAY_OK = 0,
+    INLAY_INVALID_ARGUMENT, /* Nothing was written. */
+    INLAY_OUT_OF_MEMORY,    /* Nothing was written. */
+    INLAY_DEVICE_ERROR,
+    INLAY_TASK_ERROR, /* The outputs are undefined. */
+    INLAY_IO_ERROR
+} inlay_status;
+
+/* Why this thread's latest failed call failed. The text lasts until its next failure. */
+const char* inlay_last_error(void);
+
+/* ---- The runtime ---- */
+
+enum { INLAY_AUTO = -1 };
+
+/* Start from inlay_default_options(), in which every number is INLAY_AUTO. */
+typedef struct inlay_options {
+    int cpus;
+    int gpus;
+    int64_t gpu_memory; /* Most bytes of data on each GPU. */
+    int64_t tile_width;
+    const char* scheduler; /* NULL for Inlay's own. */
+    int has_communicator;  /* 0 by default. */
+    int communicator;      /* MPI_Comm_c2f(comm). */
+    /* Gets warnings, one line each. With NULL they go to stderr. */
+    void (*notify)(const char* line, void* context);
+    void* notify_context;
+} inlay_options;
+
+typedef struct inlay_runtime inlay_runtime;
+typedef struct inlay_future inlay_future;
+
+typedef struct inlay_resources {
+    int rank;
+    int rank_count;
+    int cpu_count;
+    int gpu_count;
+} inlay_resources;
+
+inlay_options inlay_default_options(void);
+/* `options` may be NULL. A process has one runtime at a time. */
+inlay_status inlay_start(const inlay_options* options, inlay_runtime** runtime);
+/* The workers stop once its futures and factorizations are gone too. NULL is ignored. */
+void inlay_stop(inlay_runtime* runtime);
+inlay_status inlay_get_resources(const inlay_runtime* runtime, inlay_resources* resources);
+inlay_status inlay_set_stream(inlay_runtime* runtime, void* cuda_stream);
+inlay_status inlay_free_caches(inlay_runtime* runtime);
+/* Waits for a call, and frees its future whatever the status. */
+inlay_status inlay_wait(inlay_future* future);
+
+/* ---- Operands ---- */
+
+typedef enum inlay_type {
+    INLAY_FLOAT,
+    INLAY_DOUBLE,
+    INLAY_COMPLEX_FLOAT,
+    INLAY_COMPLEX_DOUBLE,
+    INLAY_HALF,
+    INLAY_BFLOAT16
+} inlay_type;
+typedef enum inlay_layout { INLAY_COLUMN_MAJOR, INLAY_ROW_MAJOR } inlay_layout;
+typedef enum inlay_op { INLAY_NO_OP, INLAY_TRANSPOSE, INLAY_ADJOINT } inlay_op;
+typedef enum inlay_side { INLAY_LEFT, INLAY_RIGHT } inlay_side;
+typedef enum inlay_triangle { INLAY_LOWER, INLAY_UPPER } inlay_triangle;
+typedef enum inlay_diagonal { INLAY_NON_UNIT, INLAY_UNIT } inlay_diagonal;
+typedef enum inlay_math { INLAY_EXACT, INLAY_TF32 } inlay_math;
+typedef enum inlay_norm_kind {
+    INLAY_MAX_NORM,
+    INLAY_ONE_NORM,
+    INLAY_INFINITY_NORM,
+    INLAY_FROBENIUS_NORM
+} inlay_norm_kind;
+
+/* Alpha and beta, for every type. For a real type, `imag` must be 0. */
+typedef struct inlay_scalar {
+    double real;
+    double imag;
+} inlay_scalar;
+
+/* ScaLAPACK's distribution, on a grid that holds all of the runtime's ranks. */
+typedef struct inlay_block_cyclic {
+    int64_t row_block;
+    int64_t col_block;
+    int grid_rows;
+    int grid_cols;
+    inlay_layout rank_order;
+    int first_row; /* The process row that has the first block. */
+    int first_col;
+} inlay_block_cyclic;
+
+/* The caller's array, in host memory or a GPU's. Routines see `op` of it. */
+typedef struct inlay_matrix {
+    inlay_type type;
+    void* data;
+    int64_t rows;
+    int64_t cols;
+    int64_t ld;
+    inlay_layout layout;
+    inlay_op op;
+    /* If not NULL, `data` holds this rank's blocks of a matrix of `rows` x `cols` in all. */
+    const inlay_block_cyclic* spread;
+} inlay_matrix;
+
+/* Matrices like `first`. Item i starts i `stride` entries after it, or else at pointers[i]. */
+typedef struct inlay_batch {
+    inlay_matrix first;
+    int64_t count; /* An input's may be 1, and all items then share it. */
+    int64_t stride;
+    const void* const* pointers;
+} inlay_batch;
+
+/* Compressed sparse rows, counted from 0. */
+typedef struct inlay_csr {
+    inlay_type type;
+    int64_t rows;
+    int64_t cols;
+    int64_t entries;
+    int index_bytes; /* 4 or 8. */
+    const void* row_starts;
+    const void* col_indices;
+    const void* values;
+} inlay_csr;
+
+/* A local matrix, stored by columns. */
+inlay_matrix inlay_view(inlay_type type, const void* data, int64_t rows, int64_t cols, int64_t ld);
+inlay_scalar inlay_real(double value);
+
+/* ---- Routines ---- */
+
+/* C = alpha A B + beta C. */
+inlay_status inlay_gemm(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
+                        inlay_scalar beta, inlay_matrix c, inlay_math math, inlay_future** future);
+/* Y = alpha A B + beta C, where C is 1 x 1, a row, a column, or has Y's shape. */
+inlay_status inlay_gemm_broadcast(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a,
+                                  inlay_matrix b, inlay_scalar beta, inlay_matrix c, inlay_matrix y,
+                                  inlay_math math, inlay_future** future);
+inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inlay_batch a,
+                                inlay_batch b, inlay_scalar beta, inlay_batch c, inlay_math math,
+                                inlay_future** future);
+/* `triangle` is that of op(A). */
+inlay_status inlay_trsm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
+                        inlay_future** future);
+
+/* `pivots` has min(rows, cols) entries. A singular matrix is no error: `info` is then LAPACK's. */
+inlay_status inlay_getrf(inlay_runtime* runtime, inlay_matrix a, int64_t* pivots, int64_t* info,
+                         inlay_future** future);
+inlay_status inlay_getrs(inlay_runtime* runtime, inlay_op op, inlay_matrix factors,
+                         const int64_t* pivots, inlay_matrix b, inlay_future** future);
+/* `pivots` may be NULL. */
+inlay_status inlay_gesv(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, int64_t* pivots,
+                        int64_t* info, inlay_future** future);
+inlay_status inlay_laswp(inlay_runtime* runtime, inlay_matrix a, const int64_t* pivots,
+                         int64_t count, int64_t first, int backwards, inlay_future** future);
+
+inlay_status inlay_copy(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
+                        inlay_future** future);
+inlay_status inlay_expand(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
+                          inlay_future** future);
+inlay_status inlay_scatter(inlay_runtime* runtime, inlay_matrix local, int root,
+                           inlay_matrix distributed, inlay_future** future);
+inlay_status inlay_gather(inlay_runtime* runtime, inlay_matrix distributed, int root,
+                          inlay_matrix local, inlay_future** future);
+inlay_status inlay_norm(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matrix a, double* norm,
+                        inlay_future** future);
+
+/* Several threads call `entry` at once. For a real type its imaginary part is ignored. */
+inlay_status inlay_fill(inlay_runtime* runtime, inlay_matrix a,
+                        inlay_scalar (*entry)(int64_t row, int64_t col, void* context),
+                        void* context, inlay_future** future);
+inlay_status inlay_fill_uniform(inlay_runtime* runtime, inlay_matrix a, uint64_t seed, double low,
+                                double high, inlay_future** future);
+inlay_status inlay_fill_normal(inlay_runtime* runtime, inlay_matrix a, uint64_t seed, double mean,
+                               double deviation, inlay_future** future);
+/* B = the part of A, of B's shape, that starts at this row and column. */
+inlay_status inlay_slice(inlay_runtime* runtime, inlay_csr a, int64_t first_row, int64_t first_col,
+                         inlay_matrix b, inlay_future** future);
+
+/* ---- Factors that stay where the work left them, so that each solve moves only B ---- */
+
+typedef struct inlay_factorization inlay_factorization;
+
+/* Factors A in place. Its memory must stay as it is until the factorization is freed. */
+inlay_status inlay_factor(inlay_runtime* runtime, inlay_matrix a, int64_t* info,
+                          inlay_factorization** factorization);
+inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
+                         inlay_future** future);
+/* Wait for its solves first. NULL is ignored. */
+void inlay_free_factorization(inlay_factorization* factorization);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(readability-identifier-naming,modernize-*) */
+
+#endif

@@ -1,0 +1,150 @@
+#pragma once
+// From C's arguments to C++'s, and from exceptions to status codes.
+
+#include <bit>
+
+#include "inlay/inlay.h"
+#include "inlay/inlay.hpp"
+#include "runtime/error.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct inlay_runtime {
+    inlay::Runtime runtime;
+};
+
+struct inlay_future {
+    std::function<void()> wait;
+};
+
+struct inlay_factorization {
+    std::function<inlay::Future<>(const inlay_matrix&, inlay::Op)> solve;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace inlay::c_api {
+
+/// Records the text of the exception that is being handled.
+inlay_status status_of_exception() noexcept;
+
+template <class Body>
+inlay_status guarded(Body body) noexcept {
+    try {
+        body();
+        return INLAY_OK;
+    } catch (...) {
+        return status_of_exception();
+    }
+}
+
+template <class T>
+T& given(T* pointer, const char* name) {
+    require(pointer != nullptr, "{} is null", name);
+    return *pointer;
+}
+
+using Wait = std::function<void()>;
+
+/// `start` makes the call, and returns how to wait for it.
+template <class Start>
+inlay_status call(inlay_future** future, Start start) noexcept {
+    if (future != nullptr) *future = nullptr;
+    return guarded([&] {
+        Wait wait = start();
+        if (future == nullptr) return wait();
+        *future = new inlay_future{std::move(wait)};
+    });
+}
+
+inline const Runtime& runtime_of(const inlay_runtime* handle) {
+    return given(handle, "the runtime").runtime;
+}
+
+inline Wait waiting_for(Future<> future) {
+    return [shared = std::make_shared<Future<>>(std::move(future))] { shared->get(); };
+}
+inline Wait waiting_for(Future<double> future, double& result) {
+    return [&result, shared = std::make_shared<Future<double>>(std::move(future))] {
+        result = shared->get();
+    };
+}
+inline Wait waiting_for(Future<LuStatus> future, Index& info) {
+    return [&info, shared = std::make_shared<Future<LuStatus>>(std::move(future))] {
+        info = shared->get().info;
+    };
+}
+
+/// C's enumerators are in the order of C++'s, but C lets an enum hold any int.
+template <class Option, class Given>
+Option option(const Given& value, Option last, const char* name) {
+    const int number = std::bit_cast<int>(value);
+    require(number >= 0 && number <= int(last), "{} is not a value of {}", number, name);
+    return Option(number);
+}
+
+/// Calls `visit` with a value of the type.
+template <class Visit>
+auto with_entry(const inlay_type& type, Visit visit) {
+    switch (option(type, INLAY_BFLOAT16, "inlay_type")) {
+        case INLAY_FLOAT:
+            return visit(float{});
+        case INLAY_DOUBLE:
+            return visit(double{});
+        case INLAY_COMPLEX_FLOAT:
+            return visit(std::complex<float>{});
+        case INLAY_COMPLEX_DOUBLE:
+            return visit(std::complex<double>{});
+        case INLAY_HALF:
+            return visit(Half{});
+        default:
+            return visit(BFloat16{});
+    }
+}
+
+template <class Visit>
+auto with_scalar(const inlay_type& type, Visit visit) {
+    return with_entry(type, [&]<class T>(T entry) -> decltype(visit(0.0)) {
+        if constexpr (Scalar<T>) return visit(entry);
+        fail(Fault::invalid_argument, "this routine does not take 16-bit entries");
+    });
+}
+
+template <class T>
+T entry_from(inlay_scalar value) {
+    if constexpr (Complex<T>) {
+        return T(std::complex(value.real, value.imag));
+    } else {
+        return T(value.real);
+    }
+}
+
+template <class T>
+Compute<T> scalar(inlay_scalar value) {
+    require(Complex<T> || value.imag == 0, "a scalar for real matrices has an imaginary part");
+    return entry_from<Compute<T>>(value);
+}
+
+inline void require_type(const inlay_type& type, auto entry) {
+    const auto same = [](auto other) { return std::is_same_v<decltype(other), decltype(entry)>; };
+    require(with_entry(type, same), "the operands' types do not go together");
+}
+
+template <class T>
+Matrix<T> matrix(const inlay_matrix& array) {
+    require_type(array.type, T{});
+    const auto layout = [](const inlay_layout& value) {
+        return option(value, Layout::row_major, "inlay_layout");
+    };
+    detail::View view{array.data, array.rows,           array.cols,
+                      array.ld,   layout(array.layout), sizeof(T)};
+    if (const inlay_block_cyclic* spread = array.spread) {
+        view.spread = {spread->row_block, spread->col_block,          spread->grid_rows,
+                       spread->grid_cols, layout(spread->rank_order), spread->first_row,
+                       spread->first_col};
+    }
+    const Op op = option(array.op, Op::adjoint, "inlay_op");
+    if (op != Op::none) view = view.transposed();
+    view.conjugated = Complex<T> && op == Op::adjoint;
+    return Matrix<T>(view);
+}
+
+}  // namespace inlay::c_api

@@ -1,0 +1,32 @@
+# Loading libinlay costs time and memory, so the drop-ins are thin, and load this on demand.
+add_library(inlay_backend MODULE backend.cpp execute.cpp hand_over.cpp)
+target_link_libraries(inlay_backend PRIVATE inlay inlay_internals PkgConfig::StarPU)
+set(backend_file drop-in-${PROJECT_VERSION})
+set_target_properties(inlay_backend PROPERTIES
+    PREFIX "" OUTPUT_NAME ${backend_file} UNITY_BUILD OFF
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlay)
+
+# The arguments after `prefix` are libraries to hand calls to, should the host have loaded none.
+function(inlay_drop_in name prefix)
+    set(target inlay_${name})
+    add_library(${target} SHARED gate.cpp next_library.cpp settings.cpp ${name}_calls.cpp ${name}_exports.cpp)
+    add_library(Inlay::${name} ALIAS ${target})
+    add_dependencies(${target} inlay_backend)
+    set_target_properties(${target} PROPERTIES
+        EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION 0 CXX_VISIBILITY_PRESET hidden)
+    list(FILTER ARGN INCLUDE REGEX "\\.so")
+    list(REMOVE_DUPLICATES ARGN)
+    list(JOIN ARGN "\",\"" fallbacks)
+    target_compile_definitions(${target} PRIVATE
+        INLAY_BACKEND_FILE="${backend_file}.so" INLAY_ROUTINE_PREFIX="${prefix}"
+        INLAY_FALLBACK_LIBRARIES="${fallbacks}" INLAY_DRIVES_GPUS=$<BOOL:${INLAY_WITH_CUDA}>)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_options(${target} PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+endfunction()
+
+inlay_drop_in(lapack "" ${LAPACK_LIBRARIES} liblapack.so.3)
+inlay_drop_in(scalapack p ${SCALAPACK_LIBRARY} libscalapack-openmpi.so.2.2)
+target_sources(inlay_scalapack PRIVATE descriptor.cpp)
+target_link_libraries(inlay_scalapack PRIVATE MPI::MPI_CXX)

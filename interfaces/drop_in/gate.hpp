@@ -1,0 +1,36 @@
+#pragma once
+// The way of every call: it is counted, and then tiled or handed on.
+
+#include <atomic>
+
+#include "interfaces/drop_in/request.hpp"
+
+namespace inlay::drop_in {
+
+/// Below this size no GPU repays its transfers, so the models are not asked.
+constexpr int least_modelled_size = 512;
+
+/// Held while the drop-in has a call, so that the calls which that one causes go straight on.
+class Visit {
+public:
+    Visit(Routine routine, Precision precision);
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit();
+
+    [[nodiscard]] bool from_host() const { return from_host_; }
+    /// Needs `backend_is_ready`. False if the call is the next library's after all.
+    bool tile(Request& request) const;
+
+private:
+    std::atomic<long>& tiled_;
+    bool from_host_;
+};
+
+/// It depends on the settings and the global sizes alone, so all ranks agree.
+bool is_large_enough(const Request& request);
+
+/// Loads the backend, unless no call could be tiled here.
+bool backend_is_ready();
+
+}  // namespace inlay::drop_in

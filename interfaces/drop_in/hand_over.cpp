@@ -1,0 +1,53 @@
+#include "interfaces/drop_in/hand_over.hpp"
+
+#include "interfaces/session.hpp"
+
+namespace inlay::drop_in {
+namespace {
+
+// Measured with an H100 and 16 cores.
+constexpr double call_seconds = 150e-6;
+constexpr double small_copy_rate = 8e9;  // of pageable memory, up to the size below
+constexpr double small_copy_bytes = 4 << 20;
+constexpr double staged_copy_rate = 25e9;
+
+/// A wrong choice to tile costs the host speed that it had, so the graph must win clearly.
+constexpr double margin = 1.25;
+
+double transfer_seconds(const Request& request, const Array& array) {
+    const auto entry = double(with_type(request.precision, [](auto x) { return sizeof x; }));
+    // A rank sees the blocks of its process row or column, and not only its own.
+    const double bytes = entry * double(array.rows) * double(array.cols) / std::sqrt(request.ranks);
+    const double small = std::min(bytes, small_copy_bytes);
+    return small / small_copy_rate + (bytes - small) / staged_copy_rate;
+}
+
+const Array& output_of(const Request& request) {
+    return request.routine == Routine::gemm ? request.c : request.b;
+}
+
+}  // namespace
+
+bool tiling_is_faster(const Runtime& runtime, const Request& request) {
+    const Engine& engine = runtime.session()->engine;
+    if (engine.gpu_count() == 0) return false;
+    const bool single = request.precision == Precision::s || request.precision == Precision::c;
+    const auto share_of = [&](std::size_t devices, double steps) {
+        return Cost{.flops = request.flops() / request.ranks / double(devices),
+                    .steps = steps,
+                    .real_bytes = single ? 4 : 8};
+    };
+    // The host's library is credited with GEMM's rate on every core, for every routine.
+    const double handed_on = roofline_seconds(engine.core_model().rates(),
+                                              share_of(engine.resources().cores.cores.size(), 0));
+
+    const double columns = request.factors() ? double(std::min(request.a.rows, request.a.cols)) : 0;
+    double tiled = call_seconds + roofline_seconds(engine.gpu_model().rates(),
+                                                   share_of(engine.gpu_count(), columns));
+    for (const Array* moved : {&request.a, &request.b, &request.c, &output_of(request)})
+        tiled += transfer_seconds(request, *moved);
+    if (request.factors()) tiled += transfer_seconds(request, request.a);
+    return margin * tiled < handed_on;
+}
+
+}  // namespace inlay::drop_in
