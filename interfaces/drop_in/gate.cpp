@@ -14,10 +14,6 @@ namespace {
 constexpr std::array routine_names{"gemm", "trsm", "getrf", "getrs", "gesv"};
 constexpr std::array precision_letters{'s', 'd', 'c', 'z'};
 
-struct Count {
-    std::atomic<long> calls;
-    std::atomic<long> tiled;
-};
 std::array<std::array<Count, precision_letters.size()>, routine_names.size()> counts;
 
 thread_local int depth = 0;
@@ -62,18 +58,21 @@ bool is_inlays_own_call() {
 }  // namespace
 
 Visit::Visit(Routine routine, Precision precision)
-    : tiled_(counts[int(routine)][int(precision)].tiled),
-      from_host_(depth++ == 0 && !is_inlays_own_call()) {
-    if (from_host_) ++counts[int(routine)][int(precision)].calls;
+    : count_(counts[int(routine)][int(precision)]), outermost_(depth++ == 0) {}
+
+// Counted last: Inlay's own calls are known for what they are only once the backend is loaded.
+Visit::~Visit() {
+    if (from_host()) ++count_.calls;
+    --depth;
 }
 
-Visit::~Visit() {
-    --depth;
+bool Visit::from_host() const {
+    return outermost_ && !is_inlays_own_call();
 }
 
 bool Visit::tile(Request& request) const {
     const bool tiled = backend.load()->run(settings(), request);
-    if (tiled) ++tiled_;
+    if (tiled) ++count_.tiled;
     return tiled;
 }
 

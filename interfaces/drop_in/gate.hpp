@@ -10,6 +10,11 @@ namespace inlay::drop_in {
 /// Below this size no GPU repays its transfers, so the models are not asked.
 constexpr int least_modelled_size = 512;
 
+struct Count {
+    std::atomic<long> calls;
+    std::atomic<long> tiled;
+};
+
 /// Held while the drop-in has a call, so that the calls which that one causes go straight on.
 class Visit {
 public:
@@ -18,13 +23,13 @@ public:
     Visit& operator=(const Visit&) = delete;
     ~Visit();
 
-    [[nodiscard]] bool from_host() const { return from_host_; }
+    [[nodiscard]] bool from_host() const;
     /// Needs `backend_is_ready`. False if the call is the next library's after all.
     bool tile(Request& request) const;
 
 private:
-    std::atomic<long>& tiled_;
-    bool from_host_;
+    Count& count_;
+    bool outermost_;
 };
 
 /// It depends on the settings and the global sizes alone, so all ranks agree.

@@ -1,6 +1,7 @@
 #include "interfaces/drop_in/hand_over.hpp"
 
 #include "interfaces/session.hpp"
+#include "runtime/host_blas.hpp"
 
 namespace inlay::drop_in {
 namespace {
@@ -32,14 +33,16 @@ bool tiling_is_faster(const Runtime& runtime, const Request& request) {
     const Engine& engine = runtime.session()->engine;
     if (engine.gpu_count() == 0) return false;
     const bool single = request.precision == Precision::s || request.precision == Precision::c;
-    const auto share_of = [&](std::size_t devices, double steps) {
+    const auto share_of = [&](int devices, double steps) {
         return Cost{.flops = request.flops() / request.ranks / double(devices),
                     .steps = steps,
                     .real_bytes = single ? 4 : 8};
     };
-    // The host's library is credited with GEMM's rate on every core, for every routine.
+    // The host's library is credited with GEMM's rate on each of its threads, for every routine.
+    const int cores =
+        std::max(1, engine.topology().core_count() / engine.resources().ranks_on_host);
     const double handed_on = roofline_seconds(engine.core_model().rates(),
-                                              share_of(engine.resources().cores.cores.size(), 0));
+                                              share_of(std::min(cores, host_blas::threads()), 0));
 
     const double columns = request.factors() ? double(std::min(request.a.rows, request.a.cols)) : 0;
     double tiled = call_seconds + roofline_seconds(engine.gpu_model().rates(),

@@ -1,0 +1,56 @@
+# These tests are hosts: each has a process to itself, and starts Inlay as a user would.
+set(environment
+    INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.supp:print_suppressions=0)
+
+function(inlay_host name)
+    add_executable(${name} ${ARGN})
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O0>)
+endfunction()
+
+inlay_host(inlay-guest-tests c_api_test.cpp guest_test.cpp mpi_guest_test.cpp)
+target_link_libraries(inlay-guest-tests PRIVATE inlay inlay_internals GTest::gmock_main)
+set(guest $<TARGET_FILE:inlay-guest-tests>)
+inlay_test(guest cpu ${guest} --gtest_filter=CApi.*:Guest.*)
+inlay_test(guest_fork cpu ${guest} --gtest_filter=GuestFork.*)
+# A child has its parent's memory without the threads that own it.
+set_property(TEST guest_fork APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+foreach(suite MpiGuest MpiPlainInit MpiFinalizedFirst)
+    inlay_test(guest_${suite} mpi
+               ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${guest} --gtest_filter=${suite}.*)
+endforeach()
+if(INLAY_WITH_CUDA)
+    inlay_test(guest_gpu gpu ${guest} --gtest_filter=GpuGuest.*)
+    set_tests_properties(guest_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+endif()
+
+if(INLAY_SANITIZE)
+    return()  # a sanitizer's library would have to be preloaded before the drop-in
+endif()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(lapack $<TARGET_FILE:inlay_lapack>)
+inlay_host(inlay-lapack-host lapack_host.cpp)
+target_link_libraries(inlay-lapack-host PRIVATE GTest::gmock_main LAPACK::LAPACK)
+inlay_test(lapack_host cpu ${here}/lapack_host.sh ${lapack} $<TARGET_FILE:inlay-lapack-host>)
+foreach(script netlib_blas netlib_lapack python)
+    inlay_test(${script} embedding ${here}/${script}.sh ${lapack})
+endforeach()
+inlay_test(install embedding ${here}/install.sh ${PROJECT_BINARY_DIR})
+
+if(SCALAPACK_LIBRARY)
+    inlay_host(inlay-scalapack-host scalapack_host.cpp)
+    target_compile_definitions(inlay-scalapack-host PRIVATE INLAY_SCALAPACK_FILE="${SCALAPACK_LIBRARY}")
+    target_link_libraries(inlay-scalapack-host PRIVATE
+        inlay_scalapack ${SCALAPACK_LIBRARY} MPI::MPI_CXX GTest::gmock ${CMAKE_DL_LIBS})
+    inlay_test(scalapack_host mpi ${here}/scalapack_host.sh ${lapack} $<TARGET_FILE:inlay-scalapack-host>)
+    inlay_test(netlib_scalapack mpi ${here}/netlib_scalapack.sh $<TARGET_FILE:inlay_scalapack>)
+endif()
+
+add_executable(inlay-drop-in-bench drop_in_bench.cpp)
+target_link_libraries(inlay-drop-in-bench PRIVATE inlay_lapack inlay_internals LAPACK::LAPACK ${CMAKE_DL_LIBS})
+if(INLAY_WITH_CUDA)
+    target_link_libraries(inlay-drop-in-bench PRIVATE CUDA::cusolver)
+endif()

@@ -1,0 +1,193 @@
+// The C interface passes its arguments on rightly. The routines have their own tests.
+
+#include "inlay/inlay.h"
+#include "tests/embedding/host.hpp"
+
+namespace inlay::test {
+namespace {
+
+using testing::ElementsAre;
+using Pair = std::complex<double>;
+using Doubles = std::vector<double>;
+
+inlay_matrix doubles(const Doubles& entries, Index rows) {
+    return inlay_view(INLAY_DOUBLE, entries.data(), rows, std::ssize(entries) / rows, rows);
+}
+
+class CApi : public testing::Test {
+protected:
+    void SetUp() override {
+        inlay_options options = inlay_default_options();
+        options.cpus = 2;
+        options.gpus = 0;
+        options.tile_width = 1;
+        options.notify = [](const char* line, void* all) {
+            *static_cast<std::string*>(all) += line;
+        };
+        options.notify_context = &notices;
+        ok(inlay_start(&options, &runtime));
+    }
+    void TearDown() override { inlay_stop(runtime); }
+
+    static void ok(inlay_status status) { EXPECT_EQ(status, INLAY_OK) << inlay_last_error(); }
+    static void refused(inlay_status status, const char* text) {
+        EXPECT_EQ(status, INLAY_INVALID_ARGUMENT);
+        EXPECT_THAT(inlay_last_error(), HasSubstr(text));
+    }
+
+    inlay_runtime* runtime = nullptr;
+    std::string notices;
+    const inlay_scalar zero = inlay_real(0);
+    const inlay_scalar one = inlay_real(1);
+    Doubles a{1, 3, 2, 4};
+    Doubles b{5, 7, 6, 8};
+    Doubles c = Doubles(4, NAN);
+};
+
+TEST_F(CApi, ReportsItsResources) {
+    inlay_resources found{};
+    ok(inlay_get_resources(runtime, &found));
+    EXPECT_THAT((std::array{found.rank, found.rank_count, found.cpu_count, found.gpu_count}),
+                ElementsAre(0, 1, 2, 0));
+    ok(inlay_set_stream(runtime, nullptr));
+    ok(inlay_free_caches(runtime));
+}
+
+TEST_F(CApi, MultipliesInEveryForm) {
+    ok(inlay_gemm(runtime, one, doubles(a, 2), doubles(b, 2), zero, doubles(c, 2), INLAY_EXACT,
+                  nullptr));
+    EXPECT_THAT(c, ElementsAre(19, 43, 22, 50));
+
+    inlay_matrix by_rows = doubles(a, 2);
+    by_rows.layout = INLAY_ROW_MAJOR;
+    const Doubles bias{100, 200};
+    ok(inlay_gemm_broadcast(runtime, one, by_rows, doubles(b, 2), one, doubles(bias, 2),
+                            doubles(c, 2), INLAY_EXACT, nullptr));
+    EXPECT_THAT(c, ElementsAre(126, 238, 130, 244));
+
+    const auto entry = [](const Doubles& all) {
+        return inlay_view(INLAY_DOUBLE, all.data(), 1, 1, 1);
+    };
+    const std::array<const void*, 4> reversed{&c[3], &c[2], &c[1], &c[0]};
+    ok(inlay_gemm_batched(runtime, one, {entry(a), 4, 1, nullptr}, {entry(b), 1, 0, nullptr}, zero,
+                          {entry(c), 4, 0, reversed.data()}, INLAY_EXACT, nullptr));
+    EXPECT_THAT(c, ElementsAre(20, 10, 15, 5));
+
+    const Pair x(1, 2);
+    Pair y;
+    inlay_matrix adjoint = inlay_view(INLAY_COMPLEX_DOUBLE, &x, 1, 1, 1);
+    adjoint.op = INLAY_ADJOINT;
+    ok(inlay_gemm(runtime, {0, 1}, adjoint, inlay_view(INLAY_COMPLEX_DOUBLE, &x, 1, 1, 1), zero,
+                  inlay_view(INLAY_COMPLEX_DOUBLE, &y, 1, 1, 1), INLAY_EXACT, nullptr));
+    EXPECT_EQ(y, Pair(0, 5));
+}
+
+TEST_F(CApi, ConvertsAndMultipliesSixteenBitEntries) {
+    for (const inlay_type type : {INLAY_HALF, INLAY_BFLOAT16}) {
+        std::array<std::uint16_t, 4> bits{};
+        std::array<float, 4> square{};
+        const inlay_matrix narrow = inlay_view(type, bits.data(), 2, 2, 2);
+        ok(inlay_copy(runtime, doubles(a, 2), narrow, nullptr));
+        EXPECT_EQ(bits[0], type == INLAY_HALF ? 0x3c00 : 0x3f80);
+        ok(inlay_gemm(runtime, one, narrow, narrow, zero,
+                      inlay_view(INLAY_FLOAT, square.data(), 2, 2, 2), INLAY_TF32, nullptr));
+        EXPECT_THAT(square, ElementsAre(7, 15, 10, 22));
+    }
+    EXPECT_THAT(notices, HasSubstr("TF32"));
+}
+
+TEST_F(CApi, ChainsCallsThroughFutures) {
+    System system(12);
+    std::vector<Index> pivots(12);
+    Index info = -1;
+    inlay_future* factored = nullptr;
+    inlay_future* solved = nullptr;
+    ok(inlay_getrf(runtime, doubles(system.a, 12), pivots.data(), &info, &factored));
+    ok(inlay_getrs(runtime, INLAY_NO_OP, doubles(system.a, 12), pivots.data(),
+                   doubles(system.b, 12), &solved));
+    inlay_stop(std::exchange(runtime, nullptr));
+    ok(inlay_wait(factored));
+    ok(inlay_wait(solved));
+    EXPECT_EQ(info, 0);
+    EXPECT_TRUE(system.solved());
+}
+
+TEST_F(CApi, SolvesAndReportsSingularMatrices) {
+    System system(12);
+    Index info = -1;
+    inlay_factorization* factors = nullptr;
+    ok(inlay_factor(runtime, doubles(system.a, 12), &info, &factors));
+    ok(inlay_solve(factors, INLAY_NO_OP, doubles(system.b, 12), nullptr));
+    inlay_free_factorization(factors);
+    EXPECT_TRUE(system.solved());
+
+    Doubles ones(4, 1.0);
+    ok(inlay_gesv(runtime, doubles(ones, 2), doubles(b, 2), nullptr, &info, nullptr));
+    EXPECT_EQ(info, 2);
+    ok(inlay_trsm(runtime, INLAY_LEFT, INLAY_LOWER, INLAY_UNIT, inlay_real(2), doubles(a, 2),
+                  doubles(b, 2), nullptr));
+    EXPECT_THAT(b, ElementsAre(10, -16, 12, -20));
+}
+
+TEST_F(CApi, FillsMovesAndMeasures) {
+    double step = 10;
+    const auto entry = [](Index row, Index col, void* by) {
+        return inlay_real(double(row) + double(col) * *static_cast<double*>(by));
+    };
+    ok(inlay_fill(runtime, doubles(c, 2), entry, &step, nullptr));
+    const Index pivot = 2;
+    ok(inlay_laswp(runtime, doubles(c, 2), &pivot, 1, 0, 0, nullptr));
+    EXPECT_THAT(c, ElementsAre(1, 0, 11, 10));
+    double norm = 0;
+    ok(inlay_norm(runtime, INLAY_INFINITY_NORM, doubles(c, 2), &norm, nullptr));
+    EXPECT_EQ(norm, 12);
+
+    ok(inlay_fill_uniform(runtime, doubles(c, 2), 1, 5, 6, nullptr));
+    EXPECT_THAT(c, Each(DoubleNear(5.5, 0.5)));
+    ok(inlay_fill_normal(runtime, doubles(c, 2), 1, -3, 1e-3, nullptr));
+    EXPECT_THAT(c, Each(DoubleNear(-3, 0.01)));
+    ok(inlay_expand(runtime, inlay_view(INLAY_DOUBLE, a.data(), 2, 1, 2), doubles(c, 2), nullptr));
+    EXPECT_THAT(c, ElementsAre(1, 3, 1, 3));
+
+    const inlay_block_cyclic alone{1, 1, 1, 1, INLAY_ROW_MAJOR, 0, 0};
+    inlay_matrix spread = doubles(c, 2);
+    spread.spread = &alone;
+    ok(inlay_scatter(runtime, doubles(a, 2), 0, spread, nullptr));
+    ok(inlay_gather(runtime, spread, 0, doubles(b, 2), nullptr));
+    EXPECT_EQ(b, a);
+
+    const std::array starts{0, 1, 2, 4};
+    const std::array cols{0, 1, 0, 2};
+    ok(inlay_slice(runtime, {INLAY_DOUBLE, 3, 3, 4, 4, starts.data(), cols.data(), a.data()}, 1, 1,
+                   doubles(c, 2), nullptr));
+    EXPECT_THAT(c, ElementsAre(3, 0, 0, 4));
+}
+
+TEST_F(CApi, BadArgumentsGetAStatusAndAText) {
+    const inlay_matrix square = doubles(a, 2);
+    const inlay_matrix out = doubles(b, 2);
+    Index info = 0;
+    inlay_runtime* second = runtime;
+    refused(inlay_start(nullptr, &second), "another runtime");
+    EXPECT_EQ(second, nullptr);
+    refused(inlay_copy(nullptr, square, out, nullptr), "the runtime is null");
+    refused(inlay_wait(nullptr), "the future is null");
+    refused(inlay_getrf(runtime, out, nullptr, &info, nullptr), "pivots");
+    refused(inlay_gesv(runtime, square, out, nullptr, nullptr, nullptr), "info is null");
+    refused(inlay_gemm(runtime, one, square, doubles(a, 4), one, out, INLAY_EXACT, nullptr),
+            "inner dimensions");
+    refused(inlay_gemm(runtime, {1, 1}, square, square, one, out, INLAY_EXACT, nullptr),
+            "imaginary");
+    const auto as = [&](inlay_type type) { return inlay_view(type, b.data(), 1, 1, 1); };
+    refused(inlay_gemm(runtime, one, square, square, one, as(INLAY_FLOAT), INLAY_EXACT, nullptr),
+            "types");
+    refused(inlay_copy(runtime, square, as(INLAY_COMPLEX_FLOAT), nullptr), "do not convert");
+    refused(inlay_copy(runtime, square, as(inlay_type(7)), nullptr),
+            "7 is not a value of inlay_type");
+    refused(inlay_gesv(runtime, as(INLAY_HALF), out, nullptr, &info, nullptr), "16-bit");
+    EXPECT_THAT(b, ElementsAre(5, 7, 6, 8));
+    std::thread([] { EXPECT_STREQ(inlay_last_error(), ""); }).join();
+}
+
+}  // namespace
+}  // namespace inlay::test

@@ -1,0 +1,185 @@
+// A ScaLAPACK program with plain MPI_Init, on 4 ranks, linked with the drop-in. It compares the
+// drop-in's results with ScaLAPACK's own where netlib's testers do not go.
+
+#include <dlfcn.h>
+#include <mpi.h>
+
+#include "tests/embedding/host.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+using Int = const int*;
+void Cblacs_get(int context, int what, int* value);
+void Cblacs_gridmap(int* context, int* ranks, int ld, int rows, int cols);
+void Cblacs_gridinfo(int context, int* rows, int* cols, int* row, int* col);
+void Cblacs_gridexit(int context);
+void pdgetrf_(Int m, Int n, double* a, Int ia, Int ja, Int desca, int* pivots, int* info);
+void pdgetrs_(const char* op, Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, int* pivots,
+              double* b, Int ib, Int jb, Int descb, int* info);
+void pdgesv_(Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, int* pivots, double* b, Int ib,
+             Int jb, Int descb, int* info);
+void pdgemm_(const char* op_a, const char* op_b, Int m, Int n, Int k, const double* alpha,
+             double* a, Int ia, Int ja, Int desca, double* b, Int ib, Int jb, Int descb,
+             const double* beta, double* c, Int ic, Int jc, Int descc);
+}
+// NOLINTEND(readability-identifier-naming)
+
+#define ORIGINAL(routine) \
+    reinterpret_cast<decltype(routine)*>(dlsym(dlopen(INLAY_SCALAPACK_FILE, RTLD_LAZY), #routine))
+
+namespace inlay::test {
+namespace {
+
+using testing::Pointwise;
+constexpr int order = 23;
+
+struct Grid {
+    /// `ranks` are by columns. Collective over all ranks, of which some may be left out.
+    Grid(int grid_rows, std::vector<int> ranks) {
+        Cblacs_get(-1, 0, &context);
+        Cblacs_gridmap(&context, ranks.data(), grid_rows, grid_rows, int(ranks.size()) / grid_rows);
+        Cblacs_gridinfo(context, &rows, &cols, &row, &col);
+    }
+    Grid(const Grid&) = delete;
+    Grid& operator=(const Grid&) = delete;
+    ~Grid() {
+        if (row >= 0) Cblacs_gridexit(context);
+    }
+
+    int context = -1, rows = -1, cols = -1, row = -1, col = -1;
+};
+
+/// Its first block is on the grid's last process.
+struct Spread {
+    template <class Entry>
+    Spread(const Grid& grid, int row_block, int col_block, Entry entry)
+        : descriptor{1,         grid.context,  order,         order, row_block,
+                     col_block, grid.rows - 1, grid.cols - 1, order} {
+        const auto mine = [](int block, int processes, int me) {
+            std::vector<int> indices;
+            for (int i = 0; i < order; ++i) {
+                if ((i / block + processes - 1) % processes == me) indices.push_back(i);
+            }
+            return indices;
+        };
+        rows = mine(row_block, grid.rows, grid.row);
+        const auto cols = mine(col_block, grid.cols, grid.col);
+        for (std::size_t j = 0; j < cols.size(); ++j) {
+            for (std::size_t i = 0; i < rows.size(); ++i)
+                local[i + j * order] = entry(rows[i], cols[j]);
+        }
+    }
+
+    std::array<int, 9> descriptor;
+    std::vector<int> rows;
+    std::vector<double> local = std::vector<double>(std::size_t{order} * order, -7);
+    std::vector<int> pivots = std::vector<int>(std::size_t{2} * order);
+};
+
+double entry(int row, int col) {
+    return std::sin(1.0 + row * row * 3 + col * col * 7 + row * col);
+}
+
+void expect_same(const Spread& ours, const Spread& theirs, int first_pivot = order) {
+    EXPECT_THAT(ours.local, Pointwise(DoubleNear(1e-9), theirs.local));
+    for (std::size_t i = 0; i < ours.rows.size(); ++i) {
+        if (ours.rows[i] < first_pivot) continue;
+        EXPECT_EQ(ours.pivots[i], theirs.pivots[i]) << "row " << ours.rows[i];
+    }
+}
+
+/// ScaLAPACK's own pdgesv would call the drop-in's pdgetrf.
+void original_gesv(Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, int* pivots, double* b,
+                   Int ib, Int jb, Int descb, int* info) {
+    ORIGINAL(pdgetrf_)(n, n, a, ia, ja, desca, pivots, info);
+    ORIGINAL(pdgetrs_)("N", n, nrhs, a, ia, ja, desca, pivots, b, ib, jb, descb, info);
+}
+
+/// On a sub-matrix that starts a block down and a block to the right.
+void compare_solves(const Grid& grid) {
+    if (grid.row < 0) return;
+    const int block = 3, start = 1 + block, n = order - block, nrhs = 5, column = 7;
+    const auto run = [&](auto* gesv, auto* getrs) {
+        Spread a(grid, block, block, entry);
+        Spread b(grid, block, 2, entry);
+        int info = -1;
+        gesv(&n, &nrhs, a.local.data(), &start, &start, a.descriptor.data(), a.pivots.data(),
+             b.local.data(), &start, &column, b.descriptor.data(), &info);
+        EXPECT_EQ(info, 0);
+        getrs("T", &n, &nrhs, a.local.data(), &start, &start, a.descriptor.data(), a.pivots.data(),
+              b.local.data(), &start, &column, b.descriptor.data(), &info);
+        EXPECT_EQ(info, 0);
+        return std::pair(a, b);
+    };
+    const auto ours = run(pdgesv_, pdgetrs_);
+    const auto theirs = run(original_gesv, ORIGINAL(pdgetrs_));
+    expect_same(ours.first, theirs.first, block);
+    expect_same(ours.second, theirs.second);
+}
+
+TEST(Scalapack, GridsOfAnyRanksMayAlternateAndBeReplaced) {
+    const Grid all(2, {0, 1, 2, 3});
+    compare_solves(all);
+    for (const auto& [rows, ranks] :
+         {std::pair{1, std::vector{3, 1}}, {2, {2, 0}}, {1, {2}}, {4, {3, 2, 1, 0}}}) {
+        compare_solves(Grid(rows, ranks));
+        compare_solves(all);
+    }
+    const Grid left(2, {0, 1});
+    const Grid right(1, {2, 3});
+    compare_solves(left);
+    compare_solves(right);
+}
+
+TEST(Scalapack, EveryRankLearnsOfASingularMatrix) {
+    const Grid grid(2, {0, 1, 2, 3});
+    Spread a(grid, 4, 4,
+             [](int row, int col) { return row == col && col != 5 && col != 8 ? 1 : 0; });
+    const int one = 1;
+    int info = 0;
+    pdgetrf_(&order, &order, a.local.data(), &one, &one, a.descriptor.data(), a.pivots.data(),
+             &info);
+    EXPECT_EQ(info, 6);
+}
+
+TEST(Scalapack, SolvesWithBlocksThatAreNotSquare) {
+    const Grid grid(2, {0, 1, 2, 3});
+    Spread a(grid, 3, 5, entry);
+    Spread b(grid, 2, 4, entry);
+    const int one = 1;
+    int info = -1;
+    pdgesv_(&order, &order, a.local.data(), &one, &one, a.descriptor.data(), a.pivots.data(),
+            b.local.data(), &one, &one, b.descriptor.data(), &info);
+    EXPECT_EQ(info, 0);
+    expect_same(b, Spread(grid, 2, 4, [](int row, int col) { return row == col ? 1 : 0; }));
+}
+
+TEST(Scalapack, MultipliesUnlikeBlocksAndHandsOnWhatStartsInsideOne) {
+    const Grid grid(2, {0, 1, 2, 3});
+    for (const int start : {7, 2}) {
+        const auto run = [&](auto* gemm) {
+            Spread a(grid, 2, 3, entry);
+            Spread b(grid, 6, 1, entry);
+            Spread c(grid, 3, 6, entry);
+            const int m = 11, n = 16, k = 13;
+            const double alpha = 2, beta = -1;
+            gemm("T", "N", &m, &n, &k, &alpha, a.local.data(), &start, &start, a.descriptor.data(),
+                 b.local.data(), &start, &start, b.descriptor.data(), &beta, c.local.data(), &start,
+                 &start, c.descriptor.data());
+            return c;
+        };
+        const Spread ours = run(pdgemm_);
+        expect_same(ours, run(ORIGINAL(pdgemm_)));
+    }
+}
+
+}  // namespace
+}  // namespace inlay::test
+
+int main(int argc, char** argv) {
+    testing::InitGoogleMock(&argc, argv);
+    MPI_Init(&argc, &argv);
+    const int status = RUN_ALL_TESTS();
+    MPI_Finalize();
+    return status;
+}
