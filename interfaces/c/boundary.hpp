@@ -46,7 +46,7 @@ using Wait = std::function<void()>;
 
 /// `start` makes the call, and returns how to wait for it.
 template <class Start>
-inlay_status call(inlay_future** future, Start start) noexcept {
+inlay_status call(inlay_future** future, Start start) {
     if (future != nullptr) *future = nullptr;
     return guarded([&] {
         Wait wait = start();

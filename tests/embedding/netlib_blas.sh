@@ -15,7 +15,7 @@ for p in "$@"; do
     for routine in GEMM TRSM; do
         expect "${p}blat3.out" "${p^^}$routine +PASSED THE TESTS OF ERROR-EXITS"
         expect "${p}blat3.out" "${p^^}$routine +PASSED THE COMPUTATIONAL TESTS"
-        expect_tiled log "$p${routine,,}" 40 # the error exits
+        expect_tiled log "$p${routine,,}" 60 # the error exits
     done
 
     # This tester needs netlib's own CBLAS, which then also serves Inlay's tasks, through ?gemm_.
@@ -27,6 +27,6 @@ for p in "$@"; do
         expect log "cblas_$p$routine +PASSED THE TESTS OF ERROR-EXITS"
         expect log "cblas_$p$routine +PASSED THE COLUMN-MAJOR +COMPUTATIONAL TESTS"
         expect log "cblas_$p$routine +PASSED THE ROW-MAJOR +COMPUTATIONAL TESTS"
-        expect_tiled log "$p$routine" 150
+        expect_tiled log "$p$routine" 150 # the error exits
     done
 done

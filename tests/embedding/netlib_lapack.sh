@@ -21,6 +21,7 @@ for p in "$@"; do
     tiling "$library" "$netlib/lapack/xlintst$p" < input > tiled 2> log || fail "xlintst$p" tiled log
     expect tiled "End of tests"
     grep -E "tests run|error exits|failed to pass" tiled
+    echo "$(failures tiled | wc -l) failures, and $(failures stock | wc -l) without Inlay"
     comm -13 <(failures stock) <(failures tiled) > new
     [[ ! -s new ]] || fail "xlintst$p has new failures" new
     for routine in gemm trsm getrf getrs gesv; do expect_tiled log "$p$routine" 5; done
