@@ -1,6 +1,5 @@
 #include "algorithms/lu.hpp"
 
-
 #include <optional>
 
 #include "algorithms/lu_tuning.hpp"
@@ -21,9 +20,7 @@ using PanelPivots = codelets::Pivots<const int>;
 class Priorities {
 public:
     Priorities(Index steps, double panels_in_window, bool on_gpu)
-        : steps_(double(steps)), panels_in_window_(panels_in_window), panel_cost_(on_gpu ? 4 : 1) {
-        
-    }
+        : steps_(double(steps)), panels_in_window_(panels_in_window), panel_cost_(on_gpu ? 4 : 1) {}
 
     /// For step k's work on the column that is the panel of step j. Far columns are as pressing
     /// as the last panel in the window, which waits for this step's memory.
@@ -32,7 +29,7 @@ public:
         const double due = std::min(double(j), double(k) + panels_in_window_ / left);
         const double left_when_due = std::max(0.0, 1 - due / steps_);
         const double path = left * left + panel_cost_ * left_when_due * left_when_due;
-        
+
         return {int(path / (1 + panel_cost_) * (1 << 29)) - int(j - k), j <= k + 1};
     }
 
@@ -60,9 +57,11 @@ public:
         graph.submit(codelets::FactorPanel<T>{}, readwrite(factors_), write(pivots_));
     }
 
-    /// Sends the pivots to every rank, and each strip of L to those of its process row that stand in
-/// `columns`, of which the panel's own is the first.
-void distribute(const std::shared_ptr<PivotRecord>& record, Index first, const std::vector<int>& columns) {
+    /// Sends the pivots to every rank, and each strip of L to those of its process row that stand
+    /// in
+    /// `columns`, of which the panel's own is the first.
+    void distribute(const std::shared_ptr<PivotRecord>& record, Index first,
+                    const std::vector<int>& columns) {
         const ProcessGrid& grid = panel_.grid();
         pivots_ = share(graph_, pivots_, grid.ranks());
         recorded_ =
@@ -75,9 +74,9 @@ void distribute(const std::shared_ptr<PivotRecord>& record, Index first, const s
 
         for (const Strip& row : row_strips_) {
             std::vector<int> process_row;
-process_row.reserve(columns.size());
-for (const int col : columns) process_row.push_back(grid.rank_at(row.process, col));
-const Route route{match(panel_.all_rows(), row.indices), {{0, 0, width_}}};
+            process_row.reserve(columns.size());
+            for (const int col : columns) process_row.push_back(grid.rank_at(row.process, col));
+            const Route route{match(panel_.all_rows(), row.indices), {{0, 0, width_}}};
             const Tile<T> piece = one_strip() ? factors_ : pack(graph_, factors_, route);
             const int owner = panel_.owner(row, panel_.col_strips().front());
             lower_.push_back(share(graph_, send_to(graph_, piece, owner), process_row));
@@ -169,15 +168,15 @@ private:
 /// The process columns that own some of the columns, in the order in which they need a panel.
 template <class T>
 std::vector<int> columns_with_work(const TiledMatrix<T>& a, const TiledMatrix<T>* carried) {
-std::vector<int> columns;
-std::vector<bool> seen(a.grid().cols());
-for (const TiledMatrix<T>* part : {&a, carried}) {
-for (const Strip& col : part != nullptr ? part->col_strips() : std::vector<Strip>{}) {
-if (!seen[col.process]) columns.push_back(col.process);
-seen[col.process] = true;
-}
-}
-return columns;
+    std::vector<int> columns;
+    std::vector<bool> seen(a.grid().cols());
+    for (const TiledMatrix<T>* part : {&a, carried}) {
+        for (const Strip& col : part != nullptr ? part->col_strips() : std::vector<Strip>{}) {
+            if (!seen[col.process]) columns.push_back(col.process);
+            seen[col.process] = true;
+        }
+    }
+    return columns;
 }
 
 /// With `carried`, those columns are updated too and L is dropped. Without, L is kept and swapped.
@@ -211,7 +210,8 @@ std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
         const TiledMatrix<T> active = a.below(first);
         graph.set_priority(priorities.of(k, k));
         Step<T> step(graph, active.col_range(panels[k]));
-        step.distribute(record, first, columns_with_work(active.col_range({first, a.cols()}), carried));
+        step.distribute(record, first,
+                        columns_with_work(active.col_range({first, a.cols()}), carried));
 
         for_my_columns(active.col_range({next, a.cols()}), [&](const auto& part, const Strip& col) {
             graph.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width));

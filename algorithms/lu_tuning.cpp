@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 #include "codelets/copy.hpp"
 #include "codelets/factor_panel.hpp"
 #include "codelets/gemm.hpp"
@@ -33,7 +32,7 @@ Index best_panel_width(Index order, RowOfWorkers workers) {
 Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
     constexpr Index few_panels = 48;  // a small matrix is quick at any width
     if (std::min(block, order) > widest_panel) return widest_panel;
-    if (order / block <= few_panels ) return block;
+    if (order / block <= few_panels) return block;
     // A GPU loses far more to a narrow GEMM than a core does.
     const Index best = best_panel_width(order, workers);
     const bool narrow_enough_to_group = block * (workers.gpus > 0 ? 2 : 3) <= best;
@@ -41,29 +40,42 @@ Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
 }
 
 // The devices share the work until the chain of panels that is left takes longer than that.
-double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices, bool gpus) {
-const auto seconds = [&]<class Codelet>(const Codelet& codelet, auto... shapes) { return model.seconds(Codelet::name, codelet.cost(shapes...)); };
-// From traces on an H100: a panel holds this much of a busy GPU, and is slowed this much by it.
-const double panel_share = gpus ? 0.4 : 1;
-const double chain_delay = gpus ? 1.25 : 1;
-const double hidden = gpus ? model.rates().task_latency : 0;
-constexpr Index most_samples = 256;
-const Index stride = ceil_div(ceil_div(order, width), most_samples);
-double end = 0;
-double shared = 0;
-double back_substitution = 0;
-for (Index rows = order; rows > 0; rows -= stride * width) {
-const Index cols = std::min(width, rows);
-const Shape tall{rows, cols};
-const Shape square{cols, cols};
-const Shape below{rows - cols, cols};
-const double panel = seconds(codelets::Copy<double>::all_of(tall), tall, tall) + seconds(codelets::FactorPanel<double>{}, tall, square) + seconds(codelets::InvertUnitLower<double>{}, square, square);
-const double update = seconds(codelets::SwapAndSolve<double>{}, square, square, square, tall) + seconds(codelets::Gemm<double>{}, below, square, below);
-shared += double(stride) * (panel_share * panel + std::max(0.0, update - 2 * hidden) * double(below.rows) / double(cols)) / devices;
-end = std::max(shared, end + double(stride) * chain_delay * (panel + update));
-back_substitution += double(stride) * (seconds(codelets::Trsm<double>{}, square, Shape{cols, 1}) + 2 * hidden + sizeof(double) * tall.entries() / model.rates().bandwidth / devices);
-}
-return end + back_substitution;
+double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
+                             bool gpus) {
+    const auto seconds = [&]<class Codelet>(const Codelet& codelet, auto... shapes) {
+        return model.seconds(Codelet::name, codelet.cost(shapes...));
+    };
+    // From traces on an H100: a panel holds this much of a busy GPU, and is slowed this much by it.
+    const double panel_share = gpus ? 0.4 : 1;
+    const double chain_delay = gpus ? 1.25 : 1;
+    const double hidden = gpus ? model.rates().task_latency : 0;
+    constexpr Index most_samples = 256;
+    const Index stride = ceil_div(ceil_div(order, width), most_samples);
+    double end = 0;
+    double shared = 0;
+    double back_substitution = 0;
+    for (Index rows = order; rows > 0; rows -= stride * width) {
+        const Index cols = std::min(width, rows);
+        const Shape tall{rows, cols};
+        const Shape square{cols, cols};
+        const Shape below{rows - cols, cols};
+        const double panel = seconds(codelets::Copy<double>::all_of(tall), tall, tall) +
+                             seconds(codelets::FactorPanel<double>{}, tall, square) +
+                             seconds(codelets::InvertUnitLower<double>{}, square, square);
+        const double update =
+            seconds(codelets::SwapAndSolve<double>{}, square, square, square, tall) +
+            seconds(codelets::Gemm<double>{}, below, square, below);
+        shared += double(stride) *
+                  (panel_share * panel +
+                   std::max(0.0, update - 2 * hidden) * double(below.rows) / double(cols)) /
+                  devices;
+        end = std::max(shared, end + double(stride) * chain_delay * (panel + update));
+        back_substitution +=
+            double(stride) *
+            (seconds(codelets::Trsm<double>{}, square, Shape{cols, 1}) + 2 * hidden +
+             sizeof(double) * tall.entries() / model.rates().bandwidth / devices);
+    }
+    return end + back_substitution;
 }
 
 double lu_window_entries(Index rows, Index width, Shape local, bool exchanges_rows) {

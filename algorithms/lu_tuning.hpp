@@ -21,7 +21,8 @@ Index best_panel_width(Index order, RowOfWorkers workers);
 Index panel_width_for(Index block, Index order, RowOfWorkers workers);
 
 /// HPL's solve on `devices` like the model's, which are GPUs or else cores, with free messages.
-double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices, bool gpus);
+double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
+                             bool gpus);
 
 /// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
 double lu_window_entries(Index rows, Index width, Shape local, bool exchanges_rows);

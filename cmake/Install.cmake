@@ -34,14 +34,13 @@ install(TARGETS inlay_backend DESTINATION ${private_dir})
 install(TARGETS inlay-hpl inlay_tool)
 install(DIRECTORY include/inlay TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/inlay)
-if(EXISTS ${PROJECT_SOURCE_DIR}/perfmodels/shipped)
-    install(DIRECTORY perfmodels/shipped/ DESTINATION ${CMAKE_INSTALL_DATADIR}/inlay/models
-            FILES_MATCHING PATTERN *.json)
-endif()
+install(DIRECTORY perfmodels/shipped/ DESTINATION ${CMAKE_INSTALL_DATADIR}/inlay/models)
 
 if(INLAY_INSTALL_STARPU)
     file(GLOB starpu_libraries ${StarPU_LIBDIR}/libstarpu-1.4.so.* ${StarPU_LIBDIR}/libstarpumpi-1.4.so.*)
     install(FILES ${starpu_libraries} DESTINATION ${private_dir})
+    install(FILES ${StarPU_PREFIX}/share/doc/starpu/COPYING.LGPL OPTIONAL
+            DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/inlay RENAME StarPU-COPYING.LGPL)
     # StarPU-MPI looks for StarPU where it was built.
     file(REAL_PATH ${StarPU_LIBDIR}/libstarpumpi-1.4.so starpu_mpi)
     cmake_path(GET starpu_mpi FILENAME starpu_mpi)

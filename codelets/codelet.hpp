@@ -2,7 +2,6 @@
 
 // What every codelet's declaration needs.
 
-
 #include "runtime/block.hpp"
 
 /// Instantiates a codelet for LAPACK's four types, as far as the file defines its bodies.
@@ -18,8 +17,6 @@
     template struct Codelet<BFloat16>
 
 namespace inlay {
-
-
 
 /// A cost counted in T's own operations, and in entries moved.
 template <class T>

@@ -46,7 +46,8 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
     const Plan<S> plan = plan_for<S>(panel.rows, stream);
     const Index rows_per_block = Index{plan.rows_per_thread} * panel::threads;
     const Index most_blocks = ceil_div(panel.rows, rows_per_block);
-    const int cluster = std::min(Shortlist<S>::capacity, largest_cluster(stream, plan.function, panel::threads));
+    const int cluster =
+        std::min(Shortlist<S>::capacity, largest_cluster(stream, plan.function, panel::threads));
     auto* posts = static_cast<Posts<S>*>(
         stream.scratch(most_blocks * (sizeof(Posts<S>) + rows_per_block * plan.spilled_row_bytes)));
     zero(stream, posts, most_blocks * sizeof(Posts<S>));
@@ -67,8 +68,9 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
         },
         [&](Block<const T> lower, Block<T> upper) {
             // A single column would have the solver take the scratch memory that holds the posts.
-const Trsm<T> trsm{Triangle::lower, Diagonal::unit};
-upper.cols > 1 ? trsm.cuda(stream, lower, upper) : trsm.cuda_if(stream, nullptr, lower, upper, upper);
+            const Trsm<T> trsm{Triangle::lower, Diagonal::unit};
+            upper.cols > 1 ? trsm.cuda(stream, lower, upper)
+                           : trsm.cuda_if(stream, nullptr, lower, upper, upper);
         },
         [&](Block<const T> a, Block<const T> b, Block<T> c) {
             cublas::gemm(stream, T(-1), a, b, T(1), c);

@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(threads, 1)
     const auto entry_at = [&](Index origin, int col) -> S& {
         return leaf.panel.data[(leaf.first + col) * leaf.panel.ld + origin];
     };
-     const int lane = lane_id();
+    const int lane = lane_id();
     constexpr int retired = -1;
 
     Rows<S, Width, Count> rows(leaf);
@@ -126,9 +126,8 @@ __global__ void __launch_bounds__(threads, 1)
         if (exists) best.challenge(Candidate::of(row.entries[0], row.position));
     });
 
-    
     Mailbox<S> mailbox(global_posts, inbox);
-    
+
     const S* pivot_row = nullptr;
     bool zero_pivot = false;  // the first warp keeps a column's in each lane
     for (int j = 0; j < leaf.width; ++j) {
@@ -136,7 +135,7 @@ __global__ void __launch_bounds__(threads, 1)
         const int own_lane = lane_with_best(best);
         if (lane == own_lane) warp_best[warp_id()] = best;
         __syncthreads();
-        
+
         if (warp_id() == best_of(warp_best, warps)) {
             S& multiplier = stale[Width];
             rows.for_each([&](auto& row, Index /*origin*/) {
@@ -152,7 +151,7 @@ __global__ void __launch_bounds__(threads, 1)
             }
             mailbox.post(j, diagonal, warp_best[warp_id()], entry);
         }
-        
+
         rows.for_each([&](auto& row, Index /*origin*/) {
             if (j == 0) return;
 #pragma unroll
@@ -162,13 +161,11 @@ __global__ void __launch_bounds__(threads, 1)
             }
         });
 
-        
         Candidate winner = Candidate::none();
         pivot_row = mailbox.elect(j, diagonal, winner);
-        
 
         const S reciprocal = S(1) / pivot_row[0];
-        
+
         best = Candidate::none();
         int pivot_origin = retired;
         rows.for_each([&](auto& row, Index origin) {
@@ -191,7 +188,6 @@ __global__ void __launch_bounds__(threads, 1)
             pivot_rows[j] = winner.position;
             zero_pivot = winner.magnitude == 0;
         }
-        
     }
     __shared__ int2 moves[warp_size];
     if (warp_id() == 0) {
@@ -203,10 +199,8 @@ __global__ void __launch_bounds__(threads, 1)
         if (blockIdx.x == 0) record_pivots(leaf, pivot_rows, zero_pivot, pivots);
     }
     mailbox.sync_blocks();
-    
+
     swap_pivot_rows(leaf, moves[lane].x, moves[lane].y);
-    
-    
 }
 
 }  // namespace inlay::kernel::panel

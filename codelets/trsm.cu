@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(warps* warp_size)
             const int top = first + run * side;
             if (top >= at.size) break;
             stage<S>(slice, a, at, first, top);
-            const trsv::Divider<S> finished(unit || top + lane >= at.size ? S(1) : slice[lane][run * side + lane], unit);
+            const trsv::Divider<S> finished(
+                unit || top + lane >= at.size ? S(1) : slice[lane][run * side + lane], unit);
 #pragma unroll 4
             for (int k = 0; k < min(side, at.size - top); ++k) {
                 S known[Cols];
@@ -121,12 +122,14 @@ void Trsm<T>::cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Bl
 template <class T>
 void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     if (b.cols == 1 && a.rows > runs<T> * side) {
-auto* progress = static_cast<trsv::Progress*>(stream.scratch(sizeof(trsv::Progress)));
-zero(stream, progress, sizeof *progress);
-return launch(stream, trsv::solve<Native<T>>, {ceil_div(a.rows, warp_size), trsv::warps * warp_size}, on_device(a), on_device(b),
-Order{narrow(a.rows), triangle == Triangle::upper}, diagonal == Diagonal::unit, progress);
-}
-solve_by_halves(
+        auto* progress = static_cast<trsv::Progress*>(stream.scratch(sizeof(trsv::Progress)));
+        zero(stream, progress, sizeof *progress);
+        return launch(stream, trsv::solve<Native<T>>,
+                      {ceil_div(a.rows, warp_size), trsv::warps * warp_size}, on_device(a),
+                      on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
+                      diagonal == Diagonal::unit, progress);
+    }
+    solve_by_halves(
         triangle, runs<T> * side, a, b,
         [&](Block<const T> small, Block<T> rhs) { cuda_if(stream, nullptr, small, rhs, rhs); },
         [&](Block<const T> off, Block<const T> x, Block<T> rhs) {

@@ -20,7 +20,10 @@ template <class S>
 class Divider {
 public:
     __device__ Divider(S diagonal, bool unit)
-        : diagonal_(diagonal), reciprocal_(unit ? S(1) : S(1) / diagonal), unit_(unit), multiply_(__all_sync(all_lanes, has_reciprocal(abs1(diagonal)))) {}
+        : diagonal_(diagonal),
+          reciprocal_(unit ? S(1) : S(1) / diagonal),
+          unit_(unit),
+          multiply_(__all_sync(all_lanes, has_reciprocal(abs1(diagonal)))) {}
     __device__ S operator()(S value) const {
         if (unit_) return value;
         return multiply_ ? value * reciprocal_ : divided_slowly(value, diagonal_);
@@ -43,7 +46,8 @@ struct Progress {
 /// A block solves for a band of 32 rows. Its warps share the squares to the left of the diagonal,
 /// and each has its next square in registers by the time that square's unknowns are known.
 template <class S>
-__global__ void __launch_bounds__(warps* warp_size) solve(Block<const S> a, Block<S> x, Order at, bool unit, Progress* progress) {
+__global__ void __launch_bounds__(warps* warp_size)
+    solve(Block<const S> a, Block<S> x, Order at, bool unit, Progress* progress) {
     __shared__ int dealt;
     __shared__ S sums[warps][warp_size];
     __shared__ S corner[warp_size][warp_size];
@@ -53,18 +57,21 @@ __global__ void __launch_bounds__(warps* warp_size) solve(Block<const S> a, Bloc
     const int lane = lane_id();
     const int top = band * warp_size;
     const int row = min(top + lane, at.size - 1);
-    for (int k = warp_id(); k < warp_size; k += warps) corner[k][lane] = top + k <= row ? a(at(row), at(top + k)) : S(0);
+    for (int k = warp_id(); k < warp_size; k += warps)
+        corner[k][lane] = top + k <= row ? a(at(row), at(top + k)) : S(0);
 
     S sum = warp_id() == 0 ? x(at(row), 0) : S(0);
     for (int square = warp_id(); square < band; square += warps) {
         S entries[warp_size];
 #pragma unroll
         for (int k = 0; k < warp_size; ++k) entries[k] = a(at(row), at(square * warp_size + k));
-        while (static_cast<volatile Progress*>(progress)->solved <= square) {}
+        while (static_cast<volatile Progress*>(progress)->solved <= square) {
+        }
         __threadfence();
         const S known = x(at(square * warp_size + lane), 0);
 #pragma unroll
-        for (int k = 0; k < warp_size; ++k) sum = minus_product(sum, entries[k], from_lane(known, k));
+        for (int k = 0; k < warp_size; ++k)
+            sum = minus_product(sum, entries[k], from_lane(known, k));
     }
     sums[warp_id()][lane] = sum;
     __syncthreads();

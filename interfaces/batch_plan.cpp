@@ -140,7 +140,8 @@ BatchPlan::Listing BatchPlan::list() const {
         const std::vector<const void*>& pointers = batches_[operand]->pointers;
         const View& view = items_[operand].view;
         Footprint footprint = items_[operand].footprint();
-        require(footprint.empty() || count_ == 0 || items_[operand].home.gpu == items_[written].home.gpu,
+        require(footprint.empty() || count_ == 0 ||
+                    items_[operand].home.gpu == items_[written].home.gpu,
                 "{} and C must be in the same memory, as the batch is not a regular one",
                 names[operand]);
         for (Index item = 0; item < count_; ++item) {

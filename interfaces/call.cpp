@@ -133,8 +133,7 @@ void Call::use(std::shared_ptr<Resident> resident, Mode mode) {
 }
 
 void Call::start(std::function<void(Graph&)> submit) {
-    
-ticket_ = session_->submitter.enqueue([this, submit = std::move(submit)] {
+    ticket_ = session_->submitter.enqueue([this, submit = std::move(submit)] {
         try {
             submit_now(submit);
         } catch (const Error& error) {
@@ -195,7 +194,12 @@ void Call::note_math(Math math) const {
 }
 
 void finish(Call& call) {
-    require(!call.session().forked(), "a call cannot be waited for in a forked child");
+    if (call.session().forked()) {
+        // Destroying it would wait for threads that are gone.
+        static auto& abandoned = *new std::vector<std::shared_ptr<Call>>;
+        abandoned.push_back(call.shared_from_this());
+        fail(Fault::invalid_argument, "a call cannot be waited for in a forked child");
+    }
     call.finish();
 }
 

@@ -18,7 +18,7 @@ Argument output(const char* name, const Matrix<T>& matrix) {
 
 /// One call of a routine. It is checked and its operands are tiled on the caller's thread; then
 /// it is submitted in its turn; then the caller finishes it.
-class Call {
+class Call : public std::enable_shared_from_this<Call> {
 public:
     using Arguments = std::vector<Argument>;
 

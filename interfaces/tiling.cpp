@@ -33,9 +33,10 @@ Tiling distributed_tiling(const Call& call, const Argument& a) {
     const bool by_rows = a.view.layout == Layout::row_major;
     const Index lines = by_rows ? a.view.rows / spread.grid_rows : a.view.cols / spread.grid_cols;
     const Session& session = call.session();
-    const Index width = session.most_gpus > 0
-                            ? gpu_width
-                            : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128));
+    const Index width = session.tile_width.value_or(
+        session.most_gpus > 0
+            ? gpu_width
+            : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128)));
     return {by_rows ? Shape{width, whole} : Shape{whole, width}};
 }
 

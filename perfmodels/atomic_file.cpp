@@ -1,7 +1,7 @@
 #include "perfmodels/atomic_file.hpp"
 
-#include <unistd.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <fstream>
@@ -47,7 +47,6 @@ void replace_file(const fs::path& path, std::string_view text) {
 }
 
 void require_writable(const std::string& path) {
-    
     std::error_code ignored;
     const bool exists = std::filesystem::exists(path, ignored);
     const std::filesystem::path directory = std::filesystem::absolute(path, ignored).parent_path();

@@ -9,8 +9,8 @@
 namespace inlay {
 namespace {
 
-constexpr double shortest_sample = 20e-6;  // below it, the timer and wake-ups are all there is
-constexpr double memory = 0.999;           // a sample's weight halves after 700 more
+constexpr double shortest_sample = 20e-6;   // below it, the timer and wake-ups are all there is
+constexpr double memory = 0.999;            // a sample's weight halves after 700 more
 constexpr double pull_to_roofline = 0.003;  // in samples: it settles what they leave open
 constexpr double beyond_peak = 2;           // a rate is a sustained one, and not exact
 
@@ -23,7 +23,8 @@ void solve(CodeletModel::Fit& fit) {
     for (int sweep = 0; sweep < 8; ++sweep) {
         for (std::size_t i = 0; i < fit.weights.size(); ++i) {
             const double pull = pull_to_roofline * (1 - fit.weights[i]);
-            fit.weights[i] += (fit.moments[i] - dot(fit.gram[i], fit.weights) + pull) / (fit.gram[i][i] + pull_to_roofline);
+            fit.weights[i] += (fit.moments[i] - dot(fit.gram[i], fit.weights) + pull) /
+                              (fit.gram[i][i] + pull_to_roofline);
             fit.weights[i] = std::max(fit.weights[i], 0.01);
         }
     }
@@ -32,7 +33,8 @@ void solve(CodeletModel::Fit& fit) {
 }  // namespace
 
 Terms roofline_terms(const DeviceRates& rates, const Cost& cost) {
-    return {rates.task_latency, cost.steps * rates.step_latency, cost.flops / (rates.gemm(cost) * cost.efficiency), cost.bytes / rates.bandwidth};
+    return {rates.task_latency, cost.steps * rates.step_latency,
+            cost.flops / (rates.gemm(cost) * cost.efficiency), cost.bytes / rates.bandwidth};
 }
 
 double roofline_seconds(const DeviceRates& rates, const Cost& cost) {
@@ -49,13 +51,18 @@ void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double me
     const std::scoped_lock lock(mutex_);
     const double predicted = dot(terms, fit_.weights);
     const double stall = fit_.samples < 10 ? 50 : 5;
-    if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted || cost.flops > beyond_peak * rates.gemm(cost) * measured) return;
+    if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted ||
+        cost.flops > beyond_peak * rates.gemm(cost) * measured)
+        return;
     for (std::size_t i = 0; i < terms.size(); ++i) {
-        for (std::size_t j = 0; j < terms.size(); ++j) fit_.gram[i][j] = memory * fit_.gram[i][j] + terms[i] * terms[j] / (measured * measured);
+        for (std::size_t j = 0; j < terms.size(); ++j)
+            fit_.gram[i][j] =
+                memory * fit_.gram[i][j] + terms[i] * terms[j] / (measured * measured);
         fit_.moments[i] = memory * fit_.moments[i] + terms[i] / measured;
     }
     const double error = std::abs(predicted / measured - 1);
-    fit_.error = fit_.samples < 4 ? std::max(error, 0.01) : fit_.error * (error > fit_.error ? 1.1 : 1 / 1.1);
+    fit_.error = fit_.samples < 4 ? std::max(error, 0.01)
+                                  : fit_.error * (error > fit_.error ? 1.1 : 1 / 1.1);
     fit_.flops = memory * fit_.flops + cost.flops;
     fit_.seconds = memory * fit_.seconds + measured;
     ++fit_.samples;

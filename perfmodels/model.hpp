@@ -19,7 +19,9 @@ struct DeviceRates {
     double step_latency = 0;
     double bus = 25e9;  ///< A GPU's, to the host.
 
-    [[nodiscard]] double gemm(const Cost& cost) const { return cost.real_bytes == 8 ? fp64 : cost.real_bytes == 4 ? fp32 : fp16; }
+    [[nodiscard]] double gemm(const Cost& cost) const {
+        return cost.real_bytes == 8 ? fp64 : cost.real_bytes == 4 ? fp32 : fp16;
+    }
 };
 
 /// The roofline's seconds for a task's start, its steps, its arithmetic and its traffic.
@@ -59,7 +61,8 @@ private:
 class DeviceModel {
 public:
     /// `identity` names the hardware and its libraries; equal devices share their models.
-    DeviceModel(std::string identity, DeviceRates rates) : identity_(std::move(identity)), rates_(rates) {}
+    DeviceModel(std::string identity, DeviceRates rates)
+        : identity_(std::move(identity)), rates_(rates) {}
 
     [[nodiscard]] const std::string& identity() const { return identity_; }
     [[nodiscard]] const DeviceRates& rates() const { return rates_; }
@@ -69,7 +72,9 @@ public:
     /// By a key such as "gemm/64". The reference stays valid as long as this does.
     CodeletModel& codelet(const std::string& key);
     CodeletModel& codelet(const char* name, const Cost& cost);
-    double seconds(const char* name, const Cost& cost) { return codelet(name, cost).seconds(rates_, cost); }
+    double seconds(const char* name, const Cost& cost) {
+        return codelet(name, cost).seconds(rates_, cost);
+    }
     [[nodiscard]] std::map<std::string, CodeletModel::Fit> learned() const;
 
 private:

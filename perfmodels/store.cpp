@@ -12,8 +12,10 @@
 
 namespace inlay {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::Fit, weights, gram, moments, samples, error, flops, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceRates, fp64, fp32, fp16, bandwidth, task_latency, step_latency, bus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::Fit, weights, gram, moments, samples, error, flops,
+                                   seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceRates, fp64, fp32, fp16, bandwidth, task_latency,
+                                   step_latency, bus)
 
 namespace {
 
@@ -30,13 +32,16 @@ bool from_later_release(const nlohmann::json& stored) {
 
 /// It changes nothing unless all of it is sound.
 void restore(DeviceModel& model, const nlohmann::json& stored) {
-const DeviceRates rates = stored.at("rates");
-const std::map<std::string, CodeletModel::Fit> learned = stored.at("codelets");
-double least = std::min({rates.fp64, rates.fp32, rates.fp16, rates.bandwidth, rates.task_latency, rates.bus});
-for (const auto& [key, fit] : learned) least = std::min(least, *std::min_element(fit.weights.begin(), fit.weights.end()));
-if (stored.at("format") != ModelStore::format || least <= 0) throw std::runtime_error("it is not a model of format 1");
-model.set_rates(rates);
-for (const auto& [key, fit] : learned) model.codelet(key).restore(fit);
+    const DeviceRates rates = stored.at("rates");
+    const std::map<std::string, CodeletModel::Fit> learned = stored.at("codelets");
+    double least = std::min(
+        {rates.fp64, rates.fp32, rates.fp16, rates.bandwidth, rates.task_latency, rates.bus});
+    for (const auto& [key, fit] : learned)
+        least = std::min(least, *std::min_element(fit.weights.begin(), fit.weights.end()));
+    if (stored.at("format") != ModelStore::format || least <= 0)
+        throw std::runtime_error("it is not a model of format 1");
+    model.set_rates(rates);
+    for (const auto& [key, fit] : learned) model.codelet(key).restore(fit);
 }
 
 const std::map<std::string, std::string_view> shipped_files{
@@ -46,21 +51,26 @@ const std::map<std::string, std::string_view> shipped_files{
 }  // namespace
 
 std::vector<std::string> ModelStore::shipped() {
-std::vector<std::string> names;
-names.reserve(shipped_files.size());
-for (const auto& [name, text] : shipped_files) names.push_back(name);
-return names;
+    std::vector<std::string> names;
+    names.reserve(shipped_files.size());
+    for (const auto& [name, text] : shipped_files) names.push_back(name);
+    return names;
 }
 
 std::unique_ptr<DeviceModel> ModelStore::open(const std::string& name) {
-try {
-const auto stored = shipped_files.contains(name) ? nlohmann::json::parse(shipped_files.at(name)) : nlohmann::json::parse(std::ifstream(name));
-auto model = std::make_unique<DeviceModel>(stored.at("device"), DeviceRates{});
-restore(*model, stored);
-return model;
-} catch (const std::exception& error) {
-throw Error(Fault::io, fmt::format("cannot read the model {}: {}; those that ship are {}", name, std::ifstream(name) ? error.what() : "there is no such file", fmt::join(shipped(), ", ")));
-}
+    try {
+        const auto stored = shipped_files.contains(name)
+                                ? nlohmann::json::parse(shipped_files.at(name))
+                                : nlohmann::json::parse(std::ifstream(name));
+        auto model = std::make_unique<DeviceModel>(stored.at("device"), DeviceRates{});
+        restore(*model, stored);
+        return model;
+    } catch (const std::exception& error) {
+        throw Error(Fault::io,
+                    fmt::format("cannot read the model {}: {}; those that ship are {}", name,
+                                std::ifstream(name) ? error.what() : "there is no such file",
+                                fmt::join(shipped(), ", ")));
+    }
 }
 
 fs::path ModelStore::default_directory() {
@@ -84,13 +94,14 @@ fs::path ModelStore::file_of(const DeviceModel& model) const {
 void ModelStore::load(DeviceModel& model, const Notify& notify) const {
     const fs::path file = file_of(model);
     for (const auto& [name, text] : shipped_files) {
-if (text.find('"' + model.identity() + '"') != std::string_view::npos) restore(model, nlohmann::json::parse(text));
-}
-if (directory_.empty() || !std::ifstream(file)) return;
+        if (text.find('"' + model.identity() + '"') != std::string_view::npos)
+            restore(model, nlohmann::json::parse(text));
+    }
+    if (directory_.empty() || !std::ifstream(file)) return;
     try {
         const auto stored = parse(file);
         if (!from_later_release(stored)) restore(model, stored);
-} catch (const std::exception&) {
+    } catch (const std::exception&) {
         std::error_code unmovable;
         fs::rename(file, file.string() + ".damaged", unmovable);
         notify(fmt::format("the stored model {} is damaged and was {}", file.string(),
@@ -104,12 +115,14 @@ bool ModelStore::save(const DeviceModel& model) const {
     try {
         if (from_later_release(parse(file_of(model)))) return false;
         fs::create_directories(directory_);
-        const nlohmann::json stored{
-            {"format", format}, {"device", model.identity()}, {"rates", model.rates()}, {"codelets", learned}};
+        const nlohmann::json stored{{"format", format},
+                                    {"device", model.identity()},
+                                    {"rates", model.rates()},
+                                    {"codelets", learned}};
         replace_file(file_of(model), stored.dump() + "\n");
-return true;
-} catch (const std::exception&) {
-return false;  // the models only refine placement, so a read-only home must not fail a run
+        return true;
+    } catch (const std::exception&) {
+        return false;  // the models only refine placement, so a read-only home must not fail a run
     }
 }
 

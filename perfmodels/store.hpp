@@ -22,16 +22,17 @@ public:
     static std::filesystem::path default_directory();
 
     /// The names of the models that are built into the library.
-static std::vector<std::string> shipped();
-/// One of those, or a file.
-static std::unique_ptr<DeviceModel> open(const std::string& name);
+    static std::vector<std::string> shipped();
+    /// One of those, or a file.
+    static std::unique_ptr<DeviceModel> open(const std::string& name);
 
-explicit ModelStore(std::filesystem::path directory) : directory_(std::move(directory)) {}
+    explicit ModelStore(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
-    /// The user's, else a shipped one for the same device. A damaged file is set aside with a notice.
+    /// The user's, else a shipped one for the same device. A damaged file is set aside with a
+    /// notice.
     void load(DeviceModel& model, const Notify& notify) const;
     /// False where the directory cannot be written, or a later release wrote the file.
-bool save(const DeviceModel& model) const;
+    bool save(const DeviceModel& model) const;
 
     [[nodiscard]] std::filesystem::path file_of(const DeviceModel& model) const;
 

@@ -44,12 +44,14 @@ void return_to_pool(void* interface, unsigned node) {
 }
 
 int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, void* event) {
-Engine& engine = Engine::current();
-const std::size_t bytes = static_cast<starpu_matrix_interface*>(from)->allocsize;
-if (engine.recorder().recording() && engine.gpu_count() > 0) {
-engine.recorder().note_copy(engine.gpu_of_node(from_node), engine.gpu_of_node(to_node), bytes, double(bytes) / engine.gpu_model().rates().bus);
-}
-return starpu_interface_matrix_ops.copy_methods->any_to_any(from, from_node, to, to_node, event);
+    Engine& engine = Engine::current();
+    const std::size_t bytes = static_cast<starpu_matrix_interface*>(from)->allocsize;
+    if (engine.recorder().recording() && engine.gpu_count() > 0) {
+        engine.recorder().note_copy(engine.gpu_of_node(from_node), engine.gpu_of_node(to_node),
+                                    bytes, double(bytes) / engine.gpu_model().rates().bus);
+    }
+    return starpu_interface_matrix_ops.copy_methods->any_to_any(from, from_node, to, to_node,
+                                                                event);
 }
 
 /// StarPU's matrix interface on Inlay's pools. StarPU's own cache reuses a buffer only for an
@@ -61,9 +63,9 @@ starpu_data_interface_ops* pooled_interface() {
         pooled.allocate_data_on_node = allocate_from_pool<Life>;
         pooled.free_data_on_node = return_to_pool;
         pooled.dontcache = 1;
-static starpu_data_copy_methods methods{};
-methods.any_to_any = copy_and_record;
-pooled.copy_methods = &methods;
+        static starpu_data_copy_methods methods{};
+        methods.any_to_any = copy_and_record;
+        pooled.copy_methods = &methods;
         return pooled;
     }();
     return &ops;

@@ -56,12 +56,12 @@ public:
     void load_lazily(std::function<void()> load) { load_ = std::move(load); }
     void prepare_for(Mode mode, const Window& window);
 
-std::pair<Index, Index> place{-1, -1};  ///< Its row and column among its matrix's tiles.
-struct Users {
-std::shared_ptr<GraphNode> writer;
-std::vector<std::shared_ptr<GraphNode>> readers;
-};
-Users users;  ///< The Recorder's.
+    std::pair<Index, Index> place{-1, -1};  ///< Its row and column among its matrix's tiles.
+    struct Users {
+        std::shared_ptr<GraphNode> writer;
+        std::vector<std::shared_ptr<GraphNode>> readers;
+    };
+    Users users;  ///< The Recorder's.
 
 private:
     [[nodiscard]] bool covered_by(const Window& window) const;

@@ -80,24 +80,24 @@ const void* Stream::upload_bytes(const void* data, std::size_t bytes) {
 
 // A failure here only misplaces a bar in a trace; the task's own calls report it.
 std::function<double()> Stream::stamp() {
-const auto event_now = [this] {
-cudaEvent_t event = nullptr;
-cudaEventCreate(&event);
-cudaEventRecord(event, handle());
-return std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
-};
-constexpr double precise_for = 60;  // seconds, as CUDA gives a float of milliseconds
-if (!origin_ || now() > origin_time_ + precise_for) {
-origin_ = event_now();
-cudaEventSynchronize(origin_.get());
-origin_time_ = now();
-}
-return [origin = origin_, time = origin_time_, event = event_now()] {
-float milliseconds = 0;
-cudaEventSynchronize(event.get());
-cudaEventElapsedTime(&milliseconds, origin.get(), event.get());
-return time + 1e-3 * milliseconds;
-};
+    const auto event_now = [this] {
+        cudaEvent_t event = nullptr;
+        cudaEventCreate(&event);
+        cudaEventRecord(event, handle());
+        return std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
+    };
+    constexpr double precise_for = 60;  // seconds, as CUDA gives a float of milliseconds
+    if (!origin_ || now() > origin_time_ + precise_for) {
+        origin_ = event_now();
+        cudaEventSynchronize(origin_.get());
+        origin_time_ = now();
+    }
+    return [origin = origin_, time = origin_time_, event = event_now()] {
+        float milliseconds = 0;
+        cudaEventSynchronize(event.get());
+        cudaEventElapsedTime(&milliseconds, origin.get(), event.get());
+        return time + 1e-3 * milliseconds;
+    };
 }
 
 void Stream::join_worker_stream() {

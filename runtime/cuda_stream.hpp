@@ -62,8 +62,8 @@ public:
     }
 
     void join_worker_stream();
-/// As gpu::stamp.
-std::function<double()> stamp();
+    /// As gpu::stamp.
+    std::function<double()> stamp();
 
 private:
     struct Growing {
@@ -78,8 +78,8 @@ private:
     Owned<cudaEvent_t, cudaEventDestroy> joined_;
     Owned<cublasHandle_t, cublasDestroy_v2> cublas_;
     std::shared_ptr<CUevent_st> origin_;  // an event whose time on the host is known
-double origin_time_ = 0;
-Growing scratch_;
+    double origin_time_ = 0;
+    Growing scratch_;
     Growing table_;
     int multiprocessors_ = 0;
 };

@@ -27,10 +27,13 @@ void finish(void* argument) {
 int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
     constexpr double tolerable_slowdown = 100;
     const Job& job = Job::of(task);
-    return int(job.can_run(int(worker)) && (Engine::current().scheduler().has_policy() || job.seconds(int(worker)) <= tolerable_slowdown * job.on_gpu.seconds));
+    return int(job.can_run(int(worker)) &&
+               (Engine::current().scheduler().has_policy() ||
+                job.seconds(int(worker)) <= tolerable_slowdown * job.on_gpu.seconds));
 }
 
-double expected_length(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
+double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
+                       unsigned /*implementation*/) {
     const Job& job = Job::of(task);
     return 1e6 * (arch->devices[0].type == STARPU_CPU_WORKER ? job.on_core : job.on_gpu).seconds;
 }
@@ -46,7 +49,9 @@ starpu_codelet* shared_codelet() {
     static starpu_codelet codelet = [] {
         starpu_codelet shared{};
         shared.name = "inlay";
-        shared.cpu_funcs[0] = shared.cuda_funcs[0] = [](void** interfaces, void* job) { static_cast<Job*>(job)->run(interfaces); };
+        shared.cpu_funcs[0] = shared.cuda_funcs[0] = [](void** interfaces, void* job) {
+            static_cast<Job*>(job)->run(interfaces);
+        };
         shared.cuda_flags[0] = STARPU_CUDA_ASYNC;
         shared.nbuffers = STARPU_VARIABLE_NBUFFERS;
         shared.can_execute = may_run;
@@ -61,28 +66,38 @@ void estimate(Job& job, Engine& engine) {
     const Task& task = job.task;
     std::size_t bytes = 0;
     for (auto operand = task.operands.begin(); operand != task.operands.end(); ++operand) {
-        const bool counted = std::any_of(task.operands.begin(), operand, [&](const Operand& other) { return other.buffer == operand->buffer; });
+        const bool counted = std::any_of(task.operands.begin(), operand, [&](const Operand& other) {
+            return other.buffer == operand->buffer;
+        });
         if (!counted && operand->buffer->home_node() <= 0) bytes += operand->buffer->bytes();
     }
     const auto on = [&](DeviceModel& device) {
         CodeletModel& model = device.codelet(task.name, task.cost);
         return Job::Estimate{&model, model.seconds(device.rates(), task.cost)};
     };
-    if (engine.gpu_count() > 0 && task.has_gpu_body && bytes <= engine.least_gpu_memory()) job.on_gpu = on(engine.gpu_model());
-    if (engine.cpu_count() > 0 && (task.required_gpu == no_gpu || job.on_gpu.model == nullptr)) job.on_core = on(engine.core_model());
+    if (engine.gpu_count() > 0 && task.has_gpu_body && bytes <= engine.least_gpu_memory())
+        job.on_gpu = on(engine.gpu_model());
+    if (engine.cpu_count() > 0 && (task.required_gpu == no_gpu || job.on_gpu.model == nullptr))
+        job.on_core = on(engine.core_model());
     if (job.on_core.model == nullptr && job.on_gpu.model == nullptr) {
         require(task.has_gpu_body, "{} has no GPU body, and there are no CPU workers", task.name);
-        fail(Fault::out_of_memory, "a {} task needs {} of GPU memory, and {} may be used", task.name, format_bytes(double(bytes)), format_bytes(double(engine.least_gpu_memory())));
+        fail(Fault::out_of_memory, "a {} task needs {} of GPU memory, and {} may be used",
+             task.name, format_bytes(double(bytes)),
+             format_bytes(double(engine.least_gpu_memory())));
     }
 }
 
 /// A task that cannot run still makes its outputs, for the messages that follow.
 void write_zeros(const Task& task) {
     for (const Operand& operand : task.operands) {
-        if (operand.mode == Mode::read || operand.buffer->note_access(operand.mode, operand.window) != Mode::write) continue;
+        if (operand.mode == Mode::read ||
+            operand.buffer->note_access(operand.mode, operand.window) != Mode::write)
+            continue;
         starpu_data_handle_t handle = operand.buffer->handle();
         starpu_data_acquire(handle, STARPU_W);
-        Job::clear_output(operand, locate(operand, starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM)), nullptr);
+        Job::clear_output(
+            operand, locate(operand, starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM)),
+            nullptr);
         starpu_data_release(handle);
     }
 }
@@ -115,7 +130,8 @@ void dispatch(Task task) {
         ledger->record_failure({Fault::task, error.what()});
         return write_zeros(job->task);
     }
-    if (engine.recorder().recording() || engine.scheduler().has_plug_in()) job->node = engine.recorder().link(*job, job->task.operands);
+    if (engine.recorder().recording() || engine.scheduler().has_plug_in())
+        job->node = engine.recorder().link(*job, job->task.operands);
     starpu_task* submitted = job->handle = starpu_task_create();
     submitted->cl = shared_codelet();
     submitted->name = job->task.name;
@@ -126,7 +142,8 @@ void dispatch(Task task) {
     submitted->cl_arg = submitted->callback_arg = job.release();
     ledger->add({.operations = 1});
     if (const int status = starpu_task_submit(submitted); status != 0) {
-        ledger->record_failure({Fault::task, fmt::format("StarPU refused a {} task: {}", submitted->name, std::strerror(-status))});
+        ledger->record_failure({Fault::task, fmt::format("StarPU refused a {} task: {}",
+                                                         submitted->name, std::strerror(-status))});
         finish(submitted->cl_arg);
         starpu_task_destroy(submitted);
     }

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <limits>
 
-
 #include "runtime/error.hpp"
 #include "runtime/host_blas.hpp"
 #include "runtime/scheduler.hpp"
@@ -23,7 +22,7 @@ void warn_once_of_generic_kernel(const Notify& notify) {
     const auto better = host_blas::better_kernel();
     if (better && !warned.test_and_set()) {
         notify(
-            fmt::format("{} is several times too slow for this processor: set "
+            fmt::format("{} is far too slow for this processor: set "
                         "OPENBLAS_CORETYPE={} or use a newer OpenBLAS",
                         host_blas::description(), *better));
     }
@@ -47,10 +46,13 @@ Engine& Engine::current() {
 
 Engine::Engine(EngineOptions options, Communicator ranks)
     : options_(std::move(options)), ranks_(std::move(ranks)), tags_(ranks_.size()) {
-    for (const auto& [setting, variable] : {std::pair{&options_.scheduler, "INLAY_SCHED"}, {&options_.files.trace, "INLAY_TRACE"}, {&options_.files.dag, "INLAY_DAG"}}) {
-if (const char* value = std::getenv(variable); setting->empty() && value != nullptr) *setting = value;
-}
-if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
+    for (const auto& [setting, variable] : {std::pair{&options_.scheduler, "INLAY_SCHED"},
+                                            {&options_.files.trace, "INLAY_TRACE"},
+                                            {&options_.files.dag, "INLAY_DAG"}}) {
+        if (const char* value = std::getenv(variable); setting->empty() && value != nullptr)
+            *setting = value;
+    }
+    if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
     if (!options_.notify) {
         options_.notify = [](const std::string& text) { fmt::print(stderr, "inlay: {}\n", text); };
     }
@@ -63,83 +65,90 @@ if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
         throw;
     }
     if (!options_.resources.owns_process) topology_.bind_thread(callers_binding);
-if (may_pause()) starpu_pause();
-if (traced_) recorder_.start();
+    if (may_pause()) starpu_pause();
+    if (traced_) recorder_.start();
 }
 
 void Engine::start() {
     bool joined = false;
-ranks_.agree([&] {
-Engine* none = nullptr;
-require(the_engine.compare_exchange_strong(none, this), "another runtime is already running in this process");
-joined = starpu_is_initialized() != 0;
-require(!joined || ranks_.size() == 1, "a StarPU that the host has started can be joined on one rank only");
-scheduler_ = std::make_unique<Scheduler>(options_.scheduler, options_.scheduler_options);
-if (ranks_.rank() == 0) options_.files.check();
-});
-traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
-resources_ = joined ? join_resources(options_.resources, topology_) : claim_resources(options_.resources, topology_, ranks_);
-for (const std::string& problem : resources_.gpu_problems) {
+    ranks_.agree([&] {
+        Engine* none = nullptr;
+        require(the_engine.compare_exchange_strong(none, this),
+                "another runtime is already running in this process");
+        joined = starpu_is_initialized() != 0;
+        require(!joined || ranks_.size() == 1,
+                "a StarPU that the host has started can be joined on one rank only");
+        scheduler_ = std::make_unique<Scheduler>(options_.scheduler, options_.scheduler_options);
+        if (ranks_.rank() == 0) options_.files.check();
+    });
+    traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
+    resources_ = joined ? join_resources(options_.resources, topology_)
+                        : claim_resources(options_.resources, topology_, ranks_);
+    for (const std::string& problem : resources_.gpu_problems) {
         options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
     }
     warn_once_of_generic_kernel(options_.notify);
     topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
     models_ = load_models(resources_, store_, options_.notify);
 
-    pools_.push_back(std::make_unique<MemoryPool>(simulated ? gpu::memory_source({}) : host_memory_source(gpu_count() > 0),
-                                                  std::numeric_limits<std::size_t>::max()));
+    pools_.push_back(std::make_unique<MemoryPool>(
+        simulated ? gpu::memory_source({}) : host_memory_source(gpu_count() > 0),
+        std::numeric_limits<std::size_t>::max()));
     for (const Resources::Gpu& used : resources_.gpus) {
         pools_.push_back(
             std::make_unique<MemoryPool>(gpu::memory_source(used.device), used.memory));
         least_gpu_memory_ = std::min<std::size_t>(least_gpu_memory_, used.memory);
     }
     ranks_.agree([&] {
-if (!joined) session_ = std::make_unique<StarpuSession>(resources_, topology_, scheduler_->hooks(), models_.back()->rates().bus);
-workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
-workers_->check();
-scheduler_->start(*workers_, joined);
-});
-gpus_by_node_.resize(starpu_memory_nodes_get_count(), no_gpu);
-for (int gpu = 0; gpu < gpu_count(); ++gpu) gpus_by_node_.at(node_of(gpu)) = gpu;
-if (session_) session_->connect(ranks_);
+        if (!joined)
+            session_ = std::make_unique<StarpuSession>(resources_, topology_, scheduler_->hooks(),
+                                                       models_.back()->rates().bus);
+        workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
+        workers_->check();
+        scheduler_->start(*workers_, joined);
+    });
+    gpus_by_node_.resize(starpu_memory_nodes_get_count(), no_gpu);
+    for (int gpu = 0; gpu < gpu_count(); ++gpu) gpus_by_node_.at(node_of(gpu)) = gpu;
+    if (session_) session_->connect(ranks_);
 }
 
 Engine::~Engine() {
-try {
-write_traces();
-} catch (const Error& error) {
-options_.notify(error.what());
-}
-if (may_pause()) starpu_resume();
-for (const auto& model : models_) {
-if (!simulated) store_.save(*model);
-}
-stop();
+    try {
+        write_traces();
+    } catch (const Error& error) {
+        options_.notify(error.what());
+    }
+    if (may_pause()) starpu_resume();
+    for (const auto& model : models_) {
+        if (!simulated) store_.save(*model);
+    }
+    stop();
 }
 
 std::shared_ptr<void> Engine::trace_this() {
-if (!traced_ && !options_.record) return nullptr;
-recorder_.start();
-return {&recorder_, [](Recorder* recorder) { recorder->stop(); }};
+    if (!traced_ && !options_.record) return nullptr;
+    recorder_.start();
+    return {&recorder_, [](Recorder* recorder) { recorder->stop(); }};
 }
 
 Timeline Engine::timeline() const {
-Timeline timeline = recorder_.timeline();
-timeline.workers = workers_->names();
-return timeline;
+    Timeline timeline = recorder_.timeline();
+    timeline.workers = workers_->names();
+    return timeline;
 }
 
 void Engine::write_traces() {
-if (!std::exchange(traced_, false)) return;
-const Timeline mine = timeline();
-if (mine.runs.size() == Recorder::most_runs) options_.notify(fmt::format("the trace stops after {} tasks", mine.runs.size()));
-ranks_.agree([&] { options_.files.write(mine, ranks_); });
+    if (!std::exchange(traced_, false)) return;
+    const Timeline mine = timeline();
+    if (mine.runs.size() == Recorder::most_runs)
+        options_.notify(fmt::format("the trace stops after {} tasks", mine.runs.size()));
+    ranks_.agree([&] { options_.files.write(mine, ranks_); });
 }
 
 void Engine::stop() {
-workers_.reset();
-session_.reset();
-Engine* self = this;
+    workers_.reset();
+    session_.reset();
+    Engine* self = this;
     the_engine.compare_exchange_strong(self, nullptr);
 }
 
@@ -159,18 +168,18 @@ void Engine::trim_pools() const {
 }
 
 std::shared_ptr<void> Engine::keep_awake() {
-const std::scoped_lock lock(wake_mutex_);
-if (wakers_++ == 0) {
-callers_blas_threads_ = host_blas::threads();
-host_blas::set_threads(1);
-if (may_pause()) starpu_resume();
-}
-return {this, [](Engine* engine) {
-const std::scoped_lock last(engine->wake_mutex_);
-if (--engine->wakers_ > 0) return;
-if (engine->may_pause()) starpu_pause();
-host_blas::set_threads(engine->callers_blas_threads_);
-}};
+    const std::scoped_lock lock(wake_mutex_);
+    if (wakers_++ == 0) {
+        callers_blas_threads_ = host_blas::threads();
+        host_blas::set_threads(1);
+        if (may_pause()) starpu_resume();
+    }
+    return {this, [](Engine* engine) {
+                const std::scoped_lock last(engine->wake_mutex_);
+                if (--engine->wakers_ > 0) return;
+                if (engine->may_pause()) starpu_pause();
+                host_blas::set_threads(engine->callers_blas_threads_);
+            }};
 }
 
 unsigned Engine::node_of(int gpu) const {

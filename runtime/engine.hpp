@@ -23,16 +23,15 @@ struct EngineOptions {
     Notify notify;          ///< Empty prints to stderr.
     /// Larger tiles travel in parts: StarPU-MPI cannot send 2 GiB at once.
     std::size_t largest_message = std::size_t{1} << 30;
-std::vector<std::string> scheduler_options{};
-TraceFiles files{};
-bool record = false;  ///< Keeps a timeline even if no file is wanted.
+    std::vector<std::string> scheduler_options{};
+    TraceFiles files{};
+    bool record = false;  ///< Keeps a timeline even if no file is wanted.
 };
 
 /// Everything that outlives a graph: StarPU, the workers, the memory pools and the models.
 /// A process has one at a time. Making and destroying it are collective.
 class Engine {
 public:
-    
     static std::vector<std::string> schedulers();
     /// For StarPU's callbacks, which carry no context.
     static Engine& current();
@@ -64,21 +63,19 @@ public:
     /// While any of these is held, the workers poll and BLAS is single-threaded.
     [[nodiscard]] std::shared_ptr<void> keep_awake();
 
-    
+    /// If a trace is wanted, it will show what happens until the result is released, and nothing
+    /// earlier. Without this call it shows the engine's whole life.
+    [[nodiscard]] std::shared_ptr<void> trace_this();
+    [[nodiscard]] Timeline timeline() const;
+    /// The destructor does this if nobody has, but can only warn of an error. Collective.
+    void write_traces();
 
-/// If a trace is wanted, it will show what happens until the result is released, and nothing
-/// earlier. Without this call it shows the engine's whole life.
-[[nodiscard]] std::shared_ptr<void> trace_this();
-[[nodiscard]] Timeline timeline() const;
-/// The destructor does this if nobody has, but can only warn of an error. Collective.
-void write_traces();
+    // For the rest of the runtime layer.
 
-// For the rest of the runtime layer.
-    
     [[nodiscard]] Workers& workers() const { return *workers_; }
     [[nodiscard]] Scheduler& scheduler() const { return *scheduler_; }
-[[nodiscard]] Recorder& recorder() { return recorder_; }
-[[nodiscard]] int gpu_of_node(unsigned node) const { return gpus_by_node_[node]; }
+    [[nodiscard]] Recorder& recorder() { return recorder_; }
+    [[nodiscard]] int gpu_of_node(unsigned node) const { return gpus_by_node_[node]; }
     [[nodiscard]] const StarpuSession& session() const { return *session_; }
     [[nodiscard]] unsigned node_of(int gpu) const;
     [[nodiscard]] MemoryPool& pool_of_node(unsigned node) const;
@@ -99,7 +96,7 @@ private:
     std::vector<std::unique_ptr<MemoryPool>> pools_;
     std::vector<int> gpus_by_node_;
     Recorder recorder_;
-std::unique_ptr<Scheduler> scheduler_;
+    std::unique_ptr<Scheduler> scheduler_;
     std::unique_ptr<StarpuSession> session_;
     std::unique_ptr<Workers> workers_;
     std::vector<std::int64_t> tags_;

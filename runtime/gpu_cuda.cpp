@@ -136,15 +136,15 @@ StreamPtr make_worker_stream(bool urgent) {
 }
 
 CUstream_st* cuda_stream(Stream& stream) {
-return stream.handle();
+    return stream.handle();
 }
 
 cublasContext* cublas_handle(Stream& stream) {
-return stream.cublas();
+    return stream.cublas();
 }
 
 Stamp stamp(Stream& stream) {
-return stream.stamp();
+    return stream.stamp();
 }
 
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {

@@ -49,13 +49,13 @@ StreamPtr make_worker_stream(bool /*urgent*/) {
 }
 
 CUstream_st* cuda_stream(Stream& /*stream*/) {
-refuse();
+    refuse();
 }
 cublasContext* cublas_handle(Stream& /*stream*/) {
-refuse();
+    refuse();
 }
 Stamp stamp(Stream& /*stream*/) {
-refuse();
+    refuse();
 }
 void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/,
            std::size_t /*lines*/) {

@@ -2,9 +2,6 @@
 
 #include <starpu.h>
 
-
-
-
 #include "runtime/clock.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
@@ -42,8 +39,9 @@ private:
         const std::unique_ptr<Visit> visit(static_cast<Visit*>(self));
         starpu_data_handle_t handle = visit->operand().buffer->handle();
         try {
-if (!simulated) visit->body_(locate(visit->operand(),
-                                          starpu_data_get_interface_on_node(handle, visit->node_)));
+            if (!simulated)
+                visit->body_(locate(visit->operand(),
+                                    starpu_data_get_interface_on_node(handle, visit->node_)));
         } catch (const std::exception& error) {
             visit->ledger().record_failure({Fault::task, error.what()});
         }
@@ -115,10 +113,14 @@ void Graph::admit(const Operand& operand) {
     throttle();
 }
 
-void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost, std::vector<Operand> operands) {
-for (const Operand& operand : operands) operand.buffer->prepare_for(operand.mode, operand.window);
-throttle();
-dispatch({name, std::move(body), has_gpu_body && required_gpu_ != only_cores, std::move(operands), cost, next_priority(), has_gpu_body ? std::max(required_gpu_, no_gpu) : no_gpu, ledger_});
+void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
+                   std::vector<Operand> operands) {
+    for (const Operand& operand : operands)
+        operand.buffer->prepare_for(operand.mode, operand.window);
+    throttle();
+    dispatch({name, std::move(body), has_gpu_body && required_gpu_ != only_cores,
+              std::move(operands), cost, next_priority(),
+              has_gpu_body ? std::max(required_gpu_, no_gpu) : no_gpu, ledger_});
 }
 
 std::future<void> Graph::visit_on_host(Operand operand,
@@ -133,7 +135,7 @@ void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
 }
 
 void Graph::drain() {
-ledger_->drain();
+    ledger_->drain();
 }
 
 void Graph::wait() {

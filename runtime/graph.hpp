@@ -55,19 +55,23 @@ public:
 
     /// The operands are on one rank. Does nothing on the others, or if an operand is empty.
     template <class Codelet, class... Accesses>
-requires std::is_class_v<Codelet>
-void submit(Codelet codelet, const Accesses&... operands) {
+    requires std::is_class_v<Codelet>
+    void submit(Codelet codelet, const Accesses&... operands) {
         static_assert(sizeof...(operands) <= Task::most_operands);
         if (((operands.tile.rank != rank_ || operands.tile.empty()) || ...)) return;
         constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
-const Cost cost = codelet.cost(operands.tile.shape()...);
-submit(Codelet::name, detail::body_of<gpu::built_in && has_gpu_body, typename Accesses::Entry...>(std::move(codelet), std::index_sequence_for<Accesses...>{}),
-has_gpu_body, cost, {{operands.tile.buffer, operands.tile.window, Accesses::mode}...});
-}
-/// The same with the types erased, for operands that are on this rank.
-void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost, std::vector<Operand> operands);
+        const Cost cost = codelet.cost(operands.tile.shape()...);
+        submit(Codelet::name, detail::body_of < gpu::built_in && has_gpu_body,
+               typename Accesses::Entry... >
+                   (std::move(codelet), std::index_sequence_for<Accesses...>{}),
+               has_gpu_body, cost,
+               {{operands.tile.buffer, operands.tile.window, Accesses::mode}...});
+    }
+    /// The same with the types erased, for operands that are on this rank.
+    void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
+                std::vector<Operand> operands);
 
-/// Copies a whole temporary into a like one on another rank. Both ranks call it.
+    /// Copies a whole temporary into a like one on another rank. Both ranks call it.
     template <class T>
     void transmit(const Tile<T>& from, const Tile<T>& to) {
         if (from.empty()) return;
@@ -99,7 +103,7 @@ void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost, s
 
 private:
     std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
-    
+
     void send(Operand operand, int peer);
     void receive(Operand operand, int peer);
     std::future<void> visit_on_host(Operand operand, std::function<void(const RawBlock&)> visit);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace inlay {
 
 namespace {
@@ -108,7 +107,7 @@ CoreShare divide_cores(const std::vector<Claim>& claims, int rank) {
     const Claim& mine = claims[rank];
     CoreShare share = take_cores(claims, rank);
     std::vector<CpuSet> free = share.cores;
-    const bool roomy = std::ssize(free) >= cores_for_gpus(mine) ;
+    const bool roomy = std::ssize(free) >= cores_for_gpus(mine);
     for (const Claim::Gpu& gpu : mine.gpus) {
         for (int thread = 0; thread < (roomy ? streams_per_gpu : 1); ++thread) {
             if (free.empty()) free = share.cores;

@@ -26,7 +26,8 @@ RawBlock locate(const Operand& operand, const void* starpu_interface) {
     const Window stored = seen.transposed ? seen.flipped() : seen;
     const Index offset = stored.rows.begin + stored.cols.begin * Index{matrix.ld};
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return {reinterpret_cast<std::byte*>(matrix.ptr) + offset * Index(matrix.elemsize), seen.rows.size(), seen.cols.size(), matrix.ld, seen.transposed};
+    return {reinterpret_cast<std::byte*>(matrix.ptr) + offset * Index(matrix.elemsize),
+            seen.rows.size(), seen.cols.size(), matrix.ld, seen.transposed};
 }
 
 Job::Job(inlay::Task submitted) : task(std::move(submitted)) {
@@ -49,7 +50,9 @@ std::vector<sched::Summary> Job::successors() const {
 bool Job::can_run(int worker) const {
     const sched::Worker& place = worker_at(worker);
     if (!place.gpu) return on_core.model != nullptr;
-    return on_gpu.model != nullptr && place.urgent == (urgent && Engine::current().workers().have_urgent_streams()) && (task.required_gpu == no_gpu || task.required_gpu == place.gpu);
+    return on_gpu.model != nullptr &&
+           place.urgent == (urgent && Engine::current().workers().have_urgent_streams()) &&
+           (task.required_gpu == no_gpu || task.required_gpu == place.gpu);
 }
 
 double Job::seconds(int worker) const {
@@ -59,10 +62,13 @@ double Job::seconds(int worker) const {
 double Job::transfer_seconds(int worker) const {
     const Engine& engine = Engine::current();
     if (engine.gpu_count() == 0) return 0;
-    double total = starpu_task_expected_data_transfer_time(starpu_worker_get_memory_node(worker), handle);
+    double total =
+        starpu_task_expected_data_transfer_time(starpu_worker_get_memory_node(worker), handle);
     // An output that is not fetched still has to reach the GPU that is to keep it.
     for (const Operand& operand : task.operands) {
-        if (worker_at(worker).gpu || operand.mode != Mode::write || operand.buffer->home_node() == 0) continue;
+        if (worker_at(worker).gpu || operand.mode != Mode::write ||
+            operand.buffer->home_node() == 0)
+            continue;
         total += starpu_transfer_predict(0, engine.node_of(0), operand.buffer->bytes()) / 2;
     }
     return total / microseconds;
@@ -75,7 +81,8 @@ std::optional<int> Job::home_gpu() const {
     std::optional<int> gpu;
     std::size_t heaviest = 0;
     for (const Operand& operand : task.operands) {
-        const std::size_t weight = operand.buffer->bytes() * (operand.mode == Mode::read ? 1 : weight_of_output);
+        const std::size_t weight =
+            operand.buffer->bytes() * (operand.mode == Mode::read ? 1 : weight_of_output);
         if (operand.buffer->preferred_gpu() != no_gpu && weight > heaviest) {
             heaviest = weight;
             gpu = operand.buffer->preferred_gpu();
@@ -85,33 +92,41 @@ std::optional<int> Job::home_gpu() const {
 }
 
 void Job::prefetch(int worker) {
-    if (!handle->prefetched && can_run(worker)) starpu_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker), priority);
+    if (!handle->prefetched && can_run(worker))
+        starpu_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker),
+                                                priority);
 }
 
 void Job::clear_output(const Operand& operand, const RawBlock& block, gpu::Stream* stream) {
     if (operand.mode != Mode::write) return;
     const RawBlock stored = block.row_major ? block.transposed() : block;
     const std::size_t entry = operand.buffer->entry_bytes();
-    if (stream != nullptr) return gpu::clear(*stream, stored.data, stored.ld * entry, stored.rows * entry, stored.cols);
-    for (Index col = 0; col < stored.cols; ++col) std::memset(stored.data + col * stored.ld * entry, 0, stored.rows * entry);
+    if (stream != nullptr)
+        return gpu::clear(*stream, stored.data, stored.ld * entry, stored.rows * entry,
+                          stored.cols);
+    for (Index col = 0; col < stored.cols; ++col)
+        std::memset(stored.data + col * stored.ld * entry, 0, stored.rows * entry);
 }
 
 void Job::run_body(void** interfaces, gpu::Stream* stream) const {
     std::array<RawBlock, inlay::Task::most_operands> blocks;
-    for (std::size_t i = 0; i < task.operands.size(); ++i) blocks[i] = locate(task.operands[i], interfaces[slot[i]]);
+    for (std::size_t i = 0; i < task.operands.size(); ++i)
+        blocks[i] = locate(task.operands[i], interfaces[slot[i]]);
     const auto succeeds = [&](const auto& step) {
         try {
             step();
             return true;
         } catch (const std::exception& error) {
-            task.ledger->record_failure({Fault::task, fmt::format("a {} task failed: {}", task.name, error.what())});
+            task.ledger->record_failure(
+                {Fault::task, fmt::format("a {} task failed: {}", task.name, error.what())});
         } catch (...) {
             task.ledger->record_failure({Fault::task, fmt::format("a {} task failed", task.name)});
         }
         return false;
     };
     if (task.ledger->failed() || !succeeds([&] { task.body(blocks.data(), stream); })) {
-        for (std::size_t i = 0; i < task.operands.size(); ++i) clear_output(task.operands[i], blocks[i], stream);
+        for (std::size_t i = 0; i < task.operands.size(); ++i)
+            clear_output(task.operands[i], blocks[i], stream);
     }
     if (stream != nullptr) succeeds([&] { gpu::end_task(*stream); });
 }
@@ -150,10 +165,18 @@ void Job::finish() {
     }
     if (alone && !task.ledger->failed()) {
         const bool gpu = worker_at(worker_).gpu.has_value();
-        (gpu ? on_gpu : on_core).model->observe((gpu ? engine.gpu_model() : engine.core_model()).rates(), task.cost, *alone);
+        (gpu ? on_gpu : on_core)
+            .model->observe((gpu ? engine.gpu_model() : engine.core_model()).rates(), task.cost,
+                            *alone);
     }
     if (node) {
-        engine.recorder().note_task(*node, {.worker = worker_, .start = start_, .end = end_, .flops = task.cost.flops, .predicted = seconds(worker_), .alone = alone.value_or(0), .quickest = std::min(on_core.seconds, on_gpu.seconds)});
+        engine.recorder().note_task(*node, {.worker = worker_,
+                                            .start = start_,
+                                            .end = end_,
+                                            .flops = task.cost.flops,
+                                            .predicted = seconds(worker_),
+                                            .alone = alone.value_or(0),
+                                            .quickest = std::min(on_core.seconds, on_gpu.seconds)});
     }
     engine.scheduler().finished(*this, worker_);
 }

@@ -13,8 +13,11 @@ namespace {
 
 class Arrival : public Pending {
 public:
-    Arrival(Operand received, std::shared_ptr<Ledger> ledger, int peer) : Pending(std::move(received), std::move(ledger)), peer_(peer) {}
-    ~Arrival() override { Engine::current().recorder().note_message(peer_, operand().buffer->bytes()); }
+    Arrival(Operand received, std::shared_ptr<Ledger> ledger, int peer)
+        : Pending(std::move(received), std::move(ledger)), peer_(peer) {}
+    ~Arrival() override {
+        Engine::current().recorder().note_message(peer_, operand().buffer->bytes());
+    }
 
 private:
     int peer_;
@@ -30,7 +33,9 @@ MPI_Comm message_communicator(const Engine& engine) {
 void Graph::send(Operand operand, int peer) {
     admit(operand);
     starpu_data_handle_t handle = operand.buffer->handle();
-    starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level, message_communicator(engine_), Pending::finish, new Pending(std::move(operand), ledger_));
+    starpu_mpi_issend_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
+                                    message_communicator(engine_), Pending::finish,
+                                    new Pending(std::move(operand), ledger_));
 }
 
 void Graph::receive(Operand operand, int peer) {
@@ -38,7 +43,8 @@ void Graph::receive(Operand operand, int peer) {
     operand.buffer->note_access(Mode::write, operand.window);
     starpu_data_handle_t handle = operand.buffer->handle();
     Pending* const arrival = new Arrival(std::move(operand), ledger_, peer);
-    starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level, message_communicator(engine_), Pending::finish, arrival);
+    starpu_mpi_irecv_detached_prio(handle, peer, engine_.next_tag(peer), next_priority().level,
+                                   message_communicator(engine_), Pending::finish, arrival);
 }
 
 }  // namespace inlay

@@ -39,11 +39,13 @@ private:
 
 class OwnPolicy : public sched::Policy {
 public:
-    explicit OwnPolicy(const sched::Machine& machine) : machine_(machine), queues_(machine.workers().size()) {
+    explicit OwnPolicy(const sched::Machine& machine)
+        : machine_(machine), queues_(machine.workers().size()) {
         for (int worker = 0; worker < std::ssize(queues_); ++worker) {
             const auto same = [&](int other) {
                 const auto& workers = machine.workers();
-                return workers[other].gpu == workers[worker].gpu && workers[other].urgent == workers[worker].urgent;
+                return workers[other].gpu == workers[worker].gpu &&
+                       workers[other].urgent == workers[worker].urgent;
             };
             int leader = 0;
             while (!same(leader)) ++leader;
@@ -78,7 +80,8 @@ private:
         for (const int worker : gpu_leaders_) {
             if (!task.can_run(worker)) continue;
             const bool home = machine_.workers()[worker].gpu == task.home_gpu();
-            if (home || best == core_ || finish_on_gpu(task, worker) < finish_on_gpu(task, best)) best = worker;
+            if (home || best == core_ || finish_on_gpu(task, worker) < finish_on_gpu(task, best))
+                best = worker;
             if (home) break;
         }
         if (best == core_ || core_ < 0 || !task.can_run(core_)) return best;
@@ -96,8 +99,11 @@ private:
             if (queue.entries.empty() || machine_.workers()[leader].urgent) continue;
             const auto last = std::prev(queue.entries.end());
             const Task& task = *last->second.task;
-            const bool cores_matter = cores_ * task.seconds(leader) > least_share * task.seconds(core_);
-            if (!task.urgent && task.can_run(core_) && cores_matter && task.seconds(core_) + 2 * task.transfer_seconds(core_) < queue.seconds() && queue.seconds() > least_backlog) {
+            const bool cores_matter =
+                cores_ * task.seconds(leader) > least_share * task.seconds(core_);
+            if (!task.urgent && task.can_run(core_) && cores_matter &&
+                task.seconds(core_) + 2 * task.transfer_seconds(core_) < queue.seconds() &&
+                queue.seconds() > least_backlog) {
                 return queue.take(last);
             }
         }
@@ -107,7 +113,9 @@ private:
     Task* take_from_the_cores(int worker) {
         if (core_ < 0 || queues_[core_].entries.empty()) return nullptr;
         const Task& task = *queues_[core_].entries.begin()->second.task;
-        const bool sooner = task.can_run(worker) && 2 * task.transfer_seconds(worker) + task.seconds(worker) < queues_[core_].seconds() / cores_;
+        const bool sooner =
+            task.can_run(worker) && 2 * task.transfer_seconds(worker) + task.seconds(worker) <
+                                        queues_[core_].seconds() / cores_;
         return sooner ? queues_[core_].take_first() : nullptr;
     }
 

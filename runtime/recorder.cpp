@@ -18,12 +18,15 @@ Timeline Recorder::timeline() const {
     return timeline_;
 }
 
-std::shared_ptr<GraphNode> Recorder::link(const sched::Summary& summary, const std::vector<Operand>& operands) {
+std::shared_ptr<GraphNode> Recorder::link(const sched::Summary& summary,
+                                          const std::vector<Operand>& operands) {
     const std::scoped_lock lock(mutex_);
     auto node = std::make_shared<GraphNode>(GraphNode{next_id_++, summary, {}, {}});
     const auto follow = [&](const std::shared_ptr<GraphNode>& earlier) {
         std::vector<Index>& known = node->predecessors;
-        if (!earlier || earlier == node || std::find(known.begin(), known.end(), earlier->id) != known.end()) return;
+        if (!earlier || earlier == node ||
+            std::find(known.begin(), known.end(), earlier->id) != known.end())
+            return;
         known.push_back(earlier->id);
         earlier->successors.push_back(summary);
     };
@@ -62,9 +65,12 @@ void Recorder::note_copy(int from_gpu, int to_gpu, std::size_t bytes, double sec
     if (!recording_) return;
     const std::scoped_lock lock(mutex_);
     if (timeline_.transfers.size() >= most_runs) return;
-    const std::string route = to_gpu == no_gpu ? fmt::format("from GPU {}", from_gpu) : fmt::format("to GPU {}", to_gpu);
-    const auto last = std::find_if(timeline_.transfers.rbegin(), timeline_.transfers.rend(), [&](const auto& other) { return other.route == route; });
-    const double start = std::max(now() - origin_, last == timeline_.transfers.rend() ? 0 : last->end);
+    const std::string route =
+        to_gpu == no_gpu ? fmt::format("from GPU {}", from_gpu) : fmt::format("to GPU {}", to_gpu);
+    const auto last = std::find_if(timeline_.transfers.rbegin(), timeline_.transfers.rend(),
+                                   [&](const auto& other) { return other.route == route; });
+    const double start =
+        std::max(now() - origin_, last == timeline_.transfers.rend() ? 0 : last->end);
     timeline_.transfers.push_back({route, start, start + seconds, double(bytes)});
 }
 
@@ -72,7 +78,9 @@ void Recorder::note_message(int peer, std::size_t bytes) {
     if (!recording_) return;
     const std::scoped_lock lock(mutex_);
     const double arrival = now() - origin_;
-    if (timeline_.transfers.size() < most_runs) timeline_.transfers.push_back({fmt::format("from rank {}", peer), arrival, arrival, double(bytes)});
+    if (timeline_.transfers.size() < most_runs)
+        timeline_.transfers.push_back(
+            {fmt::format("from rank {}", peer), arrival, arrival, double(bytes)});
 }
 
 }  // namespace inlay

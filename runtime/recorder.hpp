@@ -57,7 +57,8 @@ public:
     [[nodiscard]] Timeline timeline() const;
 
     /// Finds the task's dependencies, as StarPU does, from the order of accesses.
-    std::shared_ptr<GraphNode> link(const sched::Summary& summary, const std::vector<Operand>& operands);
+    std::shared_ptr<GraphNode> link(const sched::Summary& summary,
+                                    const std::vector<Operand>& operands);
     [[nodiscard]] std::vector<sched::Summary> successors(const GraphNode& node) const;
 
     void note_task(const GraphNode& node, Timeline::Run run);

@@ -112,8 +112,10 @@ Resources claim_resources(const ResourceRequest& request, const Topology& topolo
     return resources;
 }
 
-std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources, const ModelStore& store, const Notify& notify) {
-std::vector<std::unique_ptr<DeviceModel>> models;
+std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
+                                                      const ModelStore& store,
+                                                      const Notify& notify) {
+    std::vector<std::unique_ptr<DeviceModel>> models;
     const int blas_threads = host_blas::threads();
     host_blas::set_threads(1);
     models.push_back(std::make_unique<DeviceModel>(
@@ -126,24 +128,30 @@ std::vector<std::unique_ptr<DeviceModel>> models;
             fmt::format("{}, {}", device.name, gpu::library_versions()), device.rates));
     }
     for (const auto& model : models) store.load(*model, notify);
-return models;
+    return models;
 }
 
 Resources join_resources(const ResourceRequest& request, const Topology& topology) {
-require(request.cpus == automatic && request.gpus == automatic, "the host has started StarPU, so its workers cannot be chosen");
-Resources resources;
-resources.host = host_name();
-resources.processor = topology.processor_name();
-resources.joined = true;
-resources.cores.cores = topology.cores_in(topology.thread_binding());
-resources.cores.cpu_workers.resize(starpu_cpu_worker_get_count());
-require(starpu_worker_get_count() == starpu_cpu_worker_get_count() + starpu_cuda_worker_get_count(), "the host's StarPU has workers that are neither cores nor CUDA GPUs");
-for (const gpu::Device& device : starpu_cuda_worker_get_count() > 0 ? gpu::inventory().devices : std::vector<gpu::Device>{}) {
-if (starpu_worker_get_by_devid(STARPU_CUDA_WORKER, device.id) < 0) continue;
-const std::size_t free = gpu::open(device);
-resources.gpus.push_back({device, std::min(free - std::min(free, gpu_memory_for_libraries), request.gpu_memory.value_or(free))});
-}
-return resources;
+    require(request.cpus == automatic && request.gpus == automatic,
+            "the host has started StarPU, so its workers cannot be chosen");
+    Resources resources;
+    resources.host = host_name();
+    resources.processor = topology.processor_name();
+    resources.joined = true;
+    resources.cores.cores = topology.cores_in(topology.thread_binding());
+    resources.cores.cpu_workers.resize(starpu_cpu_worker_get_count());
+    require(
+        starpu_worker_get_count() == starpu_cpu_worker_get_count() + starpu_cuda_worker_get_count(),
+        "the host's StarPU has workers that are neither cores nor CUDA GPUs");
+    for (const gpu::Device& device : starpu_cuda_worker_get_count() > 0
+                                         ? gpu::inventory().devices
+                                         : std::vector<gpu::Device>{}) {
+        if (starpu_worker_get_by_devid(STARPU_CUDA_WORKER, device.id) < 0) continue;
+        const std::size_t free = gpu::open(device);
+        resources.gpus.push_back({device, std::min(free - std::min(free, gpu_memory_for_libraries),
+                                                   request.gpu_memory.value_or(free))});
+    }
+    return resources;
 }
 
 }  // namespace inlay

@@ -31,7 +31,7 @@ struct Resources {
     std::string host;
     std::string processor;
     int ranks_on_host = 1;
-bool joined = false;  ///< The workers are those of a StarPU that the host started.
+    bool joined = false;  ///< The workers are those of a StarPU that the host started.
     CoreShare cores;
     std::vector<Gpu> gpus;
     std::vector<std::string> gpu_problems;  ///< GPUs that are present but cannot be used.
@@ -42,7 +42,9 @@ Resources claim_resources(const ResourceRequest& request, const Topology& topolo
                           const Communicator& ranks);
 
 /// Of a core, then of the first GPU if there is one.
-std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources, const ModelStore& store, const Notify& notify);
+std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
+                                                      const ModelStore& store,
+                                                      const Notify& notify);
 /// What the running StarPU has.
 Resources join_resources(const ResourceRequest& request, const Topology& topology);
 

@@ -19,7 +19,8 @@ constexpr double stranded_after = 2;  // seconds with tasks ready, none running,
 
 std::map<std::string, const starpu_sched_policy*> stock_policies() {
     std::map<std::string, const starpu_sched_policy*> all;
-    for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) all[(*policy)->policy_name] = *policy;
+    for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy)
+        all[(*policy)->policy_name] = *policy;
     all.erase("heteroprio");  // it must be told about each codelet in advance
     return all;
 }
@@ -32,10 +33,12 @@ std::vector<std::string> Scheduler::names() {
     return all;
 }
 
-Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& options) : name_(name), hooks_(std::make_unique<starpu_sched_policy>()) {
+Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& options)
+    : name_(name), hooks_(std::make_unique<starpu_sched_policy>()) {
     for (const std::string& option : options) {
         const auto equals = option.find('=');
-        require(equals != std::string::npos, "the scheduler's option '{}' is not key=value", option);
+        require(equals != std::string::npos, "the scheduler's option '{}' is not key=value",
+                option);
         options_[option.substr(0, equals)] = option.substr(equals + 1);
     }
     if (const auto stock = stock_policies(); stock.contains(name)) {
@@ -48,28 +51,38 @@ Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& op
         hooks_->worker_type = STARPU_WORKER_LIST;
     }
     hooks_->push_task = [](starpu_task* task) { return Engine::current().scheduler().push(task); };
-    if (stock_ == nullptr || stock_->pop_task != nullptr) hooks_->pop_task = [](unsigned context) { return Engine::current().scheduler().pop(context); };
+    if (stock_ == nullptr || stock_->pop_task != nullptr)
+        hooks_->pop_task = [](unsigned context) {
+            return Engine::current().scheduler().pop(context);
+        };
 }
 
 Scheduler::~Scheduler() = default;
 
 void Scheduler::load_plug_in(const std::string& path) {
     std::error_code ignored;
-    require(std::filesystem::exists(path, ignored), "there is no scheduler '{}'; give a plug-in's path, or one of {}", path, fmt::join(names(), ", "));
+    require(std::filesystem::exists(path, ignored),
+            "there is no scheduler '{}'; give a plug-in's path, or one of {}", path,
+            fmt::join(names(), ", "));
     void* const library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
+    if (library == nullptr)
+        fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
     plug_in_.reset(library, dlclose);
     make_ = reinterpret_cast<decltype(make_)>(dlsym(library, "inlay_make_policy_1"));
     require(make_ != nullptr, "{} is no scheduler: it has no INLAY_POLICY", path);
 }
 
 void Scheduler::start(const Workers& workers, bool joined) {
-    require(!joined || name_ == own_name, "the host's StarPU has its own scheduler, so {} cannot be used", name_);
+    require(!joined || name_ == own_name,
+            "the host's StarPU has its own scheduler, so {} cannot be used", name_);
     workers_ = &workers;
     states_ = std::vector<WorkerState>(workers.all().size());
-    if (stock_ == nullptr && !joined) policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this)) : make_own_policy(*this);
+    if (stock_ == nullptr && !joined)
+        policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this))
+                                   : make_own_policy(*this);
     for (const auto& [key, value] : options_) {
-        require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key, asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
+        require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key,
+                asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
     }
 }
 
@@ -161,7 +174,8 @@ Job* Scheduler::ask(int worker) {
         if (!waiting_.contains(chosen)) {
             give_up("chose a task that is not ready, or was already taken");
         } else if (!chosen->can_run(worker)) {
-            give_up(fmt::format("gave a {} task to worker {}, which cannot run it", chosen->kind, worker));
+            give_up(fmt::format("gave a {} task to worker {}, which cannot run it", chosen->kind,
+                                worker));
         }
     });
     if (!mistake_) return static_cast<Job*>(chosen);
@@ -177,8 +191,10 @@ void Scheduler::check_for_stranded_tasks() {
     std::unique_lock lock(mutex_, std::defer_lock);
     if (!simulated) lock.lock();
     const auto declined = [&](const WorkerState& state) { return state.declined_at == events_; };
-    if (!mistake_ && running_ == 0 && !waiting_.empty() && std::all_of(states_.begin(), states_.end(), declined)) {
-        give_up(fmt::format("stranded a {} task: every worker is idle, and it gives them nothing", (*waiting_.begin())->kind));
+    if (!mistake_ && running_ == 0 && !waiting_.empty() &&
+        std::all_of(states_.begin(), states_.end(), declined)) {
+        give_up(fmt::format("stranded a {} task: every worker is idle, and it gives them nothing",
+                            (*waiting_.begin())->kind));
     }
 }
 

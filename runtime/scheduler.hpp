@@ -42,7 +42,8 @@ public:
 
     [[nodiscard]] const std::vector<sched::Worker>& workers() const override;
     [[nodiscard]] double free_in(int worker) const override;
-    [[nodiscard]] std::string option(const std::string& key, const std::string& fallback) const override;
+    [[nodiscard]] std::string option(const std::string& key,
+                                     const std::string& fallback) const override;
 
 private:
     struct WorkerState {

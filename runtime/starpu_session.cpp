@@ -7,7 +7,6 @@
 #include <cstring>
 #include <map>
 
-
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/error.hpp"
 
@@ -58,9 +57,9 @@ std::string repeat(const std::string& text, int times) {
 }
 
 /// Without these files StarPU measures the bus, which takes seconds and resets every GPU under
-/// the caller. 
+/// the caller.
 void describe_bus(const fs::path& directory, const Topology& topology, double rate) {
-const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUMANODES);
+    const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUMANODES);
     int gpus = 0;
 #ifdef STARPU_USE_CUDA
     gpus = int(gpu::inventory().devices.size());
@@ -79,8 +78,10 @@ const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUM
     replace_file(bus / "inlay.config", fmt::format("{}\n{}\n{}\n{}", topology.core_count(),
                                                    numa_nodes, gpus, repeat("0\n", STARPU_NRAM)));
     replace_file(bus / "inlay.affinity", affinity);
-    replace_file(bus / "inlay.latency", between_all_nodes("10"));       // microseconds
-    replace_file(bus / "inlay.bandwidth", between_all_nodes(fmt::format("{:.0f}", 2 * rate / 1e6)));  // MB/s; StarPU halves it
+    replace_file(bus / "inlay.latency", between_all_nodes("10"));  // microseconds
+    replace_file(
+        bus / "inlay.bandwidth",
+        between_all_nodes(fmt::format("{:.0f}", 2 * rate / 1e6)));  // MB/s; StarPU halves it
     replace_file(bus / "inlay.platform.xml", "");
     replace_file(bus / "inlay.platform.v4.xml", "");
 }
@@ -89,9 +90,9 @@ const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUM
 
 bool StarpuSession::message_thread_rests() {
 #ifdef STARPU_MPI_RESTS_WHEN_IDLE
-return true;
+    return true;
 #else
-return false;
+    return false;
 #endif
 }
 
@@ -128,9 +129,9 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& topolog
         conf.workers_cuda_gpuid[i] = resources.gpus[i % conf.ncuda].device.id;
     }
     conf.sched_policy = policy;
-conf.sched_policy_name = nullptr;
+    conf.sched_policy_name = nullptr;
 
-// The files are read only now, so not even a killed run leaves them behind.
+    // The files are read only now, so not even a killed run leaves them behind.
     const std::shared_ptr<void> cleanup(nullptr, [this](void*) {
         std::error_code ignored;
         fs::remove_all(directory_, ignored);

@@ -13,14 +13,13 @@ namespace inlay {
 /// StarPU and StarPU-MPI, from start to shutdown, with the workers that `resources` describes.
 class StarpuSession {
 public:
-    
     static std::string version();
-/// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
-static bool message_thread_rests();
+    /// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
+    static bool message_thread_rests();
 
     /// `bus` is the bytes a second between the host and a GPU.
-    StarpuSession(const Resources& resources, const Topology& topology,
-                  starpu_sched_policy* policy, double bus);
+    StarpuSession(const Resources& resources, const Topology& topology, starpu_sched_policy* policy,
+                  double bus);
     StarpuSession(const StarpuSession&) = delete;
     StarpuSession& operator=(const StarpuSession&) = delete;
     ~StarpuSession();

@@ -11,7 +11,8 @@ public:
     /// One of a set that can be told apart.
     static const char* colour(std::size_t number);
 
-    void box(double x, double y, double width, double height, const char* fill, const std::string& tip = "");
+    void box(double x, double y, double width, double height, const char* fill,
+             const std::string& tip = "");
     /// `anchor` is "start", "middle" or "end".
     void text(double x, double y, const std::string& words, const char* anchor = "start");
     [[nodiscard]] std::string finished() const { return text_ + "</svg>\n"; }

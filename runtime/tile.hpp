@@ -51,8 +51,6 @@ struct Tile {
     [[nodiscard]] Tile transposed() const { return {buffer, rank, window.flipped(), whole}; }
 };
 
-
-
 template <class T, Mode M>
 struct Access {
     using Entry = std::conditional_t<M == Mode::read, const T, T>;

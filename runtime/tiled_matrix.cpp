@@ -32,7 +32,7 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
                 buffer = std::make_shared<Buffer>(shape, entry_bytes, home, gpu);
             }
             buffer->place = {row.number, col.number};
-corner.rows += row.indices.size();
+            corner.rows += row.indices.size();
         }
         corner.cols += col.indices.size();
     }

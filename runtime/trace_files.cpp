@@ -11,7 +11,8 @@
 
 namespace inlay {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Run, id, kind, tile_row, tile_col, predecessors, worker, start, end, flops, predicted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Run, id, kind, tile_row, tile_col, predecessors,
+                                   worker, start, end, flops, predicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Transfer, route, start, end, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, workers, runs, transfers)
 
@@ -24,7 +25,8 @@ std::string dumped(const nlohmann::json& value) {
 }
 
 std::string label_of(const Timeline::Run& run) {
-    return run.tile_row < 0 ? run.kind : fmt::format("{} ({}, {})", run.kind, run.tile_row, run.tile_col);
+    return run.tile_row < 0 ? run.kind
+                            : fmt::format("{} ({}, {})", run.kind, run.tile_row, run.tile_col);
 }
 
 /// The workers, then each route of transfers.
@@ -49,7 +51,8 @@ std::vector<std::string> kinds_of(const Ranks& ranks) {
     std::vector<std::string> kinds;
     kinds.reserve(seconds.size());
     for (const auto& [kind, total] : seconds) kinds.push_back(kind);
-    std::sort(kinds.begin(), kinds.end(), [&](const auto& a, const auto& b) { return seconds[a] > seconds[b]; });
+    std::sort(kinds.begin(), kinds.end(),
+              [&](const auto& a, const auto& b) { return seconds[a] > seconds[b]; });
     return kinds;
 }
 
@@ -57,16 +60,34 @@ std::string chrome_trace(const Ranks& ranks) {
     nlohmann::json events = nlohmann::json::array();
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
         const std::vector<std::string> lanes = lanes_of(ranks[rank]);
-        const auto name = [&](const char* what, int lane, const std::string& text) { events.push_back({{"ph", "M"}, {"name", what}, {"pid", rank}, {"tid", lane}, {"args", {{"name", text}}}}); };
-        const auto span = [&](const std::string& text, int lane, double start, double end, nlohmann::json details) {
-            events.push_back({{"ph", "X"}, {"name", text}, {"pid", rank}, {"tid", lane}, {"ts", 1e6 * start}, {"dur", 1e6 * (end - start)}, {"args", std::move(details)}});
+        const auto name = [&](const char* what, int lane, const std::string& text) {
+            events.push_back({{"ph", "M"},
+                              {"name", what},
+                              {"pid", rank},
+                              {"tid", lane},
+                              {"args", {{"name", text}}}});
+        };
+        const auto span = [&](const std::string& text, int lane, double start, double end,
+                              nlohmann::json details) {
+            events.push_back({{"ph", "X"},
+                              {"name", text},
+                              {"pid", rank},
+                              {"tid", lane},
+                              {"ts", 1e6 * start},
+                              {"dur", 1e6 * (end - start)},
+                              {"args", std::move(details)}});
         };
         name("process_name", 0, fmt::format("rank {}", rank));
         for (int lane = 0; lane < std::ssize(lanes); ++lane) name("thread_name", lane, lanes[lane]);
         for (const Timeline::Run& run : ranks[rank].runs) {
-            span(run.kind, run.worker, run.start, run.end, {{"id", run.id}, {"tile", {run.tile_row, run.tile_col}}, {"flops", run.flops}, {"predicted_us", 1e6 * run.predicted}});
+            span(run.kind, run.worker, run.start, run.end,
+                 {{"id", run.id},
+                  {"tile", {run.tile_row, run.tile_col}},
+                  {"flops", run.flops},
+                  {"predicted_us", 1e6 * run.predicted}});
         }
-        for (const auto& [route, start, end, bytes] : ranks[rank].transfers) span("transfer", place_of(lanes, route), start, end, {{"bytes", bytes}});
+        for (const auto& [route, start, end, bytes] : ranks[rank].transfers)
+            span("transfer", place_of(lanes, route), start, end, {{"bytes", bytes}});
     }
     return dumped({{"format", TraceFiles::format}, {"traceEvents", events}}) + "\n";
 }
@@ -92,20 +113,26 @@ std::string gantt_chart(const Ranks& ranks) {
     if (length / step > 10) step *= 2;
     for (int tick = 0; tick * step <= length; ++tick) {
         svg.box(left + tick * step / length * width, 6, 1, axis - 2, "#dddddd");
-        svg.text(left + tick * step / length * width, axis + 18, fmt::format("{:g} ms", 1e3 * tick * step), "middle");
+        svg.text(left + tick * step / length * width, axis + 18,
+                 fmt::format("{:g} ms", 1e3 * tick * step), "middle");
     }
     double top = 10;
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
         const std::vector<std::string> lanes = lanes_of(ranks[rank]);
         const auto bar = [&](int lane, double start, double end, const char* fill) {
             const double extent = (std::min(end, length) - start) / length * width;
-            svg.box(left + start / length * width, top + lane * pitch, extent > 3 ? extent - 0.5 : std::max(extent, 0.3), pitch - 3, fill);
+            svg.box(left + start / length * width, top + lane * pitch,
+                    extent > 3 ? extent - 0.5 : std::max(extent, 0.3), pitch - 3, fill);
         };
         for (int lane = 0; lane < std::ssize(lanes); ++lane) {
-            svg.text(left - 6, top + lane * pitch + 12, ranks.size() > 1 ? fmt::format("rank {}, {}", rank, lanes[lane]) : lanes[lane], "end");
+            svg.text(left - 6, top + lane * pitch + 12,
+                     ranks.size() > 1 ? fmt::format("rank {}, {}", rank, lanes[lane]) : lanes[lane],
+                     "end");
         }
-        for (const Timeline::Run& run : ranks[rank].runs) bar(run.worker, run.start, run.end, Svg::colour(place_of(kinds, run.kind)));
-        for (const auto& transfer : ranks[rank].transfers) bar(place_of(lanes, transfer.route), transfer.start, transfer.end, grey);
+        for (const Timeline::Run& run : ranks[rank].runs)
+            bar(run.worker, run.start, run.end, Svg::colour(place_of(kinds, run.kind)));
+        for (const auto& transfer : ranks[rank].transfers)
+            bar(place_of(lanes, transfer.route), transfer.start, transfer.end, grey);
         top += double(lanes.size()) * pitch;
     }
     for (int i = 0; i < std::ssize(kinds) + (any_transfer ? 1 : 0); ++i) {
@@ -119,15 +146,20 @@ std::string gantt_chart(const Ranks& ranks) {
 
 std::string graphviz(const Ranks& ranks) {
     const std::vector<std::string> kinds = kinds_of(ranks);
-    std::string text = fmt::format("// Inlay's task graph, format {}\ndigraph {{\nnode [shape=box, style=filled, fontcolor=white];\n", TraceFiles::format);
+    std::string text = fmt::format(
+        "// Inlay's task graph, format {}\ndigraph {{\nnode [shape=box, style=filled, "
+        "fontcolor=white];\n",
+        TraceFiles::format);
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
         text += fmt::format("subgraph cluster_{0} {{\nlabel=\"rank {0}\";\n", rank);
         std::set<Index> recorded;
         for (const Timeline::Run& run : ranks[rank].runs) recorded.insert(run.id);
         for (const Timeline::Run& run : ranks[rank].runs) {
-            text += fmt::format("r{}_{} [label={}, fillcolor=\"{}\"];\n", rank, run.id, dumped(label_of(run)), Svg::colour(place_of(kinds, run.kind)));
+            text += fmt::format("r{}_{} [label={}, fillcolor=\"{}\"];\n", rank, run.id,
+                                dumped(label_of(run)), Svg::colour(place_of(kinds, run.kind)));
             for (const Index earlier : run.predecessors) {
-                if (recorded.contains(earlier)) text += fmt::format("r{0}_{1} -> r{0}_{2};\n", rank, earlier, run.id);
+                if (recorded.contains(earlier))
+                    text += fmt::format("r{0}_{1} -> r{0}_{2};\n", rank, earlier, run.id);
             }
         }
         text += "}\n";
@@ -138,7 +170,8 @@ std::string graphviz(const Ranks& ranks) {
 }  // namespace
 
 void TraceFiles::check() const {
-    require(trace.empty() || trace.ends_with(".json") || trace.ends_with(".svg"), "the trace {} must end in .json or .svg", trace);
+    require(trace.empty() || trace.ends_with(".json") || trace.ends_with(".svg"),
+            "the trace {} must end in .json or .svg", trace);
     require(trace.empty() || trace != dag, "the trace and the graph cannot both be {}", trace);
     for (const std::string& file : {trace, dag}) {
         if (!file.empty()) require_writable(file);
@@ -150,7 +183,8 @@ void TraceFiles::write(const Timeline& mine, const Communicator& ranks) const {
     if (ranks.rank() != 0) return;
     Ranks all;
     for (const std::string& text : gathered) all.push_back(nlohmann::json::parse(text));
-    if (!trace.empty()) replace_file(trace, trace.ends_with(".svg") ? gantt_chart(all) : chrome_trace(all));
+    if (!trace.empty())
+        replace_file(trace, trace.ends_with(".svg") ? gantt_chart(all) : chrome_trace(all));
     if (!dag.empty()) replace_file(dag, graphviz(all));
 }
 

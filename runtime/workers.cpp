@@ -45,29 +45,36 @@ Workers::Workers(const Resources& resources, const Topology& topology, bool has_
       gpu_nodes_(resources.gpus.size()),
       loads_(resources.gpus.size()) {
     const CoreShare& cores = resources.cores;
-const auto gpu_workers = std::size_t(starpu_cuda_worker_get_count());
-urgent_streams_ = gpu_workers >= 2 * resources.gpus.size();
-std::size_t cpu_workers = 0;
-for (int id = 0; id < std::ssize(streams_); ++id) {
-if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER) {
-places_.push_back({});
-bindings_.push_back(resources.joined ? nullptr : &cores.cpu_workers.at(cpu_workers++));
-continue;
-}
-const auto is_its = [&](const Resources::Gpu& used) { return used.device.id == starpu_worker_get_devid(id); };
-const auto gpu = int(std::find_if(resources.gpus.begin(), resources.gpus.end(), is_its) - resources.gpus.begin());
-const auto stream = std::count_if(places_.begin(), places_.end(), [&](const auto& place) { return place.gpu == gpu; });
-const bool own_thread = cores.gpu_threads.size() > resources.gpus.size();
-places_.push_back({gpu, urgent_streams_ && stream == 0});
-bindings_.push_back(resources.joined ? nullptr : &cores.gpu_threads.at(own_thread ? Index{gpu} * streams_per_gpu + stream : gpu));
-gpu_nodes_.at(gpu) = starpu_worker_get_memory_node(id);
-}
-if (simulated) return;
-starpu_execute_on_each_worker(
+    const auto gpu_workers = std::size_t(starpu_cuda_worker_get_count());
+    urgent_streams_ = gpu_workers >= 2 * resources.gpus.size();
+    std::size_t cpu_workers = 0;
+    for (int id = 0; id < std::ssize(streams_); ++id) {
+        if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER) {
+            places_.push_back({});
+            bindings_.push_back(resources.joined ? nullptr : &cores.cpu_workers.at(cpu_workers++));
+            continue;
+        }
+        const auto is_its = [&](const Resources::Gpu& used) {
+            return used.device.id == starpu_worker_get_devid(id);
+        };
+        const auto gpu = int(std::find_if(resources.gpus.begin(), resources.gpus.end(), is_its) -
+                             resources.gpus.begin());
+        const auto stream = std::count_if(places_.begin(), places_.end(),
+                                          [&](const auto& place) { return place.gpu == gpu; });
+        const bool own_thread = cores.gpu_threads.size() > resources.gpus.size();
+        places_.push_back({gpu, urgent_streams_ && stream == 0});
+        bindings_.push_back(
+            resources.joined
+                ? nullptr
+                : &cores.gpu_threads.at(own_thread ? Index{gpu} * streams_per_gpu + stream : gpu));
+        gpu_nodes_.at(gpu) = starpu_worker_get_memory_node(id);
+    }
+    if (simulated) return;
+    starpu_execute_on_each_worker(
         [](void* self) { static_cast<Workers*>(self)->prepare_current_worker(); }, this,
         STARPU_CPU | STARPU_CUDA);
     if (resources.joined) return;
-idle_hook_ = starpu_idle_hook_register(rest, nullptr);
+    idle_hook_ = starpu_idle_hook_register(rest, nullptr);
     const bool no_spare_core = cores.cores.size() <= cores.gpu_threads.size();
     if (gpu_workers > 0 && (cores.crowded || (has_message_thread && no_spare_core))) {
         progress_hook_ = starpu_progression_hook_register(share_core, nullptr);
@@ -77,7 +84,7 @@ idle_hook_ = starpu_idle_hook_register(rest, nullptr);
 Workers::~Workers() {
     if (progress_hook_ >= 0) starpu_progression_hook_deregister(progress_hook_);
     if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
-if (gpu_nodes_.empty() || simulated) return;
+    if (gpu_nodes_.empty() || simulated) return;
     starpu_execute_on_each_worker(
         [](void* self) { static_cast<Workers*>(self)->streams_[starpu_worker_get_id()].reset(); },
         this, STARPU_CUDA);
@@ -86,7 +93,7 @@ if (gpu_nodes_.empty() || simulated) return;
 void Workers::prepare_current_worker() {
     const int id = starpu_worker_get_id();
     if (bindings_[id] != nullptr) topology_.bind_thread(*bindings_[id]);
-if (!places_[id].gpu) return;
+    if (!places_[id].gpu) return;
     try {
         streams_[id] = gpu::make_worker_stream(places_[id].urgent);
     } catch (const Error& error) {
@@ -96,18 +103,18 @@ if (!places_[id].gpu) return;
 }
 
 std::vector<std::string> Workers::names() const {
-std::vector<std::string> names;
-std::map<std::optional<int>, int> counts;
-for (const sched::Worker& place : places_) {
-if (!place.gpu) {
-names.push_back(fmt::format("core {}", counts[place.gpu]++));
-} else if (place.urgent || !urgent_streams_) {
-names.push_back(fmt::format("GPU {}{}", *place.gpu, place.urgent ? " urgent" : ""));
-} else {
-names.push_back(fmt::format("GPU {} bulk {}", *place.gpu, counts[place.gpu]++));
-}
-}
-return names;
+    std::vector<std::string> names;
+    std::map<std::optional<int>, int> counts;
+    for (const sched::Worker& place : places_) {
+        if (!place.gpu) {
+            names.push_back(fmt::format("core {}", counts[place.gpu]++));
+        } else if (place.urgent || !urgent_streams_) {
+            names.push_back(fmt::format("GPU {}{}", *place.gpu, place.urgent ? " urgent" : ""));
+        } else {
+            names.push_back(fmt::format("GPU {} bulk {}", *place.gpu, counts[place.gpu]++));
+        }
+    }
+    return names;
 }
 
 void Workers::check() const {

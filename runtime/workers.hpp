@@ -32,9 +32,9 @@ public:
     void check() const;
 
     /// By StarPU's numbers.
-[[nodiscard]] const std::vector<sched::Worker>& all() const { return places_; }
-[[nodiscard]] std::vector<std::string> names() const;
-[[nodiscard]] bool have_urgent_streams() const { return urgent_streams_; }
+    [[nodiscard]] const std::vector<sched::Worker>& all() const { return places_; }
+    [[nodiscard]] std::vector<std::string> names() const;
+    [[nodiscard]] bool have_urgent_streams() const { return urgent_streams_; }
     [[nodiscard]] gpu::Stream& stream_of(int starpu_worker) const;
     /// StarPU's memory node for a GPU, or for the host with `no_gpu`.
     [[nodiscard]] unsigned node_of(int gpu) const { return gpu == no_gpu ? 0 : gpu_nodes_[gpu]; }
@@ -57,7 +57,7 @@ private:
     const Resources& resources_;
     const Topology& topology_;
     std::vector<sched::Worker> places_;
-bool urgent_streams_ = false;
+    bool urgent_streams_ = false;
     std::vector<const CpuSet*> bindings_;
     std::vector<gpu::StreamPtr> streams_;
     std::vector<unsigned> gpu_nodes_;

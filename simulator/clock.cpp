@@ -17,7 +17,8 @@ void ConditionVariable::notify_all() {
 }
 
 void ConditionVariable::wait(Mutex& mutex) {
-    starpu_pthread_cond_wait(reinterpret_cast<starpu_pthread_cond_t*>(&handle_), reinterpret_cast<starpu_pthread_mutex_t*>(&mutex.handle_));
+    starpu_pthread_cond_wait(reinterpret_cast<starpu_pthread_cond_t*>(&handle_),
+                             reinterpret_cast<starpu_pthread_mutex_t*>(&mutex.handle_));
 }
 
 double now() {

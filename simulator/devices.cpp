@@ -27,13 +27,15 @@ simulator::Node& simulator::node() {
     return described;
 }
 
-Resources claim_resources(const ResourceRequest& /*request*/, const Topology& /*topology*/, const Communicator& /*ranks*/) {
+Resources claim_resources(const ResourceRequest& /*request*/, const Topology& /*topology*/,
+                          const Communicator& /*ranks*/) {
     const simulator::Node& node = simulator::node();
     require(node.cpus + node.gpus > 0, "there is nothing to compute on: 0 CPU workers and no GPU");
     Resources resources;
     resources.cores.cpu_workers.resize(node.cpus);
     resources.cores.gpu_threads.resize(node.gpus);
-    for (int gpu = 0; gpu < node.gpus; ++gpu) resources.gpus.push_back({{gpu, {}, {}, {}, {}}, node.gpu_memory});
+    for (int gpu = 0; gpu < node.gpus; ++gpu)
+        resources.gpus.push_back({{gpu, {}, {}, {}, {}}, node.gpu_memory});
     return resources;
 }
 
@@ -41,33 +43,55 @@ Resources join_resources(const ResourceRequest& /*request*/, const Topology& /*t
     not_simulated();
 }
 
-std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources, const ModelStore& /*store*/, const Notify& /*notify*/) {
+std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
+                                                      const ModelStore& /*store*/,
+                                                      const Notify& /*notify*/) {
     std::vector<std::unique_ptr<DeviceModel>> models;
     models.push_back(sped_up(simulator::node().core_model, simulator::node().core_speed));
-    if (!resources.gpus.empty()) models.push_back(sped_up(simulator::node().gpu_model, simulator::node().gpu_speed));
+    if (!resources.gpus.empty())
+        models.push_back(sped_up(simulator::node().gpu_model, simulator::node().gpu_speed));
     return models;
 }
 
 // NOLINTBEGIN(misc-unused-parameters,readability-named-parameter)
-void Graph::send(Operand, int) { not_simulated(); }
-void Graph::receive(Operand, int) { not_simulated(); }
+void Graph::send(Operand, int) {
+    not_simulated();
+}
+void Graph::receive(Operand, int) {
+    not_simulated();
+}
 
 namespace gpu {
 
 MemoryPool::Source memory_source(const Device& /*device*/) {
     const auto allocate = [next = std::uintptr_t{1} << 20](std::size_t bytes) mutable {
-        return reinterpret_cast<void*>(std::exchange(next, next + bytes));  // NOLINT(performance-no-int-to-ptr)
+        return reinterpret_cast<void*>(
+            std::exchange(next, next + bytes));  // NOLINT(performance-no-int-to-ptr)
     };
     return {allocate, [](void* /*data*/, std::size_t /*bytes*/) {}};
 }
 
-std::size_t open(const Device&) { not_simulated(); }
-bool pin(void*, std::size_t) { not_simulated(); }
-void unpin(void*) { not_simulated(); }
-StreamPtr make_worker_stream(bool) { not_simulated(); }
-Stamp stamp(Stream&) { not_simulated(); }
-void clear(Stream&, void*, std::size_t, std::size_t, std::size_t) { not_simulated(); }
-void end_task(Stream&) { not_simulated(); }
+std::size_t open(const Device&) {
+    not_simulated();
+}
+bool pin(void*, std::size_t) {
+    not_simulated();
+}
+void unpin(void*) {
+    not_simulated();
+}
+StreamPtr make_worker_stream(bool) {
+    not_simulated();
+}
+Stamp stamp(Stream&) {
+    not_simulated();
+}
+void clear(Stream&, void*, std::size_t, std::size_t, std::size_t) {
+    not_simulated();
+}
+void end_task(Stream&) {
+    not_simulated();
+}
 
 }  // namespace gpu
 // NOLINTEND(misc-unused-parameters,readability-named-parameter)

@@ -29,20 +29,29 @@ void add_options(CLI::App& app, Request& request) {
     const auto size = CLI::AsSizeValue(false).description("");
     Node& machine = node();
     app.option_defaults()->always_capture_default();
-    app.add_option("routine", request.routine, "getrf is HPL's solve")->check(CLI::IsMember({"getrf", "gemm", "trsm"}));
+    app.add_option("routine", request.routine, "getrf is HPL's solve")
+        ->check(CLI::IsMember({"getrf", "gemm", "trsm"}));
     app.add_option("-N", request.order, "The order")->check(CLI::Range(1, 1 << 22, ""));
-    app.add_option("--nb", request.block, "The tile width; 0 chooses it")->check(CLI::Range(Index{0}, widest_panel, ""));
+    app.add_option("--nb", request.block, "The tile width; 0 chooses it")
+        ->check(CLI::Range(Index{0}, widest_panel, ""));
     app.add_option("--cpus", machine.cpus, "CPU workers")->check(count);
     app.add_option("--gpus", machine.gpus, "GPUs")->check(count);
-    app.add_option("--core-model", machine.core_model, "A shipped model's name, or a stored one's file");
+    app.add_option("--core-model", machine.core_model,
+                   "A shipped model's name, or a stored one's file");
     app.add_option("--gpu-model", machine.gpu_model, "Likewise");
-    app.add_option("--core-speed", machine.core_speed, "Multiplies the model's rates")->check(factor);
+    app.add_option("--core-speed", machine.core_speed, "Multiplies the model's rates")
+        ->check(factor);
     app.add_option("--gpu-speed", machine.gpu_speed, "Likewise")->check(factor);
     app.add_option("--gpu-memory", machine.gpu_memory, "Of each GPU, as 12G")->transform(size);
-    app.add_option("--peer-bus", machine.peer_bus, "Bytes a second between GPUs, as 300e9; 0 for the host's bus")->check(CLI::NonNegativeNumber.description(""));
-    app.add_option("--sched", request.engine.scheduler, "inlay, one of StarPU's policies, or a plug-in's path");
-    app.add_option("--sched-opt", request.engine.scheduler_options, "KEY=VALUE, for a plug-in")->allow_extra_args(false);
-    app.add_option("--trace", request.engine.files.trace, "Chrome's trace (.json) or a chart (.svg)");
+    app.add_option("--peer-bus", machine.peer_bus,
+                   "Bytes a second between GPUs, as 300e9; 0 for the host's bus")
+        ->check(CLI::NonNegativeNumber.description(""));
+    app.add_option("--sched", request.engine.scheduler,
+                   "inlay, one of StarPU's policies, or a plug-in's path");
+    app.add_option("--sched-opt", request.engine.scheduler_options, "KEY=VALUE, for a plug-in")
+        ->allow_extra_args(false);
+    app.add_option("--trace", request.engine.files.trace,
+                   "Chrome's trace (.json) or a chart (.svg)");
     app.add_option("--dag", request.engine.files.dag, "The tasks, for Graphviz");
     app.add_option("--json", request.json_file, "Also write the result here");
 }
@@ -52,11 +61,14 @@ double run_routine(Engine& engine, const Request& request) {
     const Index n = request.order;
     Graph graph(engine);
     const auto matrix = [&](Index cols) {
-        TiledMatrix<double> made(engine, {Axis(n, n, 1), Axis(cols, request.block, 1), ProcessGrid()}, Layout::row_major);
-        made.for_each_tile_of(0, [&](const Tile<double>& tile, const Strip& /*row*/, const Strip& col) {
-            graph.require_gpu(tile.buffer->preferred_gpu());
-            scale(graph, 0, made.col_range(col.indices.hull()));
-        });
+        TiledMatrix<double> made(engine,
+                                 {Axis(n, n, 1), Axis(cols, request.block, 1), ProcessGrid()},
+                                 Layout::row_major);
+        made.for_each_tile_of(
+            0, [&](const Tile<double>& tile, const Strip& /*row*/, const Strip& col) {
+                graph.require_gpu(tile.buffer->preferred_gpu());
+                scale(graph, 0, made.col_range(col.indices.hull()));
+            });
         graph.require_gpu(no_gpu);
         graph.wait();
         return made;
@@ -68,30 +80,52 @@ double run_routine(Engine& engine, const Request& request) {
     const auto c = matrix(multiplies ? n : 0);
     const auto traced = engine.trace_this();
     if (factors) eliminate(graph, a, b);
-    multiplies ? gemm(graph, 1, a, b, 1, c) : trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
+    multiplies ? gemm(graph, 1, a, b, 1, c)
+               : trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
     graph.wait();
-    return double(n) * double(n) * (factors ? 2.0 / 3 * double(n) + 1.5 : multiplies ? 2 * double(n) : double(n));
+    return double(n) * double(n) *
+           (factors      ? 2.0 / 3 * double(n) + 1.5
+            : multiplies ? 2 * double(n)
+                         : double(n));
 }
 
 void simulate(Request& request) {
     const Node& machine = node();
-    if (request.block == 0) request.block = best_panel_width(request.order, {machine.cpus, machine.gpus});
+    if (request.block == 0)
+        request.block = best_panel_width(request.order, {machine.cpus, machine.gpus});
     constexpr Index most_columns = 640;  // their tasks just fit in a recording
-    require(request.order / request.block <= most_columns, "N is limited to {} tiles of NB", most_columns);
+    require(request.order / request.block <= most_columns, "N is limited to {} tiles of NB",
+            most_columns);
     if (!request.json_file.empty()) require_writable(request.json_file);
     request.engine.record = true;
     Engine engine(request.engine);
     const double flops = run_routine(engine, request);
     const driver::Analysis run(engine);
     const double gflops = flops / run.seconds / 1e9;
-    fmt::print("Simulated {}, N = {}, NB = {}, on {} cores and {} GPUs, with {}\n", request.routine, request.order, request.block, machine.cpus, machine.gpus, engine.options().scheduler);
-    fmt::print("{:.4f} s, {:.1f} Gflop/s; cores idle {:.1f}%, GPUs idle {:.1f}%; {:.3f} x the lower bound\n", run.seconds, gflops, 100 * run.mean_idle(false), 100 * run.mean_idle(true), run.over_bound());
+    fmt::print("Simulated {}, N = {}, NB = {}, on {} cores and {} GPUs, with {}\n", request.routine,
+               request.order, request.block, machine.cpus, machine.gpus,
+               engine.options().scheduler);
+    fmt::print(
+        "{:.4f} s, {:.1f} Gflop/s; cores idle {:.1f}%, GPUs idle {:.1f}%; {:.3f} x the lower "
+        "bound\n",
+        run.seconds, gflops, 100 * run.mean_idle(false), 100 * run.mean_idle(true),
+        run.over_bound());
     engine.write_traces();
     if (request.json_file.empty()) return;
-    const nlohmann::json result{{"format", 1}, {"routine", request.routine}, {"n", request.order}, {"nb", request.block}, {"cpus", machine.cpus}, {"gpus", machine.gpus},
-        {"scheduler", engine.options().scheduler}, {"seconds", run.seconds}, {"gflops", gflops}, {"idle", std::map(run.idle.begin(), run.idle.end())},
-        {"critical_path_seconds", run.critical_path}, {"area_seconds", run.area}};
-    replace_file(request.json_file, result.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+    const nlohmann::json result{{"format", 1},
+                                {"routine", request.routine},
+                                {"n", request.order},
+                                {"nb", request.block},
+                                {"cpus", machine.cpus},
+                                {"gpus", machine.gpus},
+                                {"scheduler", engine.options().scheduler},
+                                {"seconds", run.seconds},
+                                {"gflops", gflops},
+                                {"idle", std::map(run.idle.begin(), run.idle.end())},
+                                {"critical_path_seconds", run.critical_path},
+                                {"area_seconds", run.area}};
+    replace_file(request.json_file,
+                 result.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 
 }  // namespace

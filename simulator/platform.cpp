@@ -14,14 +14,19 @@ namespace {
 constexpr double link_latency = 10e-6;
 
 double rate_between(int from_node, int to_node, double bus) {
-    return from_node > 0 && to_node > 0 && simulator::node().peer_bus > 0 ? simulator::node().peer_bus : bus;
+    return from_node > 0 && to_node > 0 && simulator::node().peer_bus > 0
+               ? simulator::node().peer_bus
+               : bus;
 }
 
 std::string platform(int cpus, int gpus, double bus) {
     std::string hosts = R"(<host id="MAIN" speed="1f"/><host id="RAM" speed="1f"/>)";
-    for (int cpu = 0; cpu < std::max(1, cpus); ++cpu) hosts += fmt::format(R"(<host id="CPU{}" speed="2Gf"/>)", cpu);
+    for (int cpu = 0; cpu < std::max(1, cpus); ++cpu)
+        hosts += fmt::format(R"(<host id="CPU{}" speed="2Gf"/>)", cpu);
     for (int gpu = 0; gpu < gpus; ++gpu) {
-        hosts += fmt::format(R"(<host id="CUDA{}" speed="2Gf"><prop id="model" value="GPU"/><prop id="memsize" value="{}"/><prop id="memcpy_peer" value="1"/></host>)", gpu, 2 * simulator::node().gpu_memory);
+        hosts += fmt::format(
+            R"(<host id="CUDA{}" speed="2Gf"><prop id="model" value="GPU"/><prop id="memsize" value="{}"/><prop id="memcpy_peer" value="1"/></host>)",
+            gpu, 2 * simulator::node().gpu_memory);
     }
     std::string links;
     std::string routes;
@@ -29,8 +34,11 @@ std::string platform(int cpus, int gpus, double bus) {
     for (int from = 0; from <= gpus; ++from) {
         for (int to = 0; to <= gpus; ++to) {
             if (from == to) continue;
-            links += fmt::format(R"(<link id="{}-{}" bandwidth="{:.0f}Bps" latency="{:f}s"/>)", name(from), name(to), rate_between(from, to, bus), link_latency);
-            routes += fmt::format(R"(<route src="{0}" dst="{1}" symmetrical="NO"><link_ctn id="{0}-{1}"/></route>)", name(from), name(to));
+            links += fmt::format(R"(<link id="{}-{}" bandwidth="{:.0f}Bps" latency="{:f}s"/>)",
+                                 name(from), name(to), rate_between(from, to, bus), link_latency);
+            routes += fmt::format(
+                R"(<route src="{0}" dst="{1}" symmetrical="NO"><link_ctn id="{0}-{1}"/></route>)",
+                name(from), name(to));
         }
     }
     return fmt::format(R"(<?xml version='1.0'?>
@@ -40,7 +48,8 @@ std::string platform(int cpus, int gpus, double bus) {
 <prop id="network/crosstraffic" value="0"/></config>
 <zone id="node" routing="Full">{}{}{}</zone>
 </platform>
-)", hosts, links, routes);
+)",
+                       hosts, links, routes);
 }
 
 void describe_node(const std::filesystem::path& files, int cpus, int gpus, double bus) {
@@ -50,13 +59,15 @@ void describe_node(const std::filesystem::path& files, int cpus, int gpus, doubl
         for (int to = 0; to < STARPU_MAXNODES; ++to) {
             const char end = to + 1 < STARPU_MAXNODES ? '\t' : '\n';
             latencies += fmt::format("{}{}", 1e6 * link_latency, end);
-            bandwidths += fmt::format("{:.0f}{}", 2 * rate_between(from, to, bus) / 1e6, end);  // StarPU halves it
+            bandwidths += fmt::format("{:.0f}{}", 2 * rate_between(from, to, bus) / 1e6,
+                                      end);  // StarPU halves it
         }
     }
     std::string affinity = "# GPU\tNUMA0\n";
     for (int gpu = 0; gpu < gpus; ++gpu) affinity += fmt::format("{}\t0\n", gpu);
     std::filesystem::create_directories(files);
-    replace_file(files / "inlay.config", fmt::format("{}\n1\n{}\n0\n0\n0\n0\n0\n0\n", std::max(1, cpus), gpus));
+    replace_file(files / "inlay.config",
+                 fmt::format("{}\n1\n{}\n0\n0\n0\n0\n0\n0\n", std::max(1, cpus), gpus));
     replace_file(files / "inlay.affinity", affinity);
     replace_file(files / "inlay.latency", latencies);
     replace_file(files / "inlay.bandwidth", bandwidths);
@@ -66,16 +77,22 @@ void describe_node(const std::filesystem::path& files, int cpus, int gpus, doubl
 
 }  // namespace
 
-StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topology*/, starpu_sched_policy* policy, double bus) {
+StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topology*/,
+                             starpu_sched_policy* policy, double bus) {
     const auto cpus = int(resources.cores.cpu_workers.size());
     const auto gpus = int(resources.gpus.size());
-    require(cpus <= STARPU_MAXCPUS && gpus <= STARPU_MAXCUDADEVS, "the simulator has room for {} cores and {} GPUs", STARPU_MAXCPUS, STARPU_MAXCUDADEVS);
+    require(cpus <= STARPU_MAXCPUS && gpus <= STARPU_MAXCUDADEVS,
+            "the simulator has room for {} cores and {} GPUs", STARPU_MAXCPUS, STARPU_MAXCUDADEVS);
     std::string name = std::filesystem::temp_directory_path() / "inlay-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) fail(Fault::io, "cannot make the directory {}", name);
     directory_ = name;
     describe_node(directory_ / "bus", cpus, gpus, bus);
     setenv("STARPU_PERF_MODEL_DIR", name.c_str(), 1);
-    for (const auto& [variable, value] : {std::pair{"STARPU_HOSTNAME", "inlay"}, {"STARPU_SILENT", "1"}, {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"}, {"STARPU_TARGET_CLEAN_BUFFERS", "0"}, {"STARPU_RAND_SEED", "1"}}) {
+    for (const auto& [variable, value] : {std::pair{"STARPU_HOSTNAME", "inlay"},
+                                          {"STARPU_SILENT", "1"},
+                                          {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},
+                                          {"STARPU_TARGET_CLEAN_BUFFERS", "0"},
+                                          {"STARPU_RAND_SEED", "1"}}) {
         setenv(variable, value, 1);
     }
     starpu_conf conf{};

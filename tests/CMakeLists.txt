@@ -28,16 +28,18 @@ foreach(policy faulty_policy example_policy)
     add_dependencies(inlay-tests ${policy})
 endforeach()
 
-set(environment
-    INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
-
 function(inlay_test name label)
+    set(environment
+        INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
+        OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+        LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/leaks.supp:print_suppressions=0)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES
         LABELS ${label} TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}"
         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    if(INLAY_SANITIZE)  # once unloaded, hwloc's plug-ins leak with no name to suppress
+        set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT HWLOC_PLUGINS_PATH=/nonexistent)
+    endif()
     if(label STREQUAL "mpi")  # Open MPI's unloaded plug-ins leak with no name to suppress
         set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
     endif()

@@ -12,7 +12,9 @@ namespace inlay::driver {
 Analysis::Analysis(const Engine& engine) {
     Timeline timeline = engine.timeline();
     std::vector<Timeline::Run>& runs = timeline.runs;
-    const double rate = engine.cpu_count() * engine.core_model().rates().fp64 + (engine.gpu_count() > 0 ? engine.gpu_count() * engine.gpu_model().rates().fp64 : 0);
+    const double rate =
+        engine.cpu_count() * engine.core_model().rates().fp64 +
+        (engine.gpu_count() > 0 ? engine.gpu_count() * engine.gpu_model().rates().fp64 : 0);
     std::sort(runs.begin(), runs.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
     std::map<Index, double> path_to;
     for (const Timeline::Run& run : runs) {
@@ -25,7 +27,8 @@ Analysis::Analysis(const Engine& engine) {
     for (const Timeline::Transfer& transfer : timeline.transfers) bytes_moved += transfer.bytes;
 
     // A GPU's streams overlap, so its busy time is the union of their tasks'.
-    std::sort(runs.begin(), runs.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
+    std::sort(runs.begin(), runs.end(),
+              [](const auto& a, const auto& b) { return a.start < b.start; });
     const auto device_of = [&](int worker) {
         const auto gpu = engine.workers().all()[worker].gpu;
         return gpu ? fmt::format("GPU {}", *gpu) : timeline.workers[worker];

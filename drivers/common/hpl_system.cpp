@@ -91,8 +91,8 @@ Solve HplSystem::solve(const Watch& watch) {
     if (watch) watch(graph.ledger(), share_ * hpl_flops(order_));
     const Activity before = engine_.workers().activity();
     graph.ranks().barrier();
-const auto traced = engine_.trace_this();
-const double start = now();
+    const auto traced = engine_.trace_this();
+    const double start = now();
     Solve result;
     result.pivots = eliminate(graph, a_, x_);
     substitute_back(graph);

@@ -185,35 +185,41 @@ Distribution Problem::distribution() const {
 }
 
 double Problem::predicted_seconds(const Machine& machine) const {
-const RankInfo& first = machine.front();
-const double own = first.gpus.empty() ? first.cpu_workers : double(first.gpus.size()) / first.gpu_sharers;
-return predict_solve_seconds(order, width, *first.model, own * arrangement.gflops(machine) / first.gflops, !first.gpus.empty());
+    const RankInfo& first = machine.front();
+    const double own =
+        first.gpus.empty() ? first.cpu_workers : double(first.gpus.size()) / first.gpu_sharers;
+    return predict_solve_seconds(order, width, *first.model,
+                                 own * arrangement.gflops(machine) / first.gflops,
+                                 !first.gpus.empty());
 }
 
 /// The rule's width is good anywhere, so the models move it only a little, and for a clear gain.
 static Problem with_modelled_width(const Problem& by_rule, const Machine& machine) {
-constexpr double clear_gain = 0.95;
-const Index unit = machine.front().gpus.empty() ? 48 : 256;
-Problem best = by_rule;
-double least = clear_gain * by_rule.predicted_seconds(machine);
-for (const Index width : {by_rule.width - unit, by_rule.width + unit}) {
-const Problem other{by_rule.order, width, width, by_rule.arrangement};
-if (width < unit || other.shortage(machine) || other.predicted_seconds(machine) >= least) continue;
-best = other;
-least = other.predicted_seconds(machine);
-}
-return best;
+    constexpr double clear_gain = 0.95;
+    const Index unit = machine.front().gpus.empty() ? 48 : 256;
+    Problem best = by_rule;
+    double least = clear_gain * by_rule.predicted_seconds(machine);
+    for (const Index width : {by_rule.width - unit, by_rule.width + unit}) {
+        const Problem other{by_rule.order, width, width, by_rule.arrangement};
+        if (width < unit || other.shortage(machine) || other.predicted_seconds(machine) >= least)
+            continue;
+        best = other;
+        least = other.predicted_seconds(machine);
+    }
+    return best;
 }
 
 Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
     const auto with = [&](Arrangement arrangement) {
         const RowOfWorkers workers = arrangement.workers(machine);
         const Index block = setting.block.value_or(best_panel_width(order, workers));
-        const Problem problem{order, block, panel_width_for(block, order, workers), std::move(arrangement)};
-// Ranks have models of their own, and must agree.
-const bool modelled = !setting.block && machine.size() == 1 && machine.front().model != nullptr;
-return modelled ? with_modelled_width(problem, machine) : problem;
-};
+        const Problem problem{order, block, panel_width_for(block, order, workers),
+                              std::move(arrangement)};
+        // Ranks have models of their own, and must agree.
+        const bool modelled =
+            !setting.block && machine.size() == 1 && machine.front().model != nullptr;
+        return modelled ? with_modelled_width(problem, machine) : problem;
+    };
     const auto [rows, cols] = setting.grid;
     const Balance::Kind kind = setting.balance.kind;
     const bool unequal = !is_uniform({machine.begin(), machine.begin() + setting.grid.ranks()});

@@ -60,8 +60,8 @@ struct Problem {
     /// Says where it does not fit, if it does not.
     [[nodiscard]] std::optional<std::string> shortage(const Machine& machine) const;
     [[nodiscard]] Distribution distribution() const;
-/// On rank 0, from its models and the others' speeds beside its own.
-[[nodiscard]] double predicted_seconds(const Machine& machine) const;
+    /// On rank 0, from its models and the others' speeds beside its own.
+    [[nodiscard]] double predicted_seconds(const Machine& machine) const;
 };
 
 /// All that fixes a problem but its order. No block means the fastest.

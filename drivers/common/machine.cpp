@@ -125,9 +125,10 @@ Machine survey(Engine& engine) {
     for (const std::string& text : engine.ranks().all_gather(nlohmann::json(mine).dump())) {
         machine.push_back(nlohmann::json::parse(text));
     }
-    machine[engine.ranks().rank()].model = engine.gpu_count() > 0 ? &engine.gpu_model() : &engine.core_model();
-flag_slow_ranks(machine);
-refresh_memory(machine, engine.ranks());
+    machine[engine.ranks().rank()].model =
+        engine.gpu_count() > 0 ? &engine.gpu_model() : &engine.core_model();
+    flag_slow_ranks(machine);
+    refresh_memory(machine, engine.ranks());
     return machine;
 }
 

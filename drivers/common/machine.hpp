@@ -28,7 +28,7 @@ struct RankInfo {
 
     DeviceModel* model = nullptr;  ///< Of its GPUs, else its cores; known on that rank only.
 
-[[nodiscard]] bool same_hardware(const RankInfo& other) const;
+    [[nodiscard]] bool same_hardware(const RankInfo& other) const;
     /// Where its part of a matrix would live: all its GPUs, else its share of the host.
     [[nodiscard]] double matrix_memory() const;
     [[nodiscard]] std::string summary() const;

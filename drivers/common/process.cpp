@@ -47,8 +47,9 @@ int run_program(const char* name, int argc, char** argv,
     const bool launched = started_by_launcher();
     int rank = 0;
     if (launched) {
-        setenv("OMPI_MCA_mpi_yield_when_idle", StarpuSession::message_thread_rests() ? "0" : "1", 0);
-int provided = 0;
+        setenv("OMPI_MCA_mpi_yield_when_idle", StarpuSession::message_thread_rests() ? "0" : "1",
+               0);
+        int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     }
@@ -94,10 +95,17 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--gpu-memory", options.resources.gpu_memory, "Most data on each GPU, as 12G")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
-    app.add_option("--sched", options.scheduler, "inlay (default), one of StarPU's policies, or a plug-in's path")->type_name("NAME");
-app.add_option("--sched-opt", options.scheduler_options, "For a plug-in; may be repeated")->allow_extra_args(false)->type_name("KEY=VALUE");
-app.add_option("--trace", options.files.trace, "The last run as Chrome's trace (.json) or a chart (.svg)")->type_name("FILE");
-app.add_option("--dag", options.files.dag, "The last run's tasks, for Graphviz")->type_name("FILE");
+    app.add_option("--sched", options.scheduler,
+                   "inlay (default), one of StarPU's policies, or a plug-in's path")
+        ->type_name("NAME");
+    app.add_option("--sched-opt", options.scheduler_options, "For a plug-in; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("KEY=VALUE");
+    app.add_option("--trace", options.files.trace,
+                   "The last run as Chrome's trace (.json) or a chart (.svg)")
+        ->type_name("FILE");
+    app.add_option("--dag", options.files.dag, "The last run's tasks, for Graphviz")
+        ->type_name("FILE");
 }
 
 }  // namespace inlay::driver

@@ -27,8 +27,8 @@ int run(const driver::Arguments& arguments, const Communicator& ranks) {
         return EXIT_SUCCESS;
     }
     const bool passed = run_campaign(engine, machine, plan, *options);
-engine.write_traces();
-return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    engine.write_traces();
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace

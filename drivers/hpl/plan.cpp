@@ -106,12 +106,12 @@ Input load_input(Options& options, const Communicator& ranks) {
             require_distinct(input.output_file, options.json_file, "the --json file");
         }
         for (const std::string& file : {options.engine.files.trace, options.engine.files.dag}) {
-if (file.empty()) continue;
-require_distinct(file, options.file, "the input");
-require_distinct(file, options.json_file, "the --json file");
-if (input.writes_file()) require_distinct(file, input.output_file, "the output");
-}
-if (!options.json_file.empty()) {
+            if (file.empty()) continue;
+            require_distinct(file, options.file, "the input");
+            require_distinct(file, options.json_file, "the --json file");
+            if (input.writes_file()) require_distinct(file, input.output_file, "the output");
+        }
+        if (!options.json_file.empty()) {
             require_writable(options.json_file);
             require_distinct(options.json_file, options.file, "the input");
         }
@@ -198,14 +198,14 @@ std::string format_dry_run(const Plan& plan, const Machine& machine) {
         fmt::format("Runs: {:.0f}\n", double(cases.size()) * double(plan.runs_per_case()));
     for (const auto& [order, setting] : cases) {
         const driver::Problem problem = driver::lay_out(order, setting, machine);
-const auto [matrix, workspace] = problem.largest_need();
+        const auto [matrix, workspace] = problem.largest_need();
         text += fmt::format(
             "Memory for N = {}, NB = {}, {} x {}: {} for the matrix; up to {} on a rank, with its "
             "panels\n",
             order, setting.block.value_or(0), setting.grid.rows, setting.grid.cols,
             format_bytes(Shape{order, order}.entries() * sizeof(double)),
             format_bytes(matrix + workspace));
-text += fmt::format("Predicted time: {:.3g} s\n", problem.predicted_seconds(machine));
+        text += fmt::format("Predicted time: {:.3g} s\n", problem.predicted_seconds(machine));
     }
     return text;
 }

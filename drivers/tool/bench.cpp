@@ -102,8 +102,8 @@ public:
     }
 
     /// True if all passed.
-bool finish() {
-engine_.write_traces();
+    bool finish() {
+        engine_.write_traces();
         return engine_.ranks().max(table_.all_passed() ? 0 : 1) == 0;
     }
 
@@ -175,8 +175,7 @@ private:
 
 bool bench(Routine routine, const Options& options, const Communicator& ranks) {
     ranks.agree([&] {
-        if (ranks.rank() == 0 && !options.json_file.empty())
-            require_writable(options.json_file);
+        if (ranks.rank() == 0 && !options.json_file.empty()) require_writable(options.json_file);
     });
     Bench bench(options, ranks);
     if (routine == Routine::getrf && options.types.empty() && options.data.empty()) {

@@ -40,7 +40,10 @@ struct Workbench {
     Workbench(Graph& graph, Shape most) {
         const auto random = [&](Shape shape, Layout layout, double bound) {
             Tile<T> made = graph.temporary<T>(graph.rank(), shape, layout);
-            graph.submit(FillRandom<T>{{1, false, -bound, 2 * bound}, Range{0, shape.rows}, Range{0, shape.cols}}, write(made));
+            graph.submit(
+                FillRandom<T>{
+                    {1, false, -bound, 2 * bound}, Range{0, shape.rows}, Range{0, shape.cols}},
+                write(made));
             return made;
         };
         panel = random(most, Layout::column_major, 0.5);
@@ -48,7 +51,8 @@ struct Workbench {
         triangle = random({most.cols, most.cols}, Layout::column_major, 1e-4);
         inverse = random({most.cols, most.cols + 1}, Layout::column_major, 0);
         norms = graph.temporary<double>(graph.rank(), {most.rows, 1}, Layout::column_major);
-        pivots = graph.temporary<int>(graph.rank(), {most.cols, Pivots<int>::columns}, Layout::column_major);
+        pivots = graph.temporary<int>(graph.rank(), {most.cols, Pivots<int>::columns},
+                                      Layout::column_major);
     }
 
     Tile<T> panel, tile, triangle, inverse;
@@ -59,15 +63,21 @@ struct Workbench {
 /// Offers each codelet once, on m x n.
 template <class T, class Submit>
 void every_codelet(const Workbench<T>& all, Index m, Index n, const Submit& offer) {
-    const auto corner = [](const auto& tile, Index rows, Index cols) { return tile.sub({0, rows}, {0, cols}); };
+    const auto corner = [](const auto& tile, Index rows, Index cols) {
+        return tile.sub({0, rows}, {0, cols});
+    };
     const Tile<T> panel = corner(all.panel, m, n);
     const Tile<T> tile = corner(all.tile, m, n);
     const Tile<T> triangle = corner(all.triangle, n, n);
     const Gemm<T> gemm{{Compute<T>(1e-3), 1}};
     offer(gemm, read(panel.below(n)), read(tile.top(n)), readwrite(tile.below(n)));
     constexpr Index side = 16;
-    const BatchItem<T, T> item{gemm, {nullptr, side, side, side}, {nullptr, side, side, side}, {nullptr, side, side, side}};
-    offer(StridedGemm<T, T>{item}, read(panel.top(side * side)), read(panel.top(side * side)), readwrite(corner(all.tile.transposed(), side * side, n)));
+    const BatchItem<T, T> item{gemm,
+                               {nullptr, side, side, side},
+                               {nullptr, side, side, side},
+                               {nullptr, side, side, side}};
+    offer(StridedGemm<T, T>{item}, read(panel.top(side * side)), read(panel.top(side * side)),
+          readwrite(corner(all.tile.transposed(), side * side, n)));
     offer(Scale<T>{-1}, readwrite(tile));
     offer(Convert<T, T>{}, read(corner(all.panel, 1, n)), write(tile));
     offer(FillRandom<T>{{2, false, -0.5, 1}, Range{0, m / 4}, Range{0, n}}, write(tile.top(m / 4)));
@@ -97,7 +107,9 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     graph.set_window(std::numeric_limits<Index>::max());
     const Index unit = gpu ? 256 : 48;
     Shape most{gpu ? 49152 : 4096, 8 * unit};
-    while (gpu && most.rows > 2 * most.cols && 3 * most.entries() * sizeof(T) > double(engine.least_gpu_memory())) most.rows /= 2;
+    while (gpu && most.rows > 2 * most.cols &&
+           3 * most.entries() * sizeof(T) > double(engine.least_gpu_memory()))
+        most.rows /= 2;
     std::vector<Workbench<T>> workers;
     for (int i = 0; i < (gpu ? 1 : engine.cpu_count()); ++i) workers.emplace_back(graph, most);
     std::mt19937 seeded(sizeof(T));
@@ -106,20 +118,22 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
         graph.wait();
         if (shape == shapes_to_learn) traced = engine.trace_this();
         const Index n = unit * std::uniform_int_distribution<Index>(2, 8)(seeded);
-        const Index m = 16 * std::uniform_int_distribution<Index>(most.cols / 8, most.rows / 16)(seeded);
+        const Index m =
+            16 * std::uniform_int_distribution<Index>(most.cols / 8, most.rows / 16)(seeded);
         for (int turn = 0, count = 1; turn < count; ++turn) {
-for (const Workbench<T>& operands : workers) {
-count = 0;
-every_codelet(operands, m, n, [&](const auto& codelet, const auto&... accesses) {
-if (count++ == turn) graph.submit(codelet, accesses...);
-});
-}
-graph.wait();
-}
+            for (const Workbench<T>& operands : workers) {
+                count = 0;
+                every_codelet(operands, m, n, [&](const auto& codelet, const auto&... accesses) {
+                    if (count++ == turn) graph.submit(codelet, accesses...);
+                });
+            }
+            graph.wait();
+        }
     }
     graph.wait();
     std::vector<double> errors;
-    for (const Timeline::Run& run : engine.timeline().runs) errors.push_back(std::abs(run.predicted / run.alone - 1));
+    for (const Timeline::Run& run : engine.timeline().runs)
+        errors.push_back(std::abs(run.predicted / run.alone - 1));
     return errors;
 }
 
@@ -151,7 +165,8 @@ void calibrate(Engine& engine) {
         const auto step = [&](const char* type, auto calibrate_one) {
             std::fflush(stdout);
             const std::vector<double> errors = calibrate_one(engine, gpu);
-            fmt::print("  {}: median error {:.1f}% on {} tasks of unseen shapes\n", type, 100 * median(errors), errors.size());
+            fmt::print("  {}: median error {:.1f}% on {} tasks of unseen shapes\n", type,
+                       100 * median(errors), errors.size());
             all.insert(all.end(), errors.begin(), errors.end());
         };
         step("FP64", calibrate_type<double>);
@@ -165,8 +180,12 @@ void calibrate(Engine& engine) {
         fmt::print("  bus:  {:.1f} GB/s\n", rates.bus / 1e9);
     }
     const std::filesystem::path directory = ModelStore::default_directory();
-    const bool kept = ModelStore(directory).save(engine.core_model()) || (engine.gpu_count() > 0 && ModelStore(directory).save(engine.gpu_model()));
-    if (!kept) fail(Fault::io, "the models cannot be kept in '{}': set INLAY_HOME to a directory that can be written", directory.string());
+    const bool kept = ModelStore(directory).save(engine.core_model()) ||
+                      (engine.gpu_count() > 0 && ModelStore(directory).save(engine.gpu_model()));
+    if (!kept)
+        fail(Fault::io,
+             "the models cannot be kept in '{}': set INLAY_HOME to a directory that can be written",
+             directory.string());
     fmt::print("The models are in {}\n", directory.string());
 }
 

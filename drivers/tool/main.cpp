@@ -16,12 +16,14 @@ const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
 
 /// StarPU's SimGrid mode needs a build, and so a program, of its own.
 [[noreturn]] void become_simulator(driver::Arguments arguments) {
-arguments.front() = std::filesystem::read_symlink("/proc/self/exe").replace_filename("inlay-simulate");
-std::vector<char*> words;
-for (std::string& word : arguments) words.push_back(word.data());
-words.push_back(nullptr);
-execv(words.front(), words.data());
-fail(Fault::io, "there is no {}: build it with `./run simulator` in Inlay's source", arguments.front());
+    arguments.front() =
+        std::filesystem::read_symlink("/proc/self/exe").replace_filename("inlay-simulate");
+    std::vector<char*> words;
+    for (std::string& word : arguments) words.push_back(word.data());
+    words.push_back(nullptr);
+    execv(words.front(), words.data());
+    fail(Fault::io, "there is no {}: build it with `./run simulator` in Inlay's source",
+         arguments.front());
 }
 
 /// The subcommands, and what each does once the command line has been read.
@@ -39,9 +41,9 @@ public:
         add_routine(bench, Routine::getrs, "getrs", "100 solves on kept factors");
         add_routine(bench, Routine::batched, "batched", "Strided-batched GEMM");
         add_transfer(bench);
-add_models();
-add_compare();
-app_.add_subcommand("simulate", "Run a routine on a machine described by models");
+        add_models();
+        add_compare();
+        app_.add_subcommand("simulate", "Run a routine on a machine described by models");
         add(app_, "info", "Show the topology, devices and library versions", [this] {
             Engine engine(options_.engine, ranks_);
             const std::string text = describe_system(engine);
@@ -51,7 +53,7 @@ app_.add_subcommand("simulate", "Run a routine on a machine described by models"
     }
 
     int run(const driver::Arguments& arguments) {
-if (!arguments.empty() && arguments.front() == "simulate") become_simulator(arguments);
+        if (!arguments.empty() && arguments.front() == "simulate") become_simulator(arguments);
         return !driver::parse(app_, arguments, ranks_) || chosen_() ? EXIT_SUCCESS : EXIT_FAILURE;
     }
 
@@ -66,7 +68,11 @@ private:
 
     static void add_sizes(CLI::App& command, const char* name, std::vector<Index>& sizes,
                           const char* help) {
-        command.add_option(name, sizes, help)->delimiter(',')->allow_extra_args(false)->check(positive)->type_name("n,n");
+        command.add_option(name, sizes, help)
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->check(positive)
+            ->type_name("n,n");
     }
 
     void add_rounds_and_json(CLI::App& command) {
@@ -120,34 +126,51 @@ private:
     }
 
     void add_models() {
-add(app_, "calibrate", "Measure every codelet on every kind of worker, and the bus", [this] {
-options_.engine.record = true;
-Engine engine(options_.engine, ranks_);
-calibrate(engine);
-return true;
-});
-add(app_, "models", "List this machine's models", [this] {
-if (!options_.json_file.empty()) require_writable(options_.json_file);
-const Engine engine(options_.engine, ranks_);
-if (ranks_.rank() == 0) list_models(engine, options_.json_file);
-return true;
-}).add_option("--json", options_.json_file, "Also write them here")->type_name("FILE");
-}
+        add(app_, "calibrate", "Measure every codelet on every kind of worker, and the bus",
+            [this] {
+                options_.engine.record = true;
+                Engine engine(options_.engine, ranks_);
+                calibrate(engine);
+                return true;
+            });
+        add(app_, "models", "List this machine's models",
+            [this] {
+                if (!options_.json_file.empty()) require_writable(options_.json_file);
+                const Engine engine(options_.engine, ranks_);
+                if (ranks_.rank() == 0) list_models(engine, options_.json_file);
+                return true;
+            })
+            .add_option("--json", options_.json_file, "Also write them here")
+            ->type_name("FILE");
+    }
 
-void add_compare() {
-CLI::App& command = add(app_, "compare", "Race policies and tile sizes", [this] { return compare(race_, options_, ranks_); });
-command.remove_option(command.get_option("--sched"));
-command.add_option("routine", race_.routine, "Default: getrf, which is HPL's solve")->check(CLI::IsMember({"getrf", "gemm", "trsm"}));
-command.add_option("--sched", race_.policies, "Names or plug-ins (default: inlay,dmdas,prio,lws)")->delimiter(',')->allow_extra_args(false)->type_name("NAME,NAME");
-command.add_option("-N", options_.orders, "The order (default: one that takes about a second)")->expected(1)->allow_extra_args(false)->check(positive)->type_name("n");
-add_sizes(command, "--nb", options_.blocks, "Tile widths (default: the fastest)");
-command.add_option("--chart", race_.chart_file, "Also draw the results, as SVG")->type_name("FILE");
-add_rounds_and_json(command);
-}
+    void add_compare() {
+        CLI::App& command = add(app_, "compare", "Race policies and tile sizes",
+                                [this] { return compare(race_, options_, ranks_); });
+        command.remove_option(command.get_option("--sched"));
+        command.add_option("routine", race_.routine, "Default: getrf, which is HPL's solve")
+            ->check(CLI::IsMember({"getrf", "gemm", "trsm"}));
+        command
+            .add_option("--sched", race_.policies,
+                        "Names or plug-ins (default: inlay,dmdas,prio,lws)")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->type_name("NAME,NAME");
+        command
+            .add_option("-N", options_.orders, "The order (default: one that takes about a second)")
+            ->expected(1)
+            ->allow_extra_args(false)
+            ->check(positive)
+            ->type_name("n");
+        add_sizes(command, "--nb", options_.blocks, "Tile widths (default: the fastest)");
+        command.add_option("--chart", race_.chart_file, "Also draw the results, as SVG")
+            ->type_name("FILE");
+        add_rounds_and_json(command);
+    }
 
-Race race_;
-const Communicator& ranks_;
-CLI::App app_{"Inlay's tools.", "inlay"};
+    Race race_;
+    const Communicator& ranks_;
+    CLI::App app_{"Inlay's tools.", "inlay"};
     std::function<bool()> chosen_;
     Options options_;
     std::size_t transfer_bytes_ = std::size_t{256} << 20;

@@ -17,13 +17,21 @@ void list_models(const Engine& engine, const std::string& json_file) {
         fmt::print("{}: DGEMM at {:.1f} Gflop/s\n", model->identity(), model->rates().fp64 / 1e9);
         nlohmann::json codelets = nlohmann::json::array();
         for (const auto& [key, fit] : model->learned()) {
-            if (codelets.empty()) fmt::print(columns, "codelet/bits", "samples", "Gflop/s", "error");
+            if (codelets.empty())
+                fmt::print(columns, "codelet/bits", "samples", "Gflop/s", "error");
             const double gflops = fit.flops / fit.seconds / 1e9;
-            fmt::print(columns, key, fit.samples, fmt::format("{:.1f}", gflops), fmt::format("{:.1f}%", 100 * fit.error));
-            codelets.push_back({{"codelet", key}, {"samples", Index(fit.samples)}, {"gflops", gflops}, {"error", fit.error}});
+            fmt::print(columns, key, fit.samples, fmt::format("{:.1f}", gflops),
+                       fmt::format("{:.1f}%", 100 * fit.error));
+            codelets.push_back({{"codelet", key},
+                                {"samples", Index(fit.samples)},
+                                {"gflops", gflops},
+                                {"error", fit.error}});
         }
-        if (codelets.empty()) fmt::print("  no samples yet, so the roofline is used: run `inlay calibrate`\n");
-        devices.push_back({{"device", model->identity()}, {"file", ModelStore(ModelStore::default_directory()).file_of(*model)}, {"codelets", codelets}});
+        if (codelets.empty())
+            fmt::print("  no samples yet, so the roofline is used: run `inlay calibrate`\n");
+        devices.push_back({{"device", model->identity()},
+                           {"file", ModelStore(ModelStore::default_directory()).file_of(*model)},
+                           {"codelets", codelets}});
     }
     if (!json_file.empty()) driver::write_json(json_file, {{"format", 1}, {"devices", devices}});
 }

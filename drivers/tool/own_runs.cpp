@@ -22,12 +22,12 @@ public:
             if (load_.routine == Routine::getrs) kept.emplace(runtime_, a());
         }
         if (load_.on_gpu && load_.routine != Routine::getrf) {  // as the peers do, to warm the card
-begin(0, kept).value().get();
-fill_random(runtime_, b(), Workload::entries_of_b());
-}
-take_workspace();
-auto traced = runtime_.session()->engine.trace_this();
-Sample sample;
+            begin(0, kept).value().get();
+            fill_random(runtime_, b(), Workload::entries_of_b());
+        }
+        take_workspace();
+        auto traced = runtime_.session()->engine.trace_this();
+        Sample sample;
         std::vector<Future<>> queue;
         for (int call = 0; call < load_.calls(); ++call) {
             if (kept && call > 0) fill_random(runtime_, b(), Workload::entries_of_b());
@@ -40,7 +40,7 @@ Sample sample;
             sample.seconds += engine_.ranks().max(now() - start);
         }
         traced.reset();
-sample.workspace = engine_.ranks().max(take_workspace());
+        sample.workspace = engine_.ranks().max(take_workspace());
         if constexpr (Scalar<T>) {
             if (load_.routine == Routine::getrf) getrs(runtime_, Op::none, a(), pivots_, b());
         }
@@ -148,10 +148,10 @@ private:
 
 Contender hpl_solve(Engine& engine, const driver::Problem& problem,
                     const driver::Machine& machine) {
-if (const auto shortage = problem.shortage(machine)) {
-fail(Fault::out_of_memory, "N = {} does not fit: {}", problem.order, *shortage);
-}
-const auto run = [&engine, &machine, problem] {
+    if (const auto shortage = problem.shortage(machine)) {
+        fail(Fault::out_of_memory, "N = {} does not fit: {}", problem.order, *shortage);
+    }
+    const auto run = [&engine, &machine, problem] {
         driver::warm_up(engine, problem, machine);
         driver::HplSystem system(engine, problem);
         const auto take_peak = [&] {

@@ -28,15 +28,19 @@ struct Solve {
     static constexpr const char* name = "solve_right";
     static Cost cost(Shape l, Shape b) { return {.flops = l.entries() * double(b.rows)}; }
     static void cpu(Block<const double> l, Block<double> b) {
-        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, b.cols, 1, l.data, l.ld, b.data, b.ld);
+        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, b.cols,
+                    1, l.data, l.ld, b.data, b.ld);
     }
 };
 
 struct Update {
     static constexpr const char* name = "update";
-    static Cost cost(Shape a, Shape /*b*/, Shape c) { return {.flops = 2 * c.entries() * double(a.cols)}; }
+    static Cost cost(Shape a, Shape /*b*/, Shape c) {
+        return {.flops = 2 * c.entries() * double(a.cols)};
+    }
     static void cpu(Block<const double> a, Block<const double> b, Block<double> c) {
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, c.rows, c.cols, a.cols, -1, a.data, a.ld, b.data, b.ld, 1, c.data, c.ld);
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, c.rows, c.cols, a.cols, -1, a.data,
+                    a.ld, b.data, b.ld, 1, c.data, c.ld);
     }
 };
 
@@ -46,10 +50,12 @@ void cholesky(const Runtime& runtime, const Matrix<double>& matrix, Index nb) {
     for (Index k = 0; k < a.cols(); ++k) {
         graph.set_priority(int(-k));  // the columns that are needed soonest come first
         graph.submit(Factor{}, readwrite(a(k, k)));
-        for (Index i = k + 1; i < a.rows(); ++i) graph.submit(Solve{}, read(a(k, k)), readwrite(a(i, k)));
+        for (Index i = k + 1; i < a.rows(); ++i)
+            graph.submit(Solve{}, read(a(k, k)), readwrite(a(i, k)));
         for (Index j = k + 1; j < a.cols(); ++j) {
             graph.set_priority(int(-j));
-            for (Index i = j; i < a.rows(); ++i) graph.submit(Update{}, read(a(i, k)), read(a(j, k)), readwrite(a(i, j)));
+            for (Index i = j; i < a.rows(); ++i)
+                graph.submit(Update{}, read(a(i, k)), read(a(j, k)), readwrite(a(i, j)));
         }
     }
     graph.run();

@@ -9,12 +9,16 @@ using inlay::sched::Task;
 class EarliestFinish : public inlay::sched::Policy {
 public:
     explicit EarliestFinish(const Machine& machine)
-        : machine_(machine), transfer_weight_(std::stod(machine.option("transfer_weight", "1"))), queues_(machine.workers().size()), backlog_(queues_.size()) {}
+        : machine_(machine),
+          transfer_weight_(std::stod(machine.option("transfer_weight", "1"))),
+          queues_(machine.workers().size()),
+          backlog_(queues_.size()) {}
 
     void ready(Task& task) override {
         int best = -1;
         for (int worker = 0; worker < std::ssize(queues_); ++worker) {
-            if (task.can_run(worker) && (best < 0 || finish(task, worker) < finish(task, best))) best = worker;
+            if (task.can_run(worker) && (best < 0 || finish(task, worker) < finish(task, best)))
+                best = worker;
         }
         queues_[best].emplace(task.priority, &task);
         backlog_[best] += task.seconds(best);
@@ -30,7 +34,8 @@ public:
 
 private:
     [[nodiscard]] double finish(const Task& task, int worker) const {
-        return machine_.free_in(worker) + backlog_[worker] + transfer_weight_ * task.transfer_seconds(worker) + task.seconds(worker);
+        return machine_.free_in(worker) + backlog_[worker] +
+               transfer_weight_ * task.transfer_seconds(worker) + task.seconds(worker);
     }
 
     const Machine& machine_;

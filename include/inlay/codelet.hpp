@@ -74,10 +74,10 @@ struct Block {
         }
     }
     template <class Other>
-[[nodiscard]] Block<Other> as() const {
-return {reinterpret_cast<Other*>(data), rows, cols, ld, row_major};
-}
-/// Converts as T* does to const T*.
+    [[nodiscard]] Block<Other> as() const {
+        return {reinterpret_cast<Other*>(data), rows, cols, ld, row_major};
+    }
+    /// Converts as T* does to const T*.
     template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>
     INLAY_HOST_DEVICE operator Block<Const>() const {  // NOLINT(google-explicit-constructor)
         return {data, rows, cols, ld, row_major};
@@ -107,9 +107,11 @@ constexpr bool has_cuda_body = requires {
 
 template <bool OnGpu, class... Entries, class Codelet, std::size_t... I>
 Body body_of(Codelet codelet, std::index_sequence<I...> /*positions*/) {
-    return [codelet = std::move(codelet)]([[maybe_unused]] const Block<std::byte>* blocks, [[maybe_unused]] gpu::Stream* stream) {
+    return [codelet = std::move(codelet)]([[maybe_unused]] const Block<std::byte>* blocks,
+                                          [[maybe_unused]] gpu::Stream* stream) {
         if constexpr (OnGpu) {
-            if (stream != nullptr) return codelet.cuda(*stream, blocks[I].template as<Entries>()...);
+            if (stream != nullptr)
+                return codelet.cuda(*stream, blocks[I].template as<Entries>()...);
         }
         codelet.cpu(blocks[I].template as<Entries>()...);
     };

@@ -28,9 +28,14 @@ public:
     [[nodiscard]] Index cols() const { return (shape_.cols + size_ - 1) / size_; }
     TileName<T> operator()(Index row, Index col) const {
         if (row < 0 || col < 0 || row >= rows() || col >= cols()) {
-            throw Error(Fault::invalid_argument, "there is no tile (" + std::to_string(row) + ", " + std::to_string(col) + ")");
+            throw Error(Fault::invalid_argument, "there is no tile (" + std::to_string(row) + ", " +
+                                                     std::to_string(col) + ")");
         }
-        return {matrix_, row, col, {std::min(size_, shape_.rows - row * size_), std::min(size_, shape_.cols - col * size_)}};
+        return {matrix_,
+                row,
+                col,
+                {std::min(size_, shape_.rows - row * size_),
+                 std::min(size_, shape_.cols - col * size_)}};
     }
 
 private:
@@ -90,31 +95,45 @@ public:
 
     /// For a distributed matrix, `size` must be that of its blocks.
     template <class T>
-    Tiles<T> tiles(const Matrix<T>& matrix, Index size) { return add<T>(matrix.untyped(), size); }
+    Tiles<T> tiles(const Matrix<T>& matrix, Index size) {
+        return add<T>(matrix.untyped(), size);
+    }
     template <class T>
-    Tiles<const T> tiles(const ConstMatrix<T>& matrix, Index size) { return add<const T>(matrix.untyped(), size); }
+    Tiles<const T> tiles(const ConstMatrix<T>& matrix, Index size) {
+        return add<const T>(matrix.untyped(), size);
+    }
 
     /// For the tasks from now on; higher runs first. Without it, earlier tasks do.
     void set_priority(int level) { priority_ = std::clamp(level, -(1 << 29), 1 << 29); }
 
     /// inlay/codelet.hpp says what a codelet is. It takes up to eight tiles.
     template <class Codelet, class... Entries>
-    requires(sizeof...(Entries) >= 1 && sizeof...(Entries) <= 8)
-    void submit(Codelet codelet, const detail::TileUse<Entries>&... uses) {
+    requires(sizeof...(Entries) >= 1 &&
+             sizeof...(Entries) <= 8) void submit(Codelet codelet,
+                                                  const detail::TileUse<Entries>&... uses) {
         constexpr bool on_gpu = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(uses.tile.shape...);
-        script_.steps.push_back({Codelet::name, detail::body_of<on_gpu, Entries...>(std::move(codelet), std::index_sequence_for<Entries...>{}), on_gpu, cost,
-                                 {{uses.tile.matrix, uses.tile.row, uses.tile.col, uses.mode}...}, priority_});
+        script_.steps.push_back({Codelet::name,
+                                 detail::body_of<on_gpu, Entries...>(
+                                     std::move(codelet), std::index_sequence_for<Entries...>{}),
+                                 on_gpu,
+                                 cost,
+                                 {{uses.tile.matrix, uses.tile.row, uses.tile.col, uses.mode}...},
+                                 priority_});
     }
 
     /// Starts the tasks submitted since the last start.
-    Future<> start() { return detail::start(runtime_, {script_.matrices, std::exchange(script_.steps, {})}); }
+    Future<> start() {
+        return detail::start(runtime_, {script_.matrices, std::exchange(script_.steps, {})});
+    }
     void run() { start().get(); }
 
 private:
     template <class T>
     Tiles<T> add(const detail::View& view, Index size) {
-        if (size < 1) throw Error(Fault::invalid_argument, "tiles cannot be " + std::to_string(size) + " wide");
+        if (size < 1)
+            throw Error(Fault::invalid_argument,
+                        "tiles cannot be " + std::to_string(size) + " wide");
         script_.matrices.emplace_back(view, size);
         return {int(script_.matrices.size()) - 1, {view.rows, view.cols}, size};
     }

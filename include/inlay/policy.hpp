@@ -51,7 +51,8 @@ public:
     /// Until the tasks that the worker has been given should end.
     [[nodiscard]] virtual double free_in(int worker) const = 0;
     /// From --sched-opt key=value. Ask in the constructor: a key that nobody asks for is an error.
-    [[nodiscard]] virtual std::string option(const std::string& key, const std::string& fallback) const = 0;
+    [[nodiscard]] virtual std::string option(const std::string& key,
+                                             const std::string& fallback) const = 0;
 
 protected:
     ~Machine() = default;
@@ -71,7 +72,8 @@ public:
 }  // namespace inlay::sched
 
 /// Makes a shared library a plug-in. The name holds the version of this interface.
-#define INLAY_POLICY(Class) \
-    extern "C" [[gnu::visibility("default")]] inlay::sched::Policy* inlay_make_policy_1(const inlay::sched::Machine& machine) { \
-        return new Class(machine); \
+#define INLAY_POLICY(Class)                                                              \
+    extern "C" [[gnu::visibility("default")]] inlay::sched::Policy* inlay_make_policy_1( \
+        const inlay::sched::Machine& machine) {                                          \
+        return new Class(machine);                                                       \
     }

@@ -20,7 +20,7 @@ struct Options {
     std::optional<int> cpus{};                ///< CPU workers. By default, the caller's cores.
     std::optional<int> gpus{};                ///< By default, all. Fewer that work is an error.
     std::optional<std::size_t> gpu_memory{};  ///< Most bytes of data on each GPU.
-    std::optional<Index> tile_width{};        ///< For local matrices. By default, the fastest.
+    std::optional<Index> tile_width{};        ///< By default, the fastest.
     std::string scheduler{};                  ///< Empty for Inlay's own.
     /// The Fortran handle of the ranks that share distributed matrices: MPI_Comm_c2f(comm).
     std::optional<int> communicator{};

@@ -111,7 +111,9 @@ TYPED_TEST(GpuBodyOf, Trsm) {
         const codelets::Trsm<T> trsm{either() ? Triangle::lower : Triangle::upper,
                                      either() ? Diagonal::unit : Diagonal::non_unit};
         must(bodies_agree(trsm, 50 * epsilon<T>, Dense<T>::tame(n, n, either()),
-                          any_matrix<T>({n, between(0, 7) == 0 ? 2301 : either() ? 1 : between(1, 40)})));
+                          any_matrix<T>({n, between(0, 7) == 0 ? 2301
+                                            : either()         ? 1
+                                                               : between(1, 40)})));
     });
 }
 

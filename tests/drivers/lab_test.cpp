@@ -14,7 +14,12 @@ const std::string example = " --sched " EXAMPLE_POLICY;
 TEST_F(ProgramLab, APolicysMistakeIsAnErrorAndNoHang) {
     const std::string hpl = "inlay-hpl -N 600 --nb 32 --gpus 0" + faulty;
     EXPECT_EQ(shell(hpl), 0);
-    for (const auto& [option, message] : {std::pair{"mistake=strand", "stranded a generate_hpl task"}, {"mistake=repeat", "already taken"}, {"mistake=throw", "threw: as planned"}, {"mistook=1", "no option 'mistook'; it has mistake"}, {"mistake", "not key=value"}}) {
+    for (const auto& [option, message] :
+         {std::pair{"mistake=strand", "stranded a generate_hpl task"},
+          {"mistake=repeat", "already taken"},
+          {"mistake=throw", "threw: as planned"},
+          {"mistook=1", "no option 'mistook'; it has mistake"},
+          {"mistake", "not key=value"}}) {
         EXPECT_EQ(shell(hpl + " --sched-opt " + option), 1) << option;
         EXPECT_THAT(err, HasSubstr(message));
     }
@@ -40,7 +45,11 @@ TEST_F(ProgramLab, TracesHoldTheTimedRun) {
 }
 
 TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {
-    ASSERT_EQ(shell("cp " EXAMPLE_POLICY " 'a<b>&.so' && inlay compare -N 400 --nb 32,64 --repeat 2 --sched 'inlay,dmdas,a<b>&.so' --sched-opt transfer_weight=2 --json c.json --chart c.svg"), 0);
+    ASSERT_EQ(
+        shell("cp " EXAMPLE_POLICY
+              " 'a<b>&.so' && inlay compare -N 400 --nb 32,64 --repeat 2 --sched "
+              "'inlay,dmdas,a<b>&.so' --sched-opt transfer_weight=2 --json c.json --chart c.svg"),
+        0);
     const auto entrants = json("c.json")["entrants"];
     ASSERT_EQ(entrants.size(), 6U);
     EXPECT_EQ(entrants[5]["policy"], "a<b>&.so");
@@ -51,8 +60,10 @@ TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {
 }
 
 TEST_F(ProgramLab, EveryBenchmarkPassesItsOwnCheck) {
-    for (const std::string routine : {"gemm --type s,z,h", "trsm --type c", "getrf --type d", "getrs --rhs 1,3", "batched --type b"}) {
-        ASSERT_EQ(shell("inlay bench " + routine + " -N 70 --repeat 1 --json b.json"), 0) << routine;
+    for (const std::string routine : {"gemm --type s,z,h", "trsm --type c", "getrf --type d",
+                                      "getrs --rhs 1,3", "batched --type b"}) {
+        ASSERT_EQ(shell("inlay bench " + routine + " -N 70 --repeat 1 --json b.json"), 0)
+            << routine;
         EXPECT_EQ(json("b.json")["rows"][0]["passed"], true);
     }
     ASSERT_EQ(shell("inlay bench transfer --size 1M --json t.json && inlay info"), 0);
@@ -63,7 +74,9 @@ TEST_F(ProgramLab, EveryBenchmarkPassesItsOwnCheck) {
 using Calibration = InShell;
 
 TEST_F(Calibration, ModelsAreKeptListedAndUsedToPredict) {
-    ASSERT_EQ(shell("export INLAY_HOME=home; inlay calibrate --cpus 1 && inlay models --json m.json && inlay-hpl -N 9000 --dry-run"), 0);
+    ASSERT_EQ(shell("export INLAY_HOME=home; inlay calibrate --cpus 1 && inlay models --json "
+                    "m.json && inlay-hpl -N 9000 --dry-run"),
+              0);
     const auto device = json("m.json")["devices"][0];
     EXPECT_GE(device["codelets"].size(), 25U);
     EXPECT_EQ(json(device["file"])["format"], 1);
@@ -83,7 +96,8 @@ protected:
 };
 
 TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
-    for (const std::string& options : {std::string("getrf"), std::string("gemm --sched dmdas"), "trsm" + example}) {
+    for (const std::string& options :
+         {std::string("getrf"), std::string("gemm --sched dmdas"), "trsm" + example}) {
         const auto first = simulate(options + " -N 8192 --gpus 2");
         EXPECT_EQ(simulate(options + " -N 8192 --gpus 2"), first);
     }

@@ -1,9 +1,4 @@
 # These tests are hosts: each has a process to itself, and starts Inlay as a user would.
-set(environment
-    INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
-
 function(inlay_host name)
     add_executable(${name} ${ARGN})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
@@ -14,8 +9,6 @@ inlay_host(inlay-guest-tests c_api_test.cpp guest_test.cpp mpi_guest_test.cpp)
 target_link_libraries(inlay-guest-tests PRIVATE inlay inlay_internals GTest::gmock_main)
 set(guest $<TARGET_FILE:inlay-guest-tests>)
 inlay_test(guest cpu ${guest} --gtest_filter=CApi.*:Guest.*)
-# Once unloaded, hwloc's plug-ins leak with no name to suppress.
-set_property(TEST guest APPEND PROPERTY ENVIRONMENT HWLOC_PLUGINS_PATH=/nonexistent)
 inlay_test(guest_fork cpu ${guest} --gtest_filter=GuestFork.*)
 # A child has its parent's memory without the threads that own it.
 set_property(TEST guest_fork APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

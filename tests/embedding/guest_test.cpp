@@ -109,6 +109,25 @@ TEST(GuestFork, AChildGetsErrorsAndTheParentGoesOn) {
     EXPECT_TRUE(solves_locally(*runtime));
 }
 
+TEST(GuestFork, AChildMayDropACallThatWasUnderWay) {
+    const Runtime runtime(on_cores);
+    std::atomic<bool> begun = false;
+    std::atomic<bool> forked = false;
+    double entry = 0;
+    Future<> pending = async::fill(runtime, view(&entry, 1, 1, 1), [&](Index, Index) {
+        for (begun = true; !forked;) std::this_thread::yield();
+        return 7.0;
+    });
+    while (!begun) std::this_thread::yield();
+    EXPECT_TRUE(holds_in_child([&] {
+        EXPECT_THAT([&] { pending.get(); }, throws_saying("forked child"));
+        return !testing::Test::HasFailure();
+    }));
+    forked = true;
+    pending.get();
+    EXPECT_EQ(entry, 7);
+}
+
 #ifdef INLAY_WITH_CUDA
 TEST(GpuGuest, LeavesTheCurrentDeviceItsMemoryAndItsStreams) {
     int devices = 0;

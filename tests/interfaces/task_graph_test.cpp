@@ -23,11 +23,17 @@ TEST(GridTaskGraph, TasksTakeEffectInOrderWhereverTheirTilesAre) {
         BlockCyclic spread = any_spread();
         const Index size = spread.row_block = spread.col_block;
         auto expected = any_dense<double>({between(1, 50), between(1, 50)});
-        Placed placed(expected, distributed ? std::optional(spread) : std::nullopt, either(), either() && runtime().gpu_count() > 0);
+        Placed placed(expected, distributed ? std::optional(spread) : std::nullopt, either(),
+                      either() && runtime().gpu_count() > 0);
         TaskGraph graph(runtime());
         const auto tiles = graph.tiles(placed.matrix(), size);
-        const auto any_tile = [&] { return tiles(between(0, tiles.rows() - 1), between(0, tiles.cols() - 1)); };
-        const auto same = [&](const auto& tile) { return expected.block().sub(tile.row * size, tile.col * size, tile.shape.rows, tile.shape.cols); };
+        const auto any_tile = [&] {
+            return tiles(between(0, tiles.rows() - 1), between(0, tiles.cols() - 1));
+        };
+        const auto same = [&](const auto& tile) {
+            return expected.block().sub(tile.row * size, tile.col * size, tile.shape.rows,
+                                        tile.shape.cols);
+        };
         for (int task = 0; task < 30; ++task) {
             const auto from = any_tile();
             const auto to = any_tile();
@@ -56,7 +62,8 @@ TEST(Guest, JoinsAStarpuThatTheHostStartedAndLeavesItRunning) {
     EXPECT_THAT(b, testing::ElementsAre(3, 2));
     EXPECT_THAT([] { Runtime({.cpus = 1}); }, throws_saying("cannot be chosen"));
     std::atomic<int> answers = 0;
-    starpu_execute_on_each_worker([](void* count) { ++*static_cast<std::atomic<int>*>(count); }, &answers, STARPU_CPU);
+    starpu_execute_on_each_worker([](void* count) { ++*static_cast<std::atomic<int>*>(count); },
+                                  &answers, STARPU_CPU);
     EXPECT_EQ(answers, 2);
     starpu_shutdown();
     unsetenv("STARPU_PERF_MODEL_DIR");

@@ -9,7 +9,8 @@ constexpr DeviceRates some_rates{1e9, 2e9, 4e9, 1e9, 1e-6, 1e-3};
 constexpr Cost one_second{.flops = 1e9};
 
 void teach(DeviceModel& model, double seconds) {
-for (int sample = 0; sample < 20; ++sample) model.codelet("gemm/64").observe(some_rates, one_second, seconds);
+    for (int sample = 0; sample < 20; ++sample)
+        model.codelet("gemm/64").observe(some_rates, one_second, seconds);
 }
 
 TEST(Model, TheRooflineAddsArithmeticTrafficAndSteps) {
@@ -17,34 +18,34 @@ TEST(Model, TheRooflineAddsArithmeticTrafficAndSteps) {
 }
 
 TEST(Model, LearnsFromSamplesButNotFromImpossibleOnes) {
-DeviceModel model("device", some_rates);
-EXPECT_NEAR(model.seconds("gemm", one_second), 1, 1e-3);
-model.codelet("gemm/64").observe(some_rates, one_second, 30);  // a first call
-teach(model, 2);
-teach(model, 1000);
-teach(model, 0.1);
-EXPECT_NEAR(model.seconds("gemm", one_second), 2, 0.01);
+    DeviceModel model("device", some_rates);
+    EXPECT_NEAR(model.seconds("gemm", one_second), 1, 1e-3);
+    model.codelet("gemm/64").observe(some_rates, one_second, 30);  // a first call
+    teach(model, 2);
+    teach(model, 1000);
+    teach(model, 0.1);
+    EXPECT_NEAR(model.seconds("gemm", one_second), 2, 0.01);
 }
 
 TEST(Model, PredictsAMixtureThatItHasNotSeen) {
-CodeletModel model;
-const auto truth = [](const Cost& cost) { return 3e-9 * cost.flops + 0.5e-9 * cost.bytes; };
-for (int i = 0; i < 30; ++i) {
-const Cost cost{.flops = 1e6 * (1 + i % 5), .bytes = 3e6 * (i % 7)};
-model.observe(some_rates, cost, truth(cost));
-}
-const Cost unseen{.flops = 1e8, .bytes = 9e9};
-EXPECT_NEAR(model.seconds(some_rates, unseen) / truth(unseen), 1, 0.02);
+    CodeletModel model;
+    const auto truth = [](const Cost& cost) { return 3e-9 * cost.flops + 0.5e-9 * cost.bytes; };
+    for (int i = 0; i < 30; ++i) {
+        const Cost cost{.flops = 1e6 * (1 + i % 5), .bytes = 3e6 * (i % 7)};
+        model.observe(some_rates, cost, truth(cost));
+    }
+    const Cost unseen{.flops = 1e8, .bytes = 9e9};
+    EXPECT_NEAR(model.seconds(some_rates, unseen) / truth(unseen), 1, 0.02);
 }
 
 TEST(Model, ThoseThatShipOpenAndAreFoundByTheirHardware) {
-ASSERT_GE(ModelStore::shipped().size(), 2U);
-for (const std::string& name : ModelStore::shipped()) {
-const auto shipped = ModelStore::open(name);
-DeviceModel fresh(shipped->identity(), some_rates);
-ModelStore("").load(fresh, {});
-EXPECT_GT(fresh.learned().at("factor_panel/64").samples, 10) << name;
-}
+    ASSERT_GE(ModelStore::shipped().size(), 2U);
+    for (const std::string& name : ModelStore::shipped()) {
+        const auto shipped = ModelStore::open(name);
+        DeviceModel fresh(shipped->identity(), some_rates);
+        ModelStore("").load(fresh, {});
+        EXPECT_GT(fresh.learned().at("factor_panel/64").samples, 10) << name;
+    }
 }
 
 class Store : public testing::Test {

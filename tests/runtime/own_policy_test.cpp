@@ -12,7 +12,10 @@ struct FakeMachine final : sched::Machine {
     std::vector<sched::Worker> all{{}, {}, {0, true}, {0, false}, {1, true}, {1, false}};
     [[nodiscard]] const std::vector<sched::Worker>& workers() const override { return all; }
     [[nodiscard]] double free_in(int /*worker*/) const override { return 0; }
-    [[nodiscard]] std::string option(const std::string& /*key*/, const std::string& fallback) const override { return fallback; }
+    [[nodiscard]] std::string option(const std::string& /*key*/,
+                                     const std::string& fallback) const override {
+        return fallback;
+    }
 };
 
 struct FakeTask final : sched::Task {
@@ -22,18 +25,26 @@ struct FakeTask final : sched::Task {
     std::optional<int> home;
 
     [[nodiscard]] std::vector<sched::Summary> successors() const override { return {}; }
-    [[nodiscard]] bool can_run(int worker) const override { return worker < 2 || (worker % 2 == 0) == urgent; }
-    [[nodiscard]] double seconds(int worker) const override { return worker < 2 ? on_core : on_gpu; }
-    [[nodiscard]] double transfer_seconds(int worker) const override { return worker < 2 ? to_host : 0; }
+    [[nodiscard]] bool can_run(int worker) const override {
+        return worker < 2 || (worker % 2 == 0) == urgent;
+    }
+    [[nodiscard]] double seconds(int worker) const override {
+        return worker < 2 ? on_core : on_gpu;
+    }
+    [[nodiscard]] double transfer_seconds(int worker) const override {
+        return worker < 2 ? to_host : 0;
+    }
     [[nodiscard]] std::optional<int> home_gpu() const override { return home; }
     void prefetch(int /*worker*/) override {}
 };
 
 class OwnPolicy : public testing::Test {
 protected:
-    sched::Task* ready(double on_core, double on_gpu, std::optional<int> home = {}, int priority = 0, bool urgent = false) {
+    sched::Task* ready(double on_core, double on_gpu, std::optional<int> home = {},
+                       int priority = 0, bool urgent = false) {
         FakeTask& task = tasks.emplace_back();
-        std::tie(task.on_core, task.on_gpu, task.home, task.priority, task.urgent) = std::tie(on_core, on_gpu, home, priority, urgent);
+        std::tie(task.on_core, task.on_gpu, task.home, task.priority, task.urgent) =
+            std::tie(on_core, on_gpu, home, priority, urgent);
         task.to_host = home ? 1e-3 : 0;
         policy->ready(task);
         return &task;
@@ -60,7 +71,8 @@ TEST_F(OwnPolicy, ATaskFollowsItsData) {
 }
 
 TEST_F(OwnPolicy, TheCriticalPathOvertakes) {
-    const std::array queued{ready(9, 1e-3, 0, 1), ready(9, 1e-3, 0, 5), ready(9, 1e-3, 0, 1), ready(9, 1e-3, 0, 0, true)};
+    const std::array queued{ready(9, 1e-3, 0, 1), ready(9, 1e-3, 0, 5), ready(9, 1e-3, 0, 1),
+                            ready(9, 1e-3, 0, 0, true)};
     EXPECT_EQ(policy->idle(2), queued[3]);
     for (const int next : {1, 0, 2}) EXPECT_EQ(policy->idle(3), queued.at(next));
     EXPECT_EQ(policy->idle(3), nullptr);

@@ -6,10 +6,12 @@
 
 class Faulty : public inlay::sched::Policy {
 public:
-    explicit Faulty(const inlay::sched::Machine& machine) : mistake_(machine.option("mistake", "")) {}
+    explicit Faulty(const inlay::sched::Machine& machine)
+        : mistake_(machine.option("mistake", "")) {}
 
     void ready(inlay::sched::Task& task) override {
-        if (mistake_ == "throw" && !task.successors().empty()) throw std::runtime_error("as planned");
+        if (mistake_ == "throw" && !task.successors().empty())
+            throw std::runtime_error("as planned");
         if (mistake_ != "strand") ready_.push_back(&task);
         if (mistake_ == "repeat") ready_.push_back(&task);
     }
