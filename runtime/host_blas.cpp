@@ -33,11 +33,9 @@ std::optional<std::string> better_kernel() {
 #ifdef __x86_64__
     if (openblas_get_corename == nullptr) return {};
     const std::string picked = openblas_get_corename();
-    const bool generic = picked == "Prescott" || picked == "Katmai" || picked == "generic";
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    // It takes some of Intel's newer processors for Haswells, at half their speed.
-    if ((generic || picked == "Haswell") && __builtin_cpu_supports("avx512vl")) return "SKYLAKEX";
-    if (generic && avx2) return "HASWELL";
+    if (picked != "Prescott" && picked != "Katmai" && picked != "generic") return {};
+    if (__builtin_cpu_supports("avx512vl")) return "SKYLAKEX";
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "HASWELL";
 #endif
     return {};
 }

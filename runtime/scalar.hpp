@@ -15,22 +15,22 @@
 
 #define INLAY_FOR_EACH_ENTRY(APPLY) INLAY_FOR_EACH_SCALAR(APPLY) APPLY(Half) APPLY(BFloat16)
 /// To the input and result types of GEMM.
-#define INLAY_FOR_EACH_PRODUCT(APPLY)                                                          \
-    APPLY(float, float)                                                                        \
-    APPLY(double, double)                                                                      \
-    APPLY(std::complex<float>, std::complex<float>)                                            \
-        APPLY(std::complex<double>, std::complex<double>) APPLY(Half, Half) APPLY(Half, float) \
-            APPLY(BFloat16, BFloat16) APPLY(BFloat16, float)
+#define INLAY_FOR_EACH_PRODUCT(APPLY)                 \
+    APPLY(float, float)                               \
+    APPLY(double, double)                             \
+    APPLY(std::complex<float>, std::complex<float>)   \
+    APPLY(std::complex<double>, std::complex<double>) \
+    APPLY(Half, Half) APPLY(Half, float) APPLY(BFloat16, BFloat16) APPLY(BFloat16, float)
 #define INLAY_TO_EACH_REAL(APPLY, From) \
     APPLY(From, Half) APPLY(From, BFloat16) APPLY(From, float) APPLY(From, double)
 #define INLAY_TO_EACH_COMPLEX(APPLY, From) \
     APPLY(From, std::complex<float>) APPLY(From, std::complex<double>)
-#define INLAY_FOR_EACH_CONVERSION(APPLY)                               \
-    INLAY_TO_EACH_REAL(APPLY, Half)                                    \
-    INLAY_TO_EACH_REAL(APPLY, BFloat16)                                \
-    INLAY_TO_EACH_REAL(APPLY, float) INLAY_TO_EACH_REAL(APPLY, double) \
-        INLAY_TO_EACH_COMPLEX(APPLY, std::complex<float>)              \
-            INLAY_TO_EACH_COMPLEX(APPLY, std::complex<double>)
+#define INLAY_FOR_EACH_CONVERSION(APPLY)                                                \
+    INLAY_TO_EACH_REAL(APPLY, Half)                                                     \
+    INLAY_TO_EACH_REAL(APPLY, BFloat16)                                                 \
+    INLAY_TO_EACH_REAL(APPLY, float)                                                    \
+    INLAY_TO_EACH_REAL(APPLY, double) INLAY_TO_EACH_COMPLEX(APPLY, std::complex<float>) \
+        INLAY_TO_EACH_COMPLEX(APPLY, std::complex<double>)
 
 namespace inlay {
 

@@ -132,7 +132,7 @@ int Scheduler::push(starpu_task* task) {
         note_event();
     }
     seconds_spent_ += now() - start;
-    if (simulated) starpu_wake_all_blocked_workers();
+    if (simulated && stock_ == nullptr) serve_sleepers();
     return status;
 }
 
@@ -144,26 +144,49 @@ starpu_task* Scheduler::pop(unsigned context) {
         return task;
     }
     // Idle workers poll, so they take the lock only when the answer may have changed.
-    if (waiting_count_ == 0) return nullptr;
+    if (simulated ? policy_ == nullptr : waiting_count_ == 0) return nullptr;
     const int worker = starpu_worker_get_id();
-    if (states_[worker].declined_at == events_) {
-        if (running_ == 0 && now() > last_event_ + stranded_after) check_for_stranded_tasks();
-        return nullptr;
-    }
+    WorkerState& state = states_[worker];
+    const bool long_idle = running_ == 0 && now() > last_event_ + stranded_after;
+    if (!simulated && state.declined_at == events_ && !long_idle) return nullptr;
     const double start = now();
     const std::scoped_lock lock(mutex_);
-    Job* const job = ask(worker);
+    if (!simulated && long_idle && stranded()) give_up_on_stranded();
+    Job* const job = state.handed != nullptr ? std::exchange(state.handed, nullptr) : take(worker);
+    state.asleep = job == nullptr;
+    if (job == nullptr) return nullptr;
+    seconds_spent_ += now() - start;
+    return job->handle;
+}
+
+Job* Scheduler::take(int worker) {
+    Job* const job = waiting_.empty() ? nullptr : ask(worker);
     if (job == nullptr) {
         states_[worker].declined_at = events_.load();
-        if (simulated) check_for_stranded_tasks();
         return nullptr;
     }
     waiting_.erase(job);
     ++running_;
     states_[worker].free_at = now() + free_in(worker) + job->seconds(worker);
     note_event();
-    seconds_spent_ += now() - start;
-    return job->handle;
+    return job;
+}
+
+// Simulated workers do not poll, and waking one is slow. So the policy is asked on their behalf.
+void Scheduler::serve_sleepers() {
+    std::vector<int> served;
+    std::unique_lock lock(mutex_);
+    for (Index seen = -1; std::exchange(seen, events_.load()) != events_;) {
+        for (int worker = 0; worker < std::ssize(states_); ++worker) {
+            WorkerState& state = states_[worker];
+            if (!state.asleep || (state.handed = take(worker)) == nullptr) continue;
+            state.asleep = false;
+            served.push_back(worker);
+        }
+        if (stranded()) give_up_on_stranded();
+    }
+    lock.unlock();
+    for (const int worker : served) starpu_wake_worker_relax_light(worker);
 }
 
 Job* Scheduler::ask(int worker) {
@@ -187,15 +210,15 @@ Job* Scheduler::ask(int worker) {
     return nullptr;
 }
 
-void Scheduler::check_for_stranded_tasks() {
-    std::unique_lock lock(mutex_, std::defer_lock);
-    if (!simulated) lock.lock();
+bool Scheduler::stranded() const {
     const auto declined = [&](const WorkerState& state) { return state.declined_at == events_; };
-    if (!mistake_ && running_ == 0 && !waiting_.empty() &&
-        std::all_of(states_.begin(), states_.end(), declined)) {
-        give_up(fmt::format("stranded a {} task: every worker is idle, and it gives them nothing",
-                            (*waiting_.begin())->kind));
-    }
+    return !mistake_ && running_ == 0 && !waiting_.empty() &&
+           std::all_of(states_.begin(), states_.end(), declined);
+}
+
+void Scheduler::give_up_on_stranded() {
+    give_up(fmt::format("stranded a {} task: every worker is idle, and it gives them nothing",
+                        (*waiting_.begin())->kind));
 }
 
 void Scheduler::finished(Job& job, int worker) {
@@ -208,7 +231,7 @@ void Scheduler::finished(Job& job, int worker) {
         note_event();
     }
     seconds_spent_ += now() - start;
-    if (simulated) starpu_wake_all_blocked_workers();
+    if (simulated) serve_sleepers();
 }
 
 }  // namespace inlay

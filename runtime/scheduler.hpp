@@ -49,12 +49,17 @@ private:
     struct WorkerState {
         std::atomic<Index> declined_at = -1;  // the count of events when it last got nothing
         double free_at = 0;
+        Job* handed = nullptr;  // while it slept
+        bool asleep = true;
     };
     void load_plug_in(const std::string& path);
     int push(starpu_task* task);
     starpu_task* pop(unsigned context);
+    Job* take(int worker);
     Job* ask(int worker);
-    void check_for_stranded_tasks();
+    void serve_sleepers();
+    [[nodiscard]] bool stranded() const;
+    void give_up_on_stranded();
     template <class Hook>
     void guarded(const Hook& hook);
     void give_up(const std::string& cause);

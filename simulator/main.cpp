@@ -135,13 +135,23 @@ int main(int argc, char** argv) {
     CLI::App app("Runs Inlay's algorithms and policies on a simulated node.", "inlay simulate");
     inlay::simulator::Request request;
     inlay::simulator::add_options(app, request);
-    try {
+    const auto reporting_errors = [&](const std::function<int()>& step) {
+        try {
+            return step();
+        } catch (const CLI::Success& help) {
+            return app.exit(help);
+        } catch (const std::exception& error) {
+            fmt::print(stderr, "inlay: error: {}\n", error.what());
+            return EXIT_FAILURE;
+        }
+    };
+    return reporting_errors([&] {
         app.parse(argc, argv);
-        inlay::simulator::simulate(request);
-    } catch (const CLI::Success& help) {
-        return app.exit(help);
-    } catch (const std::exception& error) {
-        fmt::print(stderr, "inlay: error: {}\n", error.what());
-        return EXIT_FAILURE;
-    }
+        return inlay::simulator::inside_simulation([&] {
+            return reporting_errors([&] {
+                inlay::simulator::simulate(request);
+                return EXIT_SUCCESS;
+            });
+        });
+    });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 namespace inlay::simulator {
@@ -17,5 +18,8 @@ struct Node {
 };
 
 Node& node();
+
+/// Runs `body` in a simulation of the node, and returns its status. Once in a process.
+int inside_simulation(const std::function<int()>& body);
 
 }  // namespace inlay::simulator

@@ -1,9 +1,11 @@
 // StarpuSession on a platform written for SimGrid: each GPU has a link of its own each way to the
 // host, and to every other GPU.
 
+#include <dlfcn.h>
 #include <starpu.h>
 
 #include "perfmodels/atomic_file.hpp"
+#include "perfmodels/store.hpp"
 #include "runtime/error.hpp"
 #include "runtime/starpu_session.hpp"
 #include "simulator/node.hpp"
@@ -75,18 +77,24 @@ void describe_node(const std::filesystem::path& files, int cpus, int gpus, doubl
     replace_file(files / "inlay.platform.v4.xml", platform(cpus, gpus, bus));
 }
 
+std::function<int()> simulated_body;
+
 }  // namespace
 
-StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topology*/,
-                             starpu_sched_policy* policy, double bus) {
-    const auto cpus = int(resources.cores.cpu_workers.size());
-    const auto gpus = int(resources.gpus.size());
+/// libstarpu's own main() starts SimGrid, and calls this in the simulation's first actor.
+extern "C" int starpu_main(int /*count*/, char** /*arguments*/) {
+    return simulated_body();
+}
+
+int simulator::inside_simulation(const std::function<int()>& body) {
+    const int cpus = node().cpus;
+    const int gpus = node().gpus;
     require(cpus <= STARPU_MAXCPUS && gpus <= STARPU_MAXCUDADEVS,
             "the simulator has room for {} cores and {} GPUs", STARPU_MAXCPUS, STARPU_MAXCUDADEVS);
+    const double bus = ModelStore::open(node().gpu_model)->rates().bus;
     std::string name = std::filesystem::temp_directory_path() / "inlay-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) fail(Fault::io, "cannot make the directory {}", name);
-    directory_ = name;
-    describe_node(directory_ / "bus", cpus, gpus, bus);
+    describe_node(name + "/bus", cpus, gpus, bus);
     setenv("STARPU_PERF_MODEL_DIR", name.c_str(), 1);
     for (const auto& [variable, value] : {std::pair{"STARPU_HOSTNAME", "inlay"},
                                           {"STARPU_SILENT", "1"},
@@ -95,21 +103,28 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topol
                                           {"STARPU_RAND_SEED", "1"}}) {
         setenv(variable, value, 1);
     }
+    simulated_body = [&] {
+        const int status = body();
+        std::filesystem::remove_all(name);
+        return status;
+    };
+    std::string program = "inlay-simulate";
+    std::string quiet = "--log=root.thresh:error";
+    std::array<char*, 3> words{program.data(), quiet.data(), nullptr};
+    return reinterpret_cast<int (*)(int, char**)>(dlsym(RTLD_NEXT, "main"))(2, words.data());
+}
+
+StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topology*/,
+                             starpu_sched_policy* policy, double /*bus*/) {
     starpu_conf conf{};
     starpu_conf_init(&conf);
     starpu_conf_noworker(&conf);
     conf.precedence_over_environment_variables = 1;
-    conf.ncpus = cpus;
-    conf.ncuda = gpus;
+    conf.ncpus = int(resources.cores.cpu_workers.size());
+    conf.ncuda = int(resources.gpus.size());
     conf.sched_policy = policy;
     conf.sched_policy_name = nullptr;
-    std::string program = "inlay-simulate";
-    std::string quiet = "--log=root.thresh:error";
-    std::array<char*, 3> words{program.data(), quiet.data(), nullptr};
-    int count = 2;
-    char** arguments = words.data();
-    const int status = starpu_initialize(&conf, &count, &arguments);
-    std::filesystem::remove_all(directory_);
+    const int status = starpu_init(&conf);
     if (status != 0) fail(Fault::device, "StarPU could not start: {}", std::strerror(-status));
 }
 
@@ -117,8 +132,6 @@ void StarpuSession::connect(const Communicator& /*ranks*/) {}
 
 StarpuSession::~StarpuSession() {
     starpu_shutdown();
-    std::error_code ignored;
-    std::filesystem::remove_all(directory_, ignored);
 }
 
 }  // namespace inlay

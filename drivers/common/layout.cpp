@@ -195,7 +195,7 @@ double Problem::predicted_seconds(const Machine& machine) const {
 
 /// The rule's width is good anywhere, so the models move it only a little, and for a clear gain.
 static Problem with_modelled_width(const Problem& by_rule, const Machine& machine) {
-    constexpr double clear_gain = 0.95;
+    constexpr double clear_gain = 0.9;
     const Index unit = machine.front().gpus.empty() ? 48 : 256;
     Problem best = by_rule;
     double least = clear_gain * by_rule.predicted_seconds(machine);
