@@ -96,15 +96,15 @@ private:
     Task* take_from_a_gpu() {
         for (const int leader : gpu_leaders_) {
             Queue& queue = queues_[leader];
-            if (queue.entries.empty() || machine_.workers()[leader].urgent) continue;
-            const auto last = std::prev(queue.entries.end());
-            const Task& task = *last->second.task;
-            const bool cores_matter =
-                cores_ * task.seconds(leader) > least_share * task.seconds(core_);
-            if (!task.urgent && task.can_run(core_) && cores_matter &&
-                task.seconds(core_) + 2 * task.transfer_seconds(core_) < queue.seconds() &&
-                queue.seconds() > least_backlog) {
-                return queue.take(last);
+            if (machine_.workers()[leader].urgent || queue.seconds() < least_backlog) continue;
+            auto entry = queue.entries.end();
+            for (int seen = 0; seen < candidates && entry != queue.entries.begin(); ++seen) {
+                const Task& task = *(--entry)->second.task;
+                const bool cores_matter =
+                    cores_ * task.seconds(leader) > least_share * task.seconds(core_);
+                if (!task.urgent && task.can_run(core_) && cores_matter &&
+                    task.seconds(core_) + 2 * task.transfer_seconds(core_) < queue.seconds())
+                    return queue.take(entry);
             }
         }
         return nullptr;
@@ -119,6 +119,7 @@ private:
         return sooner ? queues_[core_].take_first() : nullptr;
     }
 
+    static constexpr int candidates = 12;  // the last few are often thin ones that are not worth it
     // Below these, what the cores could add is less than one wrong prediction costs.
     static constexpr double least_share = 0.05;
     static constexpr double least_backlog = 0.005;

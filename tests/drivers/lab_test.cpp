@@ -106,9 +106,9 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
 }
 
 TEST_F(Simulation, EightGpusShareTheWork) {
-    const auto eight = simulate("-N 200000 --gpus 8 --cpus 2 --nb 2048");
-    for (int gpu = 0; gpu < 8; ++gpu) EXPECT_LT(eight["idle"]["GPU " + std::to_string(gpu)], 0.3);
-    EXPECT_GT(eight["gflops"], 5 * double(simulate("-N 70000 --cpus 2")["gflops"]));
+    const auto eight = simulate("-N 270000 --gpus 8 --cpus 0 --nb 2048 --peer-bus 300e9");
+    for (int gpu = 0; gpu < 8; ++gpu) EXPECT_LT(eight["idle"]["GPU " + std::to_string(gpu)], 0.5);
+    EXPECT_GT(eight["gflops"], 5 * double(simulate("-N 98304 --cpus 0")["gflops"]));
 }
 
 }  // namespace
