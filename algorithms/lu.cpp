@@ -1,14 +1,7 @@
 #include "algorithms/lu.hpp"
 
-#include <optional>
-
+#include "algorithms/lu_step.hpp"
 #include "algorithms/lu_tuning.hpp"
-#include "algorithms/row_exchange.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/solve_by_inverse.hpp"
-#include "codelets/swap_rows.hpp"
-#include "codelets/trsm.hpp"
 
 namespace inlay {
 namespace {
@@ -39,132 +32,6 @@ private:
     double panel_cost_;  // in updates of one column
 };
 
-/// One step: a factored panel, and what it does to other columns. Matrices given to it start at
-/// the panel's top row.
-template <class T>
-class Step {
-public:
-    /// Gathers the panel on one rank and factors it there, which keeps true partial pivoting with
-    /// no message per column.
-    Step(Graph& graph, const TiledMatrix<T>& panel)
-        : graph_(graph), panel_(panel), width_(panel.cols()), row_strips_(panel.row_strips()) {
-        const int root = panel.owner_of(0, 0);
-        const Tile<T> corner = panel.tile(row_strips_.front(), panel.col_strips().front());
-        const int gpu = corner.buffer ? corner.buffer->preferred_gpu() : no_gpu;
-        factors_ = graph.temporary<T>(root, panel.shape(), Layout::column_major, gpu);
-        pivots_ = graph.temporary<int>(root, {width_, PanelPivots::columns}, Layout::column_major);
-        collect_into(graph, panel, panel.all_rows(), panel.all_cols(), factors_);
-        graph.submit(codelets::FactorPanel<T>{}, readwrite(factors_), write(pivots_));
-    }
-
-    /// Sends the pivots to every rank, and each strip of L to those of its process row that stand
-    /// in
-    /// `columns`, of which the panel's own is the first.
-    void distribute(const std::shared_ptr<PivotRecord>& record, Index first,
-                    const std::vector<int>& columns) {
-        const ProcessGrid& grid = panel_.grid();
-        pivots_ = share(graph_, pivots_, grid.ranks());
-        recorded_ =
-            graph_.on_host(read(pivots_), [record, first, height = panel_.rows()](auto table) {
-                record->note(first, table, height);
-            });
-        record->expect(recorded_);
-        pivot_rows_ = record->rows().data() + first;
-        first_ = first;
-
-        for (const Strip& row : row_strips_) {
-            std::vector<int> process_row;
-            process_row.reserve(columns.size());
-            for (const int col : columns) process_row.push_back(grid.rank_at(row.process, col));
-            const Route route{match(panel_.all_rows(), row.indices), {{0, 0, width_}}};
-            const Tile<T> piece = one_strip() ? factors_ : pack(graph_, factors_, route);
-            const int owner = panel_.owner(row, panel_.col_strips().front());
-            lower_.push_back(share(graph_, send_to(graph_, piece, owner), process_row));
-        }
-    }
-
-    /// Writes the top `rows` rows of the factors back into the matrix.
-    void store(Index rows) {
-        for (std::size_t i = 0; i < row_strips_.size(); ++i) {
-            const Tile<T> tile = panel_.tile(row_strips_[i], panel_.col_strips().front());
-            const Tile<T> kept = tile.top(row_strips_[i].indices.count_below(rows));
-            if (tile.rank != graph_.rank()) continue;
-            graph_.submit(codelets::Copy<T>::all_of(kept.shape()), read(lower_[i].top(kept.rows())),
-                          write(kept));
-        }
-    }
-
-    void swap_rows(const TiledMatrix<T>& a, const Strip& col) {
-        if (!one_strip()) return exchange().apply(graph_, a, col);
-        graph_.submit(codelets::SwapRows<T>{}, read(pivots_),
-                      readwrite(a.tile(row_strips_.front(), col)));
-    }
-
-    void update(const TiledMatrix<T>& a, const Strip& col) {
-        const Tile<T> upper = solve_for_upper(a, col);
-        for (std::size_t i = 0; i < row_strips_.size(); ++i) {
-            const Index top = i == 0 ? width_ : 0;
-            const Tile<T> tile = a.tile(row_strips_[i], col).below(top);
-            if (tile.rank != graph_.rank()) continue;
-            graph_.submit(codelets::Gemm<T>{{T(-1), T(1)}}, read(lower_[i].below(top)), read(upper),
-                          readwrite(tile));
-        }
-    }
-
-private:
-    [[nodiscard]] bool one_strip() const { return row_strips_.size() == 1; }
-
-    /// Swaps, turns the column's top rows into U's, and sends those down the process column.
-    Tile<T> solve_for_upper(const TiledMatrix<T>& a, const Strip& col) {
-        const Tile<T> tile = a.tile(row_strips_.front(), col);
-        const Tile<T> triangle = lower_.front().top(width_);
-        if (one_strip()) {
-            graph_.submit(codelets::SwapAndSolve<T>{}, read(pivots_), read(triangle),
-                          read(inverse()), readwrite(tile));
-            return tile.top(width_);
-        }
-        swap_rows(a, col);
-        graph_.submit(codelets::Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle),
-                      readwrite(tile.top(width_)));
-        return share(graph_, tile.top(width_), owners_along(a.transposed(), col, row_strips_));
-    }
-
-    const Tile<T>& inverse() {
-        if (inverse_.empty()) {
-            inverse_ =
-                graph_.temporary<T>(graph_.rank(), {width_, width_ + 1}, Layout::column_major);
-            graph_.submit(codelets::InvertUnitLower<T>{}, read(lower_.front().top(width_)),
-                          write(inverse_));
-        }
-        return inverse_;
-    }
-
-    /// Which rows cross between strips depends on the pivots, so submission waits for them here.
-    /// The workers still have the last step's updates.
-    const RowExchange& exchange() {
-        if (!exchange_) {
-            recorded_.wait();
-            std::vector<RowExchange::Swap> swaps(width_);
-            for (Index t = 0; t < width_; ++t) swaps[t] = {t, pivot_rows_[t] - first_};
-            exchange_.emplace(row_strips_, swaps);
-        }
-        return *exchange_;
-    }
-
-    Graph& graph_;
-    TiledMatrix<T> panel_;
-    Index width_;
-    std::vector<Strip> row_strips_;
-    Tile<T> factors_;
-    Tile<int> pivots_;
-    std::vector<Tile<T>> lower_;  // for each row strip
-    Tile<T> inverse_;
-    std::shared_future<void> recorded_;
-    const Index* pivot_rows_ = nullptr;
-    Index first_ = 0;
-    std::optional<RowExchange> exchange_;
-};
-
 /// The process columns that own some of the columns, in the order in which they need a panel.
 template <class T>
 std::vector<int> columns_with_work(const TiledMatrix<T>& a, const TiledMatrix<T>* carried) {
@@ -179,57 +46,131 @@ std::vector<int> columns_with_work(const TiledMatrix<T>& a, const TiledMatrix<T>
     return columns;
 }
 
-/// With `carried`, those columns are updated too and L is dropped. Without, L is kept and swapped.
+/// Right-looking within a group of columns, and left-looking between groups: a group stays on the
+/// GPUs while the panels to its left pass through once. A matrix that fits is one group.
 template <class T>
-std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
-                                          const TiledMatrix<T>* carried) {
-    const Index order = std::min(a.rows(), a.cols());
-    auto record = std::make_shared<PivotRecord>(order);
-    if (order == 0 || !a.grid().contains(graph.rank())) return record;
+class Elimination {
+public:
+    /// With `carried`, those columns are updated too and L is dropped. Without, L is kept.
+    Elimination(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>* carried,
+                Precision updates)
+        : graph_(graph), a_(a), carried_(carried), updates_(updates) {}
 
-    const ProcessGrid::Place me = a.grid().place_of(graph.rank());
-    const std::vector<Range> panels = a.col_range({0, order}).col_blocks();
-    const Index width = a.store()->distribution().cols.block();
-    const Distribution& spread = a.store()->distribution();
-    const Shape local{spread.rows.extent_of(me.row), spread.cols.extent_of(me.col)};
-    const auto window = std::size_t(
-        lu_window_entries(a.rows(), width, local, spread.rows.strips().size() > 1) * sizeof(T));
-    graph.set_window(window);
-    const Priorities priorities(
-        std::ssize(panels),
-        double(window) / (double(std::max<Index>(1, local.rows) * width) * sizeof(T)),
-        graph.has_gpus());
-    const auto for_my_columns = [&](const TiledMatrix<T>& part, auto work) {
-        for (const Strip& col : part.col_strips()) {
-            if (col.process == me.col) work(part, col);
+    std::shared_ptr<const PivotRecord> submit() {
+        if (order_ == 0 || !a_.grid().contains(graph_.rank())) return record_;
+        const Priorities priorities = open_window();
+        std::size_t k = 0;
+        for (std::size_t g = 0; g < groups_.size(); ++g) {
+            graph_.set_priority(std::nullopt);
+            for (std::size_t earlier = 0; earlier < k; ++earlier) apply_again(earlier, groups_[g]);
+            const bool last = g + 1 == groups_.size();
+            std::vector<Range> coming;
+            if (!last) coming = a_.col_range(groups_[g + 1]).col_blocks();
+            for (std::size_t i = 0; k < panels_.size() && panels_[k].begin < groups_[g].end; ++k) {
+                take_step(Index(k), groups_[g], priorities);
+                if (last) continue;
+                graph_.dismiss(buffer_at(panels_[k].begin));
+                graph_.dismiss(pivots_.back().buffer);
+                if (i < coming.size()) graph_.bring(buffer_at(groups_[g].end + coming[i++].begin));
+            }
         }
-    };
+        graph_.set_priority(std::nullopt);
+        if (grouped() && carried_ == nullptr) swap_left_at_last();
+        return record_;
+    }
 
-    for (Index k = 0; k < std::ssize(panels); ++k) {
-        const auto [first, next] = panels[k];
-        const TiledMatrix<T> active = a.below(first);
-        graph.set_priority(priorities.of(k, k));
-        Step<T> step(graph, active.col_range(panels[k]));
-        step.distribute(record, first,
-                        columns_with_work(active.col_range({first, a.cols()}), carried));
+private:
+    [[nodiscard]] bool grouped() const { return groups_.size() > 1; }
 
-        for_my_columns(active.col_range({next, a.cols()}), [&](const auto& part, const Strip& col) {
-            graph.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width));
-            step.update(part, col);
-        });
-        graph.set_priority(Priority{priorities.of(k, std::ssize(panels)).level});
-        step.store(carried != nullptr ? next - first : active.rows());
-        if (carried != nullptr) {
-            for_my_columns(carried->below(first),
+    Priorities open_window() {
+        const ProcessGrid::Place me = a_.grid().place_of(graph_.rank());
+        const Distribution& spread = a_.store()->distribution();
+        const Shape local{spread.rows.extent_of(me.row),
+                          grouped() ? groups_.back().size() : spread.cols.extent_of(me.col)};
+        const double entries =
+            lu_window_entries(a_.rows(), width_, local, spread.rows.strips().size() > 1);
+        const double half_copies = updates_ == Precision::fp16 ? entries : 0;
+        const double kept_pivots = grouped() ? PanelPivots::columns * sizeof(int) * order_ : 0;
+        graph_.set_window(std::size_t((entries + half_copies) * sizeof(T) + kept_pivots));
+        return {std::ssize(panels_), entries / double(std::max<Index>(1, local.rows) * width_),
+                graph_.has_gpus()};
+    }
+
+    template <class Work>
+    void for_my_columns(const TiledMatrix<T>& part, Work work) const {
+        const int me = a_.grid().place_of(graph_.rank()).col;
+        for (const Strip& col : part.col_strips()) {
+            if (col.process == me) work(part, col);
+        }
+    }
+
+    void take_step(Index k, Range group, const Priorities& priorities) {
+        const auto [first, next] = panels_[k];
+        const TiledMatrix<T> active = a_.below(first);
+        graph_.set_priority(priorities.of(k, k));
+        LuStep<T> step(graph_, active.col_range(panels_[k]), updates_);
+        step.distribute(record_, first,
+                        columns_with_work(active.col_range({first, a_.cols()}), carried_));
+        if (grouped()) pivots_.push_back(step.pivots());
+
+        for_my_columns(
+            active.col_range({next, group.end}), [&](const auto& part, const Strip& col) {
+                graph_.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width_));
+                step.update(part, col);
+            });
+        graph_.set_priority(Priority{priorities.of(k, std::ssize(panels_)).level});
+        const bool keeps_lower = carried_ == nullptr || group.end < a_.cols();
+        step.store(keeps_lower ? active.rows() : next - first);
+        if (carried_ != nullptr) {
+            for_my_columns(carried_->below(first),
                            [&](const auto& part, const Strip& col) { step.update(part, col); });
-        } else {
+        } else if (!grouped()) {
             for_my_columns(active.col_range({0, first}),
                            [&](const auto& part, const Strip& col) { step.swap_rows(part, col); });
         }
     }
-    graph.set_priority(std::nullopt);
-    return record;
-}
+
+    [[nodiscard]] LuStep<T> recall(std::size_t k) const {
+        return {graph_, a_.below(panels_[k].begin).col_range(panels_[k]), updates_, pivots_[k]};
+    }
+
+    void apply_again(std::size_t k, Range group) {
+        LuStep<T> step = recall(k);
+        for_my_columns(a_.below(panels_[k].begin).col_range(group),
+                       [&](const auto& part, const Strip& col) { step.update(part, col); });
+        graph_.dismiss(buffer_at(panels_[k].begin));
+        graph_.dismiss(pivots_[k].buffer);
+    }
+
+    /// Later groups need each panel as it was factored, so these swaps wait. The last columns are
+    /// still on the GPU, and go first.
+    void swap_left_at_last() {
+        for (std::size_t j = panels_.size(); j-- > 0;) {
+            for (std::size_t k = j + 1; k < panels_.size(); ++k) {
+                const TiledMatrix<T> column = a_.below(panels_[k].begin).col_range(panels_[j]);
+                recall(k).swap_rows(column, column.col_strips().front());
+            }
+            graph_.dismiss(buffer_at(panels_[j].begin));
+        }
+    }
+
+    /// Of a matrix in groups, whose block columns are single tiles.
+    [[nodiscard]] std::shared_ptr<Buffer> buffer_at(Index col) const {
+        const TiledMatrix<T> column = a_.col_range({col, col + 1});
+        return column.tile(column.row_strips().front(), column.col_strips().front()).buffer;
+    }
+
+    Graph& graph_;
+    const TiledMatrix<T>& a_;
+    const TiledMatrix<T>* carried_;
+    Precision updates_;
+    Index order_ = std::min(a_.rows(), a_.cols());
+    Index width_ = a_.store()->distribution().cols.block();
+    std::vector<Range> panels_ = a_.col_range({0, order_}).col_blocks();
+    std::vector<Range> groups_ = lu_groups(graph_, a_);
+    std::shared_ptr<PivotRecord> record_ = std::make_shared<PivotRecord>(order_);
+    std::vector<Tile<int>> pivots_;  // of each step so far, where there are groups
+};
 
 }  // namespace
 
@@ -248,20 +189,49 @@ void PivotRecord::note(Index first, Block<const int> panel_pivots, Index height)
     }
 }
 
+// The short group is the first, as it has no panels to wait for.
 template <class T>
-std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a) {
-    return factor<T>(graph, a, nullptr);
+std::vector<Range> lu_groups(const Graph& graph, const TiledMatrix<T>& a) {
+    if (graph.lodging() == nullptr || a.grid().ranks().size() > 1 || a.row_strips().size() != 1)
+        return {a.all_cols()};
+    constexpr Index in_transit = 3;  // tiles: one arriving, one in use, and one leaving
+    const Index width = std::min(a.cols(), a.store()->distribution().cols.block());
+    const Index tiles =
+        graph.lodging()->budget() / std::max<Index>(1, a.rows() * width * sizeof(T));
+    const Index size = std::max<Index>(1, tiles - in_transit) * std::max(1, graph.gpu_count());
+    const std::vector<Range> blocks = a.col_blocks();
+    std::vector<Range> groups;
+    for (Index end = std::ssize(blocks); end > 0; end -= size)
+        groups.push_back({blocks[std::max<Index>(0, end - size)].begin, blocks[end - 1].end});
+    std::reverse(groups.begin(), groups.end());
+    return groups;
+}
+
+Distribution lu_distribution(Shape shape, Index width, const ProcessGrid& grid) {
+    const auto cyclic = [&](Index extent, int processes) {
+        return deal_blocks(ceil_div(extent, width), std::vector(processes, 1.0));
+    };
+    return {Axis(shape.rows, width, Axis::all_blocks, cyclic(shape.rows, grid.rows())),
+            Axis(shape.cols, width, 1, cyclic(shape.cols, grid.cols())), grid};
+}
+
+template <class T>
+std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
+                                             Precision updates) {
+    return Elimination<T>(graph, a, nullptr, updates).submit();
 }
 
 template <class T>
 std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>& a,
                                              const TiledMatrix<T>& b) {
-    return factor(graph, a, &b);
+    return Elimination<T>(graph, a, &b, Precision::fp32).submit();
 }
 
-#define INSTANTIATE(T)                                                                    \
-    template std::shared_ptr<const PivotRecord> factor_lu(Graph&, const TiledMatrix<T>&); \
-    template std::shared_ptr<const PivotRecord> eliminate(Graph&, const TiledMatrix<T>&,  \
+#define INSTANTIATE(T)                                                                   \
+    template std::vector<Range> lu_groups(const Graph&, const TiledMatrix<T>&);          \
+    template std::shared_ptr<const PivotRecord> factor_lu(Graph&, const TiledMatrix<T>&, \
+                                                          Precision);                    \
+    template std::shared_ptr<const PivotRecord> eliminate(Graph&, const TiledMatrix<T>&, \
                                                           const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

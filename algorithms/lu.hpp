@@ -35,14 +35,23 @@ private:
 };
 
 /// P A = L U with partial pivoting, in place, as LAPACK's getrf. A's column strips are single
-/// blocks, and each is a panel.
+/// blocks, and each is a panel. Only floats take `updates` below their own precision, and for FP16
+/// the 1-norms of their columns must be near 1.
 template <class T>
-std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a);
+std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
+                                             Precision updates = Precision::fp32);
 
 /// Gaussian elimination of [A | B], as HPL does it: A's upper triangle becomes U and B becomes
 /// inverse(L) P B, while L itself is not kept. B has A's row distribution and grid.
 template <class T>
 std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>& a,
                                              const TiledMatrix<T>& b);
+
+/// The groups of columns that LU keeps on the GPUs, one after another.
+template <class T>
+std::vector<Range> lu_groups(const Graph& graph, const TiledMatrix<T>& a);
+
+/// Block-cyclic tiles that LU can work in.
+Distribution lu_distribution(Shape shape, Index width, const ProcessGrid& grid);
 
 }  // namespace inlay

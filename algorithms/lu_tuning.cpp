@@ -39,6 +39,17 @@ Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
     return narrow_enough_to_group ? best / block * block : block;
 }
 
+Index best_mixed_width(Index order, RowOfWorkers workers) {
+    if (workers.gpus == 0) return best_panel_width(order, workers);
+    return nearest_multiple(9 * std::sqrt(double(order) / workers.gpus), 256, 3072);
+}
+
+Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes) {
+    const auto fitting = Index(gpu_bytes / least_columns_on_gpu / std::max(1.0, column_bytes));
+    const Index unit = fitting >= 512 ? 128 : 32;
+    return std::min(width, std::max(unit, fitting / unit * unit));
+}
+
 // The devices share the work until the chain of panels that is left takes longer than that.
 double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
                              bool gpus) {

@@ -14,17 +14,19 @@ void PendingNorm::join(const IndexSet& rows, const double* norms) {
     }
 }
 
+std::vector<double> PendingNorm::row_sums(const Communicator& ranks) const {
+    std::vector<double> sums = row_norms_;
+    ranks.sum(sums);
+    return sums;
+}
+
 double PendingNorm::value(const Communicator& ranks) const {
     const auto join_all = [](VectorNorm kind, const std::vector<double>& norms) {
         double all = 0;
         for (const double norm : norms) all = join_norms(kind, all, norm);
         return all;
     };
-    if (kind_ == VectorNorm::one) {
-        std::vector<double> sums = row_norms_;
-        ranks.sum(sums);
-        return join_all(VectorNorm::max, sums);
-    }
+    if (kind_ == VectorNorm::one) return join_all(VectorNorm::max, row_sums(ranks));
     std::vector<double> by_rank(ranks.size());
     by_rank[ranks.rank()] = join_all(kind_, row_norms_);
     ranks.sum(by_rank);

@@ -19,6 +19,8 @@ public:
     void join(const IndexSet& rows, const double* norms);
     /// Collective, once the graph has been waited for. NaN if any entry is.
     [[nodiscard]] double value(const Communicator& ranks) const;
+    /// Likewise, of the infinity norm: each row's 1-norm.
+    [[nodiscard]] std::vector<double> row_sums(const Communicator& ranks) const;
 
 private:
     codelets::VectorNorm kind_;

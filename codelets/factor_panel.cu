@@ -73,7 +73,7 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
                            : trsm.cuda_if(stream, nullptr, lower, upper, upper);
         },
         [&](Block<const T> a, Block<const T> b, Block<T> c) {
-            cublas::gemm(stream, T(-1), a, b, T(1), c);
+            cublas::gemm(stream, T(-1), a, b, T(1), c, math);
         });
     constexpr int threads = 128;
     launch(stream, resolve_swaps,

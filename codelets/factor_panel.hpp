@@ -10,6 +10,7 @@ namespace inlay::codelets {
 template <class T>
 struct FactorPanel {
     static constexpr const char* name = "factor_panel";
+    Math math = Math::exact;
 
     [[nodiscard]] Cost cost(Shape panel, Shape /*pivots*/) const {
         const auto width = double(panel.cols);

@@ -19,6 +19,10 @@ void GenerateHpl<T>::cpu(Block<T> tile) const {
     }
 }
 
+void MakeDominant::cpu(Block<const double> row_sums, Block<double> square) const {
+    for (Index i = 0; i < square.rows; ++i) square(i, i) = row_sums(i, 0) - std::abs(square(i, i));
+}
+
 template struct GenerateHpl<float>;
 template struct GenerateHpl<double>;
 

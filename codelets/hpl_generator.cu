@@ -18,7 +18,17 @@ __global__ void generate(Block<T> block, Index first_row, Index first_col, Index
     }
 }
 
+__global__ void set_diagonal(Block<const double> row_sums, Block<double> square) {
+    const Index i = global_thread();
+    if (i < square.rows) square(i, i) = row_sums(i, 0) - fabs(square(i, i));
+}
+
 }  // namespace
+
+void MakeDominant::cuda(gpu::Stream& stream, Block<const double> row_sums,
+                        Block<double> square) const {
+    launch(stream, set_diagonal, {ceil_div(square.rows, Launch{}.threads)}, row_sums, square);
+}
 
 template <class T>
 void GenerateHpl<T>::cuda(gpu::Stream& stream, Block<T> tile) const {

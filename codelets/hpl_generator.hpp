@@ -46,4 +46,15 @@ struct GenerateHpl {
     void cuda(gpu::Stream& stream, Block<T> tile) const;
 };
 
+/// HPL-MxP's diagonal: each entry becomes the sum of the magnitudes of the rest of its row.
+struct MakeDominant {
+    static constexpr const char* name = "make_dominant";
+
+    [[nodiscard]] Cost cost(Shape row_sums, Shape /*square*/) const {
+        return cost_of<double>(0, 16 * row_sums.entries());
+    }
+    void cpu(Block<const double> row_sums, Block<double> square) const;
+    void cuda(gpu::Stream& stream, Block<const double> row_sums, Block<double> square) const;
+};
+
 }  // namespace inlay::codelets

@@ -1,5 +1,3 @@
-
-
 #include "codelets/solve_by_inverse.hpp"
 #include "codelets/swap_rows.hpp"
 #include "codelets/trsm.hpp"
@@ -45,7 +43,7 @@ void SwapAndSolve<T>::cuda(gpu::Stream& stream, Block<const int> pivots, Block<c
     for (Index first = 0; first < n; first += band) {
         const Index last = std::min(n, first + band);
         cublas::gemm(stream, T(1), inverse.sub(first, 0, last - first, last),
-                     lifted.row_range(0, last), T(0), tile.row_range(first, last - first));
+                     lifted.row_range(0, last), T(0), tile.row_range(first, last - first), math);
     }
     Trsm<T>{Triangle::lower, Diagonal::unit}.cuda_if(stream, &inverse(0, n), lower, lifted,
                                                      tile.row_range(0, n));

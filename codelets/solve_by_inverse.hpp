@@ -29,6 +29,7 @@ struct InvertUnitLower {
 template <class T>
 struct SwapAndSolve {
     static constexpr const char* name = "swap_and_solve";
+    Math math = Math::exact;
 
     [[nodiscard]] Cost cost(Shape /*pivots*/, Shape lower, Shape /*inverse*/, Shape tile) const {
         return cost_of<T>(lower.entries() * double(tile.cols),

@@ -10,7 +10,7 @@ add_executable(inlay-hpl hpl/main.cpp)
 target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
 add_executable(inlay_tool tool/bench.cpp tool/calibrate.cpp tool/compare.cpp tool/contest.cpp
-    tool/info.cpp tool/main.cpp tool/models.cpp
+    tool/info.cpp tool/main.cpp tool/mixed.cpp tool/models.cpp
     tool/own_runs.cpp tool/peers_host.cpp tool/table.cpp tool/transfer.cpp)
 set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
 target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inlay/factorization.hpp"
+#include "interfaces/pinning.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_memory.hpp"
 
@@ -63,6 +64,8 @@ Call::Call(const Runtime& runtime, const char* routine, Arguments arguments,
     graph_.set_window(std::size_t(std::min(std::max(least_window, workspace_share * bytes),
                                            double(session_->engine.least_gpu_memory() / 4))));
     prepare_for_transfers(loads_);
+    if (graph_.has_gpus() && host_bytes_ > 0.85 * double(graph_.gpu_memory()))
+        graph_.set_lodging(std::make_shared<Lodging>(session_->engine.least_gpu_memory()));
 }
 
 void Call::check_arguments(const std::function<void(const Arguments&)>& check) {
@@ -107,15 +110,26 @@ void Call::reserve(std::size_t bytes) {
     });
 }
 
+void Call::take_turn() {
+    if (order_) return;
+    order_.lock();
+    if (graph_.lodging() == nullptr) return;
+    // Tiles that come and go many times are worth pinning where they are.
+    std::vector<Footprint> pageable;
+    for (const Argument& argument : arguments_) {
+        if (argument.pageable) pageable.push_back(argument.footprint());
+    }
+    to_pin_ = pages_of(pageable);
+    for (const Footprint& pages : to_pin_) claim(pages);
+}
+
 Resident& Call::admit(const Argument& argument, const Tiling& tiling) {
-    if (!order_) order_.lock();
+    take_turn();
     auto resident = session_->registry.find(argument, tiling);
     if (!resident) {
-        // What does not fit is evicted, and a tile with no home would get a second copy on the
-        // host.
-        const bool fits = !graph_.has_gpus() || host_bytes_ <= 0.85 * double(graph_.gpu_memory());
-        const bool mirrored =
-            argument.pageable && argument.local_bytes() >= session_->least_mirrored_bytes && fits;
+        // A mirrored tile that had to leave the GPU would be a second copy on the host.
+        const bool mirrored = argument.pageable && graph_.lodging() == nullptr &&
+                              argument.local_bytes() >= session_->least_mirrored_bytes;
         resident = std::make_shared<Resident>(session_->engine, argument, tiling, mirrored);
     }
     use(resident, argument.mode);
@@ -123,7 +137,7 @@ Resident& Call::admit(const Argument& argument, const Tiling& tiling) {
 }
 
 void Call::claim(Footprint footprint) {
-    if (!order_) order_.lock();
+    take_turn();
     use(std::make_shared<Resident>(footprint), Mode::readwrite);
 }
 
@@ -153,7 +167,13 @@ void Call::submit_now(const std::function<void(Graph&)>& submit) {
         resident->write_back(session_->engine);
     }
     for (const auto& resident : residents_) resident->load_through(loads_);
+    if (to_pin_.empty()) return submit(graph_);
+
+    // Later calls wait their turn until the memory is unpinned, so none has a copy under way then.
+    const Pinning pinning(to_pin_);
+    const std::shared_ptr<void> drained(nullptr, [this](void*) { graph_.drain(); });
     submit(graph_);
+    for (const auto& resident : residents_) resident->write_back(session_->engine);
 }
 
 // What a later call writes too is left to that call.
@@ -176,6 +196,7 @@ void Call::finish() {
     for (const auto& resident : residents_) bring_home(*resident);
     graph_.drain();
     loads_.drain();
+    graph_.set_lodging(nullptr);
     residents_.clear();
     try {
         ranks().agree([&] {

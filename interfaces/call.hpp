@@ -53,6 +53,7 @@ public:
 
 private:
     void check_arguments(const std::function<void(const Arguments&)>& check);
+    void take_turn();
     Resident& admit(const Argument& argument, const Tiling& tiling);
     void use(std::shared_ptr<Resident> resident, Mode mode);
     void submit_now(const std::function<void(Graph&)>& submit);
@@ -68,6 +69,7 @@ private:
     std::unique_lock<std::mutex> order_;
     std::vector<std::shared_ptr<Resident>> residents_;
     std::vector<Registry::Handover> handovers_;
+    std::vector<Footprint> to_pin_;
     Index ticket_ = 0;
 };
 

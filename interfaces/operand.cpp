@@ -159,6 +159,12 @@ void Argument::resolve(const Engine& engine) {
     needs_stream = address.kind != Kind::pageable;
 }
 
+void require_system(const Argument& a, const Argument& b, Side side) {
+    require(a.view.rows == a.view.cols, "{}, and must be square", a.described());
+    require(a.view.rows == (side == Side::left ? b.view.rows : b.view.cols),
+            "{} and {}: they do not make a system", a.described(), b.described());
+}
+
 Footprint Argument::footprint() const {
     const Shape stored = stored_shape(local, view.layout);
     const auto entry = Index(view.entry_bytes);

@@ -46,6 +46,9 @@ struct Argument {
     [[nodiscard]] std::string described() const;
 };
 
+/// Throws unless A is square, and B has its order.
+void require_system(const Argument& a, const Argument& b, Side side = Side::left);
+
 /// How many of a distributed matrix's rows and columns a rank has.
 Shape local_shape(const View& view, int rank);
 

@@ -18,12 +18,6 @@ using detail::Call;
 using detail::input;
 using detail::output;
 
-void require_system(const Argument& a, const Argument& b, Side side = Side::left) {
-    require(a.view.rows == a.view.cols, "{}, and must be square", a.described());
-    require(a.view.rows == (side == Side::left ? b.view.rows : b.view.cols),
-            "{} and {}: they do not make a system", a.described(), b.described());
-}
-
 void require_pivots(std::span<const Index> pivots, const Argument& a) {
     const Index needed = std::min(a.view.rows, a.view.cols);
     require(std::ssize(pivots) >= needed, "{}, so there must be {} pivots, not {}", a.described(),
@@ -48,15 +42,8 @@ std::vector<Index> rows_from(std::span<const Index> pivots, Index rows) {
 template <class T>
 std::shared_ptr<const PivotRecord> factor_a_copy(Graph& graph, const TiledMatrix<T>& a,
                                                  Index width) {
-    const auto cyclic = [&](Index extent, int processes) {
-        return deal_blocks(ceil_div(extent, width), std::vector(processes, 1.0));
-    };
-    const ProcessGrid& grid = a.grid();
-    const TiledMatrix<T> work(
-        graph.engine(),
-        {Axis(a.rows(), width, Axis::all_blocks, cyclic(a.rows(), grid.rows())),
-         Axis(a.cols(), width, 1, cyclic(a.cols(), grid.cols())), grid},
-        Layout::row_major);
+    const TiledMatrix<T> work(graph.engine(), lu_distribution(a.shape(), width, a.grid()),
+                              Layout::row_major);
     inlay::copy(graph, a, work);
     auto record = factor_lu(graph, work);
     inlay::copy(graph, work, a);

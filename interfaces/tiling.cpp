@@ -98,21 +98,20 @@ SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argume
     return {{{whole, step}}, {{round_up(cut(b.view.rows, 2 * cores, 4 * step), step), whole}}};
 }
 
-Index lu_width(const Call& call, const Argument& a) {
+Index lu_width(const Call& call, const Argument& a, Precision updates) {
     const Session& session = call.session();
     const Index order = std::min(a.view.rows, a.view.cols);
+    const auto rule = updates == Precision::fp32 ? best_panel_width : best_mixed_width;
     if (a.view.spread) {
         const int across = a.view.spread->grid_cols;
-        return best_panel_width(order, {across * session.most_cores, across * session.most_gpus});
+        return rule(order, {across * session.most_cores, across * session.most_gpus});
     }
     if (session.tile_width) return std::min(*session.tile_width, widest_panel);
     const Engine& engine = session.engine;
-    const Index best =
-        best_panel_width(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
+    const Index best = rule(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
     if (engine.gpu_count() == 0 || a.on_gpu()) return best;
-    const auto fitting = Index(engine.least_gpu_memory() / 16 / a.view.entry_bytes) /
-                         std::max<Index>(1, a.view.rows);
-    return std::clamp<Index>(fitting / 32 * 32, 32, best);
+    return width_beyond_gpu(best, double(a.view.rows) * double(a.view.entry_bytes),
+                            double(engine.least_gpu_memory()));
 }
 
 bool lu_works_in_place(const Argument& a) {

@@ -24,7 +24,7 @@ struct SolveTilings {
 SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argument& b);
 
 /// The panel width that suits LU of this matrix, were it free to choose.
-Index lu_width(const Call& call, const Argument& a);
+Index lu_width(const Call& call, const Argument& a, Precision updates = Precision::fp32);
 /// Whether LU can work in the tiles of `tiling_for_lu`, and not in a copy.
 bool lu_works_in_place(const Argument& a);
 Tiling tiling_for_lu(const Call& call, const Argument& a);

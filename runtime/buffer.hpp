@@ -45,6 +45,8 @@ public:
     /// StarPU's memory node of the caller's memory, or -1.
     [[nodiscard]] int home_node() const { return home_node_; }
 
+    [[nodiscard]] bool is_tile() const { return place.first >= 0; }
+
     /// Records an access, and returns the mode that the buffer as a whole needs for it: writing
     /// to a part must keep the rest, and there is nothing to keep before the first write.
     Mode note_access(Mode mode, const Window& window);

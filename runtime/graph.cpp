@@ -5,54 +5,12 @@
 #include "runtime/clock.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/pending.hpp"
+#include "runtime/visit.hpp"
 
 namespace inlay {
 namespace {
 
 constexpr Index most_operations = 8192;  // about 20 MB of bookkeeping
-
-class Visit : public Pending {
-public:
-    using Body = std::function<void(const RawBlock&)>;
-
-    /// Runs `body` once the operand is on the memory node.
-    static std::future<void> start(Operand operand, std::shared_ptr<Ledger> ledger, int node,
-                                   Body body) {
-        const Mode mode = operand.buffer->note_access(operand.mode, operand.window);
-        starpu_data_handle_t handle = operand.buffer->handle();
-        auto* visit = new Visit(std::move(operand), std::move(ledger), node, std::move(body));
-        auto done = visit->done_.get_future();
-        starpu_data_acquire_on_node_cb(handle, node,
-                                       mode == Mode::read    ? STARPU_R
-                                       : mode == Mode::write ? STARPU_W
-                                                             : STARPU_RW,
-                                       run, visit);
-        return done;
-    }
-
-private:
-    Visit(Operand operand, std::shared_ptr<Ledger> ledger, int node, Body body)
-        : Pending(std::move(operand), std::move(ledger)), node_(node), body_(std::move(body)) {}
-
-    static void run(void* self) {
-        const std::unique_ptr<Visit> visit(static_cast<Visit*>(self));
-        starpu_data_handle_t handle = visit->operand().buffer->handle();
-        try {
-            if (!simulated)
-                visit->body_(locate(visit->operand(),
-                                    starpu_data_get_interface_on_node(handle, visit->node_)));
-        } catch (const std::exception& error) {
-            visit->ledger().record_failure({Fault::task, error.what()});
-        }
-        starpu_data_release_on_node(handle, visit->node_);
-        std::exchange(visit->done_, {}).set_value();
-    }
-
-    int node_;
-    Body body_;
-    std::promise<void> done_;
-};
 
 }  // namespace
 
@@ -75,6 +33,10 @@ bool Graph::has_cores() const {
 
 bool Graph::has_gpus() const {
     return engine_.gpu_count() > 0;
+}
+
+int Graph::gpu_count() const {
+    return engine_.gpu_count();
 }
 
 std::size_t Graph::gpu_memory() const {
@@ -118,20 +80,41 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
     for (const Operand& operand : operands)
         operand.buffer->prepare_for(operand.mode, operand.window);
     throttle();
-    dispatch({name, std::move(body), has_gpu_body && required_gpu_ != only_cores,
-              std::move(operands), cost, next_priority(),
-              has_gpu_body ? std::max(required_gpu_, no_gpu) : no_gpu, ledger_});
+    has_gpu_body = has_gpu_body && required_gpu_ != only_cores;
+    int place = has_gpu_body ? required_gpu_ : no_gpu;
+    if (has_gpu_body && lodging_) {
+        lodging_->admit(operands, ledger_);
+        if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
+    }
+    dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, next_priority(),
+              place, ledger_});
 }
 
 std::future<void> Graph::visit_on_host(Operand operand,
                                        std::function<void(const RawBlock&)> visit) {
     admit(operand);
-    return Visit::start(std::move(operand), ledger_, STARPU_MAIN_RAM, std::move(visit));
+    const Mode mode = operand.buffer->note_access(operand.mode, operand.window);
+    return Visit::start(operand.buffer, mode, ledger_, STARPU_MAIN_RAM,
+                        [operand, visit = std::move(visit)](const void* interface) {
+                            if (!simulated) visit(locate(operand, interface));
+                        });
 }
 
 void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
     if (!buffer || buffer->home_node() < 0) return;
-    Visit::start({buffer, {}, Mode::read}, ledger_, buffer->home_node(), [](const RawBlock&) {});
+    Visit::start(buffer, Mode::read, ledger_, buffer->home_node());
+}
+
+void Graph::bring(const std::shared_ptr<Buffer>& buffer) {
+    if (!lodging_ || !buffer) return;
+    const Operand operand{buffer, {}, Mode::readwrite};
+    admit(operand);
+    lodging_->admit({&operand, 1}, ledger_);
+    Visit::start(buffer, Mode::read, ledger_, int(engine_.node_of(buffer->preferred_gpu())));
+}
+
+void Graph::dismiss(const std::shared_ptr<Buffer>& buffer) {
+    if (lodging_ && buffer) lodging_->dismiss(buffer, ledger_);
 }
 
 void Graph::drain() {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/communicator.hpp"
+#include "runtime/lodging.hpp"
 #include "runtime/task.hpp"
 
 namespace inlay {
@@ -31,6 +32,7 @@ public:
     [[nodiscard]] const Communicator& ranks() const { return ranks_; }
     [[nodiscard]] bool has_cores() const;
     [[nodiscard]] bool has_gpus() const;
+    [[nodiscard]] int gpu_count() const;
     /// Of all this rank's GPUs together.
     [[nodiscard]] std::size_t gpu_memory() const;
     [[nodiscard]] std::size_t largest_message() const;
@@ -41,6 +43,14 @@ public:
     void require_gpu(int gpu) { required_gpu_ = gpu; }
     /// Submission waits while the live temporaries exceed this, until earlier work frees some.
     void set_window(std::size_t bytes) { window_ = Index(bytes); }
+
+    /// For matrices that do not fit the GPUs. Graphs that follow one another may share one.
+    void set_lodging(std::shared_ptr<Lodging> lodging) { lodging_ = std::move(lodging); }
+    [[nodiscard]] const Lodging* lodging() const { return lodging_.get(); }
+    /// Hints for the lodging, if there is one, about a buffer that has been written: that it will
+    /// soon be changed on its GPU, or that it will not be used there for long.
+    void bring(const std::shared_ptr<Buffer>& buffer);
+    void dismiss(const std::shared_ptr<Buffer>& buffer);
 
     /// A tile on `rank` that lives until its last use.
     template <class T>
@@ -116,6 +126,7 @@ private:
     int rank_;
     std::shared_ptr<void> awake_;
     std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+    std::shared_ptr<Lodging> lodging_;
     std::optional<Priority> priority_;
     int required_gpu_ = no_gpu;
     Index window_ = Index{256} << 20;

@@ -52,7 +52,7 @@ bool Job::can_run(int worker) const {
     if (!place.gpu) return on_core.model != nullptr;
     return on_gpu.model != nullptr &&
            place.urgent == (urgent && Engine::current().workers().have_urgent_streams()) &&
-           (task.required_gpu == no_gpu || task.required_gpu == place.gpu);
+           (task.required_gpu < 0 || task.required_gpu == place.gpu);
 }
 
 double Job::seconds(int worker) const {
@@ -76,7 +76,7 @@ double Job::transfer_seconds(int worker) const {
 
 // Moving an operand that is written costs every later task on it, so it outweighs inputs.
 std::optional<int> Job::home_gpu() const {
-    if (task.required_gpu != no_gpu) return task.required_gpu;
+    if (task.required_gpu >= 0) return task.required_gpu;
     constexpr std::size_t weight_of_output = 8;
     std::optional<int> gpu;
     std::size_t heaviest = 0;

@@ -28,8 +28,9 @@ struct Operand {
 using RawBlock = Block<std::byte>;
 RawBlock locate(const Operand& operand, const void* starpu_interface);
 
-/// In place of a GPU's number: the task must run on a core.
+/// In place of a GPU's number: the task must run on a core, or on any GPU.
 constexpr int only_cores = -2;
+constexpr int only_gpus = -3;
 
 /// One call of a codelet, with its types erased.
 struct Task {

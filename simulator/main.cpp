@@ -56,19 +56,25 @@ void add_options(CLI::App& app, Request& request) {
     app.add_option("--json", request.json_file, "Also write the result here");
 }
 
-/// The operands start on their GPUs, as in the real drivers. Returns the flops.
+bool beyond_gpus(const Request& request) {
+    const double matrices = request.routine == "getrf" ? 1 : request.routine == "trsm" ? 2 : 3;
+    const double bytes = matrices * Shape{request.order, request.order}.entries() * sizeof(double);
+    return node().gpus > 0 && bytes > 0.92 * node().gpus * double(node().gpu_memory);
+}
+
+/// The operands start on their GPUs, as far as they fit, as in the real drivers. Returns the flops.
 double run_routine(Engine& engine, const Request& request) {
     const Index n = request.order;
     Graph graph(engine);
+    if (beyond_gpus(request)) graph.set_lodging(std::make_shared<Lodging>(node().gpu_memory));
     const auto matrix = [&](Index cols) {
-        TiledMatrix<double> made(engine,
-                                 {Axis(n, n, 1), Axis(cols, request.block, 1), ProcessGrid()},
+        TiledMatrix<double> made(engine, lu_distribution({n, cols}, request.block, ProcessGrid()),
                                  Layout::row_major);
-        made.for_each_tile_of(
-            0, [&](const Tile<double>& tile, const Strip& /*row*/, const Strip& col) {
-                graph.require_gpu(tile.buffer->preferred_gpu());
-                scale(graph, 0, made.col_range(col.indices.hull()));
-            });
+        const std::vector<Strip> strips = made.col_strips();
+        for (auto col = strips.rbegin(); col != strips.rend(); ++col) {
+            graph.require_gpu(made.tile(made.row_strips().front(), *col).buffer->preferred_gpu());
+            scale(graph, 0, made.col_range(col->indices.hull()));
+        }
         graph.require_gpu(no_gpu);
         graph.wait();
         return made;
@@ -91,8 +97,12 @@ double run_routine(Engine& engine, const Request& request) {
 
 void simulate(Request& request) {
     const Node& machine = node();
-    if (request.block == 0)
+    if (request.block == 0) {
         request.block = best_panel_width(request.order, {machine.cpus, machine.gpus});
+        if (beyond_gpus(request))
+            request.block = width_beyond_gpu(request.block, double(request.order) * sizeof(double),
+                                             double(machine.gpu_memory));
+    }
     constexpr Index most_columns = 640;  // their tasks just fit in a recording
     require(request.order / request.block <= most_columns, "N is limited to {} tiles of NB",
             most_columns);

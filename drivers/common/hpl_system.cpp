@@ -3,7 +3,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "algorithms/entrywise.hpp"
 #include "algorithms/gemm.hpp"
+#include "algorithms/host_columns.hpp"
 #include "algorithms/movement.hpp"
 #include "algorithms/norm.hpp"
 #include "algorithms/trsm.hpp"
@@ -37,7 +39,8 @@ RankWork work_between(const Activity& before, const Activity& after, const Engin
 HplSystem::HplSystem(Engine& engine, const Problem& problem)
     : engine_(engine),
       order_(problem.order),
-      a_(engine, problem.distribution(), Layout::row_major),
+      mxp_(problem.mxp),
+      a_(make_matrix(problem)),
       x_(make_vector()) {
     const int rank = engine.ranks().rank();
     a_.for_each_tile_of(rank, [&](const Tile<double>& tile, const Strip&, const Strip&) {
@@ -46,10 +49,39 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
     if (share_ == 0) return;
     // Asking for memory while the clock runs would stall a GPU.
     const auto [row, col] = a_.grid().place_of(rank);
-    const auto workspace = std::size_t(problem.need(row, col).workspace);
+    auto workspace = std::size_t(problem.need(row, col).workspace);
+    if (problem.beyond_gpu) {
+        pin_matrix();
+        lodging_ = std::make_shared<Lodging>(engine.least_gpu_memory());
+        workspace = std::min(workspace, engine.least_gpu_memory() / 5);
+    }
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) engine.pool(gpu).reserve(workspace);
     const bool uses_host = engine.gpu_count() == 0 || a_.grid().ranks().size() > 1;
     engine.pool(no_gpu).reserve(uses_host ? workspace : std::size_t(order_) * 8 * sizeof(double));
+}
+
+TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
+    if (!problem.beyond_gpu) return {engine_, problem.distribution(), Layout::row_major};
+    const Block<double> all = on_host_.emplace(Shape{order_, order_}).block();
+    const Home home{all.data, all.ld};
+    return {engine_, problem.distribution(), Layout::row_major, &home};
+}
+
+/// Pinning would fault the pages in one by one, so the cores touch them first, by rows.
+void HplSystem::pin_matrix() {
+    const Block<double> all = on_host_.value().block();
+    Graph graph(engine_);
+    graph.require_gpu(only_cores);
+    if (graph.has_cores()) {
+        const Home home{all.data, all.ld};
+        const Axis bands(order_, ceil_div(order_, engine_.cpu_count()), 1);
+        scale(graph, 0,
+              TiledMatrix<double>(engine_, {bands, Axis(order_, order_, 1), a_.grid()},
+                                  Layout::row_major, &home));
+    }
+    graph.wait();
+    if (graph.has_gpus() && gpu::pin(all.data, all.ld * all.cols * sizeof(double)))
+        pinned_.reset(all.data, gpu::unpin);
 }
 
 /// It lies with A's last columns, where back substitution starts.
@@ -67,35 +99,74 @@ void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index fi
     });
 }
 
-/// One core cannot read U as fast as several, and each needs its own part of x to write.
-void HplSystem::substitute_back(Graph& graph) const {
-    if (graph.has_gpus() || graph.ranks().size() > 1) {
-        return trsm(graph, Triangle::upper, Diagonal::non_unit, a_, x_);
+/// The last columns come first, so that those LU starts with are the ones left on the GPUs.
+void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) const {
+    graph.set_lodging(lodging_);
+    const std::vector<Range> groups = lu_groups(graph, a_);
+    for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
+        generate(graph, a_.col_range(*group), group->begin);
     }
+    generate(graph, b, order_);
+    if (mxp_) make_dominant(graph);
+}
+
+void HplSystem::make_dominant(Graph& graph) const {
+    const auto pending = norm(graph, Norm::infinity, a_);
+    graph.wait();
+    const Column sums = pending->row_sums(graph.ranks());
+    for (const Range& block : a_.col_blocks()) {
+        const Tile<double> square = window_on(a_, block, block);
+        if (square.rank != graph.rank()) continue;
+        graph.submit(codelets::MakeDominant{}, read(column_tile(graph, sums, block)),
+                     readwrite(square));
+    }
+}
+
+void HplSystem::substitute_back(Graph& graph) const {
+    // Columns that have left the GPUs are quicker to read where they are.
+    const Index on_host = graph.ranks().size() > 1 || !graph.has_cores() ? 0
+                          : graph.has_gpus() ? lu_groups(graph, a_).back().begin
+                                             : order_;
+    const Range first{0, on_host};
+    const Range rest{on_host, order_};
+    trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(rest, rest), x_.row_range(rest));
+    gemm(graph, -1.0, a_.sub(first, rest), x_.row_range(rest), 1.0, x_.row_range(first));
+    if (on_host > 0) substitute_on_cores(graph, first);
+}
+
+/// One core cannot read U as fast as several, and each needs its own part of x to write.
+void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
     const Index block = a_.store()->distribution().cols.block();
-    const Index blocks = std::max<Index>(1, order_ / block / (2 * engine_.cpu_count()));
+    const Index blocks = std::max<Index>(1, unknowns.size() / block / (2 * engine_.cpu_count()));
     const TiledMatrix<double> parts(
-        engine_, {Axis(order_, block, blocks), Axis(1, 1, 1), a_.grid()}, Layout::column_major);
-    copy(graph, x_, parts);
-    trsm(graph, Triangle::upper, Diagonal::non_unit, a_, parts);
-    copy(graph, parts, x_);
+        engine_, {Axis(unknowns.size(), block, blocks), Axis(1, 1, 1), a_.grid()},
+        Layout::column_major);
+    graph.require_gpu(only_cores);
+    copy(graph, x_.row_range(unknowns), parts);
+    trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(unknowns, unknowns), parts);
+    copy(graph, parts, x_.row_range(unknowns));
 }
 
 Solve HplSystem::solve(const Watch& watch) {
     Graph setup(engine_);
-    generate(setup, a_, 0);
-    generate(setup, x_, order_);
+    generate_system(setup, x_);
     setup.wait();
 
     Graph graph(engine_);
+    graph.set_lodging(lodging_);
     if (watch) watch(graph.ledger(), share_ * hpl_flops(order_));
     const Activity before = engine_.workers().activity();
     graph.ranks().barrier();
     const auto traced = engine_.trace_this();
     const double start = now();
     Solve result;
-    result.pivots = eliminate(graph, a_, x_);
-    substitute_back(graph);
+    if (mxp_) {
+        result.refinement = solve_mixed(graph, a_, x_, a_.store()->distribution(),
+                                        graph.has_gpus() ? Precision::fp16 : Precision::fp32);
+    } else {
+        result.pivots = eliminate(graph, a_, x_);
+        if (order_ > 0) substitute_back(graph);
+    }
     graph.drain();
     result.seconds = graph.ranks().max(now() - start);
     graph.wait();
@@ -111,8 +182,7 @@ Check HplSystem::check() {
     const TiledMatrix<double> residual = make_vector();
     Graph graph(engine_);
     graph.set_window(std::size_t(order_) * 4 * sizeof(double));
-    generate(graph, a_, 0);
-    generate(graph, residual, order_);
+    generate_system(graph, residual);
     const auto b_max = norm(graph, Norm::max, residual);
     const auto a_infinity = norm(graph, Norm::infinity, a_);
     const auto a_one = norm(graph, Norm::one, a_);
@@ -141,6 +211,11 @@ void warm_up(Engine& engine, const Problem& problem, const Machine& machine) {
     const double flops = seconds * 1e9 * problem.arrangement.gflops(machine);
     Problem trial = problem;
     trial.order = std::min(problem.order, round_up(Index(std::cbrt(1.5 * flops)), 256));
+    if (trial.beyond_gpu) {
+        const double entries = machine.front().gpu_memory / 2 / sizeof(double);
+        trial.order = std::min(trial.order, Index(std::sqrt(entries)));
+        trial.beyond_gpu = false;
+    }
     HplSystem(engine, trial).solve();
 }
 

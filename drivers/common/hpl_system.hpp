@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "algorithms/lu.hpp"
+#include "algorithms/mixed_solve.hpp"
+#include "drivers/common/array.hpp"
 #include "drivers/common/layout.hpp"
 
 namespace inlay::driver {
@@ -40,11 +42,12 @@ struct RankWork {
 
 struct Solve {
     double seconds = 0;
-    std::shared_ptr<const PivotRecord> pivots;
+    std::shared_ptr<const PivotRecord> pivots;  ///< HPL's.
+    std::optional<Refinement> refinement;       ///< HPL-MxP's.
     std::vector<RankWork> ranks;
 };
 
-/// HPL's A x = b, generated where it is used. All calls are collective over all ranks.
+/// HPL's or HPL-MxP's A x = b, generated where it is used. All calls are collective over all ranks.
 class HplSystem {
 public:
     /// Given the ledger of the timed graph, and the flops that this rank expects to do in it.
@@ -60,12 +63,22 @@ public:
     [[nodiscard]] const TiledMatrix<double>& solution() const { return x_; }
 
 private:
+    [[nodiscard]] TiledMatrix<double> make_matrix(const Problem& problem);
     [[nodiscard]] TiledMatrix<double> make_vector() const;
-    void substitute_back(Graph& graph) const;
+    void pin_matrix();
     void generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
+    void generate_system(Graph& graph, const TiledMatrix<double>& b) const;
+    void make_dominant(Graph& graph) const;
+    void substitute_back(Graph& graph) const;
+    void substitute_on_cores(Graph& graph, Range unknowns) const;
 
     Engine& engine_;
     Index order_;
+    bool mxp_;
+    // These three are for a matrix that does not fit the GPUs.
+    std::optional<Array<double>> on_host_;
+    std::shared_ptr<void> pinned_;
+    std::shared_ptr<Lodging> lodging_;
     TiledMatrix<double> a_;
     TiledMatrix<double> x_;
     double share_ = 0;

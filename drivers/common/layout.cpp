@@ -137,9 +137,9 @@ Problem::Need Problem::need(int row, int col) const {
     // One panel beyond the window allows for gaps in the pool. The vectors are x, b and norms.
     const double window = lu_window_entries(order, panel, local, arrangement.grid.rows() > 1);
     constexpr double vectors = 8;
-    return {
-        local.entries() * padding,
-        (window + double(local.rows) * double(panel) + vectors * double(order)) * sizeof(double)};
+    const double workspace = window + double(local.rows) * double(panel) + vectors * double(order);
+    // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
+    return {local.entries() * padding * (mxp ? 1.5 : 1), workspace * sizeof(double)};
 }
 
 Problem::Need Problem::largest_need() const {
@@ -160,11 +160,14 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
             host_bytes_per_rank + matrix + workspace + rank.cpu_workers * host_bytes_per_worker;
         if (const auto gpus = double(rank.gpus.size()); gpus > 0) {
             const double uneven = gpus > 1 ? double(order) * double(width) * sizeof(double) : 0;
-            const double on_gpu = matrix / gpus + uneven + workspace;
+            const double on_gpu =
+                beyond_gpu ? least_columns_on_gpu * Shape{order, width}.entries() * sizeof(double)
+                           : matrix / gpus + uneven + workspace;
             if (on_gpu > rank.gpu_memory) {
                 return lacks(on_gpu, "each GPU's memory", rank.host, rank.gpu_memory);
             }
-            on_host = host_bytes_per_rank + (grid.ranks().size() > 1 ? workspace : 0);
+            on_host = host_bytes_per_rank + (grid.ranks().size() > 1 ? workspace : 0) +
+                      (beyond_gpu ? matrix : 0);
         }
         if (on_host > rank.address_space) {
             return lacks(on_host, "memory (see ulimit -v)", rank.host, rank.address_space);
@@ -200,7 +203,8 @@ static Problem with_modelled_width(const Problem& by_rule, const Machine& machin
     Problem best = by_rule;
     double least = clear_gain * by_rule.predicted_seconds(machine);
     for (const Index width : {by_rule.width - unit, by_rule.width + unit}) {
-        const Problem other{by_rule.order, width, width, by_rule.arrangement};
+        Problem other = by_rule;
+        other.block = other.width = width;
         if (width < unit || other.shortage(machine) || other.predicted_seconds(machine) >= least)
             continue;
         best = other;
@@ -212,12 +216,19 @@ static Problem with_modelled_width(const Problem& by_rule, const Machine& machin
 Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
     const auto with = [&](Arrangement arrangement) {
         const RowOfWorkers workers = arrangement.workers(machine);
-        const Index block = setting.block.value_or(best_panel_width(order, workers));
-        const Problem problem{order, block, panel_width_for(block, order, workers),
-                              std::move(arrangement)};
+        const Index block = setting.block_for(order, workers);
+        Problem problem{order, block, panel_width_for(block, order, workers),
+                        std::move(arrangement), setting.mxp};
         // Ranks have models of their own, and must agree.
-        const bool modelled =
-            !setting.block && machine.size() == 1 && machine.front().model != nullptr;
+        if (machine.size() > 1 || setting.mxp) return problem;
+        if (workers.gpus > 0 && problem.shortage(machine)) {
+            problem.beyond_gpu = true;
+            problem.width = width_beyond_gpu(problem.width, double(order) * sizeof(double),
+                                             machine.front().gpu_memory);
+            problem.block = setting.block.value_or(problem.width);
+            return problem;
+        }
+        const bool modelled = !setting.block && machine.front().model != nullptr;
         return modelled ? with_modelled_width(problem, machine) : problem;
     };
     const auto [rows, cols] = setting.grid;
@@ -249,16 +260,16 @@ Index largest_order(const Setting& setting, const Machine& machine, Index limit)
     for (RankInfo& rank : cautious) rank.host_memory *= 0.9;
     // The shares stay those for speed: more unknowns are not worth a slow rank's pace.
     Problem problem = lay_out(0, setting, machine);
+    problem.beyond_gpu = false;
     const RowOfWorkers workers = problem.arrangement.workers(machine);
     Index fits = 0;
     for (Index too_large = limit + 1; too_large - fits > 1;) {
         problem.order = fits + (too_large - fits) / 2;
         problem.width =
-            panel_width_for(setting.block.value_or(best_panel_width(problem.order, workers)),
-                            problem.order, workers);
+            panel_width_for(setting.block_for(problem.order, workers), problem.order, workers);
         (problem.shortage(cautious) ? too_large : fits) = problem.order;
     }
-    const Index unit = setting.block.value_or(best_panel_width(fits, workers));
+    const Index unit = setting.block_for(fits, workers);
     return fits >= unit ? fits / unit * unit : fits;
 }
 

@@ -49,6 +49,8 @@ struct Problem {
     Index block = 1;  ///< NB, as asked for.
     Index width = 1;  ///< Of the panels and blocks in use.
     Arrangement arrangement;
+    bool mxp = false;         ///< HPL-MxP's system and method, in place of HPL's.
+    bool beyond_gpu = false;  ///< It lives in the one rank's host memory, and visits the GPUs.
 
     struct Need {
         double matrix = 0;
@@ -70,12 +72,17 @@ struct Setting {
     Layout mapping = Layout::row_major;
     Balance balance;
     std::optional<Index> block;
+    bool mxp = false;
+
+    [[nodiscard]] Index block_for(Index order, RowOfWorkers workers) const {
+        return block.value_or((mxp ? best_mixed_width : best_panel_width)(order, workers));
+    }
 };
 
 /// Balances by speed, and leans toward memory only as far as the matrix needs to fit.
 Problem lay_out(Index order, const Setting& setting, const Machine& machine);
 
-/// The largest order that fits, up to `limit`.
+/// The largest order, up to `limit`, that fits the GPUs, or the host where there are none.
 Index largest_order(const Setting& setting, const Machine& machine, Index limit);
 
 }  // namespace inlay::driver

@@ -22,8 +22,8 @@ public:
         on_first_rank([&] {
             const std::string hardware = driver::describe_hardware(engine, machine_);
             results_.emplace(plan.input,
-                             format_banner(hardware) + format_parameters(plan.input) +
-                                 format_check_method(plan.input),
+                             format_banner(hardware, plan.input.mxp) +
+                                 format_parameters(plan.input) + format_check_method(plan.input),
                              options.json_file, driver::describe(engine, machine_));
             if (plan.input.writes_file()) {
                 say(fmt::format("writing to {}\n{}", plan.input.output_file,
@@ -105,7 +105,7 @@ private:
 
     Run solve(driver::HplSystem& system, const Problem& problem, const Variant& variant) {
         Run run;
-        run.code = variant_code(plan_.input.mapping, variant);
+        run.code = problem.mxp ? "HPL-MxP" : variant_code(plan_.input.mapping, variant);
         run.problem = problem;
         run.solve = system.solve([&](std::shared_ptr<const Ledger> ledger, double own_flops) {
             run.started = std::time(nullptr);
@@ -118,6 +118,7 @@ private:
             run.check = system.check();
             run.passed = run.check->passes(plan_.input.threshold);
         }
+        if (run.solve.refinement && !run.solve.refinement->converged) run.passed = false;
         return run;
     }
 

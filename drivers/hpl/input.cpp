@@ -138,7 +138,7 @@ void read_output(Reader& in, Input& input) {
     }
 }
 
-void read_problems(Reader& in, Input& input) {
+void read_problems(Reader& in, Input& input, bool counts_grids) {
     const Index orders = in.count("Ns");
     input.orders = in.up_to(orders, "N", 0, no_limit, true);
     if (std::ssize(input.orders) < orders) {
@@ -148,7 +148,7 @@ void read_problems(Reader& in, Input& input) {
     input.mapping = in.codes(1, "PMAP", 1, 0)[0] == 1 ? Layout::column_major : Layout::row_major;
 
     constexpr Index longest_side = 1 << 20;
-    const Index grids = in.count("grids");
+    const Index grids = counts_grids ? in.count("grids") : 1;
     const auto rows = in.exactly(grids, "P", 1, longest_side);
     const auto cols = in.exactly(grids, "Q", 1, longest_side);
     for (Index i = 0; i < grids; ++i) input.grids.push_back({int(rows[i]), int(cols[i])});
@@ -215,20 +215,26 @@ std::string read_text(const std::string& path) {
     return text;
 }
 
-Input parse_input(const std::string& text, const std::string& file_name) {
+Input parse_input(const std::string& text, const std::string& file_name, bool mxp) {
     require(text.find('\0') == std::string::npos,
             "{}, line 1: this is binary or UTF-16; save it as plain text in UTF-8", file_name);
     const std::vector<std::string> lines = split_lines(text);
     constexpr Index mxp_lines = 14;
     constexpr Index hpl_gpu_lines = 27;
-    require(std::ssize(lines) != mxp_lines,
-            "{}, line 14: the file ends here, as rocHPL-MxP's do; an HPL.dat has 31 lines",
+    const bool mxp_dialect = std::ssize(lines) == mxp_lines;
+    require(mxp || !mxp_dialect,
+            "{}, line 14: the file ends here, as rocHPL-MxP's do, so it needs --mxp; an HPL.dat "
+            "has 31 lines",
             file_name);
 
     Input input;
     Reader in(lines, file_name, input.warnings);
     read_output(in, input);
-    read_problems(in, input);
+    read_problems(in, input, !mxp_dialect);
+    if (mxp_dialect) {
+        input.broadcasts = in.codes(in.count("BCASTs"), "BCAST", 5, 1);
+        return input;
+    }
     read_variants(in, input);
     if (std::ssize(lines) == hpl_gpu_lines) {
         in.next("");

@@ -42,6 +42,7 @@ struct Input {
     Index equilibration = 1;
     Index alignment = 8;
 
+    bool mxp = false;  ///< HPL-MxP is run, whichever kind of file this came from.
     std::vector<std::string> warnings;
 
     [[nodiscard]] bool writes_file() const { return device != to_stdout && device != to_stderr; }
@@ -54,7 +55,8 @@ struct Input {
 /// The start of the file: enough for its 31 lines.
 std::string read_text(const std::string& path);
 
-/// Throws an Error that names the file, the line and the cause.
-Input parse_input(const std::string& text, const std::string& file_name);
+/// Throws an Error that names the file, the line and the cause. With `mxp`, it also takes
+/// rocHPL-MxP's 14 lines.
+Input parse_input(const std::string& text, const std::string& file_name, bool mxp = false);
 
 }  // namespace inlay::hpl

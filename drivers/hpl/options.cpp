@@ -69,6 +69,8 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
         ->check(CLI::Range(1e-9, 1e9, ""))
         ->type_name("TIME");
     app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
+    app.add_flag("--mxp", options.mxp,
+                 "Run HPL-MxP, in mixed precision; with no FILE, ./HPL-MxP.dat is tried first");
     app.add_flag("--dry-run", options.dry_run, "Show the runs and their memory, and solve nothing");
     if (!driver::parse(app, arguments, ranks)) return {};
     return options;

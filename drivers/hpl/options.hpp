@@ -25,6 +25,7 @@ struct Options {
     double duration = 0;
     std::string json_file;
     bool dry_run = false;
+    bool mxp = false;
     EngineOptions engine;
 };
 

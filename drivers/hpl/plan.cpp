@@ -72,7 +72,8 @@ Index choose_order(const Plan& plan, bool fill_memory, const Machine& machine) {
     Index order = largest_supported_order;
     for (const GridSize& grid : plan.input.grids) {
         for (const auto& block : blocks) {
-            const driver::Setting setting{grid, plan.input.mapping, plan.balance, block};
+            const driver::Setting setting{grid, plan.input.mapping, plan.balance, block,
+                                          plan.input.mxp};
             const double gflops = driver::lay_out(0, setting, machine).arrangement.gflops(machine);
             if (!fill_memory)
                 order = std::min(order, Index(std::cbrt(1.5e9 * gflops * default_seconds)));
@@ -90,13 +91,17 @@ Input load_input(Options& options, const Communicator& ranks) {
     ranks.agree([&] {
         if (ranks.rank() != 0) return;
         std::error_code ignored;
-        if (options.file.empty() && exists(std::filesystem::symlink_status("HPL.dat", ignored))) {
-            options.file = "HPL.dat";
+        for (const char* usual : {options.mxp ? "HPL-MxP.dat" : "HPL.dat", "HPL.dat"}) {
+            if (options.file.empty() && exists(std::filesystem::symlink_status(usual, ignored)))
+                options.file = usual;
         }
         if (!options.file.empty()) text = read_text(options.file);
     });
     options.file = ranks.broadcast(options.file);
-    Input input = options.file.empty() ? Input{} : parse_input(ranks.broadcast(text), options.file);
+    Input input = options.file.empty()
+                      ? Input{}
+                      : parse_input(ranks.broadcast(text), options.file, options.mxp);
+    input.mxp = options.mxp;
 
     ranks.agree([&] {
         if (ranks.rank() != 0 || options.dry_run) return;
@@ -136,9 +141,9 @@ Plan make_plan(Input input, const Options& options, Machine& machine) {
     }
     if (in.blocks.empty()) {
         const Index order = *std::max_element(in.orders.begin(), in.orders.end());
-        in.blocks = {
-            driver::lay_out(order, {in.grids.front(), in.mapping, plan.balance, {}}, machine)
-                .block};
+        in.blocks = {driver::lay_out(
+                         order, {in.grids.front(), in.mapping, plan.balance, {}, in.mxp}, machine)
+                         .block};
         chosen.push_back(fmt::format("NB = {}", in.blocks.front()));
     }
     if (options.file.empty() && machine.size() > 1 && !(options.grid_rows && options.grid_cols)) {
@@ -162,7 +167,7 @@ std::vector<Plan::Case> Plan::cases() const {
     for (const GridSize& grid : input.grids) {
         for (const Index order : input.orders) {
             for (const Index block : input.blocks) {
-                all.push_back({order, {grid, input.mapping, balance, block}});
+                all.push_back({order, {grid, input.mapping, balance, block, input.mxp}});
             }
         }
     }
@@ -178,6 +183,11 @@ std::vector<std::string> advice_on(const driver::Problem& problem, const Machine
     } else if (problem.width < problem.block) {
         advice.push_back(fmt::format("NB = {} is split into panels and blocks of {}", problem.block,
                                      problem.width));
+    }
+    if (problem.beyond_gpu) {
+        advice.push_back(fmt::format(
+            "N = {} does not fit the GPUs: it is kept in host memory, and factored in groups",
+            problem.order));
     }
     constexpr Index far_too_wide = 3;
     constexpr double worth_tuning = 0.05;  // seconds
@@ -205,6 +215,7 @@ std::string format_dry_run(const Plan& plan, const Machine& machine) {
             order, setting.block.value_or(0), setting.grid.rows, setting.grid.cols,
             format_bytes(Shape{order, order}.entries() * sizeof(double)),
             format_bytes(matrix + workspace));
+        if (problem.mxp) continue;
         text += fmt::format("Predicted time: {:.3g} s\n", problem.predicted_seconds(machine));
     }
     return text;

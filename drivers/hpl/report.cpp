@@ -60,9 +60,12 @@ std::string variant_code(Layout mapping, const Variant& variant) {
                        variant.smallest_block);
 }
 
-std::string format_banner(const std::string& hardware) {
-    return rule('=') + "Inlay's Linpack benchmark, with the input and output of HPLinpack 2.3\n" +
-           hardware + rule('=') + "\n";
+std::string format_banner(const std::string& hardware, bool mxp) {
+    const char* const title =
+        mxp ? "Inlay's HPL-MxP benchmark: LU in low precision, refined by GMRES in FP64.\n"
+              "These are MIXED-PRECISION rates. They are NOT HPL results.\n"
+            : "Inlay's Linpack benchmark, with the input and output of HPLinpack 2.3\n";
+    return rule('=') + title + hardware + rule('=') + "\n";
 }
 
 std::string format_parameters(const Input& input) {
@@ -102,10 +105,16 @@ std::string format_run(const Run& run) {
         rule('=') +
         "T/V                N    NB     P     Q               Time                 Gflops\n" +
         rule('-') +
-        fmt::format("{}{:12} {:5} {:5} {:5} {:18.2f}    {:19.4e}\n", run.code, run.problem.order,
-                    run.problem.block, grid.rows(), grid.cols(), run.solve.seconds, run.gflops()) +
-        "HPL_pdgesv() start time " + clock_time(run.started) + "\nHPL_pdgesv() end time   " +
-        clock_time(run.ended) + "\n";
+        fmt::format("{:<8}{:12} {:5} {:5} {:5} {:18.2f}    {:19.4e}\n", run.code, run.problem.order,
+                    run.problem.block, grid.rows(), grid.cols(), run.solve.seconds, run.gflops());
+    if (const auto& refinement = run.solve.refinement) {
+        text += fmt::format("Mixed precision, not HPL: GMRES {} in {} iterations\n",
+                            refinement->converged ? "converged" : "DID NOT CONVERGE",
+                            refinement->iterations);
+    } else {
+        text += "HPL_pdgesv() start time " + clock_time(run.started) +
+                "\nHPL_pdgesv() end time   " + clock_time(run.ended) + "\n";
+    }
     if (!run.check) return text;
     text += rule('-') +
             fmt::format("||Ax-b||_oo/(eps*(||A||_oo*||x||_oo+||b||_oo)*N)= {:16.8e} ...... {}\n",

@@ -32,7 +32,7 @@ struct Tally {
 std::string variant_code(Layout mapping, const Variant& variant);
 
 /// `hardware` is a few lines on what will run.
-std::string format_banner(const std::string& hardware);
+std::string format_banner(const std::string& hardware, bool mxp);
 std::string format_parameters(const Input& input);
 std::string format_check_method(const Input& input);
 std::string format_run(const Run& run);

@@ -30,6 +30,10 @@ nlohmann::json describe(const Run& run) {
                   {"result", !run.check   ? "unchecked"
                              : run.passed ? "passed"
                                           : "failed"}});
+    if (const auto& refinement = run.solve.refinement) {
+        entry["iterations"] = refinement->iterations;
+        if (!refinement->converged) entry["result"] = "failed";
+    }
     if (const auto& check = run.check) {
         entry["residual"] = check->scaled_residual;
         entry["norms"] = {{"residual_inf", check->residual_max},
@@ -63,6 +67,7 @@ Results::Results(const Input& input, const std::string& heading, std::string jso
       last_saved_(now()) {
     if (input.writes_file()) output_ = {std::fopen(output_name_.c_str(), "w"), std::fclose};
     json_.update({{"format", json_format},
+                  {"benchmark", input.mxp ? "HPL-MxP" : "HPL"},
                   {"status", "running"},
                   {"threshold", input.threshold},
                   {"runs", nlohmann::json::array()},

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "drivers/common/hpl_system.hpp"
+#include "drivers/tool/mixed.hpp"
 #include "drivers/tool/own_runs.hpp"
 #include "drivers/tool/peers.hpp"
 #include "drivers/tool/table.hpp"
@@ -75,12 +76,17 @@ public:
         const bool on_gpu =
             options_.data.empty() ? engine_.gpu_count() > 0 : options_.data == "device";
         const bool batched = Workload{routine}.batched();
+        const bool mixed = Workload{routine}.mixed();
         engine_.ranks().agree([&] {
             require(!on_gpu || engine_.gpu_count() > 0, "--data device needs a GPU");
             require(!batched || machine_.size() == 1, "batches are timed on one rank");
+            require(!mixed || machine_.size() == 1, "on several ranks, use inlay-hpl --mxp");
         });
-        for (const std::string& type : or_else<std::string>(options_.types, {"d"})) {
-            require(routine == Routine::gemm || batched || (type != "h" && type != "b"),
+        for (const std::string& type :
+             or_else<std::string>(options_.types, {!mixed                    ? "d"
+                                                   : engine_.gpu_count() > 0 ? "h"
+                                                                             : "s"})) {
+            require(routine == Routine::gemm || batched || mixed || (type != "h" && type != "b"),
                     "only products take the type {}", type);
             for (const Index order :
                  or_else(options_.orders,
@@ -89,8 +95,8 @@ public:
                 const Index batch_entries = Index{1} << (engine_.gpu_count() > 0 ? 26 : 22);
                 const Index columns =
                     batched ? std::max<Index>(1, batch_entries / order / order) * order
-                    : routine == Routine::getrf || routine == Routine::getrs ? 1
-                                                                             : order;
+                    : routine == Routine::getrf || routine == Routine::getrs || mixed ? 1
+                                                                                      : order;
                 for (const Index rhs : batched ? std::vector{columns}
                                                : or_else(options_.right_hand_sides, {columns})) {
                     time_case({routine, order, rhs, on_gpu}, type.front());
@@ -113,14 +119,15 @@ private:
     }
 
     void time_case(Workload load, char type) {
-        constexpr std::array names{"gemm", "trsm", "getrf", "getrs", "batched", "queued"};
+        constexpr std::array names{"gemm",    "trsm",   "getrf", "getrs",
+                                   "batched", "queued", "mixed", "mixed"};
         std::vector<Contender> contenders;
         std::vector<Case> cases;
         for (const Index block :
              or_else(options_.blocks, {machine_.size() > 1 ? BlockCyclic{}.col_block : 0})) {
             if (machine_.size() > 1)
                 load.spread = {block, block, setting_.grid.rows, setting_.grid.cols};
-            Contender own = inlay_on(runtime_, load, type);
+            Contender own = (load.mixed() ? mixed_solve : inlay_on)(runtime_, load, type);
             own.run = [this, block, run = own.run] {
                 runtime_.session()->tile_width = block > 0 ? std::optional(block) : std::nullopt;
                 return run();
@@ -146,8 +153,11 @@ private:
             return {};
         }
         if constexpr (gpu::built_in) {
+            if (engine_.gpu_count() > 0 && load.mixed())
+                return {cusolver_mixed(runtime_, load, type)};
             if (engine_.gpu_count() > 0) return gpu_peers(runtime_, load, type);
         }
+        if (load.mixed()) return {threaded_gesv(engine_, load.order)};
         return host_peers(runtime_, load, type);
     }
 

@@ -13,6 +13,7 @@
 #include "codelets/permute_rows.hpp"
 #include "codelets/row_norms.hpp"
 #include "codelets/scale.hpp"
+#include "codelets/scale_rows.hpp"
 #include "codelets/solve_by_inverse.hpp"
 #include "codelets/swap_rows.hpp"
 #include "codelets/trsm.hpp"
@@ -50,12 +51,14 @@ struct Workbench {
         tile = random(most, Layout::row_major, 0.5);
         triangle = random({most.cols, most.cols}, Layout::column_major, 1e-4);
         inverse = random({most.cols, most.cols + 1}, Layout::column_major, 0);
+        floats = graph.temporary<float>(graph.rank(), most, Layout::row_major);
         norms = graph.temporary<double>(graph.rank(), {most.rows, 1}, Layout::column_major);
         pivots = graph.temporary<int>(graph.rank(), {most.cols, Pivots<int>::columns},
                                       Layout::column_major);
     }
 
     Tile<T> panel, tile, triangle, inverse;
+    Tile<float> floats;
     Tile<double> norms;
     Tile<int> pivots;
 };
@@ -96,6 +99,10 @@ void every_codelet(const Workbench<T>& all, Index m, Index n, const Submit& offe
         offer(PermuteRows<T>{std::make_shared<std::vector<RowMove>>(moves)}, readwrite(tile));
         offer(Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle), readwrite(tile.top(n)));
         offer(RowNorms<T>{VectorNorm::one}, read(tile), write(all.norms.top(m)));
+        offer(ScaleRows<T>{}, read(all.norms.top(m)), read(tile),
+              write(all.floats.sub({0, m}, {0, n})));
+        if constexpr (std::is_same_v<T, double>)
+            offer(MakeDominant{}, read(all.norms.top(n)), readwrite(tile.top(n)));
     }
 }
 
@@ -108,7 +115,7 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     const Index unit = gpu ? 256 : 48;
     Shape most{gpu ? 49152 : 4096, 8 * unit};
     while (gpu && most.rows > 2 * most.cols &&
-           3 * most.entries() * sizeof(T) > double(engine.least_gpu_memory()))
+           4 * most.entries() * sizeof(T) > double(engine.least_gpu_memory()))
         most.rows /= 2;
     std::vector<Workbench<T>> workers;
     for (int i = 0; i < (gpu ? 1 : engine.cpu_count()); ++i) workers.emplace_back(graph, most);

@@ -40,6 +40,7 @@ public:
                     "HPL's solve; with --type or --data, LAPACK's LU");
         add_routine(bench, Routine::getrs, "getrs", "100 solves on kept factors");
         add_routine(bench, Routine::batched, "batched", "Strided-batched GEMM");
+        add_mixed(bench);
         add_transfer(bench);
         add_models();
         add_compare();
@@ -102,6 +103,26 @@ private:
                         "BLAS's letters; h is FP16 and b is BF16 (default: d)")
             ->delimiter(',')
             ->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
+        add_place_and_peers(command);
+    }
+
+    void add_mixed(CLI::App& parent) {
+        CLI::App& command = add(parent, "mixed", "gesv_mixed, credited with LU's flops", [this] {
+            return bench(random_ ? Routine::mixed_random : Routine::mixed_dominant, options_,
+                         ranks_);
+        });
+        add_sizes(command, "-N", options_.orders, "Orders");
+        add_sizes(command, "--nb", options_.blocks, "Panel widths (default: the fastest)");
+        command
+            .add_option("--type", options_.types,
+                        "Of the updates: s, t for TF32, or h for FP16 (default: h on a GPU)")
+            ->delimiter(',')
+            ->check(CLI::IsMember({"s", "t", "h"}));
+        command.add_flag("--random", random_, "A random matrix, not a diagonally dominant one");
+        add_place_and_peers(command);
+    }
+
+    void add_place_and_peers(CLI::App& command) {
         command
             .add_option("--data", options_.data,
                         "Where the operands are (default: the GPU, if any)")
@@ -169,6 +190,7 @@ private:
     }
 
     Race race_;
+    bool random_ = false;
     const Communicator& ranks_;
     CLI::App app_{"Inlay's tools.", "inlay"};
     std::function<bool()> chosen_;

@@ -17,6 +17,8 @@ std::vector<Contender> host_peers(const Runtime& runtime, const Workload& load, 
 std::vector<Contender> gpu_peers(const Runtime& runtime, const Workload& load, char type);
 /// On HPL's matrix. It is credited with the factorization alone, and does no solve.
 Contender cusolver_getrf(const Engine& engine, Index order);
+/// cusolverDnDSgesv, DXgesv or DHgesv, for the type s, t or h.
+Contender cusolver_mixed(const Runtime& runtime, const Workload& load, char type);
 /// The ceiling for LU: a DGEMM large enough to reach the GPU's rate.
 Contender cublas_ceiling(const Engine& engine);
 

@@ -4,7 +4,8 @@
 #include "codelets/hpl_generator.hpp"
 #include "codelets/vendor/blas.hpp"
 #include "codelets/vendor/cublas.hpp"
-#include "drivers/tool/array.hpp"
+#include "drivers/common/array.hpp"
+#include "drivers/tool/mixed.hpp"
 #include "drivers/tool/peers.hpp"
 #include "runtime/clock.hpp"
 
@@ -210,6 +211,43 @@ Contender cusolver_getrf(const Engine& engine, Index order) {
     };
     const auto n = double(order);
     return {"cusolverDnXgetrf", 2.0 / 3 * n * n * n, run};
+}
+
+Contender cusolver_mixed(const Runtime& runtime, const Workload& load, char type) {
+    const auto pick = [type](auto s, auto t, auto h) {
+        return type == 'h' ? h : type == 't' ? t : s;
+    };
+    const auto run = [&runtime, pick](Workload sized) {
+        const Card card(runtime.session()->engine);
+        sized.on_gpu = true;
+        const MixedSystem system(runtime, sized);
+        const Block<double> a = system.a.block();
+        const Block<double> b = system.b.block();
+        const int n = narrow(a.rows);
+        const auto x = card.array<double>({n, 1});
+        const auto pivots = card.array<int>({n, 1});
+        const auto info = card.array<int>({1, 1});
+        cusolverDnHandle_t solver = nullptr;
+        check(cusolverDnCreate(&solver));
+        const gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> owner(solver);
+        const auto call = [&](auto function, auto... rest) {
+            check(function(solver, n, 1, a.data, narrow(a.ld), pivots.data(), b.data, narrow(b.ld),
+                           x.data(), x.ld(), rest...));
+        };
+        std::size_t bytes = 0;
+        call(pick(cusolverDnDSgesv_bufferSize, cusolverDnDXgesv_bufferSize,
+                  cusolverDnDHgesv_bufferSize),
+             nullptr, &bytes);
+        constexpr Index page = 4096;
+        const auto workspace = card.array<char>({page, ceil_div(Index(bytes), page)});
+        int iterations = 0;
+        return Sample{Card::time([&] {
+            call(pick(cusolverDnDSgesv, cusolverDnDXgesv, cusolverDnDHgesv), workspace.data(),
+                 bytes, &iterations, info.data());
+        })};
+    };
+    return contender<double>(fmt::format("cusolverDnD{}gesv, data resident", pick('S', 'X', 'H')),
+                             runtime, load, run);
 }
 
 Contender cublas_ceiling(const Engine& engine) {

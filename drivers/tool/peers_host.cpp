@@ -1,7 +1,7 @@
 #include "codelets/hpl_generator.hpp"
 #include "codelets/vendor/blas.hpp"
+#include "drivers/common/array.hpp"
 #include "drivers/common/hpl_system.hpp"
-#include "drivers/tool/array.hpp"
 #include "drivers/tool/peers.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/host_blas.hpp"

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <future>
 
+#include "drivers/common/array.hpp"
 #include "drivers/common/machine.hpp"
-#include "drivers/tool/array.hpp"
 #include "drivers/tool/table.hpp"
 #include "runtime/clock.hpp"
 #ifdef INLAY_WITH_CUDA

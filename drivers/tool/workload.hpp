@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "codelets/fill_random.hpp"
-#include "drivers/tool/array.hpp"
+#include "drivers/common/array.hpp"
 #include "drivers/tool/contest.hpp"
 #include "inlay/inlay.hpp"
 #include "interfaces/session.hpp"
@@ -12,7 +12,7 @@
 namespace inlay::bench {
 
 /// A batched product is timed in two ways: with a wait after each call, and with all calls queued.
-enum class Routine { gemm, trsm, getrf, getrs, batched, queued };
+enum class Routine { gemm, trsm, getrf, getrs, batched, queued, mixed_dominant, mixed_random };
 
 struct Workload {
     Routine routine = Routine::gemm;
@@ -23,6 +23,9 @@ struct Workload {
 
     [[nodiscard]] bool batched() const {
         return routine == Routine::batched || routine == Routine::queued;
+    }
+    [[nodiscard]] bool mixed() const {
+        return routine == Routine::mixed_dominant || routine == Routine::mixed_random;
     }
     /// Calls that are too short to time alone are repeated.
     [[nodiscard]] int calls() const {
@@ -40,9 +43,9 @@ struct Workload {
     template <class T>
     [[nodiscard]] double flops() const {
         const auto n = double(order);
-        const double columns = routine == Routine::getrf  ? n / 3
-                               : routine == Routine::trsm ? double(rhs) / 2
-                                                          : double(rhs);
+        const double columns = routine == Routine::getrf || mixed() ? n / 3
+                               : routine == Routine::trsm           ? double(rhs) / 2
+                                                                    : double(rhs);
         return flop_weight<T> * calls() * 2 * n * n * columns;
     }
 };

@@ -16,6 +16,11 @@ struct LuStatus {
     [[nodiscard]] bool singular() const { return info != 0; }
 };
 
+struct MixedStatus : LuStatus {
+    int iterations = 0;      ///< GMRES's, for the right-hand side that took most.
+    bool fell_back = false;  ///< It did not converge, and the answer is from LU in FP64.
+};
+
 /// Complex entries get two independent numbers.
 struct Random {
     enum class Kind { uniform, normal };
@@ -179,6 +184,11 @@ INLAY_BLOCKING(fill)
 INLAY_BLOCKING(fill_random)
 INLAY_BLOCKING(slice)
 #undef INLAY_BLOCKING
+
+/// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
+/// alone if A is singular. It iterates, so it has no asynchronous twin.
+MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
+                       const Matrix<double>& b, Precision updates = Precision::fp32);
 
 /// A distributed matrix of zeros that owns its host memory. Collective.
 template <Entry T>

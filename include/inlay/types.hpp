@@ -19,6 +19,9 @@ enum class Norm { max, one, infinity, frobenius };
 /// TF32 rounds the inputs of FP32 products to 10 bits, on a GPU's tensor cores.
 enum class Math { exact, tf32 };
 
+/// Of the products in a factorization whose entries are FP32.
+enum class Precision { fp32, tf32, fp16 };
+
 /// The indices from `begin` up to, and without, `end`.
 struct Range {
     Index begin = 0;

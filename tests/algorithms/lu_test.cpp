@@ -19,9 +19,10 @@ struct Lu {
 
 /// Idle ranks learn the pivots from the grid's first.
 template <class T>
-Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling) {
+Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling, std::size_t gpu_room = 0) {
     const TiledMatrix<T> a = spread(dense, tiling);
     Graph graph(engine());
+    if (gpu_room > 0) graph.set_lodging(std::make_shared<Lodging>(gpu_room));
     const auto record = factor_lu(graph, a);
     graph.wait();
     Lu<T> lu{gathered(a), record->rows(), record->first_zero()};
@@ -78,6 +79,17 @@ TYPED_TEST(GridLuOf, RaggedMatricesMatchLapack) {
         must(reproduces(lu, a, 200 * epsilon<T>));
         RC_ASSERT(lu.info == reference.info);
         RC_ASSERT(lu.pivots == reference.pivots);
+    });
+}
+
+TEST(GridLu, InGroupsOfColumnsItMatchesLapack) {
+    for_all([] {
+        auto a = Dense<double>::random({between(1, 70), between(1, 70)}, between(0, 1000));
+        Tiling tiling = Tiling::any(9);
+        tiling.blocks_per_strip = Axis::all_blocks;
+        const auto lu = lu_of(a, tiling, between(1, 12) * a.rows() * tiling.block * sizeof(double));
+        RC_ASSERT(lu.pivots == oracle::Reference<double>::getrf(a.block()).pivots);
+        must(close(lu.factors, a, 3000 * epsilon<double>));
     });
 }
 

@@ -8,6 +8,7 @@
 #include "codelets/hpl_generator.hpp"
 #include "codelets/row_norms.hpp"
 #include "codelets/scale.hpp"
+#include "codelets/scale_rows.hpp"
 #include "codelets/solve_by_inverse.hpp"
 #include "codelets/swap_rows.hpp"
 #include "codelets/trsm.hpp"
@@ -157,6 +158,17 @@ TEST_F(GpuBody, TallPanelsNarrowTheirLeavesAndThenSpill) {
     EXPECT_TRUE(panels_agree<double>({70000, 40}));
     EXPECT_TRUE(panels_agree<double>({250000, 17}));
     EXPECT_TRUE(panels_agree<double>({1000000, 6}));
+}
+
+TEST_F(GpuBody, ScaleRowsAndMakeDominant) {
+    for_all([] {
+        const Shape shape{between(1, 300), between(1, 70)};
+        const auto column = Dense<double>::random({shape.rows, 1}, 1);
+        must(bodies_agree(codelets::ScaleRows<double>{}, 0, column, any_matrix<double>(shape),
+                          any_matrix<float>(shape)));
+        must(bodies_agree(codelets::MakeDominant{}, 0, column,
+                          any_matrix<double>({shape.rows, shape.rows})));
+    });
 }
 
 TEST_F(GpuBody, HplGenerator) {

@@ -102,6 +102,29 @@ TEST(GridHpl, ACorruptedOrNanSolutionPrintsFailed) {
     }
 }
 
+TEST(GridHpl, MxpSolvesTheDominantSystem) {
+    using Reference = oracle::Reference<double>;
+    constexpr Index n = 90;
+    Dense<double> expected({n, n + 1}, 0.0);
+    codelets::GenerateHpl<double>{Range{0, n}, 0, n}.cpu(expected.block());
+    for (Index i = 0; i < n; ++i) {
+        expected(i, i) = 0;
+        expected(i, i) = Reference::norm('I', expected.block().sub(i, 0, 1, n));
+    }
+    const Block<double> x = expected.block().sub(0, n, n, 1);
+    Reference::getrf(expected.block());
+    Reference::trsm('L', 'U', 'N', 'N', 1, expected.block().sub(0, 0, n, n), x);
+    for (const ProcessGrid& grid : grids()) {
+        driver::Problem problem = problem_of(n, 16, grid, true);
+        problem.mxp = true;
+        driver::HplSystem system(engine(), problem);
+        EXPECT_TRUE(system.solve().refinement.value().converged);
+        const driver::Check check = system.check();
+        EXPECT_TRUE(check.passes(16));
+        EXPECT_NEAR(check.x_one, Reference::norm('1', x), 1e-13);
+    }
+}
+
 TEST(HplGenerator, JumpsPastTwoToThe32) {
     constexpr Index order = 100000;
     EXPECT_EQ(codelets::HplSequence(order - 1, order - 1, order).next(), -0.24228602679786548);

@@ -105,6 +105,11 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
     EXPECT_THAT(err, HasSubstr("stranded"));
 }
 
+TEST_F(Simulation, AMatrixBeyondTheGpuKeepsMostOfItsSpeed) {
+    const std::string run = "-N 65536 --nb 1024 --cpus 0";
+    EXPECT_GT(simulate(run + " --gpu-memory 12G")["gflops"], 0.7 * double(simulate(run)["gflops"]));
+}
+
 TEST_F(Simulation, EightGpusShareTheWork) {
     const auto eight = simulate("-N 270000 --gpus 8 --cpus 0 --nb 2048 --peer-bus 300e9");
     for (int gpu = 0; gpu < 8; ++gpu) EXPECT_LT(eight["idle"]["GPU " + std::to_string(gpu)], 0.5);

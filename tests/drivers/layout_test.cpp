@@ -70,6 +70,20 @@ TEST(Layout, ARankTenPercentSlowerThanItsLikeIsFlagged) {
     for (int rank = 0; rank < 5; ++rank) EXPECT_EQ(machine[rank].slow, rank == 1) << rank;
 }
 
+TEST(Layout, AMatrixBeyondTheGpuNeedsTheHostsMemoryAndNarrowPanels) {
+    driver::Machine machine{gpu_rank()};
+    machine[0].gpu_memory = 2e9;
+    const driver::Problem problem = driver::lay_out(40000, on_grid(1, 1), machine);
+    EXPECT_TRUE(problem.beyond_gpu && !problem.shortage(machine));
+    EXPECT_EQ(problem.width, 256);
+    EXPECT_LT(driver::largest_order(on_grid(1, 1), machine, 1 << 30), 16000);
+    EXPECT_THAT(driver::lay_out(50000, on_grid(1, 1), machine).shortage(machine),
+                testing::Optional(testing::HasSubstr("of memory on one")));
+    machine[0].gpu_memory = 1e8;
+    EXPECT_THAT(driver::lay_out(40000, on_grid(1, 1), machine).shortage(machine),
+                testing::Optional(testing::HasSubstr("each GPU's memory")));
+}
+
 TEST(Layout, TheChosenGridUsesAllRanks) {
     EXPECT_EQ(driver::choose_grid(driver::Machine(8, cpu_rank(4))), (driver::GridSize{2, 4}));
     EXPECT_EQ(driver::choose_grid(driver::Machine(11, cpu_rank(4))), (driver::GridSize{1, 11}));

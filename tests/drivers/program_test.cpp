@@ -39,6 +39,21 @@ TEST_F(Program, OptionsOverrideTheFileAndJsonHoldsTheRuns) {
     EXPECT_NEAR(results["runs"][1]["norms"]["x_1"].get<double>(), 2619.625251, 1e-6);
 }
 
+TEST_F(Program, MxpReadsItsOwnDialectAndIsNotMistakenForHpl) {
+    here.write("HPL-MxP.dat",
+               "title\ntitle\nmxp.out\n6\n2\n200 0\n1\n48\n1\n1 P\n1 Q\n16.0\n2\n0 1 BCASTs\n");
+    ASSERT_EQ(shell("inlay-hpl --mxp --json r.json"), 0);
+    EXPECT_THAT(out, HasSubstr("NOT HPL results"));
+    EXPECT_THAT(out, ContainsRegex("\nHPL-MxP {10}200    48 "));
+    EXPECT_EQ(occurrences(out, "PASSED"), 4);
+    for (const char* hpls : {"WR", "WC", "HPLinpack", "HPL_pdgesv"})
+        EXPECT_EQ(occurrences(out, hpls), 0) << hpls;
+    EXPECT_EQ(json("r.json")["benchmark"], "HPL-MxP");
+    EXPECT_GT(json("r.json")["runs"][0]["iterations"], 0);
+    EXPECT_EQ(shell("inlay-hpl HPL-MxP.dat"), 1);
+    EXPECT_THAT(err, HasSubstr("needs --mxp"));
+}
+
 TEST_F(Program, WithNoFileItChoosesAndSaysSo) {
     ASSERT_EQ(shell("inlay-hpl --dry-run"), 0);
     EXPECT_THAT(err, ContainsRegex("no HPL.dat here; chose N = [0-9]+, NB = [0-9]+"));

@@ -8,7 +8,7 @@
 #include "runtime/host_memory.hpp"
 #include "runtime/memory_pool.hpp"
 
-namespace inlay::bench {
+namespace inlay {
 
 /// A column-major operand, with the same huge pages and padding that Inlay's tiles get.
 template <class T>
@@ -37,4 +37,4 @@ private:
     Block<T> block_;
 };
 
-}  // namespace inlay::bench
+}  // namespace inlay

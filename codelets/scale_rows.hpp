@@ -1,0 +1,20 @@
+#pragma once
+
+#include "codelets/codelet.hpp"
+
+namespace inlay::codelets {
+
+/// B = diag(scales) A, rounded to FP32, between any two layouts or in place.
+template <class From>
+struct ScaleRows {
+    static constexpr const char* name = "scale_rows";
+
+    [[nodiscard]] Cost cost(Shape /*scales*/, Shape from, Shape to) const {
+        return cost_of<From>(from.entries(), from.entries() + to.entries(), 0.03);
+    }
+    void cpu(Block<const double> scales, Block<const From> from, Block<float> to) const;
+    void cuda(gpu::Stream& stream, Block<const double> scales, Block<const From> from,
+              Block<float> to) const;
+};
+
+}  // namespace inlay::codelets

@@ -1,0 +1,91 @@
+#include "tests/support/oracle.hpp"
+#include "tests/support/placed.hpp"
+
+namespace inlay::test {
+namespace {
+
+/// The worst row's |A x - b| over eps times its 1-norm times the largest unknown.
+double row_wise_error(const Dense<double>& a, const Dense<double>& x, Dense<double> b) {
+    using Reference = oracle::Reference<double>;
+    if (b.shape().entries() == 0) return 0;
+    Reference::gemm('N', 'N', 1, a.block(), x.block(), -1, b.block());
+    b.for_each([&](Index row, Index col) {
+        if (b(row, col) == 0) return;
+        b(row, col) /= Reference::norm('I', a.block().row_range(row, 1)) *
+                       Reference::norm('M', x.block().sub(0, col, x.rows(), 1));
+    });
+    return Reference::norm('M', b.block()) / epsilon<double>;
+}
+
+TEST(GridMixed, EveryPrecisionReachesFp64sBackwardError) {
+    for_all([] {
+        const bool distributed = draw_setting();
+        const Index n = between(0, 60);
+        auto a = any_dense<double>({n, n});
+        auto b = any_dense<double>({n, between(0, 5) == 0 ? 19 : between(0, 3)});
+        if (either()) {  // far outside FP32's range, and FP16's
+            const auto row_scale = [](Index row) { return std::pow(10.0, row % 7 * 40 - 120); };
+            a.for_each([&](Index i, Index j) { a(i, j) *= row_scale(i) * std::pow(1e3, j % 4); });
+            b.for_each([&](Index i, Index j) { b(i, j) *= j == 1 ? 0 : row_scale(i); });
+        }
+        Placed system(a, distributed);
+        Placed x(b, distributed);
+        const MixedStatus status =
+            gesv_mixed(runtime(), system.matrix(), x.matrix(), Precision(between(0, 2)));
+        RC_ASSERT(!status.singular() && !status.fell_back);
+        RC_ASSERT((status.iterations > 0) == (b.shape().entries() > 0));
+        RC_ASSERT(row_wise_error(a, x.result(), b) < 8);
+        must(close(system.result(), a));
+    });
+}
+
+TEST(GridMixed, CoarserUpdatesTakeMoreIterations) {
+    const auto a = Dense<double>::random({300, 300}, 1);
+    const auto iterations = [&](Precision updates) {
+        auto system = Placed<double>::in_blocks(a, 32);
+        auto x = Placed<double>::in_blocks(Dense<double>({300, 1}, 1.0), 32);
+        return gesv_mixed(runtime(), system.matrix(), x.matrix(), updates).iterations;
+    };
+    const int with_fp32 = iterations(Precision::fp32);
+    EXPECT_LE(with_fp32, 4);
+    EXPECT_THAT(iterations(Precision::fp16),
+                testing::AllOf(testing::Gt(with_fp32), testing::Lt(20)));
+}
+
+TEST(GridMixed, WhatFp32CannotFactorFallsBack) {
+    with_small_tiles([](auto place) {
+        auto a = place({{1, 1}, {1, 1 + 0x1p-40}});
+        auto b = place({{2}, {2 + 0x1p-40}});
+        const MixedStatus status = gesv_mixed(runtime(), a.matrix(), b.matrix());
+        EXPECT_TRUE(status.fell_back && !status.singular());
+        EXPECT_TRUE(close(b.result(), {{1}, {1}}));
+    });
+}
+
+// Each step doubles the last column.
+TEST(GridMixed, AnOverflowInFp16FallsBack) {
+    constexpr Index n = 30;
+    Dense<double> a({n, n}, 0.0);
+    a.for_each([&](Index i, Index j) { a(i, j) = i == j || j == n - 1 ? 1 : i > j ? -1 : 0; });
+    const Dense<double> b({n, 1}, 1.0);
+    auto system = Placed<double>::in_blocks(a, 2);
+    auto x = Placed<double>::in_blocks(b, 2);
+    EXPECT_TRUE(gesv_mixed(runtime(), system.matrix(), x.matrix(), Precision::fp16).fell_back);
+    EXPECT_LT(row_wise_error(a, x.result(), b), 8);
+}
+
+TEST(GridMixed, ASingularSystemLeavesBAloneAndNanReturns) {
+    with_small_tiles([](auto place) {
+        auto ones = place(Dense<double>({3, 3}, 1.0));
+        auto b = place({{1}, {2}, {3}});
+        EXPECT_EQ(gesv_mixed(runtime(), ones.matrix(), b.matrix()).info, 2);
+        EXPECT_TRUE(close(b.result(), {{1}, {2}, {3}}));
+        auto poisoned = place({{1, 0, 0}, {0, not_a_number, 0}, {0, 0, 1}});
+        EXPECT_TRUE(gesv_mixed(runtime(), poisoned.matrix(), b.matrix()).fell_back);
+        EXPECT_THAT([&] { gesv_mixed(runtime(), b.matrix(), ones.matrix()); },
+                    throws_saying("gesv_mixed: A is 3 x 1, and must be square"));
+    });
+}
+
+}  // namespace
+}  // namespace inlay::test
