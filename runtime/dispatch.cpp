@@ -26,6 +26,7 @@ void finish(void* argument) {
 /// Some of StarPU's policies consult no model, and would give a core what holds up the GPUs.
 int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
     constexpr double tolerable_slowdown = 100;
+    if (worker >= starpu_worker_get_count()) return 0;  // a team, which the parallel policies form
     const Job& job = Job::of(task);
     return int(job.can_run(int(worker)) &&
                (Engine::current().scheduler().has_policy() ||

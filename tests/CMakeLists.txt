@@ -40,6 +40,8 @@ function(inlay_test name label)
         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     if(INLAY_SANITIZE)  # once unloaded, hwloc's plug-ins leak with no name to suppress
         set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT HWLOC_PLUGINS_PATH=/nonexistent)
+        # Fewer cases keep it quick, and another seed makes them new ones.
+        set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "RC_PARAMS=seed=2 max_success=10 noshrink=1")
     endif()
     if(label STREQUAL "mpi")  # Open MPI's unloaded plug-ins leak with no name to suppress
         set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
