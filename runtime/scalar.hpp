@@ -25,13 +25,14 @@
     APPLY(From, Half) APPLY(From, BFloat16) APPLY(From, float) APPLY(From, double)
 #define INLAY_TO_EACH_COMPLEX(APPLY, From) \
     APPLY(From, std::complex<float>) APPLY(From, std::complex<double>)
+#define INLAY_FOR_EACH_REAL_CONVERSION(APPLY) \
+    INLAY_TO_EACH_REAL(APPLY, Half)           \
+    INLAY_TO_EACH_REAL(APPLY, BFloat16)       \
+    INLAY_TO_EACH_REAL(APPLY, float) INLAY_TO_EACH_REAL(APPLY, double)
 #define INLAY_FOR_EACH_CONVERSION(APPLY)              \
-    INLAY_TO_EACH_REAL(APPLY, Half)                   \
-    INLAY_TO_EACH_REAL(APPLY, BFloat16)               \
-    INLAY_TO_EACH_REAL(APPLY, float)                  \
-    INLAY_TO_EACH_REAL(APPLY, double)                 \
+    INLAY_FOR_EACH_REAL_CONVERSION(APPLY)             \
     INLAY_TO_EACH_COMPLEX(APPLY, std::complex<float>) \
-        INLAY_TO_EACH_COMPLEX(APPLY, std::complex<double>)
+    INLAY_TO_EACH_COMPLEX(APPLY, std::complex<double>)
 
 namespace inlay {
 
