@@ -102,10 +102,10 @@ void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index fi
 /// The last columns come first, so that those LU starts with are the ones left on the GPUs.
 void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) const {
     graph.set_lodging(lodging_);
-        const std::vector<Range> parts = lodging_ ? a_.col_blocks() : std::vector{a_.all_cols()};
+    const std::vector<Range> parts = lodging_ ? a_.col_blocks() : std::vector{a_.all_cols()};
     for (auto part = parts.rbegin(); part != parts.rend(); ++part)
         generate(graph, a_.col_range(*part), part->begin);
-generate(graph, b, order_);
+    generate(graph, b, order_);
     if (mxp_) make_dominant(graph);
 }
 
