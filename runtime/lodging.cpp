@@ -46,8 +46,9 @@ void Lodging::dismiss(const std::shared_ptr<Buffer>& buffer,
     staying_ -= bytes;
     leaving_->add({.temporary_bytes = bytes});
     // To be written on the host, it must wait for its readers, and its other copies go stale.
-    Visit::start(buffer, Mode::readwrite, ledger, STARPU_MAIN_RAM,
-                 [handle = buffer->handle(), leaving = leaving_, bytes](const void* /*interface*/) {
+    // StarPU evicts nothing of a buffer while that is being written.
+    Visit::start(buffer, Mode::readwrite, ledger, STARPU_MAIN_RAM, {},
+                 [handle = buffer->handle(), leaving = leaving_, bytes] {
                      const Engine& engine = Engine::current();
                      for (int gpu = 0; gpu < engine.gpu_count(); ++gpu)
                          starpu_data_evict_from_node(handle, engine.node_of(gpu));

@@ -14,10 +14,12 @@ public:
     /// It is given StarPU's description of the buffer on the node.
     using Body = std::function<void(const void*)>;
 
-    /// Runs `body` once the buffer is on the memory node.
+    /// Runs `body` once the buffer is on the memory node, and `after` once it is free again.
     static std::future<void> start(const std::shared_ptr<Buffer>& buffer, Mode mode,
-                                   std::shared_ptr<Ledger> ledger, int node, Body body = {}) {
+                                   std::shared_ptr<Ledger> ledger, int node, Body body = {},
+                                   std::function<void()> after = {}) {
         auto* visit = new Visit({buffer, {}, mode}, std::move(ledger), node, std::move(body));
+        visit->after_ = std::move(after);
         auto done = visit->done_.get_future();
         starpu_data_acquire_on_node_cb(buffer->handle(), node,
                                        mode == Mode::read    ? STARPU_R
@@ -40,11 +42,13 @@ private:
             visit->ledger().record_failure({Fault::task, error.what()});
         }
         starpu_data_release_on_node(handle, visit->node_);
+        if (visit->after_) visit->after_();
         std::exchange(visit->done_, {}).set_value();
     }
 
     int node_;
     Body body_;
+    std::function<void()> after_;
     std::promise<void> done_;
 };
 
