@@ -71,7 +71,8 @@ public:
                 if (last) continue;
                 graph_.dismiss(buffer_at(panels_[k].begin));
                 graph_.dismiss(pivots_.back().buffer);
-                if (i < coming.size()) graph_.bring(buffer_at(groups_[g].end + coming[i++].begin));
+                if (i < coming.size())
+                    graph_.bring(buffer_at(groups_[g].end + coming[i++].begin), Mode::readwrite);
             }
         }
         graph_.set_priority(std::nullopt);
@@ -134,7 +135,15 @@ private:
         return {graph_, a_.below(panels_[k].begin).col_range(panels_[k]), updates_, pivots_[k]};
     }
 
+    /// The bus serves in order, so the small table must not come behind the next panel.
+    void bring_panel(std::size_t k) {
+        graph_.bring(pivots_[k].buffer, Mode::read);
+        graph_.bring(buffer_at(panels_[k].begin), Mode::read);
+    }
+
     void apply_again(std::size_t k, Range group) {
+        if (k == 0) bring_panel(k);
+        if (k + 1 < pivots_.size()) bring_panel(k + 1);
         LuStep<T> step = recall(k);
         for_my_columns(a_.below(panels_[k].begin).col_range(group),
                        [&](const auto& part, const Strip& col) { step.update(part, col); });

@@ -27,7 +27,7 @@ public:
         const int gpu = corner.buffer ? corner.buffer->preferred_gpu() : no_gpu;
         factors_ = graph.temporary<T>(root, panel.shape(), Layout::column_major, gpu);
         pivots_ = graph.temporary<int>(root, {width_, codelets::Pivots<int>::columns},
-                                       Layout::column_major);
+                                       Layout::column_major, gpu);
         collect_into(graph, panel, panel.all_rows(), panel.all_cols(), factors_);
         graph.submit(codelets::FactorPanel<T>{math()}, readwrite(factors_), write(pivots_));
     }

@@ -41,7 +41,7 @@ Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
 
 Index best_mixed_width(Index order, RowOfWorkers workers) {
     if (workers.gpus == 0) return best_panel_width(order, workers);
-    return nearest_multiple(9 * std::sqrt(double(order) / workers.gpus), 256, 3072);
+    return nearest_multiple(11.5 * std::sqrt(double(order) / workers.gpus), 256, 3072);
 }
 
 Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes) {

@@ -100,13 +100,13 @@ SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argume
 
 Index lu_width(const Call& call, const Argument& a, Precision updates) {
     const Session& session = call.session();
+    if (session.tile_width) return std::min(*session.tile_width, widest_panel);
     const Index order = std::min(a.view.rows, a.view.cols);
     const auto rule = updates == Precision::fp32 ? best_panel_width : best_mixed_width;
     if (a.view.spread) {
         const int across = a.view.spread->grid_cols;
         return rule(order, {across * session.most_cores, across * session.most_gpus});
     }
-    if (session.tile_width) return std::min(*session.tile_width, widest_panel);
     const Engine& engine = session.engine;
     const Index best = rule(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
     if (engine.gpu_count() == 0 || a.on_gpu()) return best;

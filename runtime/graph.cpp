@@ -105,9 +105,9 @@ void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
     Visit::start(buffer, Mode::read, ledger_, buffer->home_node());
 }
 
-void Graph::bring(const std::shared_ptr<Buffer>& buffer) {
+void Graph::bring(const std::shared_ptr<Buffer>& buffer, Mode use) {
     if (!lodging_ || !buffer) return;
-    const Operand operand{buffer, {}, Mode::readwrite};
+    const Operand operand{buffer, {}, use};
     admit(operand);
     lodging_->admit({&operand, 1}, ledger_);
     Visit::start(buffer, Mode::read, ledger_, int(engine_.node_of(buffer->preferred_gpu())));

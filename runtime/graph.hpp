@@ -48,8 +48,8 @@ public:
     void set_lodging(std::shared_ptr<Lodging> lodging) { lodging_ = std::move(lodging); }
     [[nodiscard]] const Lodging* lodging() const { return lodging_.get(); }
     /// Hints for the lodging, if there is one, about a buffer that has been written: that it will
-    /// soon be changed on its GPU, or that it will not be used there for long.
-    void bring(const std::shared_ptr<Buffer>& buffer);
+    /// soon be used on its GPU, or that it will not be used there for long.
+    void bring(const std::shared_ptr<Buffer>& buffer, Mode use);
     void dismiss(const std::shared_ptr<Buffer>& buffer);
 
     /// A tile on `rank` that lives until its last use.
