@@ -66,6 +66,8 @@ public:
             const bool last = g + 1 == groups_.size();
             std::vector<Range> coming;
             if (!last) coming = a_.col_range(groups_[g + 1]).col_blocks();
+            // The rest follow the first panel, so that the GPU has work while they arrive.
+            coming.resize(coming.size() - coming.size() / 6);
             for (std::size_t i = 0; k < panels_.size() && panels_[k].begin < groups_[g].end; ++k) {
                 take_step(Index(k), groups_[g], priorities);
                 if (last) continue;

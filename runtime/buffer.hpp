@@ -18,7 +18,8 @@ constexpr int no_gpu = -1;
 struct Home {
     void* data = nullptr;
     Index ld = 1;
-    int gpu = no_gpu;  ///< Among the engine's GPUs.
+    int gpu = no_gpu;     ///< Among the engine's GPUs.
+    bool packed = false;  ///< A matrix's tiles lie one after another, and `ld` is not used.
 };
 
 /// A column-major array that StarPU tracks and moves as one datum. Tasks and messages share in

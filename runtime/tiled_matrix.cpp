@@ -12,6 +12,7 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
     const ProcessGrid::Place me = grid.place_of(engine.ranks().rank());
 
     int own_columns = 0;
+    Index entries_so_far = 0;
     Shape corner;  // of the tile in the caller's array
     for (const Strip& col : distribution_.cols.strips()) {
         if (col.process != me.col) continue;
@@ -27,8 +28,11 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
             } else {
                 const Shape start = stored_shape(corner, layout);
                 Home home = *local;
-                home.data = static_cast<std::byte*>(home.data) +
-                            (start.rows + start.cols * home.ld) * Index(entry_bytes);
+                const Index offset =
+                    home.packed ? entries_so_far : start.rows + start.cols * home.ld;
+                home.data = static_cast<std::byte*>(home.data) + offset * Index(entry_bytes);
+                if (home.packed) home.ld = shape.rows;
+                entries_so_far += shape.rows * shape.cols;
                 buffer = std::make_shared<Buffer>(shape, entry_bytes, home, gpu);
             }
             buffer->place = {row.number, col.number};

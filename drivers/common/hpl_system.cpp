@@ -63,7 +63,7 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
 TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
     if (!problem.beyond_gpu) return {engine_, problem.distribution(), Layout::row_major};
     const Block<double> all = on_host_.emplace(Shape{order_, order_}).block();
-    const Home home{all.data, all.ld};
+    const Home home{.data = all.data, .ld = all.ld, .packed = true};
     return {engine_, problem.distribution(), Layout::row_major, &home};
 }
 
@@ -136,7 +136,8 @@ void HplSystem::substitute_back(Graph& graph) const {
 /// One core cannot read U as fast as several, and each needs its own part of x to write.
 void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
     const Index block = a_.store()->distribution().cols.block();
-    const Index blocks = std::max<Index>(1, unknowns.size() / block / (2 * engine_.cpu_count()));
+    // Within a part, a block's update waits for all who read the block below, so parts are short.
+    const Index blocks = std::max<Index>(1, 768 / block);
     const TiledMatrix<double> parts(
         engine_, {Axis(unknowns.size(), block, blocks), Axis(1, 1, 1), a_.grid()},
         Layout::column_major);
