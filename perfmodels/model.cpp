@@ -46,6 +46,12 @@ double CodeletModel::seconds(const DeviceRates& rates, const Cost& cost) const {
     return dot(roofline_terms(rates, cost), fit_.weights);
 }
 
+double CodeletModel::latency(const DeviceRates& rates, const Cost& cost) const {
+    Cost no_work = cost;
+    no_work.flops = no_work.bytes = 0;
+    return seconds(rates, no_work);
+}
+
 void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double measured) {
     const Terms terms = roofline_terms(rates, cost);
     const std::scoped_lock lock(mutex_);

@@ -45,6 +45,8 @@ public:
     };
 
     [[nodiscard]] double seconds(const DeviceRates& rates, const Cost& cost) const;
+    /// Of those seconds, the ones for its start and its steps.
+    [[nodiscard]] double latency(const DeviceRates& rates, const Cost& cost) const;
     /// Leaves out the process's first sample, a stall, and what is faster than the device can be.
     void observe(const DeviceRates& rates, const Cost& cost, double measured);
 

@@ -33,10 +33,24 @@ int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
                 job.seconds(int(worker)) <= tolerable_slowdown * job.on_gpu.seconds));
 }
 
+/// The part of a GPU's task in which other streams have the device.
+double latency_on_gpu(const Job& job) {
+    if (job.on_gpu.model == nullptr) return 0;
+    return job.on_gpu.model->latency(Engine::current().gpu_model().rates(), job.task.cost);
+}
+
+/// SimGrid shares a GPU among its streams for each task's expected length; this adds the rest.
+void simulate_latency(void* job) {
+    if (starpu_worker_get_type(starpu_worker_get_id()) == STARPU_CUDA_WORKER)
+        starpu_sleep(float(latency_on_gpu(*static_cast<Job*>(job))));
+}
+
 double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
                        unsigned /*implementation*/) {
     const Job& job = Job::of(task);
-    return 1e6 * (arch->devices[0].type == STARPU_CPU_WORKER ? job.on_core : job.on_gpu).seconds;
+    if (arch->devices[0].type == STARPU_CPU_WORKER) return 1e6 * job.on_core.seconds;
+    constexpr double least = 1e-9;  // StarPU takes 0 for a missing model
+    return 1e6 * std::max(least, job.on_gpu.seconds - (simulated ? latency_on_gpu(job) : 0));
 }
 
 /// One StarPU codelet serves all of Inlay's: the job carries the body, the model and the name.
@@ -140,7 +154,8 @@ void dispatch(Task task) {
     submitted->flops = job->task.cost.flops;
     attach_operands(*submitted, *job);
     submitted->callback_func = finish;
-    submitted->cl_arg = submitted->callback_arg = job.release();
+    if (simulated) submitted->epilogue_callback_func = simulate_latency;
+    submitted->cl_arg = submitted->callback_arg = submitted->epilogue_callback_arg = job.release();
     ledger->add({.operations = 1});
     if (const int status = starpu_task_submit(submitted); status != 0) {
         ledger->record_failure({Fault::task, fmt::format("StarPU refused a {} task: {}",

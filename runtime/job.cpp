@@ -47,6 +47,11 @@ std::vector<sched::Summary> Job::successors() const {
     return node ? Engine::current().recorder().successors(*node) : std::vector<sched::Summary>{};
 }
 
+bool Job::has_successors() const {
+    starpu_task* first = nullptr;
+    return starpu_task_get_task_succs(handle, 1, &first) > 0;
+}
+
 bool Job::can_run(int worker) const {
     const sched::Worker& place = worker_at(worker);
     if (!place.gpu) return on_core.model != nullptr;
@@ -153,7 +158,7 @@ void Job::finish() {
     if (simulated) {
         worker_ = starpu_worker_get_id();
         end_ = now();
-        start_ = end_ - seconds(worker_);
+        start_ = starpu_timing_timespec_to_us(&handle->profiling_info->start_time) / microseconds;
     } else if (worker_ < 0) {
         return;
     } else if (const auto gpu = worker_at(worker_).gpu) {

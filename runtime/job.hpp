@@ -23,6 +23,7 @@ public:
     static Job& of(const starpu_task* task);
 
     [[nodiscard]] std::vector<sched::Summary> successors() const override;
+    [[nodiscard]] bool has_successors() const override;
     [[nodiscard]] bool can_run(int worker) const override;
     [[nodiscard]] double seconds(int worker) const override;
     [[nodiscard]] double transfer_seconds(int worker) const override;

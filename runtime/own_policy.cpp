@@ -103,11 +103,19 @@ private:
                 const bool cores_matter =
                     cores_ * task.seconds(leader) > least_share * task.seconds(core_);
                 if (!task.urgent && task.can_run(core_) && cores_matter &&
-                    task.seconds(core_) + 2 * task.transfer_seconds(core_) < queue.seconds())
+                    back_in_time(task, queue.seconds()))
                     return queue.take(entry);
             }
         }
         return nullptr;
+    }
+
+    /// A queue shows only the next task on each tile. Where more follow, the GPU stays busy longer.
+    [[nodiscard]] bool back_in_time(const Task& task, double backlog) const {
+        constexpr double steps_in_flight = 3;
+        const double spare = backlog - 2 * task.transfer_seconds(core_);
+        const double seconds = task.seconds(core_);
+        return seconds < spare || (seconds < steps_in_flight * spare && task.has_successors());
     }
 
     Task* take_from_the_cores(int worker) {

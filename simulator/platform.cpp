@@ -96,8 +96,10 @@ int simulator::inside_simulation(const std::function<int()>& body) {
     if (mkdtemp(name.data()) == nullptr) fail(Fault::io, "cannot make the directory {}", name);
     describe_node(name + "/bus", cpus, gpus, bus);
     setenv("STARPU_PERF_MODEL_DIR", name.c_str(), 1);
+    setenv("STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu).c_str(), 1);
     for (const auto& [variable, value] : {std::pair{"STARPU_HOSTNAME", "inlay"},
                                           {"STARPU_SILENT", "1"},
+                                          {"STARPU_CUDA_THREAD_PER_WORKER", "1"},
                                           {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},
                                           {"STARPU_TARGET_CLEAN_BUFFERS", "0"},
                                           {"STARPU_RAND_SEED", "1"}}) {
@@ -126,6 +128,7 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topol
     conf.sched_policy_name = nullptr;
     const int status = starpu_init(&conf);
     if (status != 0) fail(Fault::device, "StarPU could not start: {}", std::strerror(-status));
+    starpu_profiling_status_set(STARPU_PROFILING_ENABLE);  // no body runs, to note its own start
 }
 
 void StarpuSession::connect(const Communicator& /*ranks*/) {}

@@ -31,6 +31,7 @@ class Task : public Summary {
 public:
     /// Those of the tasks submitted so far that wait for this one.
     [[nodiscard]] virtual std::vector<Summary> successors() const = 0;
+    [[nodiscard]] virtual bool has_successors() const = 0;  ///< Cheaper than the list.
     [[nodiscard]] virtual bool can_run(int worker) const = 0;
     /// From the models. Infinite where it cannot run.
     [[nodiscard]] virtual double seconds(int worker) const = 0;

@@ -105,6 +105,11 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
     EXPECT_THAT(err, HasSubstr("stranded"));
 }
 
+TEST_F(Simulation, CoresWithAFifthOfTheFlopsSpeedUpTheGpu) {
+    const std::string run = "-N 65536 --nb 768 --gpu-speed 0.04 --cpus ";
+    EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
+}
+
 TEST_F(Simulation, AMatrixBeyondTheGpuKeepsMostOfItsSpeed) {
     const std::string run = "-N 65536 --nb 1024 --cpus 0";
     EXPECT_GT(simulate(run + " --gpu-memory 12G")["gflops"], 0.7 * double(simulate(run)["gflops"]));

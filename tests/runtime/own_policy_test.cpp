@@ -23,8 +23,10 @@ struct FakeTask final : sched::Task {
     double on_gpu = 0;
     double to_host = 0;
     std::optional<int> home;
+    bool more_follow = false;
 
     [[nodiscard]] std::vector<sched::Summary> successors() const override { return {}; }
+    [[nodiscard]] bool has_successors() const override { return more_follow; }
     [[nodiscard]] bool can_run(int worker) const override {
         return worker < 2 || (worker % 2 == 0) == urgent;
     }
@@ -83,6 +85,13 @@ TEST_F(OwnPolicy, ACapableCoreTakesWhatTheGpuWouldReachLast) {
     EXPECT_EQ(policy->idle(0), nullptr);
     for (int priority = 4; priority < 20; ++priority) ready(5e-3, 1e-3, 0, priority);
     EXPECT_EQ(policy->idle(0), &tasks.front());
+}
+
+TEST_F(OwnPolicy, ACoreMayOutlastTheGpusQueueOnlyIfMoreWorkFollows) {
+    for (int priority = 0; priority < 10; ++priority) ready(20e-3, 1e-3, 0, priority);
+    EXPECT_EQ(policy->idle(0), nullptr);
+    tasks[1].more_follow = true;
+    EXPECT_EQ(policy->idle(0), &tasks[1]);
 }
 
 }  // namespace
