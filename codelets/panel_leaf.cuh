@@ -51,7 +51,7 @@ public:
 
 private:
     const Leaf<S>& leaf_;
-    Row<S, Width> held_[Count > 0 ? Count : 1];
+    Row<S, Width> held_[Count + (Count == 0 ? 1 : 0)];
 };
 
 template <class S>

@@ -108,7 +108,8 @@ std::string gantt_chart(const Ranks& ranks) {
         for (const Timeline::Run& run : timeline.runs) length = std::max(length, run.end);
     }
     const double axis = 10 + lane_count * pitch;
-    Svg svg(left + width + 40, axis + 60 + pitch * double(std::ssize(kinds) / legend_columns));
+    const Index full_legend_rows = std::ssize(kinds) / legend_columns;
+    Svg svg(left + width + 40, axis + 60 + pitch * double(full_legend_rows));
     double step = std::pow(10, std::floor(std::log10(length / 2)));
     if (length / step > 10) step *= 2;
     for (int tick = 0; tick * step <= length; ++tick) {

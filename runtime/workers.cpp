@@ -39,8 +39,7 @@ unsigned share_core(void* /*unused*/) {
 }  // namespace
 
 Workers::Workers(const Resources& resources, const Topology& topology, bool has_message_thread)
-    : resources_(resources),
-      topology_(topology),
+    : topology_(topology),
       streams_(starpu_worker_get_count()),
       gpu_nodes_(resources.gpus.size()),
       loads_(resources.gpus.size()) {

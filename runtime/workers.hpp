@@ -54,7 +54,6 @@ private:
 
     void prepare_current_worker();
 
-    const Resources& resources_;
     const Topology& topology_;
     std::vector<sched::Worker> places_;
     bool urgent_streams_ = false;

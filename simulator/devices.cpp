@@ -65,8 +65,8 @@ namespace gpu {
 
 MemoryPool::Source memory_source(const Device& /*device*/) {
     const auto allocate = [next = std::uintptr_t{1} << 20](std::size_t bytes) mutable {
-        return reinterpret_cast<void*>(
-            std::exchange(next, next + bytes));  // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return reinterpret_cast<void*>(std::exchange(next, next + bytes));
     };
     return {allocate, [](void* /*data*/, std::size_t /*bytes*/) {}};
 }

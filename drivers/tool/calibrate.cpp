@@ -118,7 +118,7 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
            4 * most.entries() * sizeof(T) > double(engine.least_gpu_memory()))
         most.rows /= 2;
     std::vector<Workbench<T>> workers;
-    for (int i = 0; i < (gpu ? 1 : engine.cpu_count()); ++i) workers.emplace_back(graph, most);
+    while (std::ssize(workers) < (gpu ? 1 : engine.cpu_count())) workers.emplace_back(graph, most);
     std::mt19937 seeded(sizeof(T));
     std::shared_ptr<void> traced;
     for (int shape = 0; shape < shapes_to_learn + shapes_to_test; ++shape) {
