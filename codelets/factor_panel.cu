@@ -56,9 +56,9 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
         panel, 0, panel.cols, plan.width,
         [&](Index first, Index width) {
             const Index blocks = ceil_div(panel.rows - first, rows_per_block);
-            const bool in_cluster = blocks <= cluster;
-            const Index swappers =
-                ceil_div(panel.cols, 128);  // blocks with no rows still help to swap
+            // Blocks with no rows still help to swap, and one block alone may not send messages.
+            const Index swappers = std::max<Index>(2, ceil_div(panel.cols, 128));
+            const bool in_cluster = std::max<Index>(2, blocks) <= cluster;
             launch(stream, plan.function,
                    {in_cluster ? std::max(blocks, std::min<Index>(cluster, swappers)) : blocks,
                     panel::threads, 0, in_cluster ? Blocks::one_cluster : Blocks::one_grid},

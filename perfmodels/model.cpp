@@ -9,7 +9,9 @@
 namespace inlay {
 namespace {
 
-constexpr double shortest_sample = 20e-6;   // below it, the timer and wake-ups are all there is
+constexpr double shortest_sample = 20e-6;  // below it, the timer and wake-ups are all there is
+constexpr double long_task = 500e-6;
+constexpr double enough_samples = 20;       // of one length, to count in full
 constexpr double memory = 0.999;            // a sample's weight halves after 700 more
 constexpr double pull_to_roofline = 0.003;  // in samples: it settles what they leave open
 constexpr double beyond_peak = 2;           // a rate is a sustained one, and not exact
@@ -18,14 +20,28 @@ double dot(const Terms& a, const Terms& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+void add_sample(CodeletModel::NormalEquations& equations, const Terms& terms, double measured) {
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+        for (std::size_t j = 0; j < terms.size(); ++j)
+            equations.gram[i][j] =
+                memory * equations.gram[i][j] + terms[i] * terms[j] / (measured * measured);
+        equations.moments[i] = memory * equations.moments[i] + terms[i] / measured;
+    }
+    equations.samples = memory * equations.samples + 1;
+}
+
 /// Gauss-Seidel from the last solution, with the weights kept positive.
 void solve(CodeletModel::Fit& fit) {
     for (int sweep = 0; sweep < 8; ++sweep) {
         for (std::size_t i = 0; i < fit.weights.size(); ++i) {
-            const double pull = pull_to_roofline * (1 - fit.weights[i]);
-            fit.weights[i] += (fit.moments[i] - dot(fit.gram[i], fit.weights) + pull) /
-                              (fit.gram[i][i] + pull_to_roofline);
-            fit.weights[i] = std::max(fit.weights[i], 0.01);
+            double residual = pull_to_roofline * (1 - fit.weights[i]);
+            double diagonal = pull_to_roofline;
+            for (const auto& [gram, moments, samples] : fit.by_length) {
+                const double scale = enough_samples / std::max(samples, enough_samples);
+                residual += scale * (moments[i] - dot(gram[i], fit.weights));
+                diagonal += scale * gram[i][i];
+            }
+            fit.weights[i] = std::max(fit.weights[i] + residual / diagonal, 0.01);
         }
     }
 }
@@ -60,12 +76,7 @@ void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double me
     if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted ||
         cost.flops > beyond_peak * rates.gemm(cost) * measured)
         return;
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-        for (std::size_t j = 0; j < terms.size(); ++j)
-            fit_.gram[i][j] =
-                memory * fit_.gram[i][j] + terms[i] * terms[j] / (measured * measured);
-        fit_.moments[i] = memory * fit_.moments[i] + terms[i] / measured;
-    }
+    add_sample(fit_.by_length[measured < long_task ? 0 : 1], terms, measured);
     const double error = std::abs(predicted / measured - 1);
     fit_.error = fit_.samples < 4 ? std::max(error, 0.01)
                                   : fit_.error * (error > fit_.error ? 1.1 : 1 / 1.1);

@@ -34,10 +34,16 @@ double roofline_seconds(const DeviceRates& rates, const Cost& cost);
 /// relative error of the samples. The weights start at 1, and older samples fade.
 class CodeletModel {
 public:
+    struct NormalEquations {
+        std::array<Terms, 4> gram{};
+        Terms moments{};
+        double samples = 0;  ///< As they have faded.
+    };
     struct Fit {
         Terms weights{1, 1, 1, 1};
-        std::array<Terms, 4> gram{};  ///< The normal equations.
-        Terms moments{};
+        /// Of short tasks and of long ones, which count equally. Real runs time mostly short ones,
+        /// and those must not push out what the long ones taught.
+        std::array<NormalEquations, 2> by_length{};
         double samples = 0;
         double error = 0;  ///< A running median, relative, of samples before they were fitted.
         double flops = 0;

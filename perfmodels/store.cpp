@@ -12,7 +12,8 @@
 
 namespace inlay {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::Fit, weights, gram, moments, samples, error, flops,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::NormalEquations, gram, moments, samples)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::Fit, weights, by_length, samples, error, flops,
                                    seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceRates, fp64, fp32, fp16, bandwidth, task_latency,
                                    step_latency, bus)

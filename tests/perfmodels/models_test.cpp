@@ -38,6 +38,18 @@ TEST(Model, PredictsAMixtureThatItHasNotSeen) {
     EXPECT_NEAR(model.seconds(some_rates, unseen) / truth(unseen), 1, 0.02);
 }
 
+TEST(Model, ManyShortTasksDoNotSpoilThePredictionOfLongOnes) {
+    DeviceRates rates = some_rates;
+    rates.task_latency = 40e-6;
+    CodeletModel model;
+    for (int i = 0; i < 20; ++i) model.observe(rates, one_second, 1);
+    for (int i = 0; i < 20'000; ++i) {
+        const double flops = 2e3 * (1 + i % 10);
+        model.observe(rates, {.flops = flops}, 40e-6 + 2e-9 * flops);  // at half the rate
+    }
+    EXPECT_NEAR(model.seconds(rates, one_second), 1, 0.03);
+}
+
 TEST(Model, ThoseThatShipOpenAndAreFoundByTheirHardware) {
     ASSERT_GE(ModelStore::shipped().size(), 2U);
     for (const std::string& name : ModelStore::shipped()) {
@@ -72,8 +84,9 @@ TEST_F(Store, OpensFormatOne) {
     home.write("a-device.json", R"({"format": 1, "device": "a/device",
         "rates": {"fp64": 2e9, "fp32": 4e9, "fp16": 4e9, "bandwidth": 1e9, "task_latency": 1e-6,
                   "step_latency": 1e-6, "bus": 1e10},
-        "codelets": {"gemm/64": {"weights": [1, 1, 2.5, 1], "moments": [0, 0, 0, 0],
-            "gram": [[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]],
+        "codelets": {"gemm/64": {"weights": [1, 1, 2.5, 1], "by_length": [
+            {"gram": [[0,0,0,0], [0,0,0,0], [0,0,0,0], [0,0,0,0]], "moments": [0,0,0,0], "samples": 0},
+            {"gram": [[0,0,0,0], [0,0,0,0], [0,0,1,0], [0,0,0,0]], "moments": [0,0,3,0], "samples": 9}],
             "samples": 9, "error": 0.1, "flops": 1e9, "seconds": 1}}})");
     EXPECT_NEAR(loaded_seconds(), 1.25, 1e-3);
 }
