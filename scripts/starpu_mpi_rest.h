@@ -1,0 +1,31 @@
+// Built into StarPU-MPI, whose thread otherwise polls without a pause and under a lock that every
+// send needs: it takes half of a core that it shares, or, told to yield, holds up all the workers.
+
+#include <math.h>
+#include <starpu.h>
+#include <time.h>
+
+/// Ends a round of polling. The longer nothing has happened, the longer it waits for a request.
+static void rest(starpu_pthread_cond_t* new_request, starpu_pthread_mutex_t* held, int in_flight) {
+    const double round_that_copied = 8;  // microseconds, as are the others
+    const double spin = 30;
+    const double longest_wait = in_flight ? 100 : 1000;
+    static double last_event;
+    static double last_round;
+    static int was_in_flight;
+
+    const double now = starpu_timing_now();
+    if (in_flight != was_in_flight || (in_flight && now - last_round > round_that_copied))
+        last_event = now;
+    was_in_flight = in_flight;
+    if (now - last_event > spin) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += (long)(1e3 * fmin((now - last_event) / 4, longest_wait));
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        if (starpu_pthread_cond_timedwait(new_request, held, &until) == 0)
+            last_event = starpu_timing_now();
+    }
+    last_round = starpu_timing_now();
+}
