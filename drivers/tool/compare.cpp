@@ -68,15 +68,18 @@ Lap run_lap(const Race& race, Index order, const Entrant& entrant, const EngineO
 }
 
 void print_table(const std::vector<Entrant>& entrants) {
-    constexpr const char* columns = "{:<24}{:>6}{:>10}{:>8}{:>11}{:>10}{:>12}{:>9}{:>8}  {}\n";
+    constexpr const char* columns = "{:<{}}{:>6}{:>10}{:>8}{:>11}{:>10}{:>12}{:>9}{:>8}  {}\n";
+    std::size_t width = 8;
+    for (const Entrant& entrant : entrants) width = std::max(width, entrant.policy.size());
     const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
-    fmt::print(columns, "policy", "NB", "Gflop/s", "spread", "core idle", "GPU idle", "moved",
-               "us/task", "/bound", "check");
+    fmt::print(columns, "policy", width, "NB", "Gflop/s", "spread", "core idle", "GPU idle",
+               "moved", "us/task", "/bound", "check");
     for (const Entrant& entrant : entrants) {
         const Lap& lap = entrant.median();
-        fmt::print(columns, entrant.policy, entrant.tile(), fmt::format("{:.1f}", lap.gflops),
-                   percent(entrant.spread()), percent(lap.analysis.mean_idle(false)),
-                   percent(lap.analysis.mean_idle(true)), format_bytes(lap.analysis.bytes_moved),
+        fmt::print(columns, entrant.policy, width, entrant.tile(),
+                   fmt::format("{:.1f}", lap.gflops), percent(entrant.spread()),
+                   percent(lap.analysis.mean_idle(false)), percent(lap.analysis.mean_idle(true)),
+                   format_bytes(lap.analysis.bytes_moved),
                    fmt::format("{:.1f}", 1e6 * lap.scheduling),
                    fmt::format("{:.3f}", lap.analysis.over_bound()),
                    entrant.passed() ? "passed" : "FAILED");
