@@ -51,7 +51,7 @@ public:
 
 private:
     const Leaf<S>& leaf_;
-    Row<S, Width> held_[Count + (Count == 0 ? 1 : 0)];
+    Row<S, Width> held_[std::max(Count, 1)];
 };
 
 template <class S>

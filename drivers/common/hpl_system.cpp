@@ -63,7 +63,7 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
 TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
     if (!problem.beyond_gpu) return {engine_, problem.distribution(), Layout::row_major};
     const Block<double> all = on_host_.emplace(Shape{order_, order_}).block();
-    const Home home{.data = all.data, .ld = all.ld, .packed = true};
+    const Home home{.data = all.data, .packed = true};
     return {engine_, problem.distribution(), Layout::row_major, &home};
 }
 
@@ -137,7 +137,8 @@ void HplSystem::substitute_back(Graph& graph) const {
 void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
     const Index block = a_.store()->distribution().cols.block();
     // Within a part, a block's update waits for all who read the block below, so parts are short.
-    const Index blocks = std::max<Index>(1, 768 / block);
+    constexpr Index part_rows = 768;
+    const Index blocks = std::max<Index>(1, part_rows / block);
     const TiledMatrix<double> parts(
         engine_, {Axis(unknowns.size(), block, blocks), Axis(1, 1, 1), a_.grid()},
         Layout::column_major);
