@@ -46,6 +46,42 @@ void solve(CodeletModel::Fit& fit) {
     }
 }
 
+/// Where a task lies between two entries of `Fit::by_size`.
+struct SizeClass {
+    explicit SizeClass(const Cost& cost) {
+        constexpr double smallest = 4096;
+        constexpr auto last = double(std::tuple_size_v<decltype(CodeletModel::Fit::by_size)> - 1);
+        const double place = cost.bytes > smallest ? std::log2(cost.bytes / smallest) / 2 : 0;
+        below = std::size_t(std::min(place, last - 1));
+        toward_next = std::min(place, last) - double(below);
+    }
+
+    std::size_t below;
+    double toward_next;
+};
+
+double predict(const CodeletModel::Fit& fit, Terms terms, SizeClass size) {
+    terms.back() *=
+        std::lerp(fit.by_size[size.below], fit.by_size[size.below + 1], size.toward_next);
+    return dot(terms, fit.weights);
+}
+
+/// Each factor follows the samples near it, as far as traffic is what they spend their time on. The
+/// steps are small, so that one slow sample matters little.
+void follow_sample(CodeletModel::Fit& fit, const Terms& terms, SizeClass size, double measured) {
+    const double traffic = terms.back() * fit.weights.back();
+    const double rest = dot(terms, fit.weights) - traffic;
+    const auto follow = [&](double& factor, double nearness) {
+        constexpr double largest_miss = 1.35;
+        constexpr double step = 0.3;
+        const double expected = rest + factor * traffic;
+        const double miss = std::clamp(measured / expected, 1 / largest_miss, largest_miss);
+        factor *= std::pow(miss, step * nearness * factor * traffic / expected);
+    };
+    follow(fit.by_size[size.below], 1 - size.toward_next);
+    follow(fit.by_size[size.below + 1], size.toward_next);
+}
+
 }  // namespace
 
 Terms roofline_terms(const DeviceRates& rates, const Cost& cost) {
@@ -59,7 +95,7 @@ double roofline_seconds(const DeviceRates& rates, const Cost& cost) {
 
 double CodeletModel::seconds(const DeviceRates& rates, const Cost& cost) const {
     const std::scoped_lock lock(mutex_);
-    return dot(roofline_terms(rates, cost), fit_.weights);
+    return predict(fit_, roofline_terms(rates, cost), SizeClass(cost));
 }
 
 double CodeletModel::latency(const DeviceRates& rates, const Cost& cost) const {
@@ -68,10 +104,12 @@ double CodeletModel::latency(const DeviceRates& rates, const Cost& cost) const {
     return seconds(rates, no_work);
 }
 
-void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double measured) {
+void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double measured,
+                           bool on_core) {
     const Terms terms = roofline_terms(rates, cost);
+    const SizeClass size(cost);
     const std::scoped_lock lock(mutex_);
-    const double predicted = dot(terms, fit_.weights);
+    const double predicted = predict(fit_, terms, size);
     const double stall = fit_.samples < 10 ? 50 : 5;
     if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted ||
         cost.flops > beyond_peak * rates.gemm(cost) * measured)
@@ -84,6 +122,7 @@ void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double me
     fit_.seconds = memory * fit_.seconds + measured;
     ++fit_.samples;
     solve(fit_);
+    if (on_core) follow_sample(fit_, terms, size, measured);
 }
 
 CodeletModel::Fit CodeletModel::fit() const {

@@ -13,8 +13,8 @@
 namespace inlay {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::NormalEquations, gram, moments, samples)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::Fit, weights, by_length, samples, error, flops,
-                                   seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeletModel::Fit, weights, by_size, by_length, samples, error,
+                                   flops, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceRates, fp64, fp32, fp16, bandwidth, task_latency,
                                    step_latency, bus)
 
@@ -34,11 +34,14 @@ bool from_later_release(const nlohmann::json& stored) {
 /// It changes nothing unless all of it is sound.
 void restore(DeviceModel& model, const nlohmann::json& stored) {
     const DeviceRates rates = stored.at("rates");
-    const std::map<std::string, CodeletModel::Fit> learned = stored.at("codelets");
+    nlohmann::json codelets = stored.at("codelets");
+    for (auto& fit : codelets) fit.emplace("by_size", CodeletModel::Fit{}.by_size);  // optional
+    const std::map<std::string, CodeletModel::Fit> learned = codelets;
     double least = std::min(
         {rates.fp64, rates.fp32, rates.fp16, rates.bandwidth, rates.task_latency, rates.bus});
     for (const auto& [key, fit] : learned)
-        least = std::min(least, *std::min_element(fit.weights.begin(), fit.weights.end()));
+        least = std::min({least, *std::min_element(fit.weights.begin(), fit.weights.end()),
+                          *std::min_element(fit.by_size.begin(), fit.by_size.end())});
     if (stored.at("format") != ModelStore::format || least <= 0)
         throw std::runtime_error("it is not a model of format 1");
     model.set_rates(rates);

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <numeric>
+#include <array>
 #include <random>
 
 #include "codelets/batched_gemm.hpp"
@@ -26,19 +26,19 @@ namespace {
 
 using namespace codelets;
 
-constexpr int shapes_to_learn = 16;
-constexpr int shapes_to_test = 8;
-
 double median(std::vector<double> values) {
     if (values.empty()) return 0;
     std::nth_element(values.begin(), values.begin() + std::ssize(values) / 2, values.end());
     return values[values.size() / 2];
 }
 
-/// One worker's operands, in LU's layouts, of which each task takes a corner.
+/// One worker's operands, in LU's layouts. Each shape has its own, as in a real run: a core takes
+/// up to three times as long over a narrow corner of a wider tile.
 template <class T>
 struct Workbench {
-    Workbench(Graph& graph, Shape most) {
+    static constexpr Index batch_order = 16;
+
+    Workbench(Graph& graph, Shape tall) {
         const auto random = [&](Shape shape, Layout layout, double bound) {
             Tile<T> made = graph.temporary<T>(graph.rank(), shape, layout);
             graph.submit(
@@ -47,66 +47,92 @@ struct Workbench {
                 write(made));
             return made;
         };
-        panel = random(most, Layout::column_major, 0.5);
-        tile = random(most, Layout::row_major, 0.5);
-        triangle = random({most.cols, most.cols}, Layout::column_major, 1e-4);
-        inverse = random({most.cols, most.cols + 1}, Layout::column_major, 0);
-        floats = graph.temporary<float>(graph.rank(), most, Layout::row_major);
-        norms = graph.temporary<double>(graph.rank(), {most.rows, 1}, Layout::column_major);
-        pivots = graph.temporary<int>(graph.rank(), {most.cols, Pivots<int>::columns},
+        panel = random(tall, Layout::column_major, 0.5);
+        tile = random(tall, Layout::row_major, 0.5);
+        triangle = random({tall.cols, tall.cols}, Layout::column_major, 1e-4);
+        inverse = random({tall.cols, tall.cols + 1}, Layout::column_major, 0);
+        for (Tile<T>& operand : batch)
+            operand = random({batch_order * batch_order, tall.cols}, Layout::column_major, 0.5);
+        floats = graph.temporary<float>(graph.rank(), tall, Layout::row_major);
+        norms = graph.temporary<double>(graph.rank(), {tall.rows, 1}, Layout::column_major);
+        pivots = graph.temporary<int>(graph.rank(), {tall.cols, Pivots<int>::columns},
                                       Layout::column_major);
     }
 
+    /// Offers each codelet once.
+    template <class Submit>
+    void every_codelet(const Submit& offer) const {
+        const auto [m, n] = tile.shape();
+        const Gemm<T> gemm{{Compute<T>(1e-3), 1}};
+        offer(gemm, read(panel.below(n)), read(tile.top(n)), readwrite(tile.below(n)));
+        const BatchItem<T, T> item{gemm,
+                                   {nullptr, batch_order, batch_order, batch_order},
+                                   {nullptr, batch_order, batch_order, batch_order},
+                                   {nullptr, batch_order, batch_order, batch_order}};
+        offer(StridedGemm<T, T>{item}, read(batch[0]), read(batch[1]), readwrite(batch[2]));
+        offer(Scale<T>{-1}, readwrite(tile));
+        offer(Convert<T, T>{}, read(panel.top(1)), write(tile));
+        offer(FillRandom<T>{{2, false, -0.5, 1}, Range{0, m / 4}, Range{0, n}},
+              write(tile.top(m / 4)));
+        if constexpr (Scalar<T>) {
+            std::vector<RowMove> moves(n);
+            for (int row = 0; row < n; ++row) moves[row] = {row, int(n) - 1 - row};
+            offer(Densify<T>{std::make_shared<std::vector<SparseEntry<T>>>(1)}, write(tile));
+            offer(GenerateHpl<T>{Range{0, m}, 0, m}, write(tile));
+            offer(Copy<T>::all_of({m, n}), read(tile), write(panel));
+            offer(FactorPanel<T>{}, readwrite(panel), write(pivots));
+            offer(InvertUnitLower<T>{}, read(triangle), write(inverse));
+            offer(SwapAndSolve<T>{}, read(pivots), read(triangle), read(inverse), readwrite(tile));
+            offer(SwapRows<T>{}, read(pivots), readwrite(tile));
+            offer(PermuteRows<T>{std::make_shared<std::vector<RowMove>>(moves)}, readwrite(tile));
+            offer(Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle), readwrite(tile.top(n)));
+            offer(RowNorms<T>{VectorNorm::one}, read(tile), write(norms));
+            offer(ScaleRows<T>{}, read(norms), read(tile), write(floats));
+            if constexpr (std::is_same_v<T, double>)
+                offer(MakeDominant{}, read(norms.top(n)), readwrite(tile.top(n)));
+        }
+    }
+
     Tile<T> panel, tile, triangle, inverse;
+    std::array<Tile<T>, 3> batch;
     Tile<float> floats;
     Tile<double> norms;
     Tile<int> pivots;
 };
 
-/// Offers each codelet once, on m x n.
-template <class T, class Submit>
-void every_codelet(const Workbench<T>& all, Index m, Index n, const Submit& offer) {
-    const auto corner = [](const auto& tile, Index rows, Index cols) {
-        return tile.sub({0, rows}, {0, cols});
-    };
-    const Tile<T> panel = corner(all.panel, m, n);
-    const Tile<T> tile = corner(all.tile, m, n);
-    const Tile<T> triangle = corner(all.triangle, n, n);
-    const Gemm<T> gemm{{Compute<T>(1e-3), 1}};
-    offer(gemm, read(panel.below(n)), read(tile.top(n)), readwrite(tile.below(n)));
-    constexpr Index side = 16;
-    const BatchItem<T, T> item{gemm,
-                               {nullptr, side, side, side},
-                               {nullptr, side, side, side},
-                               {nullptr, side, side, side}};
-    offer(StridedGemm<T, T>{item}, read(panel.top(side * side)), read(panel.top(side * side)),
-          readwrite(corner(all.tile.transposed(), side * side, n)));
-    offer(Scale<T>{-1}, readwrite(tile));
-    offer(Convert<T, T>{}, read(corner(all.panel, 1, n)), write(tile));
-    offer(FillRandom<T>{{2, false, -0.5, 1}, Range{0, m / 4}, Range{0, n}}, write(tile.top(m / 4)));
-    if constexpr (Scalar<T>) {
-        const Tile<int> pivots = all.pivots.top(n);
-        const Tile<T> inverse = corner(all.inverse, n, n + 1);
-        std::vector<RowMove> moves(n);
-        for (int row = 0; row < n; ++row) moves[row] = {row, int(n) - 1 - row};
-        offer(Densify<T>{std::make_shared<std::vector<SparseEntry<T>>>(1)}, write(tile));
-        offer(GenerateHpl<T>{Range{0, m}, 0, m}, write(tile));
-        offer(Copy<T>::all_of({m, n}), read(tile), write(panel));
-        offer(FactorPanel<T>{}, readwrite(panel), write(pivots));
-        offer(InvertUnitLower<T>{}, read(triangle), write(inverse));
-        offer(SwapAndSolve<T>{}, read(pivots), read(triangle), read(inverse), readwrite(tile));
-        offer(SwapRows<T>{}, read(pivots), readwrite(tile));
-        offer(PermuteRows<T>{std::make_shared<std::vector<RowMove>>(moves)}, readwrite(tile));
-        offer(Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle), readwrite(tile.top(n)));
-        offer(RowNorms<T>{VectorNorm::one}, read(tile), write(all.norms.top(m)));
-        offer(ScaleRows<T>{}, read(all.norms.top(m)), read(tile),
-              write(all.floats.sub({0, m}, {0, n})));
-        if constexpr (std::is_same_v<T, double>)
-            offer(MakeDominant{}, read(all.norms.top(n)), readwrite(tile.top(n)));
+/// One codelet at a time, on all the workers at once. Returns the errors of the predictions.
+template <class T>
+std::vector<double> run_shape(Engine& engine, Graph& graph, Shape shape, int worker_count) {
+    std::vector<Workbench<T>> workers;
+    while (std::ssize(workers) < worker_count) workers.emplace_back(graph, shape);
+    graph.wait();
+    const auto traced = engine.trace_this();
+    for (int turn = 0, count = 1; turn < count; ++turn) {
+        for (const Workbench<T>& operands : workers) {
+            count = 0;
+            operands.every_codelet([&](const auto& codelet, const auto&... accesses) {
+                if (count++ == turn) graph.submit(codelet, accesses...);
+            });
+        }
+        graph.wait();
     }
+    std::vector<double> errors;
+    for (const Timeline::Run& run : engine.timeline().runs)
+        errors.push_back(std::abs(run.predicted / run.alone - 1));
+    return errors;
 }
 
-/// One codelet at a time, on all the cores at once. Returns the errors on the test shapes.
+/// One processor's rates differ from host to host, and old samples would outweigh the new ones.
+template <class T>
+void forget_samples(DeviceModel& model, Graph& graph, Shape shape) {
+    const Workbench<T> operands(graph, shape);
+    graph.wait();
+    operands.every_codelet([&](const auto& codelet, const auto&... accesses) {
+        model.codelet(codelet.name, codelet.cost(accesses.tile.shape()...)).restore({});
+    });
+}
+
+/// Returns the errors on the test shapes.
 template <class T>
 std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     Graph graph(engine);
@@ -117,30 +143,18 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     while (gpu && most.rows > 2 * most.cols &&
            4 * most.entries() * sizeof(T) > double(engine.least_gpu_memory()))
         most.rows /= 2;
-    std::vector<Workbench<T>> workers;
-    while (std::ssize(workers) < (gpu ? 1 : engine.cpu_count())) workers.emplace_back(graph, most);
+    if (!gpu) forget_samples<T>(engine.core_model(), graph, most);
     std::mt19937 seeded(sizeof(T));
-    std::shared_ptr<void> traced;
+    std::vector<double> errors;
+    const int shapes_to_test = gpu ? 8 : 16;  // a core's times scatter more
+    const int shapes_to_learn = 2 * shapes_to_test;
     for (int shape = 0; shape < shapes_to_learn + shapes_to_test; ++shape) {
-        graph.wait();
-        if (shape == shapes_to_learn) traced = engine.trace_this();
         const Index n = unit * std::uniform_int_distribution<Index>(2, 8)(seeded);
         const Index m =
             16 * std::uniform_int_distribution<Index>(most.cols / 8, most.rows / 16)(seeded);
-        for (int turn = 0, count = 1; turn < count; ++turn) {
-            for (const Workbench<T>& operands : workers) {
-                count = 0;
-                every_codelet(operands, m, n, [&](const auto& codelet, const auto&... accesses) {
-                    if (count++ == turn) graph.submit(codelet, accesses...);
-                });
-            }
-            graph.wait();
-        }
+        const auto found = run_shape<T>(engine, graph, {m, n}, gpu ? 1 : engine.cpu_count());
+        if (shape >= shapes_to_learn) errors.insert(errors.end(), found.begin(), found.end());
     }
-    graph.wait();
-    std::vector<double> errors;
-    for (const Timeline::Run& run : engine.timeline().runs)
-        errors.push_back(std::abs(run.predicted / run.alone - 1));
     return errors;
 }
 

@@ -83,6 +83,17 @@ TEST_F(Calibration, ModelsAreKeptListedAndUsedToPredict) {
     EXPECT_THAT(out, HasSubstr("Predicted time: "));
 }
 
+TEST_F(Calibration, ReplacesACoresEarlierSamples) {
+    const auto panel_samples_after = [&](const std::string& command) {
+        EXPECT_EQ(shell("export INLAY_HOME=home; " + command), 0) << err;
+        EXPECT_EQ(shell("INLAY_HOME=home inlay models --json m.json"), 0) << err;
+        const std::string file = json("m.json")["devices"][0]["file"];
+        return double(json(file)["codelets"]["factor_panel/64"]["samples"]);
+    };
+    EXPECT_GT(panel_samples_after("inlay-hpl -N 1920 --nb 48 --gpus 0 --repeat 5"), 48);
+    EXPECT_LE(panel_samples_after("inlay calibrate --cpus 1 --gpus 0"), 48);
+}
+
 /// Its rates are those of the models, so these are not timed tests.
 class Simulation : public InShell {
 protected:

@@ -38,6 +38,18 @@ TEST(Model, PredictsAMixtureThatItHasNotSeen) {
     EXPECT_NEAR(model.seconds(some_rates, unseen) / truth(unseen), 1, 0.02);
 }
 
+TEST(Model, ACoreLearnsWhatFitsItsCache) {
+    const auto truth = [](double bytes) { return bytes * (bytes < 4e6 ? 0.5e-9 : 1.5e-9); };
+    CodeletModel model;
+    for (int i = 0; i < 100; ++i) {
+        const double bytes = (i % 2 == 0 ? 2e5 : 5e7) * (1 + i % 3);
+        model.observe(some_rates, {.bytes = bytes}, truth(bytes), /*on_core=*/true);
+    }
+    for (const double unseen : {3e5, 8e7})
+        EXPECT_NEAR(model.seconds(some_rates, {.bytes = unseen}) / truth(unseen), 1, 0.03);
+    EXPECT_TRUE(std::isfinite(model.seconds(some_rates, {.bytes = 1e15})));
+}
+
 TEST(Model, ManyShortTasksDoNotSpoilThePredictionOfLongOnes) {
     DeviceRates rates = some_rates;
     rates.task_latency = 40e-6;
