@@ -2,10 +2,14 @@
 // host, and to every other GPU.
 
 #include <dlfcn.h>
+#include <simgrid/host.h>
 #include <starpu.h>
+
+#include <cstring>
 
 #include "perfmodels/atomic_file.hpp"
 #include "perfmodels/store.hpp"
+#include "runtime/engine.hpp"
 #include "runtime/error.hpp"
 #include "runtime/starpu_session.hpp"
 #include "simulator/node.hpp"
@@ -77,6 +81,11 @@ void describe_node(const std::filesystem::path& files, int cpus, int gpus, doubl
     replace_file(files / "inlay.platform.v4.xml", platform(cpus, gpus, bus));
 }
 
+int gpu_of(sg_host_t host) {
+    const std::string name = sg_host_get_name(host);
+    return name == "RAM" ? no_gpu : std::stoi(name.substr(std::strlen("CUDA")));
+}
+
 std::function<int()> simulated_body;
 
 }  // namespace
@@ -84,6 +93,18 @@ std::function<int()> simulated_body;
 /// libstarpu's own main() starts SimGrid, and calls this in the simulation's first actor.
 extern "C" int starpu_main(int /*count*/, char** /*arguments*/) {
     return simulated_body();
+}
+
+/// StarPU hands each copy to SimGrid here, and calls none of a buffer's own methods.
+extern "C" void sg_host_sendto(sg_host_t from, sg_host_t to, double byte_amount) {
+    Engine& engine = Engine::current();
+    const double rate =
+        rate_between(gpu_of(from) + 1, gpu_of(to) + 1, engine.gpu_model().rates().bus);
+    engine.recorder().note_copy(gpu_of(from), gpu_of(to), std::size_t(byte_amount),
+                                byte_amount / rate);
+    static const auto send =
+        reinterpret_cast<decltype(&sg_host_sendto)>(dlsym(RTLD_NEXT, "sg_host_sendto"));
+    send(from, to, byte_amount);
 }
 
 int simulator::inside_simulation(const std::function<int()>& body) {

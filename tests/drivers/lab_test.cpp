@@ -116,6 +116,19 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
     EXPECT_THAT(err, HasSubstr("stranded"));
 }
 
+TEST_F(Simulation, ATraceShowsEachPanelReachTheOtherGpu) {
+    simulate("-N 4096 --nb 1024 --gpus 2 --cpus 0 --trace t.json");
+    const auto trace = json("t.json");
+    std::set<double> sizes;
+    for (const auto& event : trace["traceEvents"]) {
+        if (event["name"] == "transfer") sizes.insert(double(event["args"]["bytes"]));
+    }
+    for (const double rows : {4096, 3072, 2048}) {
+        const double panel = rows * 1024 * sizeof(double);
+        EXPECT_THAT(sizes, testing::Contains(testing::DoubleNear(panel, 0.01 * panel)));  // padded
+    }
+}
+
 TEST_F(Simulation, CoresWithAFifthOfTheFlopsSpeedUpTheGpu) {
     const std::string run = "-N 65536 --nb 768 --gpu-speed 0.04 --cpus ";
     EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
