@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(threads, 1)
                 codelets::Pivots<int> pivots) {
     static_assert(warps == Shortlist<S>::capacity);
     __shared__ Inbox<S> inbox;
-    __shared__ Candidate warp_best[warps];
+    __shared__ Candidate warp_bests[2][warps];  // a warp may be a column ahead of another
     alignas(16) __shared__ S stale[Width + 1];  // the poster's row, then its multiplier
     __shared__ int pivot_rows[Width];
     const auto entry_at = [&](Index origin, int col) -> S& {
@@ -133,6 +133,7 @@ __global__ void __launch_bounds__(threads, 1)
     for (int j = 0; j < leaf.width; ++j) {
         const int diagonal = leaf.first + j;
         const int own_lane = lane_with_best(best);
+        Candidate* const warp_best = warp_bests[j % 2];
         if (lane == own_lane) warp_best[warp_id()] = best;
         __syncthreads();
 
