@@ -1,5 +1,6 @@
 // The resources, models and GPUs of a simulated node. No body runs, so memory is only addresses.
 
+#include "runtime/engine.hpp"
 #include "runtime/error.hpp"
 #include "runtime/graph.hpp"
 #include "runtime/resources.hpp"
@@ -25,6 +26,14 @@ std::unique_ptr<DeviceModel> sped_up(const std::string& name, double factor) {
 simulator::Node& simulator::node() {
     static Node described;
     return described;
+}
+
+void simulator::note_copy(int from, int to, double bytes) {
+    Engine& engine = Engine::current();
+    const auto gpu_of = [](int memory) { return memory == 0 ? no_gpu : memory - 1; };
+    engine.recorder().note_copy(
+        gpu_of(from), gpu_of(to), std::size_t(bytes),
+        bytes / node().rate_between(from, to, engine.gpu_model().rates().bus));
 }
 
 Resources claim_resources(const ResourceRequest& /*request*/, const Topology& /*topology*/,

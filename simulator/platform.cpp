@@ -9,7 +9,6 @@
 
 #include "perfmodels/atomic_file.hpp"
 #include "perfmodels/store.hpp"
-#include "runtime/engine.hpp"
 #include "runtime/error.hpp"
 #include "runtime/starpu_session.hpp"
 #include "simulator/node.hpp"
@@ -18,12 +17,6 @@ namespace inlay {
 namespace {
 
 constexpr double link_latency = 10e-6;
-
-double rate_between(int from_node, int to_node, double bus) {
-    return from_node > 0 && to_node > 0 && simulator::node().peer_bus > 0
-               ? simulator::node().peer_bus
-               : bus;
-}
 
 std::string platform(int cpus, int gpus, double bus) {
     std::string hosts = R"(<host id="MAIN" speed="1f"/><host id="RAM" speed="1f"/>)";
@@ -41,7 +34,8 @@ std::string platform(int cpus, int gpus, double bus) {
         for (int to = 0; to <= gpus; ++to) {
             if (from == to) continue;
             links += fmt::format(R"(<link id="{}-{}" bandwidth="{:.0f}Bps" latency="{:f}s"/>)",
-                                 name(from), name(to), rate_between(from, to, bus), link_latency);
+                                 name(from), name(to),
+                                 simulator::node().rate_between(from, to, bus), link_latency);
             routes += fmt::format(
                 R"(<route src="{0}" dst="{1}" symmetrical="NO"><link_ctn id="{0}-{1}"/></route>)",
                 name(from), name(to));
@@ -65,8 +59,9 @@ void describe_node(const std::filesystem::path& files, int cpus, int gpus, doubl
         for (int to = 0; to < STARPU_MAXNODES; ++to) {
             const char end = to + 1 < STARPU_MAXNODES ? '\t' : '\n';
             latencies += fmt::format("{}{}", 1e6 * link_latency, end);
-            bandwidths += fmt::format("{:.0f}{}", 2 * rate_between(from, to, bus) / 1e6,
-                                      end);  // StarPU halves it
+            bandwidths +=
+                fmt::format("{:.0f}{}", 2 * simulator::node().rate_between(from, to, bus) / 1e6,
+                            end);  // StarPU halves it
         }
     }
     std::string affinity = "# GPU\tNUMA0\n";
@@ -81,9 +76,9 @@ void describe_node(const std::filesystem::path& files, int cpus, int gpus, doubl
     replace_file(files / "inlay.platform.v4.xml", platform(cpus, gpus, bus));
 }
 
-int gpu_of(sg_host_t host) {
+int memory_of(sg_host_t host) {
     const std::string name = sg_host_get_name(host);
-    return name == "RAM" ? no_gpu : std::stoi(name.substr(std::strlen("CUDA")));
+    return name == "RAM" ? 0 : 1 + std::stoi(name.substr(std::strlen("CUDA")));
 }
 
 std::function<int()> simulated_body;
@@ -97,11 +92,7 @@ extern "C" int starpu_main(int /*count*/, char** /*arguments*/) {
 
 /// StarPU hands each copy to SimGrid here, and calls none of a buffer's own methods.
 extern "C" void sg_host_sendto(sg_host_t from, sg_host_t to, double byte_amount) {
-    Engine& engine = Engine::current();
-    const double rate =
-        rate_between(gpu_of(from) + 1, gpu_of(to) + 1, engine.gpu_model().rates().bus);
-    engine.recorder().note_copy(gpu_of(from), gpu_of(to), std::size_t(byte_amount),
-                                byte_amount / rate);
+    simulator::note_copy(memory_of(from), memory_of(to), byte_amount);
     static const auto send =
         reinterpret_cast<decltype(&sg_host_sendto)>(dlsym(RTLD_NEXT, "sg_host_sendto"));
     send(from, to, byte_amount);
