@@ -104,8 +104,7 @@ double CodeletModel::latency(const DeviceRates& rates, const Cost& cost) const {
     return seconds(rates, no_work);
 }
 
-void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double measured,
-                           bool on_core) {
+void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double measured) {
     const Terms terms = roofline_terms(rates, cost);
     const SizeClass size(cost);
     const std::scoped_lock lock(mutex_);
@@ -122,7 +121,7 @@ void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double me
     fit_.seconds = memory * fit_.seconds + measured;
     ++fit_.samples;
     solve(fit_);
-    if (on_core) follow_sample(fit_, terms, size, measured);
+    follow_sample(fit_, terms, size, measured);
 }
 
 CodeletModel::Fit CodeletModel::fit() const {

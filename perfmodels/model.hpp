@@ -41,7 +41,8 @@ public:
     };
     struct Fit {
         Terms weights{1, 1, 1, 1};
-        /// Factors on the traffic term, for tasks that move 4 KiB, 16 KiB and so on to 1 GiB.
+        /// Factors on the traffic term, for tasks that move 4 KiB, 16 KiB and so on to 1 GiB:
+        /// a device's speed depends on which cache holds the operands.
         std::array<double, 10> by_size{1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
         /// Of short tasks and of long ones, which count equally. Real runs time mostly short ones,
         /// and those must not push out what the long ones taught.
@@ -56,8 +57,7 @@ public:
     /// Of those seconds, the ones for its start and its steps.
     [[nodiscard]] double latency(const DeviceRates& rates, const Cost& cost) const;
     /// Leaves out the process's first sample, a stall, and what is faster than the device can be.
-    /// Only a core's samples teach `by_size`: its speed depends on which cache holds the operands.
-    void observe(const DeviceRates& rates, const Cost& cost, double measured, bool on_core = false);
+    void observe(const DeviceRates& rates, const Cost& cost, double measured);
 
     [[nodiscard]] Fit fit() const;
     void restore(const Fit& fit);

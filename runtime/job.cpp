@@ -172,7 +172,7 @@ void Job::finish() {
         const bool gpu = worker_at(worker_).gpu.has_value();
         (gpu ? on_gpu : on_core)
             .model->observe((gpu ? engine.gpu_model() : engine.core_model()).rates(), task.cost,
-                            *alone, !gpu);
+                            *alone);
     }
     if (node) {
         engine.recorder().note_task(*node, {.worker = worker_,

@@ -38,12 +38,12 @@ TEST(Model, PredictsAMixtureThatItHasNotSeen) {
     EXPECT_NEAR(model.seconds(some_rates, unseen) / truth(unseen), 1, 0.02);
 }
 
-TEST(Model, ACoreLearnsWhatFitsItsCache) {
+TEST(Model, LearnsWhatFitsTheCache) {
     const auto truth = [](double bytes) { return bytes * (bytes < 4e6 ? 0.5e-9 : 1.5e-9); };
     CodeletModel model;
     for (int i = 0; i < 100; ++i) {
         const double bytes = (i % 2 == 0 ? 2e5 : 5e7) * (1 + i % 3);
-        model.observe(some_rates, {.bytes = bytes}, truth(bytes), /*on_core=*/true);
+        model.observe(some_rates, {.bytes = bytes}, truth(bytes));
     }
     for (const double unseen : {3e5, 8e7})
         EXPECT_NEAR(model.seconds(some_rates, {.bytes = unseen}) / truth(unseen), 1, 0.03);
