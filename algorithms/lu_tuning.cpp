@@ -22,7 +22,10 @@ Index nearest_multiple(double value, Index unit, Index most) {
 // of the order. The factors are from sweeps on an H100 and on two x86 hosts.
 Index best_panel_width(Index order, RowOfWorkers workers) {
     if (workers.gpus > 0) {
-        return nearest_multiple(6 * std::sqrt(double(order) / workers.gpus), 256, 2048);
+        const double columns = double(order) / workers.gpus;
+        // A small matrix is done so soon that the cost of launching its tasks counts too.
+        const double for_few_tasks = std::min(1024.0, columns / 8);
+        return nearest_multiple(std::max(6 * std::sqrt(columns), for_few_tasks), 256, 2048);
     }
     constexpr double columns_per_core = 5;  // fewer, and the chain of panels sets the time
     const double for_all_cores = double(order) / (columns_per_core * std::max(workers.cores, 1));
