@@ -193,6 +193,9 @@ void Call::bring_home(Resident& resident) {
 
 void Call::finish() {
     session_->submitter.wait_for(ticket_);
+    // To sleep and be woken would add half again to a short call on the GPU.
+    constexpr double short_call = 0.5e-3;
+    if (host_bytes_ == 0) graph_.ledger()->poll_for(short_call);
     for (const auto& resident : residents_) bring_home(*resident);
     graph_.drain();
     loads_.drain();

@@ -1,6 +1,7 @@
 #include "runtime/ledger.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace inlay {
 
@@ -19,6 +20,12 @@ void Ledger::wait_until(const Condition& condition) {
     awaited_.push_back(&condition);
     satisfied_.wait(lock, [&] { return condition(counts_); });
     awaited_.erase(std::find(awaited_.begin(), awaited_.end(), &condition));
+}
+
+void Ledger::poll_for(double seconds) const {
+    if (simulated) return;  // its clock moves only while threads sleep
+    const double end = now() + seconds;
+    while (counts().operations > 0 && now() < end) std::this_thread::yield();
 }
 
 Ledger::Counts Ledger::counts() const {

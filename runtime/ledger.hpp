@@ -29,6 +29,8 @@ public:
     void drain() {
         wait_until([](const Counts& live) { return live.operations == 0; });
     }
+    /// Returns once drained, or after this long, and does not sleep.
+    void poll_for(double seconds) const;
     [[nodiscard]] Counts counts() const;
 
     /// Keeps the first failure. Later tasks are skipped, while messages still flow so that no
