@@ -1,6 +1,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <limits>
 
 #include "codelets/hpl_generator.hpp"
 #include "codelets/scale.hpp"
@@ -104,20 +105,24 @@ Contender tuned(const Engine& engine, const char* name, double flops,
         return time(BlacsGrid(engine, tuning));
     };
     const int ranks = engine.ranks().size();
-    Tuning best{1, ranks, 128};
-    double best_seconds = run(best);
-    const auto attempt = [&](Tuning tuning) {
-        if (const double seconds = run(tuning); seconds < best_seconds) {
-            best = tuning;
-            best_seconds = seconds;
-        }
+    const auto label = [name](Tuning tuning) {
+        return fmt::format("{}, {}x{}, NB {}", name, tuning.rows, tuning.cols, tuning.block);
     };
-    for (int rows = 2; rows * rows <= 2 * ranks; ++rows) {
+    Tuning best{1, ranks, 128};
+    double best_seconds = std::numeric_limits<double>::infinity();
+    const auto attempt = [&](Tuning tuning) {
+        const double seconds = run(tuning);
+        if (engine.ranks().rank() == 0)
+            fmt::print(stderr, "tuning {}: {:.1f} Gflop/s\n", label(tuning), flops / seconds / 1e9);
+        if (seconds >= best_seconds) return;
+        best = tuning;
+        best_seconds = seconds;
+    };
+    for (int rows = 1; rows * rows <= 2 * ranks; ++rows) {
         if (ranks % rows == 0) attempt({rows, ranks / rows, best.block});
     }
     for (const int block : {64, 192, 256, 384}) attempt({best.rows, best.cols, block});
-    return {fmt::format("{}, {}x{}, NB {}", name, best.rows, best.cols, best.block), flops,
-            [run, best] { return Sample{run(best)}; }};
+    return {label(best), flops, [run, best] { return Sample{run(best)}; }};
 }
 
 }  // namespace
