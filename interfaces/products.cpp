@@ -2,6 +2,7 @@
 
 #include "algorithms/entrywise.hpp"
 #include "algorithms/gemm.hpp"
+#include "codelets/gemm.hpp"
 #include "inlay/routines.hpp"
 #include "interfaces/tiling.hpp"
 #include "runtime/error.hpp"
@@ -57,7 +58,9 @@ Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta,
                                              });
     call->note_math(math);
     const Call::Arguments& all = call->arguments();
-    const detail::ProductTilings tilings = tilings_for_product(*call, all[0], all[1], all[2]);
+    const detail::ProductTilings tilings = tilings_for_product(
+        *call, all[0], all[1], all[2],
+        std::bind_front(&codelets::Gemm<In, Out>::cost, codelets::Gemm<In, Out>{}));
     const auto a = call->template tiled<In>(all[0], tilings.a);
     const auto b = call->template tiled<In>(all[1], tilings.b);
     const auto y = call->template tiled<Out>(all[2], tilings.c);

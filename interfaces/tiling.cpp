@@ -1,7 +1,6 @@
 #include "interfaces/tiling.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "algorithms/lu_tuning.hpp"
 
@@ -59,7 +58,7 @@ Tiling tiling_for_sweep(const Call& call, const Argument& a) {
 }
 
 ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
-                                   const Argument& c) {
+                                   const Argument& c, const ProductCost& cost_of_task) {
     if (given_tiling(call, c))
         return {tiling_for_sweep(call, a), tiling_for_sweep(call, b), tiling_for_sweep(call, c)};
     if (a.on_gpu() && b.on_gpu() && c.on_gpu())
@@ -72,13 +71,9 @@ ProductTilings tilings_for_product(const Call& call, const Argument& a, const Ar
         const Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};
         return {{{tile.rows, of_a.cols}}, {{of_b.rows, tile.cols}}, {tile}};
     }
-    // BLAS packs the inputs of each tile anew, so they are as square and as few as the cores allow.
-    const Index cores = engine_of(call).cpu_count();
-    const Index tiles = cores == 1 ? 1 : 2 * cores;
-    const double aspect = double(c.view.rows + 1) / double(c.view.cols + 1);
-    Index down = std::clamp<Index>(std::llround(std::sqrt(double(tiles) * aspect)), 1, tiles);
-    while (tiles % down != 0) --down;
-    const Shape tile{cut(c.view.rows, down, 64), cut(c.view.cols, tiles / down, 64)};
+    const Engine& engine = engine_of(call);
+    const Shape tile = best_product_tile(c.shape(), a.view.cols, cost_of_task, engine.core_model(),
+                                         engine.cpu_count());
     return {{{tile.rows, whole}}, {{whole, tile.cols}}, {tile}};
 }
 

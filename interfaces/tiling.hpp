@@ -1,6 +1,7 @@
 #pragma once
 // The tiles that each routine wants of the operands that no earlier call has tiled.
 
+#include "algorithms/gemm_tuning.hpp"
 #include "interfaces/call.hpp"
 
 namespace inlay::detail {
@@ -14,7 +15,7 @@ struct ProductTilings {
     Tiling c;
 };
 ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
-                                   const Argument& c);
+                                   const Argument& c, const ProductCost& cost_of_task);
 
 struct SolveTilings {
     Tiling a;

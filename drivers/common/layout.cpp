@@ -49,7 +49,7 @@ std::vector<double> steady_speeds(const Machine& machine, Index ranks) {
         const auto typical = std::find_if(machine.begin(), machine.end(), [&](const auto& other) {
             return !other.slow && other.same_hardware(machine[rank]);
         });
-        speeds[rank] = machine[rank].slow ? machine[rank].gflops : typical->gflops;
+        speeds[rank] = (machine[rank].slow ? machine[rank] : *typical).lu_gflops();
     }
     return speeds;
 }
@@ -72,7 +72,7 @@ double Arrangement::gflops(const Machine& machine) const {
     for (int row = 0; row < grid.rows(); ++row) {
         for (int col = 0; col < grid.cols(); ++col) {
             const double weight = row_weights[row] * col_weights[col];
-            slowest = std::min(slowest, machine[grid.rank_at(row, col)].gflops / weight);
+            slowest = std::min(slowest, machine[grid.rank_at(row, col)].lu_gflops() / weight);
         }
     }
     return slowest * sum(row_weights) * sum(col_weights);
@@ -192,7 +192,7 @@ double Problem::predicted_seconds(const Machine& machine) const {
     const double own =
         first.gpus.empty() ? first.cpu_workers : double(first.gpus.size()) / first.gpu_sharers;
     return predict_solve_seconds(order, width, *first.model,
-                                 own * arrangement.gflops(machine) / first.gflops,
+                                 own * arrangement.gflops(machine) / first.lu_gflops(),
                                  !first.gpus.empty());
 }
 

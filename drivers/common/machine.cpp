@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "algorithms/lu_tuning.hpp"
 #include "codelets/gemm.hpp"
 #include "codelets/hpl_generator.hpp"
+#include "drivers/common/hpl_system.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/graph.hpp"
@@ -18,17 +20,27 @@ namespace inlay::driver {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, processor, blas, cpu_workers, cores, gpus,
                                    gpu_uuids, gpu_problems, gpu_sharers, ranks_on_host, gpu_memory,
-                                   host_memory, address_space, gflops, slow)
+                                   host_memory, address_space, gflops, lu_efficiency, slow)
 
 namespace {
 
-/// Chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
-double measure_gflops(Engine& engine) {
+DeviceModel& main_model(const Engine& engine) {
+    return engine.gpu_count() > 0 ? engine.gpu_model() : engine.core_model();
+}
+
+Index probe_order(const Engine& engine) {
     const bool gpus = engine.gpu_count() > 0;
     Index order = gpus ? 2048 : 512;
     while (gpus && order > 64 && 4 * sizeof(double) * order * order > engine.least_gpu_memory()) {
         order /= 2;
     }
+    return order;
+}
+
+/// Chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
+double measure_gflops(Engine& engine) {
+    const bool gpus = engine.gpu_count() > 0;
+    const Index order = probe_order(engine);
     constexpr int chain_length = 8;
     Graph graph(engine);
     const auto random_tile = [&](int gpu) {
@@ -61,6 +73,18 @@ double measure_gflops(Engine& engine) {
     }
     graph.wait();
     return rate / 1e9;
+}
+
+/// The probe shows a rank that is shared or sick. The models know how LU's tasks differ from it.
+double predict_lu_efficiency(const Engine& engine) {
+    const bool gpus = engine.gpu_count() > 0;
+    DeviceModel& model = main_model(engine);
+    const Shape square{probe_order(engine), probe_order(engine)};
+    const Cost probe = codelets::Gemm<double>{}.cost(square, square, square);
+    const double probe_rate = probe.flops / model.seconds(codelets::Gemm<double>::name, probe);
+    const Index order = gpus ? 65536 : 16384;
+    const Index width = best_panel_width(order, {.cores = 1, .gpus = gpus ? 1 : 0});
+    return hpl_flops(order) / predict_solve_seconds(order, width, model, 1, gpus) / probe_rate;
 }
 
 }  // namespace
@@ -114,6 +138,7 @@ Machine survey(Engine& engine) {
     }
     if (engine.ranks().size() > 1) {
         mine.gflops = measure_gflops(engine);
+        mine.lu_efficiency = predict_lu_efficiency(engine);
     } else if (engine.gpu_count() > 0) {
         mine.gflops = engine.gpu_count() * engine.gpu_model().rates().fp64 / 1e9;
     } else {
@@ -125,8 +150,7 @@ Machine survey(Engine& engine) {
     for (const std::string& text : engine.ranks().all_gather(nlohmann::json(mine).dump())) {
         machine.push_back(nlohmann::json::parse(text));
     }
-    machine[engine.ranks().rank()].model =
-        engine.gpu_count() > 0 ? &engine.gpu_model() : &engine.core_model();
+    machine[engine.ranks().rank()].model = &main_model(engine);
     flag_slow_ranks(machine);
     refresh_memory(machine, engine.ranks());
     return machine;

@@ -24,11 +24,13 @@ struct RankInfo {
     double host_memory = 0;    ///< For all the host's ranks together.
     double address_space = 0;  ///< What `ulimit -v` leaves this rank.
     double gflops = 0;         ///< In DGEMM: measured with several ranks, else from the models.
+    double lu_efficiency = 1;  ///< Its rate in a large LU over `gflops`, by its models.
     bool slow = false;         ///< 10% below the median of the others with its hardware.
 
     DeviceModel* model = nullptr;  ///< Of its GPUs, else its cores; known on that rank only.
 
     [[nodiscard]] bool same_hardware(const RankInfo& other) const;
+    [[nodiscard]] double lu_gflops() const { return gflops * lu_efficiency; }
     /// Where its part of a matrix would live: all its GPUs, else its share of the host.
     [[nodiscard]] double matrix_memory() const;
     [[nodiscard]] std::string summary() const;

@@ -36,6 +36,13 @@ TEST(Layout, UnequalRanksGetSharesInProportion) {
     EXPECT_NEAR(shares.col_weights[0] / shares.col_weights[1], 3, 1e-9);
 }
 
+TEST(Layout, SharesFollowTheModelledRateInLu) {
+    driver::Machine machine{cpu_rank(4), cpu_rank(12)};
+    machine[1].lu_efficiency = 0.5;
+    const auto shares = driver::lay_out(8000, on_grid(1, 2), machine).arrangement;
+    EXPECT_NEAR(shares.col_weights[0] / shares.col_weights[1], 1.5, 1e-9);
+}
+
 TEST(Layout, LikeRanksShareAColumnAndVerySlowOnesGetNothing) {
     const driver::Machine machine{gpu_rank(), gpu_rank(), cpu_rank(4), cpu_rank(4)};
     const auto shares = driver::lay_out(8000, on_grid(2, 2), machine).arrangement;
