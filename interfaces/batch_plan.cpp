@@ -10,7 +10,7 @@ namespace inlay::detail {
 namespace {
 
 constexpr std::array names{"A", "B", "C"};
-constexpr int written = 2;
+constexpr int operand_c = 2;
 constexpr Index most_items = (Index{1} << 31) - 1;
 
 struct Piece {
@@ -25,7 +25,7 @@ void require_disjoint_outputs(std::vector<Piece>& pieces) {
               [](const Piece& a, const Piece& b) { return a.footprint.begin < b.footprint.begin; });
     std::array<std::vector<Piece>, 2> open;  // inputs and outputs
     for (const Piece& piece : pieces) {
-        const int kind = piece.operand == written ? 1 : 0;
+        const int kind = piece.operand == operand_c ? 1 : 0;
         for (int other_kind = 1 - kind; other_kind < 2; ++other_kind) {
             std::erase_if(open[other_kind], [&](const Piece& other) {
                 return other.footprint.end() <= piece.footprint.begin;
@@ -50,7 +50,7 @@ BatchPlan::BatchPlan(const Engine& engine, const BatchView& a, const BatchView& 
     for (int operand = 0; operand < 3; ++operand) {
         const BatchView& batch = *batches_[operand];
         Argument& item = items_[operand] = {names[operand], batch.first,
-                                            operand == written ? Mode::readwrite : Mode::read};
+                                            operand == operand_c ? Mode::readwrite : Mode::read};
         require(!item.distributed(), "a batch cannot be distributed");
         if (!batch.pointers.empty()) item.view.data = const_cast<void*>(batch.pointers.front());
         if (count_ > 0) item.resolve(engine);
@@ -58,14 +58,14 @@ BatchPlan::BatchPlan(const Engine& engine, const BatchView& a, const BatchView& 
                 "an adjoint in a batch must be of a matrix with C's layout");
     }
     require(a.first.cols == b.first.rows &&
-                items_[written].shape() == Shape{a.first.rows, b.first.cols},
+                items_[operand_c].shape() == Shape{a.first.rows, b.first.cols},
             "{}, {} and {}: they do not make a product", items_[0].described(),
             items_[1].described(), items_[2].described());
-    if (items_[written].shape().entries() == 0) count_ = 0;
+    if (items_[operand_c].shape().entries() == 0) count_ = 0;
 }
 
 void BatchPlan::broadcast() {
-    const std::vector<Index>& wanted = batches_[written]->dims;
+    const std::vector<Index>& wanted = batches_[operand_c]->dims;
     std::vector<Dimension> all;
     for (auto extent = wanted.rbegin(); extent != wanted.rend(); ++extent) {
         require(*extent >= 0 && (count_ == 0 || *extent <= most_items / count_),
@@ -114,7 +114,7 @@ std::optional<std::vector<Argument>> BatchPlan::as_matrices() const {
         const Index stride = dimensions_.front().steps[operand];
         const Index span = (one.end() - one.begin) / Index(items_[operand].view.entry_bytes);
         // An output's gaps may hold what others are writing, so they must not be copied back.
-        const bool fits = operand == written
+        const bool fits = operand == operand_c
                               ? stride >= span && one.end() - one.begin == one.length * one.lines
                               : stride >= span || stride == 0;
         if (one.empty() || !fits || !std::in_range<int>(std::max(span, stride)) ||
@@ -127,7 +127,7 @@ std::optional<std::vector<Argument>> BatchPlan::as_matrices() const {
         matrix.local = matrix.shape();
         matrix.home.ld = matrix.view.ld;
     }
-    const Footprint output = matrices[written].footprint();
+    const Footprint output = matrices[operand_c].footprint();
     if (output.overlaps(matrices[0].footprint()) || output.overlaps(matrices[1].footprint()))
         return {};
     return matrices;
@@ -141,7 +141,7 @@ BatchPlan::Listing BatchPlan::list() const {
         const View& view = items_[operand].view;
         Footprint footprint = items_[operand].footprint();
         require(footprint.empty() || count_ == 0 ||
-                    items_[operand].home.gpu == items_[written].home.gpu,
+                    items_[operand].home.gpu == items_[operand_c].home.gpu,
                 "{} and C must be in the same memory, as the batch is not a regular one",
                 names[operand]);
         for (Index item = 0; item < count_; ++item) {
