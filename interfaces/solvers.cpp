@@ -66,7 +66,9 @@ Future<LuStatus> factor_and_solve(const std::shared_ptr<Call>& call, std::span<I
     if (all.size() > 1)
         b = call->template tiled<T>(all[1], tilings_for_solve(*call, all[0], all[1]).b);
     const auto status = std::make_shared<LuStatus>();
-    call->start([=](Graph& graph) {
+    call->start([=, on_gpu = all[0].on_gpu()](Graph& graph) {
+        // For a few row swaps, an idle core would make a copy of a whole tile on the host.
+        if (on_gpu) graph.require_gpu(only_gpus);
         const auto record = in_place ? factor_lu(graph, a) : factor_a_copy(graph, a, width);
         record->wait();
         status->info = record->first_zero();

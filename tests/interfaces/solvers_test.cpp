@@ -1,3 +1,4 @@
+#include "runtime/workers.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 
@@ -150,6 +151,24 @@ TEST(GridSolver, ALargeSystemInTheDefaultTiles) {
         gesv(runtime(), system.matrix(), x.matrix());
         EXPECT_LT(backward_error(Op::none, a, x.result(), b), 10);
     }
+}
+
+using GpuSolver = NeedsGpu;
+
+TEST_F(GpuSolver, AMatrixOnTheGpuIsFactoredThereUnderAnyPolicy) {
+    stop_engine();
+    EngineOptions options = engine_options();
+    options.resources.cpus = 2;
+    options.resources.gpus = 1;
+    options.scheduler = "eager";
+    const Runtime eager(detail::Session::start(options, {}, 16));
+    const auto a = Dense<double>::random({200, 200}, 5);
+    const auto b = Dense<double>::random({200, 1}, 6);
+    Placed system(a, {}, false, true);
+    Placed x(b, {}, false, true);
+    gesv(eager, system.matrix(), x.matrix());
+    EXPECT_EQ(eager.session()->engine.workers().activity().cpu_tasks, 0);
+    EXPECT_LT(backward_error(Op::none, a, x.result(), b), 10);
 }
 
 }  // namespace
