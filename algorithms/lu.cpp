@@ -205,7 +205,7 @@ template <class T>
 std::vector<Range> lu_groups(const Graph& graph, const TiledMatrix<T>& a) {
     if (graph.lodging() == nullptr || a.grid().ranks().size() > 1 || a.row_strips().size() != 1)
         return {a.all_cols()};
-    constexpr Index in_transit = 3;  // tiles: one arriving, one in use, and one leaving
+    constexpr Index in_transit = 4;  // tiles: two arriving, one in use, and one leaving
     const Index width = std::min(a.cols(), a.store()->distribution().cols.block());
     const Index tiles =
         graph.lodging()->budget() / std::max<Index>(1, a.rows() * width * sizeof(T));

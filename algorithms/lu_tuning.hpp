@@ -25,7 +25,7 @@ Index best_mixed_width(Index order, RowOfWorkers workers);
 
 /// At most `width`, and narrow enough that a GPU holds many columns of a matrix that does not fit.
 Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes);
-constexpr Index least_columns_on_gpu = 32;
+constexpr Index least_columns_on_gpu = 24;
 
 /// HPL's solve on `devices` like the model's, which are GPUs or else cores, with free messages.
 double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,

@@ -61,8 +61,8 @@ Call::Call(const Runtime& runtime, const char* routine, Arguments arguments,
     if (host_bytes_ > 0) session_->engine.refresh_gpu_memory();
     constexpr double workspace_share = 0.12;
     constexpr double least_window = 8 << 20;
-    graph_.set_window(std::size_t(std::min(std::max(least_window, workspace_share * bytes),
-                                           double(session_->engine.least_gpu_memory()) / 4)));
+    graph_.set_window(std::min(std::size_t(std::max(least_window, workspace_share * bytes)),
+                               Lodging::left_for_temporaries(session_->engine.least_gpu_memory())));
     prepare_for_transfers(loads_);
     if (graph_.has_gpus() && host_bytes_ > 0.85 * double(graph_.gpu_memory()))
         graph_.set_lodging(std::make_shared<Lodging>(session_->engine.least_gpu_memory()));

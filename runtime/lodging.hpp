@@ -14,8 +14,10 @@ namespace inlay {
 /// tasks, so it follows the tile's last use at once, and submission waits for the room.
 class Lodging {
 public:
-    /// `room` is all that may be filled on each GPU. A quarter of it is left for temporaries.
-    explicit Lodging(std::size_t room) : budget_(Index(room / 4 * 3)) {}
+    /// `room` is all that may be filled on each GPU.
+    explicit Lodging(std::size_t room) : budget_(Index(room - left_for_temporaries(room))) {}
+
+    static std::size_t left_for_temporaries(std::size_t room) { return room / 6; }
 
     /// Bytes on each GPU.
     [[nodiscard]] Index budget() const { return budget_; }

@@ -82,7 +82,7 @@ TEST(Layout, AMatrixBeyondTheGpuNeedsTheHostsMemoryAndNarrowPanels) {
     machine[0].gpu_memory = 2e9;
     const driver::Problem problem = driver::lay_out(40000, on_grid(1, 1), machine);
     EXPECT_TRUE(problem.beyond_gpu && !problem.shortage(machine));
-    EXPECT_EQ(problem.width, 192);
+    EXPECT_EQ(problem.width, 256);
     EXPECT_LT(driver::largest_order(on_grid(1, 1), machine, 1 << 30), 16000);
     EXPECT_THAT(driver::lay_out(50000, on_grid(1, 1), machine).shortage(machine),
                 testing::Optional(testing::HasSubstr("of memory on one")));
