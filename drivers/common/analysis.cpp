@@ -8,19 +8,37 @@
 #include "runtime/workers.hpp"
 
 namespace inlay::driver {
+namespace {
+
+/// Processors of one name differ in speed, so the model's rate may be that of a slower one.
+double best_core_rate(const Engine& engine, const Timeline& timeline) {
+    std::map<std::string, std::pair<double, double>> by_kind;
+    for (const Timeline::Run& run : timeline.runs) {
+        if (engine.workers().all()[run.worker].gpu || run.end <= run.start) continue;
+        auto& [flops, seconds] = by_kind[run.kind];
+        flops += run.flops;
+        seconds += run.end - run.start;
+    }
+    double best = engine.core_model().rates().fp64;
+    for (const auto& [kind, total] : by_kind) best = std::max(best, total.first / total.second);
+    return best;
+}
+
+}  // namespace
 
 Analysis::Analysis(const Engine& engine) {
     Timeline timeline = engine.timeline();
     std::vector<Timeline::Run>& runs = timeline.runs;
     const double rate =
-        engine.cpu_count() * engine.core_model().rates().fp64 +
+        engine.cpu_count() * best_core_rate(engine, timeline) +
         (engine.gpu_count() > 0 ? engine.gpu_count() * engine.gpu_model().rates().fp64 : 0);
     std::sort(runs.begin(), runs.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
     std::map<Index, double> path_to;
     for (const Timeline::Run& run : runs) {
         double before = 0;
         for (const Index earlier : run.predecessors) before = std::max(before, path_to[earlier]);
-        critical_path = std::max(critical_path, path_to[run.id] = before + run.quickest);
+        path_to[run.id] = before + std::min(run.quickest, run.end - run.start);
+        critical_path = std::max(critical_path, path_to[run.id]);
         area += run.flops / rate;
         seconds = std::max(seconds, run.end);
     }

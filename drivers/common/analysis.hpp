@@ -12,7 +12,7 @@ struct Analysis {
     /// The share of the time with no task, for each core and each GPU.
     std::vector<std::pair<std::string, double>> idle;
     double bytes_moved = 0;
-    double critical_path = 0;  ///< By the models, with each task on its quickest kind of worker.
+    double critical_path = 0;  ///< With each task at the least of its predicted and real times.
     double area = 0;           ///< All the flops, at all the workers' GEMM rate.
 
     [[nodiscard]] double over_bound() const { return seconds / std::max(critical_path, area); }

@@ -94,6 +94,21 @@ TEST_F(Calibration, ReplacesACoresEarlierSamples) {
     EXPECT_LE(panel_samples_after("inlay calibrate --cpus 1 --gpus 0"), 48);
 }
 
+TEST_F(Calibration, NoRunBeatsItsLowerBoundOnASlowerProcessorsModel) {
+    const std::string compare =
+        "INLAY_HOME=home inlay compare -N 600 --gpus 0 --sched inlay --repeat 1 --json c.json";
+    ASSERT_EQ(shell(compare + " && INLAY_HOME=home inlay models --json m.json"), 0);
+    const std::string file = json("m.json")["devices"][0]["file"];
+    auto slower = json(file);
+    slower["rates"]["fp64"] = 1e8;
+    here.write(file, slower.dump());
+
+    ASSERT_EQ(shell(compare), 0);
+    const auto entrant = json("c.json")["entrants"][0];
+    EXPECT_LE(entrant["area_seconds"], entrant["seconds"]);
+    EXPECT_LE(entrant["critical_path_seconds"], entrant["seconds"]);
+}
+
 /// Its rates are those of the models, so these are not timed tests.
 class Simulation : public InShell {
 protected:
