@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-
 #include <cstring>
 #include <memory>
 
@@ -12,6 +11,37 @@ namespace {
 constexpr Index widest_thin = 512;
 constexpr Index deepest_pass = 384;
 constexpr Index cache_line = 64;
+
+/// Brings a block to the L2 cache a line at a time. A burst of prefetches would take all of the
+/// core's fill buffers, and stall the arithmetic for as long as memory takes to answer.
+class Prefetcher {
+public:
+    template <class T>
+    explicit Prefetcher(Block<T> block)
+        : run_(reinterpret_cast<const std::byte*>(block.data)),
+          run_bytes_((block.row_major ? block.cols : block.rows) * Index{sizeof(T)}),
+          stride_(block.ld * Index{sizeof(T)}),
+          runs_(run_bytes_ == 0   ? 0
+                : block.row_major ? block.rows
+                                  : block.cols) {}
+
+    [[gnu::always_inline]] void advance() {
+        if (runs_ == 0) return;
+        done_ = std::min(done_ + cache_line, run_bytes_);
+        __builtin_prefetch(run_ + done_ - 1, 0, 2);
+        if (done_ < run_bytes_) return;
+        done_ = 0;
+        run_ += stride_;
+        --runs_;
+    }
+
+private:
+    const std::byte* run_;  // the row or column in hand, whichever is contiguous
+    Index run_bytes_;
+    Index stride_;
+    Index runs_;
+    Index done_ = 0;
+};
 
 /// Keeps `Rows` x `Vectors` registers of C. All of it inlines into a function built for the
 /// instruction set, so it needs no intrinsics.
@@ -50,38 +80,36 @@ struct ThinGemm {
         }
     }
 
-    /// One of `parts` equal shares of a block's cache lines, on their way to the L2 cache.
-    [[gnu::always_inline]] static void prefetch_part(Block<const T> a, Index part, Index parts) {
-        constexpr Index line = cache_line / sizeof(T);
-        const Index share =
-            a.row_major ? round_up(ceil_div(a.cols, parts), line) : ceil_div(a.cols, parts);
-        const Index end = std::min(a.cols, (part + 1) * share);
-        for (Index col = part * share; col < end; col += a.row_major ? line : 1) {
-            for (Index row = a.row_major ? 0 : a.rows - 1; row < a.rows; ++row) {
-                __builtin_prefetch(&a(row, col), 0, 2);
-            }
+    [[gnu::always_inline]] static void add_outer_product(const T* left, const T* strip,
+                                                         Vector (&sums)[Rows][Vectors]) {
+        constexpr int steps_ahead = 8;
+        Vector right[Vectors];
+#pragma GCC unroll 8
+        for (int j = 0; j < Vectors; ++j) {
+            std::memcpy(&right[j], strip + j * lanes, VectorBytes);
+            if (j * VectorBytes % cache_line == 0)
+                __builtin_prefetch(strip + steps_ahead * cols + j * lanes);
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 8
+            for (int j = 0; j < Vectors; ++j) sums[i][j] += left[i] * right[j];
         }
     }
 
     [[gnu::always_inline]] static void add_product(const T* band, const T* strip, Index depth,
-                                                   Block<T> c) {
-        constexpr int steps_ahead = 8;
+                                                   Block<T> c, Prefetcher& next_a,
+                                                   Prefetcher& next_c) {
+        constexpr int steps = 4;  // for each line that is prefetched
         Vector sums[Rows][Vectors] = {};
+        for (Index k = steps; k <= depth; k += steps) {
+            (k % (2 * steps) == 0 ? next_a.advance() : next_c.advance());
 #pragma GCC unroll 4
-        for (Index k = 0; k < depth; ++k, band += Rows, strip += cols) {
-            Vector right[Vectors];
-#pragma GCC unroll 8
-            for (int j = 0; j < Vectors; ++j) {
-                std::memcpy(&right[j], strip + j * lanes, VectorBytes);
-                if (j * VectorBytes % cache_line == 0)
-                    __builtin_prefetch(strip + steps_ahead * cols + j * lanes);
-            }
-#pragma GCC unroll 16
-            for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 8
-                for (int j = 0; j < Vectors; ++j) sums[i][j] += band[i] * right[j];
-            }
+            for (int step = 0; step < steps; ++step, band += Rows, strip += cols)
+                add_outer_product(band, strip, sums);
         }
+        for (Index k = 0; k < depth % steps; ++k, band += Rows, strip += cols)
+            add_outer_product(band, strip, sums);
         const bool whole = c.rows == Rows && c.cols == cols;
         T edge[Rows][cols];
 #pragma GCC unroll 16
@@ -103,19 +131,17 @@ struct ThinGemm {
     [[gnu::always_inline]] static void run(T alpha, Block<const T> a, Block<const T> b, Block<T> c,
                                            T* strips) {
         alignas(cache_line) T band[deepest_pass * Rows];
-        const Index parts = ceil_div(c.cols, cols);
         pack_strips(alpha, b, strips);
         for (Index row = 0; row < c.rows; row += Rows) {
             const Index height = std::min<Index>(Rows, c.rows - row);
             pack_band(a.row_range(row, height), band);
-            for (Index part = 0; part < parts; ++part) {
-                if (row + 2 * Rows <= c.rows) {
-                    prefetch_part(a.row_range(row + Rows, Rows), part, parts);
-                    prefetch_part(c.row_range(row + Rows, Rows), part, parts);
-                }
-                const Index col = part * cols;
+            const Index coming = std::min<Index>(Rows, c.rows - row - height);
+            Prefetcher next_a(a.row_range(row + height, coming));
+            Prefetcher next_c(c.row_range(row + height, coming));
+            for (Index col = 0; col < c.cols; col += cols) {
                 add_product(band, strips + col * b.rows, b.rows,
-                            c.sub(row, col, height, std::min<Index>(cols, c.cols - col)));
+                            c.sub(row, col, height, std::min<Index>(cols, c.cols - col)), next_a,
+                            next_c);
             }
         }
     }
