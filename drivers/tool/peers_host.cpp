@@ -85,7 +85,11 @@ Contender threaded_gesv(const Engine& engine, Index order) {
     const int threads = engine.cpu_count();
     const auto run = [threads, order] {
         const Array<double> system({order, order + 1});
-        codelets::GenerateHpl<double>{Range{0, order}, 0, order}.cpu(system.block());
+        // The generator goes along rows, which would touch a page for each entry.
+        for (Index col = 0; col <= order; ++col) {
+            codelets::GenerateHpl<double>{Range{0, order}, col, order}.cpu(
+                system.block().sub(0, col, order, 1));
+        }
         std::vector<int> pivots(order);
         const int n = narrow(order);
         const int ld = system.ld();
