@@ -30,11 +30,25 @@ Plan<S> plan_for(Index rows, const gpu::Stream& stream) {
     constexpr int widest = sizeof(S) > 8 ? 16 : 32;
     constexpr int spilled = 8;
     const Index blocks = stream.multiprocessors();
-    const int needed = narrow(ceil_div(rows, blocks * panel::threads));
+    const int needed = narrow(ceil_div(rows, blocks * panel::most_threads));
     if (needed <= 1) return {panel::factor_leaf<S, widest, 1>, widest, 1};
     if (needed <= 2) return {panel::factor_leaf<S, widest / 2, 2>, widest / 2, 2};
     if (needed <= 4) return {panel::factor_leaf<S, widest / 4, 4>, widest / 4, 4};
     return {panel::factor_leaf<S, spilled, 0>, spilled, needed, sizeof(panel::Row<S, spilled>)};
+}
+
+/// The warps of a block queue for its shared memory, so a cluster spreads its rows thinly. Blocks
+/// with no rows still help to swap, and one block alone may not send messages.
+Launch leaf_launch(Index needed_threads, Index cols, int cluster) {
+    const Index full_blocks = ceil_div(needed_threads, panel::most_threads);
+    if (std::max<Index>(2, full_blocks) > cluster)
+        return {full_blocks, panel::most_threads, 0, Blocks::one_grid};
+    constexpr Index fewest_threads = 128;
+    const Index threads =
+        std::max(fewest_threads, round_up(ceil_div(needed_threads, cluster), warp_size));
+    const Index swappers = ceil_div(cols, threads / warp_size * panel::swap_batch);
+    return {std::clamp<Index>(std::max(ceil_div(needed_threads, threads), swappers), 2, cluster),
+            int(threads), 0, Blocks::one_cluster};
 }
 
 }  // namespace
@@ -44,10 +58,10 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
     using S = Native<T>;
     const Pivots<int> pivots{table};
     const Plan<S> plan = plan_for<S>(panel.rows, stream);
-    const Index rows_per_block = Index{plan.rows_per_thread} * panel::threads;
-    const Index most_blocks = ceil_div(panel.rows, rows_per_block);
-    const int cluster =
-        std::min(Shortlist<S>::capacity, largest_cluster(stream, plan.function, panel::threads));
+    const Index rows_per_block = Index{plan.rows_per_thread} * panel::most_threads;
+    const int cluster = std::min(Shortlist<S>::capacity,
+                                 largest_cluster(stream, plan.function, panel::most_threads));
+    const Index most_blocks = std::max<Index>(cluster, ceil_div(panel.rows, rows_per_block));
     auto* posts = static_cast<Posts<S>*>(
         stream.scratch(most_blocks * (sizeof(Posts<S>) + rows_per_block * plan.spilled_row_bytes)));
     zero(stream, posts, most_blocks * sizeof(Posts<S>));
@@ -55,16 +69,12 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
     factor_by_halves(
         panel, 0, panel.cols, plan.width,
         [&](Index first, Index width) {
-            const Index blocks = ceil_div(panel.rows - first, rows_per_block);
-            // Blocks with no rows still help to swap, and one block alone may not send messages.
-            const Index swappers = std::max<Index>(2, ceil_div(panel.cols, 128));
-            const bool in_cluster = std::max<Index>(2, blocks) <= cluster;
-            launch(stream, plan.function,
-                   {in_cluster ? std::max(blocks, std::min<Index>(cluster, swappers)) : blocks,
-                    panel::threads, 0, in_cluster ? Blocks::one_cluster : Blocks::one_grid},
+            const Launch how = leaf_launch(ceil_div(panel.rows - first, plan.rows_per_thread),
+                                           panel.cols, cluster);
+            launch(stream, plan.function, how,
                    {on_device(panel), int(first), int(width), plan.rows_per_thread,
                     posts + most_blocks},
-                   in_cluster ? nullptr : posts, pivots);
+                   how.together == Blocks::one_grid ? posts : nullptr, pivots);
         },
         [&](Block<const T> lower, Block<T> upper) {
             // A single column would have the solver take the scratch memory that holds the posts.

@@ -6,8 +6,9 @@
 
 namespace inlay::kernel::panel {
 
-constexpr int threads = 512;
-constexpr int warps = threads / warp_size;
+constexpr int most_threads = 512;
+constexpr int most_warps = most_threads / warp_size;
+constexpr int swap_batch = 6;  // columns that a warp has in flight, to hide the latency
 
 /// `width` columns of the panel, from the diagonal down.
 template <class S>
@@ -40,7 +41,7 @@ public:
         const int count = Count > 0 ? Count : leaf_.rows_per_thread;
 #pragma unroll
         for (int i = 0; i < count; ++i) {
-            const Index row = (Index(blockIdx.x) * count + i) * threads + threadIdx.x;
+            const Index row = (Index(blockIdx.x) * count + i) * blockDim.x + threadIdx.x;
             if constexpr (Count > 0) {
                 visit(held_[i], leaf_.first + row);
             } else {
@@ -67,24 +68,23 @@ __device__ void record_pivots(const Leaf<S>& leaf, const int* pivot_rows, bool z
 /// `filler` are as in Pivots.
 template <class S>
 __device__ void swap_pivot_rows(const Leaf<S>& leaf, int source, int filler) {
-    constexpr int batch = 6;  // columns in flight, to hide the latency
     const bool active = lane_id() < leaf.width;
     const int top = leaf.first + lane_id();
     const bool displaces = active && source >= leaf.first + leaf.width;
     const int cols = int(leaf.panel.cols);
     const auto column = [&](int col) { return leaf.panel.data + col * leaf.panel.ld; };
-    for (int start = int(blockIdx.x * warps + warp_id()) * batch; start < cols;
-         start += int(gridDim.x) * warps * batch) {
-        S rising[batch];
-        S sinking[batch];
+    for (int start = (int(blockIdx.x) * warp_count() + warp_id()) * swap_batch; start < cols;
+         start += int(gridDim.x) * warp_count() * swap_batch) {
+        S rising[swap_batch];
+        S sinking[swap_batch];
 #pragma unroll
-        for (int i = 0; i < batch; ++i) {
+        for (int i = 0; i < swap_batch; ++i) {
             if (start + i < cols && active) rising[i] = column(start + i)[source];
             if (start + i < cols && displaces) sinking[i] = column(start + i)[filler];
         }
         __syncwarp();
 #pragma unroll
-        for (int i = 0; i < batch; ++i) {
+        for (int i = 0; i < swap_batch; ++i) {
             if (start + i < cols && active) column(start + i)[top] = rising[i];
             if (start + i < cols && displaces) column(start + i)[source] = sinking[i];
         }
@@ -100,19 +100,20 @@ __device__ S divided(S value, S pivot, S reciprocal) {
 /// Only the next column is updated before it is elected. The rest of the update runs while the
 /// posts travel, so the poster brings its own row up to date first.
 template <class S, int Width, int Count>
-__global__ void __launch_bounds__(threads, 1)
+__global__ void __launch_bounds__(most_threads, 1)
     factor_leaf(const __grid_constant__ Leaf<S> leaf, Posts<S>* global_posts,
                 codelets::Pivots<int> pivots) {
-    static_assert(warps == Shortlist<S>::capacity);
+    static_assert(most_warps == Shortlist<S>::capacity);
     __shared__ Inbox<S> inbox;
-    __shared__ Candidate warp_bests[2][warps];  // a warp may be a column ahead of another
-    alignas(16) __shared__ S stale[Width + 1];  // the poster's row, then its multiplier
+    __shared__ Candidate warp_bests[2][most_warps];  // a warp may be a column ahead of another
+    alignas(16) __shared__ S stale[Width + 1];       // the poster's row, then its multiplier
     __shared__ int pivot_rows[Width];
     const auto entry_at = [&](Index origin, int col) -> S& {
         return leaf.panel.data[(leaf.first + col) * leaf.panel.ld + origin];
     };
     const int lane = lane_id();
     constexpr int retired = -1;
+    constexpr int group = 8;  // finished entries are left out in such groups, to save on branches
 
     Rows<S, Width, Count> rows(leaf);
     Candidate best = Candidate::none();
@@ -137,12 +138,15 @@ __global__ void __launch_bounds__(threads, 1)
         if (lane == own_lane) warp_best[warp_id()] = best;
         __syncthreads();
 
-        if (warp_id() == best_of(warp_best, warps)) {
+        if (warp_id() == best_of(warp_best, warp_count())) {
             S& multiplier = stale[Width];
             rows.for_each([&](auto& row, Index /*origin*/) {
                 if (lane != own_lane || row.position != best.position) return;
 #pragma unroll
-                for (int col = 0; col < Width; ++col) stale[col] = row.entries[col];
+                for (int col = 0; col < Width; ++col) {
+                    if (col % group == 0 && j + col > Width) break;
+                    stale[col] = row.entries[col];
+                }
                 multiplier = row.multiplier;
             });
             __syncwarp();
@@ -157,6 +161,7 @@ __global__ void __launch_bounds__(threads, 1)
             if (j == 0) return;
 #pragma unroll
             for (int col = 1; col + 1 < Width; ++col) {
+                if ((col + 1) % group == 0 && j + col >= Width) break;
                 row.entries[col] =
                     minus_product(row.entries[col + 1], row.multiplier, pivot_row[col + 1]);
             }

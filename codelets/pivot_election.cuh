@@ -100,8 +100,8 @@ struct Inbox {
     Arrivals arrivals[2];
 };
 
-/// Carries posts between blocks that have a warp for each slot of a Shortlist. Those of one
-/// cluster write into each other's shared memory; a larger grid polls global memory.
+/// Carries posts between blocks. Those of one cluster write into each other's shared memory. Those
+/// of a larger grid poll global memory, and need a warp for each slot of a Shortlist.
 template <class S>
 class Mailbox {
 public:
@@ -124,8 +124,10 @@ public:
         Arrivals& arrivals = inbox_.arrivals[round % 2];
         if (lane_id() == 0) arrivals.expect(gridDim.x * (sizeof best + sizeof list.rows[0]));
         if (lane_id() < int(gridDim.x)) arrivals.send(lane_id(), list.candidates[blockIdx.x], best);
-        for (int block = 0; block < int(gridDim.x); ++block) {
-            arrivals.send(block, list.rows[blockIdx.x][lane_id()], entry);
+#pragma unroll
+        for (int block = 0; block < Shortlist<S>::capacity; ++block) {
+            if (block < int(gridDim.x))
+                arrivals.send(block, list.rows[blockIdx.x][lane_id()], entry);
         }
     }
 
@@ -144,7 +146,9 @@ public:
     }
 
     /// Each block then sees all the others' writes.
-    __device__ void sync_blocks() const { posts_ != nullptr ? sync_grid() : sync_cluster(); }
+    __device__ void sync_blocks() const {
+        posts_ != nullptr ? sync_grid() : sync_cluster();
+    }
 
 private:
     /// Each warp waits for its share of the posts, and lists the best.

@@ -153,6 +153,12 @@ TYPED_TEST(GpuBodyOf, FactorPanel) {
 
 using GpuBody = NeedsGpu;
 
+TEST_F(GpuBody, AClustersBlocksGrowWithThePanelUntilItNeedsAGrid) {
+    for (const Index rows : {2049, 3000, 5555, 8192, 8230})
+        EXPECT_TRUE(panels_agree<double>({rows, 97})) << rows << " rows";
+    EXPECT_TRUE(panels_agree<double>({700, 421}));  // more columns than one round of swaps takes
+}
+
 TEST_F(GpuBody, TallPanelsNarrowTheirLeavesAndThenSpill) {
     EXPECT_TRUE(panels_agree<double>({20000, 70}));
     EXPECT_TRUE(panels_agree<double>({70000, 40}));
