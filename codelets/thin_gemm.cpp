@@ -187,7 +187,7 @@ bool add_thin_product(T alpha, Block<const T> a, Block<const T> b, Block<T> c) {
     if (pass == nullptr || !c.row_major || c.cols < narrowest || c.cols > widest_thin ||
         c.rows < c.cols)
         return false;
-    thread_local const std::unique_ptr<Strips> strips(new Strips);
+    thread_local const auto strips = std::make_unique_for_overwrite<Strips>();
 
     const Index depth = ceil_div(a.cols, ceil_div(a.cols, deepest_pass));
     for (Index k = 0; k < a.cols; k += depth) {

@@ -40,6 +40,7 @@ void complete(Start start) {
 
 Communicator Communicator::adopt(int mpi_handle) {
     Communicator owner;
+    // NOLINTNEXTLINE(modernize-make-shared): it takes no deleter
     owner.handle_.reset(new int(mpi_handle), [](const int* handle) {
         if (!mpi_has_ended()) {
             MPI_Comm communicator = MPI_Comm_f2c(*handle);

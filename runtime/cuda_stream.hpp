@@ -51,7 +51,8 @@ public:
     /// A device copy of the table, which holds until the next call of `upload`.
     template <class T>
     const T* upload(const std::vector<T>& table) {
-        return static_cast<const T*>(upload_bytes(table.data(), table.size() * sizeof(T)));
+        const auto* entries = static_cast<const void*>(table.data());
+        return static_cast<const T*>(upload_bytes(entries, table.size() * sizeof(T)));
     }
 
     template <class T>

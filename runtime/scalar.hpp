@@ -45,7 +45,7 @@ struct RealOf<std::complex<T>> {
     using Type = T;
 };
 template <class T>
-using Real = typename RealOf<T>::Type;
+using Real = RealOf<T>::Type;
 
 template <class T>
 constexpr bool is_complex = !std::is_same_v<T, Real<T>>;

@@ -179,7 +179,9 @@ void Scheduler::serve_sleepers() {
     for (Index seen = -1; std::exchange(seen, events_.load()) != events_;) {
         for (int worker = 0; worker < std::ssize(states_); ++worker) {
             WorkerState& state = states_[worker];
-            if (!state.asleep || (state.handed = take(worker)) == nullptr) continue;
+            if (!state.asleep) continue;
+            state.handed = take(worker);
+            if (state.handed == nullptr) continue;
             state.asleep = false;
             served.push_back(worker);
         }

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <inlay/graph.hpp>
 #include <inlay/inlay.hpp>
 
@@ -62,8 +63,8 @@ void cholesky(const Runtime& runtime, const Matrix<double>& matrix, Index nb) {
 }
 
 int main(int argc, char** argv) {
-    const Index n = argc > 1 ? std::atol(argv[1]) : 2000;
-    const Index nb = argc > 2 ? std::atol(argv[2]) : 256;
+    const Index n = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 2000;
+    const Index nb = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 256;
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
     double error = 1;

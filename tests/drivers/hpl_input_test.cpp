@@ -83,6 +83,7 @@ TEST(HplInput, VariantsNestInNetlibsOrder) {
     const hpl::Input input =
         parsed(hpl_dat({{9, "1"}, {18, "2"}, {19, "2 3"}, {24, "2"}, {25, "0 1"}}));
     std::vector<std::string> codes;
+    codes.reserve(input.variant_count());
     for (Index i = 0; i < input.variant_count(); ++i)
         codes.push_back(hpl::variant_code(input.mapping, input.variant(i)));
     EXPECT_THAT(codes, ElementsAre("WC01C2R4", "WC01C3R4", "WC11C2R4", "WC11C3R4"));

@@ -22,7 +22,7 @@ protected:
         here.write(".script", script);
         const std::string command =
             "cd '" + here.path().string() + "' && timeout 120 bash .script >.out 2>.err";
-        const int status = std::system(command.c_str());
+        const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
         out = here.read(".out");
         err = here.read(".err");
         return WEXITSTATUS(status);
