@@ -5,6 +5,28 @@
 #include "codelets/scale.hpp"
 
 namespace inlay {
+namespace {
+
+/// One tile of B. Where A's entries have to be copied first, it is halved until the copy is small.
+template <class From, class To>
+void convert_into(Graph& graph, Wide<To> factor, const TiledMatrix<From>& a,
+                  const TiledMatrix<To>& b, const Strip& row, const Strip& col) {
+    const IndexSet only(Range{0, 1});
+    const IndexSet& rows = a.rows() == 1 ? only : row.indices;
+    const IndexSet& cols = a.cols() == 1 ? only : col.indices;
+    const double bytes = Shape{rows.size(), cols.size()}.entries() * sizeof(From);
+    if (bytes > graph.largest_copy() && window_on(a, rows, cols).rank != b.owner(row, col)) {
+        const bool by_rows = rows.size() > cols.size();
+        const Strip& longer = by_rows ? row : col;
+        for (const Strip& half : longer.pieces(ceil_div(longer.indices.size(), 2)))
+            convert_into(graph, factor, a, b, by_rows ? half : row, by_rows ? col : half);
+        return;
+    }
+    graph.submit(codelets::Convert<From, To>{factor},
+                 read(fetch(graph, a, rows, cols, {b.owner(row, col)})), write(b.tile(row, col)));
+}
+
+}  // namespace
 
 template <class T>
 void scale(Graph& graph, Compute<T> factor, const TiledMatrix<T>& a) {
@@ -24,14 +46,9 @@ void expand(Graph& graph, Wide<To> factor, const TiledMatrix<From>& a, const Til
     if constexpr (std::is_same_v<From, To>) {
         if (factor == 1.0 && a.shape() == b.shape()) return copy(graph, a, b);
     }
-    const IndexSet only(Range{0, 1});
     const std::vector<Strip> rows = b.row_strips();
     for (const Strip& col : b.col_strips()) {
-        for (const Strip& row : rows) {
-            const Tile<From> part = fetch(graph, a, a.rows() == 1 ? only : row.indices,
-                                          a.cols() == 1 ? only : col.indices, {b.owner(row, col)});
-            graph.submit(codelets::Convert<From, To>{factor}, read(part), write(b.tile(row, col)));
-        }
+        for (const Strip& row : rows) convert_into(graph, factor, a, b, row, col);
     }
 }
 
@@ -46,7 +63,7 @@ void conjugate_entries(Graph& graph, const TiledMatrix<T>& a) {
 
 template <class T>
 void fill_random(Graph& graph, codelets::RandomField field, const TiledMatrix<T>& a) {
-    a.for_each_tile_of(graph.rank(), [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
+    a.for_each_piece_of(graph.rank(), [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
         graph.submit(codelets::FillRandom<T>{field, row.indices, col.indices}, write(tile));
     });
 }

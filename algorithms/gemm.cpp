@@ -1,5 +1,6 @@
 #include "algorithms/gemm.hpp"
 
+#include <map>
 #include <set>
 
 #include "algorithms/column_groups.hpp"
@@ -34,8 +35,7 @@ public:
             }
         }
         // A slice that is copied must be a small part of a rank's share.
-        const bool copied = a_.grid().ranks().size() > 1 || a_.conjugated() || b_.conjugated();
-        const Index thickest = copied ? std::clamp<Index>(a_.cols() / 32, 384, 1024) : a_.cols();
+        const Index thickest = copied() ? std::clamp<Index>(a_.cols() / 32, 384, 1024) : a_.cols();
         std::vector<Range> all;
         Index begin = 0;
         for (const Index end : ends) {
@@ -48,8 +48,52 @@ public:
         return all;
     }
 
-    /// Each slice of A goes along C's process rows, and each slice of B down its process columns.
+    /// Halves C's rows, or its columns, until the copies of A's and B's slices are small.
     void keeping_c() {
+        const bool tall = copied_bytes() > graph_.largest_copy() && c_.rows() > 1;
+        const bool wide = transposed().copied_bytes() > graph_.largest_copy() && c_.cols() > 1;
+        if (!tall && !wide) return multiply_slices();
+        const Index extent = tall ? c_.rows() : c_.cols();
+        for (const Range half : {Range{0, extent / 2}, Range{extent / 2, extent}}) {
+            const Range rows = tall ? half : c_.all_rows();
+            const Range cols = tall ? c_.all_cols() : half;
+            Multiplication(graph_, product_, a_.row_range(rows), b_.col_range(cols),
+                           c_.sub(rows, cols))
+                .keeping_c();
+        }
+    }
+
+    /// B's rows go to the tiles of A that they multiply, and each rank sums its products before
+    /// it adds them to C.
+    void keeping_a() {
+        scale(graph_, product_.beta, c_);
+        for (const Strip& col : c_.col_strips()) add_to_columns(col.indices);
+    }
+
+private:
+    [[nodiscard]] bool copied() const {
+        return a_.grid().ranks().size() > 1 || a_.conjugated() || b_.conjugated();
+    }
+
+    /// The most that a rank holds in copies of one slice of A.
+    [[nodiscard]] double copied_bytes() const {
+        if (a_.shape().entries() * sizeof(In) <= graph_.largest_copy()) return 0;
+        const bool sent = a_.grid().ranks().size() > 1;
+        const std::vector<Strip> rows = c_.row_strips();
+        double most = 0;
+        for (const Range& slice : slices()) {
+            std::map<int, double> by_process_row;
+            for (const Strip& row : rows) {
+                if (!sent && !window_on(a_, row.indices, slice).empty()) continue;
+                by_process_row[row.process] += Shape{row.indices.size(), slice.size()}.entries();
+                most = std::max(most, by_process_row[row.process]);
+            }
+        }
+        return most * sizeof(In);
+    }
+
+    /// Each slice of A goes along C's process rows, and each slice of B down its process columns.
+    void multiply_slices() {
         const std::vector<Strip> rows = c_.row_strips();
         const std::vector<Range> inner = slices();
         for (const std::vector<Strip>& cols : column_groups(graph_, a_, c_)) {
@@ -72,14 +116,6 @@ public:
         }
     }
 
-    /// B's rows go to the tiles of A that they multiply, and each rank sums its products before
-    /// it adds them to C.
-    void keeping_a() {
-        scale(graph_, product_.beta, c_);
-        for (const Strip& col : c_.col_strips()) add_to_columns(col.indices);
-    }
-
-private:
     void multiply(const Tile<In>& a, const Tile<In>& b, Factor beta, const Tile<Out>& c) {
         codelets::Gemm<In, Out> codelet{product_};
         codelet.product.beta = beta;

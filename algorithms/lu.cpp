@@ -90,8 +90,8 @@ private:
         const Distribution& spread = a_.store()->distribution();
         const Shape local{spread.rows.extent_of(me.row),
                           grouped() ? groups_.back().size() : spread.cols.extent_of(me.col)};
-        const double entries =
-            lu_window_entries(a_.rows(), width_, local, spread.rows.strips().size() > 1);
+        const double entries = lu_window_entries(a_.rows(), std::min(width_, order_), local,
+                                                 spread.rows.strips().size() > 1);
         const double half_copies = updates_ == Precision::fp16 ? entries : 0;
         const double kept_pivots = grouped() ? PanelPivots::columns * sizeof(int) * order_ : 0;
         graph_.set_window(std::size_t((entries + half_copies) * sizeof(T) + kept_pivots));

@@ -34,8 +34,8 @@ private:
     std::vector<std::shared_future<void>> arrivals_;
 };
 
-/// P A = L U with partial pivoting, in place, as LAPACK's getrf. A's column strips are single
-/// blocks, and each is a panel. Only floats take `updates` below their own precision, and for FP16
+/// P A = L U with partial pivoting, in place, as LAPACK's getrf. Each of A's column blocks is a
+/// panel. Only floats take `updates` below their own precision, and for FP16
 /// the 1-norms of their columns must be near 1.
 template <class T>
 std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,

@@ -25,7 +25,8 @@ Index best_panel_width(Index order, RowOfWorkers workers) {
         const double columns = double(order) / workers.gpus;
         // A small matrix is done so soon that the cost of launching its tasks counts too.
         const double for_few_tasks = std::min(1024.0, columns / 8);
-        return nearest_multiple(std::max(6 * std::sqrt(columns), for_few_tasks), 256, 2048);
+        return nearest_multiple(
+            workers.width_factor * std::max(6 * std::sqrt(columns), for_few_tasks), 256, 2048);
     }
     constexpr double columns_per_core = 5;  // fewer, and the chain of panels sets the time
     const double for_all_cores = double(order) / (columns_per_core * std::max(workers.cores, 1));
@@ -44,7 +45,8 @@ Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
 
 Index best_mixed_width(Index order, RowOfWorkers workers) {
     if (workers.gpus == 0) return best_panel_width(order, workers);
-    return nearest_multiple(11.5 * std::sqrt(double(order) / workers.gpus), 256, 3072);
+    return nearest_multiple(workers.width_factor * 11.5 * std::sqrt(double(order) / workers.gpus),
+                            256, 3072);
 }
 
 Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes) {

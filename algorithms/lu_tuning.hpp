@@ -10,7 +10,8 @@ constexpr Index widest_panel = 4096;
 /// The workers that share a matrix's columns: those of one process row.
 struct RowOfWorkers {
     int cores = 0;
-    int gpus = 0;  ///< If there are any, the cores do not count.
+    int gpus = 0;             ///< If there are any, the cores do not count.
+    double width_factor = 1;  ///< Of the GPUs.
 };
 
 /// The panel width at which LU of this order runs fastest.

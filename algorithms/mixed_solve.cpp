@@ -18,9 +18,7 @@ namespace {
 /// The powers of two that bring each row's 1-norm just below 1.
 template <class T>
 Column scales_for_rows(Graph& graph, const TiledMatrix<T>& a) {
-    const auto pending = norm(graph, Norm::infinity, a);
-    graph.wait();
-    Column scales = pending->row_sums(graph.ranks());
+    Column scales = row_sums(graph, a);
     for (double& scale : scales) {
         constexpr int widest_exponent = 1000;
         int exponent = 0;

@@ -1,5 +1,6 @@
 #include "algorithms/solve.hpp"
 
+#include <map>
 #include <numeric>
 
 #include "algorithms/row_exchange.hpp"
@@ -16,14 +17,23 @@ std::vector<RowExchange::Swap> in_order(const Swaps& swaps) {
     return list;
 }
 
-std::vector<codelets::RowMove> net_moves(const Swaps& swaps, Index rows) {
-    std::vector<int> origin(rows);
-    std::iota(origin.begin(), origin.end(), 0);
-    for (const auto& [row, other] : in_order(swaps)) std::swap(origin[row], origin[other]);
+std::vector<codelets::RowMove> net_moves(const Swaps& swaps) {
+    const Range top{swaps.first, swaps.first + std::ssize(swaps.rows)};
+    std::vector<int> origin_in_top(top.size());
+    std::iota(origin_in_top.begin(), origin_in_top.end(), int(top.begin));
+    std::map<Index, int> origin_elsewhere;
+    const auto origin = [&](Index row) -> int& {
+        return row >= top.begin && row < top.end
+                   ? origin_in_top[row - top.begin]
+                   : origin_elsewhere.try_emplace(row, int(row)).first->second;
+    };
+    for (const auto& [row, other] : in_order(swaps)) std::swap(origin(row), origin(other));
     std::vector<codelets::RowMove> moves;
-    for (int row = 0; row < rows; ++row) {
-        if (origin[row] != row) moves.push_back({origin[row], row});
-    }
+    const auto add_move = [&](Index row) {
+        if (origin(row) != row) moves.push_back({origin(row), int(row)});
+    };
+    for (Index row = top.begin; row < top.end; ++row) add_move(row);
+    for (const auto& [row, from] : origin_elsewhere) add_move(row);
     return moves;
 }
 
@@ -39,7 +49,7 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
         return;
     }
     const codelets::PermuteRows<T> permute{
-        std::make_shared<std::vector<codelets::RowMove>>(net_moves(swaps, a.rows()))};
+        std::make_shared<std::vector<codelets::RowMove>>(net_moves(swaps))};
     for (const Strip& col : a.col_strips()) {
         modify(graph, a, a.all_rows(), col.indices, a.owner(rows.front(), col),
                [&](const Tile<T>& tile) { graph.submit(permute, readwrite(tile)); });

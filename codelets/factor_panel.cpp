@@ -1,7 +1,6 @@
 #include "codelets/factor_panel.hpp"
 
-#include <limits>
-
+#include "codelets/division.hpp"
 #include "codelets/trsm.hpp"
 #include "codelets/vendor/blas.hpp"
 
@@ -12,11 +11,11 @@ constexpr Index panel_leaf = 8;  // such columns of a tall panel still fit in a 
 
 template <class T>
 void divide(T* column, Index count, T pivot) {
-    if (std::abs(pivot) >= std::numeric_limits<Real<T>>::min()) {
+    if (has_reciprocal(std::abs(pivot))) {
         const T reciprocal = T(1) / pivot;
         for (Index i = 0; i < count; ++i) column[i] *= reciprocal;
     } else {
-        for (Index i = 0; i < count; ++i) column[i] /= pivot;
+        for (Index i = 0; i < count; ++i) column[i] = quotient(column[i], pivot);
     }
 }
 

@@ -1,7 +1,6 @@
 #include "codelets/trsm.hpp"
 
-#include <limits>
-
+#include "codelets/division.hpp"
 #include "codelets/vendor/blas.hpp"
 
 namespace inlay::codelets {
@@ -9,11 +8,11 @@ namespace {
 
 constexpr Index leaf = 64;  // OpenBLAS's TRSM kernels reach about half of its GEMM rate
 
-/// Optimised libraries multiply by the diagonal's reciprocals, which overflow for subnormals.
+/// Optimised libraries multiply by the diagonal's reciprocals, whatever their size.
 template <class T>
 bool has_reciprocals(Block<const T> a) {
     for (Index i = 0; i < a.rows; ++i) {
-        if (std::abs(a(i, i)) < std::numeric_limits<Real<T>>::min()) return false;
+        if (!has_reciprocal(std::abs(a(i, i)))) return false;
     }
     return true;
 }
@@ -25,7 +24,7 @@ void substitute_by_division(Triangle triangle, Block<const T> a, Block<T> b) {
     };
     for (Index col = 0; col < b.cols; ++col) {
         for (Index step = 0; step < a.rows; ++step) {
-            const T x = b(at(step), col) /= a(at(step), at(step));
+            const T x = b(at(step), col) = quotient(b(at(step), col), a(at(step), at(step)));
             for (Index later = step + 1; later < a.rows; ++later) {
                 b(at(later), col) -= a(at(later), at(step)) * x;
             }

@@ -1,7 +1,8 @@
 add_library(inlay_drivers STATIC
-    common/analysis.cpp common/hpl_system.cpp common/layout.cpp common/machine.cpp common/process.cpp
-    hpl/campaign.cpp hpl/input.cpp hpl/monitor.cpp hpl/options.cpp hpl/plan.cpp hpl/report.cpp
-    hpl/results.cpp hpl/values.cpp)
+    common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
+    common/machine.cpp common/process.cpp
+    hpl/campaign.cpp hpl/input.cpp hpl/labels.cpp hpl/monitor.cpp hpl/options.cpp hpl/plan.cpp
+    hpl/report.cpp hpl/results.cpp hpl/values.cpp)
 target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11)
 # Nothing here is timed, and the option and JSON libraries are slow to optimise.
 target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)

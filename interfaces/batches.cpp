@@ -147,6 +147,31 @@ private:
 };
 
 template <class In, class Out>
+Future<> prepare_regular(Call& call, const BatchedProduct<In, Out>& product, Index chunk,
+                         Math math) {
+    call.note_math(math);
+    const Tiling tiling{.tile = {Axis::all_blocks, chunk}, .insist = true, .exact = true};
+    const auto a = call.tiled<In>(call.arguments()[0], tiling);
+    const auto b = call.tiled<In>(call.arguments()[1], tiling);
+    const auto c = call.tiled<Out>(call.arguments()[2], tiling);
+    return Future<>(call.start([=](Graph& graph) { product.on_matrices(graph, a, b, c); }));
+}
+
+template <class In, class Out>
+Future<> prepare_listed(Call& call, const BatchedProduct<In, Out>& product,
+                        std::shared_ptr<const BatchPlan::Listing> listing, int gpu, Math math) {
+    require(gpu == no_gpu || call.rounding() == FE_TONEAREST,
+            "a list of matrices on a GPU can only be rounded to nearest");
+    call.note_math(math);
+    call.uses_by_address(listing->hull);
+    return Future<>(call.start([=](Graph& graph) {
+        if (gpu == no_gpu && graph.has_gpus()) return product.through_packed_copies(graph, listing);
+        graph.require_gpu(gpu);
+        product.where_they_are(graph, *listing);
+    }));
+}
+
+template <class In, class Out>
 Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
                       const BatchView& b, Compute<Out> beta, const BatchView& c, Math math) {
     const auto prepare = [&](const auto& step) {
@@ -156,7 +181,7 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
             fail(error.fault(), "gemm: {}", error.what());
         }
     };
-    const Engine& engine = runtime.session()->engine;
+    const Engine& engine = usable_session(runtime)->engine;
     BatchPlan plan = prepare([&] { return BatchPlan(engine, a, b, c); });
     const auto item_of = [&](int operand) { return plan.item(operand).view; };
     if (plan.count() == 1) {
@@ -167,34 +192,16 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
     const Index chunk = items_per_task(engine, plan);
     const BatchedProduct<In, Out> product(
         plan, {alpha, beta, a.first.conjugated, b.first.conjugated, math}, chunk);
-    const auto unchecked = [](const Call::Arguments& /*all*/) {};
-
     if (const auto matrices = plan.as_matrices()) {
-        const auto call = std::make_shared<Call>(runtime, "gemm", *matrices, unchecked);
-        call->note_math(math);
-        const Tiling tiling{.tile = {Axis::all_blocks, chunk}, .insist = true};
-        const auto all_a = call->template tiled<In>(call->arguments()[0], tiling);
-        const auto all_b = call->template tiled<In>(call->arguments()[1], tiling);
-        const auto all_c = call->template tiled<Out>(call->arguments()[2], tiling);
-        call->start([=](Graph& graph) { product.on_matrices(graph, all_a, all_b, all_c); });
-        return Future<>(call);
+        return Call::make(runtime, "gemm", *matrices, prepare_regular<In, Out>, PerRank(product),
+                          PerRank(chunk), PerRank(math));
     }
-
     const auto listing =
         prepare([&] { return std::make_shared<const BatchPlan::Listing>(plan.list()); });
-    const int gpu = plan.item(2).home.gpu;
-    const auto call = std::make_shared<Call>(
-        runtime, "gemm", plan.count() > 0 ? Call::Arguments{plan.item(2)} : Call::Arguments{},
-        unchecked);
-    call->note_math(math);
-    call->claim(listing->hull);
-
-    call->start([=](Graph& graph) {
-        if (gpu == no_gpu && graph.has_gpus()) return product.through_packed_copies(graph, listing);
-        graph.require_gpu(gpu);
-        product.where_they_are(graph, *listing);
-    });
-    return Future<>(call);
+    return Call::make(runtime, "gemm",
+                      plan.count() > 0 ? Call::Arguments{plan.item(2)} : Call::Arguments{},
+                      prepare_listed<In, Out>, PerRank(product), PerRank(listing),
+                      PerRank(plan.item(2).home.gpu), PerRank(math));
 }
 
 #define INSTANTIATE(In, Out)                                                                  \

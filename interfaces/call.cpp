@@ -1,117 +1,20 @@
+// A call from the ranks' agreement to its end. interfaces/registry.hpp states the order of calls.
+
 #include "interfaces/call.hpp"
 
 #include <algorithm>
 
 #include "inlay/factorization.hpp"
 #include "interfaces/pinning.hpp"
+#include "interfaces/tiling.hpp"
 #include "runtime/error.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/host_process.hpp"
 
 namespace inlay::detail {
-namespace {
-
-std::shared_ptr<Session> usable_session(const Runtime& runtime) {
-    require(runtime.session() != nullptr, "the runtime has been moved from");
-    require(!runtime.session()->forked(), "a runtime cannot be used in a forked child");
-    return runtime.session();
-}
-
-Graph::Span span_of(const Call::Arguments& arguments) {
-    const bool collective =
-        std::any_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::distributed));
-    return collective ? Graph::Span::all_ranks : Graph::Span::this_rank;
-}
-
-/// All that ranks must agree on, lest they wait for messages that never come.
-std::string outline(const char* routine, const Call::Arguments& arguments) {
-    std::string text = routine;
-    for (const Argument& argument : arguments) {
-        const BlockCyclic& spread = argument.view.spread.value();
-        text += fmt::format(
-            "; {} in blocks of {} x {}, on a {} x {} grid by {} from ({}, {}), stored by {}",
-            argument.described(), spread.row_block, spread.col_block, spread.grid_rows,
-            spread.grid_cols, spread.rank_order == Layout::row_major ? "rows" : "columns",
-            (spread.first_row + argument.view.blocks_above) % spread.grid_rows,
-            (spread.first_col + argument.view.blocks_to_the_left) % spread.grid_cols,
-            argument.view.layout == Layout::row_major ? "rows" : "columns");
-    }
-    return text;
-}
-
-}  // namespace
-
-Call::Call(const Runtime& runtime, const char* routine, Arguments arguments,
-           const std::function<void(const Arguments&)>& check)
-    : session_(usable_session(runtime)),
-      routine_(routine),
-      arguments_(std::move(arguments)),
-      graph_(session_->engine, span_of(arguments_)),
-      loads_(session_->engine, Graph::Span::this_rank),
-      order_(session_->mutex, std::defer_lock) {
-    try {
-        check_arguments(check);
-    } catch (const Error& error) {
-        fail(error.fault(), "{}: {}", routine, error.what());
-    }
-    double bytes = 0;
-    for (const Argument& argument : arguments_) {
-        bytes += argument.local_bytes();
-        if (!argument.on_gpu()) host_bytes_ += argument.local_bytes();
-    }
-    if (host_bytes_ > 0) session_->engine.refresh_gpu_memory();
-    constexpr double workspace_share = 0.12;
-    constexpr double least_window = 8 << 20;
-    graph_.set_window(std::min(std::size_t(std::max(least_window, workspace_share * bytes)),
-                               Lodging::left_for_temporaries(session_->engine.least_gpu_memory())));
-    prepare_for_transfers(loads_);
-    if (graph_.has_gpus() && host_bytes_ > 0.85 * double(graph_.gpu_memory()))
-        graph_.set_lodging(std::make_shared<Lodging>(session_->engine.least_gpu_memory()));
-}
-
-void Call::check_arguments(const std::function<void(const Arguments&)>& check) {
-    ranks().agree([&] {
-        for (Argument& argument : arguments_) {
-            require(argument.distributed() == arguments_.front().distributed(),
-                    "one of {} and {} is distributed, and the other is not",
-                    arguments_.front().name, argument.name);
-            argument.resolve(session_->engine);
-        }
-        check(arguments_);
-        for (const Argument& written : arguments_) {
-            for (const Argument& other : arguments_) {
-                require(written.mode == Mode::read || &other == &written ||
-                            !written.footprint().overlaps(other.footprint()),
-                        "{} is written, and overlaps {}", written.name, other.name);
-            }
-        }
-        if (graph_.has_gpus() && std::any_of(arguments_.begin(), arguments_.end(),
-                                             std::mem_fn(&Argument::needs_stream))) {
-            await_callers_stream_ = gpu::mark(session_->callers_stream);
-        }
-    });
-    if (ranks().size() == 1) return;
-    const std::string mine = outline(routine_, arguments_);
-    const std::string first = ranks().broadcast(mine);
-    ranks().agree([&] {
-        require(mine == first, "the ranks disagree: this one has '{}', and rank 0 has '{}'", mine,
-                first);
-    });
-}
-
-void Call::reserve(std::size_t bytes) {
-    ranks().agree([&] {
-        for (const Argument& argument : arguments_) {
-            if (!argument.on_gpu() || session_->engine.pool(argument.home.gpu).reserve(bytes))
-                continue;
-            fail(Fault::out_of_memory,
-                 "{}: there is no room for {} of workspace on the GPU that holds {}", routine_,
-                 format_bytes(double(bytes)), argument.name);
-        }
-    });
-}
 
 void Call::take_turn() {
     if (order_) return;
+    agree();
     order_.lock();
     if (graph_.lodging() == nullptr) return;
     // Tiles that come and go many times are worth pinning where they are.
@@ -120,94 +23,118 @@ void Call::take_turn() {
         if (argument.pageable) pageable.push_back(argument.footprint());
     }
     to_pin_ = pages_of(pageable);
-    for (const Footprint& pages : to_pin_) claim(pages);
+    for (const Footprint& pages : to_pin_) uses_by_address(pages);
 }
 
-Resident& Call::admit(const Argument& argument, const Tiling& tiling) {
+Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
     take_turn();
-    auto resident = session_->registry.find(argument, tiling);
-    if (!resident) {
-        // A mirrored tile that had to leave the GPU would be a second copy on the host.
-        const bool mirrored = argument.pageable && graph_.lodging() == nullptr &&
-                              argument.local_bytes() >= session_->least_mirrored_bytes;
-        resident = std::make_shared<Resident>(session_->engine, argument, tiling, mirrored);
+    const Tiling tiling = with_few_tiles(argument, wanted);
+    // The claim on pinned pages retires all that is registered on them.
+    std::vector<Registry::Entry> known;
+    if (to_pin_.empty()) known = session_->registry.at(argument.footprint());
+    for (const Use& use : uses_) {
+        if (use.mode == Mode::read && argument.mode == Mode::read)
+            known.push_back(use.registration);
     }
-    use(resident, argument.mode);
-    return *resident;
-}
-
-void Call::claim(Footprint footprint) {
-    take_turn();
-    use(std::make_shared<Resident>(footprint), Mode::readwrite);
-}
-
-void Call::use(std::shared_ptr<Resident> resident, Mode mode) {
-    session_->registry.claim(resident, mode, graph_.ledger(), handovers_);
-    residents_.push_back(std::move(resident));
-}
-
-void Call::start(std::function<void(Graph&)> submit) {
-    ticket_ = session_->submitter.enqueue([this, submit = std::move(submit)] {
-        try {
-            submit_now(submit);
-        } catch (const Error& error) {
-            graph_.ledger()->record_failure(error);
-        } catch (const std::exception& error) {
-            graph_.ledger()->record_failure({Fault::task, error.what()});
-            ranks().end_job_unless_alone(error.what());
-        }
+    const auto shared = std::find_if(known.begin(), known.end(), [&](const auto& registration) {
+        return registration->serves(argument, tiling);
     });
-    if (order_) order_.unlock();
+    // A mirrored tile that had to leave the GPU would be a second copy on the host.
+    const bool mirrored = argument.pageable && graph_.lodging() == nullptr &&
+                          rounding() == FE_TONEAREST &&
+                          argument.local_bytes() >= session_->least_mirrored_bytes;
+    uses_.push_back({shared != known.end() ? *shared
+                                           : std::make_shared<Registration>(
+                                                 session_->engine, argument, tiling, mirrored),
+                     argument.mode});
+    return *uses_.back().registration;
 }
 
-void Call::submit_now(const std::function<void(Graph&)>& submit) {
-    if (await_callers_stream_) await_callers_stream_();
-    for (const auto& [resident, users] : std::exchange(handovers_, {})) {
-        for (const auto& user : users) user->drain();
-        resident->write_back(session_->engine);
-    }
-    for (const auto& resident : residents_) resident->load_through(loads_);
-    if (to_pin_.empty()) return submit(graph_);
+void Call::uses_by_address(Footprint footprint) {
+    take_turn();
+    uses_.push_back({std::make_shared<Registration>(footprint, graph_.ledger()), Mode::readwrite});
+}
 
+std::shared_ptr<Call> Call::start(std::function<void(Graph&)> submit) {
+    take_turn();
+    std::function<void()> turn = [this, submit = std::move(submit)] { submit_in_turn(submit); };
+    ticket_ = session_->submitter.next_ticket();
+    for (const auto& [registration, mode] : uses_)
+        session_->registry.claim(registration, mode, ticket_, handovers_);
+    session_->submitter.enqueue(std::move(turn));
+    if (writes_pivots_) session_->last_to_write_pivots = ticket_;
+    order_.unlock();
+    return shared_from_this();
+}
+
+void Call::attempt(const std::function<void()>& step) {
+    try {
+        step();
+    } catch (...) {
+        graph_.ledger()->record_failure(current_error());
+    }
+}
+
+void Call::submit_in_turn(const std::function<void(Graph&)>& submit) {
+    const RoundingScope callers_mode(rounding());
+    Engine& engine = session_->engine;
+    if (await_callers_stream_) attempt(await_callers_stream_);
+    for (const Registry::Handover& earlier : std::exchange(handovers_, {})) {
+        attempt([&] {
+            earlier.retires ? earlier.registration->retire(engine)
+                            : earlier.registration->write_back(engine);
+        });
+    }
     // Later calls wait their turn until the memory is unpinned, so none has a copy under way then.
     const Pinning pinning(to_pin_);
-    const std::shared_ptr<void> drained(nullptr, [this](void*) { graph_.drain(); });
-    submit(graph_);
-    for (const auto& resident : residents_) resident->write_back(session_->engine);
-}
-
-// What a later call writes too is left to that call.
-void Call::bring_home(Resident& resident) {
-    std::unique_lock lock(session_->mutex);
-    if (!Registry::last_written_by(resident, *graph_.ledger())) return;
-    lock.unlock();
     try {
-        resident.write_back(session_->engine);
-    } catch (const Error& error) {
+        std::vector<std::unique_lock<std::mutex>> writing;
+        for (const auto& [registration, mode] : uses_) {
+            registration->load_through(loads_);
+            if (mode != Mode::read) writing.push_back(registration->lock_for_writing());
+        }
+        submit(graph_);
+    } catch (const SharedError& error) {
         graph_.ledger()->record_failure(error);
+    } catch (...) {
+        const Error error = current_error();
+        graph_.ledger()->record_failure(graph_.has_written() ? Error(Fault::task, error.what())
+                                                             : error);
+        ranks().end_job_unless_alone(error.what());
+    }
+    if (to_pin_.empty()) return;
+    for (const Use& use : uses_) {
+        if (use.registration->store()) attempt([&] { use.registration->write_back(engine); });
     }
     graph_.drain();
-    lock.lock();
-    Registry::release(resident, *graph_.ledger());
+    for (const Use& use : uses_) use.registration->await_prefetches();
+}
+
+void Call::bring_home(const Registry::Entry& registration) {
+    std::unique_lock lock(session_->mutex);
+    if (!session_->registry.last_written_by(registration, ticket_)) return;
+    lock.unlock();
+    attempt([&] { registration->write_back(session_->engine); });
 }
 
 void Call::finish() {
+    const RoundingScope no_traps;
     session_->submitter.wait_for(ticket_);
     // To sleep and be woken would add half again to a short call on the GPU.
     constexpr double short_call = 0.5e-3;
     if (host_bytes_ == 0) graph_.ledger()->poll_for(short_call);
-    for (const auto& resident : residents_) bring_home(*resident);
+    for (const Use& use : uses_) bring_home(use.registration);
     graph_.drain();
     loads_.drain();
     graph_.set_lodging(nullptr);
-    residents_.clear();
+    for (const Use& use : std::exchange(uses_, {})) session_->release(use.registration);
     try {
         ranks().agree([&] {
             loads_.ledger()->throw_if_failed();
             graph_.ledger()->throw_if_failed();
         });
     } catch (const Error& error) {
-        fail(error.fault(), "{}: {}", routine_, error.what());
+        throw SharedError(error.fault(), fmt::format("{}: {}", routine_, error.what()));
     }
 }
 
@@ -217,23 +144,35 @@ void Call::note_math(Math math) const {
     }
 }
 
+void require_outside_task() {
+    require(!host_process::inside_task(),
+            "a task cannot make a call or wait for one: that would hold up its worker");
+}
+
 void finish(Call& call) {
-    if (call.session().forked()) {
+    if (const char* const place = call.session().without_workers()) {
         // Destroying it would wait for threads that are gone.
         static auto& abandoned = *new std::vector<std::shared_ptr<Call>>;
         abandoned.push_back(call.shared_from_this());
-        fail(Fault::invalid_argument, "a call cannot be waited for in a forked child");
+        fail(Fault::invalid_argument, "a call cannot be waited for {}", place);
     }
     call.finish();
 }
 
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view) {
-    Session& session = *runtime.session();
+    const std::shared_ptr<Session>& session = runtime.session();
     Argument argument{"A", view};
-    argument.resolve(session.engine);
-    if (argument.on_gpu() || session.engine.gpu_count() == 0) return nullptr;
-    const std::scoped_lock lock(session.mutex);
-    return session.registry.latest_of(argument);
+    argument.resolve(session->engine);
+    if (argument.on_gpu() || session->engine.gpu_count() == 0) return nullptr;
+    std::unique_lock lock(session->mutex);
+    const std::vector<Registry::Entry> kept = session->registry.at(argument.footprint());
+    for (const Registry::Entry& registration : kept) session->registry.hold(registration);
+    lock.unlock();
+    return {nullptr, [session, kept](void* /*nothing*/) {
+                if (session->without_workers() != nullptr) return;
+                const auto awake = session->engine.keep_awake();
+                for (const Registry::Entry& registration : kept) session->release(registration);
+            }};
 }
 
 }  // namespace inlay::detail

@@ -48,12 +48,16 @@ public:
 
     void densify(Graph& graph, const TiledMatrix<T>& b) const {
         using Entries = std::vector<codelets::SparseEntry<T>>;
-        const std::vector<Place> row_places = places(b.row_strips(), b.rows());
-        const std::vector<Place> col_places = places(b.col_strips(), b.cols());
+        const std::vector<Strip> rows = b.row_strips();
+        const std::vector<Strip> cols = b.col_strips();
+        const StripFinder find_row(rows);
+        const StripFinder find_col(cols);
         std::map<std::pair<Index, Index>, Entries> by_tile;
-        for (const auto& [row, col, value] : entries_) {
-            by_tile[{row_places[row].strip, col_places[col].strip}].push_back(
-                {row_places[row].index, col_places[col].index, value});
+        for (const auto& entry : entries_) {
+            const StripFinder::Place row = find_row(entry.row);
+            const StripFinder::Place col = find_col(entry.col);
+            by_tile[{rows[row.strip].number, cols[col.strip].number}].push_back(
+                {int(row.index), int(col.index), entry.value});
         }
         b.for_each_tile_of(graph.rank(),
                            [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
@@ -64,30 +68,16 @@ public:
     }
 
 private:
-    struct Place {
-        Index strip;
-        int index;
-    };
-
-    static std::vector<Place> places(const std::vector<Strip>& strips, Index extent) {
-        std::vector<Place> all(extent);
-        for (const Strip& strip : strips) {
-            std::vector<Index> indices;
-            strip.indices.list_into(indices);
-            for (int i = 0; i < std::ssize(indices); ++i) all[indices[i]] = {strip.number, i};
-        }
-        return all;
-    }
-
     template <class Item>
     static std::vector<Item> read_array(const Session& session, const char* name, const Item* data,
                                         Range range) {
         if (range.empty()) return {};
         require(data != nullptr, "{} is null", name);
-        if (gpu::locate(data).kind == gpu::Address::Kind::pageable)
+        const gpu::Address address = gpu::locate(data);
+        if (address.kind == gpu::Address::Kind::pageable)
             return {data + range.begin, data + range.end};
         std::vector<Item> copy(range.size());
-        gpu::mark(session.callers_stream)();
+        gpu::mark(session.callers_stream, {address.device})();
         gpu::copy_to_host(copy.data(), data + range.begin, copy.size() * sizeof(Item));
         return copy;
     }

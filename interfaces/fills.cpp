@@ -9,17 +9,19 @@
 #include "interfaces/mirror.hpp"
 #include "interfaces/tiling.hpp"
 #include "runtime/error.hpp"
+#include "runtime/float_mode.hpp"
 #include "runtime/host_memory.hpp"
 
 namespace inlay {
 namespace detail {
 
 View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread,
-              std::size_t entry_bytes) {
-    const Engine& engine = runtime.session()->engine;
+              std::size_t entry_bytes, const char* type) {
+    const Engine& engine = usable_session(runtime)->engine;
     Argument made{"the new matrix", {nullptr, 0, 0, 1, Layout::column_major, entry_bytes, spread}};
     View& view = made.view;
-    engine.ranks().agree([&] {
+    std::optional<Error> refusal;
+    try {
         made.resolve(engine);
         view.rows = rows;
         view.cols = cols;
@@ -35,31 +37,15 @@ View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic&
         if (!view.owner)
             fail(Fault::out_of_memory, "there is no room for a rank's {} of {}",
                  format_bytes(bytes), made.name);
-    });
+    } catch (...) {
+        refusal = current_error();
+    }
+    Agreement agreement("distributed");
+    agreement.add("the type", type);
+    agreement.add("the shape", fmt::format("{} x {}", rows, cols));
+    agreement.add("the distribution", text_of(spread));
+    agreement.settle(engine.ranks(), refusal);
     return view;
-}
-
-View on_root(const Runtime& runtime, const View& local, int root, const View& like) {
-    View spread =
-        runtime.rank() == root
-            ? local
-            : View{nullptr, like.rows, like.cols, 1, Layout::column_major, local.entry_bytes};
-    runtime.session()->engine.ranks().agree([&] {
-        require(root >= 0 && root < runtime.rank_count(), "there is no rank {}", root);
-        require(!spread.spread, "the matrix on rank {} must be a local one", root);
-    });
-    const std::string layout = runtime.session()->engine.ranks().all_gather(
-        {char(spread.layout), char(spread.conjugated)})[root];
-    spread.layout = Layout(layout[0]);
-    spread.conjugated = layout[1] != 0;
-    spread.spread = {std::max<Index>(1, like.rows),
-                     std::max<Index>(1, like.cols),
-                     1,
-                     runtime.rank_count(),
-                     Layout::row_major,
-                     0,
-                     root};
-    return spread;
 }
 
 }  // namespace detail
@@ -67,78 +53,98 @@ View on_root(const Runtime& runtime, const View& local, int root, const View& li
 namespace async {
 namespace {
 
+using detail::Agreed;
 using detail::Call;
+using detail::PerRank;
 
 template <class T>
-auto sweep(
-    const Runtime& runtime, const char* routine, const detail::Argument& argument,
-    const std::function<void()>& check = [] {}) {
-    auto call = std::make_shared<Call>(runtime, routine, Call::Arguments{argument},
-                                       [&](const auto&) { check(); });
-    const detail::Argument& only = call->arguments().front();
-    return std::pair(call, call->template tiled<T>(only, tiling_for_sweep(*call, only)));
+TiledMatrix<T> only_matrix(Call& call) {
+    const detail::Argument& only = call.arguments().front();
+    return call.tiled<T>(only, tiling_for_sweep(call, only));
+}
+
+template <class T>
+Future<double> prepare_norm(Call& call, Norm kind) {
+    const auto pending = std::make_shared<std::shared_ptr<const PendingNorm>>();
+    const auto submit = [pending, kind, a = only_matrix<T>(call)](Graph& graph) {
+        *pending = inlay::norm(graph, kind, a);
+    };
+    return Future<double>(call.start(submit),
+                          [pending, ranks = call.ranks(), rounding = call.rounding()] {
+                              const RoundingScope calls_own(rounding);
+                              return (*pending)->value(ranks);
+                          });
+}
+
+template <class T>
+Future<> prepare_fill(Call& call, std::shared_ptr<const std::function<T(Index, Index)>> entry) {
+    require(bool(*entry), "there is no function");
+    return Future<>(call.start([entry, a = only_matrix<T>(call)](Graph& graph) {
+        graph.set_users_code();
+        a.for_each_piece_of(graph.rank(),
+                            [&](const Tile<T>& piece, const Strip& row, const Strip& col) {
+                                const auto work = [entry, row, col](Block<T> block) {
+                                    std::vector<Index> indices;
+                                    row.indices.list_into(indices);
+                                    col.indices.list_into(indices);
+                                    block.for_each([&](Index i, Index j) {
+                                        block(i, j) = (*entry)(indices[i], indices[block.rows + j]);
+                                    });
+                                };
+                                detail::on_a_core(graph, write(piece), work, "fill");
+                            });
+    }));
+}
+
+template <class T>
+Future<> prepare_fill_random(Call& call, Random random) {
+    require(std::isfinite(random.offset) && std::isfinite(random.scale) && random.scale >= 0,
+            "the range or deviation must be finite and not negative, and is {} from {}",
+            random.scale, random.offset);
+    const codelets::RandomField field{random.seed, random.kind == Random::Kind::normal,
+                                      random.offset, random.scale};
+    return Future<>(call.start(
+        [field, a = only_matrix<T>(call)](Graph& graph) { inlay::fill_random(graph, field, a); }));
+}
+
+template <class T, class Int>
+Future<> prepare_slice(Call& call, Csr<T, Int> a, Range rows, Range cols) {
+    call.declare(Agreed("the rows of A", a.rows));
+    call.declare(Agreed("the columns of A", a.cols));
+    const auto entries = std::make_shared<const detail::CsrRows<T>>(call.session(), a, rows, cols);
+    const detail::Argument& b = call.arguments().front();
+    require(b.shape() == Shape{rows.size(), cols.size()}, "{}, and the slice is {} x {}",
+            b.described(), rows.size(), cols.size());
+    return Future<>(call.start(
+        [entries, dense = only_matrix<T>(call)](Graph& graph) { entries->densify(graph, dense); }));
 }
 
 }  // namespace
 
 template <Scalar T>
 Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
-    const auto [call, matrix] = sweep<T>(runtime, "norm", detail::input("A", a));
-    const auto pending = std::make_shared<std::shared_ptr<const PendingNorm>>();
-    call->start([pending, kind, tiled = matrix](Graph& graph) {
-        *pending = inlay::norm(graph, kind, tiled);
-    });
-    return Future<double>(call,
-                          [pending, ranks = call->ranks()] { return (*pending)->value(ranks); });
+    return Call::make(runtime, "norm", {detail::input("A", a)}, prepare_norm<T>,
+                      Agreed("the kind of norm", kind));
 }
 
 template <Entry T>
 Future<> fill(const Runtime& runtime, const Matrix<T>& a,
               std::type_identity_t<std::function<T(Index, Index)>> entry) {
-    const auto [call, matrix] = sweep<T>(runtime, "fill", detail::output("A", a),
-                                         [&] { require(bool(entry), "there is no function"); });
-    call->start([tiled = matrix,
-                 shared = std::make_shared<decltype(entry)>(std::move(entry))](Graph& graph) {
-        tiled.for_each_tile_of(
-            graph.rank(), [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
-                detail::on_a_core(graph, write(tile), [shared, row, col](Block<T> block) {
-                    std::vector<Index> indices;
-                    row.indices.list_into(indices);
-                    col.indices.list_into(indices);
-                    block.for_each([&](Index i, Index j) {
-                        block(i, j) = (*shared)(indices[i], indices[block.rows + j]);
-                    });
-                });
-            });
-    });
-    return Future<>(call);
+    return Call::make(runtime, "fill", {detail::output("A", a)}, prepare_fill<T>,
+                      PerRank(std::make_shared<const decltype(entry)>(std::move(entry))));
 }
 
 template <Entry T>
 Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
-    const auto [call, matrix] = sweep<T>(runtime, "fill_random", detail::output("A", a), [&] {
-        require(std::isfinite(random.offset) && std::isfinite(random.scale) && random.scale >= 0,
-                "the range or deviation must be finite and not negative, and is {} from {}",
-                random.scale, random.offset);
-    });
-    const codelets::RandomField field{random.seed, random.kind == Random::Kind::normal,
-                                      random.offset, random.scale};
-    call->start([field, tiled = matrix](Graph& graph) { inlay::fill_random(graph, field, tiled); });
-    return Future<>(call);
+    return Call::make(runtime, "fill_random", {detail::output("A", a)}, prepare_fill_random<T>,
+                      Agreed("the random numbers", random));
 }
 
 template <Scalar T, class Int>
 Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
                const Matrix<T>& b) {
-    std::shared_ptr<const detail::CsrRows<T>> entries;
-    const auto [call, matrix] = sweep<T>(runtime, "slice", detail::output("B", b), [&] {
-        entries = std::make_shared<detail::CsrRows<T>>(*runtime.session(), a, rows, cols);
-        require(b.rows() == rows.size() && b.cols() == cols.size(),
-                "B is {} x {}, and the slice is {} x {}", b.rows(), b.cols(), rows.size(),
-                cols.size());
-    });
-    call->start([entries, tiled = matrix](Graph& graph) { entries->densify(graph, tiled); });
-    return Future<>(call);
+    return Call::make(runtime, "slice", {detail::output("B", b)}, prepare_slice<T, Int>, PerRank(a),
+                      Agreed("the slice's rows", rows), Agreed("the slice's columns", cols));
 }
 
 #define INSTANTIATE(T)                                                                 \

@@ -11,7 +11,7 @@ namespace inlay::detail {
 /// Work on the host's memory that is the caller's, which StarPU knows nothing of.
 template <class Entry>
 struct HostWork {
-    static constexpr const char* name = "host_work";
+    const char* name;
     std::function<void(Block<Entry>)> work;
 
     [[nodiscard]] Cost cost(Shape tile) const {
@@ -20,11 +20,12 @@ struct HostWork {
     void cpu(Block<Entry> tile) const { work(tile); }
 };
 
-/// On a CPU worker, or with none on one of the runtime's threads.
+/// On a CPU worker, or with none on one of the runtime's threads. `name` is the task's.
 template <class T, Mode M, class Work>
-void on_a_core(Graph& graph, const Access<T, M>& operand, Work work) {
+void on_a_core(Graph& graph, const Access<T, M>& operand, Work work,
+               const char* name = "host_work") {
     if (graph.has_cores()) {
-        graph.submit(HostWork<typename Access<T, M>::Entry>{std::move(work)}, operand);
+        graph.submit(HostWork<typename Access<T, M>::Entry>{name, std::move(work)}, operand);
     } else {
         graph.on_host(operand, std::move(work));
     }

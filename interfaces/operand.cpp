@@ -20,6 +20,9 @@ struct Cycle {
         const Index rest = whole % processes == turn ? extent % block : 0;
         return (whole / processes + (turn < whole % processes ? 1 : 0)) * block + rest;
     }
+    [[nodiscard]] int process_of(Index block_number) const {
+        return int((first + blocks_skipped + block_number) % processes);
+    }
     [[nodiscard]] Index skipped(int process) const {
         return owned_among(blocks_skipped * block, process);
     }
@@ -35,7 +38,7 @@ struct Cycle {
         if (!one_block && block % part != 0) part = block;
         std::vector<int> owners(ceil_div(extent, part));
         for (Index i = 0; i < std::ssize(owners); ++i) {
-            owners[i] = int((first + blocks_skipped + i * part / block) % processes);
+            owners[i] = process_of(i * part / block);
         }
         return {extent, part, std::max<Index>(1, tile / part), owners};
     }
@@ -121,6 +124,11 @@ Shape local_shape(const View& view, int rank) {
     return {row_cycle(view).owned(view.rows, row), col_cycle(view).owned(view.cols, col)};
 }
 
+int owner_of_block(const View& view, Index row, Index col) {
+    return grid_of(view.spread.value())
+        .rank_at(row_cycle(view).process_of(row), col_cycle(view).process_of(col));
+}
+
 int gpu_of(const Engine& engine, const gpu::Address& address, const char* name) {
     if (address.kind != gpu::Address::Kind::device) return no_gpu;
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
@@ -137,6 +145,13 @@ void Argument::resolve(const Engine& engine) {
             largest_extent);
     require(mode == Mode::read || !view.conjugated,
             "{} is written, so it cannot be a conjugated view", name);
+    if (root) {
+        const int ranks = engine.ranks().size();
+        require(*root >= 0 && *root < ranks, "there is no rank {}", *root);
+        require(!view.spread, "the matrix on rank {} must be a local one", *root);
+        const Shape block{std::max<Index>(1, view.rows), std::max<Index>(1, view.cols)};
+        view.spread = {block.rows, block.cols, 1, ranks, Layout::row_major, 0, *root};
+    }
     local = shape();
     Shape corner;
     if (view.spread) {
@@ -156,7 +171,15 @@ void Argument::resolve(const Engine& engine) {
     using Kind = gpu::Address::Kind;
     home = {data, view.ld, gpu_of(engine, address, name)};
     pageable = address.kind == Kind::pageable || address.kind == Kind::managed;
-    needs_stream = address.kind != Kind::pageable;
+    if (address.kind != Kind::pageable) stream_device = address.device;
+}
+
+Argument on_root(Argument local, int root, int rank, Shape shape) {
+    if (rank != root)
+        local.view = {nullptr, shape.rows,           shape.cols,
+                      1,       Layout::column_major, local.view.entry_bytes};
+    local.root = root;
+    return local;
 }
 
 void require_system(const Argument& a, const Argument& b, Side side) {
@@ -172,9 +195,10 @@ Footprint Argument::footprint() const {
 }
 
 Distribution Argument::distribution(const Engine& engine, Shape tile) const {
-    if (!view.spread)
+    if (shape().entries() == 0) tile = {Axis::all_blocks, Axis::all_blocks};
+    if (!view.spread || shape().entries() == 0)
         return {Axis(view.rows, tile.rows, 1), Axis(view.cols, tile.cols, 1),
-                ProcessGrid(engine.ranks().rank())};
+                view.spread ? grid_of(*view.spread) : ProcessGrid(engine.ranks().rank())};
     return {row_cycle(view).axis(view.rows, tile.rows), col_cycle(view).axis(view.cols, tile.cols),
             grid_of(*view.spread)};
 }

@@ -15,6 +15,7 @@ struct Tiling {
     Shape tile;
     /// False where the routine can work with the tiles that earlier calls left.
     bool insist = false;
+    bool exact = false;            ///< Tasks count on these tiles, so none are joined.
     bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
 };
 
@@ -23,10 +24,12 @@ struct Argument {
     const char* name = "";
     View view;
     Mode mode = Mode::read;
+    const char* type = "";
+    std::optional<int> root{};  ///< The rank whose local matrix this is, in a collective call.
     Shape local{};
     Home home{};
-    bool pageable = false;  ///< A GPU cannot read it at the bus's speed.
-    bool needs_stream = false;
+    bool pageable = false;               ///< A GPU cannot read it at the bus's speed.
+    std::optional<int> stream_device{};  ///< If a stream may be writing it: where it was allocated.
 
     /// Throws if the view is not a matrix that the engine can use.
     void resolve(const Engine& engine);
@@ -37,7 +40,7 @@ struct Argument {
     }
 
     [[nodiscard]] Shape shape() const { return {view.rows, view.cols}; }
-    [[nodiscard]] bool distributed() const { return view.spread.has_value(); }
+    [[nodiscard]] bool distributed() const { return view.spread || root; }
     [[nodiscard]] bool on_gpu() const { return home.gpu != no_gpu; }
     [[nodiscard]] double local_bytes() const { return local.entries() * double(view.entry_bytes); }
     [[nodiscard]] Footprint footprint() const;
@@ -46,11 +49,17 @@ struct Argument {
     [[nodiscard]] std::string described() const;
 };
 
+/// Rank `root`'s local matrix, as part of a collective call in which it has this shape.
+Argument on_root(Argument local, int root, int rank, Shape shape);
+
 /// Throws unless A is square, and B has its order.
 void require_system(const Argument& a, const Argument& b, Side side = Side::left);
 
 /// How many of a distributed matrix's rows and columns a rank has.
 Shape local_shape(const View& view, int rank);
+
+/// The rank that has this block of a distributed matrix.
+int owner_of_block(const View& view, Index row, Index col);
 
 /// Which of the engine's GPUs has this address, or `no_gpu`. Throws for any other GPU's.
 int gpu_of(const Engine& engine, const gpu::Address& address, const char* name);

@@ -10,6 +10,7 @@
 namespace inlay::async {
 namespace {
 
+using detail::Agreed;
 using detail::Argument;
 using detail::Call;
 using detail::input;
@@ -30,49 +31,51 @@ void require_broadcast(const Argument& from, const Argument& to) {
 }
 
 template <class From, class To>
-Future<> convert(const Runtime& runtime, bool broadcasts, const ConstMatrix<From>& a,
-                 const Matrix<To>& b) {
-    const auto call = std::make_shared<Call>(
-        runtime, broadcasts ? "expand" : "copy", Call::Arguments{input("A", a), output("B", b)},
-        [&](const Call::Arguments& all) {
-            if (broadcasts) return require_broadcast(all[0], all[1]);
-            require(all[0].shape() == all[1].shape(), "{} and {}", all[0].described(),
-                    all[1].described());
-        });
-    const Call::Arguments& all = call->arguments();
-    const auto from = call->template tiled<From>(all[0], tiling_for_sweep(*call, all[0]));
-    const auto to = call->template tiled<To>(all[1], tiling_for_sweep(*call, all[1]));
-    call->start([=](Graph& graph) { inlay::expand(graph, 1, from, to); });
-    return Future<>(call);
+Future<> prepare_expand(Call& call) {
+    const Call::Arguments& all = call.arguments();
+    require_broadcast(all[0], all[1]);
+    call.agree();  // the tiles follow the layout, which for a root's matrix is known only now
+    const auto from = call.tiled<From>(all[0], tiling_for_sweep(call, all[0]));
+    const auto to = call.tiled<To>(all[1], tiling_for_sweep(call, all[1]));
+    return Future<>(call.start([=](Graph& graph) { inlay::expand(graph, 1, from, to); }));
 }
 
-/// The arguments are A, B, the output, and perhaps a C to broadcast.
+template <class From, class To>
+Future<> prepare_copy(Call& call) {
+    const Call::Arguments& all = call.arguments();
+    require(all[0].shape() == all[1].shape(), "{} and {}", all[0].described(), all[1].described());
+    return prepare_expand<From, To>(call);
+}
+
+/// The matrices are A, B, the output, and perhaps a C to broadcast.
 template <class In, class Out>
-Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta,
-                  Call::Arguments arguments, Math math) {
-    const auto call = std::make_shared<Call>(runtime, "gemm", std::move(arguments),
-                                             [](const Call::Arguments& all) {
-                                                 require_product(all[0], all[1], all[2]);
-                                                 if (all.size() > 3)
-                                                     require_broadcast(all[3], all[2]);
-                                             });
-    call->note_math(math);
-    const Call::Arguments& all = call->arguments();
+Future<> prepare_gemm(Call& call, Compute<Out> alpha, Compute<Out> beta, Math math) {
+    const Call::Arguments& all = call.arguments();
+    require_product(all[0], all[1], all[2]);
+    if (all.size() > 3) require_broadcast(all[3], all[2]);
+    if (Narrow<Out> && all[2].distributed()) call.needs_copy(2 * all[2].local_bytes());
+    call.note_math(math);
     const detail::ProductTilings tilings = tilings_for_product(
-        *call, all[0], all[1], all[2],
+        call, all[0], all[1], all[2],
         std::bind_front(&codelets::Gemm<In, Out>::cost, codelets::Gemm<In, Out>{}));
-    const auto a = call->template tiled<In>(all[0], tilings.a);
-    const auto b = call->template tiled<In>(all[1], tilings.b);
-    const auto y = call->template tiled<Out>(all[2], tilings.c);
+    const auto a = call.tiled<In>(all[0], tilings.a);
+    const auto b = call.tiled<In>(all[1], tilings.b);
+    const auto y = call.tiled<Out>(all[2], tilings.c);
     std::optional<TiledMatrix<Out>> c;
     if (all.size() > 3 && beta != Compute<Out>(0))
-        c = call->template tiled<Out>(
-            all[3], all[3].distributed() ? tiling_for_sweep(*call, all[3]) : tilings.c);
-    call->start([=](Graph& graph) {
+        c = call.tiled<Out>(all[3],
+                            all[3].distributed() ? tiling_for_sweep(call, all[3]) : tilings.c);
+    return Future<>(call.start([=](Graph& graph) {
         if (c) inlay::expand(graph, Wide<Out>(beta), *c, y);
         inlay::gemm(graph, alpha, a, b, c ? Compute<Out>(1) : beta, y, math);
-    });
-    return Future<>(call);
+    }));
+}
+
+template <class In, class Out>
+Future<> multiply(const Runtime& runtime, Compute<Out> alpha, Compute<Out> beta,
+                  Call::Arguments matrices, Math math) {
+    return Call::make(runtime, "gemm", std::move(matrices), prepare_gemm<In, Out>,
+                      Agreed("alpha", alpha), Agreed("beta", beta), Agreed("the math", math));
 }
 
 }  // namespace
@@ -94,12 +97,30 @@ Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>&
 
 template <class From, ConversionOf<From> To>
 Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
-    return convert(runtime, false, a, b);
+    return Call::make(runtime, "copy", {input("A", a), output("B", b)}, prepare_copy<From, To>);
 }
 
 template <class From, ConversionOf<From> To>
 Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
-    return convert(runtime, true, a, b);
+    return Call::make(runtime, "expand", {input("A", a), output("B", b)}, prepare_expand<From, To>);
+}
+
+template <class From, ConversionOf<From> To>
+Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
+                 const Matrix<To>& distributed) {
+    const Argument b = output("B", distributed);
+    const int rank = detail::usable_session(runtime)->engine.ranks().rank();
+    return Call::make(runtime, "scatter", {on_root(input("A", local), root, rank, b.shape()), b},
+                      prepare_copy<From, To>);
+}
+
+template <class From, ConversionOf<From> To>
+Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
+                const Matrix<To>& local) {
+    const Argument a = input("A", distributed);
+    const int rank = detail::usable_session(runtime)->engine.ranks().rank();
+    return Call::make(runtime, "gather", {a, on_root(output("B", local), root, rank, a.shape())},
+                      prepare_copy<From, To>);
 }
 
 #define INSTANTIATE(In, Out)                                                                \
@@ -110,9 +131,11 @@ Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix
                            const Matrix<Out>&, Math);
 INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
-#define INSTANTIATE(From, To)                                                            \
-    template Future<> copy(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&); \
-    template Future<> expand(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&);
+#define INSTANTIATE(From, To)                                                                    \
+    template Future<> copy(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&);         \
+    template Future<> expand(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&);       \
+    template Future<> scatter(const Runtime&, const ConstMatrix<From>&, int, const Matrix<To>&); \
+    template Future<> gather(const Runtime&, const ConstMatrix<From>&, int, const Matrix<To>&);
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)
 #undef INSTANTIATE
 

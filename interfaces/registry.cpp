@@ -1,135 +1,34 @@
 #include "interfaces/registry.hpp"
 
-#include "interfaces/mirror.hpp"
-
 namespace inlay::detail {
-namespace {
 
-bool same_matrix(const View& a, const View& b) {
-    const auto key = [](const View& view) {
-        return std::tie(view.data, view.rows, view.cols, view.ld, view.layout, view.entry_bytes,
-                        view.spread, view.blocks_above, view.blocks_to_the_left);
-    };
-    return key(a) == key(b);
-}
-
-}  // namespace
-
-void prepare_for_transfers(Graph& graph) {
-    constexpr std::size_t pieces_in_flight = std::size_t{256} << 20;
-    graph.set_window(std::min(pieces_in_flight, graph.gpu_memory() / 32));
-    graph.set_priority(Priority{.level = 1 << 30, .urgent = true});
-}
-
-template <class Visit>
-void Resident::for_each_mirrored_tile(int rank, Visit visit) {
-    with_type_of_size(view_.entry_bytes, [&]<class T>(T /*type*/) {
-        const Block<T> all{static_cast<T*>(home_.data), 0, 0, home_.ld,
-                           view_.layout == Layout::row_major};
-        Shape corner;
-        Index current_strip = -1;
-        Index width = 0;
-        TiledMatrix<T>(store_).for_each_tile_of(
-            rank, [&](const Tile<T>& tile, const Strip&, const Strip& col) {
-                if (std::exchange(current_strip, col.number) != col.number)
-                    corner = {0, corner.cols + width};
-                visit(tile, all.sub(corner.rows, corner.cols, tile.rows(), tile.cols()));
-                corner.rows += tile.rows();
-                width = tile.cols();
-            });
-    });
-}
-
-Resident::Resident(const Engine& engine, const Argument& argument, const Tiling& tiling,
-                   bool mirrored)
-    : footprint_(argument.footprint()),
-      view_(argument.view),
-      home_(argument.home),
-      tile_(tiling.tile),
-      mirrored_(mirrored),
-      store_(std::make_shared<TileStore>(
-          engine, argument.distribution(engine, tile_),
-          mirrored && tiling.rows_contiguous ? Layout::row_major : view_.layout, view_.entry_bytes,
-          mirrored ? nullptr : &home_)) {
-    if (!mirrored) return;
-    for_each_mirrored_tile(engine.ranks().rank(), [this]<class T>(Tile<T> tile, Block<T> callers) {
-        const std::weak_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
-        buffer.lock()->load_lazily([this, buffer, tile, callers]() mutable {
-            tile.buffer = buffer.lock();
-            Mirror<T>::load(*loader_, callers, tile);
-        });
-    });
-}
-
-// A distributed matrix's tiles decide its messages, so they cannot depend on what one rank holds.
-bool Resident::serves(const Argument& argument, const Tiling& tiling) const {
-    const bool flipped = flipped_in(argument.view);
-    if (!store_ || !same_matrix(view_, flipped ? argument.view.transposed() : argument.view))
-        return false;
-    if (tiling.insist)
-        return !flipped && tile_ == tiling.tile &&
-               (tiling.rows_contiguous || store_->layout() == view_.layout);
-    return !argument.distributed() ||
-           tiling.tile == (flipped ? Shape{tile_.cols, tile_.rows} : tile_);
-}
-
-void Resident::write_back(Engine& engine) {
-    const bool always_at_home = engine.gpu_count() == 0 && !mirrored_;
-    if (!store_ || always_at_home) return;
-    const std::scoped_lock lock(writing_back_);
-    Graph graph(engine, Graph::Span::this_rank);
-    prepare_for_transfers(graph);
-    if (mirrored_) {
-        for_each_mirrored_tile(graph.rank(), [&]<class T>(const Tile<T>& tile, Block<T> callers) {
-            if (tile.buffer->take_modified()) Mirror<T>::store(graph, tile, callers);
-        });
-    } else {
-        for (const auto& [place, buffer] : store_->buffers()) {
-            if (buffer->take_modified()) graph.write_back(buffer);
-        }
-    }
-    graph.wait();
-}
-
-std::shared_ptr<Resident> Registry::find(const Argument& argument, const Tiling& tiling) const {
-    for (const auto& known : residents_) {
-        auto resident = known.lock();
-        if (resident && resident->serves(argument, tiling)) return resident;
-    }
-    return nullptr;
-}
-
-std::shared_ptr<Resident> Registry::latest_of(const Argument& argument) const {
-    for (auto known = residents_.rbegin(); known != residents_.rend(); ++known) {
-        auto resident = known->lock();
-        if (resident && same_matrix(resident->view_, argument.view)) return resident;
-    }
-    return nullptr;
-}
-
-void Registry::claim(const std::shared_ptr<Resident>& resident, Mode mode,
-                     const std::shared_ptr<Ledger>& call, std::vector<Handover>& handovers) {
+// What a search finds leaves its index, so each claim pays only for itself.
+void Registry::claim(const Entry& registration, Mode mode, Index ticket,
+                     std::vector<Handover>& handovers) {
+    const Footprint& footprint = registration->footprint();
     const bool writes = mode != Mode::read;
-    std::erase_if(residents_, [&](const std::weak_ptr<Resident>& known) {
-        const auto other = known.lock();
-        if (!other || other == resident) return true;
-        if (!other->footprint_.overlaps(resident->footprint_)) return false;
-        if (!writes && other->last_writer_ == nullptr) return false;
-        Handover& handover = handovers.emplace_back(Handover{other, {}});
-        for (const auto& user : other->users_) {
-            if (auto ledger = user.lock(); ledger && ledger != call)
-                handover.users.push_back(ledger);
-        }
-        return writes;
-    });
-    residents_.push_back(resident);
-    std::erase_if(resident->users_, [](const auto& user) { return user.expired(); });
-    resident->users_.push_back(call);
-    if (writes) resident->last_writer_ = call.get();
+    for (const Entry& other : (writes ? current_ : written_).overlapping(footprint)) {
+        if (other == registration) continue;
+        handovers.push_back({other, writes});
+        writes ? forget(other) : written_.erase(other->footprint(), other);
+    }
+    hold(registration);
+    current_.insert(footprint, registration);
+    if (!writes) return;
+    written_.insert(footprint, registration);
+    uses_.at(registration.get()).last_writer = ticket;
 }
 
-void Registry::release(Resident& resident, const Ledger& call) {
-    if (last_written_by(resident, call)) resident.last_writer_ = nullptr;
+bool Registry::release(const Entry& registration) {
+    if (--uses_.at(registration.get()).holders > 0) return false;
+    uses_.erase(registration.get());
+    forget(registration);
+    return true;
+}
+
+void Registry::forget(const Entry& registration) {
+    current_.erase(registration->footprint(), registration);
+    written_.erase(registration->footprint(), registration);
 }
 
 }  // namespace inlay::detail

@@ -1,79 +1,57 @@
 #pragma once
-// StarPU orders tasks by their handles, not by addresses. Here the calls under way share handles
-// for the same matrix, and are ordered where their matrices overlap in any other way.
+// The order of calls. They are submitted one at a time, in the order in which they were made.
+// Calls on the same view share a registration, so StarPU orders their tasks tile by tile. Before a
+// call is submitted, every other registration that overlaps one of its own is brought up to date:
+// written back if the call reads that memory, and retired if it writes it. Waiting for a call
+// writes back what no later call writes, and changes nothing here but a count.
 
 #include <memory>
-#include <mutex>
+#include <unordered_map>
 #include <vector>
 
-#include "interfaces/operand.hpp"
-#include "runtime/graph.hpp"
+#include "interfaces/footprint_index.hpp"
+#include "interfaces/registration.hpp"
 
 namespace inlay::detail {
 
-/// A caller's matrix, for as long as calls use it.
-class Resident {
-public:
-    /// Memory that tasks reach by its address. Nothing shares it.
-    explicit Resident(Footprint footprint) : footprint_(footprint) {}
-    /// With `mirrored`, the tiles are copies, loaded when first needed.
-    Resident(const Engine& engine, const Argument& argument, const Tiling& tiling, bool mirrored);
-
-    [[nodiscard]] const std::shared_ptr<const TileStore>& store() const { return store_; }
-    /// Whether the store is that view's transpose.
-    [[nodiscard]] bool flipped_in(const View& view) const { return view.layout != view_.layout; }
-    [[nodiscard]] bool serves(const Argument& argument, const Tiling& tiling) const;
-
-    /// The graph for the loads that the call now being submitted causes.
-    void load_through(Graph& graph) { loader_ = &graph; }
-    /// Returns when the caller's memory has all that the tasks submitted so far write.
-    void write_back(Engine& engine);
-
-private:
-    friend class Registry;
-    template <class Visit>
-    void for_each_mirrored_tile(int rank, Visit visit);
-
-    Footprint footprint_;
-    View view_;
-    Home home_;
-    Shape tile_;
-    bool mirrored_ = false;
-    std::shared_ptr<const TileStore> store_;
-    Graph* loader_ = nullptr;
-    std::mutex writing_back_;
-
-    std::vector<std::weak_ptr<Ledger>> users_;
-    const Ledger* last_writer_ = nullptr;  // null once that call has been waited for
-};
-
-/// For transfers: they overtake the arithmetic, and have a window of their own.
-void prepare_for_transfers(Graph& graph);
-
-/// Its user holds the session's lock. A call is known by its ledger.
+/// Its user holds the session's lock.
 class Registry {
 public:
-    /// What a call must do before it submits anything.
+    using Entry = std::shared_ptr<Registration>;
+    /// What a call must do in its turn, before it submits anything.
     struct Handover {
-        std::shared_ptr<Resident> resident;
-        std::vector<std::shared_ptr<Ledger>> users;
+        Entry registration;
+        bool retires;
     };
 
-    [[nodiscard]] std::shared_ptr<Resident> find(const Argument& argument,
-                                                 const Tiling& tiling) const;
-    /// The resident of a matrix that a call has just been given.
-    [[nodiscard]] std::shared_ptr<Resident> latest_of(const Argument& argument) const;
-    /// Records the use, and adds a handover for each other resident that conflicts with it.
-    void claim(const std::shared_ptr<Resident>& resident, Mode mode,
-               const std::shared_ptr<Ledger>& call, std::vector<Handover>& handovers);
-    [[nodiscard]] static bool last_written_by(const Resident& resident, const Ledger& call) {
-        return resident.last_writer_ == &call;
+    /// The registrations of just these bytes that calls may share.
+    [[nodiscard]] std::vector<Entry> at(const Footprint& footprint) const {
+        return current_.at(footprint);
     }
-    /// The call's outputs are in the caller's memory.
-    static void release(Resident& resident, const Ledger& call);
+
+    /// Records that a call, which has this ticket, is the next to use the registration.
+    void claim(const Entry& registration, Mode mode, Index ticket,
+               std::vector<Handover>& handovers);
+    [[nodiscard]] bool last_written_by(const Entry& registration, Index ticket) const {
+        return uses_.at(registration.get()).last_writer == ticket;
+    }
+
+    /// Keeps it as a call does, though it claims nothing.
+    void hold(const Entry& registration) { ++uses_[registration.get()].holders; }
+    /// Ends a claim or a hold. After the last, the caller may change the memory, so the
+    /// registration is forgotten; the result is then true.
+    bool release(const Entry& registration);
 
 private:
-    std::vector<std::weak_ptr<Resident>> residents_;
+    struct Use {
+        Index holders = 0;
+        Index last_writer = -1;
+    };
+    void forget(const Entry& registration);
+
+    FootprintIndex<Entry> current_;
+    FootprintIndex<Entry> written_;  // those of them with a write that no handover follows
+    std::unordered_map<const Registration*, Use> uses_;
 };
 
 }  // namespace inlay::detail

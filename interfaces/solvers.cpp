@@ -13,20 +13,25 @@
 namespace inlay::async {
 namespace {
 
+using detail::Agreed;
 using detail::Argument;
 using detail::Call;
 using detail::input;
 using detail::output;
+using detail::PerRank;
+
+void require_on_host(std::span<const Index> pivots) {
+    require(pivots.empty() || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
+            "the pivots must be in host memory");
+}
 
 void require_pivots(std::span<const Index> pivots, const Argument& a) {
     const Index needed = std::min(a.view.rows, a.view.cols);
     require(std::ssize(pivots) >= needed, "{}, so there must be {} pivots, not {}", a.described(),
             needed, pivots.size());
-    require(needed == 0 || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
-            "the pivots must be in host memory");
+    require_on_host(pivots.first(needed));
 }
 
-/// It runs in the call's turn, when an earlier getrf has written them.
 std::vector<Index> rows_from(std::span<const Index> pivots, Index rows) {
     std::vector<Index> from_zero;
     from_zero.reserve(pivots.size());
@@ -36,6 +41,16 @@ std::vector<Index> rows_from(std::span<const Index> pivots, Index rows) {
         from_zero.push_back(pivot - 1);
     }
     return from_zero;
+}
+
+/// The result gives the pivots' rows in the call's turn, when an earlier getrf has written them.
+/// Several ranks must agree on them first, so they wait for that now.
+std::function<std::vector<Index>()> pivot_rows(Call& call, std::span<const Index> pivots,
+                                               Index rows) {
+    if (call.ranks().size() == 1) return [=] { return rows_from(pivots, rows); };
+    call.session().submitter.wait_for(call.session().last_to_write_pivots);
+    call.declare(Agreed("the pivots", pivots));
+    return [checked = rows_from(pivots, rows)] { return checked; };
 }
 
 /// For a distribution whose blocks cannot be panels.
@@ -50,23 +65,42 @@ std::shared_ptr<const PivotRecord> factor_a_copy(Graph& graph, const TiledMatrix
     return record;
 }
 
-/// The arguments are A, and perhaps B.
 template <class T>
-Future<LuStatus> factor_and_solve(const std::shared_ptr<Call>& call, std::span<Index> pivots) {
-    const Call::Arguments& all = call->arguments();
-    const detail::Tiling tiling = tiling_for_lu(*call, all[0]);
+Future<> prepare_trsm(Call& call, Side side, Triangle triangle, Diagonal diagonal, T alpha) {
+    Call::Arguments all = call.arguments();
+    require_system(all[0], all[1], side);
+    if (side == Side::right) {
+        for (Argument& argument : all) argument.transpose();
+        triangle = triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+    }
+    const detail::SolveTilings tilings = tilings_for_solve(call, all[0], all[1]);
+    const auto a = call.tiled<T>(all[0], tilings.a);
+    const auto b = call.tiled<T>(all[1], tilings.b);
+    return Future<>(call.start([=](Graph& graph) {
+        scale(graph, alpha, b);
+        if (alpha != T(0)) inlay::trsm(graph, triangle, diagonal, a, b);
+    }));
+}
+
+/// The matrices are A, and for gesv B.
+template <class T>
+Future<LuStatus> prepare_lu(Call& call, std::span<Index> pivots) {
+    const Call::Arguments& all = call.arguments();
+    const bool solves = all.size() > 1;
+    if (solves) require_system(all[0], all[1]);
+    if (!solves || !pivots.empty()) require_pivots(pivots, all[0]);
+    const detail::Tiling tiling = tiling_for_lu(call, all[0]);
     const bool in_place = lu_works_in_place(all[0]);
-    const Index width = in_place ? tiling.tile.cols : lu_width(*call, all[0]);
-    const Index panel = std::min({width, all[0].view.rows, all[0].view.cols});
-    call->reserve(std::size_t(lu_window_entries(all[0].view.rows, panel, all[0].local,
-                                                all[0].distributed())) *
-                  sizeof(T));
-    const auto a = call->template tiled<T>(all[0], tiling);
+    const Index width = in_place ? tiling.tile.cols : lu_width(call, all[0]);
+    call.needs_workspace(lu_workspace(all[0], width));
+    if (!in_place) call.needs_copy(lu_copy(all[0], width));
+
+    const auto a = call.tiled<T>(all[0], tiling);
     std::optional<TiledMatrix<T>> b;
-    if (all.size() > 1)
-        b = call->template tiled<T>(all[1], tilings_for_solve(*call, all[0], all[1]).b);
+    if (solves) b = call.tiled<T>(all[1], tilings_for_solve(call, all[0], all[1]).b);
     const auto status = std::make_shared<LuStatus>();
-    call->start([=, on_gpu = all[0].on_gpu()](Graph& graph) {
+    call.writes_pivots();
+    const auto submit = [=, on_gpu = all[0].on_gpu()](Graph& graph) {
         // For a few row swaps, an idle core would make a copy of a whole tile on the host.
         if (on_gpu) graph.require_gpu(only_gpus);
         const auto record = in_place ? factor_lu(graph, a) : factor_a_copy(graph, a, width);
@@ -76,8 +110,35 @@ Future<LuStatus> factor_and_solve(const std::shared_ptr<Call>& call, std::span<I
             std::transform(record->rows().begin(), record->rows().end(), pivots.begin(),
                            [](Index row) { return row + 1; });
         if (b && !status->singular()) solve_with_lu(graph, Op::none, a, record->rows(), *b);
-    });
-    return Future<LuStatus>(call, [status] { return *status; });
+    };
+    return Future<LuStatus>(call.start(submit), [status] { return *status; });
+}
+
+template <class T>
+Future<> prepare_getrs(Call& call, Op op, std::span<const Index> pivots) {
+    const Call::Arguments& all = call.arguments();
+    require_system(all[0], all[1]);
+    require_pivots(pivots, all[0]);
+    const auto rows = pivot_rows(call, pivots.first(all[0].view.rows), all[0].view.rows);
+    const detail::SolveTilings tilings = tilings_for_solve(call, all[0], all[1]);
+    // In the tiles that getrf left, if a Factorization keeps them.
+    const auto lu =
+        call.tiled<T>(all[0], all[0].distributed() ? tiling_for_lu(call, all[0]) : tilings.a);
+    const auto b = call.tiled<T>(all[1], tilings.b);
+    return Future<>(call.start([=](Graph& graph) { solve_with_lu(graph, op, lu, rows(), b); }));
+}
+
+template <class T>
+Future<> prepare_laswp(Call& call, std::span<const Index> pivots, Index first, bool backwards) {
+    const Argument& only = call.arguments().front();
+    require(first >= 0 && std::ssize(pivots) <= only.view.rows - first,
+            "{}, so there cannot be {} swaps from row {}", only.described(), pivots.size(), first);
+    require_on_host(pivots);
+    const auto rows = pivot_rows(call, pivots, only.view.rows);
+    const auto a = call.tiled<T>(only, tiling_for_sweep(call, only));
+    return Future<>(call.start([=](Graph& graph) {
+        swap_rows(graph, {rows(), first, backwards}, a);
+    }));
 }
 
 }  // namespace
@@ -85,82 +146,35 @@ Future<LuStatus> factor_and_solve(const std::shared_ptr<Call>& call, std::span<I
 template <Scalar T>
 Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
               Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
-    const auto call = std::make_shared<Call>(
-        runtime, "trsm", Call::Arguments{input("A", a), output("B", b)},
-        [&](const Call::Arguments& all) { require_system(all[0], all[1], side); });
-    Call::Arguments all = call->arguments();
-    if (side == Side::right) {
-        for (Argument& argument : all) argument.transpose();
-        triangle = triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
-    }
-    const detail::SolveTilings tilings = tilings_for_solve(*call, all[0], all[1]);
-    const auto left = call->template tiled<T>(all[0], tilings.a);
-    const auto right = call->template tiled<T>(all[1], tilings.b);
-    call->start([=](Graph& graph) {
-        scale(graph, alpha, right);
-        if (alpha != T(0)) inlay::trsm(graph, triangle, diagonal, left, right);
-    });
-    return Future<>(call);
+    return Call::make(runtime, "trsm", {input("A", a), output("B", b)}, prepare_trsm<T>,
+                      Agreed("the side", side), Agreed("the triangle", triangle),
+                      Agreed("the diagonal", diagonal), Agreed("alpha", alpha));
 }
 
 template <Scalar T>
 Future<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
-    const auto check = [&](const Call::Arguments& all) { require_pivots(pivots, all[0]); };
-    return factor_and_solve<T>(
-        std::make_shared<Call>(runtime, "getrf", Call::Arguments{output("A", a)}, check), pivots);
+    return Call::make(runtime, "getrf", {output("A", a)}, prepare_lu<T>, PerRank(pivots));
 }
 
 template <Scalar T>
 Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
                       std::span<Index> pivots) {
-    const auto check = [&](const Call::Arguments& all) {
-        require_system(all[0], all[1]);
-        if (!pivots.empty()) require_pivots(pivots, all[0]);
-    };
-    return factor_and_solve<T>(
-        std::make_shared<Call>(runtime, "gesv", Call::Arguments{output("A", a), output("B", b)},
-                               check),
-        pivots);
+    return Call::make(runtime, "gesv", {output("A", a), output("B", b)}, prepare_lu<T>,
+                      PerRank(pivots));
 }
 
 template <Scalar T>
 Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
                std::span<const Index> pivots, const Matrix<T>& b) {
-    const auto call = std::make_shared<Call>(runtime, "getrs",
-                                             Call::Arguments{input("A", factors), output("B", b)},
-                                             [&](const Call::Arguments& all) {
-                                                 require_system(all[0], all[1]);
-                                                 require_pivots(pivots, all[0]);
-                                             });
-    const Call::Arguments& all = call->arguments();
-    const detail::SolveTilings tilings = tilings_for_solve(*call, all[0], all[1]);
-    // In the tiles that getrf left, if a Factorization keeps them.
-    const auto lu = call->template tiled<T>(
-        all[0], all[0].distributed() ? tiling_for_lu(*call, all[0]) : tilings.a);
-    const auto rhs = call->template tiled<T>(all[1], tilings.b);
-    call->start([=](Graph& graph) {
-        solve_with_lu(graph, op, lu, rows_from(pivots.first(lu.rows()), lu.rows()), rhs);
-    });
-    return Future<>(call);
+    return Call::make(runtime, "getrs", {input("A", factors), output("B", b)}, prepare_getrs<T>,
+                      Agreed("the operation", op), PerRank(pivots));
 }
 
 template <Scalar T>
 Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
                Index first, bool backwards) {
-    const auto call = std::make_shared<Call>(
-        runtime, "laswp", Call::Arguments{output("A", a)}, [&](const Call::Arguments& all) {
-            require(first >= 0 && std::ssize(pivots) <= a.rows() - first,
-                    "{}, so there cannot be {} swaps from row {}", all[0].described(),
-                    pivots.size(), first);
-            require(pivots.empty() || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
-                    "the pivots must be in host memory");
-        });
-    const Argument& only = call->arguments().front();
-    const auto matrix = call->template tiled<T>(only, tiling_for_sweep(*call, only));
-    call->start([=](Graph& graph) {
-        swap_rows(graph, {rows_from(pivots, matrix.rows()), first, backwards}, matrix);
-    });
-    return Future<>(call);
+    return Call::make(runtime, "laswp", {output("A", a)}, prepare_laswp<T>, PerRank(pivots),
+                      Agreed("the first row", first), Agreed("going backwards", backwards));
 }
 
 #define INSTANTIATE(T)                                                                         \

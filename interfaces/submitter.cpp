@@ -11,16 +11,21 @@ Submitter::~Submitter() {
     thread_.join();
 }
 
-Index Submitter::enqueue(std::function<void()> job) {
+Index Submitter::next_ticket() {
+    const std::scoped_lock lock(mutex_);
+    return issued_;
+}
+
+void Submitter::enqueue(std::function<void()> job) {
     const std::scoped_lock lock(mutex_);
     jobs_.push_back(std::move(job));
+    ++issued_;
     changed_.notify_all();
-    return issued_++;
 }
 
 void Submitter::wait_for(Index ticket) {
     std::unique_lock lock(mutex_);
-    if (finished_ == ticket && !busy_) run_next(lock);
+    if (finished_ == ticket && !busy_ && !jobs_.empty()) run_next(lock);
     changed_.wait(lock, [&] { return finished_ > ticket; });
 }
 

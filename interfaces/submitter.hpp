@@ -19,8 +19,10 @@ public:
     Submitter& operator=(const Submitter&) = delete;
     ~Submitter();
 
-    /// The job must not throw. Returns its ticket.
-    Index enqueue(std::function<void()> job);
+    /// That of the job that is queued next.
+    [[nodiscard]] Index next_ticket();
+    /// The job must not throw.
+    void enqueue(std::function<void()> job);
     /// Runs the job here if it is next and has not begun, which saves a thread's waking.
     void wait_for(Index ticket);
 

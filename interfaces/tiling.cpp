@@ -8,10 +8,22 @@ namespace inlay::detail {
 namespace {
 
 constexpr Index whole = Axis::all_blocks;
-constexpr Index gpu_width = 2048;  // where cuBLAS's DGEMM reaches its rate
 
 const Engine& engine_of(const Call& call) {
     return call.session().engine;
+}
+
+/// Ranks must find the same for a distributed matrix.
+double width_factor(const Call& call, const Argument& a) {
+    if (a.distributed()) return call.session().width_factor;
+    const std::string_view type = a.type;
+    const bool fp64 = type.ends_with("double");
+    return engine_of(call).gpu_width_factor(fp64 ? sizeof(double) : sizeof(float));
+}
+
+Index gpu_width(const Call& call, const Argument& a) {
+    constexpr double on_h100 = 2048;  // where cuBLAS's DGEMM reaches its rate
+    return Index(on_h100 * std::min(1.0, width_factor(call, a)));
 }
 
 Index cut(Index extent, Index parts, Index least) {
@@ -34,7 +46,7 @@ Tiling distributed_tiling(const Call& call, const Argument& a) {
     const Session& session = call.session();
     const Index width = session.tile_width.value_or(
         session.most_gpus > 0
-            ? gpu_width
+            ? gpu_width(call, a)
             : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128)));
     return {by_rows ? Shape{width, whole} : Shape{whole, width}};
 }
@@ -46,12 +58,51 @@ std::optional<Tiling> given_tiling(const Call& call, const Argument& a) {
     return {};
 }
 
+Index preferred_lu_width(const Call& call, const Argument& a, Precision updates) {
+    const Session& session = call.session();
+    if (session.tile_width) return std::min(*session.tile_width, widest_panel);
+    const Index order = std::min(a.view.rows, a.view.cols);
+    const auto rule = updates == Precision::fp32 ? best_panel_width : best_mixed_width;
+    if (a.view.spread) {
+        const int across = a.view.spread->grid_cols;
+        return rule(order, {across * session.most_cores, across * session.most_gpus,
+                            width_factor(call, a)});
+    }
+    const Engine& engine = session.engine;
+    const Index best = rule(
+        order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count(), width_factor(call, a)});
+    if (engine.gpu_count() == 0 || a.on_gpu()) return best;
+    return width_beyond_gpu(best, double(a.view.rows) * double(a.view.entry_bytes),
+                            double(engine.least_gpu_memory()));
+}
+
 }  // namespace
+
+// It reads only what all ranks know, and treats a matrix and its transpose alike.
+Tiling with_few_tiles(const Argument& a, Tiling tiling) {
+    if (tiling.exact) return tiling;
+    constexpr double share_of_matrix = 0.03;
+    constexpr double fewest = 256;
+    const BlockCyclic spread = a.view.spread.value_or(BlockCyclic{});
+    const Shape local = a.root ? a.shape()
+                               : Shape{ceil_div(a.view.rows, spread.grid_rows),
+                                       ceil_div(a.view.cols, spread.grid_cols)};
+    const double most = fewest + share_of_matrix * local.entries() * double(a.view.entry_bytes) /
+                                     Buffer::handle_bytes;
+    for (Shape& tile = tiling.tile;;) {
+        const auto along = [](Index extent, Index side) { return 1 + (extent - 1) / side; };
+        const Shape count{along(local.rows, tile.rows), along(local.cols, tile.cols)};
+        if (count.entries() <= most) return tiling;
+        const bool by_rows =
+            count.rows != count.cols ? count.rows > count.cols : a.view.layout == Layout::row_major;
+        (by_rows ? tile.rows : tile.cols) *= 2;
+    }
+}
 
 Tiling tiling_for_sweep(const Call& call, const Argument& a) {
     if (const auto given = given_tiling(call, a)) return *given;
     if (a.on_gpu()) return {{whole, whole}};
-    if (engine_of(call).gpu_count() > 0) return {strip_for_gpu(call, a, gpu_width)};
+    if (engine_of(call).gpu_count() > 0) return {strip_for_gpu(call, a, gpu_width(call, a))};
     constexpr Index least_entries = 1 << 16;
     return {{whole, cut(a.view.cols, 4 * Index{engine_of(call).cpu_count()},
                         least_entries / std::max<Index>(1, a.view.rows) + 1)}};
@@ -65,9 +116,9 @@ ProductTilings tilings_for_product(const Call& call, const Argument& a, const Ar
         return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
     const bool one_slice = c.view.entry_bytes == sizeof(Half);  // so that sums need no workspace
     if (engine_of(call).gpu_count() > 0) {
-        const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : gpu_width);
-        const Shape of_b = strip_for_gpu(call, b, gpu_width);
-        const Shape of_c = strip_for_gpu(call, c, gpu_width);
+        const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : gpu_width(call, a));
+        const Shape of_b = strip_for_gpu(call, b, gpu_width(call, b));
+        const Shape of_c = strip_for_gpu(call, c, gpu_width(call, c));
         const Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};
         return {{{tile.rows, of_a.cols}}, {{of_b.rows, tile.cols}}, {tile}};
     }
@@ -81,9 +132,9 @@ SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argume
     if (given_tiling(call, b)) return {tiling_for_sweep(call, a), tiling_for_sweep(call, b)};
     if (engine_of(call).gpu_count() > 0) {
         // With two halves, one's small kernels run beside the other's large ones.
-        const Shape halves{whole, cut(b.view.cols, 2, gpu_width)};
-        return {{a.on_gpu() ? Shape{whole, whole} : strip_for_gpu(call, a, gpu_width)},
-                {b.on_gpu() ? halves : strip_for_gpu(call, b, gpu_width)}};
+        const Shape halves{whole, cut(b.view.cols, 2, gpu_width(call, b))};
+        return {{a.on_gpu() ? Shape{whole, whole} : strip_for_gpu(call, a, gpu_width(call, a))},
+                {b.on_gpu() ? halves : strip_for_gpu(call, b, gpu_width(call, b))}};
     }
     const Index cores = engine_of(call).cpu_count();
     constexpr Index narrowest = 48;
@@ -94,19 +145,7 @@ SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argume
 }
 
 Index lu_width(const Call& call, const Argument& a, Precision updates) {
-    const Session& session = call.session();
-    if (session.tile_width) return std::min(*session.tile_width, widest_panel);
-    const Index order = std::min(a.view.rows, a.view.cols);
-    const auto rule = updates == Precision::fp32 ? best_panel_width : best_mixed_width;
-    if (a.view.spread) {
-        const int across = a.view.spread->grid_cols;
-        return rule(order, {across * session.most_cores, across * session.most_gpus});
-    }
-    const Engine& engine = session.engine;
-    const Index best = rule(order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count()});
-    if (engine.gpu_count() == 0 || a.on_gpu()) return best;
-    return width_beyond_gpu(best, double(a.view.rows) * double(a.view.entry_bytes),
-                            double(engine.least_gpu_memory()));
+    return with_few_tiles(a, {{whole, preferred_lu_width(call, a, updates)}}).tile.cols;
 }
 
 bool lu_works_in_place(const Argument& a) {
@@ -117,9 +156,30 @@ bool lu_works_in_place(const Argument& a) {
 
 Tiling tiling_for_lu(const Call& call, const Argument& a) {
     if (!lu_works_in_place(a)) return tiling_for_sweep(call, a);
-    return {{whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)},
-            true,
-            !a.distributed()};
+    return {.tile = {whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)},
+            .insist = true,
+            .rows_contiguous = !a.distributed()};
+}
+
+double lu_workspace(const Argument& a, Index width) {
+    const Index order = std::min(a.view.rows, a.view.cols);
+    const Index panel = std::min(width, order);
+    double entries = lu_window_entries(a.view.rows, panel, a.local, a.distributed());
+    // A narrow matrix has too few panels to fill the window.
+    constexpr double padding = 1.1;
+    if (!a.distributed())
+        entries = std::min(entries, padding * Shape{a.view.rows + panel + 8, order}.entries());
+    return entries * double(a.view.entry_bytes);
+}
+
+double lu_copy(const Argument& a, Index width) {
+    const BlockCyclic spread = a.view.spread.value_or(BlockCyclic{});
+    const auto most = [&](Index extent, int processes) {
+        return std::min(extent, round_up(ceil_div(extent, processes), width));
+    };
+    return Shape{most(a.view.rows, spread.grid_rows), most(a.view.cols, spread.grid_cols)}
+               .entries() *
+           double(a.view.entry_bytes);
 }
 
 }  // namespace inlay::detail

@@ -6,6 +6,10 @@
 
 namespace inlay::detail {
 
+/// The tiling with neighbours joined, where StarPU's records of so many tiles would take more than
+/// a few percent of the matrix's memory.
+Tiling with_few_tiles(const Argument& a, Tiling tiling);
+
 /// For work on each entry by itself, or on whole columns.
 Tiling tiling_for_sweep(const Call& call, const Argument& a);
 
@@ -29,5 +33,9 @@ Index lu_width(const Call& call, const Argument& a, Precision updates = Precisio
 /// Whether LU can work in the tiles of `tiling_for_lu`, and not in a copy.
 bool lu_works_in_place(const Argument& a);
 Tiling tiling_for_lu(const Call& call, const Argument& a);
+/// The bytes of this rank's temporaries in an LU with panels of this width.
+double lu_workspace(const Argument& a, Index width);
+/// The most bytes that a rank holds of a copy in blocks of this width.
+double lu_copy(const Argument& a, Index width);
 
 }  // namespace inlay::detail

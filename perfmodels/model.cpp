@@ -1,6 +1,6 @@
 #include "perfmodels/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -41,7 +41,8 @@ void solve(CodeletModel::Fit& fit) {
                 residual += scale * (moments[i] - dot(gram[i], fit.weights));
                 diagonal += scale * gram[i][i];
             }
-            fit.weights[i] = std::max(fit.weights[i] + residual / diagonal, 0.01);
+            fit.weights[i] = std::clamp(fit.weights[i] + residual / diagonal, 0.01,
+                                        CodeletModel::largest_weight);
         }
     }
 }
@@ -76,13 +77,21 @@ void follow_sample(CodeletModel::Fit& fit, const Terms& terms, SizeClass size, d
         constexpr double step = 0.3;
         const double expected = rest + factor * traffic;
         const double miss = std::clamp(measured / expected, 1 / largest_miss, largest_miss);
-        factor *= std::pow(miss, step * nearness * factor * traffic / expected);
+        factor = std::clamp(factor * std::pow(miss, step * nearness * factor * traffic / expected),
+                            1 / CodeletModel::largest_weight, CodeletModel::largest_weight);
     };
     follow(fit.by_size[size.below], 1 - size.toward_next);
     follow(fit.by_size[size.below + 1], size.toward_next);
 }
 
 }  // namespace
+
+// Widths go as the root of GEMM's loss. Steps of a quarter keep like cards at one width.
+double width_factor(const DeviceRates& rates, int real_bytes) {
+    constexpr double h100_flops_per_byte = 22.8;
+    const double balance = rates.gemm({.real_bytes = real_bytes}) / rates.bandwidth;
+    return std::clamp(std::round(4 * std::sqrt(balance / h100_flops_per_byte)) / 4, 0.25, 1.5);
+}
 
 Terms roofline_terms(const DeviceRates& rates, const Cost& cost) {
     return {rates.task_latency, cost.steps * rates.step_latency,
@@ -132,6 +141,30 @@ CodeletModel::Fit CodeletModel::fit() const {
 void CodeletModel::restore(const Fit& fit) {
     const std::scoped_lock lock(mutex_);
     fit_ = fit;
+}
+
+void CodeletModel::follow_rate(double factor) {
+    constexpr std::size_t arithmetic = 2;  // among the terms
+    const std::scoped_lock lock(mutex_);
+    if (fit_.samples == 0) return;
+    fit_.weights[arithmetic] = std::min(fit_.weights[arithmetic] * factor, largest_weight);
+    for (auto& [gram, moments, samples] : fit_.by_length) {
+        moments[arithmetic] /= factor;
+        for (double& entry : gram[arithmetic]) entry /= factor;
+        for (Terms& row : gram) row[arithmetic] /= factor;
+    }
+}
+
+void DeviceModel::adopt_measured(const DeviceRates& rates) {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [key, model] : codelets_) {
+        const Cost of_its_type{.real_bytes = key.ends_with("/64")   ? 8
+                                             : key.ends_with("/32") ? 4
+                                                                    : 2};
+        model.follow_rate(rates.gemm(of_its_type) / rates_.gemm(of_its_type));
+    }
+    rates_ = rates;
+    rates_measured_ = true;
 }
 
 CodeletModel& DeviceModel::codelet(const std::string& key) {

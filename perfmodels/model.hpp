@@ -24,6 +24,10 @@ struct DeviceRates {
     }
 };
 
+/// How wide a GPU's tiles should be beside an H100's, for reals of this size. A product must be
+/// deeper to hide its traffic the more flops the card does for each byte.
+double width_factor(const DeviceRates& rates, int real_bytes);
+
 /// The roofline's seconds for a task's start, its steps, its arithmetic and its traffic.
 using Terms = std::array<double, 4>;
 Terms roofline_terms(const DeviceRates& rates, const Cost& cost);
@@ -34,6 +38,9 @@ double roofline_seconds(const DeviceRates& rates, const Cost& cost);
 /// relative error of the samples. The weights start at 1, and older samples fade.
 class CodeletModel {
 public:
+    /// No weight or factor is above this.
+    static constexpr double largest_weight = 1e6;
+
     struct NormalEquations {
         std::array<Terms, 4> gram{};
         Terms moments{};
@@ -61,6 +68,8 @@ public:
 
     [[nodiscard]] Fit fit() const;
     void restore(const Fit& fit);
+    /// Keeps its predictions as they are, when GEMM's rate is multiplied by this.
+    void follow_rate(double factor);
 
 private:
     mutable std::mutex mutex_;
@@ -79,6 +88,10 @@ public:
     [[nodiscard]] const DeviceRates& rates() const { return rates_; }
     /// While no task is under way.
     void set_rates(const DeviceRates& rates) { rates_ = rates; }
+    /// A GPU's rates are first estimated from its data sheet.
+    [[nodiscard]] bool rates_measured() const { return rates_measured_; }
+    /// As `set_rates`, and what has been learned beside the old rates still holds.
+    void adopt_measured(const DeviceRates& rates);
 
     /// By a key such as "gemm/64". The reference stays valid as long as this does.
     CodeletModel& codelet(const std::string& key);
@@ -91,6 +104,7 @@ public:
 private:
     std::string identity_;
     DeviceRates rates_;
+    bool rates_measured_ = false;
     mutable std::mutex mutex_;
     std::map<std::string, CodeletModel> codelets_;
 };

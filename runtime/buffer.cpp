@@ -3,8 +3,11 @@
 #include <starpu.h>
 
 #include <cerrno>
+#include <thread>
 
 #include "runtime/engine.hpp"
+#include "runtime/error.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/memory_pool.hpp"
 #include "runtime/recorder.hpp"
 
@@ -100,7 +103,15 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gp
       preferred_gpu_(preferred_gpu),
       on_release_(std::move(on_release)) {
     const Index ld = padded_rows(shape.rows, entry_bytes);
-    handle_ = register_matrix({ld, shape.cols}, entry_bytes, {.ld = ld}, -1,
+    if (const Engine& engine = Engine::current(); engine.gpu_count() == 0 && !simulated) {
+        MemoryPool& pool = engine.pool(no_gpu);
+        own_memory_ = life == Life::lasting ? pool.allocate_lasting(bytes_) : pool.allocate(bytes_);
+        if (own_memory_ == nullptr)
+            fail(Fault::out_of_memory, "there is no room for {} of workspace",
+                 format_bytes(double(bytes_)));
+    }
+    handle_ = register_matrix({ld, shape.cols}, entry_bytes, {own_memory_, ld},
+                              own_memory_ != nullptr ? STARPU_MAIN_RAM : -1,
                               life == Life::lasting ? pooled_interface<Life::lasting>()
                                                     : pooled_interface<Life::temporary>());
 }
@@ -118,7 +129,19 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gp
 
 Buffer::~Buffer() {
     starpu_data_unregister_submit(handle_);
+    if (own_memory_ != nullptr) Engine::current().pool(no_gpu).release(own_memory_);
     if (on_release_) on_release_();
+}
+
+void Buffer::await_prefetches() const {
+    const Engine& engine = Engine::current();
+    for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
+        for (int requested = 1; requested != 0;) {
+            starpu_data_query_status(handle_, int(engine.node_of(gpu)), nullptr, nullptr,
+                                     &requested);
+            if (requested != 0) std::this_thread::yield();
+        }
+    }
 }
 
 bool Buffer::covered_by(const Window& window) const {

@@ -28,7 +28,11 @@ class Buffer {
 public:
     enum class Life { lasting, temporary };
 
-    /// Memory is taken where a task first writes, and nowhere else until one reads it there.
+    /// What StarPU keeps for each, measured with the limits that scripts/build-starpu sets.
+    static constexpr std::size_t handle_bytes = 24 << 10;
+
+    /// Memory is taken where a task first writes, and nowhere else until one reads it there. With
+    /// no GPU it is taken now, and a lack of it throws: StarPU would wait for it for ever.
     Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
            std::function<void()> on_release = {});
     Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu);
@@ -51,6 +55,10 @@ public:
     /// Records an access, and returns the mode that the buffer as a whole needs for it: writing
     /// to a part must keep the rest, and there is nothing to keep before the first write.
     Mode note_access(Mode mode, const Window& window);
+    /// Whether it has entries, or a task that writes them has been submitted.
+    [[nodiscard]] bool written() const { return written_; }
+    /// Returns once no copy to a GPU is pending. One may outlast the task that it was meant for.
+    void await_prefetches() const;
     /// Whether anything has written to it since this was last asked.
     bool take_modified() { return modified_.exchange(false); }
 
@@ -75,6 +83,7 @@ private:
     std::size_t bytes_;
     int preferred_gpu_;
     int home_node_ = -1;
+    void* own_memory_ = nullptr;
     bool written_ = false;
     std::atomic<bool> modified_ = false;
     bool loading_ = false;

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <chrono>
 #include <numeric>
 #include <thread>
@@ -16,6 +17,24 @@ bool mpi_has_ended() {
     int finalized = 0;
     MPI_Finalized(&finalized);
     return finalized != 0;
+}
+
+/// MPICH makes a handle of any number, and reports a bad one to the handlers of these two.
+bool is_communicator(MPI_Comm handle) {
+    if (handle == MPI_COMM_NULL || handle == MPI_Comm{}) return false;
+    std::array<std::pair<MPI_Comm, MPI_Errhandler>, 2> hosts{
+        {{MPI_COMM_WORLD, {}}, {MPI_COMM_SELF, {}}}};
+    for (auto& [ranks, handler] : hosts) {
+        MPI_Comm_get_errhandler(ranks, &handler);
+        MPI_Comm_set_errhandler(ranks, MPI_ERRORS_RETURN);
+    }
+    int size = 0;
+    const bool valid = MPI_Comm_size(handle, &size) == MPI_SUCCESS;
+    for (auto& [ranks, handler] : hosts) {
+        MPI_Comm_set_errhandler(ranks, handler);
+        MPI_Errhandler_free(&handler);
+    }
+    return valid;
 }
 
 /// Starts a collective and waits for it, where MPI_Wait would spin on a worker's core.
@@ -59,8 +78,8 @@ Communicator Communicator::duplicate(int mpi_handle) {
     require(initialized != 0, "MPI has not been started");
     require(!mpi_has_ended(), "MPI has been finalized");
     MPI_Comm original = MPI_Comm_f2c(mpi_handle);
-    require(original != MPI_COMM_NULL && original != MPI_Comm{},
-            "{} is not the Fortran handle of a communicator", mpi_handle);
+    require(is_communicator(original), "{} is not the Fortran handle of a communicator",
+            mpi_handle);
     int joins_two_groups = 0;
     MPI_Comm_test_inter(original, &joins_two_groups);
     require(joins_two_groups == 0, "an intercommunicator cannot hold a runtime's ranks");
@@ -145,6 +164,14 @@ double Communicator::max(double value) const {
     return value;
 }
 
+void Communicator::max(std::span<std::int64_t> values) const {
+    if (size_ == 1) return;
+    complete([&](MPI_Request* request) {
+        MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_INT64_T, MPI_MAX,
+                       MPI_Comm_f2c(*handle_), request);
+    });
+}
+
 void Communicator::end_job_unless_alone(const char* cause) const {
     if (size_ == 1) return;
     fmt::print(stderr, "inlay: rank {} cannot go on, and ends the job: {}\n", rank_, cause);
@@ -155,12 +182,8 @@ void Communicator::agree(const std::function<void()>& step) const {
     std::optional<Error> mine;
     try {
         step();
-    } catch (const Error& error) {
-        mine = error;
-    } catch (const std::bad_alloc&) {
-        mine = Error(Fault::out_of_memory, "out of host memory");
-    } catch (const std::exception& error) {
-        mine = Error(Fault::task, error.what());
+    } catch (...) {
+        mine = current_error();
     }
     const int culprit = size_ - int(max(mine ? size_ - rank_ : 0));
     if (culprit == size_) return;
@@ -168,8 +191,8 @@ void Communicator::agree(const std::function<void()>& step) const {
     const bool all_failed = max(mine ? 0 : 1) == 0;
     const std::string told =
         broadcast_from(culprit, mine ? char(mine->fault()) + std::string(mine->what()) : "");
-    fail(Fault(told[0]), "{}{}", all_failed ? "" : fmt::format("rank {}: ", culprit),
-         told.substr(1));
+    throw SharedError(Fault(told[0]),
+                      (all_failed ? "" : fmt::format("rank {}: ", culprit)) + told.substr(1));
 }
 
 }  // namespace inlay

@@ -12,6 +12,12 @@
 
 namespace inlay {
 
+/// An error that every rank throws, so that none has to be told of it.
+class SharedError : public Error {
+public:
+    using Error::Error;
+};
+
 /// The ranks that work together, and their small collective exchanges. A rank that waits in one
 /// of these leaves its core to others.
 class Communicator {
@@ -45,6 +51,7 @@ public:
     [[nodiscard]] std::string broadcast(std::string text) const;  ///< From rank 0.
     void sum(std::span<double> values) const;
     [[nodiscard]] double max(double value) const;
+    void max(std::span<std::int64_t> values) const;
 
     /// Runs `step` on every rank. If it throws on any, all throw the lowest such rank's error.
     void agree(const std::function<void()>& step) const;

@@ -1,6 +1,7 @@
 #include "runtime/cuda_stream.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "runtime/clock.hpp"
 #include "runtime/error.hpp"
@@ -20,13 +21,14 @@ void check(cublasStatus_t status, const char* what) {
     }
 }
 
-DeviceScope::DeviceScope(int device) {
-    check(cudaGetDevice(&previous_), "finding the current GPU");
-    check(cudaSetDevice(device), "selecting a GPU");
-}
-
-DeviceScope::~DeviceScope() {
-    cudaSetDevice(previous_);
+void on_device(int device, const std::function<void()>& work) {
+    int current = 0;
+    check(cudaGetDevice(&current), "finding the current GPU");
+    if (current == device) return work();
+    std::async(std::launch::async, [&] {
+        check(cudaSetDevice(device), "selecting a GPU");
+        work();
+    }).get();
 }
 
 Stream::Stream(cudaStream_t worker_stream, bool urgent) : worker_stream_(worker_stream) {

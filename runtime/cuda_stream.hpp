@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
+#include <functional>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -22,17 +23,9 @@ struct Destroyer {
 template <class Handle, auto Destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
 
-/// Selects a device for a scope, and gives the caller's back afterwards.
-class DeviceScope {
-public:
-    explicit DeviceScope(int device);
-    DeviceScope(const DeviceScope&) = delete;
-    DeviceScope& operator=(const DeviceScope&) = delete;
-    ~DeviceScope();
-
-private:
-    int previous_ = 0;
-};
+/// Runs `work` with this device current. If the caller's is another, it runs on a new thread: to
+/// select the caller's again would open a context there, which takes half a gigabyte.
+void on_device(int device, const std::function<void()>& work);
 
 /// Where a CUDA body queues its work. A body returns without waiting for it.
 class Stream {

@@ -146,7 +146,7 @@ void dispatch(Task task) {
         return write_zeros(job->task);
     }
     if (engine.recorder().recording() || engine.scheduler().has_plug_in())
-        job->node = engine.recorder().link(*job, job->task.operands);
+        job->node = engine.recorder().link(*job, job->task.operands, *ledger);
     starpu_task* submitted = job->handle = starpu_task_create();
     submitted->cl = shared_codelet();
     submitted->name = job->task.name;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 
 #include "runtime/error.hpp"
 #include "runtime/scalar.hpp"
@@ -35,6 +34,28 @@ bool ProcessGrid::contains(int rank) const {
 ProcessGrid::Place ProcessGrid::place_of(int rank) const {
     const auto place = int(std::find(ranks_.begin(), ranks_.end(), rank) - ranks_.begin());
     return {place / cols_, place % cols_};
+}
+
+std::vector<Strip> Strip::pieces(Index longest) const {
+    std::vector<Strip> all;
+    for (Index first = 0; first < indices.size(); first += longest)
+        all.push_back({indices.at({first, first + longest}), process, number, offset + first});
+    return all;
+}
+
+StripFinder::StripFinder(const std::vector<Strip>& strips) {
+    for (std::size_t strip = 0; strip < strips.size(); ++strip) {
+        Index before = 0;
+        for (const Range& range : strips[strip].indices.ranges()) {
+            starts_[range.begin] = {strip, before};
+            before += range.size();
+        }
+    }
+}
+
+StripFinder::Place StripFinder::operator()(Index index) const {
+    const auto& [begin, place] = *std::prev(starts_.upper_bound(index));
+    return {place.strip, place.index + index - begin};
 }
 
 Axis::Axis(Index extent, Index block, Index blocks_per_strip, const std::vector<int>& owners)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "runtime/index_set.hpp"
@@ -42,6 +43,23 @@ struct Strip {
     int process = 0;
     Index number = 0;  ///< Its place in the axis.
     Index offset = 0;  ///< Where `indices` start in its tiles; above 0 only in a sub-matrix.
+
+    /// By default, so short that a number for each of a piece's indices takes only a megabyte.
+    [[nodiscard]] std::vector<Strip> pieces(Index longest = 1 << 17) const;
+};
+
+/// Finds which of some strips holds an index, and where.
+class StripFinder {
+public:
+    struct Place {
+        std::size_t strip;  ///< Among those given.
+        Index index;
+    };
+    explicit StripFinder(const std::vector<Strip>& strips);
+    [[nodiscard]] Place operator()(Index index) const;
+
+private:
+    std::map<Index, Place> starts_;
 };
 
 /// How one dimension of a matrix is cut into blocks, dealt to processes, and joined into strips.

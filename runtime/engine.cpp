@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "runtime/error.hpp"
-#include "runtime/host_blas.hpp"
+#include "runtime/host_process.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/starpu_session.hpp"
 #include "runtime/workers.hpp"
@@ -36,6 +36,16 @@ CpuSet all_of(const std::vector<CpuSet>& cores) {
 
 }  // namespace
 
+Notify never_throwing(const Notify& notify) {
+    return [notify](const std::string& text) {
+        try {
+            if (notify) return notify(text);
+        } catch (...) {  // NOLINT(bugprone-empty-catch): the notice goes to stderr instead
+        }
+        std::fprintf(stderr, "inlay: %s\n", text.c_str());
+    };
+}
+
 std::vector<std::string> Engine::schedulers() {
     return Scheduler::names();
 }
@@ -53,9 +63,9 @@ Engine::Engine(EngineOptions options, Communicator ranks)
             *setting = value;
     }
     if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
-    if (!options_.notify) {
-        options_.notify = [](const std::string& text) { fmt::print(stderr, "inlay: {}\n", text); };
-    }
+    options_.notify = never_throwing(options_.notify);
+    const auto pass = host_process::enter_library();
+    const RoundingScope inherited_by_threads;
     const CpuSet callers_binding = topology_.thread_binding();
     try {
         start();
@@ -72,6 +82,7 @@ Engine::Engine(EngineOptions options, Communicator ranks)
 void Engine::start() {
     bool joined = false;
     ranks_.agree([&] {
+        require(!host_process::exiting(), "the process is exiting");
         Engine* none = nullptr;
         require(the_engine.compare_exchange_strong(none, this),
                 "another runtime is already running in this process");
@@ -82,12 +93,20 @@ void Engine::start() {
         if (ranks_.rank() == 0) options_.files.check();
     });
     traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
+    host_blas::find_thread_controls();
     resources_ = joined ? join_resources(options_.resources, topology_)
                         : claim_resources(options_.resources, topology_, ranks_);
     for (const std::string& problem : resources_.gpu_problems) {
         options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
     }
     warn_once_of_generic_kernel(options_.notify);
+    if (!simulated) {
+        host_process::watch(!joined && gpu_count() > 0);
+        const int workers = joined ? 0 : cpu_count() + int(resources_.cores.gpu_threads.size());
+        const int helpers = ranks_.size() > 1 ? 2 : 1;  // to submit, and to send messages
+        ranks_.agree(
+            [&] { host_process::require_room(workers + helpers, std::max(1, cpu_count())); });
+    }
     topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
     models_ = load_models(resources_, store_, options_.notify);
 
@@ -113,6 +132,8 @@ void Engine::start() {
 }
 
 Engine::~Engine() {
+    const auto pass = host_process::enter_library();
+    const RoundingScope no_traps;
     try {
         write_traces();
     } catch (const Error& error) {
@@ -163,22 +184,27 @@ void Engine::refresh_gpu_memory() {
     least_gpu_memory_ = least;
 }
 
+double Engine::gpu_width_factor(std::size_t real_bytes) const {
+    return gpu_count() == 0 ? 1 : width_factor(gpu_model().rates(), int(real_bytes));
+}
+
 void Engine::trim_pools() const {
     for (const auto& pool : pools_) pool->trim();
 }
 
 std::shared_ptr<void> Engine::keep_awake() {
+    const auto pass = host_process::enter_library();
     const std::scoped_lock lock(wake_mutex_);
     if (wakers_++ == 0) {
-        callers_blas_threads_ = host_blas::threads();
-        host_blas::set_threads(1);
+        one_blas_thread_.emplace();
         if (may_pause()) starpu_resume();
     }
     return {this, [](Engine* engine) {
+                const auto last_pass = host_process::enter_library();
                 const std::scoped_lock last(engine->wake_mutex_);
                 if (--engine->wakers_ > 0) return;
                 if (engine->may_pause()) starpu_pause();
-                host_blas::set_threads(engine->callers_blas_threads_);
+                engine->one_blas_thread_.reset();
             }};
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "perfmodels/store.hpp"
+#include "runtime/host_blas.hpp"
 #include "runtime/memory_pool.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/trace_files.hpp"
@@ -16,6 +17,9 @@ namespace inlay {
 class Scheduler;
 class StarpuSession;
 class Workers;
+
+/// It prints to stderr where `notify` is empty or throws: that would leave other ranks waiting.
+Notify never_throwing(const Notify& notify);
 
 struct EngineOptions {
     ResourceRequest resources;
@@ -55,6 +59,9 @@ public:
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
     /// The first GPU stands for all of a rank's.
     [[nodiscard]] DeviceModel& gpu_model() const { return *models_.at(1); }
+
+    /// How far this rank's GPUs favour wide tiles, for reals of this size: 1 for an H100.
+    [[nodiscard]] double gpu_width_factor(std::size_t real_bytes = sizeof(double)) const;
 
     /// The pool of a GPU, or of the host with `no_gpu`.
     [[nodiscard]] MemoryPool& pool(int gpu) const { return *pools_.at(gpu + 1); }
@@ -105,8 +112,7 @@ private:
 
     Mutex wake_mutex_;
     int wakers_ = 0;
-
-    int callers_blas_threads_ = 1;
+    std::optional<host_blas::OneThreadEverywhere> one_blas_thread_;
 };
 
 }  // namespace inlay

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -16,6 +16,21 @@ template <class... Args>
 template <class... Args>
 void require(bool holds, fmt::format_string<Args...> message, Args&&... args) {
     if (!holds) fail(Fault::invalid_argument, message, std::forward<Args>(args)...);
+}
+
+/// The exception that is being handled, whatever its type.
+inline Error current_error() {
+    try {
+        throw;
+    } catch (const Error& error) {
+        return error;
+    } catch (const std::bad_alloc&) {
+        return {Fault::out_of_memory, "out of host memory"};
+    } catch (const std::exception& error) {
+        return {Fault::task, error.what()};
+    } catch (...) {
+        return {Fault::task, "a callback threw"};
+    }
 }
 
 }  // namespace inlay

@@ -27,7 +27,7 @@ struct Device {
 
 struct Inventory {
     std::vector<Device> devices;
-    std::string problem;  ///< Why there are none, if there are none.
+    std::string problem;  ///< Why there are none, or why some are left out.
 };
 
 /// Lists the devices without making a context on any.
@@ -35,6 +35,8 @@ Inventory inventory();
 /// Opens the device and returns its free memory. Throws where Inlay cannot use it.
 std::size_t open(const Device& device);
 std::string library_versions();
+/// The rates, with GEMM's in each precision as timed on the device. It takes under a second.
+DeviceRates measure(const Device& device, DeviceRates rates);
 
 MemoryPool::Source memory_source(const Device& device);
 /// Page-locks host memory if the system allows; transfers work either way.
@@ -48,8 +50,9 @@ struct Address {
 };
 /// It does not start a driver that nothing else in the process has loaded.
 Address locate(const void* data);
-/// Marks the present end of a caller's stream. The result waits for the work before the mark.
-std::function<void()> mark(void* callers_stream);
+/// Marks the present end of a caller's stream. The result waits for the work before the mark. For
+/// the default stream, it marks that of each GPU that has been opened, and of each of `devices`.
+std::function<void()> mark(void* callers_stream, std::vector<int> devices);
 void copy_to_host(void* target, const void* source, std::size_t bytes);
 
 /// A worker's stream, with its library handles. The vendor's header defines it for codelets.

@@ -1,18 +1,75 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <starpu.h>
 
+#include <algorithm>
 #include <array>
-#include <span>
+#include <bit>
+#include <set>
 
 #include "runtime/cuda_stream.hpp"
 #include "runtime/error.hpp"
 #include "runtime/gpu.hpp"
+#include "runtime/loaded_libraries.hpp"
 
 namespace inlay::gpu {
 namespace {
 
 constexpr int oldest_architecture = 8;  // the panel kernel uses Ampere's warp reductions
+
+std::atomic<std::uint64_t> opened_devices = 0;  // a bit for each
+static_assert(STARPU_MAXCUDADEVS <= 64);
+
+/// For where nothing may be thrown. It clears the error, lest the host take it for its own.
+bool succeeds_on(int device, const std::function<cudaError_t()>& work) {
+    try {
+        on_device(device, [&] { check(work(), "CUDA"); });
+        return true;
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
+/// For a call that any context will serve.
+int an_opened_device() {
+    int current = 0;
+    cudaGetDevice(&current);
+    const std::uint64_t opened = opened_devices;
+    return opened == 0 || (opened >> current & 1) != 0 ? current : std::countr_zero(opened);
+}
+
+bool driver_is_loaded() {
+    static std::atomic<bool> loaded = false;
+    if (!loaded && is_loaded("libcuda.so")) loaded = true;
+    return loaded;
+}
+
+std::function<void()> mark_on(int device, cudaStream_t stream) {
+    std::shared_ptr<CUevent_st> event;
+    on_device(device, [&] {
+        cudaEvent_t made = nullptr;
+        check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
+        event.reset(made, [device](cudaEvent_t used) {
+            succeeds_on(device, [&] { return cudaEventDestroy(used); });
+        });
+        check(cudaEventRecord(made, stream), "marking the caller's stream");
+    });
+    return [device, event] {
+        on_device(device, [&] {
+            check(cudaEventSynchronize(event.get()), "waiting for the caller's stream");
+        });
+    };
+}
+
+int device_of([[maybe_unused]] cudaStream_t stream) {
+    int device = 0;
+#if CUDART_VERSION >= 12080
+    check(cudaStreamGetDevice(stream, &device), "finding the stream's GPU");
+#else
+    check(cudaGetDevice(&device), "finding the current GPU");
+#endif
+    return device;
+}
 
 int attribute(cudaDeviceAttr which, int device) {
     int value = 0;
@@ -20,7 +77,8 @@ int attribute(cudaDeviceAttr which, int device) {
     return value;
 }
 
-/// From the data sheet's quantities. The factors are what an H100 sustains of its peaks.
+/// From the data sheet's quantities, with the shares of its peaks that an H100 sustains. GEMM's
+/// rates stand only until they are measured.
 DeviceRates estimate_rates(int device) {
     const double cycles = 1e3 * attribute(cudaDevAttrClockRate, device) *
                           attribute(cudaDevAttrMultiProcessorCount, device);
@@ -41,7 +99,7 @@ Device describe(int id) {
     check(cudaGetDeviceProperties(&properties, id), "reading a GPU's properties");
     std::array<char, 32> address{};
     check(cudaDeviceGetPCIBusId(address.data(), address.size(), id), "locating a GPU");
-    const auto uuid = std::as_bytes(std::span(properties.uuid.bytes));
+    const auto uuid = std::bit_cast<std::array<unsigned char, 16>>(properties.uuid);
     return {id, fmt::format("{:02x}", fmt::join(uuid, "")), properties.name, address.data(),
             estimate_rates(id)};
 }
@@ -56,6 +114,12 @@ Inventory inventory() {
         for (int id = 0; id < std::min(count, STARPU_MAXCUDADEVS); ++id) {
             found.devices.push_back(describe(id));
         }
+        if (count > STARPU_MAXCUDADEVS) {
+            found.problem = fmt::format(
+                "{} of the {} visible GPUs cannot be used: this StarPU was built for {} "
+                "(--enable-maxcudadev)",
+                count - STARPU_MAXCUDADEVS, count, STARPU_MAXCUDADEVS);
+        }
     } catch (const Error& error) {
         found.problem = error.what();
     }
@@ -66,10 +130,10 @@ std::size_t open(const Device& device) {
     if (attribute(cudaDevAttrComputeCapabilityMajor, device.id) < oldest_architecture) {
         fail(Fault::device, "its compute capability is below {}.0", oldest_architecture);
     }
-    const DeviceScope scope(device.id);
     std::size_t free = 0;
     std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "opening it");
+    on_device(device.id, [&] { check(cudaMemGetInfo(&free, &total), "opening it"); });
+    opened_devices |= std::uint64_t{1} << device.id;
     return free;
 }
 
@@ -83,30 +147,26 @@ std::string library_versions() {
 }
 
 MemoryPool::Source memory_source(const Device& device) {
-    const auto allocate = [id = device.id](std::size_t bytes) -> void* {
-        const DeviceScope scope(id);
+    const auto allocate = [id = device.id](std::size_t bytes) {
         void* data = nullptr;
-        if (cudaMalloc(&data, bytes) == cudaSuccess) return data;
-        cudaGetLastError();
-        return nullptr;
+        return succeeds_on(id, [&] { return cudaMalloc(&data, bytes); }) ? data : nullptr;
     };
-    return {allocate, [](void* data, std::size_t /*bytes*/) { cudaFree(data); }};
+    return {allocate, [id = device.id](void* data, std::size_t /*bytes*/) {
+                succeeds_on(id, [&] { return cudaFree(data); });
+            }};
 }
 
 bool pin(void* data, std::size_t bytes) {
-    if (cudaHostRegister(data, bytes, cudaHostRegisterPortable) == cudaSuccess) return true;
-    cudaGetLastError();
-    return false;
+    return succeeds_on(an_opened_device(),
+                       [&] { return cudaHostRegister(data, bytes, cudaHostRegisterPortable); });
 }
 
 void unpin(void* data) {
-    if (cudaHostUnregister(data) != cudaSuccess) cudaGetLastError();
+    succeeds_on(an_opened_device(), [&] { return cudaHostUnregister(data); });
 }
 
 Address locate(const void* data) {
-    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (driver == nullptr) return {};
-    dlclose(driver);
+    if (!driver_is_loaded()) return {};
     cudaPointerAttributes found{};
     if (cudaPointerGetAttributes(&found, data) != cudaSuccess) cudaGetLastError();
     return {found.type == cudaMemoryTypeDevice    ? Address::Kind::device
@@ -116,19 +176,25 @@ Address locate(const void* data) {
             found.device};
 }
 
-std::function<void()> mark(void* callers_stream) {
-    cudaEvent_t made = nullptr;
-    check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
-    const std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
-    check(cudaEventRecord(made, static_cast<cudaStream_t>(callers_stream)),
-          "marking the caller's stream");
-    return [event] { check(cudaEventSynchronize(event.get()), "waiting for the caller's stream"); };
+std::function<void()> mark(void* callers_stream, std::vector<int> devices) {
+    if (auto* const stream = static_cast<cudaStream_t>(callers_stream))
+        return mark_on(device_of(stream), stream);
+    for (std::uint64_t left = opened_devices; left != 0; left &= left - 1)
+        devices.push_back(std::countr_zero(left));
+    std::vector<std::function<void()>> marks;
+    for (const int device : std::set(devices.begin(), devices.end()))
+        marks.push_back(mark_on(device, nullptr));
+    return [marks] {
+        for (const auto& await : marks) await();
+    };
 }
 
 void copy_to_host(void* target, const void* source, std::size_t bytes) {
-    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, cudaStreamPerThread),
-          "reading GPU memory");
-    check(cudaStreamSynchronize(cudaStreamPerThread), "reading GPU memory");
+    on_device(locate(source).device, [&] {
+        check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, cudaStreamPerThread),
+              "reading GPU memory");
+        check(cudaStreamSynchronize(cudaStreamPerThread), "reading GPU memory");
+    });
 }
 
 StreamPtr make_worker_stream(bool urgent) {

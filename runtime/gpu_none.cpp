@@ -24,6 +24,10 @@ std::size_t open(const Device& /*device*/) {
     refuse();
 }
 
+DeviceRates measure(const Device& /*device*/, DeviceRates /*rates*/) {
+    refuse();
+}
+
 MemoryPool::Source memory_source(const Device& /*device*/) {
     refuse();
 }
@@ -37,7 +41,7 @@ void unpin(void* /*data*/) {}
 Address locate(const void* /*data*/) {
     return {};
 }
-std::function<void()> mark(void* /*callers_stream*/) {
+std::function<void()> mark(void* /*callers_stream*/, std::vector<int> /*devices*/) {
     refuse();
 }
 void copy_to_host(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) {

@@ -5,6 +5,7 @@
 #include "runtime/clock.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/host_process.hpp"
 #include "runtime/visit.hpp"
 
 namespace inlay {
@@ -55,13 +56,27 @@ void Graph::throttle() {
 
 std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
     const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
+    constexpr Index fewest_temporaries = 1024;
+    const Index most_temporaries =
+        std::max(fewest_temporaries, window_ / 4 / Index(Buffer::handle_bytes));
     ledger_->wait_until([&](const auto& live) {
-        return live.temporary_bytes + bytes <= window_ || live.operations == 0;
+        return (live.temporary_bytes + bytes <= window_ && live.temporaries < most_temporaries) ||
+               live.operations == 0;
     });
-    ledger_->add({.temporary_bytes = bytes});
-    return std::make_shared<Buffer>(
-        shape, entry_bytes, Buffer::Life::temporary, gpu,
-        [ledger = ledger_, bytes] { ledger->add({.temporary_bytes = -bytes}); });
+    const auto make = [&] {
+        auto buffer = std::make_shared<Buffer>(
+            shape, entry_bytes, Buffer::Life::temporary, gpu, [ledger = ledger_, bytes] {
+                ledger->add({.temporary_bytes = -bytes, .temporaries = -1});
+            });
+        ledger_->add({.temporary_bytes = bytes, .temporaries = 1});
+        return buffer;
+    };
+    try {
+        return make();
+    } catch (const Error&) {
+        drain();  // the earlier tasks' temporaries may leave the room
+        return make();
+    }
 }
 
 Priority Graph::next_priority() {
@@ -72,22 +87,23 @@ Priority Graph::next_priority() {
 
 void Graph::admit(const Operand& operand) {
     operand.buffer->prepare_for(operand.mode, operand.window);
+    has_written_ = has_written_ || (operand.mode != Mode::read && operand.buffer->is_tile());
     throttle();
 }
 
 void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
                    std::vector<Operand> operands) {
-    for (const Operand& operand : operands)
-        operand.buffer->prepare_for(operand.mode, operand.window);
-    throttle();
-    has_gpu_body = has_gpu_body && required_gpu_ != only_cores;
+    if (operands.empty()) throttle();
+    for (const Operand& operand : operands) admit(operand);
+    // A GPU has no rounding mode to set.
+    has_gpu_body = has_gpu_body && required_gpu_ != only_cores && ledger_->rounding == FE_TONEAREST;
     int place = has_gpu_body ? required_gpu_ : no_gpu;
     if (has_gpu_body && lodging_) {
         lodging_->admit(operands, ledger_);
         if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
     }
     dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, next_priority(),
-              place, ledger_});
+              place, ledger_, users_code_});
 }
 
 std::future<void> Graph::visit_on_host(Operand operand,
@@ -95,14 +111,24 @@ std::future<void> Graph::visit_on_host(Operand operand,
     admit(operand);
     const Mode mode = operand.buffer->note_access(operand.mode, operand.window);
     return Visit::start(operand.buffer, mode, ledger_, STARPU_MAIN_RAM,
-                        [operand, visit = std::move(visit)](const void* interface) {
+                        [operand, visit = std::move(visit), rounding = ledger_->rounding,
+                         users_code = users_code_](const void* interface) {
+                            const host_process::TaskScope scope(rounding, users_code);
                             if (!simulated) visit(locate(operand, interface));
                         });
 }
 
 void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
     if (!buffer || buffer->home_node() < 0) return;
+    engine_.recorder().follow(*ledger_, *buffer, Mode::read);
     Visit::start(buffer, Mode::read, ledger_, buffer->home_node());
+}
+
+// On no node, it only takes a writer's turn: nothing moves, and every copy stays valid.
+void Graph::follow(const std::shared_ptr<Buffer>& buffer) {
+    if (!buffer->written()) return;
+    engine_.recorder().follow(*ledger_, *buffer, Mode::readwrite);
+    Visit::start(buffer, Mode::readwrite, ledger_, STARPU_ACQUIRE_NO_NODE);
 }
 
 void Graph::bring(const std::shared_ptr<Buffer>& buffer, Mode use) {
@@ -119,6 +145,7 @@ void Graph::dismiss(const std::shared_ptr<Buffer>& buffer) {
 
 void Graph::drain() {
     ledger_->drain();
+    engine_.recorder().note_wait(*ledger_);
 }
 
 void Graph::wait() {

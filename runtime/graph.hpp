@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <future>
 #include <memory>
 #include <optional>
@@ -43,6 +44,15 @@ public:
     void require_gpu(int gpu) { required_gpu_ = gpu; }
     /// Submission waits while the live temporaries exceed this, until earlier work frees some.
     void set_window(std::size_t bytes) { window_ = Index(bytes); }
+    [[nodiscard]] std::size_t window() const { return window_; }
+
+    /// About the most that one copy of an operand's part should take. All ranks set the same.
+    void set_largest_copy(double bytes) { largest_copy_ = bytes; }
+    [[nodiscard]] double largest_copy() const { return largest_copy_; }
+    /// Says that the tasks' bodies are, or call, the user's code.
+    void set_users_code() { users_code_ = true; }
+    /// Whether a task has been submitted that writes to a matrix's tile.
+    [[nodiscard]] bool has_written() const { return has_written_; }
 
     /// For matrices that do not fit the GPUs. Graphs that follow one another may share one.
     void set_lodging(std::shared_ptr<Lodging> lodging) { lodging_ = std::move(lodging); }
@@ -71,7 +81,8 @@ public:
         if (((operands.tile.rank != rank_ || operands.tile.empty()) || ...)) return;
         constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(operands.tile.shape()...);
-        submit(Codelet::name, detail::body_of < gpu::built_in && has_gpu_body,
+        const char* const name = codelet.name;
+        submit(name, detail::body_of < gpu::built_in && has_gpu_body,
                typename Accesses::Entry... >
                    (std::move(codelet), std::index_sequence_for<Accesses...>{}),
                has_gpu_body, cost,
@@ -102,6 +113,8 @@ public:
 
     /// Brings a buffer's latest entries back to the caller's memory that it wraps.
     void write_back(const std::shared_ptr<Buffer>& buffer);
+    /// Makes this graph end only after all that has been submitted on the buffer, by any graph.
+    void follow(const std::shared_ptr<Buffer>& buffer);
 
     /// Waits for all that was submitted. Throws on every rank if something failed on any.
     void wait();
@@ -130,6 +143,9 @@ private:
     std::optional<Priority> priority_;
     int required_gpu_ = no_gpu;
     Index window_ = Index{256} << 20;
+    double largest_copy_ = HUGE_VAL;
+    bool users_code_ = false;
+    bool has_written_ = false;
 };
 
 }  // namespace inlay

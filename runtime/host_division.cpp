@@ -86,6 +86,17 @@ CoreShare take_cores(const std::vector<Claim>& claims, int rank) {
     return share;
 }
 
+/// Joins neighbours until `count` are left. Taking the first few would put every container of a
+/// host on the same ones.
+std::vector<CpuSet> joined(const std::vector<CpuSet>& cores, std::size_t count) {
+    std::vector<CpuSet> groups(std::min(count, cores.size()));
+    for (std::size_t i = 0; i < cores.size(); ++i) {
+        CpuSet& group = groups[i * groups.size() / cores.size()];
+        group.insert(group.end(), cores[i].begin(), cores[i].end());
+    }
+    return groups;
+}
+
 }  // namespace
 
 std::vector<GpuShare> divide_gpus(const std::vector<Claim>& claims, int rank) {
@@ -106,6 +117,8 @@ std::vector<GpuShare> divide_gpus(const std::vector<Claim>& claims, int rank) {
 CoreShare divide_cores(const std::vector<Claim>& claims, int rank) {
     const Claim& mine = claims[rank];
     CoreShare share = take_cores(claims, rank);
+    if (mine.most_cores != automatic && mine.cpu_workers == automatic)
+        share.cores = joined(share.cores, mine.most_cores);
     std::vector<CpuSet> free = share.cores;
     const bool roomy = std::ssize(free) >= cores_for_gpus(mine);
     for (const Claim::Gpu& gpu : mine.gpus) {

@@ -22,6 +22,7 @@ struct Claim {
     std::vector<Gpu> gpus;
     int cpu_workers = automatic;
     int gpu_count = automatic;
+    int most_cores = automatic;  ///< How many it may keep busy, unless it asks for its workers.
 };
 
 struct GpuShare {

@@ -55,6 +55,18 @@ void IndexSet::list_into(std::vector<Index>& list) const {
     }
 }
 
+IndexSet IndexSet::at(Range places) const {
+    IndexSet members;
+    Index before = 0;
+    for (const Range& range : ranges_) {
+        if (before >= places.end) break;
+        members.append({range.begin + std::max<Index>(0, places.begin - before),
+                        std::min(range.end, range.begin + places.end - before)});
+        before += range.size();
+    }
+    return members;
+}
+
 IndexSet IndexSet::seen_through(Range window) const {
     IndexSet seen;
     for (const Range& range : ranges_) {

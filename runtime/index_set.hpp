@@ -38,6 +38,8 @@ public:
     [[nodiscard]] Index count_below(Index index) const;
     /// Appends its members to a list.
     void list_into(std::vector<Index>& list) const;
+    /// The members at these places in the sequence.
+    [[nodiscard]] IndexSet at(Range places) const;
     /// The members inside `window`, counted from its beginning.
     [[nodiscard]] IndexSet seen_through(Range window) const;
 

@@ -6,6 +6,7 @@
 
 #include "runtime/engine.hpp"
 #include "runtime/error.hpp"
+#include "runtime/host_process.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/workers.hpp"
 
@@ -96,10 +97,17 @@ std::optional<int> Job::home_gpu() const {
     return gpu;
 }
 
+// A task's own prefetch holds the copies until the task runs there, and StarPU after 1.4.12 aborts
+// if it never does. So a task that could still go elsewhere gets the kind that holds nothing.
 void Job::prefetch(int worker) {
-    if (!handle->prefetched && can_run(worker))
-        starpu_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker),
-                                                priority);
+    if (!can_run(worker) || std::exchange(prefetched_, true)) return;
+    const bool only_there = worker_at(worker).gpu
+                                ? on_core.model == nullptr &&
+                                      (task.required_gpu >= 0 || Engine::current().gpu_count() == 1)
+                                : on_gpu.model == nullptr;
+    const auto start = only_there ? starpu_prefetch_task_input_on_node_prio
+                                  : starpu_idle_prefetch_task_input_on_node_prio;
+    start(handle, starpu_worker_get_memory_node(worker), priority);
 }
 
 void Job::clear_output(const Operand& operand, const RawBlock& block, gpu::Stream* stream) {
@@ -129,6 +137,7 @@ void Job::run_body(void** interfaces, gpu::Stream* stream) const {
         }
         return false;
     };
+    const host_process::TaskScope scope(task.ledger->rounding, task.users_code);
     if (task.ledger->failed() || !succeeds([&] { task.body(blocks.data(), stream); })) {
         for (std::size_t i = 0; i < task.operands.size(); ++i)
             clear_output(task.operands[i], blocks[i], stream);

@@ -48,6 +48,7 @@ public:
 private:
     void run_body(void** interfaces, gpu::Stream* stream) const;
 
+    bool prefetched_ = false;
     int worker_ = -1;
     double start_ = 0;
     double end_ = 0;

@@ -9,6 +9,7 @@ void Ledger::add(Counts change) {
     std::unique_lock lock(mutex_);
     counts_.operations += change.operations;
     counts_.temporary_bytes += change.temporary_bytes;
+    counts_.temporaries += change.temporaries;
     const auto holds = [&](const Condition* condition) { return (*condition)(counts_); };
     if (std::none_of(awaited_.begin(), awaited_.end(), holds)) return;
     lock.unlock();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-
+#include <cfenv>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -19,8 +19,11 @@ public:
     struct Counts {
         Index operations = 0;
         Index temporary_bytes = 0;
+        Index temporaries = 0;
     };
     using Condition = std::function<bool(const Counts&)>;
+
+    int rounding = FE_TONEAREST;  ///< Of its tasks. It is set before the first.
 
     void add(Counts change);
     /// The condition is tested after every change, by the thread that made it, so that the waiter

@@ -99,12 +99,17 @@ void MemoryPool::release(void* data) {
     if (!slab->kept) drop(slab);
 }
 
-bool MemoryPool::reserve(std::size_t bytes) {
+bool MemoryPool::has_room(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    return tightest_hole(aligned(bytes)).size > 0;
+}
+
+bool MemoryPool::reserve(std::size_t bytes, bool touched) {
     const std::scoped_lock lock(mutex_);
     if (tightest_hole(aligned(bytes)).size > 0) return true;
     drop_unused();
     const Stretch added = add_slab(aligned(bytes), true);
-    if (added.size > 0 && source_.prepare) source_.prepare(added.slab->base, bytes);
+    if (added.size > 0 && touched && source_.prepare) source_.prepare(added.slab->base, bytes);
     return added.size > 0;
 }
 

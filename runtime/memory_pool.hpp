@@ -29,8 +29,10 @@ public:
     void* allocate_lasting(std::size_t bytes);
     void release(void* data);
 
-    /// Makes sure of one free stretch of this size. False if it cannot be had.
-    bool reserve(std::size_t bytes);
+    /// Whether it holds one free stretch of this size.
+    [[nodiscard]] bool has_room(std::size_t bytes);
+    /// Makes sure of one. False if it cannot be had. With `touched`, its first use costs no more.
+    bool reserve(std::size_t bytes, bool touched = false);
     /// Returns the unused slabs to the source.
     void trim();
 

@@ -1,6 +1,6 @@
 #include "runtime/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,6 +9,7 @@ namespace inlay {
 void Recorder::start() {
     const std::scoped_lock lock(mutex_);
     timeline_ = {};
+    ends_.clear();
     origin_ = now();
     recording_ = true;
 }
@@ -19,7 +20,8 @@ Timeline Recorder::timeline() const {
 }
 
 std::shared_ptr<GraphNode> Recorder::link(const sched::Summary& summary,
-                                          const std::vector<Operand>& operands) {
+                                          const std::vector<Operand>& operands,
+                                          const Ledger& graph) {
     const std::scoped_lock lock(mutex_);
     auto node = std::make_shared<GraphNode>(GraphNode{next_id_++, summary, {}, {}});
     const auto follow = [&](const std::shared_ptr<GraphNode>& earlier) {
@@ -40,7 +42,44 @@ std::shared_ptr<GraphNode> Recorder::link(const sched::Summary& summary,
             users = {node, {}};
         }
     }
+    if (!recording_ || timeline_.runs.size() >= most_runs) return node;
+    auto& ends = ends_[&graph];
+    for (const Index earlier : node->predecessors) ends.erase(earlier);
+    ends[node->id] = node;
+    follow_last_wait(node->predecessors);
     return node;
+}
+
+void Recorder::follow_last_wait(std::vector<Index>& predecessors) const {
+    if (timeline_.waits.empty()) return;
+    const Index wait = timeline_.waits.back().id;
+    if (std::all_of(predecessors.begin(), predecessors.end(), [&](Index id) { return id < wait; }))
+        predecessors.push_back(wait);
+}
+
+void Recorder::follow(const Ledger& graph, const Buffer& buffer, Mode mode) {
+    if (!recording_) return;
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::shared_ptr<GraphNode>> users{buffer.users.writer};
+    if (mode != Mode::read && !buffer.users.readers.empty()) users = buffer.users.readers;
+    for (const auto& user : users) {
+        if (user) ends_[&graph][user->id] = user;
+    }
+}
+
+void Recorder::note_wait(const Ledger& graph) {
+    if (!recording_) return;
+    const std::scoped_lock lock(mutex_);
+    const auto ends = ends_.extract(&graph);
+    if (!ends) return;
+    Timeline::Wait wait;
+    for (const auto& [id, node] : ends.mapped()) {
+        if (!std::exchange(node->awaited, true)) wait.predecessors.push_back(id);
+    }
+    if (wait.predecessors.empty() || timeline_.runs.size() >= most_runs) return;
+    follow_last_wait(wait.predecessors);
+    wait.id = next_id_++;
+    timeline_.waits.push_back(std::move(wait));
 }
 
 std::vector<sched::Summary> Recorder::successors(const GraphNode& node) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct GraphNode {
     sched::Summary summary;
     std::vector<Index> predecessors;
     std::vector<sched::Summary> successors;
+    bool awaited = false;
 };
 
 /// What one rank did. Times are seconds.
@@ -40,9 +42,15 @@ struct Timeline {
         double end = 0;
         double bytes = 0;
     };
+    /// A thread waited for these before it went on. It shares the tasks' numbers.
+    struct Wait {
+        Index id = 0;
+        std::vector<Index> predecessors;
+    };
     std::vector<std::string> workers;
     std::vector<Run> runs;
     std::vector<Transfer> transfers;
+    std::vector<Wait> waits;
 };
 
 /// Keeps the timeline between `start` and `stop`.
@@ -58,7 +66,11 @@ public:
 
     /// Finds the task's dependencies, as StarPU does, from the order of accesses.
     std::shared_ptr<GraphNode> link(const sched::Summary& summary,
-                                    const std::vector<Operand>& operands);
+                                    const std::vector<Operand>& operands, const Ledger& graph);
+    /// The graph will end only after the tasks that last used the buffer in a conflicting way.
+    void follow(const Ledger& graph, const Buffer& buffer, Mode mode);
+    /// The graph has been waited for, so whatever is submitted next comes after it.
+    void note_wait(const Ledger& graph);
     [[nodiscard]] std::vector<sched::Summary> successors(const GraphNode& node) const;
 
     void note_task(const GraphNode& node, Timeline::Run run);
@@ -67,11 +79,15 @@ public:
     void note_message(int peer, std::size_t bytes);
 
 private:
+    void follow_last_wait(std::vector<Index>& predecessors) const;
+
     mutable std::mutex mutex_;
     std::atomic<bool> recording_ = false;
     double origin_ = 0;
     Index next_id_ = 0;
     Timeline timeline_;
+    /// Of each graph, by their numbers, the tasks that none of its others waits for.
+    std::map<const Ledger*, std::map<Index, std::shared_ptr<GraphNode>>> ends_;
 };
 
 }  // namespace inlay

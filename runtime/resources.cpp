@@ -5,13 +5,14 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "runtime/cgroup.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_blas.hpp"
 
 namespace inlay {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim::Gpu, uuid, near)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, cores, gpus, cpu_workers, gpu_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, cores, gpus, cpu_workers, gpu_count, most_cores)
 
 namespace {
 
@@ -28,6 +29,7 @@ std::vector<Claim> exchange(const Claim& mine, const Communicator& host) {
 
 /// A GPU on the bus that CUDA does not list is broken or has no driver, unless it was hidden.
 std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topology& topology) {
+    if (!found.devices.empty() && !found.problem.empty()) return found.problem;
     const int on_bus = topology.nvidia_gpu_count();
     if (on_bus <= std::ssize(found.devices) || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
         return {};
@@ -35,6 +37,16 @@ std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topol
     return fmt::format("{} of the {} NVIDIA GPUs in this host cannot be used: {}",
                        on_bus - std::ssize(found.devices), on_bus,
                        found.problem.empty() ? "CUDA does not offer them" : found.problem);
+}
+
+/// The ranks of a host are taken to share one quota.
+int most_cores(const ResourceRequest& request, int ranks_on_host) {
+    std::optional<int> most = request.follows_blas ? host_blas::threads() : std::nullopt;
+    if (const auto quota = cgroup_cpu_quota()) {
+        const int share = std::max(1, int(*quota / ranks_on_host));
+        most = std::min(most.value_or(share), share);
+    }
+    return most.value_or(automatic);
 }
 
 void open_gpus(Resources& resources, const std::vector<GpuShare>& shares,
@@ -66,6 +78,27 @@ void check_request(const ResourceRequest& request, const Resources& resources,
             "there is nothing to compute on: 0 CPU workers and no GPU");
 }
 
+/// One rank at a time, as they may share a card. Each finds what those before it have stored.
+void measure_new_gpus(const Resources& resources, const ModelStore& store, DeviceModel& model,
+                      const Notify& notify) {
+    const auto is_new = [&] { return !resources.gpus.empty() && !model.rates_measured(); };
+    const Communicator& host = resources.host_ranks;
+    if (host.max(is_new() ? 1 : 0) == 0) return;
+    for (int turn = 0; turn < host.size(); ++turn) {
+        host.barrier();
+        if (turn != host.rank() || !is_new()) continue;
+        store.load(model, notify);
+        if (!is_new()) continue;
+        try {
+            model.adopt_measured(gpu::measure(resources.gpus.front().device, model.rates()));
+            store.save(model);
+        } catch (const Error& error) {
+            notify(fmt::format("warning: the GPU's rates are estimated: {}", error.what()));
+        }
+    }
+    host.barrier();
+}
+
 }  // namespace
 
 Resources claim_resources(const ResourceRequest& request, const Topology& topology,
@@ -81,6 +114,7 @@ Resources claim_resources(const ResourceRequest& request, const Topology& topolo
     resources.host = host_name();
     resources.processor = topology.processor_name();
     resources.ranks_on_host = host.size();
+    resources.host_ranks = host;
 
     const gpu::Inventory found = request.gpus == 0 ? gpu::Inventory{} : gpu::inventory();
     if (const auto problem = missing_gpus(found, topology); problem && request.gpus != 0) {
@@ -90,7 +124,8 @@ Resources claim_resources(const ResourceRequest& request, const Topology& topolo
                                                        : topology.thread_binding()),
                 {},
                 request.cpus,
-                request.gpus};
+                request.gpus,
+                most_cores(request, host.size())};
     const auto claim_gpu = [&](const gpu::Device& device) {
         claim.gpus.push_back({device.uuid, topology.cpus_near(device.pci_address)});
     };
@@ -116,18 +151,16 @@ std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources
                                                       const ModelStore& store,
                                                       const Notify& notify) {
     std::vector<std::unique_ptr<DeviceModel>> models;
-    const int blas_threads = host_blas::threads();
-    host_blas::set_threads(1);
     models.push_back(std::make_unique<DeviceModel>(
         fmt::format("{}, {}", resources.processor, host_blas::description()),
         host_blas::measure_core()));
-    host_blas::set_threads(blas_threads);
     if (!resources.gpus.empty()) {
         const gpu::Device& device = resources.gpus.front().device;
         models.push_back(std::make_unique<DeviceModel>(
             fmt::format("{}, {}", device.name, gpu::library_versions()), device.rates));
     }
     for (const auto& model : models) store.load(*model, notify);
+    measure_new_gpus(resources, store, *models.back(), notify);
     return models;
 }
 

@@ -18,6 +18,8 @@ struct ResourceRequest {
     /// Inlay is the program, not a guest in one: it may widen a launcher's default binding, and
     /// keeps the calling thread on this rank's cores.
     bool owns_process = false;
+    /// Unless `cpus` is given, it keeps no more cores busy than the host's BLAS would.
+    bool follows_blas = false;
 };
 
 /// This rank's part of its host.
@@ -31,6 +33,7 @@ struct Resources {
     std::string host;
     std::string processor;
     int ranks_on_host = 1;
+    Communicator host_ranks;
     bool joined = false;  ///< The workers are those of a StarPU that the host started.
     CoreShare cores;
     std::vector<Gpu> gpus;
@@ -41,7 +44,7 @@ struct Resources {
 Resources claim_resources(const ResourceRequest& request, const Topology& topology,
                           const Communicator& ranks);
 
-/// Of a core, then of the first GPU if there is one.
+/// Of a core, then of the first GPU if there is one. Collective.
 std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
                                                       const ModelStore& store,
                                                       const Notify& notify);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <starpu.h>
 
 #include <filesystem>
@@ -77,9 +78,18 @@ void Scheduler::start(const Workers& workers, bool joined) {
             "the host's StarPU has its own scheduler, so {} cannot be used", name_);
     workers_ = &workers;
     states_ = std::vector<WorkerState>(workers.all().size());
-    if (stock_ == nullptr && !joined)
-        policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this))
-                                   : make_own_policy(*this);
+    try {
+        if (stock_ == nullptr && !joined)
+            policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this))
+                                       : make_own_policy(*this);
+    } catch (...) {
+        const bool after_option = options_.contains(last_asked_);
+        fail(Fault::invalid_argument, "the scheduler {} could not start{}: {}", name_,
+             after_option
+                 ? fmt::format(" with the option {}={}", last_asked_, options_.at(last_asked_))
+                 : "",
+             current_error().what());
+    }
     for (const auto& [key, value] : options_) {
         require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key,
                 asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
@@ -95,7 +105,7 @@ double Scheduler::free_in(int worker) const {
 }
 
 std::string Scheduler::option(const std::string& key, const std::string& fallback) const {
-    asked_.insert(key);
+    asked_.insert(last_asked_ = key);
     return options_.contains(key) ? options_.at(key) : fallback;
 }
 
@@ -103,8 +113,8 @@ template <class Hook>
 void Scheduler::guarded(const Hook& hook) {
     try {
         if (!mistake_) hook();
-    } catch (const std::exception& error) {
-        give_up(fmt::format("threw: {}", error.what()));
+    } catch (...) {
+        give_up(fmt::format("threw: {}", current_error().what()));
     }
 }
 

@@ -68,6 +68,7 @@ private:
     std::string name_;
     std::map<std::string, std::string> options_;
     mutable std::set<std::string> asked_;
+    mutable std::string last_asked_;
     std::shared_ptr<void> plug_in_;
     sched::Policy* (*make_)(const sched::Machine&) = nullptr;
     const starpu_sched_policy* stock_ = nullptr;

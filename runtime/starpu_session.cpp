@@ -2,9 +2,13 @@
 
 #include <starpu.h>
 #include <starpu_mpi.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <map>
 
 #include "perfmodels/atomic_file.hpp"
@@ -19,26 +23,45 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// StarPU takes some settings from the environment alone, and reads them as it starts.
+/// StarPU takes some settings from the environment alone, and reads them as it starts. `setenv`
+/// may free the list that another thread is searching, so the list is replaced, and none is freed.
 class ScopedEnvironment {
 public:
     explicit ScopedEnvironment(const std::map<std::string, std::string>& settings) {
-        for (const auto& [name, value] : settings) {
-            const char* old = std::getenv(name.c_str());
-            previous_[name] = old != nullptr ? std::optional<std::string>(old) : std::nullopt;
-            setenv(name.c_str(), value.c_str(), 1);
-        }
+        std::vector<char*> list;
+        for (const auto& [name, value] : settings)
+            list.push_back(kept().texts.emplace_back(name + '=' + value).data());
+        added_ = list;
+        for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+            list.push_back(*entry);
+        publish(std::move(list));
     }
     ScopedEnvironment(const ScopedEnvironment&) = delete;
     ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
     ~ScopedEnvironment() {
-        for (const auto& [name, value] : previous_) {
-            value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+        std::vector<char*> list;
+        for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+            if (std::find(added_.begin(), added_.end(), *entry) == added_.end())
+                list.push_back(*entry);
         }
+        publish(std::move(list));
     }
 
 private:
-    std::map<std::string, std::optional<std::string>> previous_;
+    struct Kept {
+        std::list<std::string> texts;
+        std::list<std::vector<char*>> lists;
+    };
+    static Kept& kept() {
+        static Kept& for_ever = *new Kept;
+        return for_ever;
+    }
+    static void publish(std::vector<char*> list) {
+        list.push_back(nullptr);
+        std::atomic_ref(environ).store(kept().lists.emplace_back(std::move(list)).data());
+    }
+
+    std::vector<char*> added_;
 };
 
 fs::path make_private_directory() {
@@ -94,6 +117,10 @@ bool StarpuSession::message_thread_rests() {
 #else
     return false;
 #endif
+}
+
+bool StarpuSession::is_running() {
+    return starpu_is_initialized() != 0;
 }
 
 std::string StarpuSession::version() {

@@ -14,6 +14,7 @@ namespace inlay {
 class StarpuSession {
 public:
     static std::string version();
+    static bool is_running();
     /// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
     static bool message_thread_rests();
 

@@ -1,18 +1,25 @@
 #include "runtime/svg.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
 namespace inlay {
 namespace {
 
-/// Anything but plain ASCII becomes a reference, so that no bytes can make the file ill-formed.
+/// No bytes can make the file ill-formed: what is not UTF-8 is replaced.
 std::string escaped(const std::string& words) {
+    using nlohmann::json;
+    const std::string valid =
+        json::parse(json(words).dump(-1, ' ', false, json::error_handler_t::replace));
     std::string text;
-    for (const unsigned char c : words) {
-        const bool plain = c < 127 && c != '<' && c != '>' && c != '&';
-        text += c < ' ' ? " " : plain ? std::string(1, char(c)) : fmt::format("&#{};", int(c));
+    for (const unsigned char c : valid) {
+        const bool markup = c == '<' || c == '>' || c == '&';
+        text += c < ' ' ? " " : markup ? fmt::format("&#{};", int(c)) : std::string(1, char(c));
+        // XML forbids U+FFFE and U+FFFF.
+        if (text.ends_with("\xEF\xBF\xBE") || text.ends_with("\xEF\xBF\xBF")) text.back() = '\xBD';
     }
     return text;
 }
@@ -27,13 +34,21 @@ Svg::Svg(double width, double height)
     box(0, 0, width, height, "white");
 }
 
-const char* Svg::colour(std::size_t number) {
-    constexpr std::array colours{"#4a7fb5", "#d9483b", "#e8a33d", "#58a55c", "#9568b8",
-                                 "#52b8b8", "#d77fb3", "#8c6d4f", "#b5b83f", "#33415c"};
-    return colours[number % colours.size()];
+std::string Svg::colour_of(std::string_view name) {
+    std::uint32_t hash = 4182;  // this seed sets LU's codelets far apart
+    for (const unsigned char c : name) hash = (hash ^ c) * 16777619U;  // FNV-1a
+    const double hue = (hash >> 8) % 360 / 30.0;
+    const double lightness = 0.32 + 0.1 * (hash >> 24 & 3);
+    const auto channel = [&](int offset) {
+        const double sector = std::fmod(offset + hue, 12);
+        const double swing = 0.6 * std::min(lightness, 1 - lightness);
+        return int(255 *
+                   (lightness - swing * std::clamp(std::min(sector - 3, 9 - sector), -1.0, 1.0)));
+    };
+    return fmt::format("#{:02x}{:02x}{:02x}", channel(0), channel(8), channel(4));
 }
 
-void Svg::box(double x, double y, double width, double height, const char* fill,
+void Svg::box(double x, double y, double width, double height, const std::string& fill,
               const std::string& tip) {
     text_ += fmt::format(R"(<rect x="{:.2f}" y="{:.0f}" width="{:.2f}" height="{:.0f}" fill="{}")",
                          x, y, width, height, fill);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace inlay {
 
@@ -9,9 +10,10 @@ class Svg {
 public:
     Svg(double width, double height);
     /// One of a set that can be told apart.
-    static const char* colour(std::size_t number);
+    /// It follows from the name alone, so it is the same in every chart.
+    static std::string colour_of(std::string_view name);
 
-    void box(double x, double y, double width, double height, const char* fill,
+    void box(double x, double y, double width, double height, const std::string& fill,
              const std::string& tip = "");
     /// `anchor` is "start", "middle" or "end".
     void text(double x, double y, const std::string& words, const char* anchor = "start");

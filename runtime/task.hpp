@@ -44,6 +44,7 @@ struct Task {
     Priority priority;
     int required_gpu = no_gpu;
     std::shared_ptr<Ledger> ledger;
+    bool users_code = false;
 };
 
 }  // namespace inlay

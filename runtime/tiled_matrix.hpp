@@ -119,6 +119,17 @@ public:
         }
     }
 
+    /// The same with long tiles cut up, for work that keeps a number for each row or column.
+    template <class Visit>
+    void for_each_piece_of(int rank, Visit visit) const {
+        for_each_tile_of(rank, [&](const Tile<T>&, const Strip& all_rows, const Strip& all_cols) {
+            const std::vector<Strip> row_pieces = all_rows.pieces();
+            for (const Strip& col : all_cols.pieces()) {
+                for (const Strip& row : row_pieces) visit(tile(row, col), row, col);
+            }
+        });
+    }
+
 private:
     template <class Other>
     friend class TiledMatrix;

@@ -4,10 +4,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstdlib>
-
 #include "runtime/error.hpp"
+#include "runtime/launcher.hpp"
 
 namespace inlay {
 namespace {
@@ -26,16 +24,6 @@ CpuSet to_cpus(hwloc_const_bitmap_t bitmap) {
         cpus.push_back(cpu);
     }
     return cpus;
-}
-
-bool bound_by_launcher_default() {
-    const auto is_set = [](const char* variable) { return std::getenv(variable) != nullptr; };
-    const auto choices = {
-        "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
-        "OMPI_MCA_hwloc_base_cpu_set",        "OMPI_MCA_rmaps_base_mapping_policy",
-        "OMPI_MCA_rmaps_base_cpus_per_rank",  "OMPI_MCA_orte_rankfile"};
-    return is_set("OMPI_MCA_orte_bound_at_launch") &&
-           std::none_of(choices.begin(), choices.end(), is_set);
 }
 
 }  // namespace
@@ -117,7 +105,7 @@ CpuSet Topology::thread_binding() const {
 
 CpuSet Topology::binding_before_launcher_default() const {
     const Bitmap bitmap = to_bitmap({});
-    if (bound_by_launcher_default() &&
+    if (bound_by_launcher_default(int(cores_in(thread_binding()).size())) &&
         hwloc_get_proc_cpubind(topology_.get(), getppid(), bitmap.get(), 0) == 0) {
         return to_cpus(bitmap.get());
     }

@@ -14,7 +14,8 @@ namespace inlay {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Run, id, kind, tile_row, tile_col, predecessors,
                                    worker, start, end, flops, predicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Transfer, route, start, end, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, workers, runs, transfers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Wait, id, predecessors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, workers, runs, transfers, waits)
 
 namespace {
 
@@ -42,7 +43,7 @@ int place_of(const std::vector<std::string>& names, const std::string& name) {
     return int(std::find(names.begin(), names.end(), name) - names.begin());
 }
 
-/// Those with the most time first, so that a routine's colours stay much the same.
+/// Those with the most time first.
 std::vector<std::string> kinds_of(const Ranks& ranks) {
     std::map<std::string, double> seconds;
     for (const Timeline& timeline : ranks) {
@@ -120,7 +121,7 @@ std::string gantt_chart(const Ranks& ranks) {
     double top = 10;
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
         const std::vector<std::string> lanes = lanes_of(ranks[rank]);
-        const auto bar = [&](int lane, double start, double end, const char* fill) {
+        const auto bar = [&](int lane, double start, double end, const std::string& fill) {
             const double extent = (std::min(end, length) - start) / length * width;
             svg.box(left + start / length * width, top + lane * pitch,
                     extent > 3 ? extent - 0.5 : std::max(extent, 0.3), pitch - 3, fill);
@@ -131,7 +132,7 @@ std::string gantt_chart(const Ranks& ranks) {
                      "end");
         }
         for (const Timeline::Run& run : ranks[rank].runs)
-            bar(run.worker, run.start, run.end, Svg::colour(place_of(kinds, run.kind)));
+            bar(run.worker, run.start, run.end, Svg::colour_of(run.kind));
         for (const auto& transfer : ranks[rank].transfers)
             bar(place_of(lanes, transfer.route), transfer.start, transfer.end, grey);
         top += double(lanes.size()) * pitch;
@@ -139,14 +140,14 @@ std::string gantt_chart(const Ranks& ranks) {
     for (int i = 0; i < std::ssize(kinds) + (any_transfer ? 1 : 0); ++i) {
         const int line = i / legend_columns;
         const double x = left + i % legend_columns * width / legend_columns;
-        svg.box(x, axis + 32 + line * pitch, 12, 12, i < std::ssize(kinds) ? Svg::colour(i) : grey);
+        svg.box(x, axis + 32 + line * pitch, 12, 12,
+                i < std::ssize(kinds) ? Svg::colour_of(kinds[i]) : grey);
         svg.text(x + 17, axis + 42 + line * pitch, i < std::ssize(kinds) ? kinds[i] : "transfer");
     }
     return svg.finished();
 }
 
 std::string graphviz(const Ranks& ranks) {
-    const std::vector<std::string> kinds = kinds_of(ranks);
     std::string text = fmt::format(
         "// Inlay's task graph, format {}\ndigraph {{\nnode [shape=box, style=filled, "
         "fontcolor=white];\n",
@@ -155,13 +156,25 @@ std::string graphviz(const Ranks& ranks) {
         text += fmt::format("subgraph cluster_{0} {{\nlabel=\"rank {0}\";\n", rank);
         std::set<Index> recorded;
         for (const Timeline::Run& run : ranks[rank].runs) recorded.insert(run.id);
-        for (const Timeline::Run& run : ranks[rank].runs) {
-            text += fmt::format("r{}_{} [label={}, fillcolor=\"{}\"];\n", rank, run.id,
-                                dumped(label_of(run)), Svg::colour(place_of(kinds, run.kind)));
-            for (const Index earlier : run.predecessors) {
+        for (const Timeline::Wait& wait : ranks[rank].waits) recorded.insert(wait.id);
+        const auto add_node = [&](Index id, const std::string& label, const std::string& fill,
+                                  const std::vector<Index>& predecessors) {
+            text += fmt::format("r{}_{} [label={}, fillcolor=\"{}\"];\n", rank, id, dumped(label),
+                                fill);
+            for (const Index earlier : predecessors) {
                 if (recorded.contains(earlier))
-                    text += fmt::format("r{0}_{1} -> r{0}_{2};\n", rank, earlier, run.id);
+                    text += fmt::format("r{0}_{1} -> r{0}_{2};\n", rank, earlier, id);
             }
+        };
+        for (const Timeline::Run& run : ranks[rank].runs)
+            add_node(run.id, label_of(run), Svg::colour_of(run.kind), run.predecessors);
+        // A wait after the last task orders nothing.
+        std::set<Index> followed;
+        for (const Timeline::Run& run : ranks[rank].runs)
+            followed.insert(run.predecessors.begin(), run.predecessors.end());
+        for (const Timeline::Wait& wait : ranks[rank].waits) {
+            if (!followed.empty() && wait.id <= *followed.rbegin())
+                add_node(wait.id, "wait", "black", wait.predecessors);
         }
         text += "}\n";
     }

@@ -40,6 +40,8 @@ private:
             if (visit->body_) visit->body_(starpu_data_get_interface_on_node(handle, visit->node_));
         } catch (const std::exception& error) {
             visit->ledger().record_failure({Fault::task, error.what()});
+        } catch (...) {
+            visit->ledger().record_failure({Fault::task, "a callback threw"});
         }
         starpu_data_release_on_node(handle, visit->node_);
         if (visit->after_) visit->after_();

@@ -1,6 +1,6 @@
 #include "runtime/workers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <starpu.h>
 
 #include <algorithm>

@@ -160,6 +160,8 @@ int main(int argc, char** argv) {
         return inlay::simulator::inside_simulation([&] {
             return reporting_errors([&] {
                 inlay::simulator::simulate(request);
+                if (std::fflush(stdout) != 0)
+                    inlay::fail(inlay::Fault::io, "the output could not all be written");
                 return EXIT_SUCCESS;
             });
         });

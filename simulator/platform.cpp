@@ -6,6 +6,7 @@
 #include <starpu.h>
 
 #include <cstring>
+#include <simgrid/s4u/Engine.hpp>
 
 #include "perfmodels/atomic_file.hpp"
 #include "perfmodels/store.hpp"
@@ -122,8 +123,17 @@ int simulator::inside_simulation(const std::function<int()>& body) {
         std::filesystem::remove_all(name);
         return status;
     };
+    // A simulated worker that finds no room sleeps, where a real one would ask again.
+    simgrid::s4u::Engine::on_deadlock_cb([&] {
+        fmt::print(
+            stderr,
+            "inlay: error: the simulation stalled with every worker waiting, probably for GPU "
+            "memory: give more --gpu-memory, a smaller --nb, or --sched inlay\n");
+        std::filesystem::remove_all(name);
+        std::_Exit(EXIT_FAILURE);
+    });
     std::string program = "inlay-simulate";
-    std::string quiet = "--log=root.thresh:error";
+    std::string quiet = "--log=root.thresh:error ker_engine.app:file:/dev/null ker_engine.add:no";
     std::array<char*, 3> words{program.data(), quiet.data(), nullptr};
     return reinterpret_cast<int (*)(int, char**)>(dlsym(RTLD_NEXT, "main"))(2, words.data());
 }

@@ -11,13 +11,14 @@ add_executable(inlay-tests
     runtime/memory_pool_test.cpp runtime/own_policy_test.cpp
     codelets/cuda_bodies_test.cpp codelets/thin_gemm_test.cpp
     algorithms/gemm_tuning_test.cpp algorithms/lu_test.cpp
-    interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
-    interfaces/fills_test.cpp interfaces/mixed_test.cpp
+    interfaces/agreement_test.cpp interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
+    interfaces/fills_test.cpp interfaces/mixed_test.cpp interfaces/order_test.cpp
     interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
+    interfaces/workspace_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
     drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp)
 target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
-    PkgConfig::StarPU)
+    PkgConfig::StarPU ${CMAKE_DL_LIBS})
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
@@ -33,6 +34,7 @@ function(inlay_test name label)
     set(environment
         INLAY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+        PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
         LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/leaks.supp:print_suppressions=0)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES
@@ -62,6 +64,6 @@ foreach(ranks 2 6)
                ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests} --gtest_filter=Grid*)
 endforeach()
 inlay_test(gpu gpu ${tests} --workers=gpu --gtest_filter=Gpu*:Grid*)
-inlay_test(gpu_and_cores gpu ${tests} --workers=both --gtest_filter=Grid*)
+inlay_test(gpu_and_cores gpu ${tests} --workers=both --gtest_filter=Grid*:*Round*)
 inlay_test(gpu_ranks_4 mpi
            ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${tests} --workers=gpu --gtest_filter=Grid*)

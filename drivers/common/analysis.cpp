@@ -1,6 +1,6 @@
 #include "drivers/common/analysis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -57,7 +57,8 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
     }
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) engine.pool(gpu).reserve(workspace);
     const bool uses_host = engine.gpu_count() == 0 || a_.grid().ranks().size() > 1;
-    engine.pool(no_gpu).reserve(uses_host ? workspace : std::size_t(order_) * 8 * sizeof(double));
+    engine.pool(no_gpu).reserve(uses_host ? workspace : std::size_t(order_) * 8 * sizeof(double),
+                                true);
 }
 
 TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
@@ -110,9 +111,7 @@ void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) cons
 }
 
 void HplSystem::make_dominant(Graph& graph) const {
-    const auto pending = norm(graph, Norm::infinity, a_);
-    graph.wait();
-    const Column sums = pending->row_sums(graph.ranks());
+    const Column sums = row_sums(graph, a_);
     for (const Range& block : a_.col_blocks()) {
         const Tile<double> square = window_on(a_, block, block);
         if (square.rank != graph.rank()) continue;

@@ -1,6 +1,6 @@
 #include "drivers/common/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +63,7 @@ RowOfWorkers Arrangement::workers(const Machine& machine) const {
         const RankInfo& rank = machine[grid.rank_at(0, col)];
         row.cores += rank.cpu_workers;
         row.gpus += int(rank.gpus.size());
+        if (!rank.gpus.empty()) row.width_factor = rank.width_factor;
     }
     return row;
 }

@@ -1,6 +1,7 @@
 #include "drivers/common/machine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -9,6 +10,7 @@
 #include "codelets/gemm.hpp"
 #include "codelets/hpl_generator.hpp"
 #include "drivers/common/hpl_system.hpp"
+#include "drivers/common/process.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/graph.hpp"
@@ -20,7 +22,8 @@ namespace inlay::driver {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, processor, blas, cpu_workers, cores, gpus,
                                    gpu_uuids, gpu_problems, gpu_sharers, ranks_on_host, gpu_memory,
-                                   host_memory, address_space, gflops, lu_efficiency, slow)
+                                   host_memory, address_space, gflops, lu_efficiency, width_factor,
+                                   slow)
 
 namespace {
 
@@ -83,7 +86,7 @@ double predict_lu_efficiency(const Engine& engine) {
     const Cost probe = codelets::Gemm<double>{}.cost(square, square, square);
     const double probe_rate = probe.flops / model.seconds(codelets::Gemm<double>::name, probe);
     const Index order = gpus ? 65536 : 16384;
-    const Index width = best_panel_width(order, {.cores = 1, .gpus = gpus ? 1 : 0});
+    const Index width = best_panel_width(order, {1, gpus ? 1 : 0, engine.gpu_width_factor()});
     return hpl_flops(order) / predict_solve_seconds(order, width, model, 1, gpus) / probe_rate;
 }
 
@@ -121,6 +124,8 @@ std::string RankInfo::summary() const {
 }
 
 Machine survey(Engine& engine) {
+    static std::once_flag noted;
+    std::call_once(noted, [&] { note_thread_variables(engine); });
     const Resources& resources = engine.resources();
     RankInfo mine;
     mine.host = resources.host;
@@ -130,6 +135,7 @@ Machine survey(Engine& engine) {
     mine.cores = list_cpus(resources.cores.cores);
     mine.gpu_problems = resources.gpu_problems;
     mine.ranks_on_host = resources.ranks_on_host;
+    mine.width_factor = engine.gpu_width_factor();
     for (const Resources::Gpu& used : resources.gpus) {
         mine.gpus.push_back(used.device.name);
         mine.gpu_uuids.push_back(used.device.uuid);

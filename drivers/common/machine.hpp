@@ -25,6 +25,7 @@ struct RankInfo {
     double address_space = 0;  ///< What `ulimit -v` leaves this rank.
     double gflops = 0;         ///< In DGEMM: measured with several ranks, else from the models.
     double lu_efficiency = 1;  ///< Its rate in a large LU over `gflops`, by its models.
+    double width_factor = 1;   ///< Of its GPUs, in FP64.
     bool slow = false;         ///< 10% below the median of the others with its hardware.
 
     DeviceModel* model = nullptr;  ///< Of its GPUs, else its cores; known on that rank only.

@@ -9,9 +9,11 @@
 #include <cstring>
 #include <filesystem>
 
+#include "drivers/common/launch.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_blas.hpp"
 #include "runtime/starpu_session.hpp"
+#include "runtime/variables.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -27,10 +29,10 @@ void cure_generic_blas_kernel(char** argv) {
     execv(std::filesystem::read_symlink("/proc/self/exe", unknown).c_str(), argv);
 }
 
-bool started_by_launcher() {
-    const auto variables = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID"};
-    return std::any_of(variables.begin(), variables.end(),
-                       [](const char* name) { return std::getenv(name) != nullptr; });
+bool flushed(std::FILE* stream) {
+    if (std::fflush(stream) == 0 && std::ferror(stream) == 0) return true;
+    say("error: the output could not all be written");
+    return false;
 }
 
 }  // namespace
@@ -44,7 +46,8 @@ int run_program(const char* name, int argc, char** argv,
     program_name = name;
     cure_generic_blas_kernel(argv);
     std::signal(SIGXFSZ, SIG_IGN);  // a file over its quota is then an error to report
-    const bool launched = started_by_launcher();
+    const Launch launch = Launch::from_environment();
+    const bool launched = launch.needs_mpi;
     int rank = 0;
     if (launched) {
         setenv("OMPI_MCA_mpi_yield_when_idle", StarpuSession::message_thread_rests() ? "0" : "1",
@@ -55,15 +58,31 @@ int run_program(const char* name, int argc, char** argv,
     }
     int status = EXIT_FAILURE;
     try {
-        status =
-            body({argv + 1, argv + argc},
-                 launched ? Communicator::duplicate(MPI_Comm_c2f(MPI_COMM_WORLD)) : Communicator{});
+        const Communicator ranks =
+            launched ? Communicator::duplicate(MPI_Comm_c2f(MPI_COMM_WORLD)) : Communicator{};
+        launch.require_one_job(ranks.size());
+        status = body({argv + 1, argv + argc}, ranks);
+        if (!flushed(stdout)) status = EXIT_FAILURE;
     } catch (const Error& error) {
         if (rank == 0) say(fmt::format("error: {}", error.what()));
+    } catch (const std::exception&) {
+        // The other ranks know nothing of it. The launcher ends them when this one ends.
+        say(fmt::format("error: {}", current_error().what()));
+        return EXIT_FAILURE;
     }
     std::fflush(stdout);
     if (launched) MPI_Finalize();
     return status;
+}
+
+void note_thread_variables(const Engine& engine) {
+    if (engine.ranks().rank() != 0 || engine.options().resources.cpus != automatic) return;
+    for (const char* name : {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
+        const auto threads = number_from(name, 1, [](const std::string& /*not ours*/) {});
+        if (!threads || *threads >= engine.cpu_count()) continue;
+        return say(fmt::format("note: {}={} has no effect on the {} CPU workers; --cpus sets them",
+                               name, *threads, engine.cpu_count()));
+    }
 }
 
 bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks) {

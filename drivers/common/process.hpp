@@ -23,6 +23,9 @@ int run_program(const char* name, int argc, char** argv,
 /// One line on stderr, after the program's name.
 void say(const std::string& text);
 
+/// Says so if OMP_NUM_THREADS or its like asks for fewer cores than the engine uses.
+void note_thread_variables(const Engine& engine);
+
 /// Returns false where the arguments only asked for help or the version, which rank 0 has then
 /// printed. Collective.
 bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks);

@@ -1,6 +1,6 @@
 #include "drivers/hpl/campaign.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -46,11 +46,11 @@ public:
                     if (time_remains()) any_ran |= run_case(next, false);
                 }
             }
-        } catch (const Error&) {
+        } catch (...) {
             close_after_error();
             throw;
         }
-        on_first_rank([&] { results_->close("complete"); });
+        on_first_rank([&] { results_->close(Results::Ending::complete); });
         return all_good_;
     }
 
@@ -138,13 +138,13 @@ private:
         using namespace std::chrono_literals;
         // The launcher kills the rest when one rank ends, so rank 0 gets a head start.
         if (!results_) return std::this_thread::sleep_for(500ms);
-        results_->close("interrupted");
+        results_->close(Results::Ending::interrupted);
         say("interrupted; the finished runs are kept");
     }
 
     void close_after_error() {
         try {
-            if (results_) results_->close("error");
+            if (results_) results_->close(Results::Ending::error);
         } catch (const Error&) {
             return;  // the first error is the one to report
         }

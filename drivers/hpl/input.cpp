@@ -7,6 +7,7 @@
 #include <regex>
 #include <sstream>
 
+#include "drivers/hpl/labels.hpp"
 #include "drivers/hpl/values.hpp"
 #include "runtime/error.hpp"
 
@@ -57,7 +58,15 @@ public:
     }
 
     [[noreturn]] void refuse(const std::string& cause) const {
-        fail(Fault::invalid_argument, "{}, line {}: {}", file_, line_, cause);
+        fail(Fault::invalid_argument, "{}, line {}: {}{}", file_, line_, cause,
+             shift_ ? ". See " + *shift_ : "");
+    }
+    /// Before the first line: it is the likely cause of whatever else is wrong.
+    void check_labels() {
+        shift_ = shifted_lines(lines_);
+        if (shift_)
+            warnings_.push_back(fmt::format(
+                "{}, {}; the lines are read by position, as netlib does", file_, *shift_));
     }
     void warn(const std::string& cause) {
         warnings_.push_back(fmt::format("{}, line {}: {}", file_, line_, cause));
@@ -119,6 +128,7 @@ private:
     std::vector<std::string> lines_;
     std::string file_;
     std::vector<std::string>& warnings_;
+    std::optional<std::string> shift_;
     int line_ = 0;
 };
 
@@ -229,6 +239,7 @@ Input parse_input(const std::string& text, const std::string& file_name, bool mx
 
     Input input;
     Reader in(lines, file_name, input.warnings);
+    if (!mxp_dialect) in.check_labels();
     read_output(in, input);
     read_problems(in, input, !mxp_dialect);
     if (mxp_dialect) {

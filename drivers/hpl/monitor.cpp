@@ -1,9 +1,10 @@
 #include "drivers/hpl/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <semaphore.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
@@ -15,6 +16,7 @@ namespace inlay::hpl {
 namespace {
 
 constexpr double seconds_between_reports = 5;
+constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP, SIGXCPU};
 
 // A handler, because OpenBLAS starts threads before main() could block the signals for sigwait.
 std::atomic<int> caught_signal = 0;
@@ -29,14 +31,18 @@ void on_signal(int number) {
 
 Monitor::Monitor(std::function<void()> keep_results) : keep_results_(std::move(keep_results)) {
     sem_init(&wake_up, 0, 0);
-    std::signal(SIGINT, on_signal);
-    std::signal(SIGTERM, on_signal);
+    for (const int number : stopping_signals) {
+        // One that is ignored, as under nohup, stays so.
+        if (std::signal(number, on_signal) == SIG_IGN && number == SIGHUP)
+            std::signal(number, SIG_IGN);
+    }
     thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
 Monitor::~Monitor() {
-    std::signal(SIGINT, SIG_DFL);
-    std::signal(SIGTERM, SIG_DFL);
+    for (const int number : stopping_signals) {
+        if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
+    }
     thread_.request_stop();
     sem_post(&wake_up);
 }

@@ -9,7 +9,7 @@
 
 namespace inlay::hpl {
 
-/// A thread beside the runs. It reports a long solve's progress, and on SIGINT or SIGTERM calls
+/// A thread beside the runs. It reports a long solve's progress, and on a signal to stop calls
 /// `keep_results` and ends the process without waiting for the tasks.
 class Monitor {
 public:

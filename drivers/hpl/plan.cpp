@@ -1,6 +1,7 @@
 #include "drivers/hpl/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <filesystem>

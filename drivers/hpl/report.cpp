@@ -27,7 +27,8 @@ std::string list(const char* label, const std::vector<Value>& values, Show show 
 }
 
 std::string clock_time(std::time_t time) {
-    return fmt::format("{:%a %b %e %H:%M:%S %Y}\n", fmt::localtime(time));
+    std::tm local{};
+    return fmt::format("{:%a %b %e %H:%M:%S %Y}\n", *localtime_r(&time, &local));
 }
 
 std::string format_norms(const driver::Check& check) {
@@ -120,6 +121,13 @@ std::string format_run(const Run& run) {
             fmt::format("||Ax-b||_oo/(eps*(||A||_oo*||x||_oo+||b||_oo)*N)= {:16.8e} ...... {}\n",
                         run.check->scaled_residual, run.passed ? "PASSED" : "FAILED");
     return run.passed ? text : text + format_norms(*run.check);
+}
+
+std::string format_cut_short(const Tally& tally, const std::string& cause) {
+    return rule('=') +
+           fmt::format("\nCUT SHORT {}, after {} complete tests, of which {} did not pass.\n\n",
+                       cause, tally.completed, tally.failed) +
+           rule('=');
 }
 
 std::string format_summary(const Tally& tally, bool checked) {

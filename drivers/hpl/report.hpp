@@ -37,5 +37,7 @@ std::string format_parameters(const Input& input);
 std::string format_check_method(const Input& input);
 std::string format_run(const Run& run);
 std::string format_summary(const Tally& tally, bool checked);
+/// In the summary's place. It has none of the words by which parsers know a whole run.
+std::string format_cut_short(const Tally& tally, const std::string& cause);
 
 }  // namespace inlay::hpl

@@ -107,12 +107,21 @@ void Results::skip(const driver::Problem& problem, Index runs, const std::string
     json_["skipped"].push_back(entry);
 }
 
-void Results::close(const char* status) {
+void Results::close(Ending ending) {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(closed_, true)) return;
-    json_["status"] = status;
+    const bool signalled = ending == Ending::interrupted;
+    json_["status"] = ending == Ending::complete ? "complete" : signalled ? "interrupted" : "error";
+    if (ending == Ending::complete) {
+        save_json();
+        return print(format_summary(tally_, checked_));
+    }
+    // Either may be what failed, and the other must still say so.
+    const std::string last_words =
+        format_cut_short(tally_, signalled ? "by a signal or a lost rank" : "by an error");
+    if (output_) std::fputs(last_words.c_str(), output_.get());
+    std::fflush(output_.get());
     save_json();
-    print(format_summary(tally_, checked_));
 }
 
 }  // namespace inlay::hpl

@@ -22,8 +22,9 @@ public:
 
     void add(const Run& run);
     void skip(const driver::Problem& problem, Index runs, const std::string& reason);
-    /// Only the first call has an effect. `status` is "complete", "interrupted" or "error".
-    void close(const char* status);
+    enum class Ending { complete, interrupted, error };
+    /// Only the first call has an effect.
+    void close(Ending ending);
 
 private:
     void print(const std::string& text);

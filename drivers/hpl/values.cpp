@@ -1,6 +1,6 @@
 #include "drivers/hpl/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -79,13 +79,22 @@ IntegerList read_integers(const std::string& line, Index wanted, bool large) {
     static const std::regex plain(R"([+-]?\d+(\.0*)?)");
     static const std::regex glued_label(R"((\d+)[A-Za-z(][A-Za-z(),.=>]+)");
     static const std::regex stray_thousands(R"(0\d\d)");
+    static const std::regex spaced_thousands(R"(\d{1,3} \d{3})");
     IntegerList list;
     for (const std::string& word : value_words(line, wanted, large, list)) {
         if (large && !list.values.empty() && matches(word, stray_thousands)) {
             list.fault = fmt::format("'{} {}' may be one number or two; write it without a space",
                                      list.values.back(), word);
         }
-        if (list.fault || std::ssize(list.values) == wanted) break;
+        if (list.fault) break;
+        if (std::ssize(list.values) == wanted) {
+            const std::string both = fmt::format("{} {}", list.values.back(), word);
+            if (large && matches(both, spaced_thousands) && line.find(both) != std::string::npos)
+                list.notes.push_back(fmt::format(
+                    "'{}' is read as {} and a spare value; write one number without a space", both,
+                    list.values.back()));
+            break;
+        }
         const bool glued = matches(word, glued_label);
         const auto value =
             parse_integer(glued ? word.substr(0, word.find_first_not_of("0123456789")) : word);

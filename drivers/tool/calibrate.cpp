@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <random>
@@ -182,6 +182,8 @@ void calibrate(Engine& engine) {
         if ((gpu ? engine.gpu_count() : engine.cpu_count()) == 0) continue;
         DeviceModel& model = gpu ? engine.gpu_model() : engine.core_model();
         fmt::print("{}\n", model.identity());
+        if (gpu)
+            model.adopt_measured(gpu::measure(engine.resources().gpus[0].device, model.rates()));
         std::vector<double> all;
         const auto step = [&](const char* type, auto calibrate_one) {
             std::fflush(stdout);

@@ -1,6 +1,6 @@
 #include "drivers/tool/compare.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "drivers/common/analysis.hpp"
 #include "drivers/tool/own_runs.hpp"
@@ -116,7 +116,7 @@ std::string bar_chart(const std::vector<Entrant>& entrants, const std::string& t
     const auto x_of = [&](const Lap& lap) { return left + width * lap.gflops / fastest; };
     for (double y = 34; const Entrant& entrant : entrants) {
         svg.text(left - 8, y + 14, entrant.policy + ", NB " + entrant.tile(), "end");
-        svg.box(left, y, x_of(entrant.median()) - left, 20, Svg::colour(0));
+        svg.box(left, y, x_of(entrant.median()) - left, 20, "#4a7fb5");
         svg.box(x_of(entrant.laps.front()), y + 9,
                 x_of(entrant.laps.back()) - x_of(entrant.laps.front()), 2, "black");
         svg.text(x_of(entrant.laps.back()) + 6, y + 14,

@@ -1,6 +1,7 @@
 #include "drivers/tool/info.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <mpi.h>
 
 #include <array>

@@ -16,14 +16,18 @@ const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
 
 /// StarPU's SimGrid mode needs a build, and so a program, of its own.
 [[noreturn]] void become_simulator(driver::Arguments arguments) {
-    arguments.front() =
-        std::filesystem::read_symlink("/proc/self/exe").replace_filename("inlay-simulate");
+    const std::string name = "inlay-simulate";
+    const auto beside_this = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+    arguments.front() = name;
     std::vector<char*> words;
     for (std::string& word : arguments) words.push_back(word.data());
     words.push_back(nullptr);
-    execv(words.front(), words.data());
-    fail(Fault::io, "there is no {}: build it with `./run simulator` in Inlay's source",
-         arguments.front());
+    execv(beside_this.c_str(), words.data());
+    execvp(name.c_str(), words.data());
+    fail(Fault::io,
+         "there is no {} beside this program or on PATH: build it with `./run simulator` in "
+         "Inlay's source",
+         name);
 }
 
 /// The subcommands, and what each does once the command line has been read.

@@ -21,8 +21,7 @@ void check(cusolverStatus_t status) {
 class Card {
 public:
     explicit Card(const Engine& engine)
-        : scope_(engine.resources().gpus.front().device.id),
-          source_(gpu::memory_source(engine.resources().gpus.front().device)) {
+        : source_(gpu::memory_source(selected(engine.resources().gpus.front().device))) {
         engine.trim_pools();
     }
 
@@ -48,7 +47,11 @@ public:
     }
 
 private:
-    gpu::DeviceScope scope_;
+    static const gpu::Device& selected(const gpu::Device& device) {
+        gpu::check(cudaSetDevice(device.id), "selecting a GPU");
+        return device;
+    }
+
     MemoryPool::Source source_;
     gpu::Stream stream_{nullptr, false};
 };

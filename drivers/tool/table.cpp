@@ -1,6 +1,6 @@
 #include "drivers/tool/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "drivers/common/machine.hpp"
 

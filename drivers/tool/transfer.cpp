@@ -49,7 +49,7 @@ public:
         const Array<char> on_gpu({2 * line_bytes, lines_}, gpu::memory_source(device), false);
         for (const bool strided : {false, true}) {
             const auto copy = [&](bool up) {
-                const gpu::DeviceScope scope(device.id);
+                gpu::check(cudaSetDevice(device.id), "selecting a GPU");
                 char* const near = host[up ? 0 : 1].data();
                 char* const far = on_gpu.data() + (up ? 0 : lines_ * line_bytes);
                 const Index pitch = 2 * line_bytes;

@@ -1,4 +1,4 @@
-// A tiled Cholesky factorization, on any number of ranks: cholesky [N [NB]].
+// A tiled Cholesky factorization, on any number of ranks: cholesky [N [NB [rows]]].
 // INLAY_SCHED, INLAY_TRACE and INLAY_DAG choose its policy and record it.
 
 #include <cblas.h>
@@ -8,20 +8,29 @@
 #include <cstdlib>
 #include <inlay/graph.hpp>
 #include <inlay/inlay.hpp>
+#include <string_view>
 
 using namespace inlay;
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" void dpotrf_(const char*, const int&, double*, const int&, int&, std::size_t);
 
+// A tile has its matrix's layout.
+auto order_of(Block<const double> tile) {
+    return tile.row_major ? CblasRowMajor : CblasColMajor;
+}
+
 struct Factor {
     static constexpr const char* name = "potrf";
     static Cost cost(Shape a) { return {.flops = a.entries() * double(a.rows) / 3}; }
     static void cpu(Block<double> a) {
         int info = 0;
-        dpotrf_("L", int(a.rows), a.data, int(a.ld), info, 1);
+        // To LAPACK, a row-major lower triangle is an upper one.
+        dpotrf_(a.row_major ? "U" : "L", int(a.rows), a.data, int(a.ld), info, 1);
         if (info != 0) throw std::runtime_error("the matrix is not positive definite");
-        for (Index col = 1; col < a.cols; ++col) std::fill_n(&a(0, col), col, 0.0);
+        a.for_each([&](Index row, Index col) {
+            if (row < col) a(row, col) = 0;
+        });
     }
 };
 
@@ -29,7 +38,7 @@ struct Solve {
     static constexpr const char* name = "solve_right";
     static Cost cost(Shape l, Shape b) { return {.flops = l.entries() * double(b.rows)}; }
     static void cpu(Block<const double> l, Block<double> b) {
-        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, b.cols,
+        cblas_dtrsm(order_of(b), CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, b.cols,
                     1, l.data, l.ld, b.data, b.ld);
     }
 };
@@ -40,8 +49,8 @@ struct Update {
         return {.flops = 2 * c.entries() * double(a.cols)};
     }
     static void cpu(Block<const double> a, Block<const double> b, Block<double> c) {
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, c.rows, c.cols, a.cols, -1, a.data,
-                    a.ld, b.data, b.ld, 1, c.data, c.ld);
+        cblas_dgemm(order_of(c), CblasNoTrans, CblasTrans, c.rows, c.cols, a.cols, -1, a.data, a.ld,
+                    b.data, b.ld, 1, c.data, c.ld);
     }
 };
 
@@ -65,6 +74,7 @@ void cholesky(const Runtime& runtime, const Matrix<double>& matrix, Index nb) {
 int main(int argc, char** argv) {
     const Index n = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 2000;
     const Index nb = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 256;
+    const bool by_rows = argc > 3 && std::string_view(argv[3]) == "rows";
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
     double error = 1;
@@ -72,7 +82,8 @@ int main(int argc, char** argv) {
         const Runtime runtime({.communicator = MPI_Comm_c2f(MPI_COMM_WORLD)});
         const BlockCyclic spread{nb, nb, 1, runtime.rank_count()};
         const auto a = distributed<double>(runtime, n, n, spread);
-        const auto l = distributed<double>(runtime, n, n, spread);
+        const auto stored = distributed<double>(runtime, n, n, spread);
+        const auto l = by_rows ? stored.transposed() : stored;
         const auto entry = [](Index i, Index j) { return 1 / (1 + double(std::abs(i - j))); };
         fill(runtime, a, entry);
         fill(runtime, l, [&](Index i, Index j) { return i >= j ? entry(i, j) : 0; });

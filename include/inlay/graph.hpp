@@ -16,13 +16,15 @@ struct TileName {
     Index row;
     Index col;
     Shape shape;
+    std::size_t identity = 0;  ///< Of its matrix, by which a graph knows another's tile.
 };
 
 /// A matrix in square tiles; the last row and column of them may be smaller.
 template <class T>
 class Tiles {
 public:
-    Tiles(int matrix, Shape shape, Index size) : matrix_(matrix), shape_(shape), size_(size) {}
+    Tiles(int matrix, Shape shape, Index size, std::size_t identity = 0)
+        : matrix_(matrix), shape_(shape), size_(size), identity_(identity) {}
 
     [[nodiscard]] Index rows() const { return (shape_.rows + size_ - 1) / size_; }
     [[nodiscard]] Index cols() const { return (shape_.cols + size_ - 1) / size_; }
@@ -35,13 +37,15 @@ public:
                 row,
                 col,
                 {std::min(size_, shape_.rows - row * size_),
-                 std::min(size_, shape_.cols - col * size_)}};
+                 std::min(size_, shape_.cols - col * size_)},
+                identity_};
     }
 
 private:
     int matrix_;
     Shape shape_;
     Index size_;
+    std::size_t identity_;
 };
 
 namespace detail {
@@ -57,6 +61,12 @@ struct Script {
         Index row;
         Index col;
         Mode mode;
+        std::size_t identity;
+    };
+    struct Tiled {
+        View view;
+        Index size;
+        const char* type;
     };
     struct Step {
         const char* name;
@@ -66,15 +76,16 @@ struct Script {
         std::vector<Use> uses;
         std::optional<int> priority;
     };
-    std::vector<std::pair<View, Index>> matrices;  // with the size of their tiles
+    std::vector<Tiled> matrices;
     std::vector<Step> steps;
 };
+std::size_t identity_of(const View& view, Index size);
 Future<> start(const Runtime& runtime, Script script);
 }  // namespace detail
 
 template <class T>
 detail::TileUse<const T> read(TileName<T> tile) {
-    return {{tile.matrix, tile.row, tile.col, tile.shape}, Mode::read};
+    return {{tile.matrix, tile.row, tile.col, tile.shape, tile.identity}, Mode::read};
 }
 /// The task sets every entry of the tile, and reads none.
 template <Entry T>
@@ -113,13 +124,14 @@ public:
                                                   const detail::TileUse<Entries>&... uses) {
         constexpr bool on_gpu = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(uses.tile.shape...);
-        script_.steps.push_back({Codelet::name,
-                                 detail::body_of<on_gpu, Entries...>(
-                                     std::move(codelet), std::index_sequence_for<Entries...>{}),
-                                 on_gpu,
-                                 cost,
-                                 {{uses.tile.matrix, uses.tile.row, uses.tile.col, uses.mode}...},
-                                 priority_});
+        script_.steps.push_back(
+            {Codelet::name,
+             detail::body_of<on_gpu, Entries...>(std::move(codelet),
+                                                 std::index_sequence_for<Entries...>{}),
+             on_gpu,
+             cost,
+             {{uses.tile.matrix, uses.tile.row, uses.tile.col, uses.mode, uses.tile.identity}...},
+             priority_});
     }
 
     /// Starts the tasks submitted since the last start.
@@ -134,8 +146,11 @@ private:
         if (size < 1)
             throw Error(Fault::invalid_argument,
                         "tiles cannot be " + std::to_string(size) + " wide");
-        script_.matrices.emplace_back(view, size);
-        return {int(script_.matrices.size()) - 1, {view.rows, view.cols}, size};
+        script_.matrices.push_back({view, size, detail::type_name<std::remove_const_t<T>>});
+        return {int(script_.matrices.size()) - 1,
+                {view.rows, view.cols},
+                size,
+                detail::identity_of(view, size)};
     }
 
     Runtime runtime_;

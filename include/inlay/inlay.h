@@ -61,7 +61,7 @@ void inlay_stop(inlay_runtime* runtime);
 inlay_status inlay_get_resources(const inlay_runtime* runtime, inlay_resources* resources);
 inlay_status inlay_set_stream(inlay_runtime* runtime, void* cuda_stream);
 inlay_status inlay_free_caches(inlay_runtime* runtime);
-/* Waits for a call, and frees its future whatever the status. */
+/* Waits for a call, and frees its future whatever the status. Inside a task it does neither. */
 inlay_status inlay_wait(inlay_future* future);
 
 /* ---- Operands ---- */

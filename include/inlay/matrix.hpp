@@ -26,6 +26,14 @@ struct BlockCyclic {
 
 namespace detail {
 
+template <Entry T>
+constexpr const char* type_name = std::same_as<T, Half>                  ? "half"
+                                  : std::same_as<T, BFloat16>            ? "bfloat16"
+                                  : std::same_as<T, float>               ? "float"
+                                  : std::same_as<T, double>              ? "double"
+                                  : std::same_as<T, std::complex<float>> ? "complex float"
+                                                                         : "complex double";
+
 struct View {
     void* data = nullptr;
     Index rows = 0;

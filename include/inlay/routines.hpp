@@ -62,9 +62,7 @@ template <class MatrixType>
 using EntryOf = decltype(entry_of(std::declval<MatrixType>()));
 
 View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread,
-              std::size_t entry_bytes);
-/// A local matrix of rank `root`, as a distributed one with the shape of `like`.
-View on_root(const Runtime& runtime, const View& local, int root, const View& like);
+              std::size_t entry_bytes, const char* type);
 }  // namespace detail
 
 namespace async {
@@ -128,20 +126,11 @@ Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix
 /// Spreads rank `root`'s local matrix over a distributed one. Other ranks' `local` is ignored.
 template <class From, ConversionOf<From> To>
 Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
-                 const Matrix<To>& distributed) {
-    return async::copy(
-        runtime,
-        ConstMatrix<From>(detail::on_root(runtime, local.untyped(), root, distributed.untyped())),
-        distributed);
-}
+                 const Matrix<To>& distributed);
 
 template <class From, ConversionOf<From> To>
 Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
-                const Matrix<To>& local) {
-    return async::copy(
-        runtime, distributed,
-        Matrix<To>(detail::on_root(runtime, local.untyped(), root, distributed.untyped())));
-}
+                const Matrix<To>& local);
 
 /// NaN if any entry is. Every rank gets it.
 template <Scalar T>
@@ -164,26 +153,86 @@ Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range c
 
 }  // namespace async
 
-#define INLAY_BLOCKING(routine)                                                      \
-    template <class... Arguments>                                                    \
-    auto routine(const Runtime& runtime, Arguments&&... arguments) {                 \
-        return async::routine(runtime, std::forward<Arguments>(arguments)...).get(); \
-    }
-INLAY_BLOCKING(gemm)
-INLAY_BLOCKING(trsm)
-INLAY_BLOCKING(getrf)
-INLAY_BLOCKING(getrs)
-INLAY_BLOCKING(gesv)
-INLAY_BLOCKING(laswp)
-INLAY_BLOCKING(copy)
-INLAY_BLOCKING(expand)
-INLAY_BLOCKING(scatter)
-INLAY_BLOCKING(gather)
-INLAY_BLOCKING(norm)
-INLAY_BLOCKING(fill)
-INLAY_BLOCKING(fill_random)
-INLAY_BLOCKING(slice)
-#undef INLAY_BLOCKING
+// The twins that wait.
+
+template <class In, ProductOf<In> Out>
+void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+          const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
+          Math math = Math::exact) {
+    async::gemm(runtime, alpha, a, b, beta, c, math).get();
+}
+template <class In, ProductOf<In> Out>
+void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+          const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
+          const Matrix<Out>& y, Math math = Math::exact) {
+    async::gemm(runtime, alpha, a, b, beta, c, y, math).get();
+}
+template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
+requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>>
+void gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
+          Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
+    async::gemm(runtime, alpha, a, b, beta, c, math).get();
+}
+template <Scalar T>
+void trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
+          const ConstMatrix<T>& a, const Matrix<T>& b) {
+    async::trsm(runtime, side, triangle, diagonal, alpha, a, b).get();
+}
+template <Scalar T>
+LuStatus getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
+    return async::getrf(runtime, a, pivots).get();
+}
+template <Scalar T>
+void getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
+           std::span<const Index> pivots, const Matrix<T>& b) {
+    async::getrs(runtime, op, factors, pivots, b).get();
+}
+template <Scalar T>
+LuStatus gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+              std::span<Index> pivots = {}) {
+    return async::gesv(runtime, a, b, pivots).get();
+}
+template <Scalar T>
+void laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
+           Index first = 0, bool backwards = false) {
+    async::laswp(runtime, a, pivots, first, backwards).get();
+}
+template <class From, ConversionOf<From> To>
+void copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
+    async::copy(runtime, a, b).get();
+}
+template <class From, ConversionOf<From> To>
+void expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
+    async::expand(runtime, a, b).get();
+}
+template <class From, ConversionOf<From> To>
+void scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
+             const Matrix<To>& distributed) {
+    async::scatter(runtime, local, root, distributed).get();
+}
+template <class From, ConversionOf<From> To>
+void gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
+            const Matrix<To>& local) {
+    async::gather(runtime, distributed, root, local).get();
+}
+template <Scalar T>
+double norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
+    return async::norm(runtime, kind, a).get();
+}
+template <Entry T>
+void fill(const Runtime& runtime, const Matrix<T>& a,
+          std::type_identity_t<std::function<T(Index, Index)>> entry) {
+    async::fill(runtime, a, std::move(entry)).get();
+}
+template <Entry T>
+void fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
+    async::fill_random(runtime, a, random).get();
+}
+template <Scalar T, class Int>
+void slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
+           const Matrix<T>& b) {
+    async::slice(runtime, a, rows, cols, b).get();
+}
 
 /// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
 /// alone if A is singular. It iterates, so it has no asynchronous twin.
@@ -193,7 +242,8 @@ MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
 /// A distributed matrix of zeros that owns its host memory. Collective.
 template <Entry T>
 Matrix<T> distributed(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread) {
-    return Matrix<T>(detail::allocate(runtime, rows, cols, spread, sizeof(T)));
+    return Matrix<T>(
+        detail::allocate(runtime, rows, cols, spread, sizeof(T), detail::type_name<T>));
 }
 
 }  // namespace inlay

@@ -14,8 +14,11 @@ namespace detail {
 class Call;
 class Session;
 void finish(Call& call);
+void require_outside_task();
 }  // namespace detail
 
+/// The variables INLAY_CPUS, INLAY_GPUS, INLAY_GPU_MEMORY, INLAY_NB and INLAY_SCHED fill in what
+/// these leave unset.
 struct Options {
     std::optional<int> cpus{};                ///< CPU workers. By default, the caller's cores.
     std::optional<int> gpus{};                ///< By default, all. Fewer that work is an error.
@@ -84,6 +87,7 @@ public:
     /// Waits for this call, and brings its outputs back to the caller's memory. Only once.
     Result get() {
         if (!call_) throw Error(Fault::invalid_argument, "this Future has no call to wait for");
+        detail::require_outside_task();
         const auto call = std::exchange(call_, nullptr);
         const auto result = std::exchange(result_, nullptr);
         detail::finish(*call);

@@ -5,6 +5,7 @@
 
 #include "inlay/inlay.h"
 #include "inlay/inlay.hpp"
+#include "runtime/communicator.hpp"
 #include "runtime/error.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -44,12 +45,31 @@ T& given(T* pointer, const char* name) {
 
 using Wait = std::function<void()>;
 
+/// The matrices that a C function was given. It is collective if any is distributed.
+using Matrices = std::initializer_list<inlay_matrix>;
+
+/// Throws the exception that is being handled: on all ranks, if they are making a call with this
+/// one.
+[[noreturn]] void refuse(Matrices matrices);
+
+/// Runs `step`, which converts C's arguments and makes a call with them.
+template <class Step>
+auto converting(Matrices matrices, Step step) {
+    try {
+        return step();
+    } catch (const SharedError&) {
+        throw;
+    } catch (...) {
+        refuse(matrices);
+    }
+}
+
 /// `start` makes the call, and returns how to wait for it.
 template <class Start>
-inlay_status call(inlay_future** future, Start start) {
+inlay_status call(Matrices matrices, inlay_future** future, Start start) {
     if (future != nullptr) *future = nullptr;
     return guarded([&] {
-        Wait wait = start();
+        Wait wait = converting(matrices, start);
         if (future == nullptr) return wait();
         *future = new inlay_future{std::move(wait)};
     });

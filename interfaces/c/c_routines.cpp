@@ -6,9 +6,9 @@ namespace inlay::c_api {
 namespace {
 
 template <class Start>
-inlay_status with_product(const inlay_type& in, const inlay_type& out, inlay_future** future,
-                          Start start) {
-    return call(future, [&] {
+inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices matrices,
+                          inlay_future** future, Start start) {
+    return call(matrices, future, [&] {
         return with_entry(in, [&]<class In>(In entry) {
             const bool same = option(out, INLAY_BFLOAT16, "inlay_type") == in;
             return waiting_for(same ? start(entry, entry) : start(entry, Compute<In>{}));
@@ -20,7 +20,7 @@ inlay_status with_product(const inlay_type& in, const inlay_type& out, inlay_fut
 template <class Start>
 inlay_status with_conversion(const inlay_matrix& a, const inlay_matrix& b, inlay_future** future,
                              Start start) {
-    return call(future, [&] {
+    return call({a, b}, future, [&] {
         return with_entry(a.type, [&]<class From>(From) {
             return with_entry(b.type, [&]<class To>(To) -> Wait {
                 if constexpr (ConversionOf<To, From>)
@@ -32,8 +32,9 @@ inlay_status with_conversion(const inlay_matrix& a, const inlay_matrix& b, inlay
 }
 
 template <class Start>
-inlay_status in_precision(const inlay_type& type, inlay_future** future, Start start) {
-    return call(future, [&] { return with_scalar(type, start); });
+inlay_status in_precision(const inlay_type& type, Matrices matrices, inlay_future** future,
+                          Start start) {
+    return call(matrices, future, [&] { return with_scalar(type, start); });
 }
 
 Math math_of(const inlay_math& math) {
@@ -58,7 +59,7 @@ std::span<Pivot> pivots_for(Pivot* pivots, const inlay_matrix& a) {
 
 inlay_status fill_with(inlay_runtime* runtime, const inlay_matrix& a, Random random,
                        inlay_future** future) {
-    return call(future, [&] {
+    return call({a}, future, [&] {
         return with_entry(a.type, [&]<class T>(T) {
             return waiting_for(async::fill_random(runtime_of(runtime), matrix<T>(a), random));
         });
@@ -90,7 +91,7 @@ extern "C" {
 
 inlay_status inlay_gemm(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
                         inlay_scalar beta, inlay_matrix c, inlay_math math, inlay_future** future) {
-    return with_product(a.type, c.type, future, [&]<class In, class Out>(In, Out) {
+    return with_product(a.type, c.type, {a, b, c}, future, [&]<class In, class Out>(In, Out) {
         return async::gemm(runtime_of(runtime), scalar<Out>(alpha), matrix<In>(a), matrix<In>(b),
                            scalar<Out>(beta), matrix<Out>(c), math_of(math));
     });
@@ -99,7 +100,7 @@ inlay_status inlay_gemm(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix
 inlay_status inlay_gemm_broadcast(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a,
                                   inlay_matrix b, inlay_scalar beta, inlay_matrix c, inlay_matrix y,
                                   inlay_math math, inlay_future** future) {
-    return with_product(a.type, y.type, future, [&]<class In, class Out>(In, Out) {
+    return with_product(a.type, y.type, {a, b, c, y}, future, [&]<class In, class Out>(In, Out) {
         return async::gemm(runtime_of(runtime), scalar<Out>(alpha), matrix<In>(a), matrix<In>(b),
                            scalar<Out>(beta), matrix<Out>(c), matrix<Out>(y), math_of(math));
     });
@@ -108,7 +109,7 @@ inlay_status inlay_gemm_broadcast(inlay_runtime* runtime, inlay_scalar alpha, in
 inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inlay_batch a,
                                 inlay_batch b, inlay_scalar beta, inlay_batch c, inlay_math math,
                                 inlay_future** future) {
-    return with_product(a.first.type, c.first.type, future, [&]<class In, class Out>(In, Out) {
+    return with_product(a.first.type, c.first.type, {}, future, [&]<class In, class Out>(In, Out) {
         return async::gemm(runtime_of(runtime), scalar<Out>(alpha), batch_of<In>(a),
                            batch_of<In>(b), scalar<Out>(beta), batch_of<Out>(c), math_of(math));
     });
@@ -117,7 +118,7 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
 inlay_status inlay_trsm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
                         inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
                         inlay_future** future) {
-    return in_precision(a.type, future, [&]<class T>(T) {
+    return in_precision(a.type, {a, b}, future, [&]<class T>(T) {
         return waiting_for(async::trsm(runtime_of(runtime), option(side, Side::right, "inlay_side"),
                                        option(triangle, Triangle::upper, "inlay_triangle"),
                                        option(diagonal, Diagonal::unit, "inlay_diagonal"),
@@ -127,7 +128,7 @@ inlay_status inlay_trsm(inlay_runtime* runtime, inlay_side side, inlay_triangle 
 
 inlay_status inlay_getrf(inlay_runtime* runtime, inlay_matrix a, int64_t* pivots, int64_t* info,
                          inlay_future** future) {
-    return in_precision(a.type, future, [&]<class T>(T) {
+    return in_precision(a.type, {a}, future, [&]<class T>(T) {
         Index& result = given(info, "info");
         return waiting_for(async::getrf(runtime_of(runtime), matrix<T>(a), pivots_for(pivots, a)),
                            result);
@@ -136,7 +137,7 @@ inlay_status inlay_getrf(inlay_runtime* runtime, inlay_matrix a, int64_t* pivots
 
 inlay_status inlay_getrs(inlay_runtime* runtime, inlay_op op, inlay_matrix factors,
                          const int64_t* pivots, inlay_matrix b, inlay_future** future) {
-    return in_precision(factors.type, future, [&]<class T>(T) {
+    return in_precision(factors.type, {factors, b}, future, [&]<class T>(T) {
         return waiting_for(async::getrs(runtime_of(runtime), option(op, Op::adjoint, "inlay_op"),
                                         matrix<T>(factors), pivots_for(pivots, factors),
                                         matrix<T>(b)));
@@ -145,7 +146,7 @@ inlay_status inlay_getrs(inlay_runtime* runtime, inlay_op op, inlay_matrix facto
 
 inlay_status inlay_gesv(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, int64_t* pivots,
                         int64_t* info, inlay_future** future) {
-    return in_precision(a.type, future, [&]<class T>(T) {
+    return in_precision(a.type, {a, b}, future, [&]<class T>(T) {
         Index& result = given(info, "info");
         return waiting_for(
             async::gesv(runtime_of(runtime), matrix<T>(a), matrix<T>(b), pivots_for(pivots, a)),
@@ -155,7 +156,7 @@ inlay_status inlay_gesv(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, 
 
 inlay_status inlay_laswp(inlay_runtime* runtime, inlay_matrix a, const int64_t* pivots,
                          int64_t count, int64_t first, int backwards, inlay_future** future) {
-    return in_precision(a.type, future, [&]<class T>(T) {
+    return in_precision(a.type, {a}, future, [&]<class T>(T) {
         require(count >= 0, "there cannot be {} swaps", count);
         require(count == 0 || pivots != nullptr, "the pivots are null");
         return waiting_for(async::laswp(runtime_of(runtime), matrix<T>(a),
@@ -193,7 +194,7 @@ inlay_status inlay_gather(inlay_runtime* runtime, inlay_matrix distributed, int 
 
 inlay_status inlay_norm(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matrix a, double* norm,
                         inlay_future** future) {
-    return in_precision(a.type, future, [&]<class T>(T) {
+    return in_precision(a.type, {a}, future, [&]<class T>(T) {
         double& result = given(norm, "norm");
         return waiting_for(
             async::norm(runtime_of(runtime), option(kind, Norm::frobenius, "inlay_norm_kind"),
@@ -205,7 +206,7 @@ inlay_status inlay_norm(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matr
 inlay_status inlay_fill(inlay_runtime* runtime, inlay_matrix a,
                         inlay_scalar (*entry)(int64_t row, int64_t col, void* context),
                         void* context, inlay_future** future) {
-    return call(future, [&] {
+    return call({a}, future, [&] {
         require(entry != nullptr, "the function for the entries is null");
         return with_entry(a.type, [&]<class T>(T) {
             return waiting_for(async::fill(runtime_of(runtime), matrix<T>(a),
@@ -228,7 +229,7 @@ inlay_status inlay_fill_normal(inlay_runtime* runtime, inlay_matrix a, uint64_t 
 
 inlay_status inlay_slice(inlay_runtime* runtime, inlay_csr a, int64_t first_row, int64_t first_col,
                          inlay_matrix b, inlay_future** future) {
-    return in_precision(a.type, future, [&]<class T>(T) {
+    return in_precision(a.type, {b}, future, [&]<class T>(T) {
         require(a.index_bytes == 4 || a.index_bytes == 8, "an index cannot have {} bytes",
                 a.index_bytes);
         const auto typed =
@@ -239,23 +240,25 @@ inlay_status inlay_slice(inlay_runtime* runtime, inlay_csr a, int64_t first_row,
 
 inlay_status inlay_factor(inlay_runtime* runtime, inlay_matrix a, int64_t* info,
                           inlay_factorization** factorization) {
-    return guarded([&] {
-        given(factorization, "the place for the factorization") = nullptr;
+    const auto factor = [&]<class T>(T) {
         Index& result = given(info, "info");
-        with_scalar(a.type, [&]<class T>(T) {
-            const auto factors =
-                std::make_shared<Factorization<T>>(runtime_of(runtime), matrix<T>(a));
-            result = factors->status().info;
-            *factorization = new inlay_factorization{[factors](const inlay_matrix& b, Op op) {
-                return factors->solve_async(matrix<T>(b), op);
-            }};
+        const auto factors = std::make_shared<Factorization<T>>(runtime_of(runtime), matrix<T>(a));
+        result = factors->status().info;
+        *factorization = new inlay_factorization{[factors](const inlay_matrix& b, Op op) {
+            return factors->solve_async(matrix<T>(b), op);
+        }};
+    };
+    return guarded([&] {
+        converting({a}, [&] {
+            given(factorization, "the place for the factorization") = nullptr;
+            with_scalar(a.type, factor);
         });
     });
 }
 
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future) {
-    return call(future, [&] {
+    return call({b}, future, [&] {
         return waiting_for(given(factorization, "the factorization")
                                .solve(b, option(op, Op::adjoint, "inlay_op")));
     });

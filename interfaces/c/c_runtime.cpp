@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "interfaces/c/boundary.hpp"
+#include "interfaces/call.hpp"
 
 namespace inlay::c_api {
 namespace {
@@ -22,7 +23,6 @@ std::optional<Number> unless_automatic(Number value) {
 }
 
 Options options_from(const inlay_options& from) {
-    require(from.gpu_memory >= INLAY_AUTO, "cannot have {} bytes of GPU memory", from.gpu_memory);
     Options options{.cpus = unless_automatic(from.cpus),
                     .gpus = unless_automatic(from.gpus),
                     .gpu_memory = unless_automatic(from.gpu_memory),
@@ -46,11 +46,18 @@ inlay_status status_of_exception() noexcept {
         return record(error.fault(), error.what());
     } catch (const std::bad_alloc&) {
         return record(Fault::out_of_memory, "out of host memory");
-    } catch (const std::exception& error) {
-        return record(Fault::task, error.what());
     } catch (...) {
-        return record(Fault::task, "a callback threw");
+        const Error error = current_error();
+        return record(error.fault(), error.what());
     }
+}
+
+// A process has one runtime, so even a rank that gave a null handle can tell the others.
+void refuse(Matrices matrices) {
+    const auto distributed = [](const inlay_matrix& array) { return array.spread != nullptr; };
+    const auto session = detail::Session::current();
+    if (!session || std::none_of(matrices.begin(), matrices.end(), distributed)) throw;
+    detail::refuse_on_all_ranks(Runtime(session), current_error());
 }
 
 extern "C" {
@@ -65,9 +72,15 @@ inlay_options inlay_default_options() {
 
 inlay_status inlay_start(const inlay_options* options, inlay_runtime** runtime) {
     return guarded([&] {
-        given(runtime, "the place for the runtime") = nullptr;
-        *runtime =
-            new inlay_runtime{Runtime(options != nullptr ? options_from(*options) : Options{})};
+        const inlay_options asked = options != nullptr ? *options : inlay_default_options();
+        try {
+            given(runtime, "the place for the runtime") = nullptr;
+            require(asked.gpu_memory >= INLAY_AUTO, "cannot have {} bytes of GPU memory",
+                    asked.gpu_memory);
+        } catch (const Error& error) {
+            detail::refuse_to_start(options_from(asked), error);
+        }
+        *runtime = new inlay_runtime{Runtime(options_from(asked))};
     });
 }
 
@@ -92,8 +105,11 @@ inlay_status inlay_free_caches(inlay_runtime* runtime) {
 }
 
 inlay_status inlay_wait(inlay_future* future) {
-    const std::unique_ptr<inlay_future> owned(future);
-    return guarded([&] { given(future, "the future").wait(); });
+    return guarded([&] {
+        detail::require_outside_task();
+        const std::unique_ptr<inlay_future> owned(future);
+        given(future, "the future").wait();
+    });
 }
 
 inlay_matrix inlay_view(inlay_type type, const void* data, int64_t rows, int64_t cols, int64_t ld) {

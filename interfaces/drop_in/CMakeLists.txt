@@ -27,6 +27,10 @@ function(inlay_drop_in name prefix)
 endfunction()
 
 inlay_drop_in(lapack "" ${LAPACK_LIBRARIES} liblapack.so.3)
-inlay_drop_in(scalapack p ${SCALAPACK_LIBRARY} libscalapack-openmpi.so.2.2)
+# The name that the build found may be only in the -dev package.
+if(SCALAPACK_LIBRARY)
+    file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)
+endif()
+inlay_drop_in(scalapack p ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
 target_sources(inlay_scalapack PRIVATE descriptor.cpp)
 target_link_libraries(inlay_scalapack PRIVATE MPI::MPI_CXX)

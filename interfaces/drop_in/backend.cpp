@@ -12,6 +12,7 @@
 #include "interfaces/drop_in/execute.hpp"
 #include "interfaces/drop_in/hand_over.hpp"
 #include "interfaces/session.hpp"
+#include "runtime/host_process.hpp"
 
 namespace inlay::drop_in {
 namespace {
@@ -54,7 +55,7 @@ void restart(const Settings& settings, std::optional<int> communicator) {
     Options options = settings.options;
     options.communicator = communicator;
     try {
-        shared.runtime.emplace(options);
+        shared.runtime.emplace(detail::Session::start(options, /*follows_blas=*/true));
     } catch (const std::exception& error) {
         std::fprintf(stderr, "inlay: %s; all calls are handed on\n", error.what());
         shared.given_up = true;
@@ -71,7 +72,11 @@ void restart(const Settings& settings, std::optional<int> communicator) {
 }
 
 bool is_wanted(const Settings& settings, const Request& request) {
-    return settings.min_size || tiling_is_faster(*shared.runtime, request);
+    if (settings.min_size) return true;
+    // Any other mode would keep the work on the cores.
+    if (std::fegetround() != FE_TONEAREST) return false;
+    const RoundingScope no_traps;
+    return tiling_is_faster(*shared.runtime, request);
 }
 
 /// Any runtime serves, whatever its ranks.
@@ -114,7 +119,7 @@ bool run_on_grid(const Settings& settings, Request& request) {
 }
 
 bool is_inside() {
-    return inside || starpu_worker_get_id() >= 0;
+    return inside || host_process::inside_task() || starpu_worker_get_id() >= 0;
 }
 
 bool run(const Settings& settings, Request& request) {
@@ -128,6 +133,7 @@ bool run(const Settings& settings, Request& request) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const Backend inlay_drop_in_backend{is_inside, run};
+extern "C" [[gnu::visibility("default")]] const Backend inlay_drop_in_backend{
+    is_inside, run, host_process::before_fork, host_process::after_fork};
 
 }  // namespace inlay::drop_in

@@ -10,7 +10,7 @@
     static constinit Next<void parameters> next_##symbol(#symbol);                         \
     [[gnu::noinline]] static void consider_##symbol parameters {                           \
         const Visit visit(Routine::routine, Precision::precision);                         \
-        if (!visit.from_host() || !(attempt)) next_##symbol.get() arguments;               \
+        if (!visit.may_take() || !(attempt)) next_##symbol.get() arguments;                \
     }                                                                                      \
     extern "C" [[gnu::visibility("default")]] void symbol parameters {                     \
         auto* const next = next_##symbol.known();                                          \
@@ -24,5 +24,8 @@ using Int = const int*;
 using Flag = const char*;
 using In = const void*;
 using Out = void*;
+/// An integer that C passes by value. It fills a register, so that one of 64 bits is handed on
+/// whole.
+using Word = long;
 
 }  // namespace inlay::drop_in

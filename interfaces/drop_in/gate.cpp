@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <cstdio>
 
+#include "interfaces/drop_in/next_library.hpp"
 #include "interfaces/drop_in/settings.hpp"
 
 namespace inlay::drop_in {
@@ -18,11 +20,24 @@ std::array<std::array<Count, precision_letters.size()>, routine_names.size()> co
 
 thread_local int depth = 0;
 std::atomic<const Backend*> backend = nullptr;
-std::atomic<bool> loading_began = false;
 std::atomic<bool> threads_are_gone = false;
+thread_local const Backend* held_for_fork = nullptr;
+
+/// The backend's libraries map up to a gigabyte, for good. Without as much again, they would leave
+/// no room for the calls that are handed on.
+bool has_address_space() {
+    constexpr std::size_t needed = std::size_t{2} << 30;
+    void* const probe = mmap(nullptr, needed, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, needed) == 0;  // NOLINT(performance-no-int-to-ptr)
+}
 
 const Backend* load_backend() {
-    loading_began = true;
+    if (!has_address_space()) {
+        std::fputs(
+            "inlay: under 2 GiB of address space is left (ulimit -v); all calls are handed on\n",
+            stderr);
+        return nullptr;
+    }
     void* library = dlopen("$ORIGIN/inlay/" INLAY_BACKEND_FILE, RTLD_LAZY | RTLD_NODELETE);
     void* found = library != nullptr ? dlsym(library, "inlay_drop_in_backend") : nullptr;
     if (found == nullptr) std::fprintf(stderr, "inlay: %s; all calls are handed on\n", dlerror());
@@ -34,13 +49,47 @@ bool is_inlays_own_call() {
     return loaded != nullptr && loaded->is_inside();
 }
 
+bool integers_fit() {
+    enum class Answer { unknown, yes, no };
+    static constinit std::atomic<Answer> answer = Answer::unknown;
+    if (answer == Answer::unknown) {
+        const bool wide = has_wide_integers();
+        if (answer.exchange(wide ? Answer::no : Answer::yes) == Answer::unknown && wide &&
+            may_tile())
+            std::fputs("inlay: the program's BLAS has 64-bit integers; all calls are handed on\n",
+                       stderr);
+    }
+    return answer == Answer::yes;
+}
+
+// The backend's tasks may need the linker, so they are stopped first. It may be loaded meanwhile.
+void before_fork() {
+    constexpr std::chrono::seconds longest_load{60};
+    for (;; linker_gate.open()) {
+        held_for_fork = backend;
+        if (held_for_fork != nullptr) held_for_fork->before_fork();
+        linker_gate.close(longest_load);
+        if (held_for_fork == backend) return;
+    }
+}
+
+void after_fork_in_parent() {
+    linker_gate.open();
+    if (held_for_fork != nullptr) held_for_fork->after_fork(false);
+}
+
+void after_fork_in_child() {
+    linker_gate.open_in_child();
+    if (held_for_fork != nullptr) held_for_fork->after_fork(true);
+    threads_are_gone = held_for_fork != nullptr;
+    for (auto& of_routine : counts) {
+        for (Count& count : of_routine) count.calls = count.tiled = 0;
+    }
+}
+
 [[gnu::constructor]] void watch_for_forks() {
-    pthread_atfork(nullptr, nullptr, [] {
-        threads_are_gone = loading_began.load();
-        for (auto& of_routine : counts) {
-            for (Count& count : of_routine) count.calls = count.tiled = 0;
-        }
-    });
+    may_tile();  // so that no child finds its statics half made
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 [[gnu::destructor]] void print_counts() {
@@ -70,6 +119,10 @@ bool Visit::from_host() const {
     return outermost_ && !is_inlays_own_call();
 }
 
+bool Visit::may_take() const {
+    return from_host() && integers_fit();
+}
+
 bool Visit::tile(Request& request) const {
     const bool tiled = backend.load()->run(settings(), request);
     if (tiled) ++count_.tiled;
@@ -86,8 +139,11 @@ bool is_large_enough(const Request& request) {
 
 bool backend_is_ready() {
     if (threads_are_gone || !may_tile()) return false;
-    static const bool loaded = load_backend() != nullptr;
-    return loaded && !is_inlays_own_call();
+    if (backend == nullptr) {
+        const Gate::Pass pass(linker_gate);
+        [[maybe_unused]] static const Backend* const once = load_backend();
+    }
+    return backend != nullptr && !is_inlays_own_call();
 }
 
 }  // namespace inlay::drop_in

@@ -23,11 +23,14 @@ public:
     Visit& operator=(const Visit&) = delete;
     ~Visit();
 
-    [[nodiscard]] bool from_host() const;
+    /// False for a call that the drop-in caused, or whose integers it would misread.
+    [[nodiscard]] bool may_take() const;
     /// Needs `backend_is_ready`. False if the call is the next library's after all.
     bool tile(Request& request) const;
 
 private:
+    [[nodiscard]] bool from_host() const;
+
     Count& count_;
     bool outermost_;
 };

@@ -41,8 +41,9 @@ bool tiling_is_faster(const Runtime& runtime, const Request& request) {
     // The host's library is credited with GEMM's rate on each of its threads, for every routine.
     const int cores =
         std::max(1, engine.topology().core_count() / engine.resources().ranks_on_host);
-    const double handed_on = roofline_seconds(engine.core_model().rates(),
-                                              share_of(std::min(cores, host_blas::threads()), 0));
+    const double handed_on =
+        roofline_seconds(engine.core_model().rates(),
+                         share_of(std::min(cores, host_blas::threads().value_or(1)), 0));
 
     const double columns = request.factors() ? double(std::min(request.a.rows, request.a.cols)) : 0;
     double tiled = call_seconds + roofline_seconds(engine.gpu_model().rates(),

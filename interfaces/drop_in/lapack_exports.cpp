@@ -83,15 +83,15 @@ In address_of(const Scalar& scalar) {
                  lapack::gesv({visit, Precision::p}, *n, *nrhs, a, *lda, pivots, b, *ldb, info))   \
     INLAY_EXPORT(                                                                                  \
         cblas_##p##gemm, gemm, p,                                                                  \
-        (int order, int op_a, int op_b, int m, int n, int k, Scalar alpha, In a, int lda, In b,    \
-         int ldb, Scalar beta, Out c, int ldc),                                                    \
+        (int order, int op_a, int op_b, Word m, Word n, Word k, Scalar alpha, In a, Word lda,      \
+         In b, Word ldb, Scalar beta, Out c, Word ldc),                                            \
         (order, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc), is_small(m, n, k),      \
         is_order(order) && lapack::gemm(cblas_caller(visit, Precision::p, order), op_letter(op_a), \
                                         op_letter(op_b), m, n, k, address_of(alpha), a, lda, b,    \
                                         ldb, address_of(beta), c, ldc))                            \
     INLAY_EXPORT(cblas_##p##trsm, trsm, p,                                                         \
-                 (int order, int side, int triangle, int op, int diagonal, int m, int n,           \
-                  Scalar alpha, In a, int lda, Out b, int ldb),                                    \
+                 (int order, int side, int triangle, int op, int diagonal, Word m, Word n,         \
+                  Scalar alpha, In a, Word lda, Out b, Word ldb),                                  \
                  (order, side, triangle, op, diagonal, m, n, alpha, a, lda, b, ldb),               \
                  is_small(m, n),                                                                   \
                  is_order(order) && lapack::trsm(cblas_caller(visit, Precision::p, order),         \

@@ -1,26 +1,15 @@
 #include "interfaces/drop_in/next_library.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdio>
-#include <string>
-#include <vector>
+
+#include "runtime/loaded_libraries.hpp"
 
 namespace inlay::drop_in {
 namespace {
-
-std::vector<std::string> loaded_libraries() {
-    std::vector<std::string> names;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t /*size*/, void* all) {
-            static_cast<std::vector<std::string>*>(all)->emplace_back(library->dlpi_name);
-            return 0;
-        },
-        &names);
-    return names;
-}
 
 const void* library_of(const void* address) {
     Dl_info info{};
@@ -39,14 +28,34 @@ void* find_in(const char* name, int flags, const char* symbol) {
     return nullptr;
 }
 
-}  // namespace
-
-void* find_next(const char* symbol) {
+void* find_loaded(const char* symbol) {
     if (void* found = dlsym(RTLD_NEXT, symbol)) return found;
     // Python loads its modules' libraries privately, where RTLD_NEXT does not look.
     for (const std::string& name : loaded_libraries()) {
         if (void* found = find_in(name.c_str(), RTLD_NOLOAD, symbol)) return found;
     }
+    return nullptr;
+}
+
+}  // namespace
+
+// This count is 1 as a 32-bit integer, and negative as a 64-bit one, for which DSCAL does nothing.
+bool has_wide_integers() {
+    const Gate::Pass pass(linker_gate);
+    using Scale = void(const std::int64_t*, const double*, double*, const std::int64_t*);
+    auto* const scale = reinterpret_cast<Scale*>(find_loaded("dscal_"));
+    if (scale == nullptr) return false;
+    const std::int64_t count = 1 - (std::int64_t{1} << 32);
+    const std::int64_t stride = 1;
+    const double factor = 2;
+    double entry = 1;
+    scale(&count, &factor, &entry, &stride);
+    return entry == 1;
+}
+
+void* find_next(const char* symbol) {
+    const Gate::Pass pass(linker_gate);
+    if (void* found = find_loaded(symbol)) return found;
     // A linker drops the host's own library if the drop-in has all that the host calls.
     for (const char* name : {INLAY_FALLBACK_LIBRARIES}) {
         if (void* found = find_in(name, RTLD_LOCAL, symbol)) return found;

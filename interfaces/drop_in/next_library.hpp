@@ -2,7 +2,16 @@
 
 #include <atomic>
 
+#include "runtime/gate.hpp"
+
 namespace inlay::drop_in {
+
+/// Passed while the dynamic linker is at work for the drop-in. A child that was forked then would
+/// find the linker's lists half changed, or locked.
+inline constinit Gate linker_gate;
+
+/// Whether the host's BLAS has 64-bit integers under the usual names.
+bool has_wide_integers();
 
 /// The definition that the host would have called without the drop-in.
 void* find_next(const char* symbol);

@@ -79,6 +79,9 @@ struct Backend {
     /// False if nothing was written, and the call is the next library's. Collective for a
     /// request with a communicator, with the same answer on all ranks.
     bool (*run)(const Settings&, Request&);
+    /// Between these, no thread of Inlay's is starting the runtime or inside BLAS.
+    void (*before_fork)();
+    void (*after_fork)(bool in_child);
 };
 
 }  // namespace inlay::drop_in

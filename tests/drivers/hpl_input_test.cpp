@@ -66,15 +66,64 @@ TEST(HplInput, ARefusalNamesTheLineAndTheCause) {
     }
 }
 
+std::string without_lines(int first, int count) {
+    const std::string all = hpl_dat({{21, "2 RFACTs"}});
+    return hpl_dat({}, first - 1) + all.substr(hpl_dat({}, first + count - 1).size());
+}
+
+TEST(HplInput, LabelsShowWhichLinesAreMissingOrExtra) {
+    EXPECT_THAT(
+        parsed(without_lines(18, 2)).warnings.at(0),
+        HasSubstr("line 19: its label, RFACTs, belongs on line 21, so 2 lines above it seem "
+                  "to be missing (no line is labelled NDIVs)"));
+    EXPECT_THAT([] { parsed("a third title\n" + hpl_dat()); },
+                throws_saying("line 7: its label, Ns, belongs on line 6, so 1 line above it seems "
+                              "to be extra"));
+    EXPECT_THAT(parsed(hpl_dat({{15, "2 RFACTs"}, {21, "1 PFACTs"}})).warnings, testing::IsEmpty());
+}
+
+TEST(HplInput, ASpareValueThatMayBeThousandsGetsAWarning) {
+    const hpl::Input input = parsed(hpl_dat({{6, "12 500 Ns"}}));
+    EXPECT_THAT(input.orders, ElementsAre(12));
+    EXPECT_THAT(input.warnings, ElementsAre(HasSubstr("line 6: N: '12 500' is read as 12")));
+}
+
+std::string mutated(std::string text) {
+    const std::vector<std::string> scraps{"\n",
+                                          "\r",
+                                          " ",
+                                          ",",
+                                          "-",
+                                          "0",
+                                          "64",
+                                          "1e18",
+                                          "1e999",
+                                          "9007199254740992",
+                                          "0x10",
+                                          "\xC2",
+                                          std::string(3000, '9'),
+                                          std::string(3000, ','),
+                                          std::string(20'000, '\xA0')};
+    for (Index edit = between(1, 4); edit > 0; --edit) {
+        const Index at = between(0, std::ssize(text) - 1);
+        const std::string scrap = either() ? std::string(1, char(between(1, 255)))
+                                           : scraps[between(0, std::ssize(scraps) - 1)];
+        text.replace(at, either() ? between(0, 2) : between(0, 30), scrap);
+    }
+    return text;
+}
+
 TEST(HplInput, DamageGivesAnInputOrAnErrorAndNothingElse) {
     for_all([] {
-        std::string text = hpl_dat();
-        for (int edit = 0; edit < 3; ++edit)
-            text[between(0, std::ssize(text) - 1)] = char(between(1, 255));
-        try {
-            RC_ASSERT(parsed(text).variant_count() >= 1);
-        } catch (const Error& error) {
-            RC_ASSERT(std::string(error.what()).starts_with("in.dat, line "));
+        for (int file = 0; file < 10; ++file) {
+            try {
+                const hpl::Input input = parsed(mutated(hpl_dat()));
+                RC_ASSERT(input.variant_count() >= 1);
+                RC_ASSERT(hpl::variant_code(input.mapping, input.variant(0)).starts_with('W'));
+                RC_ASSERT(!hpl::format_parameters(input).empty());
+            } catch (const Error& error) {
+                RC_ASSERT(std::string(error.what()).starts_with("in.dat, line "));
+            }
         }
     });
 }

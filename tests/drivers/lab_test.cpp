@@ -1,5 +1,6 @@
 // The scheduler lab's programs, as a user runs them.
 
+#include "runtime/svg.hpp"
 #include "tests/support/shell.hpp"
 
 namespace inlay::test {
@@ -23,6 +24,8 @@ TEST_F(ProgramLab, APolicysMistakeIsAnErrorAndNoHang) {
         EXPECT_EQ(shell(hpl + " --sched-opt " + option), 1) << option;
         EXPECT_THAT(err, HasSubstr(message));
     }
+    EXPECT_EQ(shell("inlay-hpl -N 9 --sched-opt transfer_weight=abc" + example), 1);
+    EXPECT_THAT(err, HasSubstr("could not start with the option transfer_weight=abc"));
     EXPECT_EQ(shell("echo text > p.so; inlay-hpl -N 9 --sched p.so"), 1);
     EXPECT_THAT(err, HasSubstr("cannot load the scheduler"));
 }
@@ -42,6 +45,24 @@ TEST_F(ProgramLab, TracesHoldTheTimedRun) {
     EXPECT_THAT(here.read("t.svg"), HasSubstr(">core 1</text>"));
     EXPECT_EQ(shell(hpl + " --trace t.png"), 1);
     EXPECT_THAT(err, HasSubstr("must end in .json or .svg"));
+}
+
+TEST_F(ProgramLab, ACodeletHasOneColourInEveryChart) {
+    const auto colour_of_gemm = [&](const std::string& command) {
+        EXPECT_EQ(
+            shell(command +
+                  " --gpus 0 --dag g.dot && grep -o 'gemm.*' g.dot | grep -o '#......' | sort -u"),
+            0);
+        return out.substr(out.rfind('#'));
+    };
+    EXPECT_EQ(colour_of_gemm("inlay-hpl -N 64 --nb 32"),
+              colour_of_gemm("inlay bench gemm -N 64 --no-peers --repeat 1"));
+}
+
+TEST(Svg, KeepsUtf8AndReplacesWhatIsNot) {
+    Svg svg(1, 1);
+    svg.text(0, 0, "caf\xC3\xA9 \xE9 \xEF\xBF\xBF");
+    EXPECT_THAT(svg.finished(), HasSubstr(">caf\xC3\xA9 \xEF\xBF\xBD \xEF\xBF\xBD<"));
 }
 
 TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {
@@ -129,6 +150,13 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
     }
     EXPECT_EQ(shell("inlay simulate -N 4096 --sched-opt mistake=strand" + faulty), 1);
     EXPECT_THAT(err, HasSubstr("stranded"));
+}
+
+TEST_F(Simulation, TightMemoryGivesAResultOrOneLine) {
+    const int status =
+        shell("inlay simulate -N 49152 --nb 2048 --gpus 4 --cpus 2 --gpu-memory 3G --sched prio");
+    EXPECT_EQ(occurrences(err, "\n"), status == 0 ? 0 : 1);
+    EXPECT_THAT(status == 0 ? out : err, HasSubstr(status == 0 ? "Gflop/s" : "--gpu-memory"));
 }
 
 TEST_F(Simulation, ATraceShowsEachPanelReachTheOtherGpu) {

@@ -60,19 +60,47 @@ TEST_F(LaunchedProgram, AFailureGivesOneMessageAndOneStatus) {
              {"missing.dat", "cannot read missing.dat"},
              {"full.dat", "No space left"},
              {"-N 100 -P 3 -Q 1", "needs 3 ranks"},
-             {"-N 100 --gpus $((99 * OMPI_COMM_WORLD_RANK))", "rank 1: 99 GPUs"}}) {
+             {"-N 100 --gpus $((99 * (OMPI_COMM_WORLD_RANK + PMI_RANK)))", "rank 1: 99 GPUs"}}) {
         EXPECT_EQ(statuses(2, "inlay-hpl " + arguments), "11");
         EXPECT_EQ(occurrences(err, "error: "), 1) << err;
         EXPECT_THAT(err, HasSubstr(cause));
     }
 }
 
-TEST_F(LaunchedProgram, AKilledRankEndsTheJob) {
+TEST_F(LaunchedProgram, AKilledRankEndsTheJobAndNotAsAWholeOne) {
     const int status = shell(
-        "mpirun -np 2 bash -c 'echo $$ > pid$OMPI_COMM_WORLD_RANK; exec inlay-hpl -N 300 "
-        "--duration 1h' > log &\n"
+        "mpirun -np 2 bash -c 'echo $$ > pid$((OMPI_COMM_WORLD_RANK + PMI_RANK)); "
+        "exec inlay-hpl -N 300 --duration 1h' > log &\n"
         "until grep -q PASSED log; do sleep 0.1; done; kill -KILL $(cat pid1); wait $!");
+    const std::string log = here.read("log");
+    EXPECT_THAT(log, testing::Not(HasSubstr("End of Tests")));
+    EXPECT_NE(status, 0);
+    // MPICH's launcher kills the other ranks at once, so they cannot say anything.
+    if (log.find("BAD TERMINATION") != std::string::npos) return;
     EXPECT_EQ(status, 128 + SIGKILL);
+    EXPECT_TRUE(was_cut_short(log));
+}
+
+TEST_F(LaunchedProgram, ARankGetsAllCoresUnlessSomeoneBoundIt) {
+    const auto workers = [&](const std::string& launcher) {
+        EXPECT_EQ(shell("unset PRTE_MCA_rmaps_default_mapping_policy; " + launcher +
+                        " inlay-hpl -N 50 --gpus 0 --json r.json"),
+                  0);
+        return int(json("r.json")["ranks"][0]["cpu_workers"]);
+    };
+    EXPECT_EQ(workers("mpirun -np 1"), workers(""));
+    EXPECT_EQ(workers("mpirun -np 1 --bind-to core"), 1);
+}
+
+TEST_F(LaunchedProgram, ProcessesThatMpiDoesNotJoinAreRefused) {
+    for (const std::string sign :
+         {"SLURM_STEP_NUM_TASKS=4", "MV2_COMM_WORLD_SIZE=2", "ALPS_APP_PE=1"}) {
+        EXPECT_EQ(shell(sign + " inlay-hpl -N 50"), 1);
+        EXPECT_THAT(err, HasSubstr("several processes (" + sign + ")"));
+        EXPECT_EQ(out, "");
+    }
+    EXPECT_EQ(shell("SLURM_STEP_NUM_TASKS=1 inlay-hpl -N 50"), 0);
+    EXPECT_EQ(shell("SLURM_STEP_NUM_TASKS=4 mpirun -np 1 inlay-hpl -N 50"), 0);
 }
 
 TEST_F(LaunchedProgram, BenchRunsOnAllRanks) {

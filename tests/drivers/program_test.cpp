@@ -127,7 +127,42 @@ TEST_F(Program, SigtermEndsABurnInAndKeepsTheResults) {
               128 + SIGTERM);
     EXPECT_EQ(json("r.json")["status"], "interrupted");
     EXPECT_EQ(json("r.json")["runs"].size(), std::size_t(occurrences(here.read("log"), "PASSED")));
-    EXPECT_THAT(here.read("log"), HasSubstr("End of Tests."));
+    EXPECT_TRUE(was_cut_short(here.read("log")));
+}
+
+TEST_F(Program, AFullStdoutGivesAFailingStatus) {
+    for (const char* command :
+         {"inlay-hpl -N 50", "inlay-hpl -N 50 --dry-run", "inlay info", "inlay --help"}) {
+        EXPECT_EQ(shell(command + std::string(" > /dev/full")), 1) << command;
+        EXPECT_EQ(occurrences(err, "error: "), 1) << err;
+    }
+}
+
+TEST_F(Program, BlassThreadCountGetsANoteAndChangesNothing) {
+    ASSERT_EQ(shell("inlay-hpl -N 50 --gpus 0 --json all.json && "
+                    "OMP_NUM_THREADS=1 inlay-hpl -N 50 --gpus 0 --json one.json"),
+              0);
+    const int workers = json("all.json")["ranks"][0]["cpu_workers"];
+    EXPECT_EQ(json("one.json")["ranks"][0]["cpu_workers"], workers);
+    EXPECT_EQ(occurrences(err, "OMP_NUM_THREADS=1 has no effect"), workers > 1 ? 1 : 0);
+}
+
+TEST_F(Program, CallsDoNotSearchTheDiskForAGpuDriver) {
+    const auto searches = [&](int rounds) {
+        EXPECT_EQ(shell("LD_DEBUG=libs inlay bench gemm -N 16 --no-peers --repeat " +
+                        std::to_string(rounds)),
+                  0);
+        return occurrences(err, "find library=libcuda.so");
+    };
+    EXPECT_EQ(searches(5), searches(1));
+}
+
+TEST_F(Program, TheSimulatorIsSoughtOnPath) {
+    here.write("other/inlay-simulate", "#!/bin/sh\necho found $1\n");
+    ASSERT_EQ(
+        shell("chmod +x other/*; cp $(command -v inlay) .; PATH=$PWD/other ./inlay simulate gemm"),
+        0);
+    EXPECT_EQ(out, "found gemm\n");
 }
 
 TEST_F(Program, BenchGivesTheRatioToItsPeers) {

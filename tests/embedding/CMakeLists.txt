@@ -5,11 +5,11 @@ function(inlay_host name)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O0>)
 endfunction()
 
-inlay_host(inlay-guest-tests c_api_test.cpp guest_test.cpp mpi_guest_test.cpp)
+inlay_host(inlay-guest-tests c_api_test.cpp guest_test.cpp hard_host_test.cpp mpi_guest_test.cpp)
 target_link_libraries(inlay-guest-tests PRIVATE inlay inlay_internals GTest::gmock_main)
 set(guest $<TARGET_FILE:inlay-guest-tests>)
 inlay_test(guest cpu ${guest} --gtest_filter=CApi.*:Guest.*)
-inlay_test(guest_fork cpu ${guest} --gtest_filter=GuestFork.*)
+inlay_test(guest_fork cpu ${guest} --gtest_filter=GuestFork.*:HardHost.*)
 # A child has its parent's memory without the threads that own it.
 set_property(TEST guest_fork APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 foreach(suite MpiGuest MpiPlainInit MpiFinalizedFirst)
@@ -19,20 +19,27 @@ endforeach()
 if(INLAY_WITH_CUDA)
     inlay_test(guest_gpu gpu ${guest} --gtest_filter=GpuGuest.*)
     set_tests_properties(guest_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+    inlay_host(inlay-many-gpus-tests many_gpus_test.cpp)
+    target_link_libraries(inlay-many-gpus-tests PRIVATE inlay inlay_internals GTest::gmock_main PkgConfig::StarPU)
+    inlay_test(many_gpus cpu $<TARGET_FILE:inlay-many-gpus-tests>)
 endif()
 
 if(INLAY_SANITIZE)
-    return()  # a sanitizer's library would have to be preloaded before the drop-in
+    return()  # a sanitizer's library must be preloaded before the drop-in, and maps terabytes
 endif()
+
+inlay_test(guest_limited cpu ${guest} --gtest_filter=LimitedHost.*)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(lapack $<TARGET_FILE:inlay_lapack>)
 inlay_host(inlay-lapack-host lapack_host.cpp)
-target_link_libraries(inlay-lapack-host PRIVATE GTest::gmock_main LAPACK::LAPACK)
+target_link_libraries(inlay-lapack-host PRIVATE GTest::gmock_main LAPACK::LAPACK ${CMAKE_DL_LIBS})
 inlay_test(lapack_host cpu ${here}/lapack_host.sh ${lapack} $<TARGET_FILE:inlay-lapack-host>)
 foreach(script netlib_blas netlib_lapack python)
     inlay_test(${script} embedding ${here}/${script}.sh ${lapack})
 endforeach()
+inlay_test(other_blas embedding ${here}/other_blas.sh ${lapack} $<TARGET_FILE:inlay-lapack-host>)
+inlay_test(configure embedding ${here}/configure.sh ${StarPU_PREFIX})
 inlay_test(install embedding ${here}/install.sh ${PROJECT_BINARY_DIR})
 
 if(SCALAPACK_LIBRARY)
@@ -43,6 +50,9 @@ if(SCALAPACK_LIBRARY)
     inlay_test(scalapack_host mpi ${here}/scalapack_host.sh ${lapack} $<TARGET_FILE:inlay-scalapack-host>)
     inlay_test(netlib_scalapack mpi ${here}/netlib_scalapack.sh $<TARGET_FILE:inlay_scalapack>)
 endif()
+
+inlay_host(inlay-growth-bench growth_bench.cpp)
+target_link_libraries(inlay-growth-bench PRIVATE inlay inlay_internals)
 
 add_executable(inlay-drop-in-bench drop_in_bench.cpp)
 target_link_libraries(inlay-drop-in-bench PRIVATE inlay_lapack inlay_internals LAPACK::LAPACK ${CMAKE_DL_LIBS})

@@ -44,7 +44,7 @@ struct Surroundings {
     std::vector<void*> handlers;
     std::vector<int> cpus;
     std::vector<std::string> environment;
-    int blas_threads = host_blas::threads();
+    std::optional<int> blas_threads = host_blas::threads();
 };
 
 TEST(Guest, LeavesSignalsAffinityEnvironmentAndBlasThreadsAsTheyWere) {

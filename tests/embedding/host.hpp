@@ -2,6 +2,7 @@
 // What the tests here need, as programs that know only Inlay's public interface.
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,6 +50,16 @@ inline bool solves_locally(const Runtime& runtime, int n = 60) {
 
 inline int thread_count() {
     return int(std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}));
+}
+
+/// No limit binds root, so root becomes a user that has no other process.
+inline void limit_threads(rlim_t count) {
+    constexpr uid_t unused_user = 54321;
+    if (getuid() == 0) {
+        ASSERT_EQ(setuid(unused_user), 0);
+    }
+    const rlimit limit{count, count};
+    setrlimit(RLIMIT_NPROC, &limit);
 }
 
 /// The share of a core that the process uses while this thread sleeps, once BLAS's own threads

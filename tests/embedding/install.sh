@@ -38,6 +38,7 @@ quietly cpp/solve
 quietly c/solve_c
 INLAY_SCHED=policy/libearliest_finish.so INLAY_TRACE=cholesky.svg quietly mpiexec -n 2 cholesky/cholesky 500 64
 expect cholesky.svg potrf
+quietly mpiexec -n 2 cholesky/cholesky 300 64 rows
 quietly mpiexec -n 2 mpi/solve_mpi
 INLAY_MIN_SIZE=0 INLAY_VERBOSE=1 quietly fortran/solve_fortran
 expect_tiled log dgesv 0

@@ -9,7 +9,7 @@ source "$(dirname "$0")/common.sh"
 
 # check TEST PATTERN [VARIABLE=VALUE...]
 check() {
-    env LD_PRELOAD="$library" INLAY_VERBOSE=1 INLAY_MIN_SIZE=0 INLAY_NB=4 "${@:3}" \
+    timeout 100 env LD_PRELOAD="$library" INLAY_VERBOSE=1 INLAY_MIN_SIZE=0 INLAY_NB=4 "${@:3}" \
         "$host" --gtest_filter="Host.$1" > log 2>&1 || fail "$*" log
     expect log "$2"
 }
@@ -28,4 +28,14 @@ check Threads "dgesv 40 calls, 40 tiled"
 check Fork "dgesv 2 calls, 2 tiled"
 expect log "dgesv 3 calls, 0 tiled"
 check Exit "dgesv 2 calls, 1 tiled"
+check ExitWhileAnotherThreadCalls "PASSED"
+check ForkDuringTheFirstCall "PASSED"
+check Rounding "dgemm 2 calls, 2 tiled"
+check FewThreads "threads.*all calls are handed on" BACKEND="$(echo "${library%/*}"/inlay/drop-in-*.so)"
+# A worker for each of BLAS's threads, and the thread that submits.
+check Workers "^2 new threads" OMP_NUM_THREADS=1 INLAY_NB=64 INLAY_GPUS=0
+check Workers "^4 new threads" OMP_NUM_THREADS=1 INLAY_NB=64 INLAY_GPUS=0 INLAY_CPUS=3
+for kibibytes in 1300000 3000000; do
+    (ulimit -v $kibibytes && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
+done
 check Overlap "dgemm 1 calls, 0 tiled"

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include "inlay/inlay.h"
 #include "tests/embedding/host.hpp"
 
 namespace inlay::test {
@@ -89,6 +90,16 @@ TEST_F(MpiGuest, AHandleThatIsNoCommunicatorIsRefused) {
         EXPECT_THAT([&] { Runtime({.communicator = handle}); },
                     throws_saying("not the Fortran handle"));
     }
+}
+
+TEST_F(MpiGuest, OneRanksBadOptionIsAnErrorOnAll) {
+    inlay_options options = inlay_default_options();
+    options.has_communicator = 1;
+    options.communicator = MPI_Comm_c2f(MPI_COMM_WORLD);
+    if (rank_in(MPI_COMM_WORLD) == 1) options.gpu_memory = -5;
+    inlay_runtime* runtime = nullptr;
+    EXPECT_EQ(inlay_start(&options, &runtime), INLAY_INVALID_ARGUMENT);
+    EXPECT_STREQ(inlay_last_error(), "rank 1: cannot have -5 bytes of GPU memory");
 }
 
 TEST(MpiPlainInit, SeveralRanksAreRefusedAndEachMayWorkAlone) {

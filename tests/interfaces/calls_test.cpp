@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "runtime/float_mode.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 
@@ -174,6 +175,25 @@ TEST(GridCall, TenThousandCallsLeaveNothingBehind) {
     EXPECT_LT(held(), before + (1 << 20));
 }
 
+TEST(Call, AGraphOfTasksShowsTheWaitsBetweenCalls) {
+    stop_engine();
+    const Scratch here;
+    EngineOptions options = engine_options();
+    options.files.dag = here.path() / "calls.dot";
+    {
+        const Runtime traced(detail::Session::start(options, {}));
+        std::vector<double> x(4);
+        const auto pending =
+            async::fill(traced, view(x.data(), 4, 1, 4), [](Index, Index) { return 1.0; });
+        fill_random(traced, view(&x[1], 1, 1, 1), {.seed = 3});
+        laswp(traced, view(&x[1], 1, 1, 1), std::array<Index, 1>{1});
+    }
+    const std::string graph = here.read("calls.dot");
+    for (const char* line : {"r0_0 [label=\"fill (0, 0)", "r0_1 [label=\"wait", "r0_0 -> r0_1",
+                             "r0_1 -> r0_2", "r0_2 -> r0_3", "r0_3 -> r0_4"})
+        EXPECT_THAT(graph, testing::HasSubstr(line));
+}
+
 #ifdef INLAY_WITH_CUDA
 using GpuCall = NeedsGpu;
 
@@ -218,6 +238,27 @@ TEST_F(GpuCall, DataStaysOnTheGpuBetweenAsynchronousCalls) {
     EXPECT_THAT(a, testing::Each(0));
     filled.get();
     EXPECT_THAT(a, testing::Each(2));
+}
+
+TEST_F(GpuCall, ANewCardsRatesAreMeasured) {
+    const gpu::Device device = gpu::inventory().devices.front();
+    const DeviceRates rates = gpu::measure(device, {.bandwidth = 5});
+    for (const double rate : {rates.fp64, rates.fp32, rates.fp16})
+        EXPECT_TRUE(std::isfinite(rate) && rate > 0);
+    EXPECT_EQ(rates.bandwidth, 5);
+}
+
+TEST_F(GpuCall, OnlyCoresRoundUpward) {
+    OnGpu<double> row(Dense<double>{{1, 0x1p-60}});
+    const auto sum = [&] {
+        const RoundingScope upward(FE_UPWARD);
+        return norm(runtime(), Norm::infinity, view(row.block().data, 1, 2, row.block().ld));
+    };
+    if (runtime().cpu_count() > 0) {
+        EXPECT_GT(sum(), 1);
+    } else {
+        EXPECT_THAT(sum, throws_saying("only cores can round upward"));
+    }
 }
 
 TEST_F(GpuCall, SlicesACsrMatrixThatIsOnTheGpu) {

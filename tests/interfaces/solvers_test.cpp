@@ -140,6 +140,26 @@ TEST(GridSolver, ASubnormalDiagonalDivides) {
     });
 }
 
+template <class R>
+void expect_division_by(R part) {
+    using T = std::complex<R>;
+    const T pivot(part, part);
+    for (const Index block : {1, 2}) {
+        auto a = Placed<T>::in_blocks({{pivot, T(0)}, {T(0, part), T(1)}}, block);
+        auto b = Placed<T>::in_blocks({{T(part)}, {T(0)}}, block);
+        std::vector<Index> pivots(2);
+        EXPECT_FALSE(gesv(runtime(), a.matrix(), b.matrix(), pivots).singular());
+        EXPECT_EQ(a.result()(1, 0), T(0.5, 0.5)) << part;
+        EXPECT_EQ(b.result()(0, 0), T(0.5, -0.5)) << part;
+    }
+}
+
+TEST(GridSolver, AComplexPivotDividesAtBothEndsOfTheRange) {
+    for (const double part : {0x1p-1073, 0x1p-1022, 1.0, 0x1p1019, 0x1p1022, 0x1p1023})
+        expect_division_by(part);
+    for (const float part : {0x1p-148F, 0x1p126F, 0x1p127F}) expect_division_by(part);
+}
+
 TEST(GridSolver, ALargeSystemInTheDefaultTiles) {
     const auto a = Dense<double>::random({1100, 1100}, 5);
     const auto b = Dense<double>::random({1100, 3}, 6);

@@ -47,6 +47,17 @@ TEST(GridTaskGraph, TasksTakeEffectInOrderWhereverTheirTilesAre) {
     });
 }
 
+TEST(TaskGraph, RefusesAnotherGraphsTile) {
+    std::array<double, 2> entries{1, 2};
+    TaskGraph first(runtime());
+    TaskGraph second(runtime());
+    const auto others = first.tiles(view(entries.data(), 1, 1, 1), 1);
+    const auto own = second.tiles(view(&entries[1], 1, 1, 1), 1);
+    second.submit(AddCorner{}, read(own(0, 0)), readwrite(others(0, 0)));
+    EXPECT_THAT([&] { second.run(); }, throws_saying("a tile of another graph"));
+    EXPECT_THAT(entries, testing::ElementsAre(1, 2));
+}
+
 TEST(Guest, JoinsAStarpuThatTheHostStartedAndLeavesItRunning) {
     stop_engine();
     const Scratch home;

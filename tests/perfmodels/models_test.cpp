@@ -1,3 +1,6 @@
+#include <nlohmann/json.hpp>
+
+#include "algorithms/lu_tuning.hpp"
 #include "perfmodels/store.hpp"
 #include "tests/support/harness.hpp"
 
@@ -108,6 +111,78 @@ TEST_F(Store, SetsADamagedFileAside) {
     EXPECT_NEAR(loaded_seconds(), 1, 1e-3);
     EXPECT_THAT(notices, testing::ElementsAre(testing::HasSubstr("set aside")));
     EXPECT_EQ(home.read("a-device.json.damaged"), "{\"format\": 1, \"code");
+}
+
+TEST_F(Store, SetsAsideWhatNoDeviceCouldBe) {
+    teach(model, 3);
+    store.save(model);
+    const std::string sound = home.read("a-device.json");
+    const auto with = [&](const char* pointer, const nlohmann::json& value) {
+        auto stored = nlohmann::json::parse(sound);
+        stored[nlohmann::json::json_pointer(pointer)] = value;
+        return stored.dump();
+    };
+    const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+    for (const std::string& text :
+         {with("/rates/fp64", 1e308), with("/rates/step_latency", -1),
+          with("/codelets/gemm~164/weights/2", 1e308), with("/codelets/gemm~164/samples", -1), deep,
+          R"({"format": 1, "codelets": )" + deep + ',' + sound.substr(1)}) {
+        home.write("a-device.json", text);
+        notices.clear();
+        for (int run = 0; run < 2; ++run) EXPECT_NEAR(loaded_seconds(), 1, 1e-3);
+        EXPECT_THAT(notices, testing::ElementsAre(testing::HasSubstr("set aside")));
+    }
+}
+
+TEST_F(Store, WhateverOpensOfAMutatedFileGivesSoundPredictions) {
+    teach(model, 3);
+    store.save(model);
+    const nlohmann::json leaves = nlohmann::json::parse(home.read("a-device.json")).flatten();
+    const auto values = nlohmann::json::parse(
+        R"([0, -1, 1e-320, 1e-12, 1e-6, 1, 1e5, 1e6, 1e16, 1e30, 1e308, null, "1", true])");
+    for_all([&] {
+        for (int file = 0; file < 10; ++file) {
+            nlohmann::json mutated = leaves;
+            for (Index edit = between(1, 3); edit > 0; --edit)
+                *std::next(mutated.begin(), between(0, std::ssize(leaves) - 1)) =
+                    either() ? values[between(0, std::ssize(values) - 1)] : values[between(3, 9)];
+            std::string text = mutated.unflatten().dump();
+            if (between(0, 3) == 0) text[between(0, std::ssize(text) - 1)] = char(between(0, 255));
+            home.write("a-device.json", text);
+            DeviceModel fresh("a/device", some_rates);
+            store.load(fresh, [](const std::string& /*notice*/) {});
+            for (const Cost cost : {Cost{}, one_second, Cost{1e15, 1e12, 1e4}, Cost{1e3, 1e9}}) {
+                const double seconds = fresh.seconds("gemm", cost);
+                RC_ASSERT(seconds > 0 && seconds < 1e30);
+                fresh.codelet("gemm", cost).observe(fresh.rates(), cost, 2 * seconds);
+            }
+        }
+    });
+}
+
+TEST_F(Store, MeasuredRatesAreKeptAndLeaveWhatWasLearned) {
+    teach(model, 3);
+    DeviceRates measured = some_rates;
+    measured.fp64 /= 1.6;
+    model.adopt_measured(measured);
+    model.codelet("gemm/64").observe(measured, one_second, 3);
+    store.save(model);
+    EXPECT_NEAR(loaded_seconds(), 3, 0.02);
+    DeviceModel fresh("a/device", some_rates);
+    EXPECT_FALSE(fresh.rates_measured());
+    store.load(fresh, {});
+    EXPECT_TRUE(fresh.rates_measured());
+    EXPECT_NEAR(fresh.seconds("trsm", one_second), 1.6, 1e-3);
+}
+
+TEST(Model, ACardWithFewerFlopsForEachByteGetsNarrowerPanels) {
+    const auto width = [](const DeviceRates& rates, int real_bytes) {
+        return best_panel_width(65536, {0, 1, width_factor(rates, real_bytes)});
+    };
+    const DeviceRates few_fp64_units{.fp64 = 1.4e12, .fp32 = 60e12, .bandwidth = 0.6e12};
+    EXPECT_EQ(width(ModelStore::open("h100")->rates(), 8), best_panel_width(65536, {0, 1}));
+    EXPECT_LT(width(few_fp64_units, 8), best_panel_width(65536, {0, 1}) / 2);
+    EXPECT_GT(width(few_fp64_units, 4), best_panel_width(65536, {0, 1}));
 }
 
 TEST_F(Store, LeavesALaterReleasesFileAlone) {

@@ -1,3 +1,4 @@
+#include "runtime/cgroup.hpp"
 #include "runtime/host_division.hpp"
 #include "runtime/host_memory.hpp"
 #include "tests/support/harness.hpp"
@@ -46,6 +47,29 @@ TEST(HostDivision, GpusAreToldApartByUuid) {
                              claim_of(4, {{"b", {}}})};
     EXPECT_THAT(divide_gpus(masked, 0), testing::ElementsAre(testing::FieldsAre(0, 1)));
     EXPECT_THAT(divide_gpus(masked, 2), testing::ElementsAre(testing::FieldsAre(0, 2)));
+}
+
+TEST(HostDivision, AQuotaLimitsTheWorkersButNotWhereTheyMayRun) {
+    Claim claim = claim_of(6);
+    claim.most_cores = 2;
+    EXPECT_EQ(divide_cores({claim}, 0).cpu_workers, (std::vector<CpuSet>{{0, 1, 2}, {3, 4, 5}}));
+    claim.cpu_workers = 3;
+    EXPECT_EQ(divide_cores({claim}, 0).cpu_workers.size(), 3U);
+}
+
+TEST(CpuQuota, IsTheTightestOfEitherVersionsGroups) {
+    const Scratch root;
+    root.write("proc/self/cgroup", "0::/pod/box\n");
+    root.write("sys/fs/cgroup/pod/box/cpu.max", "max 100000\n");
+    EXPECT_EQ(cgroup_cpu_quota(root.path()), std::nullopt);
+    root.write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+    EXPECT_EQ(cgroup_cpu_quota(root.path()), 2.5);
+    root.write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/box\n");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    root.write("sys/fs/cgroup/cpu/box/cpu.cfs_quota_us", "50000\n");
+    root.write("sys/fs/cgroup/cpu/box/cpu.cfs_period_us", "100000\n");
+    EXPECT_EQ(cgroup_cpu_quota(root.path()), 0.5);
 }
 
 TEST(HostMemory, AnAncestorCgroupsLimitBinds) {

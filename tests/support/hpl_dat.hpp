@@ -23,4 +23,11 @@ inline std::string hpl_dat(const std::map<int, std::string>& changes = {}, int l
     return text;
 }
 
+/// Whether an output says so, and lacks what parsers take for the end of a whole run.
+inline bool was_cut_short(const std::string& output) {
+    const auto has = [&](const char* words) { return output.find(words) != std::string::npos; };
+    return has("\nCUT SHORT") && !has("End of Tests") && !has("Finished") &&
+           !has("tests completed");
+}
+
 }  // namespace inlay::test

@@ -1,0 +1,205 @@
+// Hosts that exit early, run under limits, or change the floating-point mode. Most run in a child,
+// which is forked while no runtime exists.
+
+#include <sys/resource.h>
+
+#include <cfenv>
+#include <fstream>
+
+#include "inlay/graph.hpp"
+#include "inlay/inlay.h"
+#include "tests/embedding/host.hpp"
+
+namespace inlay::test {
+namespace {
+
+const Options two_cores{.cpus = 2, .gpus = 0};
+
+template <class Call>
+std::optional<Fault> fault_of(Call call) {
+    try {
+        call();
+        return {};
+    } catch (const Error& error) {
+        return error.fault();
+    }
+}
+
+void leave_address_space(std::size_t bytes) {
+    std::size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const rlimit limit{pages * sysconf(_SC_PAGESIZE) + bytes, RLIM_INFINITY};
+    setrlimit(RLIMIT_AS, &limit);
+}
+
+/// 1 + 2^-60, in the caller's rounding mode.
+double almost_one(const Runtime& runtime, double factor = 1) {
+    const std::array row{1.0, 0x1p-60};
+    const std::array column{factor, factor};
+    double sum = 0;
+    gemm(runtime, factor, view(row.data(), 1, 2, 1), view(column.data(), 2, 1, 2), 0,
+         view(&sum, 1, 1, 1));
+    return sum;
+}
+
+TEST(HardHost, EachCallHasItsOwnRoundingModeAndNoTrap) {
+    EXPECT_TRUE(holds_in_child([] {
+        std::fesetround(FE_UPWARD);
+        feenableexcept(FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO);
+        const Runtime runtime({.cpus = 2});
+        EXPECT_GT(almost_one(runtime), 1);
+        EXPECT_EQ(almost_one(runtime, 1e300), HUGE_VAL);
+        EXPECT_EQ(std::fegetround(), FE_UPWARD);
+        EXPECT_NE(fegetexcept() & FE_OVERFLOW, 0);
+        std::fesetenv(FE_DFL_ENV);
+        for (int call = 0; call < 20; ++call) EXPECT_EQ(almost_one(runtime), 1);
+        EXPECT_EQ(almost_one(runtime, 1e300), HUGE_VAL);
+
+        // It is the mode when the call is made that counts, not that when it is waited for.
+        const std::array row{1.0, 0x1p-60};
+        std::fesetround(FE_UPWARD);
+        auto pending = async::norm(runtime, Norm::infinity, view(row.data(), 1, 2, 1));
+        std::fesetround(FE_DOWNWARD);
+        EXPECT_GT(pending.get(), 1);
+        return !testing::Test::HasFailure();
+    }));
+}
+
+struct Calling {
+    static constexpr const char* name = "calling";
+    const Runtime* runtime;
+    static Cost cost(Shape /*tile*/) { return {}; }
+    void cpu(Block<double> /*tile*/) const { almost_one(*runtime); }
+};
+
+TEST(HardHost, ATaskThatMakesACallOrWaitsGetsAnError) {
+    const Runtime runtime({.cpus = 1, .gpus = 0});
+    std::array<double, 2> entries{};
+    TaskGraph graph(runtime);
+    graph.submit(Calling{&runtime}, readwrite(graph.tiles(view(entries.data(), 1, 1, 1), 1)(0, 0)));
+    EXPECT_THAT([&] { graph.run(); }, throws_saying("a task cannot make a call"));
+
+    auto other = async::fill_random(runtime, view(&entries[1], 1, 1, 1), Random::uniform(1, 5, 5));
+    const auto waiting = [&](Index, Index) { return other.get(), 0.0; };
+    EXPECT_THAT([&] { fill(runtime, view(entries.data(), 1, 1, 1), waiting); },
+                throws_saying("or wait for one"));
+    other.get();
+    EXPECT_EQ(entries[1], 5);
+}
+
+/// It starts long work, which it never waits for.
+template <class Start>
+void expect_its_own_status(Start start) {
+    for (int attempt = 0; attempt < 3; ++attempt) {
+        EXPECT_TRUE(holds_in_child([&] {
+            constexpr Index n = 1200;
+            start(*new System(n), *new std::vector<double>(n * n));
+            std::this_thread::sleep_for(std::chrono::milliseconds(20 << attempt));
+            return true;
+        }));
+    }
+}
+
+TEST(HardHost, MayExitWithAFutureUnderWay) {
+    expect_its_own_status([](System& system, std::vector<double>& product) {
+        inlay_runtime* runtime = nullptr;
+        ASSERT_EQ(inlay_start(nullptr, &runtime), INLAY_OK);
+        const auto a = inlay_view(INLAY_DOUBLE, system.a.data(), system.n, system.n, system.n);
+        const auto c = inlay_view(INLAY_DOUBLE, product.data(), system.n, system.n, system.n);
+        inlay_future* future = nullptr;
+        for (int call = 0; call < 200; ++call)
+            inlay_gemm(runtime, inlay_real(1), a, a, inlay_real(1), c, INLAY_EXACT, &future);
+    });
+}
+
+TEST(HardHost, MayExitWhileAnotherThreadCalls) {
+    expect_its_own_status([](System& system, std::vector<double>& product) {
+        std::thread([&, runtime = Runtime()] {
+            const Index n = system.n;
+            const auto a = view(system.a.data(), n, n, n);
+            for (;;) gemm(runtime, 1, a, a, 0, view(product.data(), n, n, n));
+        }).detach();
+    });
+}
+
+TEST(HardHost, MayStillCallFromItsOwnExitHandlers) {
+    EXPECT_TRUE(holds_in_child([] {
+        static std::optional<Runtime> runtime;
+        std::atexit([] {
+            if (!solves_locally(*runtime)) _exit(1);
+        });
+        runtime.emplace(two_cores);
+        return true;
+    }));
+}
+
+TEST(HardHost, MayReadTheEnvironmentWhileARuntimeStarts) {
+    setenv("HOSTS_OWN", "kept", 1);
+    char* const* const list = environ;
+    const std::vector<char*> before(list, std::find(list, list + 100'000, nullptr) + 1);
+    std::atomic<int> misses = 0;
+    std::jthread reader([&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) misses += std::getenv("HOSTS_OWN") == nullptr ? 1 : 0;
+    });
+    EXPECT_TRUE(solves_locally(Runtime(two_cores)));
+    reader = {};
+    EXPECT_EQ(misses, 0);
+    EXPECT_TRUE(std::equal(before.begin(), before.end(), list));  // a slow reader is still in it
+    unsetenv("HOSTS_OWN");
+}
+
+TEST(HardHost, VariablesFillInWhatTheOptionsLeave) {
+    setenv("INLAY_CPUS", "3", 1);
+    setenv("INLAY_GPUS", "few", 1);
+    std::string notices;
+    const auto note = [&](const std::string& text) { notices += text; };
+    EXPECT_EQ(Runtime({.notify = note}).cpu_count(), 3);
+    EXPECT_THAT(notices, HasSubstr("INLAY_GPUS=few is ignored"));
+    const auto throwing = [](const std::string& /*text*/) { throw std::runtime_error("no"); };
+    EXPECT_EQ(Runtime({.cpus = 1, .notify = throwing}).cpu_count(), 1);
+    unsetenv("INLAY_CPUS");
+    unsetenv("INLAY_GPUS");
+}
+
+TEST(LimitedHost, AnLuWithNoRoomLeavesItsMatrixAlone) {
+    EXPECT_TRUE(holds_in_child([] {
+        constexpr Index rows = 3'000'000;
+        const Runtime runtime(two_cores);
+        std::vector<double> entries(4 * rows, 1);
+        std::vector<Index> pivots(4);
+        leave_address_space(20 << 20);
+        const auto a = view(entries.data(), rows, 4, rows);
+        EXPECT_EQ(fault_of([&] { getrf(runtime, a, pivots); }), Fault::out_of_memory);
+        EXPECT_EQ(std::count(entries.begin(), entries.end(), 1), 4 * rows);
+
+        constexpr Index n = 3000;
+        const auto square = view(entries.data(), n, n, n);
+        const auto column = view(&entries[n * n], n, 1, n);
+        EXPECT_EQ(fault_of([&] { gesv_mixed(runtime, square, column); }), Fault::out_of_memory);
+        EXPECT_EQ(norm(runtime, Norm::infinity, a), 4);
+        return solves_locally(runtime, 200) && !testing::Test::HasFailure();
+    }));
+}
+
+TEST(LimitedHost, StartsOrSaysThatItCannotAtAnyLimitOnAddressSpace) {
+    for (const std::size_t megabytes : {8, 40, 150, 300, 440, 460, 500, 600}) {
+        EXPECT_TRUE(holds_in_child([&] {
+            leave_address_space(megabytes << 20);
+            const auto fault =
+                fault_of([] { EXPECT_TRUE(solves_locally(Runtime(two_cores), 300)); });
+            return (fault ? fault == Fault::out_of_memory && megabytes < 600 : megabytes > 150) &&
+                   !testing::Test::HasFailure();
+        })) << megabytes;
+    }
+}
+
+TEST(LimitedHost, SaysThatItCannotStartItsThreads) {
+    EXPECT_TRUE(holds_in_child([] {
+        limit_threads(2);
+        EXPECT_THAT([] { Runtime({.cpus = 4, .gpus = 0}); }, throws_saying("threads"));
+        return !testing::Test::HasFailure();
+    }));
+}
+
+}  // namespace
+}  // namespace inlay::test
