@@ -41,12 +41,11 @@ std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topol
 
 /// The ranks of a host are taken to share one quota.
 int most_cores(const ResourceRequest& request, int ranks_on_host) {
-    std::optional<int> most = request.follows_blas ? host_blas::threads() : std::nullopt;
-    if (const auto quota = cgroup_cpu_quota()) {
-        const int share = std::max(1, int(*quota / ranks_on_host));
-        most = std::min(most.value_or(share), share);
-    }
-    return most.value_or(automatic);
+    constexpr int any = std::numeric_limits<int>::max();
+    const int by_blas = request.follows_blas ? host_blas::threads().value_or(any) : any;
+    const auto quota = cgroup_cpu_quota();
+    const int most = std::min(by_blas, quota ? std::max(1, int(*quota / ranks_on_host)) : any);
+    return most == any ? automatic : most;
 }
 
 void open_gpus(Resources& resources, const std::vector<GpuShare>& shares,

@@ -46,11 +46,8 @@ std::string label_of(const std::string& line) {
 std::optional<std::string> shifted_lines(const std::vector<std::string>& lines) {
     std::vector<std::string> labels(lines.size());
     std::transform(lines.begin(), lines.end(), labels.begin(), label_of);
-    struct Shifted {
-        Field field;
-        int line;
-    };
-    std::optional<Shifted> first;
+    Field first{};  // of the shifted ones
+    int shift = 0;
     std::vector<std::string_view> absent;
     for (const Field& field : fields) {
         const bool in_place =
@@ -58,18 +55,18 @@ std::optional<std::string> shifted_lines(const std::vector<std::string>& lines) 
         const auto found = std::find(labels.begin(), labels.end(), field.label);
         const int line = int(found - labels.begin()) + 1;
         if (in_place) {
-            first.reset();
+            shift = 0;
             absent.clear();
         } else if (found == labels.end()) {
-            if (!first) absent.push_back(field.label);
-        } else if (!first || line - field.line != first->line - first->field.line) {
-            first = {field, line};
+            if (shift == 0) absent.push_back(field.label);
+        } else if (line - field.line != shift) {
+            first = field;
+            shift = line - field.line;
         } else {
-            const int shift = line - field.line;
             const bool names_them = shift < 0 && !absent.empty();
             return fmt::format(
                 "line {}: its label, {}, belongs on line {}, so {} line{} above it {} {}{}",
-                first->line, first->field.label, first->field.line, std::abs(shift),
+                first.line + shift, first.label, first.line, std::abs(shift),
                 std::abs(shift) == 1 ? "" : "s", std::abs(shift) == 1 ? "seems" : "seem",
                 shift < 0 ? "to be missing" : "to be extra",
                 names_them ? fmt::format(" (no line is labelled {})", fmt::join(absent, " or "))
