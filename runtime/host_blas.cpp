@@ -18,6 +18,8 @@ extern "C" {
 [[gnu::weak]] int openblas_get_num_threads();
 [[gnu::weak]] void openblas_set_num_threads(int);
 [[gnu::weak]] int openblas_get_parallel();
+[[gnu::weak]] extern int blas_is_num_threads_set_explicitly;  // OpenBLAS 0.3.34
+[[gnu::weak]] extern int blas_num_threads_set;                // OpenBLAS 0.3.22
 [[gnu::weak]] int blas_thread_shutdown_();
 [[gnu::weak]] void* blas_memory_alloc(int);
 [[gnu::weak]] void blas_memory_free(void*);
@@ -55,6 +57,18 @@ bool add_control(const ThreadControl& control) {
 
 bool openblas_has_own_threads() {
     return openblas_get_parallel != nullptr && openblas_get_parallel() == 1;
+}
+
+/// Some releases built on OpenMP ignore each thread's count once the host has set OpenBLAS's own.
+bool openblas_has_one_count() {
+    const auto is_set = [](const int* flag) { return flag != nullptr && *flag != 0; };
+    return openblas_has_own_threads() || is_set(&blas_is_num_threads_set_explicitly) ||
+           is_set(&blas_num_threads_set);
+}
+
+void set_openblas_count(int count) {
+    const OneThreadHere keeps_open_mp_count;
+    openblas_set_num_threads(count);
 }
 
 }  // namespace
@@ -121,13 +135,13 @@ OneThreadHere::~OneThreadHere() {
 }
 
 OneThreadEverywhere::OneThreadEverywhere() {
-    if (!openblas_has_own_threads()) return;
+    if (!openblas_has_one_count()) return;
     count_ = openblas_get_num_threads();
-    if (count_ > 1) openblas_set_num_threads(1);
+    if (count_ > 1) set_openblas_count(1);
 }
 
 OneThreadEverywhere::~OneThreadEverywhere() {
-    if (count_ > 1) openblas_set_num_threads(count_);
+    if (count_ > 1) set_openblas_count(count_);
 }
 
 void stop_threads() {

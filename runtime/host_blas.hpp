@@ -36,7 +36,7 @@ private:
     std::array<int, most_libraries> counts_{};
 };
 
-/// The same for OpenBLAS on its own threads, which has one count for the whole process.
+/// The same for an OpenBLAS that has one count for the whole process.
 class OneThreadEverywhere {
 public:
     OneThreadEverywhere();
