@@ -39,8 +39,19 @@ if(INLAY_WITH_CUDA)
     target_link_libraries(inlay_internals INTERFACE CUDA::cudart CUDA::cublas)
 endif()
 target_link_libraries(inlay PRIVATE inlay_internals PkgConfig::StarPU PkgConfig::Hwloc ${CMAKE_DL_LIBS})
+# Some linkers, such as conda's, do not follow a library's own run path.
+target_link_options(inlay INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${StarPU_LIBDIR}>)
 
-foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/c interfaces/drop_in drivers)
+# A part of libinlay. Its files are compiled together, so that they read their headers once.
+function(inlay_part name)
+    add_library(${name} OBJECT ${ARGN})
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD_BATCH_SIZE 0)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${name} PRIVATE inlay_internals)
+    target_sources(inlay PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/drop_in drivers)
     add_subdirectory(${layer})
 endforeach()
 include(cmake/Install.cmake)

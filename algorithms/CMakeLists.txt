@@ -1,2 +1,5 @@
-target_sources(inlay PRIVATE entrywise.cpp gemm.cpp gemm_tuning.cpp gmres.cpp lu.cpp lu_tuning.cpp
-    mixed_solve.cpp norm.cpp row_exchange.cpp solve.cpp trsm.cpp)
+inlay_part(inlay_algorithms
+    blas/gemm.cpp blas/gemm_tuning.cpp blas/trsm.cpp
+    common/entrywise.cpp common/norm.cpp
+    lu/gmres.cpp lu/lu.cpp lu/lu_tuning.cpp lu/mixed_solve.cpp lu/pivot_record.cpp
+    lu/row_exchange.cpp lu/solve.cpp)

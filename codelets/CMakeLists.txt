@@ -1,8 +1,20 @@
 # Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
-foreach(codelet batched_gemm convert copy densify factor_panel fill_random gemm hpl_generator
-        permute_rows row_norms scale scale_rows solve_by_inverse swap_rows trsm)
-    target_sources(inlay PRIVATE ${codelet}.cpp $<$<BOOL:${INLAY_WITH_CUDA}>:${CMAKE_CURRENT_SOURCE_DIR}/${codelet}.cu>)
+set(codelets
+    blas/batched_gemm blas/gemm blas/trsm
+    entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random entrywise/hpl_generator
+    entrywise/row_norms entrywise/scale entrywise/scale_rows
+    lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/swap_rows)
+
+inlay_part(inlay_codelets base/thin_gemm.cpp)
+set_source_files_properties(base/thin_gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+foreach(codelet ${codelets})
+    target_sources(inlay_codelets PRIVATE ${codelet}.cpp)
+    if(INLAY_WITH_CUDA)
+        target_sources(inlay_codelets PRIVATE ${codelet}.cu)
+    endif()
+    cmake_path(GET codelet FILENAME name)
+    string(APPEND includes "#include \"codelets/${codelet}.hpp\"\n")
+    string(APPEND calibrations "    calibrate_${name}(on, time);\n")
 endforeach()
-target_sources(inlay PRIVATE thin_gemm.cpp)
-set_source_files_properties(thin_gemm.cpp TARGET_DIRECTORY inlay PROPERTIES
-    COMPILE_OPTIONS -ffp-contract=fast)
+configure_file(all.hpp.in all.hpp @ONLY)

@@ -10,18 +10,22 @@ target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
 add_executable(inlay-hpl hpl/main.cpp)
 target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
-add_executable(inlay_tool tool/bench.cpp tool/calibrate.cpp tool/compare.cpp tool/contest.cpp
-    tool/info.cpp tool/main.cpp tool/mixed.cpp tool/models.cpp
-    tool/own_runs.cpp tool/peers_host.cpp tool/table.cpp tool/transfer.cpp)
+add_executable(inlay_tool
+    tool/calibrate.cpp tool/compare.cpp tool/info.cpp tool/main.cpp tool/models.cpp
+    tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/hpl.cpp tool/bench/table.cpp
+    tool/bench/transfer.cpp tool/bench/trial.cpp)
+foreach(routine batched gemm lu mixed trsm)
+    target_sources(inlay_tool PRIVATE tool/bench/routines/${routine}.cpp)
+endforeach()
+target_include_directories(inlay_tool PRIVATE ${PROJECT_BINARY_DIR})
 set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
 target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(inlay_tool PRIVATE inlay_drivers CLI11::CLI11 LAPACK::LAPACK)
 if(INLAY_WITH_CUDA)
-    target_sources(inlay_tool PRIVATE tool/peers_cuda.cpp)
     target_link_libraries(inlay_tool PRIVATE CUDA::cusolver)
 endif()
 if(SCALAPACK_LIBRARY)
-    target_sources(inlay_tool PRIVATE tool/peers_scalapack.cpp)
+    target_sources(inlay_tool PRIVATE tool/bench/blacs_grid.cpp)
     target_compile_definitions(inlay_tool PRIVATE INLAY_WITH_SCALAPACK)
     target_link_libraries(inlay_tool PRIVATE ${SCALAPACK_LIBRARY})
 endif()

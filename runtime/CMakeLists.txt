@@ -1,11 +1,21 @@
-target_sources(inlay PRIVATE
-    buffer.cpp cgroup.cpp communicator.cpp dispatch.cpp distribution.cpp engine.cpp graph.cpp
-    host_blas.cpp host_division.cpp host_memory.cpp host_process.cpp index_set.cpp job.cpp
-    launcher.cpp ledger.cpp lodging.cpp memory_pool.cpp messages.cpp
-    own_policy.cpp recorder.cpp resources.cpp scheduler.cpp starpu_session.cpp svg.cpp
-    tiled_matrix.cpp topology.cpp trace_files.cpp workers.cpp)
+inlay_part(inlay_runtime
+    base/clock.cpp base/index_set.cpp base/memory_pool.cpp base/sequence.cpp
+    data/distribution.cpp data/tiled_matrix.cpp
+    graph/device_cache.cpp graph/graph.cpp
+    machine/cgroup.cpp machine/communicator.cpp machine/host_blas.cpp machine/host_division.cpp
+    machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/resources.cpp
+    machine/topology.cpp
+    policies/own_policy.cpp
+    trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
+target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)
 if(INLAY_WITH_CUDA)
-    target_sources(inlay PRIVATE cuda_stream.cpp gpu_cuda.cpp gpu_rates.cpp)
+    target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp)
 else()
-    target_sources(inlay PRIVATE gpu_none.cpp)
+    target_sources(inlay_runtime PRIVATE gpu/gpu_none.cpp)
 endif()
+
+inlay_part(inlay_starpu
+    starpu/acquire.cpp starpu/buffer.cpp starpu/dispatch.cpp starpu/engine.cpp starpu/instance.cpp
+    starpu/memory_nodes.cpp starpu/messages.cpp starpu/scheduler.cpp starpu/submitted_task.cpp
+    starpu/task.cpp starpu/workers.cpp)
+target_link_libraries(inlay_starpu PRIVATE PkgConfig::StarPU)

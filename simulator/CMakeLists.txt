@@ -15,9 +15,9 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 
-file(GLOB shared CONFIGURE_DEPENDS
+file(GLOB_RECURSE shared CONFIGURE_DEPENDS
     ${root}/algorithms/*.cpp ${root}/codelets/*.cpp ${root}/perfmodels/*.cpp ${root}/runtime/*.cpp)
-list(FILTER shared EXCLUDE REGEX "/runtime/(cuda_stream|gpu_cuda|gpu_none|gpu_rates|messages|resources|starpu_session).cpp$")
+list(FILTER shared EXCLUDE REGEX "/runtime/(gpu/.*|base/clock|machine/resources|starpu/(instance|messages)).cpp$")
 add_executable(inlay-simulate main.cpp ${shared} ${root}/drivers/common/analysis.cpp
     clock.cpp devices.cpp platform.cpp)
 set_target_properties(inlay-simulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)

@@ -1,4 +1,6 @@
-#include "simulator/clock.hpp"
+// SimGrid keeps a pointer at the start of each handle, and makes its object at the first use.
+
+#include "runtime/base/clock.hpp"
 
 #include <starpu.h>
 

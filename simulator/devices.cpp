@@ -1,9 +1,8 @@
 // The resources, models and GPUs of a simulated node. No body runs, so memory is only addresses.
 
-#include "runtime/engine.hpp"
-#include "runtime/error.hpp"
-#include "runtime/graph.hpp"
-#include "runtime/resources.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/starpu/engine.hpp"
+#include "runtime/starpu/instance.hpp"
 #include "simulator/node.hpp"
 
 namespace inlay {
@@ -29,15 +28,14 @@ simulator::Node& simulator::node() {
 }
 
 void simulator::note_copy(int from, int to, double bytes) {
-    Engine& engine = Engine::current();
+    const MemoryNodes& nodes = MemoryNodes::current();
     const auto gpu_of = [](int memory) { return memory == 0 ? no_gpu : memory - 1; };
-    engine.recorder().note_copy(
-        gpu_of(from), gpu_of(to), std::size_t(bytes),
-        bytes / node().rate_between(from, to, engine.gpu_model().rates().bus));
+    nodes.recorder().note_copy(gpu_of(from), gpu_of(to), std::size_t(bytes),
+                               bytes / node().rate_between(from, to, nodes.bus_rate()));
 }
 
-Resources claim_resources(const ResourceRequest& /*request*/, const Topology& /*topology*/,
-                          const Communicator& /*ranks*/) {
+Resources claim_resources(const ResourceRequest& /*request*/, WorkerLimits /*limits*/,
+                          const Topology& /*topology*/, const Communicator& /*ranks*/) {
     const simulator::Node& node = simulator::node();
     require(node.cpus + node.gpus > 0, "there is nothing to compute on: 0 CPU workers and no GPU");
     Resources resources;
@@ -48,7 +46,8 @@ Resources claim_resources(const ResourceRequest& /*request*/, const Topology& /*
     return resources;
 }
 
-Resources join_resources(const ResourceRequest& /*request*/, const Topology& /*topology*/) {
+Resources StarpuInstance::of_host(const ResourceRequest& /*request*/,
+                                  const Topology& /*topology*/) {
     not_simulated();
 }
 
@@ -63,10 +62,10 @@ std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources
 }
 
 // NOLINTBEGIN(misc-unused-parameters,readability-named-parameter)
-void Graph::send(Operand, int) {
+void Messages::send(Operand, int, int, std::shared_ptr<Sequence>) {
     not_simulated();
 }
-void Graph::receive(Operand, int) {
+void Messages::receive(Operand, int, int, std::shared_ptr<Sequence>) {
     not_simulated();
 }
 
@@ -89,7 +88,7 @@ bool pin(void*, std::size_t) {
 void unpin(void*) {
     not_simulated();
 }
-StreamPtr make_worker_stream(bool) {
+StreamPtr make_worker_stream(void*, bool) {
     not_simulated();
 }
 Stamp stamp(Stream&) {

@@ -1,15 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
-#include "algorithms/entrywise.hpp"
-#include "algorithms/gemm.hpp"
-#include "algorithms/lu.hpp"
-#include "algorithms/lu_tuning.hpp"
-#include "algorithms/trsm.hpp"
+#include "algorithms/lu/lu_tuning.hpp"
 #include "drivers/common/analysis.hpp"
+#include "interfaces/routines/list.hpp"
 #include "perfmodels/atomic_file.hpp"
-#include "runtime/error.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/machine/host_memory.hpp"
 #include "simulator/node.hpp"
 
 namespace inlay::simulator {
@@ -30,7 +27,8 @@ void add_options(CLI::App& app, Request& request) {
     Node& machine = node();
     app.option_defaults()->always_capture_default();
     app.add_option("routine", request.routine, "getrf is HPL's solve")
-        ->check(CLI::IsMember({"getrf", "gemm", "trsm"}));
+        ->check(CLI::IsMember(
+            std::vector<std::string>(routines::names.begin(), routines::names.end())));
     app.add_option("-N", request.order, "The order")->check(CLI::Range(1, 1 << 22, ""));
     app.add_option("--nb", request.block, "The tile width; 0 chooses it")
         ->check(CLI::Range(Index{0}, widest_panel, ""));
@@ -57,7 +55,9 @@ void add_options(CLI::App& app, Request& request) {
 }
 
 bool beyond_gpus(const Request& request) {
-    const double matrices = request.routine == "getrf" ? 1 : request.routine == "trsm" ? 2 : 3;
+    double matrices = 0;
+    routines::with_routine<double>(request.routine,
+                                   [&](auto routine) { matrices = routine.operands.size(); });
     const double bytes = matrices * Shape{request.order, request.order}.entries() * sizeof(double);
     return node().gpus > 0 && bytes > 0.92 * node().gpus * double(node().gpu_memory);
 }
@@ -66,7 +66,8 @@ bool beyond_gpus(const Request& request) {
 double run_routine(Engine& engine, const Request& request) {
     const Index n = request.order;
     Graph graph(engine);
-    if (beyond_gpus(request)) graph.set_lodging(std::make_shared<Lodging>(node().gpu_memory));
+    if (beyond_gpus(request))
+        graph.set_device_cache(std::make_shared<DeviceCache>(node().gpu_memory));
     const auto matrix = [&](Index cols) {
         TiledMatrix<double> made(engine, lu_distribution({n, cols}, request.block, ProcessGrid()),
                                  Layout::row_major);
@@ -79,20 +80,28 @@ double run_routine(Engine& engine, const Request& request) {
         graph.wait();
         return made;
     };
-    const bool factors = request.routine == "getrf";
-    const bool multiplies = request.routine == "gemm";
-    const auto a = matrix(n);
-    const auto b = matrix(factors ? 1 : n);
-    const auto c = matrix(multiplies ? n : 0);
-    const auto traced = engine.trace_this();
-    if (factors) eliminate(graph, a, b);
-    multiplies ? gemm(graph, 1, a, b, 1, c)
-               : trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
-    graph.wait();
-    return double(n) * double(n) *
-           (factors      ? 2.0 / 3 * double(n) + 1.5
-            : multiplies ? 2 * double(n)
-                         : double(n));
+    if (request.routine == "getrf") {
+        const auto a = matrix(n);
+        const auto b = matrix(1);
+        const auto traced = engine.trace_this();
+        eliminate(graph, a, b);
+        trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
+        graph.wait();
+        return double(n) * double(n) * (2.0 / 3 * double(n) + 1.5);
+    }
+    double flops = 0;
+    routines::with_routine<double>(request.routine, [&](auto routine) {
+        const auto run = [&](const auto&... operands) {
+            const auto traced = engine.trace_this();
+            routine.submit(graph, operands...);
+            graph.wait();
+            flops = routine.flops(operands.shape()...);
+        };
+        const auto square = [&](const routines::Role& /*role*/) { return matrix(n); };
+        std::apply(run, std::apply([&](auto... roles) { return std::tuple{square(roles)...}; },
+                                   routine.operands));
+    });
+    return flops;
 }
 
 void simulate(Request& request) {

@@ -1,4 +1,4 @@
-// StarpuSession on a platform written for SimGrid: each GPU has a link of its own each way to the
+// StarpuInstance on a platform written for SimGrid: each GPU has a link of its own each way to the
 // host, and to every other GPU.
 
 #include <dlfcn.h>
@@ -10,8 +10,8 @@
 
 #include "perfmodels/atomic_file.hpp"
 #include "perfmodels/store.hpp"
-#include "runtime/error.hpp"
-#include "runtime/starpu_session.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/starpu/instance.hpp"
 #include "simulator/node.hpp"
 
 namespace inlay {
@@ -138,8 +138,8 @@ int simulator::inside_simulation(const std::function<int()>& body) {
     return reinterpret_cast<int (*)(int, char**)>(dlsym(RTLD_NEXT, "main"))(2, words.data());
 }
 
-StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topology*/,
-                             starpu_sched_policy* policy, double /*bus*/) {
+StarpuInstance::StarpuInstance(const Resources& resources, const Topology& /*topology*/,
+                               starpu_sched_policy* policy, double /*bus*/) {
     starpu_conf conf{};
     starpu_conf_init(&conf);
     starpu_conf_noworker(&conf);
@@ -153,9 +153,9 @@ StarpuSession::StarpuSession(const Resources& resources, const Topology& /*topol
     starpu_profiling_status_set(STARPU_PROFILING_ENABLE);  // no body runs, to note its own start
 }
 
-void StarpuSession::connect(const Communicator& /*ranks*/) {}
+void StarpuInstance::connect(const Communicator& /*ranks*/) {}
 
-StarpuSession::~StarpuSession() {
+StarpuInstance::~StarpuInstance() {
     starpu_shutdown();
 }
 

@@ -16,7 +16,9 @@ add_executable(inlay-tests
     interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
     interfaces/workspace_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
-    drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp)
+    drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp
+    release/files_test.cpp)
+target_compile_definitions(inlay-tests PRIVATE RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/release/66d97e2")
 target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
     PkgConfig::StarPU ${CMAKE_DL_LIBS})
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
@@ -55,9 +57,12 @@ set(tests $<TARGET_FILE:inlay-tests>)
 inlay_test(library cpu ${tests} --gtest_filter=-Gpu*:*Program*:Calibration*:Simulation*)
 inlay_test(programs cpu ${tests} --gtest_filter=Program*)
 inlay_test(launched_programs mpi ${tests} --gtest_filter=LaunchedProgram*)
-if(NOT INLAY_SANITIZE)  # too slow unoptimised, and the simulator has a build of its own
+if(NOT INLAY_SANITIZE)  # these are too slow unoptimised, or run code that is built elsewhere
     inlay_test(calibration slow ${tests} --gtest_filter=Calibration*)
     inlay_test(simulation slow ${tests} --gtest_filter=Simulation*)
+    inlay_test(released_programs embedding
+               ${CMAKE_CURRENT_SOURCE_DIR}/release/programs.sh ${PROJECT_BINARY_DIR} 66d97e2)
+    inlay_test(layers cpu ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 endif()
 foreach(ranks 2 6)
     inlay_test(ranks_${ranks} mpi

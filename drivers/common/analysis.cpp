@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime/workers.hpp"
+#include "runtime/starpu/workers.hpp"
 
 namespace inlay::driver {
 namespace {

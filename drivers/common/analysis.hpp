@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/engine.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace inlay::driver {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "runtime/block.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/error.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/memory_pool.hpp"
+#include "runtime/base/block.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/base/memory_pool.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/buffer.hpp"
 
 namespace inlay {
 

@@ -3,16 +3,17 @@
 #include <cmath>
 #include <cstring>
 
-#include "algorithms/entrywise.hpp"
-#include "algorithms/gemm.hpp"
-#include "algorithms/host_columns.hpp"
-#include "algorithms/movement.hpp"
-#include "algorithms/norm.hpp"
-#include "algorithms/trsm.hpp"
-#include "codelets/hpl_generator.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/workers.hpp"
+#include "algorithms/blas/gemm.hpp"
+#include "algorithms/blas/trsm.hpp"
+#include "algorithms/common/entrywise.hpp"
+#include "algorithms/common/host_columns.hpp"
+#include "algorithms/common/movement.hpp"
+#include "algorithms/common/norm.hpp"
+#include "algorithms/common/out_of_core.hpp"
+#include "codelets/entrywise/hpl_generator.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/workers.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -42,17 +43,16 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
       mxp_(problem.mxp),
       a_(make_matrix(problem)),
       x_(make_vector()) {
-    const int rank = engine.ranks().rank();
-    a_.for_each_tile_of(rank, [&](const Tile<double>& tile, const Strip&, const Strip&) {
+    a_.for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
         share_ += tile.shape().entries() / a_.shape().entries();
     });
     if (share_ == 0) return;
     // Asking for memory while the clock runs would stall a GPU.
-    const auto [row, col] = a_.grid().place_of(rank);
+    const auto [row, col] = a_.store()->place().value();
     auto workspace = std::size_t(problem.need(row, col).workspace);
     if (problem.beyond_gpu) {
         pin_matrix();
-        lodging_ = std::make_shared<Lodging>(engine.least_gpu_memory());
+        cache_ = std::make_shared<DeviceCache>(engine.least_gpu_memory());
         workspace = std::min(workspace, engine.least_gpu_memory() / 5);
     }
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) engine.pool(gpu).reserve(workspace);
@@ -93,7 +93,7 @@ TiledMatrix<double> HplSystem::make_vector() const {
 }
 
 void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const {
-    part.for_each_tile_of(graph.rank(), [&](const auto& tile, const Strip& row, const Strip& col) {
+    part.for_each_local_tile([&](const auto& tile, const Strip& row, const Strip& col) {
         graph.submit(codelets::GenerateHpl<double>{row.indices,
                                                    first_col + col.indices.hull().begin, order_},
                      write(tile));
@@ -102,8 +102,8 @@ void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index fi
 
 /// The last columns come first, so that those LU starts with are the ones left on the GPUs.
 void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) const {
-    graph.set_lodging(lodging_);
-    const std::vector<Range> parts = lodging_ ? a_.col_blocks() : std::vector{a_.all_cols()};
+    graph.set_device_cache(cache_);
+    const std::vector<Range> parts = cache_ ? a_.col_blocks() : std::vector{a_.all_cols()};
     for (auto part = parts.rbegin(); part != parts.rend(); ++part)
         generate(graph, a_.col_range(*part), part->begin);
     generate(graph, b, order_);
@@ -123,7 +123,7 @@ void HplSystem::make_dominant(Graph& graph) const {
 void HplSystem::substitute_back(Graph& graph) const {
     // Columns that have left the GPUs are quicker to read where they are.
     const Index on_host = graph.ranks().size() > 1 || !graph.has_cores() ? 0
-                          : graph.has_gpus() ? lu_groups(graph, a_).back().begin
+                          : graph.has_gpus() ? OutOfCore(graph, a_).groups().back().begin
                                              : order_;
     const Range first{0, on_host};
     const Range rest{on_host, order_};
@@ -153,8 +153,8 @@ Solve HplSystem::solve(const Watch& watch) {
     setup.wait();
 
     Graph graph(engine_);
-    graph.set_lodging(lodging_);
-    if (watch) watch(graph.ledger(), share_ * hpl_flops(order_));
+    graph.set_device_cache(cache_);
+    if (watch) watch(graph.sequence(), share_ * hpl_flops(order_));
     const Activity before = engine_.workers().activity();
     graph.ranks().barrier();
     const auto traced = engine_.trace_this();
@@ -172,7 +172,7 @@ Solve HplSystem::solve(const Watch& watch) {
     graph.wait();
 
     RankWork mine = work_between(before, engine_.workers().activity(), engine_, result.seconds,
-                                 graph.ledger()->flops_done());
+                                 graph.sequence()->flops_done());
     mine.share = share_;
     result.ranks = graph.ranks().all_gather_values(mine);
     return result;
@@ -181,7 +181,7 @@ Solve HplSystem::solve(const Watch& watch) {
 Check HplSystem::check() {
     const TiledMatrix<double> residual = make_vector();
     Graph graph(engine_);
-    graph.set_window(std::size_t(order_) * 4 * sizeof(double));
+    graph.set_workspace_limit(std::size_t(order_) * 4 * sizeof(double));
     generate_system(graph, residual);
     const auto b_max = norm(graph, Norm::max, residual);
     const auto a_infinity = norm(graph, Norm::infinity, a_);

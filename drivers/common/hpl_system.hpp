@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "algorithms/lu.hpp"
-#include "algorithms/mixed_solve.hpp"
+#include "algorithms/lu/lu.hpp"
+#include "algorithms/lu/mixed_solve.hpp"
 #include "drivers/common/array.hpp"
 #include "drivers/common/layout.hpp"
 
@@ -50,8 +50,8 @@ struct Solve {
 /// HPL's or HPL-MxP's A x = b, generated where it is used. All calls are collective over all ranks.
 class HplSystem {
 public:
-    /// Given the ledger of the timed graph, and the flops that this rank expects to do in it.
-    using Watch = std::function<void(std::shared_ptr<const Ledger>, double)>;
+    /// Given the sequence of the timed graph, and the flops that this rank expects to do in it.
+    using Watch = std::function<void(std::shared_ptr<const Sequence>, double)>;
 
     HplSystem(Engine& engine, const Problem& problem);
 
@@ -78,7 +78,7 @@ private:
     // These three are for a matrix that does not fit the GPUs.
     std::optional<Array<double>> on_host_;
     std::shared_ptr<void> pinned_;
-    std::shared_ptr<Lodging> lodging_;
+    std::shared_ptr<DeviceCache> cache_;
     TiledMatrix<double> a_;
     TiledMatrix<double> x_;
     double share_ = 0;

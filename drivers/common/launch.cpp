@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runtime/error.hpp"
-#include "runtime/variables.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/base/variables.hpp"
 
 namespace inlay::driver {
 namespace {

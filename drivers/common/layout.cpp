@@ -8,8 +8,8 @@
 #include <map>
 #include <numeric>
 
-#include "runtime/buffer.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/buffer.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -136,7 +136,7 @@ Problem::Need Problem::need(int row, int col) const {
                       local_extent(order, panel, arrangement.col_weights, col)};
     const double padding = double(Buffer::bytes_for({panel, 1}, sizeof(double))) / double(panel);
     // One panel beyond the window allows for gaps in the pool. The vectors are x, b and norms.
-    const double window = lu_window_entries(order, panel, local, arrangement.grid.rows() > 1);
+    const double window = lu_workspace_entries(order, panel, local, arrangement.grid.rows() > 1);
     constexpr double vectors = 8;
     const double workspace = window + double(local.rows) * double(panel) + vectors * double(order);
     // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
@@ -170,7 +170,7 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
             on_host = host_bytes_per_rank + (grid.ranks().size() > 1 ? workspace : 0) +
                       (beyond_gpu ? matrix : 0);
         }
-        if (on_host > rank.address_space) {
+        if (on_host > rank.address_space && rank.address_space < rank.host_memory) {
             return lacks(on_host, "memory (see ulimit -v)", rank.host, rank.address_space);
         }
         hosts[rank.host].first += on_host;

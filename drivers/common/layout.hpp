@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/lu_tuning.hpp"
+#include "algorithms/lu/lu_tuning.hpp"
 #include "drivers/common/machine.hpp"
-#include "runtime/distribution.hpp"
+#include "runtime/data/distribution.hpp"
 
 namespace inlay::driver {
 

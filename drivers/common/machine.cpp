@@ -6,17 +6,17 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "algorithms/lu_tuning.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/hpl_generator.hpp"
+#include "algorithms/lu/lu_tuning.hpp"
+#include "codelets/blas/gemm.hpp"
+#include "codelets/entrywise/hpl_generator.hpp"
 #include "drivers/common/hpl_system.hpp"
 #include "drivers/common/process.hpp"
 #include "perfmodels/atomic_file.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/graph.hpp"
-#include "runtime/host_blas.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/starpu_session.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/graph/graph.hpp"
+#include "runtime/machine/host_blas.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/instance.hpp"
 
 namespace inlay::driver {
 
@@ -62,7 +62,7 @@ double measure_gflops(Engine& engine) {
     for (const double seconds : {warm_up, duration}) {
         graph.wait();
         const double start = now();
-        const double flops_before = graph.ledger()->flops_done();
+        const double flops_before = graph.sequence()->flops_done();
         do {
             for (int link = 0; link < chain_length; ++link) {
                 for (const Tile<double>& output : outputs) {
@@ -72,7 +72,7 @@ double measure_gflops(Engine& engine) {
             }
             graph.drain();
         } while (now() - start < seconds);
-        rate = (graph.ledger()->flops_done() - flops_before) / (now() - start);
+        rate = (graph.sequence()->flops_done() - flops_before) / (now() - start);
     }
     graph.wait();
     return rate / 1e9;
@@ -194,7 +194,7 @@ bool is_uniform(const Machine& machine) {
 }
 
 std::string version_line() {
-    return fmt::format("Inlay {} ({}, {})", INLAY_VERSION, StarpuSession::version(),
+    return fmt::format("Inlay {} ({}, {})", INLAY_VERSION, StarpuInstance::version(),
                        gpu::library_versions());
 }
 
@@ -223,7 +223,7 @@ nlohmann::json describe(const Engine& engine, const Machine& machine) {
         if (machine.size() > 1) ranks.back()["dgemm_gflops"] = rank.gflops;
     }
     return {{"inlay", INLAY_VERSION},
-            {"libraries", {StarpuSession::version(), gpu::library_versions()}},
+            {"libraries", {StarpuInstance::version(), gpu::library_versions()}},
             {"scheduler", engine.options().scheduler},
             {"ranks", ranks}};
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/engine.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace inlay::driver {
 

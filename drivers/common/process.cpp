@@ -10,10 +10,10 @@
 #include <filesystem>
 
 #include "drivers/common/launch.hpp"
-#include "runtime/error.hpp"
-#include "runtime/host_blas.hpp"
-#include "runtime/starpu_session.hpp"
-#include "runtime/variables.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/base/variables.hpp"
+#include "runtime/machine/host_blas.hpp"
+#include "runtime/starpu/instance.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -50,7 +50,7 @@ int run_program(const char* name, int argc, char** argv,
     const bool launched = launch.needs_mpi;
     int rank = 0;
     if (launched) {
-        setenv("OMPI_MCA_mpi_yield_when_idle", StarpuSession::message_thread_rests() ? "0" : "1",
+        setenv("OMPI_MCA_mpi_yield_when_idle", StarpuInstance::message_thread_rests() ? "0" : "1",
                0);
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "perfmodels/atomic_file.hpp"
-#include "runtime/engine.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;

@@ -6,7 +6,7 @@
 
 #include "drivers/hpl/monitor.hpp"
 #include "drivers/hpl/results.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace inlay::hpl {
 namespace {
@@ -107,10 +107,10 @@ private:
         Run run;
         run.code = problem.mxp ? "HPL-MxP" : variant_code(plan_.input.mapping, variant);
         run.problem = problem;
-        run.solve = system.solve([&](std::shared_ptr<const Ledger> ledger, double own_flops) {
+        run.solve = system.solve([&](std::shared_ptr<const Sequence> sequence, double own_flops) {
             run.started = std::time(nullptr);
             if (ranks_.rank() != problem.arrangement.busiest_rank()) return;
-            monitor_->follow(std::move(ledger), own_flops, driver::hpl_flops(problem.order));
+            monitor_->follow(std::move(sequence), own_flops, driver::hpl_flops(problem.order));
         });
         run.ended = std::time(nullptr);
         monitor_->stop_following();

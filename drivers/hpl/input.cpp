@@ -9,7 +9,7 @@
 
 #include "drivers/hpl/labels.hpp"
 #include "drivers/hpl/values.hpp"
-#include "runtime/error.hpp"
+#include "runtime/base/error.hpp"
 
 namespace inlay::hpl {
 namespace {

@@ -10,13 +10,13 @@
 #include <cstdlib>
 
 #include "drivers/common/process.hpp"
-#include "runtime/clock.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace inlay::hpl {
 namespace {
 
 constexpr double seconds_between_reports = 5;
-constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP, SIGXCPU};
+constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2};
 
 // A handler, because OpenBLAS starts threads before main() could block the signals for sigwait.
 std::atomic<int> caught_signal = 0;
@@ -47,9 +47,9 @@ Monitor::~Monitor() {
     sem_post(&wake_up);
 }
 
-void Monitor::follow(std::shared_ptr<const Ledger> ledger, double own_flops, double all_flops) {
+void Monitor::follow(std::shared_ptr<const Sequence> sequence, double own_flops, double all_flops) {
     const std::scoped_lock lock(mutex_);
-    ledger_ = std::move(ledger);
+    sequence_ = std::move(sequence);
     own_flops_ = own_flops;
     all_flops_ = all_flops;
     started_ = now();
@@ -78,9 +78,9 @@ void Monitor::watch(const std::stop_token& stop) {
 void Monitor::report_progress() {
     const std::scoped_lock lock(mutex_);
     const double elapsed = now() - started_;
-    if (!ledger_ || own_flops_ == 0 || elapsed < next_report_) return;
+    if (!sequence_ || own_flops_ == 0 || elapsed < next_report_) return;
     next_report_ = elapsed + std::max(seconds_between_reports, elapsed / 10);
-    const double done = std::clamp(ledger_->flops_done() / own_flops_, 1e-6, 0.999);
+    const double done = std::clamp(sequence_->flops_done() / own_flops_, 1e-6, 0.999);
     driver::say(fmt::format("{:.0f}% done, {:.0f} Gflop/s, about {:.0f} s left",
                             std::floor(100 * done), done * all_flops_ / elapsed / 1e9,
                             elapsed * (1 - done) / done));

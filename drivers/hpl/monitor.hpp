@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/ledger.hpp"
+#include "runtime/base/sequence.hpp"
 
 namespace inlay::hpl {
 
@@ -19,7 +19,7 @@ public:
     ~Monitor();
 
     /// This rank's share of the flops stands for the whole solve's.
-    void follow(std::shared_ptr<const Ledger> ledger, double own_flops, double all_flops);
+    void follow(std::shared_ptr<const Sequence> sequence, double own_flops, double all_flops);
     void stop_following() { follow(nullptr, 0, 0); }
 
 private:
@@ -28,7 +28,7 @@ private:
 
     std::function<void()> keep_results_;
     std::mutex mutex_;
-    std::shared_ptr<const Ledger> ledger_;
+    std::shared_ptr<const Sequence> sequence_;
     double own_flops_ = 0;
     double all_flops_ = 0;
     double started_ = 0;

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "drivers/hpl/values.hpp"
-#include "runtime/error.hpp"
+#include "runtime/base/error.hpp"
 
 namespace inlay::hpl {
 namespace {

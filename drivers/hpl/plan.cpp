@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "drivers/hpl/report.hpp"
-#include "runtime/error.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/machine/host_memory.hpp"
 
 namespace inlay::hpl {
 namespace {

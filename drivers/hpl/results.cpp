@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "perfmodels/atomic_file.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/error.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/error.hpp"
 
 namespace inlay::hpl {
 namespace {
@@ -73,6 +73,8 @@ Results::Results(const Input& input, const std::string& heading, std::string jso
                   {"runs", nlohmann::json::array()},
                   {"skipped", nlohmann::json::array()}});
     print(heading);
+    // An earlier run's file must not pass for this one's, should it be killed.
+    if (!is_stream(json_file_)) save_json();
 }
 
 void Results::print(const std::string& text) {

@@ -1,25 +1,12 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <random>
 
-#include "codelets/batched_gemm.hpp"
-#include "codelets/convert.hpp"
-#include "codelets/copy.hpp"
-#include "codelets/densify.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/fill_random.hpp"
-#include "codelets/hpl_generator.hpp"
-#include "codelets/permute_rows.hpp"
-#include "codelets/row_norms.hpp"
-#include "codelets/scale.hpp"
-#include "codelets/scale_rows.hpp"
-#include "codelets/solve_by_inverse.hpp"
-#include "codelets/swap_rows.hpp"
-#include "codelets/trsm.hpp"
+#include "codelets/all.hpp"
+#include "codelets/workbench.hpp"
 #include "drivers/tool/models.hpp"
-#include "runtime/error.hpp"
-#include "runtime/graph.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/graph/graph.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -32,74 +19,6 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// One worker's operands, in LU's layouts. Each shape has its own, as in a real run: a core takes
-/// up to three times as long over a narrow corner of a wider tile.
-template <class T>
-struct Workbench {
-    static constexpr Index batch_order = 16;
-
-    Workbench(Graph& graph, Shape tall) {
-        const auto random = [&](Shape shape, Layout layout, double bound) {
-            Tile<T> made = graph.temporary<T>(graph.rank(), shape, layout);
-            graph.submit(
-                FillRandom<T>{
-                    {1, false, -bound, 2 * bound}, Range{0, shape.rows}, Range{0, shape.cols}},
-                write(made));
-            return made;
-        };
-        panel = random(tall, Layout::column_major, 0.5);
-        tile = random(tall, Layout::row_major, 0.5);
-        triangle = random({tall.cols, tall.cols}, Layout::column_major, 1e-4);
-        inverse = random({tall.cols, tall.cols + 1}, Layout::column_major, 0);
-        for (Tile<T>& operand : batch)
-            operand = random({batch_order * batch_order, tall.cols}, Layout::column_major, 0.5);
-        floats = graph.temporary<float>(graph.rank(), tall, Layout::row_major);
-        norms = graph.temporary<double>(graph.rank(), {tall.rows, 1}, Layout::column_major);
-        pivots = graph.temporary<int>(graph.rank(), {tall.cols, Pivots<int>::columns},
-                                      Layout::column_major);
-    }
-
-    /// Offers each codelet once.
-    template <class Submit>
-    void every_codelet(const Submit& offer) const {
-        const auto [m, n] = tile.shape();
-        const Gemm<T> gemm{{Compute<T>(1e-3), 1}};
-        offer(gemm, read(panel.below(n)), read(tile.top(n)), readwrite(tile.below(n)));
-        const BatchItem<T, T> item{gemm,
-                                   {nullptr, batch_order, batch_order, batch_order},
-                                   {nullptr, batch_order, batch_order, batch_order},
-                                   {nullptr, batch_order, batch_order, batch_order}};
-        offer(StridedGemm<T, T>{item}, read(batch[0]), read(batch[1]), readwrite(batch[2]));
-        offer(Scale<T>{-1}, readwrite(tile));
-        offer(Convert<T, T>{}, read(panel.top(1)), write(tile));
-        offer(FillRandom<T>{{2, false, -0.5, 1}, Range{0, m / 4}, Range{0, n}},
-              write(tile.top(m / 4)));
-        if constexpr (Scalar<T>) {
-            std::vector<RowMove> moves(n);
-            for (int row = 0; row < n; ++row) moves[row] = {row, int(n) - 1 - row};
-            offer(Densify<T>{std::make_shared<std::vector<SparseEntry<T>>>(1)}, write(tile));
-            offer(GenerateHpl<T>{Range{0, m}, 0, m}, write(tile));
-            offer(Copy<T>::all_of({m, n}), read(tile), write(panel));
-            offer(FactorPanel<T>{}, readwrite(panel), write(pivots));
-            offer(InvertUnitLower<T>{}, read(triangle), write(inverse));
-            offer(SwapAndSolve<T>{}, read(pivots), read(triangle), read(inverse), readwrite(tile));
-            offer(SwapRows<T>{}, read(pivots), readwrite(tile));
-            offer(PermuteRows<T>{std::make_shared<std::vector<RowMove>>(moves)}, readwrite(tile));
-            offer(Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle), readwrite(tile.top(n)));
-            offer(RowNorms<T>{VectorNorm::one}, read(tile), write(norms));
-            offer(ScaleRows<T>{}, read(norms), read(tile), write(floats));
-            if constexpr (std::is_same_v<T, double>)
-                offer(MakeDominant{}, read(norms.top(n)), readwrite(tile.top(n)));
-        }
-    }
-
-    Tile<T> panel, tile, triangle, inverse;
-    std::array<Tile<T>, 3> batch;
-    Tile<float> floats;
-    Tile<double> norms;
-    Tile<int> pivots;
-};
-
 /// One codelet at a time, on all the workers at once. Returns the errors of the predictions.
 template <class T>
 std::vector<double> run_shape(Engine& engine, Graph& graph, Shape shape, int worker_count) {
@@ -110,7 +29,7 @@ std::vector<double> run_shape(Engine& engine, Graph& graph, Shape shape, int wor
     for (int turn = 0, count = 1; turn < count; ++turn) {
         for (const Workbench<T>& operands : workers) {
             count = 0;
-            operands.every_codelet([&](const auto& codelet, const auto&... accesses) {
+            calibrate_all(operands, [&](const auto& codelet, const auto&... accesses) {
                 if (count++ == turn) graph.submit(codelet, accesses...);
             });
         }
@@ -127,7 +46,7 @@ template <class T>
 void forget_samples(DeviceModel& model, Graph& graph, Shape shape) {
     const Workbench<T> operands(graph, shape);
     graph.wait();
-    operands.every_codelet([&](const auto& codelet, const auto&... accesses) {
+    calibrate_all(operands, [&](const auto& codelet, const auto&... accesses) {
         model.codelet(codelet.name, codelet.cost(accesses.tile.shape()...)).restore({});
     });
 }
@@ -137,7 +56,7 @@ template <class T>
 std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     Graph graph(engine);
     graph.require_gpu(gpu ? 0 : only_cores);
-    graph.set_window(std::numeric_limits<Index>::max());
+    graph.set_workspace_limit(std::numeric_limits<Index>::max());
     const Index unit = gpu ? 256 : 48;
     Shape most{gpu ? 49152 : 4096, 8 * unit};
     while (gpu && most.rows > 2 * most.cols &&

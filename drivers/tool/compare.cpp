@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "drivers/common/analysis.hpp"
-#include "drivers/tool/own_runs.hpp"
-#include "drivers/tool/table.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/scheduler.hpp"
-#include "runtime/svg.hpp"
-#include "runtime/workers.hpp"
+#include "drivers/tool/bench/hpl.hpp"
+#include "drivers/tool/bench/table.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/scheduler.hpp"
+#include "runtime/starpu/workers.hpp"
+#include "runtime/trace/svg.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -55,11 +55,12 @@ Lap run_lap(const Race& race, Index order, const Entrant& entrant, const EngineO
     const driver::Problem problem =
         driver::lay_out(order, {{}, Layout::row_major, {}, block}, machine);
 
+    const std::vector<Benchmark> all = routines_benchmarks();
+    const Benchmark& benchmark = *std::ranges::find(all, race.routine, &Benchmark::name);
     const Contender contender =
-        race.routine == "getrf"
+        is_hpl(race.routine)
             ? hpl_solve(engine, problem, machine)
-            : inlay_on(runtime,
-                       {race.routine == "gemm" ? Routine::gemm : Routine::trsm, order, order}, 'd');
+            : benchmark.inlay(runtime, {.order = order, .rhs = benchmark.default_rhs(order)});
     const Sample sample = contender.run();
     const Activity activity = engine.workers().activity();
     return {contender.work / sample.seconds / 1e9, sample.error,
@@ -151,9 +152,9 @@ bool compare(const Race& race, const Options& options, const Communicator& ranks
         Engine engine(options_for(policies.front(), options.engine));
         const driver::Machine machine = driver::survey(engine);
         document = driver::describe(engine, machine);
-        if (order == 0) order = default_order({}, machine) / (race.routine == "getrf" ? 1 : 2);
+        if (order == 0) order = default_order({}, machine) / (is_hpl(race.routine) ? 1 : 2);
         const Index block = driver::lay_out(order, {}, machine).block;
-        if (race.routine == "getrf" && options.blocks.empty()) {
+        if (is_hpl(race.routine) && options.blocks.empty()) {
             for (Entrant& entrant : entrants) entrant.block = block;
         }
     }

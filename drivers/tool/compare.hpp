@@ -1,6 +1,6 @@
 #pragma once
 
-#include "drivers/tool/bench.hpp"
+#include "drivers/tool/bench/bench.hpp"
 
 namespace inlay::bench {
 

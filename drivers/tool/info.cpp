@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "drivers/common/machine.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/machine/host_memory.hpp"
 
 namespace inlay::bench {
 

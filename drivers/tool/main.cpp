@@ -3,11 +3,11 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
-#include "drivers/tool/bench.hpp"
+#include "drivers/tool/bench/bench.hpp"
+#include "drivers/tool/bench/transfer.hpp"
 #include "drivers/tool/compare.hpp"
 #include "drivers/tool/info.hpp"
 #include "drivers/tool/models.hpp"
-#include "drivers/tool/transfer.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -38,12 +38,8 @@ public:
         app_.require_subcommand(1);
         CLI::App& bench = *app_.add_subcommand("bench", "Time Inlay beside its peers");
         bench.require_subcommand(1);
-        add_routine(bench, Routine::gemm, "gemm", "C = A B");
-        add_routine(bench, Routine::trsm, "trsm", "A triangular solve");
-        add_routine(bench, Routine::getrf, "getrf",
-                    "HPL's solve; with --type or --data, LAPACK's LU");
-        add_routine(bench, Routine::getrs, "getrs", "100 solves on kept factors");
-        add_routine(bench, Routine::batched, "batched", "Strided-batched GEMM");
+        for (const Benchmark& benchmark : routines_benchmarks()) add_routine(bench, benchmark);
+        add_routine(bench, batched_benchmark());
         add_mixed(bench);
         add_transfer(bench);
         add_models();
@@ -88,19 +84,24 @@ private:
             ->type_name("FILE");
     }
 
-    void add_routine(CLI::App& parent, Routine routine, const char* name, const char* help) {
-        CLI::App& command =
-            add(parent, name, help, [this, routine] { return bench(routine, options_, ranks_); });
+    CLI::App& add_benchmark(CLI::App& parent, const Benchmark& benchmark) {
+        return add(parent, benchmark.name, benchmark.help,
+                   [this, benchmark] { return bench(benchmark, options_, ranks_); });
+    }
+
+    void add_routine(CLI::App& parent, const Benchmark& benchmark) {
+        using Columns = Benchmark::Columns;
+        CLI::App& command = add_benchmark(parent, benchmark);
         add_sizes(command, "-N", options_.orders,
                   "Orders (default: one that takes about a second)");
-        if (routine != Routine::batched) {
+        if (benchmark.columns != Columns::of_batch) {
             add_sizes(command, "--nb", options_.blocks,
                       "Tile widths, or block sizes on a grid (default: the fastest)");
             command.add_option("-P", options_.grid_rows, "Process rows")
                 ->check(positive)
                 ->type_name("n");
         }
-        if (routine != Routine::batched && routine != Routine::getrf)
+        if (benchmark.columns == Columns::as_rows || benchmark.columns == Columns::one)
             add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
         command
             .add_option("--type", options_.types,
@@ -111,10 +112,7 @@ private:
     }
 
     void add_mixed(CLI::App& parent) {
-        CLI::App& command = add(parent, "mixed", "gesv_mixed, credited with LU's flops", [this] {
-            return bench(random_ ? Routine::mixed_random : Routine::mixed_dominant, options_,
-                         ranks_);
-        });
+        CLI::App& command = add_benchmark(parent, mixed_benchmark());
         add_sizes(command, "-N", options_.orders, "Orders");
         add_sizes(command, "--nb", options_.blocks, "Panel widths (default: the fastest)");
         command
@@ -122,7 +120,8 @@ private:
                         "Of the updates: s, t for TF32, or h for FP16 (default: h on a GPU)")
             ->delimiter(',')
             ->check(CLI::IsMember({"s", "t", "h"}));
-        command.add_flag("--random", random_, "A random matrix, not a diagonally dominant one");
+        command.add_flag("--random", options_.random,
+                         "A random matrix, not a diagonally dominant one");
         add_place_and_peers(command);
     }
 
@@ -174,7 +173,8 @@ private:
                                 [this] { return compare(race_, options_, ranks_); });
         command.remove_option(command.get_option("--sched"));
         command.add_option("routine", race_.routine, "Default: getrf, which is HPL's solve")
-            ->check(CLI::IsMember({"getrf", "gemm", "trsm"}));
+            ->check(CLI::IsMember(
+                std::vector<std::string>(routines::names.begin(), routines::names.end())));
         command
             .add_option("--sched", race_.policies,
                         "Names or plug-ins (default: inlay,dmdas,prio,lws)")
@@ -194,7 +194,6 @@ private:
     }
 
     Race race_;
-    bool random_ = false;
     const Communicator& ranks_;
     CLI::App app_{"Inlay's tools.", "inlay"};
     std::function<bool()> chosen_;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/engine.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace inlay::bench {
 

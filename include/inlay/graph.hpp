@@ -1,6 +1,7 @@
 #pragma once
 // Your own tasks, on tiles of your matrices. They get Inlay's models, policies, traces and MPI.
 
+#include <variant>
 #include <vector>
 
 #include "inlay/codelet.hpp"
@@ -19,33 +20,70 @@ struct TileName {
     std::size_t identity = 0;  ///< Of its matrix, by which a graph knows another's tile.
 };
 
+namespace detail {
+/// Some rows and columns of one of a graph's matrices.
+struct Part {
+    int matrix;
+    std::size_t identity;
+    Range rows;
+    Range cols;
+    Op op = Op::none;
+};
+}  // namespace detail
+
 /// A matrix in square tiles; the last row and column of them may be smaller.
 template <class T>
 class Tiles {
 public:
     Tiles(int matrix, Shape shape, Index size, std::size_t identity = 0)
-        : matrix_(matrix), shape_(shape), size_(size), identity_(identity) {}
+        : part_{matrix, identity, {0, shape.rows}, {0, shape.cols}}, size_(size) {}
 
-    [[nodiscard]] Index rows() const { return (shape_.rows + size_ - 1) / size_; }
-    [[nodiscard]] Index cols() const { return (shape_.cols + size_ - 1) / size_; }
+    [[nodiscard]] Index rows() const { return count(part_.rows); }
+    [[nodiscard]] Index cols() const { return count(part_.cols); }
     TileName<T> operator()(Index row, Index col) const {
         if (row < 0 || col < 0 || row >= rows() || col >= cols()) {
             throw Error(Fault::invalid_argument, "there is no tile (" + std::to_string(row) + ", " +
                                                      std::to_string(col) + ")");
         }
-        return {matrix_,
-                row,
-                col,
-                {std::min(size_, shape_.rows - row * size_),
-                 std::min(size_, shape_.cols - col * size_)},
-                identity_};
+        const Range down = entries(part_.rows, {row, row + 1});
+        const Range across = entries(part_.cols, {col, col + 1});
+        return {part_.matrix,
+                down.begin / size_,
+                across.begin / size_,
+                {down.size(), across.size()},
+                part_.identity};
+    }
+    /// Those rows and columns of tiles, numbered from 0 again.
+    [[nodiscard]] Tiles sub(Range tile_rows, Range tile_cols) const {
+        Tiles some = *this;
+        some.part_.rows = entries(part_.rows, tile_rows);
+        some.part_.cols = entries(part_.cols, tile_cols);
+        return some;
     }
 
 private:
-    int matrix_;
-    Shape shape_;
+    friend class TaskGraph;
+
+    [[nodiscard]] Index count(Range all) const {
+        return all.empty() ? 0 : (all.size() - 1) / size_ + 1;
+    }
+    [[nodiscard]] Range entries(Range all, Range tiles) const {
+        if (tiles.begin < 0 || tiles.begin > tiles.end || tiles.end > count(all)) {
+            throw Error(Fault::invalid_argument, "there are no tiles from " +
+                                                     std::to_string(tiles.begin) + " to " +
+                                                     std::to_string(tiles.end));
+        }
+        const auto start_of = [&](Index tile) {
+            return tile == count(all) ? all.end : all.begin + tile * size_;
+        };
+        return {start_of(tiles.begin), start_of(tiles.end)};
+    }
+    [[nodiscard]] detail::Part part(Op op) const {
+        return {part_.matrix, part_.identity, part_.rows, part_.cols, op};
+    }
+
+    detail::Part part_;
     Index size_;
-    std::size_t identity_;
 };
 
 namespace detail {
@@ -68,17 +106,24 @@ struct Script {
         Index size;
         const char* type;
     };
-    struct Step {
+    struct Task {
         const char* name;
         Body body;
         bool has_gpu_body;
         Cost cost;
         std::vector<Use> uses;
+    };
+    struct Routine;  // one of Inlay's, on parts of the matrices
+    struct Step {
+        std::variant<Task, std::shared_ptr<const Routine>> work;
         std::optional<int> priority;
     };
     std::vector<Tiled> matrices;
     std::vector<Step> steps;
 };
+template <class In, class Out>
+std::shared_ptr<const Script::Routine> gemm_on(Compute<Out> alpha, Part a, Part b,
+                                               Compute<Out> beta, Part c);
 std::size_t identity_of(const View& view, Index size);
 Future<> start(const Runtime& runtime, Script script);
 }  // namespace detail
@@ -124,14 +169,25 @@ public:
                                                   const detail::TileUse<Entries>&... uses) {
         constexpr bool on_gpu = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(uses.tile.shape...);
-        script_.steps.push_back(
-            {Codelet::name,
-             detail::body_of<on_gpu, Entries...>(std::move(codelet),
-                                                 std::index_sequence_for<Entries...>{}),
-             on_gpu,
-             cost,
-             {{uses.tile.matrix, uses.tile.row, uses.tile.col, uses.mode, uses.tile.identity}...},
-             priority_});
+        detail::Script::Task task{
+            Codelet::name,
+            detail::body_of<on_gpu, Entries...>(std::move(codelet),
+                                                std::index_sequence_for<Entries...>{}),
+            on_gpu,
+            cost,
+            {{uses.tile.matrix, uses.tile.row, uses.tile.col, uses.mode, uses.tile.identity}...}};
+        script_.steps.push_back({std::move(task), priority_});
+    }
+
+    /// Adds Inlay's own tasks for C = alpha op(A) op(B) + beta C. Each depends only on the tiles
+    /// that it uses, as yours do. C must not share a tile with A or B.
+    template <class A, class B, ProductOf<std::remove_const_t<A>> Out>
+    requires std::same_as<const A, const B>
+    void gemm(Compute<Out> alpha, const Tiles<A>& a, const Tiles<B>& b, Compute<Out> beta,
+              const Tiles<Out>& c, Op op_a = Op::none, Op op_b = Op::none) {
+        script_.steps.push_back({detail::gemm_on<std::remove_const_t<A>, Out>(
+                                     alpha, a.part(op_a), b.part(op_b), beta, c.part(Op::none)),
+                                 priority_});
     }
 
     /// Starts the tasks submitted since the last start.

@@ -173,6 +173,7 @@ inlay_status inlay_copy(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
                         inlay_future** future);
 inlay_status inlay_expand(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
                           inlay_future** future);
+/* On the other ranks, only the type of `local` is read. */
 inlay_status inlay_scatter(inlay_runtime* runtime, inlay_matrix local, int root,
                            inlay_matrix distributed, inlay_future** future);
 inlay_status inlay_gather(inlay_runtime* runtime, inlay_matrix distributed, int root,

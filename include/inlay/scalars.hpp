@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <complex>
 #include <concepts>
 #include <cstdint>
@@ -14,12 +15,13 @@ template <int ExponentBits>
 class Float16 {
 public:
     Float16() = default;
-    /// Rounds to the nearest, and ties to even.
+    /// Rounds in this thread's mode: usually to the nearest, and ties to even.
     explicit Float16(double value) {
         const auto wide = std::bit_cast<std::uint64_t>(value);
         const int exponent = std::clamp(int(wide >> 52 & 0x7ff) - 1023, 1 - bias, bias + 1);
         const double units = std::abs(value) * power_of_two(fraction_bits - exponent);
-        const auto rounded = std::bit_cast<std::uint64_t>(std::min(units, 0x1p20) + 0x1p52);
+        const auto rounded = std::bit_cast<std::uint64_t>(
+            std::copysign(std::min(units, 0x1p20), value) + std::copysign(0x1p52, value));
         const int magnitude = ((exponent + bias - 1) << fraction_bits) + int(rounded & 0x1fffff);
         bits_ = std::uint16_t((wide >> 63) << 15 |
                               (value != value ? 0x7fff : std::min(magnitude, infinity)));

@@ -5,8 +5,10 @@
 
 #include "inlay/inlay.h"
 #include "inlay/inlay.hpp"
-#include "runtime/communicator.hpp"
-#include "runtime/error.hpp"
+#include "interfaces/routines/description.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/base/float_mode.hpp"
+#include "runtime/machine/communicator.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct inlay_runtime {
@@ -30,6 +32,7 @@ inlay_status status_of_exception() noexcept;
 template <class Body>
 inlay_status guarded(Body body) noexcept {
     try {
+        const RoundingScope no_traps(std::fegetround());
         body();
         return INLAY_OK;
     } catch (...) {
@@ -128,6 +131,12 @@ auto with_scalar(const inlay_type& type, Visit visit) {
     });
 }
 
+template <class Start>
+inlay_status in_precision(const inlay_type& type, Matrices matrices, inlay_future** future,
+                          Start start) {
+    return call(matrices, future, [&] { return with_scalar(type, start); });
+}
+
 template <class T>
 T entry_from(inlay_scalar value) {
     if constexpr (Complex<T>) {
@@ -143,28 +152,38 @@ Compute<T> scalar(inlay_scalar value) {
     return entry_from<Compute<T>>(value);
 }
 
-inline void require_type(const inlay_type& type, auto entry) {
-    const auto same = [](auto other) { return std::is_same_v<decltype(other), decltype(entry)>; };
-    require(with_entry(type, same), "the operands' types do not go together");
-}
+/// Throws unless its entries have the type with this name.
+detail::View view_of(const inlay_matrix& array, const char* type);
 
 template <class T>
 Matrix<T> matrix(const inlay_matrix& array) {
-    require_type(array.type, T{});
-    const auto layout = [](const inlay_layout& value) {
-        return option(value, Layout::row_major, "inlay_layout");
-    };
-    detail::View view{array.data, array.rows,           array.cols,
-                      array.ld,   layout(array.layout), sizeof(T)};
-    if (const inlay_block_cyclic* spread = array.spread) {
-        view.spread = {spread->row_block, spread->col_block,          spread->grid_rows,
-                       spread->grid_cols, layout(spread->rank_order), spread->first_row,
-                       spread->first_col};
-    }
-    const Op op = option(array.op, Op::adjoint, "inlay_op");
-    if (op != Op::none) view = view.transposed();
-    view.conjugated = Complex<T> && op == Op::adjoint;
-    return Matrix<T>(view);
+    return Matrix<T>(view_of(array, detail::type_name<T>));
+}
+
+inline Op op_of(const inlay_op& op) {
+    return option(op, Op::adjoint, "inlay_op");
+}
+inline Triangle triangle_of(const inlay_triangle& triangle) {
+    return option(triangle, Triangle::upper, "inlay_triangle");
+}
+
+/// Calls a routine with the matrices as its operands.
+template <class Routine>
+auto start(const inlay_runtime* runtime, const Routine& routine, Matrices matrices) {
+    routines::Views<Routine> views;
+    for (std::size_t i = 0; i < views.size(); ++i)
+        views[i] = view_of(std::data(matrices)[i], Routine::operands[i].type);
+    return routines::start(runtime_of(runtime), routine, views);
+}
+
+/// A whole C function, for a routine with no result. `describe` gets a value of the first matrix's
+/// type.
+template <class Describe>
+inlay_status run(const inlay_runtime* runtime, Matrices matrices, inlay_future** future,
+                 Describe describe) {
+    return in_precision(matrices.begin()->type, matrices, future, [&](auto entry) {
+        return waiting_for(start(runtime, describe(entry), matrices));
+    });
 }
 
 }  // namespace inlay::c_api

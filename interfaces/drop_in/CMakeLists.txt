@@ -1,15 +1,18 @@
 # Loading libinlay costs time and memory, so the drop-ins are thin, and load this on demand.
-add_library(inlay_backend MODULE backend.cpp execute.cpp hand_over.cpp)
-target_link_libraries(inlay_backend PRIVATE inlay inlay_internals PkgConfig::StarPU)
+add_library(inlay_backend MODULE backend/backend.cpp backend/execute.cpp backend/hand_over.cpp)
+target_link_libraries(inlay_backend PRIVATE inlay inlay_internals)
 set(backend_file drop-in-${PROJECT_VERSION})
 set_target_properties(inlay_backend PROPERTIES
-    PREFIX "" OUTPUT_NAME ${backend_file} UNITY_BUILD OFF
+    PREFIX "" OUTPUT_NAME ${backend_file}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlay)
 
 # The arguments after `prefix` are libraries to hand calls to, should the host have loaded none.
 function(inlay_drop_in name prefix)
     set(target inlay_${name})
-    add_library(${target} SHARED gate.cpp next_library.cpp settings.cpp ${name}_calls.cpp ${name}_exports.cpp)
+    add_library(${target} SHARED common/interception.cpp common/next_library.cpp common/settings.cpp)
+    foreach(file caller gemm lu trsm)
+        target_sources(${target} PRIVATE ${name}/${file}.cpp)
+    endforeach()
     add_library(Inlay::${name} ALIAS ${target})
     add_dependencies(${target} inlay_backend)
     set_target_properties(${target} PROPERTIES
@@ -23,7 +26,7 @@ function(inlay_drop_in name prefix)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
     target_link_options(${target} PRIVATE
-        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/common/exports.map LINKER:-z,nodelete)
 endfunction()
 
 inlay_drop_in(lapack "" ${LAPACK_LIBRARIES} liblapack.so.3)
@@ -32,5 +35,5 @@ if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)
 endif()
 inlay_drop_in(scalapack p ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
-target_sources(inlay_scalapack PRIVATE descriptor.cpp)
+target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp)
 target_link_libraries(inlay_scalapack PRIVATE MPI::MPI_CXX)

@@ -1,6 +1,6 @@
-#include "algorithms/gemm_tuning.hpp"
+#include "algorithms/blas/gemm_tuning.hpp"
 
-#include "codelets/gemm.hpp"
+#include "codelets/blas/gemm.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {

@@ -1,4 +1,4 @@
-#include "algorithms/lu.hpp"
+#include "algorithms/lu/lu.hpp"
 
 #include <sys/mman.h>
 
@@ -22,7 +22,7 @@ template <class T>
 Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling, std::size_t gpu_room = 0) {
     const TiledMatrix<T> a = spread(dense, tiling);
     Graph graph(engine());
-    if (gpu_room > 0) graph.set_lodging(std::make_shared<Lodging>(gpu_room));
+    if (gpu_room > 0) graph.set_device_cache(std::make_shared<DeviceCache>(gpu_room));
     const auto record = factor_lu(graph, a);
     graph.wait();
     Lu<T> lu{gathered(a), record->rows(), record->first_zero()};

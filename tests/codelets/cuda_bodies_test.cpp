@@ -2,16 +2,16 @@
 
 #ifdef INLAY_WITH_CUDA
 
-#include "codelets/copy.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/hpl_generator.hpp"
-#include "codelets/row_norms.hpp"
-#include "codelets/scale.hpp"
-#include "codelets/scale_rows.hpp"
-#include "codelets/solve_by_inverse.hpp"
-#include "codelets/swap_rows.hpp"
-#include "codelets/trsm.hpp"
+#include "codelets/blas/gemm.hpp"
+#include "codelets/blas/trsm.hpp"
+#include "codelets/entrywise/copy.hpp"
+#include "codelets/entrywise/hpl_generator.hpp"
+#include "codelets/entrywise/row_norms.hpp"
+#include "codelets/entrywise/scale.hpp"
+#include "codelets/entrywise/scale_rows.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/lu/solve_by_inverse.hpp"
+#include "codelets/lu/swap_rows.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/harness.hpp"
 

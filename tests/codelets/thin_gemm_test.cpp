@@ -1,4 +1,4 @@
-#include "codelets/thin_gemm.hpp"
+#include "codelets/base/thin_gemm.hpp"
 
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"

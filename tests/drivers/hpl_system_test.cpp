@@ -1,4 +1,4 @@
-#include "codelets/hpl_generator.hpp"
+#include "codelets/entrywise/hpl_generator.hpp"
 #include "drivers/hpl/report.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/spread.hpp"

@@ -1,6 +1,6 @@
 // The scheduler lab's programs, as a user runs them.
 
-#include "runtime/svg.hpp"
+#include "runtime/trace/svg.hpp"
 #include "tests/support/shell.hpp"
 
 namespace inlay::test {

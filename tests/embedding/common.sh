@@ -17,6 +17,9 @@ fail() {
     exit 1
 }
 
+# quietly COMMAND...: its output goes to the file log.
+quietly() { "$@" > log 2>&1 || fail "$*" log; }
+
 # need FILE PACKAGE
 need() {
     [[ -e $1 ]] || { echo "skipped: there is no $1 (install $2)" && exit 77; }

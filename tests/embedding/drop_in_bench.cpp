@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/clock.hpp"
+#include "runtime/base/clock.hpp"
 #include "tests/embedding/lapack.hpp"
 
 #ifdef INLAY_WITH_CUDA

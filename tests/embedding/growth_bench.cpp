@@ -13,8 +13,8 @@
 
 #include "inlay/codelet.hpp"
 #include "inlay/inlay.hpp"
-#include "runtime/clock.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/machine/host_memory.hpp"
 
 namespace inlay::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "runtime/host_blas.hpp"
+#include "runtime/machine/host_blas.hpp"
 #include "tests/embedding/host.hpp"
 
 #ifdef INLAY_WITH_CUDA

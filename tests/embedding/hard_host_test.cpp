@@ -55,6 +55,20 @@ TEST(HardHost, EachCallHasItsOwnRoundingModeAndNoTrap) {
         for (int call = 0; call < 20; ++call) EXPECT_EQ(almost_one(runtime), 1);
         EXPECT_EQ(almost_one(runtime, 1e300), HUGE_VAL);
 
+        const double below = -1 - 0x1p-20;
+        Half rounded{};
+        std::fesetround(FE_DOWNWARD);
+        copy(runtime, view(&below, 1, 1, 1), view(&rounded, 1, 1, 1));
+        EXPECT_LT(double(rounded), below);
+
+        std::array items{3.0, 5.0};
+        std::array<double, 2> products{};
+        const auto each = [](auto& all) { return batch(view(all.data(), 1, 1, 1), 2, 1); };
+        feenableexcept(FE_INEXACT);
+        gemm(runtime, 2, each(items), each(items), 0, each(products));
+        std::fesetenv(FE_DFL_ENV);
+        EXPECT_THAT(products, testing::ElementsAre(18, 50));
+
         // It is the mode when the call is made that counts, not that when it is waited for.
         const std::array row{1.0, 0x1p-60};
         std::fesetround(FE_UPWARD);
@@ -85,6 +99,10 @@ TEST(HardHost, ATaskThatMakesACallOrWaitsGetsAnError) {
                 throws_saying("or wait for one"));
     other.get();
     EXPECT_EQ(entries[1], 5);
+
+    other = async::fill_random(runtime, view(&entries[1], 1, 1, 1), Random::uniform(1, 6, 6));
+    fill(runtime, view(entries.data(), 1, 1, 1), [&](Index, Index) { return other = {}, 7.0; });
+    EXPECT_EQ(norm(runtime, Norm::one, view(entries.data(), 2, 1, 2)), 13);
 }
 
 /// It starts long work, which it never waits for.
@@ -179,6 +197,20 @@ TEST(LimitedHost, AnLuWithNoRoomLeavesItsMatrixAlone) {
         EXPECT_EQ(norm(runtime, Norm::infinity, a), 4);
         return solves_locally(runtime, 200) && !testing::Test::HasFailure();
     }));
+}
+
+TEST(LimitedHost, ACallWorksOrSaysThatItCannotWithAnyRoomLeft) {
+    for (std::size_t kilobytes = 0; kilobytes < 30'000; kilobytes += 500 + kilobytes / 5) {
+        EXPECT_TRUE(holds_in_child([&] {
+            const Runtime runtime({.cpus = 2, .gpus = 0, .tile_width = 8 + kilobytes % 3 * 50});
+            System system(400);
+            std::vector<Index> pivots(system.n);
+            leave_address_space(kilobytes << 10);
+            const auto a = view(system.a.data(), system.n, system.n, system.n);
+            return fault_of([&] { getrf(runtime, a, pivots); }).value_or(Fault::out_of_memory) ==
+                   Fault::out_of_memory;
+        })) << kilobytes;
+    }
 }
 
 TEST(LimitedHost, StartsOrSaysThatItCannotAtAnyLimitOnAddressSpace) {

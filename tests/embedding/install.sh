@@ -8,7 +8,6 @@ build=$(realpath "$1")
 source "$(dirname "$0")/common.sh"
 root=$(realpath "$here/../..")
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
-quietly() { "$@" > log 2>&1 || fail "$*" log; }
 
 # The programs and the drop-in run, and load nothing from the checkout.
 check_tree() {

@@ -3,11 +3,10 @@
 
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
-#include <starpu.h>
 
 #include <set>
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace {
 
@@ -26,7 +25,7 @@ cudaError_t needs_context() {
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" {
 cudaError_t cudaGetDeviceCount(int* count) {
-    return *count = STARPU_MAXCUDADEVS + 1, cudaSuccess;
+    return *count = 9, cudaSuccess;
 }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* /*properties*/, int /*device*/) {
     return cudaSuccess;
@@ -79,9 +78,9 @@ namespace {
 using testing::ElementsAre;
 
 TEST(ManyGpus, ThoseThatStarpuHasNoRoomForAreReported) {
-    const gpu::Inventory found = gpu::inventory();
-    EXPECT_EQ(found.devices.size(), std::size_t{STARPU_MAXCUDADEVS});
-    EXPECT_THAT(found.problem, testing::ContainsRegex("1 of the .* visible GPUs cannot be used"));
+    const gpu::Inventory found = gpu::inventory(8);
+    EXPECT_EQ(found.devices.size(), 8U);
+    EXPECT_THAT(found.problem, testing::ContainsRegex("1 of the 9 visible GPUs cannot be used"));
 }
 
 TEST(ManyGpus, ARankOpensOnlyItsOwnAndWaitsForEachOnesDefaultStream) {

@@ -117,7 +117,11 @@ TEST(MpiFinalizedFirst, CollectiveCallsAreRefusedAndLocalOnesWork) {
         const Runtime runtime(options);
         EXPECT_TRUE(solves_together(runtime));
         const auto a = distributed<double>(runtime, 8, 8, {4, 4, 1, runtime.rank_count()});
+        const auto b = distributed<double>(runtime, 500, 500, {4, 4, runtime.rank_count(), 1});
+        const auto c = distributed<double>(runtime, 500, 500, {4, 4, 1, runtime.rank_count()});
+        Future<> under_way = async::gemm(runtime, 1, b, b, 0, c);
         MPI_Finalize();
+        EXPECT_THAT([&] { under_way.get(); }, throws_saying("MPI has been finalized"));
         EXPECT_THAT([&] { norm(runtime, Norm::max, a); }, throws_saying("MPI has been finalized"));
         EXPECT_TRUE(solves_locally(runtime));
     }

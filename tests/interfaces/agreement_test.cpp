@@ -122,6 +122,19 @@ TEST_F(GridAgreement, OnPivots) {
     refused("12 pivots, not 2", [&] { getrf(on, a, std::span(pivots).first(odd<Index>(2, n))); });
 }
 
+TEST_F(GridAgreement, OnTheOrderOfWaits) {
+    std::array norms{async::norm(on, Norm::max, a), async::norm(on, Norm::one, a)};
+    refused("which call to wait for", [&] { norms[odd(1, 0)].get(); });
+    refused("which call to wait for", [&] { norms[odd(0, 1)].get(); });
+}
+
+TEST_F(GridAgreement, ARankMayDropAResultThatOthersTake) {
+    if (auto largest = async::norm(on, Norm::max, a); odd(false, true)) {
+        EXPECT_EQ(largest.get(), 1);
+    }
+    EXPECT_EQ(norm(on, Norm::one, a), n);
+}
+
 TEST_F(GridAgreement, OnTheSetting) {
     use_tiles(odd(4, 6));
     refused("tile_width", [&] { gemm(on, 1, a, b, 0, c); });

@@ -1,16 +1,16 @@
 #include "drivers/common/hpl_system.hpp"
-#include "interfaces/pinning.hpp"
+#include "interfaces/memory/pinning.hpp"
 #include "tests/support/placed.hpp"
 
 namespace inlay::test {
 namespace {
 
-TEST(Pinning, JoinsTheFootprintsThatShareAPage) {
+TEST(Pinning, JoinsTheAddressRangesThatShareAPage) {
     const Index page = sysconf(_SC_PAGESIZE);
     const auto pages = detail::pages_of(
         {{9 * page + 8, 8, 8, 1}, {page + 8, 8, page, 2}, {}, {2 * page + 64, page, page, 1}});
-    EXPECT_THAT(pages, testing::ElementsAre(detail::Footprint{page, 3 * page, 3 * page, 1},
-                                            detail::Footprint{9 * page, page, page, 1}));
+    EXPECT_THAT(pages, testing::ElementsAre(detail::AddressRange{page, 3 * page, 3 * page, 1},
+                                            detail::AddressRange{9 * page, page, page, 1}));
 }
 
 class GpuCapped : public NeedsGpu {

@@ -5,26 +5,27 @@
 #include <set>
 #include <thread>
 
-#include "runtime/float_mode.hpp"
+#include "runtime/base/float_mode.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 
 namespace inlay::test {
 namespace {
 
-TEST(Footprint, OverlapIsExact) {
-    const auto bytes_of = [](const detail::Footprint& footprint) {
+TEST(AddressRange, OverlapIsExact) {
+    const auto bytes_of = [](const detail::AddressRange& addresses) {
         std::set<Index> bytes;
-        for (Index i = 0; i < footprint.lines * footprint.length; ++i)
-            bytes.insert(footprint.begin + i / footprint.length * footprint.pitch +
-                         i % footprint.length);
+        for (Index i = 0; i < addresses.lines * addresses.length; ++i)
+            bytes.insert(addresses.begin + i / addresses.length * addresses.pitch +
+                         i % addresses.length);
         return bytes;
     };
     for_all([&] {
         for (int pair = 0; pair < 100; ++pair) {
-            const detail::Footprint a{between(0, 40), between(0, 4), between(4, 9), between(0, 6)};
-            const detail::Footprint b{between(0, 40), between(0, 4),
-                                      either() ? a.pitch : between(4, 9), between(0, 6)};
+            const detail::AddressRange a{between(0, 40), between(0, 4), between(4, 9),
+                                         between(0, 6)};
+            const detail::AddressRange b{between(0, 40), between(0, 4),
+                                         either() ? a.pitch : between(4, 9), between(0, 6)};
             std::set<Index> both = bytes_of(a);
             both.merge(bytes_of(b));
             RC_ASSERT(a.overlaps(b) ==

@@ -1,6 +1,8 @@
+#include <thread>
+
 #include <numeric>
 
-#include "codelets/fill_random.hpp"
+#include "codelets/entrywise/fill_random.hpp"
 #include "tests/support/placed.hpp"
 
 namespace inlay::test {
@@ -125,6 +127,21 @@ TEST(GridSlice, MalformedInputIsRefusedUnwritten) {
     EXPECT_THAT(slicing({0, 1, 2}, {0, 2}), throws_saying("row 1 has an entry in column 2"));
     EXPECT_THAT(slicing({0, 1, 2}, {0, 1}, {1, 3}), throws_saying("not inside a 2 x 2"));
     EXPECT_THAT(output, testing::Each(5));
+}
+
+TEST(Slice, ReadsWhatEarlierCallsWrite) {
+    if (runtime().cpu_count() == 0) GTEST_SKIP() << "the function needs a core";
+    const std::array starts{0, 1};
+    const int column = 0;
+    double value = 1;
+    double dense = 0;
+    const Future<> late = async::fill(runtime(), view(&value, 1, 1, 1), [](Index, Index) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        return 2.0;
+    });
+    slice(runtime(), Csr<double, int>{1, 1, 1, starts.data(), &column, &value}, {0, 1}, {0, 1},
+          view(&dense, 1, 1, 1));
+    EXPECT_EQ(dense, 2);
 }
 
 }  // namespace

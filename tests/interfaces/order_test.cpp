@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "interfaces/footprint_index.hpp"
+#include "interfaces/memory/address_index.hpp"
 #include "tests/support/placed.hpp"
 
 namespace {
@@ -257,8 +257,8 @@ TEST_F(GridOrder, ACallWithNoTaskDoesNotHideTheWriterBeforeIt) {
     use_tiles({});
     const std::vector<double> ones(n * n, 1);
     const auto a = view(ones.data(), n, n, n);
-    for (const double mirrored_from : {1.0, HUGE_VAL}) {
-        runtime().session()->least_mirrored_bytes = mirrored_from;
+    for (const double staged_from : {1.0, HUGE_VAL}) {
+        runtime().session()->least_staged_bytes = staged_from;
         std::vector<double> product(n * n);
         std::vector<double> copied((n - 1) * n);
         const auto c = view(product.data(), n, n, n);
@@ -271,7 +271,7 @@ TEST_F(GridOrder, ACallWithNoTaskDoesNotHideTheWriterBeforeIt) {
 
 TEST_F(GridOrder, ThreadsThatAddToOneStagedMatrixLoseNothing) {
     use_tiles(2);
-    runtime().session()->least_mirrored_bytes = 1;
+    runtime().session()->least_staged_bytes = 1;
     hesitant = true;
     const std::vector<double> ones(4, 1);
     std::vector<double> sum(16);
@@ -288,19 +288,19 @@ TEST_F(GridOrder, ThreadsThatAddToOneStagedMatrixLoseNothing) {
     EXPECT_THAT(sum, testing::Each(2 * rounds));
 }
 
-TEST(FootprintIndex, FindsJustWhatOverlaps) {
+TEST(AddressIndex, FindsJustWhatOverlaps) {
     for_all([] {
-        const auto any_footprint = [] {
+        const auto any_range = [] {
             const Index pitch = either() ? 40 : between(1, 60);
-            return detail::Footprint{between(0, 1500), between(0, pitch), pitch, between(0, 9)};
+            return detail::AddressRange{between(0, 1500), between(0, pitch), pitch, between(0, 9)};
         };
-        std::vector<detail::Footprint> all(60);
-        std::generate(all.begin(), all.end(), any_footprint);
-        detail::FootprintIndex<std::size_t> index;
+        std::vector<detail::AddressRange> all(60);
+        std::generate(all.begin(), all.end(), any_range);
+        detail::AddressIndex<std::size_t> index;
         for (std::size_t i = 0; i < all.size(); ++i) index.insert(all[i], i);
         index.erase(all[0], 0);
         for (int search = 0; search < 20; ++search) {
-            const detail::Footprint wanted = any_footprint();
+            const detail::AddressRange wanted = any_range();
             std::multiset<std::size_t> expected;
             for (std::size_t i = 1; i < all.size(); ++i) {
                 if (all[i].overlaps(wanted)) expected.insert(i);

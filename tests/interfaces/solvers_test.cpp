@@ -1,4 +1,6 @@
-#include "runtime/workers.hpp"
+#include <future>
+
+#include "runtime/starpu/workers.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 
@@ -165,7 +167,7 @@ TEST(GridSolver, ALargeSystemInTheDefaultTiles) {
     const auto b = Dense<double>::random({1100, 3}, 6);
     for (const bool row_major : {false, true}) {
         use_tiles({});
-        runtime().session()->least_mirrored_bytes = row_major ? HUGE_VAL : 1;
+        runtime().session()->least_staged_bytes = row_major ? HUGE_VAL : 1;
         Placed system(a, {}, row_major, false);
         Placed x(b, {}, row_major, false);
         gesv(runtime(), system.matrix(), x.matrix());
@@ -189,6 +191,27 @@ TEST_F(GpuSolver, AMatrixOnTheGpuIsFactoredThereUnderAnyPolicy) {
     gesv(eager, system.matrix(), x.matrix());
     EXPECT_EQ(eager.session()->engine.workers().activity().cpu_tasks, 0);
     EXPECT_LT(backward_error(Op::none, a, x.result(), b), 10);
+}
+
+// The first factorization cannot start until a call made after it has run.
+TEST(Getrf, DoesNotHoldUpLaterCalls) {
+    if (runtime().cpu_count() < 2) GTEST_SKIP() << "the functions need two cores";
+    use_tiles({});
+    std::array<double, 2> entries{};
+    std::array<Index, 1> pivot{};
+    std::promise<void> later_call_ran;
+    const auto a = view(entries.data(), 1, 1, 1);
+    const Future<> filled = async::fill(runtime(), a, [&](Index, Index) {
+        const auto status = later_call_ran.get_future().wait_for(std::chrono::seconds(20));
+        return status == std::future_status::ready ? 3.0 : 0.0;
+    });
+    Future<LuStatus> factored = async::getrf(runtime(), a, pivot);
+    fill(runtime(), view(&entries[1], 1, 1, 1), [&](Index, Index) {
+        later_call_ran.set_value();
+        return 0.0;
+    });
+    EXPECT_FALSE(factored.get().singular());
+    EXPECT_EQ(pivot[0], 1);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <starpu.h>
 
 #include "inlay/graph.hpp"
+#include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 
 namespace inlay::test {
@@ -44,6 +45,50 @@ TEST(GridTaskGraph, TasksTakeEffectInOrderWhereverTheirTilesAre) {
         graph.run();
         must(close(placed.result(), expected));
         EXPECT_THAT([&] { tiles(tiles.rows(), 0); }, throws_saying("there is no tile"));
+    });
+}
+
+TEST(GridTaskGraph, AUsersTasksChainWithGemmOnOneMatrix) {
+    if (runtime().cpu_count() == 0) GTEST_SKIP() << "the codelet needs a core";
+    for_all([] {
+        const bool distributed = draw_setting();
+        BlockCyclic spread = any_spread();
+        const Index size = spread.row_block = spread.col_block;
+        const Index n = between(size + 1, 60);
+        auto expected = any_dense<double>({n, n});
+        Placed placed(expected, distributed ? std::optional(spread) : std::nullopt, either(),
+                      either() && runtime().gpu_count() > 0);
+        TaskGraph graph(runtime());
+        const auto tiles = graph.tiles(placed.matrix(), size);
+        const Index count = tiles.rows();
+        const auto same = [&](Range rows, Range cols) {
+            return expected.block().sub(rows.begin * size, cols.begin * size,
+                                        std::min(n, rows.end * size) - rows.begin * size,
+                                        std::min(n, cols.end * size) - cols.begin * size);
+        };
+        const auto add_corners = [&] {
+            for (Index i = 0; i < count; ++i) {
+                graph.submit(AddCorner{}, read(tiles(count - 1, count - 1)),
+                             readwrite(tiles(0, i)));
+                AddCorner::cpu(same({count - 1, count}, {count - 1, count}),
+                               same({0, 1}, {i, i + 1}));
+            }
+        };
+        add_corners();
+        const Range top{0, between(1, count - 1)};
+        const Range rest{top.end, count};
+        graph.gemm(-1, tiles.sub(top, rest), tiles.sub(top, rest), 0.5, tiles.sub(rest, rest),
+                   Op::transpose);
+        oracle::Reference<double>::gemm('T', 'N', -1, same(top, rest), same(top, rest), 0.5,
+                                        same(rest, rest));
+        add_corners();
+        graph.run();
+        must(close(placed.result(), expected, 1e-12));
+
+        graph.gemm(1, tiles, tiles, 0, tiles);
+        EXPECT_THAT([&] { graph.run(); }, throws_saying("writes C, which overlaps A"));
+        graph.gemm(1, tiles.sub(top, top), tiles.sub({0, 0}, rest), 0, tiles.sub(rest, rest));
+        EXPECT_THAT([&] { graph.run(); }, throws_saying("the inner dimensions differ"));
     });
 }
 

@@ -1,8 +1,8 @@
 // Odd shapes and narrow tiles. inlay-growth-bench measures the same at full size.
 
-#include "algorithms/entrywise.hpp"
-#include "algorithms/gemm.hpp"
-#include "interfaces/tiling.hpp"
+#include "algorithms/blas/gemm.hpp"
+#include "algorithms/common/entrywise.hpp"
+#include "interfaces/call/tiling.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 #include "tests/support/spread.hpp"

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "algorithms/lu_tuning.hpp"
+#include "algorithms/lu/lu_tuning.hpp"
 #include "perfmodels/store.hpp"
 #include "tests/support/harness.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "runtime/scalar.hpp"
+#include "runtime/base/scalar.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {

@@ -1,7 +1,7 @@
-#include "algorithms/lu.hpp"
-#include "algorithms/movement.hpp"
-#include "codelets/scale.hpp"
-#include "runtime/workers.hpp"
+#include "algorithms/common/movement.hpp"
+#include "algorithms/lu/lu.hpp"
+#include "codelets/entrywise/scale.hpp"
+#include "runtime/starpu/workers.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/spread.hpp"
 
@@ -60,14 +60,14 @@ TEST(GridGraph, AnErrorOnOneRankIsNamedOnAll) {
 TEST(Graph, TemporariesStayWithinTheWindow) {
     Graph graph(engine());
     const auto tile_bytes = Index(Buffer::bytes_for({100, 100}, sizeof(double)));
-    graph.set_window(3 * tile_bytes);
+    graph.set_workspace_limit(3 * tile_bytes);
     for (int i = 0; i < 200; ++i) {
         graph.submit(codelets::Scale<double>{0},
                      write(graph.temporary<double>(0, {100, 100}, Layout::row_major)));
-        ASSERT_LE(graph.ledger()->counts().temporary_bytes, 3 * tile_bytes);
+        ASSERT_LE(graph.sequence()->counts().temporary_bytes, 3 * tile_bytes);
     }
     graph.wait();
-    EXPECT_EQ(graph.ledger()->counts().temporary_bytes, 0);
+    EXPECT_EQ(graph.sequence()->counts().temporary_bytes, 0);
 }
 
 TEST(Engine, ASecondOneIsRefused) {

@@ -1,6 +1,6 @@
-#include "runtime/cgroup.hpp"
-#include "runtime/host_division.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/machine/cgroup.hpp"
+#include "runtime/machine/host_division.hpp"
+#include "runtime/machine/host_memory.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {

@@ -1,4 +1,4 @@
-#include "runtime/memory_pool.hpp"
+#include "runtime/base/memory_pool.hpp"
 
 #include <map>
 

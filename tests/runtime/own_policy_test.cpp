@@ -1,4 +1,4 @@
-#include "runtime/own_policy.hpp"
+#include "runtime/policies/own_policy.hpp"
 
 #include <deque>
 

@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "runtime/block.hpp"
+#include "runtime/base/block.hpp"
 
 namespace inlay::test {
 

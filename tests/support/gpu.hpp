@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "tests/support/dense.hpp"
 
 #ifdef INLAY_WITH_CUDA
-#include "runtime/cuda_stream.hpp"
+#include "runtime/gpu/cuda_stream.hpp"
 #endif
 
 namespace inlay::test {

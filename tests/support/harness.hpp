@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "inlay/runtime.hpp"
-#include "runtime/distribution.hpp"
-#include "runtime/engine.hpp"
+#include "runtime/data/distribution.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace inlay::test {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "drivers/common/process.hpp"
-#include "interfaces/session.hpp"
+#include "interfaces/call/session.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime/block.hpp"
+#include "runtime/base/block.hpp"
 
 namespace inlay::oracle {
 

@@ -2,7 +2,7 @@
 // A Dense matrix as a caller of the public routines would hold it.
 
 #include "inlay/inlay.hpp"
-#include "interfaces/session.hpp"
+#include "interfaces/call/session.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/harness.hpp"
 
@@ -12,7 +12,7 @@ namespace inlay::test {
 inline bool draw_setting() {
     detail::Session& session = *runtime().session();
     session.tile_width = either() ? std::nullopt : std::optional(between(1, 24));
-    session.least_mirrored_bytes = either() ? 1 : HUGE_VAL;
+    session.least_staged_bytes = either() ? 1 : HUGE_VAL;
     return world().size() > 1 || between(0, 3) == 0;
 }
 

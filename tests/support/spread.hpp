@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "runtime/graph.hpp"
-#include "runtime/tiled_matrix.hpp"
+#include "runtime/data/tiled_matrix.hpp"
+#include "runtime/graph/graph.hpp"
 #include "tests/support/dense.hpp"
 #include "tests/support/harness.hpp"
 
@@ -41,7 +41,7 @@ struct Tiling {
 template <Mode M, class T, class Visit>
 void visit_entries(const TiledMatrix<T>& a, Visit visit) {
     Graph graph(engine());
-    a.for_each_tile_of(graph.rank(), [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
+    a.for_each_local_tile([&](const Tile<T>& tile, const Strip& row, const Strip& col) {
         graph.on_host(Access<T, M>{tile}, [&visit, row, col](auto block) {
             Index i = 0;
             for (const Range& rows : row.indices.ranges()) {

@@ -1,0 +1,66 @@
+#pragma once
+// Between a few columns that every rank holds whole, and a matrix's tiles.
+
+#include <vector>
+
+#include "runtime/data/tiled_matrix.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay {
+
+using Column = std::vector<double>;
+using Columns = std::vector<Column>;
+
+namespace detail {
+
+/// Has `visit(entry, row, col)` called for this rank's entries, on the host.
+template <Mode M, class T, class Visit>
+void visit_on_host(Graph& graph, const TiledMatrix<T>& a, Visit visit) {
+    a.for_each_local_tile([&](const Tile<T>& tile, const Strip& row, const Strip& col) {
+        std::vector<Index> cols;
+        col.indices.list_into(cols);
+        graph.on_host(Access<T, M>{tile}, [visit, rows = row.indices, cols](auto block) {
+            for (Index j = 0; j < block.cols; ++j) {
+                Index i = 0;
+                for (const Range& range : rows.ranges()) {
+                    for (Index r = range.begin; r < range.end; ++r)
+                        visit(block(i++, j), r, cols[j]);
+                }
+            }
+        });
+    });
+}
+
+}  // namespace detail
+
+template <class T>
+void write_columns(Graph& graph, Columns columns, const TiledMatrix<T>& a) {
+    const auto kept = std::make_shared<const Columns>(std::move(columns));
+    detail::visit_on_host<Mode::write>(
+        graph, a, [kept](T& entry, Index row, Index col) { entry = T((*kept)[col][row]); });
+}
+
+/// It waits for the graph. Collective.
+template <class T>
+Columns read_columns(Graph& graph, const TiledMatrix<T>& a) {
+    const auto columns = std::make_shared<Columns>(a.cols(), Column(a.rows()));
+    detail::visit_on_host<Mode::read>(
+        graph, a, [columns](T entry, Index row, Index col) { (*columns)[col][row] = entry; });
+    graph.wait();
+    for (Column& column : *columns) graph.ranks().sum(column);
+    return std::move(*columns);
+}
+
+/// The values at `indices`, as a column on this rank.
+inline Tile<double> column_tile(Graph& graph, const Column& values, const IndexSet& indices) {
+    Column wanted;
+    for (const Range& range : indices.ranges())
+        wanted.insert(wanted.end(), values.begin() + range.begin, values.begin() + range.end);
+    auto tile = graph.temporary<double>(graph.rank(), {indices.size(), 1}, Layout::column_major);
+    graph.on_host(write(tile), [wanted = std::move(wanted)](Block<double> block) {
+        std::copy(wanted.begin(), wanted.end(), block.data);
+    });
+    return tile;
+}
+
+}  // namespace inlay

@@ -1,0 +1,247 @@
+#pragma once
+
+// The only ways in which entries get from one tile, or rank, to another. Every rank that takes
+// part makes the same call; on the others it does nothing.
+
+#include <algorithm>
+#include <vector>
+
+#include "codelets/entrywise/copy.hpp"
+#include "runtime/data/tiled_matrix.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay {
+
+using codelets::Merge;
+
+/// Which entries of one tile go where in another.
+struct Route {
+    Runs rows;
+    Runs cols;
+    Merge merge = Merge::replace;
+    bool conjugate = false;
+
+    static Route all_of(Shape shape) { return {{{0, 0, shape.rows}}, {{0, 0, shape.cols}}}; }
+    [[nodiscard]] Shape shape() const { return {total_length(rows), total_length(cols)}; }
+};
+
+namespace detail {
+
+/// The same sources, with their targets side by side from 0.
+inline Runs packed(const Runs& runs) {
+    Runs result;
+    Index next = 0;
+    for (const Run& run : runs) {
+        append(result, {run.from, next, run.length});
+        next += run.length;
+    }
+    return result;
+}
+
+inline Runs unpacked(const Runs& runs) {
+    return reversed(packed(reversed(runs)));
+}
+
+template <class T>
+void copy_here(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Route& route) {
+    if (from.rank != graph.rank()) return;
+    const codelets::Copy<T> copy{route.rows, route.cols, route.merge, route.conjugate};
+    if (route.merge == Merge::replace && route.shape() == to.shape()) {
+        graph.submit(copy, read(from), write(to));
+    } else {
+        graph.submit(copy, read(from), readwrite(to));
+    }
+}
+
+}  // namespace detail
+
+/// The routed entries of a tile, side by side in a new temporary on the same rank.
+template <class T>
+Tile<T> pack(Graph& graph, const Tile<T>& from, const Route& route) {
+    Tile<T> parcel = graph.temporary<T>(from.rank, route.shape(), from.layout());
+    detail::copy_here(graph, from, parcel,
+                      {detail::packed(route.rows), detail::packed(route.cols)});
+    return parcel;
+}
+
+/// The tile's entries on `rank`: the tile itself if it is there.
+template <class T>
+Tile<T> send_to(Graph& graph, Tile<T> tile, int rank) {
+    if (tile.rank == rank) return tile;
+    if (tile.layout() == Layout::row_major) {
+        return send_to(graph, tile.transposed(), rank).transposed();
+    }
+    Tile<T> arrived = graph.temporary<T>(rank, tile.shape(), Layout::column_major);
+    const auto most_entries = Index(graph.largest_message() / sizeof(T));
+    if (tile.rows() * tile.cols() <= most_entries) {
+        graph.transmit(tile.whole ? tile : pack(graph, tile, Route::all_of(tile.shape())), arrived);
+        return arrived;
+    }
+    // Smaller than they need be, because each part is held twice on its way.
+    const Index part_entries = std::max<Index>(1, most_entries / 8);
+    const Index height = std::min(tile.rows(), part_entries);
+    const Index width = part_entries / height;
+    for (Index col = 0; col < tile.cols(); col += width) {
+        for (Index row = 0; row < tile.rows(); row += height) {
+            const Range rows{row, std::min(tile.rows(), row + height)};
+            const Range cols{col, std::min(tile.cols(), col + width)};
+            const Tile<T> part = send_to(graph, tile.sub(rows, cols), rank);
+            detail::copy_here(graph, part, arrived.sub(rows, cols), Route::all_of(part.shape()));
+        }
+    }
+    return arrived;
+}
+
+/// Sends a parcel that `pack` made for this route, and spreads it into its target.
+template <class T>
+void deliver(Graph& graph, const Tile<T>& parcel, const Tile<T>& to, const Route& route) {
+    detail::copy_here(
+        graph, send_to(graph, parcel, to.rank), to,
+        {detail::unpacked(route.rows), detail::unpacked(route.cols), route.merge, route.conjugate});
+}
+
+template <class T>
+void move_entries(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Route& route) {
+    if (route.rows.empty() || route.cols.empty()) return;
+    if (from.rank == to.rank) return detail::copy_here(graph, from, to, route);
+    if (from.rank != graph.rank() && to.rank != graph.rank()) return;
+    const bool as_it_is =
+        route.rows.size() == 1 && route.cols.size() == 1 && route.shape() == from.shape();
+    deliver(graph, as_it_is ? from : pack(graph, from, route), to, route);
+}
+
+/// Passes a tile down a binary tree to `ranks`, so that nobody sends it more than twice, and the
+/// ranks that follow its owner in the list have it first. Returns this rank's copy, if it has one.
+template <class T>
+Tile<T> share(Graph& graph, Tile<T> tile, std::vector<int> ranks) {
+    if (ranks.empty()) return tile;
+    const auto owner = std::find(ranks.begin(), ranks.end(), tile.rank);
+    if (owner == ranks.end()) {
+        tile = send_to(graph, tile, ranks.front());
+    } else {
+        std::rotate(ranks.begin(), owner, ranks.end());
+    }
+    const Index me = std::find(ranks.begin(), ranks.end(), graph.rank()) - ranks.begin();
+    if (me == std::ssize(ranks)) return tile;
+    if (me > 0) {
+        tile.rank = ranks[(me - 1) / 2];
+        tile.buffer = nullptr;
+        tile = send_to(graph, tile, graph.rank());
+    }
+    for (Index child = 2 * me + 1; child <= 2 * me + 2 && child < std::ssize(ranks); ++child) {
+        send_to(graph, tile, ranks[child]);
+    }
+    return tile;
+}
+
+/// Calls `visit(tile, route)` for each tile of `a` that holds some of the given entries, with the
+/// route from that tile to an array of just those rows and columns.
+template <class T, class Visit>
+void for_each_part(const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols,
+                   Visit visit) {
+    const TiledMatrix<T> hull = a.sub(rows.hull(), cols.hull());
+    const IndexSet wanted_rows = rows.seen_through(rows.hull());
+    const IndexSet wanted_cols = cols.seen_through(cols.hull());
+    const std::vector<Strip> col_strips = hull.col_strips();
+    for (const Strip& row : hull.row_strips()) {
+        const Runs row_runs = match(row.indices, wanted_rows);
+        if (row_runs.empty()) continue;
+        for (const Strip& col : col_strips) {
+            Runs col_runs = match(col.indices, wanted_cols);
+            if (col_runs.empty()) continue;
+            visit(hull.tile(row, col), Route{row_runs, std::move(col_runs)});
+        }
+    }
+}
+
+/// The given entries as a window on one of `a`'s own tiles, if they are one. Else an empty tile.
+template <class T>
+Tile<T> window_on(const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols) {
+    Tile<T> window;
+    if (a.conjugated()) return window;
+    for_each_part(a, rows, cols, [&](const Tile<T>& tile, const Route& route) {
+        const Run row = route.rows.front();
+        const Run col = route.cols.front();
+        if (row.length == rows.size() && col.length == cols.size()) {
+            window = tile.sub({row.from, row.from + row.length}, {col.from, col.from + col.length});
+        }
+    });
+    return window;
+}
+
+/// Copies the given entries of `a`, wherever they are, into one tile of their shape.
+template <class T>
+void collect_into(Graph& graph, const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols,
+                  const Tile<T>& target) {
+    for_each_part(a, rows, cols, [&](const Tile<T>& tile, Route route) {
+        route.conjugate = a.conjugated();
+        move_entries(graph, tile, target, route);
+    });
+}
+
+/// B = A, for any two distributions.
+template <class T>
+void copy(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) {
+    const std::vector<Strip> rows = b.row_strips();
+    for (const Strip& col : b.col_strips()) {
+        for (const Strip& row : rows)
+            collect_into(graph, a, row.indices, col.indices, b.tile(row, col));
+    }
+}
+
+/// The reverse of `collect_into`.
+template <class T>
+void deposit(Graph& graph, const Tile<T>& source, const TiledMatrix<T>& a, const IndexSet& rows,
+             const IndexSet& cols, Merge merge = Merge::replace) {
+    for_each_part(a, rows, cols, [&](const Tile<T>& tile, const Route& route) {
+        move_entries(graph, source, tile, {reversed(route.rows), reversed(route.cols), merge});
+    });
+}
+
+/// The given entries of `a` as one tile to be read on each of `ranks`, with no copy where they
+/// already are one.
+template <class T>
+Tile<T> fetch(Graph& graph, const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols,
+              const std::vector<int>& ranks) {
+    if (ranks.empty()) return {};
+    Tile<T> tile = window_on(a, rows, cols);
+    if (tile.empty()) {
+        tile = graph.temporary<T>(ranks.front(), {rows.size(), cols.size()}, a.layout());
+        collect_into(graph, a, rows, cols, tile);
+    }
+    return share(graph, tile, ranks);
+}
+
+/// Lets `change` work on the given entries of `a` as one tile on `rank`.
+template <class T, class Change>
+void modify(Graph& graph, const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols,
+            int rank, Change change) {
+    if (const Tile<T> tile = window_on(a, rows, cols); tile.rank == rank) return change(tile);
+    const Tile<T> copy = graph.temporary<T>(rank, {rows.size(), cols.size()}, a.layout());
+    collect_into(graph, a, rows, cols, copy);
+    change(copy);
+    deposit(graph, copy, a, rows, cols);
+}
+
+/// The process rows, or columns, that have these strips: each once, in the strips' order.
+inline std::vector<int> processes_of(const std::vector<Strip>& strips) {
+    std::vector<int> processes;
+    std::vector<bool> seen;
+    for (const Strip& strip : strips) {
+        if (std::ssize(seen) <= strip.process) seen.resize(strip.process + 1);
+        if (!seen[strip.process]) processes.push_back(strip.process);
+        seen[strip.process] = true;
+    }
+    return processes;
+}
+
+/// The ranks that own the tiles where `row` crosses `cols`, in that order.
+template <class T>
+std::vector<int> owners_along(const TiledMatrix<T>& a, const Strip& row,
+                              const std::vector<Strip>& cols) {
+    std::vector<int> ranks = processes_of(cols);
+    for (int& rank : ranks) rank = a.owner(row.process, rank);
+    return ranks;
+}
+
+}  // namespace inlay

@@ -1,0 +1,106 @@
+#include "algorithms/common/norm.hpp"
+
+#include <map>
+#include <span>
+
+#include "algorithms/common/movement.hpp"
+
+namespace inlay {
+namespace {
+
+using codelets::VectorNorm;
+
+double join_all(VectorNorm kind, std::span<const double> norms) {
+    double all = 0;
+    for (const double norm : norms) all = codelets::join_norms(kind, all, norm);
+    return all;
+}
+
+template <class T>
+Tile<double> norms_of_rows(Graph& graph, VectorNorm kind, const Tile<T>& tile) {
+    auto norms = graph.temporary<double>(tile.rank, {tile.rows(), 1}, Layout::column_major);
+    graph.submit(codelets::RowNorms<T>{kind}, read(tile), write(norms));
+    return norms;
+}
+
+/// Calls `visit(sums, rows)` with the 1-norms of a few rows at a time. Each rank adds up its own
+/// tiles', and then one rank adds up the ranks'.
+template <class T, class Visit>
+void for_each_row_sums(Graph& graph, const TiledMatrix<T>& a, Visit visit) {
+    if (a.empty()) return;
+    const std::vector<Strip> cols = a.col_strips();
+    for (const Strip& strip : a.row_strips()) {
+        for (const Strip& row : strip.pieces()) {
+            const Route add{{{0, 0, row.indices.size()}}, {{0, 0, 1}}, Merge::add};
+            std::map<int, Tile<double>> by_rank;
+            for (const Strip& col : cols) {
+                const Tile<double> sums = norms_of_rows(graph, VectorNorm::one, a.tile(row, col));
+                if (const auto [own, first] = by_rank.try_emplace(sums.rank, sums); !first)
+                    move_entries(graph, sums, own->second, add);
+            }
+            const Tile<double> total = by_rank.extract(by_rank.begin()).mapped();
+            for (const auto& [rank, sums] : by_rank) move_entries(graph, sums, total, add);
+            if (total.is_local()) visit(total, row.indices);
+        }
+    }
+}
+
+}  // namespace
+
+std::size_t PendingNorm::expect_part() {
+    const std::scoped_lock lock(mutex_);
+    parts_.push_back(0);
+    return parts_.size() - 1;
+}
+
+void PendingNorm::set_part(std::size_t part, Block<const double> row_norms) {
+    const double norm = join_all(kind_, {row_norms.data, std::size_t(row_norms.rows)});
+    const std::scoped_lock lock(mutex_);
+    parts_[part] = norm;
+}
+
+double PendingNorm::value(const Communicator& ranks) const {
+    return join_all(kind_, ranks.from_each(join_all(kind_, parts_)));
+}
+
+template <class T>
+std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatrix<T>& a) {
+    if (kind == Norm::one) return norm(graph, Norm::infinity, a.transposed());
+    const VectorNorm of_parts = kind == Norm::frobenius ? VectorNorm::two : VectorNorm::max;
+    auto pending = std::make_shared<PendingNorm>(of_parts);
+    const auto take_in = [&](const Tile<double>& row_norms, const auto&... /*where*/) {
+        graph.on_host(read(row_norms), [pending, part = pending->expect_part()](auto values) {
+            pending->set_part(part, values);
+        });
+    };
+    if (kind == Norm::infinity) {
+        for_each_row_sums(graph, a, take_in);
+    } else {
+        a.for_each_local_piece([&](const Tile<T>& piece, const Strip&, const Strip&) {
+            take_in(norms_of_rows(graph, of_parts, piece));
+        });
+    }
+    return pending;
+}
+
+template <class T>
+std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a) {
+    const auto all = std::make_shared<std::vector<double>>(a.rows());
+    for_each_row_sums(graph, a, [&](const Tile<double>& sums, const IndexSet& rows) {
+        graph.on_host(read(sums), [all, rows](Block<const double> values) {
+            for (const Run& run : match(rows, Range{0, std::ssize(*all)}))
+                std::copy_n(values.data + run.from, run.length, all->begin() + run.to);
+        });
+    });
+    graph.wait();
+    graph.ranks().sum(*all);
+    return std::move(*all);
+}
+
+#define INSTANTIATE(T)                                                                     \
+    template std::shared_ptr<const PendingNorm> norm(Graph&, Norm, const TiledMatrix<T>&); \
+    template std::vector<double> row_sums(Graph&, const TiledMatrix<T>&);
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace inlay

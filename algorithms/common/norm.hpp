@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "codelets/entrywise/row_norms.hpp"
+#include "runtime/data/tiled_matrix.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay {
+
+/// A norm whose tasks have been submitted.
+class PendingNorm {
+public:
+    /// `kind` is how the parts' norms combine.
+    explicit PendingNorm(codelets::VectorNorm kind) : kind_(kind) {}
+
+    /// Makes a place for one more part. They combine in this order, however they arrive.
+    [[nodiscard]] std::size_t expect_part();
+    void set_part(std::size_t part, Block<const double> row_norms);
+    /// Collective, once the graph has been waited for. NaN if any entry is.
+    [[nodiscard]] double value(const Communicator& ranks) const;
+
+private:
+    codelets::VectorNorm kind_;
+    std::mutex mutex_;
+    std::vector<double> parts_;
+};
+
+template <class T>
+std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatrix<T>& a);
+
+/// Each row's 1-norm, on every rank. It waits for the graph.
+template <class T>
+std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a);
+
+}  // namespace inlay

@@ -1,0 +1,165 @@
+#include "algorithms/lu/lu.hpp"
+
+#include "algorithms/common/out_of_core.hpp"
+#include "algorithms/common/priorities.hpp"
+#include "algorithms/lu/column_update.hpp"
+#include "algorithms/lu/lu_tuning.hpp"
+
+namespace inlay {
+namespace {
+
+template <class T>
+class Elimination {
+public:
+    /// With `b`, its columns are eliminated too and L is dropped. Without, L is kept.
+    Elimination(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>* b, Precision updates,
+                std::span<Index> pivots)
+        : graph_(graph),
+          a_(a),
+          b_(b),
+          updates_(updates),
+          record_(std::make_shared<PivotRecord>(order_, pivots)) {}
+
+    std::shared_ptr<const PivotRecord> submit() {
+        if (order_ == 0 || !a_.takes_part()) return record_;
+        const PanelPriorities priorities(ceil_div(order_, width_), limit_workspace(),
+                                         graph_.has_gpus());
+        for (const Range group : memory_.groups()) {
+            apply_stored_panels(group);
+            factor_columns(group, priorities);
+        }
+        if (b_ == nullptr) swap_stored_panels();
+        return record_;
+    }
+
+private:
+    /// Right-looking LU of a group of columns, which is all of them if the matrix fits.
+    void factor_columns(Range group, const PanelPriorities& priorities) {
+        for (Index first = group.begin; first < std::min(group.end, order_); first += width_) {
+            const Index k = first / width_;
+            const Range cols{first, std::min(first + width_, order_)};
+            const TiledMatrix<T> rows = a_.below(first);
+
+            graph_.set_priority(priorities.of(k, k));
+            const Panel<T> panel =
+                factor_panel(graph_, rows.col_range(cols), math_beside(updates_), readers(first));
+            record_->take_in(graph_, panel.pivots, first, rows.rows());
+            ColumnUpdate<T> update(graph_, panel, updates_, *record_, first);
+
+            const TiledMatrix<T> right = rows.col_range({cols.end, group.end});
+            for (const Strip& col : right.local_col_strips()) {
+                graph_.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width_));
+                update.eliminate(right, col);
+            }
+
+            graph_.set_priority(priorities.of_rest(k));
+            const bool needs_lower = b_ == nullptr || group.end < a_.cols();
+            store(graph_, panel, needs_lower ? rows.rows() : cols.size());
+            if (b_ != nullptr) {
+                eliminate_in(update, b_->below(first));
+            } else if (memory_.fits()) {
+                swap_rows_in(update, rows.col_range({0, first}));
+            }
+            memory_.put_away(group, {cols, panel.pivots});
+        }
+        graph_.set_priority(std::nullopt);
+    }
+
+    static void eliminate_in(ColumnUpdate<T>& update, const TiledMatrix<T>& columns) {
+        for (const Strip& col : columns.local_col_strips()) update.eliminate(columns, col);
+    }
+    static void swap_rows_in(ColumnUpdate<T>& update, const TiledMatrix<T>& columns) {
+        for (const Strip& col : columns.local_col_strips()) update.swap_rows(columns, col);
+    }
+
+    /// The process columns that have work from this column on, in the order in which they get it.
+    [[nodiscard]] std::vector<int> readers(Index first) const {
+        std::vector<Strip> strips = a_.col_range({first, a_.cols()}).col_strips();
+        if (b_ != nullptr) std::ranges::move(b_->col_strips(), std::back_inserter(strips));
+        return processes_of(strips);
+    }
+
+    /// Returns how many panels the workspace holds.
+    double limit_workspace() {
+        const Shape held = a_.local_shape();
+        const Shape local{held.rows, memory_.fits() ? held.cols : memory_.groups().back().size()};
+        const double entries = lu_workspace_entries(a_.rows(), std::min(width_, order_), local,
+                                                    a_.row_strips().size() > 1);
+        const double half_copies = updates_ == Precision::fp16 ? entries : 0;
+        const double kept_pivots =
+            memory_.fits() ? 0 : codelets::Pivots<int>::columns * sizeof(int) * order_;
+        graph_.set_workspace_limit(std::size_t((entries + half_copies) * sizeof(T) + kept_pivots));
+        return entries / double(std::max<Index>(1, local.rows) * width_);
+    }
+
+    // The rest is for a matrix that does not fit the GPUs.
+
+    using Stored = OutOfCore<T>::Stored;
+
+    [[nodiscard]] ColumnUpdate<T> update_by(const Stored& earlier) const {
+        const Index first = earlier.cols.begin;
+        return {graph_, stored_panel(a_.below(first).col_range(earlier.cols), earlier.table),
+                updates_, *record_, first};
+    }
+
+    void apply_stored_panels(Range group) {
+        memory_.pass_stored([&](const Stored& earlier) {
+            ColumnUpdate<T> update = update_by(earlier);
+            eliminate_in(update, a_.below(earlier.cols.begin).col_range(group));
+        });
+    }
+
+    /// Later groups need each panel as it was factored, so the swaps in L wait until the end. The
+    /// last columns are still on the GPU, and go first.
+    void swap_stored_panels() {
+        const std::vector<Stored>& panels = memory_.stored();
+        for (std::size_t j = panels.size(); j-- > 0;) {
+            for (std::size_t k = j + 1; k < panels.size(); ++k) {
+                ColumnUpdate<T> update = update_by(panels[k]);
+                swap_rows_in(update, a_.below(panels[k].cols.begin).col_range(panels[j].cols));
+            }
+            memory_.evict(panels[j].cols);
+        }
+    }
+
+    Graph& graph_;
+    const TiledMatrix<T>& a_;
+    const TiledMatrix<T>* b_;
+    Precision updates_;
+    Index order_ = std::min(a_.rows(), a_.cols());
+    Index width_ = a_.store()->distribution().cols.block();
+    OutOfCore<T> memory_{graph_, a_};
+    std::shared_ptr<PivotRecord> record_;
+};
+
+}  // namespace
+
+Distribution lu_distribution(Shape shape, Index width, const ProcessGrid& grid) {
+    const auto cyclic = [&](Index extent, int processes) {
+        return deal_blocks(ceil_div(extent, width), std::vector(processes, 1.0));
+    };
+    return {Axis(shape.rows, width, Axis::all_blocks, cyclic(shape.rows, grid.rows())),
+            Axis(shape.cols, width, 1, cyclic(shape.cols, grid.cols())), grid};
+}
+
+template <class T>
+std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
+                                             Precision updates, std::span<Index> pivots) {
+    return Elimination<T>(graph, a, nullptr, updates, pivots).submit();
+}
+
+template <class T>
+std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>& a,
+                                             const TiledMatrix<T>& b) {
+    return Elimination<T>(graph, a, &b, Precision::fp32, {}).submit();
+}
+
+#define INSTANTIATE(T)                                                                   \
+    template std::shared_ptr<const PivotRecord> factor_lu(Graph&, const TiledMatrix<T>&, \
+                                                          Precision, std::span<Index>);  \
+    template std::shared_ptr<const PivotRecord> eliminate(Graph&, const TiledMatrix<T>&, \
+                                                          const TiledMatrix<T>&);
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace inlay

@@ -1,0 +1,109 @@
+#include "algorithms/lu/lu_tuning.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codelets/blas/gemm.hpp"
+#include "codelets/blas/trsm.hpp"
+#include "codelets/entrywise/copy.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/lu/solve_by_inverse.hpp"
+
+namespace inlay {
+namespace {
+
+Index nearest_multiple(double value, Index unit, Index most) {
+    return std::clamp<Index>(std::llround(value / double(unit)) * unit, unit, most);
+}
+
+}  // namespace
+
+// GEMM loses a / width, and the panels cost b width / order, so the best width goes as the root
+// of the order. The factors are from sweeps on an H100 and on two x86 hosts.
+Index best_panel_width(Index order, RowOfWorkers workers) {
+    if (workers.gpus > 0) {
+        const double columns = double(order) / workers.gpus;
+        // A small matrix is done so soon that the cost of launching its tasks counts too.
+        const double for_few_tasks = std::min(1024.0, columns / 8);
+        return nearest_multiple(
+            workers.width_factor * std::max(6 * std::sqrt(columns), for_few_tasks), 256, 2048);
+    }
+    constexpr double columns_per_core = 5;  // fewer, and the chain of panels sets the time
+    const double for_all_cores = double(order) / (columns_per_core * std::max(workers.cores, 1));
+    return nearest_multiple(std::min(4 * std::sqrt(double(order)), for_all_cores), 48, 384);
+}
+
+Index panel_width_for(Index block, Index order, RowOfWorkers workers) {
+    constexpr Index few_panels = 48;  // a small matrix is quick at any width
+    if (std::min(block, order) > widest_panel) return widest_panel;
+    if (order / block <= few_panels) return block;
+    // A GPU loses far more to a narrow GEMM than a core does.
+    const Index best = best_panel_width(order, workers);
+    const bool narrow_enough_to_group = block * (workers.gpus > 0 ? 2 : 3) <= best;
+    return narrow_enough_to_group ? best / block * block : block;
+}
+
+Index best_mixed_width(Index order, RowOfWorkers workers) {
+    if (workers.gpus == 0) return best_panel_width(order, workers);
+    return nearest_multiple(workers.width_factor * 11.5 * std::sqrt(double(order) / workers.gpus),
+                            256, 3072);
+}
+
+Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes) {
+    const auto fitting = Index(gpu_bytes / least_columns_on_gpu / std::max(1.0, column_bytes));
+    const Index unit = fitting >= 512 ? 128 : 32;
+    return std::min(width, std::max(unit, fitting / unit * unit));
+}
+
+// The devices share the work until the chain of panels that is left takes longer than that.
+double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
+                             bool gpus) {
+    const auto seconds = [&]<class Codelet>(const Codelet& codelet, auto... shapes) {
+        return model.seconds(Codelet::name, codelet.cost(shapes...));
+    };
+    // From traces on an H100: a panel holds this much of a busy GPU, and is slowed this much by it.
+    const double panel_share = gpus ? 0.4 : 1;
+    const double chain_delay = gpus ? 1.25 : 1;
+    const double hidden = gpus ? model.rates().task_latency : 0;
+    constexpr Index most_samples = 256;
+    const Index stride = ceil_div(ceil_div(order, width), most_samples);
+    double end = 0;
+    double shared = 0;
+    double back_substitution = 0;
+    for (Index rows = order; rows > 0; rows -= stride * width) {
+        const Index cols = std::min(width, rows);
+        const Shape tall{rows, cols};
+        const Shape square{cols, cols};
+        const Shape below{rows - cols, cols};
+        const double panel = seconds(codelets::Copy<double>::all_of(tall), tall, tall) +
+                             seconds(codelets::FactorPanel<double>{}, tall, square) +
+                             seconds(codelets::InvertUnitLower<double>{}, square, square);
+        const double update =
+            seconds(codelets::SwapAndSolve<double>{}, square, square, square, tall) +
+            seconds(codelets::Gemm<double>{}, below, square, below);
+        shared += double(stride) *
+                  (panel_share * panel +
+                   std::max(0.0, update - 2 * hidden) * double(below.rows) / double(cols)) /
+                  devices;
+        end = std::max(shared, end + double(stride) * chain_delay * (panel + update));
+        back_substitution +=
+            double(stride) *
+            (seconds(codelets::Trsm<double>{}, square, Shape{cols, 1}) + 2 * hidden +
+             sizeof(double) * tall.entries() / model.rates().bandwidth / devices);
+    }
+    return end + back_substitution;
+}
+
+double lu_workspace_entries(Index rows, Index width, Shape local, bool exchanges_rows) {
+    // Three steps let a panel be factored while the two before it are still being applied.
+    constexpr double steps = 3;
+    double lines = steps * double(local.rows + width);
+    // A step's rows of U and its exchanged rows; one whole panel, and its parts in transit.
+    if (exchanges_rows) lines += 3 * double(local.cols) + 2 * double(rows);
+    // Deeper look-ahead keeps many cores busy near the end, and is cheap up to this share.
+    constexpr double share_of_matrix = 0.06;
+    constexpr double least_entries = 1 << 17;
+    return std::max(lines * double(width), share_of_matrix * local.entries()) + least_entries;
+}
+
+}  // namespace inlay

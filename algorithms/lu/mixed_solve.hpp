@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/data/tiled_matrix.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay {
+
+struct Refinement {
+    static constexpr int most_iterations = 50;  ///< HPL-MxP's limit.
+    int iterations = 0;                         ///< Of the right-hand side that took most.
+    bool converged = true;
+};
+
+/// B = inverse(A) B, by GMRES in FP64 on a pivoted LU in FP32, whose tiles are `panels`. It stops
+/// when each row's residual is within max(8, sqrt N) eps of that row's 1-norm times the largest
+/// unknown. B changes only if that is reached. It waits for the graph, and is collective.
+Refinement solve_mixed(Graph& graph, const TiledMatrix<double>& a, const TiledMatrix<double>& b,
+                       const Distribution& panels, Precision updates);
+
+}  // namespace inlay

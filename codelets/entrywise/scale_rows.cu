@@ -1,0 +1,47 @@
+#include "codelets/entrywise/scale_rows.hpp"
+#include "codelets/vendor/kernel.cuh"
+
+namespace inlay::codelets {
+namespace {
+
+using namespace kernel;
+
+constexpr int side = warp_size;
+constexpr int threads = 128;
+
+/// A block moves one square through shared memory, so both sides' accesses are contiguous.
+template <class From>
+__global__ void scale_squares(Block<const double> scales, Block<const From> from, Block<float> to) {
+    __shared__ float square[side][side + 1];
+    const auto across = unsigned(ceil_div(to.cols, side));
+    const Index first_row = Index{blockIdx.x / across} * side;
+    const Index first_col = Index{blockIdx.x % across} * side;
+    const auto sweep = [&](bool row_major, auto apply) {
+#pragma unroll
+        for (int line = 0; line < side; line += threads / warp_size) {
+            const int row = row_major ? line + warp_id() : lane_id();
+            const int col = row_major ? lane_id() : line + warp_id();
+            if (first_row + row < to.rows && first_col + col < to.cols)
+                apply(square[row][col], first_row + row, first_col + col);
+        }
+    };
+    sweep(from.row_major, [&](float& held, Index row, Index col) {
+        held = float(scales(row, 0) * from(row, col));
+    });
+    __syncthreads();
+    sweep(to.row_major, [&](float held, Index row, Index col) { to(row, col) = held; });
+}
+
+}  // namespace
+
+template <class From>
+void ScaleRows<From>::cuda(gpu::Stream& stream, Block<const double> scales, Block<const From> from,
+                           Block<float> to) const {
+    launch(stream, scale_squares<From>,
+           {ceil_div(to.rows, side) * ceil_div(to.cols, side), threads}, scales, from, to);
+}
+
+template struct ScaleRows<float>;
+template struct ScaleRows<double>;
+
+}  // namespace inlay::codelets

@@ -1,0 +1,95 @@
+#include "codelets/blas/trsm.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/lu/panel_leaf.cuh"
+#include "codelets/vendor/cublas.hpp"
+
+namespace inlay::codelets {
+namespace {
+
+using namespace kernel;
+
+__global__ void resolve_swaps(Pivots<int> pivots) {
+    extern __shared__ int rows[];
+    for (int t = int(threadIdx.x); t < pivots.count(); t += int(blockDim.x))
+        rows[t] = pivots.row(t);
+    __syncthreads();
+    if (global_thread() < pivots.count()) pivots.resolve(int(global_thread()), rows);
+}
+
+template <class S>
+struct Plan {
+    void (*function)(panel::Leaf<S>, Posts<S>*, Pivots<int>);
+    int width;
+    int rows_per_thread;
+    std::size_t spilled_row_bytes = 0;
+};
+
+/// A thread has registers for so many entries, so leaves narrow as the panel grows.
+template <class S>
+Plan<S> plan_for(Index rows, const gpu::Stream& stream) {
+    constexpr int widest = sizeof(S) > 8 ? 16 : 32;
+    constexpr int spilled = 8;
+    const Index blocks = stream.multiprocessors();
+    const int needed = narrow(ceil_div(rows, blocks * panel::most_threads));
+    if (needed <= 1) return {panel::factor_leaf<S, widest, 1>, widest, 1};
+    if (needed <= 2) return {panel::factor_leaf<S, widest / 2, 2>, widest / 2, 2};
+    if (needed <= 4) return {panel::factor_leaf<S, widest / 4, 4>, widest / 4, 4};
+    return {panel::factor_leaf<S, spilled, 0>, spilled, needed, sizeof(panel::Row<S, spilled>)};
+}
+
+/// The warps of a block queue for its shared memory, so a cluster spreads its rows thinly. Blocks
+/// with no rows still help to swap, and one block alone may not send messages.
+Launch leaf_launch(Index needed_threads, Index cols, int cluster) {
+    const Index full_blocks = ceil_div(needed_threads, panel::most_threads);
+    if (std::max<Index>(2, full_blocks) > cluster)
+        return {full_blocks, panel::most_threads, 0, Blocks::one_grid};
+    constexpr Index fewest_threads = 128;
+    const Index threads =
+        std::max(fewest_threads, round_up(ceil_div(needed_threads, cluster), warp_size));
+    const Index swappers = ceil_div(cols, threads / warp_size * panel::swap_batch);
+    return {std::clamp<Index>(std::max(ceil_div(needed_threads, threads), swappers), 2, cluster),
+            int(threads), 0, Blocks::one_cluster};
+}
+
+}  // namespace
+
+template <class T>
+void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const {
+    using S = Native<T>;
+    const Pivots<int> pivots{table};
+    const Plan<S> plan = plan_for<S>(panel.rows, stream);
+    const Index rows_per_block = Index{plan.rows_per_thread} * panel::most_threads;
+    const int cluster = std::min(Shortlist<S>::capacity,
+                                 largest_cluster(stream, plan.function, panel::most_threads));
+    const Index most_blocks = std::max<Index>(cluster, ceil_div(panel.rows, rows_per_block));
+    auto* posts = static_cast<Posts<S>*>(
+        stream.scratch(most_blocks * (sizeof(Posts<S>) + rows_per_block * plan.spilled_row_bytes)));
+    zero(stream, posts, most_blocks * sizeof(Posts<S>));
+    zero(stream, &pivots.first_zero(), sizeof(int));
+    factor_by_halves(
+        panel, 0, panel.cols, plan.width,
+        [&](Index first, Index width) {
+            const Launch how = leaf_launch(ceil_div(panel.rows - first, plan.rows_per_thread),
+                                           panel.cols, cluster);
+            launch(stream, plan.function, how,
+                   {on_device(panel), int(first), int(width), plan.rows_per_thread,
+                    posts + most_blocks},
+                   how.together == Blocks::one_grid ? posts : nullptr, pivots);
+        },
+        [&](Block<const T> lower, Block<T> upper) {
+            // A single column would have the solver take the scratch memory that holds the posts.
+            const Trsm<T> trsm{Triangle::lower, Diagonal::unit};
+            upper.cols > 1 ? trsm.cuda(stream, lower, upper)
+                           : trsm.cuda_if(stream, nullptr, lower, upper, upper);
+        },
+        [&](Block<const T> a, Block<const T> b, Block<T> c) {
+            cublas::gemm(stream, T(-1), a, b, T(1), c, math);
+        });
+    constexpr int threads = 128;
+    launch(stream, resolve_swaps,
+           {ceil_div(panel.cols, threads), threads, panel.cols * sizeof(int)}, pivots);
+}
+
+INLAY_INSTANTIATE(FactorPanel);
+
+}  // namespace inlay::codelets

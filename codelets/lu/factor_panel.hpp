@@ -1,0 +1,48 @@
+#pragma once
+
+#include "codelets/base/codelet.hpp"
+#include "codelets/lu/pivots.hpp"
+
+namespace inlay::codelets {
+
+/// LU with partial pivoting of a column-major panel that is at least as tall as it is wide.
+/// Zero and subnormal pivots are treated as LAPACK's getf2 does.
+template <class T>
+struct FactorPanel {
+    static constexpr const char* name = "factor_panel";
+    Math math = Math::exact;
+
+    [[nodiscard]] Cost cost(Shape panel, Shape /*pivots*/) const {
+        const auto width = double(panel.cols);
+        return cost_of<T>(width * width * (double(panel.rows) - width / 3), 6 * panel.entries(),
+                          0.7, width);
+    }
+    void cpu(Block<T> panel, Block<int> table) const;
+    void cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const;
+};
+
+/// The recursion of both bodies, on `width` columns from `first`. `factor_leaf(first, width)`
+/// factors narrow columns and swaps their rows across the whole panel.
+template <class T, class Leaf, class Solve, class Subtract>
+void factor_by_halves(Block<T> panel, Index first, Index width, Index leaf, const Leaf& factor_leaf,
+                      const Solve& solve, const Subtract& subtract_product) {
+    if (width <= leaf) return factor_leaf(first, width);
+    const Index left = round_up(width / 2, leaf);
+    const Index right = width - left;
+    const Index middle = first + left;
+    factor_by_halves(panel, first, left, leaf, factor_leaf, solve, subtract_product);
+    const Block<T> upper = panel.sub(first, middle, left, right);
+    solve(panel.sub(first, first, left, left), upper);
+    subtract_product(panel.sub(middle, first, panel.rows - middle, left), upper,
+                     panel.sub(middle, middle, panel.rows - middle, right));
+    factor_by_halves(panel, middle, right, leaf, factor_leaf, solve, subtract_product);
+}
+
+template <class T>
+void calibrate_factor_panel(const Workbench<T>& on, const auto& time) {
+    if constexpr (Scalar<T>) {
+        time(FactorPanel<T>{}, readwrite(on.panel), write(on.pivots));
+    }
+}
+
+}  // namespace inlay::codelets

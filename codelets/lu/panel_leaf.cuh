@@ -1,0 +1,212 @@
+#pragma once
+// The kernel that factors a few columns of a panel, at one election for each.
+
+#include "codelets/lu/pivot_election.cuh"
+#include "codelets/lu/pivots.hpp"
+
+namespace inlay::kernel::panel {
+
+constexpr int most_threads = 512;
+constexpr int most_warps = most_threads / warp_size;
+constexpr int swap_batch = 6;  // columns that a warp has in flight, to hide the latency
+
+/// `width` columns of the panel, from the diagonal down.
+template <class S>
+struct Leaf {
+    Block<S> panel;
+    int first;
+    int width;
+    int rows_per_thread;
+    void* spilled;  ///< Global memory for the rows that registers cannot hold.
+};
+
+/// Rows stay where they are while the leaf is factored; only their positions change. Finished
+/// entries go back to the panel and the rest shift left, so that every index is a constant.
+template <class S, int Width>
+struct Row {
+    S entries[Width];
+    S multiplier;  ///< For the last pivot row, which only `entries[0]` has taken in yet.
+    int position;
+};
+
+/// A thread's rows: `Count` of them in registers, or with a count of 0 any number in memory.
+template <class S, int Width, int Count>
+class Rows {
+public:
+    __device__ explicit Rows(const Leaf<S>& leaf) : leaf_(leaf) {}
+
+    /// Calls `visit(row, the panel's row where its entries are)`.
+    template <class Visit>
+    __device__ __forceinline__ void for_each(Visit visit) {
+        const int count = Count > 0 ? Count : leaf_.rows_per_thread;
+#pragma unroll
+        for (int i = 0; i < count; ++i) {
+            const Index row = (Index(blockIdx.x) * count + i) * blockDim.x + threadIdx.x;
+            if constexpr (Count > 0) {
+                visit(held_[i], leaf_.first + row);
+            } else {
+                visit(static_cast<Row<S, Width>*>(leaf_.spilled)[row], leaf_.first + row);
+            }
+        }
+    }
+
+private:
+    const Leaf<S>& leaf_;
+    Row<S, Width> held_[std::max(Count, 1)];
+};
+
+template <class S>
+__device__ void record_pivots(const Leaf<S>& leaf, const int* pivot_rows, bool zero,
+                              codelets::Pivots<int> pivots) {
+    if (lane_id() < leaf.width) pivots.row(leaf.first + lane_id()) = pivot_rows[lane_id()];
+    const unsigned zeros = __ballot_sync(all_lanes, zero);
+    if (lane_id() == 0 && zeros != 0 && pivots.first_zero() == 0)
+        pivots.first_zero() = leaf.first + __ffs(int(zeros));
+}
+
+/// Swaps rows across the whole panel, a warp to a column and a lane to a pivot. `source` and
+/// `filler` are as in Pivots.
+template <class S>
+__device__ void swap_pivot_rows(const Leaf<S>& leaf, int source, int filler) {
+    const bool active = lane_id() < leaf.width;
+    const int top = leaf.first + lane_id();
+    const bool displaces = active && source >= leaf.first + leaf.width;
+    const int cols = int(leaf.panel.cols);
+    const auto column = [&](int col) { return leaf.panel.data + col * leaf.panel.ld; };
+    for (int start = (int(blockIdx.x) * warp_count() + warp_id()) * swap_batch; start < cols;
+         start += int(gridDim.x) * warp_count() * swap_batch) {
+        S rising[swap_batch];
+        S sinking[swap_batch];
+#pragma unroll
+        for (int i = 0; i < swap_batch; ++i) {
+            if (start + i < cols && active) rising[i] = column(start + i)[source];
+            if (start + i < cols && displaces) sinking[i] = column(start + i)[filler];
+        }
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < swap_batch; ++i) {
+            if (start + i < cols && active) column(start + i)[top] = rising[i];
+            if (start + i < cols && displaces) column(start + i)[source] = sinking[i];
+        }
+    }
+}
+
+template <class S>
+__device__ S divided(S value, S pivot, S reciprocal) {
+    if (has_reciprocal(abs1(pivot))) return value * reciprocal;
+    return abs1(pivot) != 0 ? divided_slowly(value, pivot) : value;
+}
+
+/// Only the next column is updated before it is elected. The rest of the update runs while the
+/// posts travel, so the poster brings its own row up to date first.
+template <class S, int Width, int Count>
+__global__ void __launch_bounds__(most_threads, 1)
+    factor_leaf(const __grid_constant__ Leaf<S> leaf, Posts<S>* global_posts,
+                codelets::Pivots<int> pivots) {
+    static_assert(most_warps == Shortlist<S>::capacity);
+    __shared__ Inbox<S> inbox;
+    __shared__ Candidate warp_bests[2][most_warps];  // a warp may be a column ahead of another
+    alignas(16) __shared__ S stale[Width + 1];       // the poster's row, then its multiplier
+    __shared__ int pivot_rows[Width];
+    const auto entry_at = [&](Index origin, int col) -> S& {
+        return leaf.panel.data[(leaf.first + col) * leaf.panel.ld + origin];
+    };
+    const int lane = lane_id();
+    constexpr int retired = -1;
+    constexpr int group = 8;  // finished entries are left out in such groups, to save on branches
+
+    Rows<S, Width, Count> rows(leaf);
+    Candidate best = Candidate::none();
+    rows.for_each([&](auto& row, Index origin) {
+        const bool exists = origin < leaf.panel.rows;
+#pragma unroll
+        for (int col = 0; col < Width; ++col) {
+            row.entries[col] = exists && col < leaf.width ? entry_at(origin, col) : S(0);
+        }
+        row.position = exists ? int(origin) : retired;
+        if (exists) best.challenge(Candidate::of(row.entries[0], row.position));
+    });
+
+    Mailbox<S> mailbox(global_posts, inbox);
+
+    const S* pivot_row = nullptr;
+    bool zero_pivot = false;  // the first warp keeps a column's in each lane
+    for (int j = 0; j < leaf.width; ++j) {
+        const int diagonal = leaf.first + j;
+        const int own_lane = lane_with_best(best);
+        Candidate* const warp_best = warp_bests[j % 2];
+        if (lane == own_lane) warp_best[warp_id()] = best;
+        __syncthreads();
+
+        if (warp_id() == best_of(warp_best, warp_count())) {
+            S& multiplier = stale[Width];
+            rows.for_each([&](auto& row, Index /*origin*/) {
+                if (lane != own_lane || row.position != best.position) return;
+#pragma unroll
+                for (int col = 0; col < Width; ++col) {
+                    if (col % group == 0 && j + col > Width) break;
+                    stale[col] = row.entries[col];
+                }
+                multiplier = row.multiplier;
+            });
+            __syncwarp();
+            S entry = lane < Width ? stale[lane] : S(0);
+            if (j > 0 && lane > 0 && lane + 1 < Width) {
+                entry = minus_product(stale[lane + 1], multiplier, pivot_row[lane + 1]);
+            }
+            mailbox.post(j, diagonal, warp_best[warp_id()], entry);
+        }
+
+        rows.for_each([&](auto& row, Index /*origin*/) {
+            if (j == 0) return;
+#pragma unroll
+            for (int col = 1; col + 1 < Width; ++col) {
+                if ((col + 1) % group == 0 && j + col >= Width) break;
+                row.entries[col] =
+                    minus_product(row.entries[col + 1], row.multiplier, pivot_row[col + 1]);
+            }
+        });
+
+        Candidate winner = Candidate::none();
+        pivot_row = mailbox.elect(j, diagonal, winner);
+
+        const S reciprocal = S(1) / pivot_row[0];
+
+        best = Candidate::none();
+        int pivot_origin = retired;
+        rows.for_each([&](auto& row, Index origin) {
+            if (row.position == winner.position) {
+                pivot_origin = int(origin);
+                row.position = retired;
+            }
+            if (row.position == diagonal) row.position = winner.position;
+            if (row.position == retired) return;
+            entry_at(origin, j) = row.multiplier =
+                divided(row.entries[0], pivot_row[0], reciprocal);
+            row.entries[0] = minus_product(row.entries[1], row.multiplier, pivot_row[1]);
+            best.challenge(Candidate::of(row.entries[0], row.position));
+        });
+        if (__any_sync(all_lanes, pivot_origin != retired)) {
+            pivot_origin = __reduce_max_sync(all_lanes, pivot_origin);
+            if (j + lane < leaf.width) entry_at(pivot_origin, j + lane) = pivot_row[lane];
+        }
+        if (warp_id() == 0 && lane == j) {
+            pivot_rows[j] = winner.position;
+            zero_pivot = winner.magnitude == 0;
+        }
+    }
+    __shared__ int2 moves[warp_size];
+    if (warp_id() == 0) {
+        __syncwarp();
+        const int source =
+            codelets::origin_of(leaf.first + lane, pivot_rows, leaf.first, leaf.width);
+        moves[lane] =
+            make_int2(source, codelets::origin_of(source, pivot_rows, leaf.first, leaf.width));
+        if (blockIdx.x == 0) record_pivots(leaf, pivot_rows, zero_pivot, pivots);
+    }
+    mailbox.sync_blocks();
+
+    swap_pivot_rows(leaf, moves[lane].x, moves[lane].y);
+}
+
+}  // namespace inlay::kernel::panel

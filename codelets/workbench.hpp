@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+
+#include "codelets/entrywise/fill_random.hpp"
+#include "codelets/lu/pivots.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay::codelets {
+
+/// One worker's operands in a calibration, in LU's layouts. Each shape has its own, as in a real
+/// run: a core takes up to three times as long over a narrow corner of a wider tile. The codelets
+/// use them in the order of codelets/CMakeLists.txt.
+template <class T>
+struct Workbench {
+    static constexpr Index item_order = 16;
+
+    Workbench(Graph& graph, Shape tall) : height(tall.rows), width(tall.cols) {
+        const auto random = [&]<class Entry>(Tile<Entry>& made, Shape shape, Layout layout,
+                                             double bound) {
+            made = graph.temporary<Entry>(graph.rank(), shape, layout);
+            graph.submit(
+                FillRandom<Entry>{
+                    {1, false, -bound, 2 * bound}, Range{0, shape.rows}, Range{0, shape.cols}},
+                write(made));
+        };
+        random(panel, tall, Layout::column_major, 0.5);
+        random(tile, tall, Layout::row_major, 0.5);
+        random(triangle, {width, width}, Layout::column_major, 1e-4);
+        random(inverse, {width, width + 1}, Layout::column_major, 0);
+        for (Tile<T>& batch : batches)
+            random(batch, {item_order * item_order, width}, Layout::column_major, 0.5);
+        random(numbers, {height, 1}, Layout::column_major, 1);
+        floats = graph.temporary<float>(graph.rank(), tall, Layout::row_major);
+        pivots =
+            graph.temporary<int>(graph.rank(), {width, Pivots<int>::columns}, Layout::column_major);
+    }
+
+    Index height;
+    Index width;
+    Tile<T> panel;     ///< height x width, by columns. Only its factorization may write it.
+    Tile<T> tile;      ///< The same by rows, for any output.
+    Tile<T> triangle;  ///< width x width, with small entries.
+    Tile<T> inverse;
+    std::array<Tile<T>, 3> batches;  ///< An item in each column.
+    Tile<double> numbers;            ///< One for each row.
+    Tile<float> floats;
+    Tile<int> pivots;
+};
+
+}  // namespace inlay::codelets

@@ -1,0 +1,171 @@
+#include "drivers/tool/bench/bench.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "drivers/common/hpl_system.hpp"
+#include "drivers/tool/bench/hpl.hpp"
+#include "drivers/tool/bench/table.hpp"
+#include "runtime/base/error.hpp"
+
+namespace inlay::bench {
+namespace {
+
+driver::GridSize grid_for(const Options& options, const driver::Machine& machine) {
+    if (!options.grid_rows) return driver::choose_grid(machine);
+    const int ranks = int(machine.size());
+    require(ranks % *options.grid_rows == 0, "{} process rows do not divide {} ranks",
+            *options.grid_rows, ranks);
+    return {*options.grid_rows, ranks / *options.grid_rows};
+}
+
+template <class T>
+std::vector<T> or_else(const std::vector<T>& given, std::vector<T> fallback) {
+    return given.empty() ? fallback : given;
+}
+
+class Bench {
+public:
+    Bench(const Options& options, const Communicator& ranks)
+        : options_(options),
+          runtime_(detail::Session::start(options.engine, ranks)),
+          engine_(runtime_.session()->engine),
+          machine_(driver::survey(engine_)),
+          setting_{grid_for(options, machine_), Layout::row_major, {}, {}},
+          table_(driver::describe(engine_, machine_), options.json_file) {
+        if (ranks.rank() == 0)
+            std::fputs(driver::describe_hardware(engine_, machine_).c_str(), stdout);
+    }
+
+    void time_hpl() {
+        for (const Index order : or_else(options_.orders, {default_order(setting_, machine_)})) {
+            std::vector<Contender> contenders;
+            std::vector<Case> cases;
+            for (const Index block : or_else(options_.blocks, {0})) {
+                driver::Setting setting = setting_;
+                if (block > 0) setting.block = block;
+                const driver::Problem problem = driver::lay_out(order, setting, machine_);
+                contenders.push_back(hpl_solve(engine_, problem, machine_));
+                cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name()});
+            }
+            hold(cases, contenders,
+                 options_.without_peers ? std::vector<Contender>{}
+                                        : hpl_peers(engine_, machine_, order));
+        }
+    }
+
+    void time_routine(const Benchmark& benchmark) {
+        const bool mixed = std::string_view(benchmark.name) == mixed_benchmark().name;
+        Workload load{
+            .on_gpu = options_.data.empty() ? engine_.gpu_count() > 0 : options_.data == "device",
+            .batched = benchmark.columns == Benchmark::Columns::of_batch,
+            .dominant = mixed && !options_.random};
+        engine_.ranks().agree([&] {
+            require(!load.on_gpu || engine_.gpu_count() > 0, "--data device needs a GPU");
+            require(!load.batched || machine_.size() == 1, "batches are timed on one rank");
+            require(!mixed || machine_.size() == 1, "on several ranks, use inlay-hpl --mxp");
+        });
+        const char* const usual_type = !mixed ? "d" : engine_.gpu_count() > 0 ? "h" : "s";
+        for (const std::string& type : or_else<std::string>(options_.types, {usual_type})) {
+            load.type = type.front();
+            load.batched ? time_batches(benchmark, load) : time_sizes(benchmark, load);
+        }
+    }
+
+    /// True if all passed.
+    bool finish() {
+        engine_.write_traces();
+        return engine_.ranks().max(table_.all_passed() ? 0 : 1) == 0;
+    }
+
+private:
+    [[nodiscard]] std::string grid_name() const {
+        return fmt::format("{}x{}", setting_.grid.rows, setting_.grid.cols);
+    }
+
+    void time_sizes(const Benchmark& benchmark, Workload load) {
+        for (const Index order :
+             or_else(options_.orders, {default_order(setting_, machine_) / 2})) {
+            load.order = order;
+            for (const Index rhs :
+                 or_else(options_.right_hand_sides, {benchmark.default_rhs(order)})) {
+                load.rhs = rhs;
+                time_case(benchmark, load);
+            }
+        }
+    }
+
+    /// On a GPU in two ways: with a wait after each call, and with all calls queued.
+    void time_batches(const Benchmark& benchmark, Workload load) {
+        const Index entries = Index{1} << (engine_.gpu_count() > 0 ? 26 : 22);
+        for (const Index order : or_else(options_.orders, {64, 256})) {
+            load.order = order;
+            load.rhs = std::max<Index>(1, entries / order / order) * order;
+            for (const bool queued : {false, true}) {
+                load.queued = queued;
+                if (!queued || load.on_gpu) time_case(benchmark, load);
+            }
+        }
+    }
+
+    void time_case(const Benchmark& benchmark, Workload load) {
+        std::vector<Contender> contenders;
+        std::vector<Case> cases;
+        for (const Index block :
+             or_else(options_.blocks, {machine_.size() > 1 ? BlockCyclic{}.col_block : 0})) {
+            if (machine_.size() > 1)
+                load.spread = {block, block, setting_.grid.rows, setting_.grid.cols};
+            Contender own = benchmark.inlay(runtime_, load);
+            own.run = [this, block, run = own.run] {
+                runtime_.session()->tile_width = block > 0 ? std::optional(block) : std::nullopt;
+                return run();
+            };
+            contenders.push_back(own);
+            cases.push_back({load.queued ? "queued" : benchmark.name,
+                             {load.type},
+                             load.on_gpu ? "device" : "host",
+                             load.order,
+                             load.batched ? load.rhs / load.order : load.rhs,
+                             block,
+                             grid_name()});
+        }
+        hold(cases, contenders,
+             options_.without_peers ? std::vector<Contender>{} : benchmark.peers(runtime_, load));
+    }
+
+    void hold(const std::vector<Case>& cases, std::vector<Contender> contenders,
+              const std::vector<Contender>& peers) {
+        contenders.insert(contenders.end(), peers.begin(), peers.end());
+        const std::vector<Standing> standings = hold_contest(contenders, options_.rounds);
+        engine_.ranks().agree([&] {
+            for (std::size_t i = 0; runtime_.rank() == 0 && i < cases.size(); ++i) {
+                table_.add(cases[i], standings[i],
+                           {standings.begin() + std::ssize(cases), standings.end()});
+            }
+        });
+    }
+
+    const Options& options_;
+    Runtime runtime_;
+    Engine& engine_;
+    driver::Machine machine_;
+    driver::Setting setting_;
+    Table table_;
+};
+
+}  // namespace
+
+bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks) {
+    ranks.agree([&] {
+        if (ranks.rank() == 0 && !options.json_file.empty()) require_writable(options.json_file);
+    });
+    Bench bench(options, ranks);
+    if (is_hpl(benchmark.name) && options.types.empty() && options.data.empty()) {
+        bench.time_hpl();
+    } else {
+        bench.time_routine(benchmark);
+    }
+    return bench.finish();
+}
+
+}  // namespace inlay::bench

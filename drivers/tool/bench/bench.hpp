@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "drivers/common/layout.hpp"
+#include "drivers/common/process.hpp"
+#include "drivers/tool/bench/benchmark.hpp"
+
+namespace inlay::bench {
+
+struct Options {
+    std::vector<Index> orders;
+    std::vector<Index> blocks;
+    std::vector<Index> right_hand_sides;
+    std::vector<std::string> types;
+    std::string data;  ///< "host", "device", or empty for the GPU where there is one.
+    std::optional<int> grid_rows;
+    int rounds = 3;
+    bool without_peers = false;
+    bool random = false;  ///< For gesv_mixed, in place of a dominant diagonal.
+    std::string json_file;
+    EngineOptions engine;
+};
+
+/// Times a routine beside its peers. For getrf that is HPL's solve, unless a type or a place for
+/// the data is given. True if every case passed its check. Collective.
+bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks);
+
+}  // namespace inlay::bench

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "drivers/tool/bench/blacs_grid.hpp"
+#include "drivers/tool/bench/trial.hpp"
+#include "interfaces/routines/list.hpp"
+
+namespace inlay::bench {
+
+/// What `inlay bench NAME` times.
+struct Benchmark {
+    /// How many columns B has, unless --rhs says.
+    enum class Columns { as_rows, one, always_one, of_batch };
+
+    const char* name;
+    const char* help;
+    Columns columns;
+    std::function<Contender(const Runtime&, const Workload&)> inlay;
+    std::function<std::vector<Contender>(const Runtime&, const Workload&)> peers;
+
+    [[nodiscard]] Index default_rhs(Index order) const {
+        return columns == Columns::as_rows ? order : 1;
+    }
+};
+
+/// On several ranks the peer is ScaLAPACK, where the kind has `time_on_grid` and `grid_peer`.
+template <template <class> class Kind>
+Benchmark benchmark_of(const char* name, const char* help,
+                       Benchmark::Columns columns = Benchmark::Columns::as_rows) {
+    const auto peers = [](const Runtime& runtime, const Workload& load) {
+        const Trials trials = trials_of<Kind>(runtime, load);
+        if constexpr (has_scalapack && requires { Kind<double>::grid_peer; }) {
+            if (runtime.rank_count() > 1 && runtime.session()->most_gpus == 0 && load.type == 'd') {
+                return std::vector{tuned(runtime.session()->engine, Kind<double>::grid_peer,
+                                         trials.flops,
+                                         std::bind_front(Kind<double>::time_on_grid, load))};
+            }
+        }
+        return trials.peers();
+    };
+    return {name, help, columns,
+            [](const Runtime& runtime, const Workload& load) {
+                return trials_of<Kind>(runtime, load).inlay();
+            },
+            peers};
+}
+
+// Each is defined by its routine's file in routines/.
+#define INLAY_DECLARE_BENCHMARK(name, Description) Benchmark name##_benchmark();
+INLAY_FOR_EACH_ROUTINE(INLAY_DECLARE_BENCHMARK)
+#undef INLAY_DECLARE_BENCHMARK
+Benchmark batched_benchmark();
+Benchmark mixed_benchmark();
+
+/// Those of the listed routines.
+inline std::vector<Benchmark> routines_benchmarks() {
+#define INLAY_BENCHMARK(name, Description) name##_benchmark(),
+    return {INLAY_FOR_EACH_ROUTINE(INLAY_BENCHMARK)};
+#undef INLAY_BENCHMARK
+}
+
+}  // namespace inlay::bench

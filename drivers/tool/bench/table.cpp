@@ -1,0 +1,63 @@
+#include "drivers/tool/bench/table.hpp"
+
+#include <fmt/format.h>
+
+#include "drivers/common/machine.hpp"
+
+namespace inlay::bench {
+namespace {
+
+constexpr const char* own_columns = "{:<8}{:<5}{:<7}{:>7}{:>6}{:>6}{:>7}{:>10} {:<7}{:>6}{:>10}";
+constexpr const char* peer_columns = "  {:<34}{:>10}{:>7}\n";
+
+nlohmann::json describe(const Standing& standing) {
+    return {{"name", standing.name}, {"gflops", standing.median_rate()}, {"runs", standing.rates}};
+}
+
+}  // namespace
+
+Table::Table(nlohmann::json machine, std::string json_file)
+    : json_(std::move(machine)), json_file_(std::move(json_file)) {
+    json_.update({{"format", json_format}, {"rows", nlohmann::json::array()}});
+}
+
+void Table::add(const Case& measured, const Standing& own, const std::vector<Standing>& peers) {
+    if (json_["rows"].empty()) {
+        fmt::print(own_columns, "routine", "type", "data", "N", "RHS", "NB", "grid", "error",
+                   "check", "work", "Gflop/s");
+        fmt::print(peer_columns, "peer", "Gflop/s", "ratio");
+    }
+    const bool passed = own.error < error_threshold;
+    all_passed_ = all_passed_ && passed;
+    const auto rate = [](const Standing& of) { return fmt::format("{:.1f}", of.median_rate()); };
+    const std::string start =
+        fmt::format(own_columns, measured.routine, measured.type, measured.data, measured.order,
+                    measured.rhs, measured.block == 0 ? "auto" : std::to_string(measured.block),
+                    measured.grid, fmt::format("{:.2e}", own.error), passed ? "passed" : "FAILED",
+                    fmt::format("{:.3f}", own.workspace), rate(own));
+    nlohmann::json row = describe(own);
+    row.update({{"routine", measured.routine},
+                {"type", measured.type},
+                {"n", measured.order},
+                {"nb", measured.block},
+                {"grid", measured.grid},
+                {"error", own.error},
+                {"passed", passed},
+                {"workspace", own.workspace},
+                {"data", measured.data},
+                {"rhs", measured.rhs},
+                {"peers", nlohmann::json::array()}});
+    if (peers.empty()) fmt::print("{}\n", start);
+    for (const Standing& peer : peers) {
+        const double ratio = own.median_rate() / peer.median_rate();
+        fmt::print("{}{}", start,
+                   fmt::format(peer_columns, peer.name, rate(peer), fmt::format("{:.3f}", ratio)));
+        row["peers"].push_back(describe(peer));
+        row["peers"].back()["ratio"] = ratio;
+    }
+    std::fflush(stdout);
+    json_["rows"].push_back(row);
+    if (!json_file_.empty()) driver::write_json(json_file_, json_);
+}
+
+}  // namespace inlay::bench

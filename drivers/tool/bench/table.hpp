@@ -1,0 +1,40 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "drivers/tool/bench/contest.hpp"
+
+namespace inlay::bench {
+
+/// What a row of the table measures.
+struct Case {
+    std::string routine;
+    std::string type;
+    std::string data;  ///< Where the operands are.
+    Index order = 0;
+    Index rhs = 0;
+    Index block = 0;  ///< 0 where the routine chose.
+    std::string grid;
+};
+
+/// A benchmark's results: printed as they come, and kept for the JSON file. On rank 0.
+class Table {
+public:
+    static constexpr int json_format = 1;
+    static constexpr double error_threshold = 16;
+
+    Table(nlohmann::json machine, std::string json_file);
+
+    /// One line for each peer.
+    void add(const Case& measured, const Standing& own, const std::vector<Standing>& peers);
+    [[nodiscard]] bool all_passed() const { return all_passed_; }
+
+private:
+    nlohmann::json json_;
+    std::string json_file_;
+    bool all_passed_ = true;
+};
+
+}  // namespace inlay::bench

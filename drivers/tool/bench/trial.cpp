@@ -1,0 +1,93 @@
+#include "drivers/tool/bench/trial.hpp"
+
+#include "runtime/base/clock.hpp"
+#include "runtime/machine/host_blas.hpp"
+
+namespace inlay::bench {
+namespace {
+
+/// What the pools held beyond the GPU's copies of host operands, over the operands' size.
+double take_workspace(const Engine& engine, const Workload& load, double operands) {
+    double on_gpus = load.on_gpu ? 0 : -operands;
+    for (int gpu = 0; gpu < engine.gpu_count(); ++gpu)
+        on_gpus += double(engine.pool(gpu).take_peak_used());
+    return (std::max(0.0, on_gpus) + double(engine.pool(no_gpu).take_peak_used())) /
+           std::max(1.0, operands);
+}
+
+Sample measure(const Trials& trials, const Workload& load) {
+    Engine& engine = trials.runtime.session()->engine;
+    const std::unique_ptr<Trial> trial = trials.generate(load);
+    trial->warm_up();
+    take_workspace(engine, load, trial->bytes());
+    auto traced = engine.trace_this();
+    Sample sample;
+    std::vector<Future<>> queue;
+    for (int call = 0; call < trials.calls; ++call) {
+        if (call > 0) trial->restore();
+        engine.ranks().barrier();
+        const double start = now();
+        if (auto pending = trial->start(call)) queue.push_back(std::move(*pending));
+        if (!load.queued || call + 1 == trials.calls) {
+            for (Future<>& pending : std::exchange(queue, {})) pending.get();
+        }
+        sample.seconds += engine.ranks().max(now() - start);
+    }
+    traced.reset();
+    sample.workspace = engine.ranks().max(take_workspace(engine, load, trial->bytes()));
+    sample.error = trial->error();
+    return sample;
+}
+
+}  // namespace
+
+void Trial::warm_up() {
+    if (!load_.on_gpu) return;
+    if (auto pending = start(0)) pending->get();
+    restore();
+}
+
+double seconds_of(const std::function<void()>& work) {
+    const double start = now();
+    work();
+    return now() - start;
+}
+
+Contender warmed_up(std::string name, const Runtime& runtime, const Workload& load, double flops,
+                    const std::function<Sample(const Workload&)>& run, Index order_on_gpu) {
+    Workload small = load;
+    if (!load.batched) {
+        small.order = std::min(load.order, runtime.gpu_count() == 0 ? 512 : order_on_gpu);
+        small.rhs = std::min(load.rhs, small.order);
+    }
+    return {std::move(name), flops, [=] {
+                run(small);
+                return run(load);
+            }};
+}
+
+Contender Trials::inlay() const {
+    return contender("Inlay", std::bind_front(measure, *this));
+}
+
+std::vector<Contender> Trials::peers() const {
+    if (runtime.rank_count() > 1) return {};
+#ifdef INLAY_WITH_CUDA
+    if (runtime.gpu_count() > 0) {
+        return {contender(fmt::format("{}, data resident", gpu_library), [*this](Workload sized) {
+            Card card(runtime.session()->engine);
+            sized.on_gpu = true;
+            return Sample{generate(sized)->time_on_gpu(card, calls)};
+        })};
+    }
+#endif
+    if (load.type == 'h' || load.type == 'b') return {};
+    return {contender(fmt::format("BLAS and LAPACK, {} threads", runtime.cpu_count()),
+                      [*this](const Workload& sized) {
+                          const std::unique_ptr<Trial> trial = generate(sized);
+                          host_blas::set_threads(runtime.cpu_count());
+                          return Sample{trial->time_on_host()};
+                      })};
+}
+
+}  // namespace inlay::bench

@@ -1,0 +1,63 @@
+#include "interfaces/routines/gemm.hpp"
+#include "interfaces/c/boundary.hpp"
+
+namespace inlay::c_api {
+namespace {
+
+template <class Start>
+inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices matrices,
+                          inlay_future** future, Start start) {
+    return call(matrices, future, [&] {
+        return with_entry(in, [&]<class In>(In entry) {
+            const bool same = option(out, INLAY_BFLOAT16, "inlay_type") == in;
+            return waiting_for(same ? start(entry, entry) : start(entry, Compute<In>{}));
+        });
+    });
+}
+
+Math math_of(const inlay_math& math) {
+    return option(math, Math::tf32, "inlay_math");
+}
+
+template <class T>
+Batch<Matrix<T>> batch_of(const inlay_batch& items) {
+    require(items.count >= 0, "a batch cannot have {} items", items.count);
+    auto all = batch(matrix<T>(items.first), items.count, items.stride);
+    if (items.pointers != nullptr)
+        all.pointers.assign(items.pointers, items.pointers + items.count);
+    return all;
+}
+
+}  // namespace
+
+extern "C" {
+
+inlay_status inlay_gemm(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
+                        inlay_scalar beta, inlay_matrix c, inlay_math math, inlay_future** future) {
+    return with_product(a.type, c.type, {a, b, c}, future, [&]<class In, class Out>(In, Out) {
+        const routines::Gemm<In, Out> gemm{scalar<Out>(alpha), scalar<Out>(beta), math_of(math)};
+        return c_api::start(runtime, gemm, {a, b, c});
+    });
+}
+
+inlay_status inlay_gemm_broadcast(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a,
+                                  inlay_matrix b, inlay_scalar beta, inlay_matrix c, inlay_matrix y,
+                                  inlay_math math, inlay_future** future) {
+    return with_product(a.type, y.type, {a, b, c, y}, future, [&]<class In, class Out>(In, Out) {
+        return async::gemm(runtime_of(runtime), scalar<Out>(alpha), matrix<In>(a), matrix<In>(b),
+                           scalar<Out>(beta), matrix<Out>(c), matrix<Out>(y), math_of(math));
+    });
+}
+
+inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inlay_batch a,
+                                inlay_batch b, inlay_scalar beta, inlay_batch c, inlay_math math,
+                                inlay_future** future) {
+    return with_product(a.first.type, c.first.type, {}, future, [&]<class In, class Out>(In, Out) {
+        return async::gemm(runtime_of(runtime), scalar<Out>(alpha), batch_of<In>(a),
+                           batch_of<In>(b), scalar<Out>(beta), batch_of<Out>(c), math_of(math));
+    });
+}
+
+}  // extern "C"
+
+}  // namespace inlay::c_api

@@ -1,0 +1,115 @@
+#include "interfaces/call/agreement.hpp"
+
+#include <fmt/ranges.h>
+
+#include <array>
+#include <sstream>
+
+#include "runtime/base/error.hpp"
+
+namespace inlay::detail {
+namespace {
+
+template <class Option, std::size_t Count>
+std::string name_among(const char* const (&names)[Count], Option option) {
+    return std::size_t(option) < Count ? names[std::size_t(option)] : std::to_string(int(option));
+}
+
+std::int64_t digest(std::string_view bytes) {
+    return std::int64_t(std::hash<std::string_view>{}(bytes));
+}
+
+}  // namespace
+
+std::int64_t Agreement::settle(const Communicator& ranks, const std::optional<Error>& refusal,
+                               std::int64_t note) const {
+    std::string mine = routine_ + std::string(1, '\0');
+    for (const auto& [name, value] : terms_) mine += value + '\0';
+    // The largest digest is the smallest, whose complement is the largest, only if all are equal.
+    std::array<std::int64_t, 4> largest{refusal ? 1 : 0, digest(mine), ~digest(mine), note};
+    try {
+        ranks.max(largest);
+    } catch (const Error& error) {  // MPI has been finalized
+        throw SharedError(error.fault(), fmt::format("{}: {}", routine_, error.what()));
+    }
+    if (largest[0] == 0 && largest[1] == ~largest[2]) return largest[3];
+
+    std::istringstream first(ranks.broadcast(mine));
+    std::string routine;
+    std::getline(first, routine, '\0');
+    try {
+        ranks.agree([&] {
+            if (refusal) throw Error(*refusal);
+            if (largest[0] != 0) return;
+            require(routine == routine_, "the ranks disagree on the routine: this one calls {}",
+                    routine_);
+            for (std::string theirs; const auto& [name, value] : terms_) {
+                std::getline(first, theirs, '\0');
+                require(value == theirs,
+                        "the ranks disagree on {}: this one has {}, and rank 0 has {}", name, value,
+                        theirs);
+            }
+            require(first.peek() == EOF, "the ranks disagree on the number of arguments");
+        });
+    } catch (const Error& error) {
+        throw SharedError(error.fault(), (routine.empty() ? "" : routine + ": ") + error.what());
+    }
+    return largest[3];
+}
+
+std::string text_of(Side side) {
+    return name_among({"left", "right"}, side);
+}
+std::string text_of(Op op) {
+    return name_among({"none", "transpose", "adjoint"}, op);
+}
+std::string text_of(Triangle triangle) {
+    return name_among({"lower", "upper"}, triangle);
+}
+std::string text_of(Diagonal diagonal) {
+    return name_among({"non-unit", "unit"}, diagonal);
+}
+std::string text_of(Norm kind) {
+    return name_among({"max", "one", "infinity", "Frobenius"}, kind);
+}
+std::string text_of(Math math) {
+    return name_among({"exact", "TF32"}, math);
+}
+std::string text_of(Precision precision) {
+    return name_among({"FP32", "TF32", "FP16"}, precision);
+}
+std::string text_of(Range range) {
+    return fmt::format("[{}, {})", range.begin, range.end);
+}
+std::string text_of(const Random& random) {
+    return fmt::format("{} with seed {}, offset {} and scale {}",
+                       name_among({"uniform", "normal"}, random.kind), random.seed,
+                       text_of(random.offset), text_of(random.scale));
+}
+std::string text_of(const BlockCyclic& spread) {
+    return fmt::format("blocks of {} x {} on a {} x {} grid by {} from ({}, {})", spread.row_block,
+                       spread.col_block, spread.grid_rows, spread.grid_cols,
+                       name_among({"columns", "rows"}, spread.rank_order), spread.first_row,
+                       spread.first_col);
+}
+std::string text_of(bool flag) {
+    return flag ? "yes" : "no";
+}
+std::string text_of(Index number) {
+    return std::to_string(number);
+}
+std::string text_of(double number) {
+    return fmt::format("{}", number == 0 ? 0 : number);  // -0 is 0
+}
+std::string text_of(std::complex<double> number) {
+    return fmt::format("({}, {})", text_of(number.real()), text_of(number.imag()));
+}
+std::string text_of(std::span<const Index> numbers) {
+    constexpr std::size_t longest_shown = 8;
+    if (numbers.size() <= longest_shown) return fmt::format("[{}]", fmt::join(numbers, ", "));
+    return fmt::format("{} with the digest {:x}", numbers.size(),
+                       std::uint64_t(digest(
+                           {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()})));
+}
+
+}  // namespace inlay::detail

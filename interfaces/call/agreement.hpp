@@ -1,0 +1,55 @@
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "inlay/routines.hpp"
+#include "runtime/machine/communicator.hpp"
+
+namespace inlay::detail {
+
+/// What one rank has to say of a collective call, before anything is written.
+class Agreement {
+public:
+    /// An empty name is for a rank that only has an error to report.
+    explicit Agreement(const char* routine) : routine_(routine) {}
+
+    /// A value that must be the same on all ranks.
+    void add(std::string name, std::string value) {
+        terms_.emplace_back(std::move(name), std::move(value));
+    }
+
+    /// Throws the same error on all ranks if one has a `refusal`, or if they differ. Otherwise it
+    /// takes one reduction, which also finds the largest `note`.
+    std::int64_t settle(const Communicator& ranks, const std::optional<Error>& refusal,
+                        std::int64_t note = 0) const;
+
+private:
+    using Terms = std::vector<std::pair<std::string, std::string>>;
+
+    const char* routine_;
+    Terms terms_;
+};
+
+// Values as a message gives them. Unequal values have unequal texts.
+std::string text_of(Side side);
+std::string text_of(Op op);
+std::string text_of(Triangle triangle);
+std::string text_of(Diagonal diagonal);
+std::string text_of(Norm kind);
+std::string text_of(Math math);
+std::string text_of(Precision precision);
+std::string text_of(Range range);
+std::string text_of(const Random& random);
+std::string text_of(const BlockCyclic& spread);
+std::string text_of(bool flag);
+std::string text_of(Index number);
+std::string text_of(double number);
+std::string text_of(std::complex<double> number);
+/// A long list has its length and a digest.
+std::string text_of(std::span<const Index> numbers);
+
+}  // namespace inlay::detail

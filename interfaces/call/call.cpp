@@ -1,0 +1,208 @@
+// A call from the ranks' agreement to its end. interfaces/memory/registry.hpp states the order of
+// calls.
+
+#include "interfaces/call/call.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "inlay/factorization.hpp"
+#include "interfaces/memory/pinning.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/machine/host_process.hpp"
+
+namespace inlay::detail {
+
+void Call::take_turn() {
+    if (order_) return;
+    agree();
+    order_.lock();
+    if (graph_.device_cache() == nullptr) return;
+    // Tiles that come and go many times are worth pinning where they are.
+    std::vector<AddressRange> pageable;
+    for (const Argument& argument : arguments_) {
+        if (argument.pageable) pageable.push_back(argument.addresses());
+    }
+    to_pin_ = pages_of(pageable);
+    for (const AddressRange& pages : to_pin_) uses_by_address(pages);
+}
+
+Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
+    take_turn();
+    const Tiling tiling = with_few_tiles(argument, wanted);
+    // The claim on pinned pages retires all that is registered on them.
+    std::vector<Registry::Entry> known;
+    if (to_pin_.empty()) known = session_->registry.at(argument.addresses());
+    for (const Use& use : uses_) {
+        if (use.mode == Mode::read && argument.mode == Mode::read)
+            known.push_back(use.registration);
+    }
+    const auto shared = std::find_if(known.begin(), known.end(), [&](const auto& registration) {
+        return registration->serves(argument, tiling);
+    });
+    // A staged tile that had to leave the GPU would be a second copy on the host.
+    const bool staged = argument.pageable && graph_.device_cache() == nullptr &&
+                        rounding() == FE_TONEAREST &&
+                        argument.local_bytes() >= session_->least_staged_bytes;
+    uses_.push_back({shared != known.end() ? *shared
+                                           : std::make_shared<Registration>(
+                                                 session_->engine, argument, tiling, staged),
+                     argument.mode});
+    return *uses_.back().registration;
+}
+
+void Call::await_writes(AddressRange addresses) {
+    std::unique_lock lock(session_->mutex);
+    const Registry::Writers writers = session_->registry.writers_of(addresses);
+    lock.unlock();
+    session_->submitter.wait_for(writers.last_ticket);
+    for (const Registry::Entry& written : writers.registrations)
+        written->write_back(session_->engine);
+}
+
+void Call::uses_by_address(AddressRange addresses, Mode mode) {
+    take_turn();
+    uses_.push_back({std::make_shared<Registration>(addresses, graph_.sequence()), mode});
+}
+
+std::shared_ptr<Call> Call::start(std::function<void(Graph&)> submit) {
+    take_turn();
+    std::function<void()> turn = [this, submit = std::move(submit)] { submit_in_turn(submit); };
+    ticket_ = session_->submitter.next_ticket();
+    for (const auto& [registration, mode] : uses_)
+        session_->registry.claim(registration, mode, ticket_, handovers_);
+    session_->submitter.enqueue(std::move(turn));
+    if (ranks().size() > 1) {
+        collective_number_ = ++session_->collectives_made;
+        session_->collectives_under_way.insert(graph_.sequence());
+    }
+    order_.unlock();
+    return shared_from_this();
+}
+
+void Call::attempt(const std::function<void()>& step) {
+    try {
+        step();
+    } catch (...) {
+        graph_.sequence()->record_failure(current_error());
+    }
+}
+
+void Call::submit_in_turn(const std::function<void(Graph&)>& submit) {
+    const RoundingScope callers_mode(rounding());
+    Engine& engine = session_->engine;
+    if (await_callers_stream_) attempt(await_callers_stream_);
+    for (const Registry::Handover& earlier : std::exchange(handovers_, {})) {
+        attempt([&] {
+            earlier.retires ? earlier.registration->retire(engine)
+                            : earlier.registration->write_back(engine);
+        });
+    }
+    // Later calls wait their turn until the memory is unpinned, so none has a copy under way then.
+    const Pinning pinning(to_pin_);
+    try {
+        std::vector<std::unique_lock<std::mutex>> writing;
+        for (const auto& [registration, mode] : uses_) {
+            registration->load_through(loads_);
+            if (mode != Mode::read) writing.push_back(registration->lock_for_writing());
+        }
+        submit(graph_);
+    } catch (const SharedError& error) {
+        graph_.sequence()->record_failure(error);
+    } catch (...) {
+        const Error error = current_error();
+        graph_.sequence()->record_failure(graph_.has_written() ? Error(Fault::task, error.what())
+                                                               : error);
+        ranks().end_job_unless_alone(error.what());
+    }
+    if (to_pin_.empty()) return;
+    for (const Use& use : uses_) {
+        if (use.registration->store()) attempt([&] { use.registration->write_back(engine); });
+    }
+    graph_.drain();
+    for (const Use& use : uses_) use.registration->await_prefetches();
+}
+
+void Call::bring_home(const Registry::Entry& registration) {
+    std::unique_lock lock(session_->mutex);
+    if (!session_->registry.last_written_by(registration, ticket_)) return;
+    lock.unlock();
+    attempt([&] { registration->write_back(session_->engine); });
+}
+
+void Call::finish() {
+    const RoundingScope no_traps;
+    session_->submitter.wait_for(ticket_);
+    // To sleep and be woken would add half again to a short call on the GPU.
+    constexpr double short_call = 0.5e-3;
+    if (host_bytes_ == 0) graph_.sequence()->poll_for(short_call);
+    for (const Use& use : uses_) bring_home(use.registration);
+    graph_.drain();
+    loads_.drain();
+    graph_.set_device_cache(nullptr);
+    std::optional<Error> failure;
+    try {
+        for (const Use& use : uses_) use.registration->throw_if_load_failed();
+        graph_.sequence()->throw_if_failed();
+    } catch (const Error& error) {
+        failure = error;
+    }
+    for (const Use& use : std::exchange(uses_, {})) session_->release(use.registration);
+    if (ranks().size() > 1) {
+        const std::scoped_lock lock(session_->mutex);
+        session_->collectives_under_way.erase(graph_.sequence());
+    }
+    if (failure || ranks().size() > 1) {
+        Agreement ending(routine_);
+        ending.add("which call to wait for", fmt::format("call {}", collective_number_));
+        ending.settle(ranks(), failure);
+    }
+    const RoundingScope calls_own(rounding());
+    if (last_step_) std::exchange(last_step_, {})();
+}
+
+void Call::note_math(Math math) const {
+    if (math == Math::tf32 && !graph_.has_gpus() && !session_->told_of_tf32.test_and_set()) {
+        session_->engine.options().notify("there is no GPU, so FP32 is used in place of TF32");
+    }
+}
+
+void require_outside_task() {
+    require(!host_process::inside_task(),
+            "a task cannot make a call or wait for one: that would hold up its worker");
+}
+
+void finish(Call& call) {
+    if (const char* const place = call.session().without_workers()) {
+        // Destroying it would wait for threads that are gone.
+        static auto& abandoned = *new std::vector<std::shared_ptr<Call>>;
+        abandoned.push_back(call.shared_from_this());
+        fail(Fault::invalid_argument, "a call cannot be waited for {}", place);
+    }
+    if (!host_process::inside_task()) return call.finish();
+    // A future's destructor, which must not hold up a worker either.
+    std::thread([left = call.shared_from_this()] {
+        try {
+            left->finish();
+        } catch (...) {  // NOLINT(bugprone-empty-catch): a destructor reports nothing
+        }
+    }).detach();
+}
+
+std::shared_ptr<void> keep(const Runtime& runtime, const View& view) {
+    const std::shared_ptr<Session>& session = runtime.session();
+    Argument argument{"A", view};
+    argument.resolve(session->engine);
+    if (argument.on_gpu() || session->engine.gpu_count() == 0) return nullptr;
+    std::unique_lock lock(session->mutex);
+    const std::vector<Registry::Entry> kept = session->registry.at(argument.addresses());
+    for (const Registry::Entry& registration : kept) session->registry.hold(registration);
+    lock.unlock();
+    return {nullptr, [session, kept](void* /*nothing*/) {
+                if (session->without_workers() != nullptr) return;
+                const auto awake = session->engine.keep_awake();
+                for (const Registry::Entry& registration : kept) session->release(registration);
+            }};
+}
+
+}  // namespace inlay::detail

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "interfaces/call/agreement.hpp"
+#include "interfaces/call/session.hpp"
+
+namespace inlay::detail {
+
+/// One call of a routine. On the caller's thread it is checked, the ranks agree on it, and its
+/// operands are tiled. Then it is submitted in its turn, and at last the caller finishes it.
+class Call : public std::enable_shared_from_this<Call> {
+    struct Key {
+        explicit Key() = default;
+    };
+
+public:
+    using Arguments = std::vector<Argument>;
+
+    Call(Key /*for make*/, const Runtime& runtime, const char* routine, Arguments arguments);
+
+    /// The only way to make one. `prepare(call)` declares the parameters, throws for arguments that
+    /// do not go together, tiles the operands, and returns the future of the started call.
+    template <class Prepare>
+    static auto make(const Runtime& runtime, const char* routine, Arguments matrices,
+                     const Prepare& prepare) {
+        const auto call = std::make_shared<Call>(Key{}, runtime, routine, std::move(matrices));
+        decltype(prepare(*call)) future;
+        call->prepare([&] { future = prepare(*call); });
+        return future;
+    }
+
+    [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+    [[nodiscard]] Session& session() const { return *session_; }
+    [[nodiscard]] const Communicator& ranks() const { return graph_.ranks(); }
+    [[nodiscard]] int rounding() const { return graph_.sequence()->rounding; }
+
+    // While it is checked. A check may fail on one rank alone.
+
+    /// A value that all ranks must have alike.
+    template <class T>
+    void declare(const char* name, const T& value) {
+        if (ranks().size() > 1) agreement_.add(name, text_of(value));
+    }
+    /// Returns when this memory has all that earlier calls write, so that the checks can read it.
+    void await_writes(AddressRange addresses);
+    /// Room that it needs where its operands are, or else it is refused.
+    void needs_workspace(double bytes) { workspace_ += bytes; }
+    /// Likewise for a copy of a matrix. With GPUs, that goes wherever there is room.
+    void needs_copy(double bytes) { copies_ += bytes; }
+    /// Ends the checks, on all ranks together. The functions below do that if nobody has.
+    void agree();
+
+    template <class T>
+    TiledMatrix<T> tiled(const Argument& argument, const Tiling& tiling) {
+        const Registration& registration = admit(argument, tiling);
+        TiledMatrix<T> matrix(registration.store());
+        if (registration.flipped_in(argument.view)) matrix = matrix.transposed();
+        return argument.view.conjugated ? matrix.conjugate() : matrix;
+    }
+    /// For memory that the call reaches by its address, in its turn or in its tasks.
+    void uses_by_address(AddressRange addresses, Mode mode = Mode::readwrite);
+
+    /// Queues `submit`, which will add the call's tasks to the graph.
+    [[nodiscard]] std::shared_ptr<Call> start(std::function<void(Graph&)> submit);
+    /// Has the waiting thread do this once all ranks' tasks have succeeded. It may be collective.
+    void at_end(std::function<void()> step) { last_step_ = std::move(step); }
+    /// Waits, and brings the outputs home.
+    void finish();
+
+    void note_math(Math math) const;
+
+private:
+    struct Use {
+        Registry::Entry registration;
+        Mode mode;
+    };
+
+    void prepare(const std::function<void()>& steps);
+    void check_matrices();
+    void declare_setting();
+    void plan_memory();
+    void reserve_memory();
+    void mark_callers_stream();
+    void settle(const std::optional<Error>& refusal);
+    void take_turn();
+    Registration& admit(const Argument& argument, const Tiling& wanted);
+    void submit_in_turn(const std::function<void(Graph&)>& submit);
+    /// Records what `step` throws as the call's failure. Messages still flow after that.
+    void attempt(const std::function<void()>& step);
+    void bring_home(const Registry::Entry& registration);
+
+    std::shared_ptr<Session> session_;
+    const char* routine_;
+    Arguments arguments_;
+    Graph graph_;
+    Graph loads_;
+    Agreement agreement_{routine_};
+    bool agreed_ = false;
+    double host_bytes_ = 0;
+    double workspace_ = 0;
+    double copies_ = 0;
+    std::function<void()> await_callers_stream_;
+    std::unique_lock<std::mutex> order_;
+    std::vector<Use> uses_;
+    std::vector<Registry::Handover> handovers_;
+    std::vector<AddressRange> to_pin_;
+    std::function<void()> last_step_;
+    Index ticket_ = 0;
+    Index collective_number_ = 0;
+};
+
+/// For a rank that cannot make the collective call that the others are making. It throws on all.
+[[noreturn]] void refuse_on_all_ranks(const Runtime& runtime, const Error& cause);
+
+}  // namespace inlay::detail

@@ -1,0 +1,190 @@
+// A call up to the ranks' agreement. Nothing that other calls can see changes before that.
+
+#include <algorithm>
+
+#include "interfaces/call/call.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/base/float_mode.hpp"
+#include "runtime/machine/host_memory.hpp"
+
+namespace inlay::detail {
+namespace {
+
+Graph::Span span_of(const Call::Arguments& arguments) {
+    const bool collective =
+        std::any_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::distributed));
+    return collective ? Graph::Span::all_ranks : Graph::Span::this_rank;
+}
+
+const char* rounding_name(int rounding) {
+    return rounding == FE_UPWARD       ? "upward"
+           : rounding == FE_DOWNWARD   ? "downward"
+           : rounding == FE_TOWARDZERO ? "toward zero"
+                                       : "to nearest";
+}
+
+}  // namespace
+
+Call::Call(Key /*for make*/, const Runtime& runtime, const char* routine, Arguments arguments)
+    : session_(usable_session(runtime)),
+      routine_(routine),
+      arguments_(std::move(arguments)),
+      graph_(session_->engine, span_of(arguments_)),
+      loads_(session_->engine, Graph::Span::this_rank),
+      order_(session_->mutex, std::defer_lock) {
+    graph_.sequence()->rounding = std::fegetround();
+}
+
+void Call::prepare(const std::function<void()>& steps) {
+    const RoundingScope no_traps;
+    try {
+        check_matrices();
+        if (ranks().size() > 1) declare_setting();
+        plan_memory();
+        steps();
+    } catch (const SharedError&) {
+        throw;
+    } catch (...) {
+        const Error error = current_error();
+        if (!agreed_) settle(error);
+        ranks().end_job_unless_alone(error.what());
+        throw SharedError(error.fault(), fmt::format("{}: {}", routine_, error.what()));
+    }
+}
+
+void Call::check_matrices() {
+    for (Argument& argument : arguments_) {
+        require(argument.distributed() == arguments_.front().distributed(),
+                "one of {} and {} is distributed, and the other is not", arguments_.front().name,
+                argument.name);
+        argument.resolve(session_->engine);
+    }
+    require(rounding() == FE_TONEAREST || graph_.has_cores(),
+            "only cores can round {}, and there are no CPU workers", rounding_name(rounding()));
+}
+
+void Call::declare_setting() {
+    declare("the number of matrices", std::ssize(arguments_));
+    for (const Argument& argument : arguments_) {
+        const View& view = argument.view;
+        const auto add = [&](const char* aspect, std::string value) {
+            agreement_.add(fmt::format("the {} of {}", aspect, argument.name), std::move(value));
+        };
+        add("type", argument.type);
+        add("shape", fmt::format("{} x {}", view.rows, view.cols));
+        if (argument.root) {
+            add("root", fmt::format("rank {}", *argument.root));
+            continue;
+        }
+        add("layout or operation",
+            fmt::format("{}stored by {}", view.conjugated ? "conjugated, and " : "",
+                        view.layout == Layout::row_major ? "rows" : "columns"));
+        BlockCyclic spread = view.spread.value();
+        spread.first_row = int((spread.first_row + view.blocks_above) % spread.grid_rows);
+        spread.first_col = int((spread.first_col + view.blocks_to_the_left) % spread.grid_cols);
+        add("distribution", text_of(spread));
+    }
+    const auto& width = session_->tile_width;
+    agreement_.add("tile_width", width ? text_of(*width) : "none");
+    agreement_.add("the rounding mode", rounding_name(rounding()));
+}
+
+void Call::plan_memory() {
+    double local_bytes = 0;
+    double all_bytes = 0;
+    for (const Argument& argument : arguments_) {
+        local_bytes += argument.local_bytes();
+        all_bytes += argument.shape().entries() * double(argument.view.entry_bytes);
+        if (!argument.on_gpu()) host_bytes_ += argument.local_bytes();
+    }
+    Engine& engine = session_->engine;
+    if (host_bytes_ > 0) engine.memory().refresh_gpu_memory();
+    constexpr double workspace_share = 0.1;
+    constexpr double copy_share = 0.04;
+    constexpr double least = 8 << 20;
+    graph_.set_workspace_limit(
+        std::min(std::size_t(std::max(least, workspace_share * local_bytes)),
+                 DeviceCache::left_for_temporaries(engine.least_gpu_memory())));
+    graph_.set_largest_copy(std::max(2 * least, copy_share * all_bytes / ranks().size()));
+    prepare_for_transfers(loads_);
+    if (graph_.has_gpus() && rounding() == FE_TONEAREST &&
+        host_bytes_ > 0.85 * double(graph_.gpu_memory()))
+        graph_.set_device_cache(std::make_shared<DeviceCache>(engine.least_gpu_memory()));
+}
+
+void Call::reserve_memory() {
+    const Engine& engine = session_->engine;
+    for (const Argument& argument : arguments_) {
+        if (!argument.on_gpu() || workspace_ == 0 ||
+            engine.pool(argument.home.gpu).reserve(std::size_t(workspace_)))
+            continue;
+        fail(Fault::out_of_memory, "there is no room for {} of workspace on the GPU that holds {}",
+             format_bytes(workspace_), argument.name);
+    }
+    // A rank that ran out later would leave the others waiting for its messages.
+    const double messages =
+        ranks().size() > 1 ? double(graph_.workspace_limit()) + 2 * graph_.largest_copy() : 0;
+    constexpr double pieces_on_the_bus = 16 << 20;
+    const double on_host = !graph_.has_gpus() ? std::max(workspace_, messages) + copies_
+                           : host_bytes_ > 0  ? pieces_on_the_bus
+                                              : 0;
+    MemoryPool& pool = engine.pool(no_gpu);
+    if (on_host == 0 || pool.has_room(std::size_t(on_host))) return;
+    // Memory that a cgroup cannot give is mapped all the same, and touching it kills the process.
+    pool.trim();
+    if (on_host > double(available_host_memory()) || !pool.reserve(std::size_t(on_host)))
+        fail(Fault::out_of_memory, "there is no room for {} of workspace", format_bytes(on_host));
+}
+
+void Call::mark_callers_stream() {
+    std::vector<int> devices;
+    for (const Argument& argument : arguments_) {
+        if (argument.stream_device) devices.push_back(*argument.stream_device);
+    }
+    if (graph_.has_gpus() && !devices.empty())
+        await_callers_stream_ = gpu::mark(session_->callers_stream, std::move(devices));
+}
+
+void Call::agree() {
+    if (agreed_) return;
+    for (const Argument& written : arguments_) {
+        for (const Argument& other : arguments_) {
+            require(written.mode == Mode::read || &other == &written ||
+                        !written.addresses().overlaps(other.addresses()),
+                    "{} is written, and overlaps {}", written.name, other.name);
+        }
+    }
+    reserve_memory();
+    constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
+    double bytes = 0;
+    for (const Argument& argument : arguments_) bytes += argument.local_bytes();
+    require_room_for_records(std::size_t(records_share * bytes));
+    mark_callers_stream();
+    settle({});
+}
+
+// Only the root knows how its own matrix is stored, so the reduction tells the others.
+void Call::settle(const std::optional<Error>& refusal) {
+    agreed_ = true;
+    if (ranks().size() == 1 && !refusal) return;
+    constexpr std::int64_t by_rows = 1;
+    constexpr std::int64_t conjugated = 2;
+    const auto on_root = std::find_if(arguments_.begin(), arguments_.end(),
+                                      [](const Argument& argument) { return argument.root; });
+    std::int64_t storage = 0;
+    if (on_root != arguments_.end() && on_root->root == ranks().rank()) {
+        storage = (on_root->view.layout == Layout::row_major ? by_rows : 0) |
+                  (on_root->view.conjugated ? conjugated : 0);
+    }
+    storage = agreement_.settle(ranks(), refusal, storage);
+    if (on_root == arguments_.end()) return;
+    on_root->view.layout = (storage & by_rows) != 0 ? Layout::row_major : Layout::column_major;
+    on_root->view.conjugated = (storage & conjugated) != 0;
+}
+
+void refuse_on_all_ranks(const Runtime& runtime, const Error& cause) {
+    Agreement("").settle(usable_session(runtime)->engine.ranks(), cause);
+    throw cause;
+}
+
+}  // namespace inlay::detail

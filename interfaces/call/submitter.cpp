@@ -1,0 +1,54 @@
+#include "interfaces/call/submitter.hpp"
+
+namespace inlay::detail {
+
+Submitter::~Submitter() {
+    {
+        const std::scoped_lock lock(mutex_);
+        closing_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+}
+
+Index Submitter::next_ticket() {
+    const std::scoped_lock lock(mutex_);
+    return issued_;
+}
+
+void Submitter::enqueue(std::function<void()> job) {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(std::move(job));
+    ++issued_;
+    changed_.notify_all();
+}
+
+void Submitter::wait_for(Index ticket) {
+    std::unique_lock lock(mutex_);
+    if (finished_ == ticket && !busy_ && !jobs_.empty()) run_next(lock);
+    changed_.wait(lock, [&] { return finished_ > ticket; });
+}
+
+void Submitter::serve() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        changed_.wait(lock, [&] { return closing_ || (!busy_ && !jobs_.empty()); });
+        if (closing_) return;
+        run_next(lock);
+    }
+}
+
+void Submitter::run_next(std::unique_lock<std::mutex>& lock) {
+    std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    busy_ = true;
+    lock.unlock();
+    job();
+    job = nullptr;
+    lock.lock();
+    busy_ = false;
+    ++finished_;
+    changed_.notify_all();
+}
+
+}  // namespace inlay::detail

@@ -1,0 +1,164 @@
+#include "interfaces/call/tiling.hpp"
+
+#include <algorithm>
+
+#include "algorithms/lu/lu_tuning.hpp"
+
+namespace inlay::detail {
+namespace {
+
+constexpr Index whole = Axis::all_blocks;
+
+const Engine& engine_of(const Call& call) {
+    return call.session().engine;
+}
+
+/// Ranks must find the same for a distributed matrix.
+double width_factor(const Call& call, const Argument& a) {
+    if (a.distributed()) return call.session().width_factor;
+    const std::string_view type = a.type;
+    const bool fp64 = type.ends_with("double");
+    return engine_of(call).gpu_width_factor(fp64 ? sizeof(double) : sizeof(float));
+}
+
+Index gpu_width(const Call& call, const Argument& a) {
+    constexpr double on_h100 = 2048;  // where cuBLAS's DGEMM reaches its rate
+    return Index(on_h100 * std::min(1.0, width_factor(call, a)));
+}
+
+Index cut(Index extent, Index parts, Index least) {
+    return round_up(std::max(least, ceil_div(extent, std::max<Index>(1, parts))), 8);
+}
+
+/// As tall as the GPU's memory allows a dozen of.
+Shape strip_for_gpu(const Call& call, const Argument& a, Index width) {
+    const auto entries = Index(engine_of(call).least_gpu_memory() / 12 / a.view.entry_bytes);
+    if (a.view.rows * std::min(width, a.view.cols) <= entries) return {whole, width};
+    width = std::clamp<Index>(entries / a.view.rows / 64 * 64, std::min<Index>(width, 256), width);
+    return {std::max(width, entries / width), width};
+}
+
+/// It follows the storage, not the view, so that a matrix and its transpose share their tiles.
+Tiling distributed_tiling(const Call& call, const Argument& a) {
+    const BlockCyclic& spread = a.view.spread.value();
+    const bool by_rows = a.view.layout == Layout::row_major;
+    const Index lines = by_rows ? a.view.rows / spread.grid_rows : a.view.cols / spread.grid_cols;
+    const Session& session = call.session();
+    const Index width = session.tile_width.value_or(
+        session.most_gpus > 0
+            ? gpu_width(call, a)
+            : std::min<Index>(1024, cut(lines, 2 * Index{session.most_cores}, 128)));
+    return {by_rows ? Shape{width, whole} : Shape{whole, width}};
+}
+
+/// What does not depend on the routine: a distribution, or a width that the user chose.
+std::optional<Tiling> given_tiling(const Call& call, const Argument& a) {
+    if (a.distributed()) return distributed_tiling(call, a);
+    if (const auto width = call.session().tile_width) return Tiling{{whole, *width}};
+    return {};
+}
+
+Index preferred_lu_width(const Call& call, const Argument& a, Precision updates) {
+    const Session& session = call.session();
+    if (session.tile_width) return std::min(*session.tile_width, widest_panel);
+    const Index order = std::min(a.view.rows, a.view.cols);
+    const auto rule = updates == Precision::fp32 ? best_panel_width : best_mixed_width;
+    if (a.view.spread) {
+        const int across = a.view.spread->grid_cols;
+        return rule(order, {across * session.most_cores, across * session.most_gpus,
+                            width_factor(call, a)});
+    }
+    const Engine& engine = session.engine;
+    const Index best = rule(
+        order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count(), width_factor(call, a)});
+    if (engine.gpu_count() == 0 || a.on_gpu()) return best;
+    return width_beyond_gpu(best, double(a.view.rows) * double(a.view.entry_bytes),
+                            double(engine.least_gpu_memory()));
+}
+
+}  // namespace
+
+Tiling tiling_for_sweep(const Call& call, const Argument& a) {
+    if (const auto given = given_tiling(call, a)) return *given;
+    if (a.on_gpu()) return {{whole, whole}};
+    if (engine_of(call).gpu_count() > 0) return {strip_for_gpu(call, a, gpu_width(call, a))};
+    constexpr Index least_entries = 1 << 16;
+    return {{whole, cut(a.view.cols, 4 * Index{engine_of(call).cpu_count()},
+                        least_entries / std::max<Index>(1, a.view.rows) + 1)}};
+}
+
+ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
+                                   const Argument& c, const ProductCost& cost_of_task) {
+    if (given_tiling(call, c))
+        return {tiling_for_sweep(call, a), tiling_for_sweep(call, b), tiling_for_sweep(call, c)};
+    if (a.on_gpu() && b.on_gpu() && c.on_gpu())
+        return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
+    const bool one_slice = c.view.entry_bytes == sizeof(Half);  // so that sums need no workspace
+    if (engine_of(call).gpu_count() > 0) {
+        const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : gpu_width(call, a));
+        const Shape of_b = strip_for_gpu(call, b, gpu_width(call, b));
+        const Shape of_c = strip_for_gpu(call, c, gpu_width(call, c));
+        const Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};
+        return {{{tile.rows, of_a.cols}}, {{of_b.rows, tile.cols}}, {tile}};
+    }
+    const Engine& engine = engine_of(call);
+    const Shape tile = best_product_tile(c.shape(), a.view.cols, cost_of_task, engine.core_model(),
+                                         engine.cpu_count());
+    return {{{tile.rows, whole}}, {{whole, tile.cols}}, {tile}};
+}
+
+SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argument& b) {
+    if (given_tiling(call, b)) return {tiling_for_sweep(call, a), tiling_for_sweep(call, b)};
+    if (engine_of(call).gpu_count() > 0) {
+        // With two halves, one's small kernels run beside the other's large ones.
+        const Shape halves{whole, cut(b.view.cols, 2, gpu_width(call, b))};
+        return {{a.on_gpu() ? Shape{whole, whole} : strip_for_gpu(call, a, gpu_width(call, a))},
+                {b.on_gpu() ? halves : strip_for_gpu(call, b, gpu_width(call, b))}};
+    }
+    const Index cores = engine_of(call).cpu_count();
+    constexpr Index narrowest = 48;
+    if (b.view.cols >= cores * narrowest)
+        return {{{whole, 1024}}, {{whole, cut(b.view.cols, cores, narrowest)}}};
+    constexpr Index step = 256;
+    return {{{whole, step}}, {{round_up(cut(b.view.rows, 2 * cores, 4 * step), step), whole}}};
+}
+
+Index lu_width(const Call& call, const Argument& a, Precision updates) {
+    return with_few_tiles(a, {{whole, preferred_lu_width(call, a, updates)}}).tile.cols;
+}
+
+bool lu_works_in_place(const Argument& a) {
+    const auto& spread = a.view.spread;
+    return !spread ||
+           (spread->row_block % spread->col_block == 0 && spread->col_block <= widest_panel);
+}
+
+Tiling tiling_for_lu(const Call& call, const Argument& a) {
+    if (!lu_works_in_place(a)) return tiling_for_sweep(call, a);
+    return {.tile = {whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)},
+            .insist = true,
+            .rows_contiguous = !a.distributed()};
+}
+
+double lu_workspace(const Argument& a, Index width) {
+    const Index order = std::min(a.view.rows, a.view.cols);
+    const Index panel = std::min(width, order);
+    double entries = lu_workspace_entries(a.view.rows, panel, a.local, a.distributed());
+    // A narrow matrix has too few panels to fill the workspace.
+    constexpr double padding = 1.1;
+    if (!a.distributed())
+        entries = std::min(entries, padding * Shape{a.view.rows + panel + 8, order}.entries());
+    return entries * double(a.view.entry_bytes);
+}
+
+double lu_copy(const Argument& a, Index width) {
+    const BlockCyclic spread = a.view.spread.value_or(BlockCyclic{});
+    const auto most = [&](Index extent, int processes) {
+        return std::min(extent, round_up(ceil_div(extent, processes), width));
+    };
+    return Shape{most(a.view.rows, spread.grid_rows), most(a.view.cols, spread.grid_cols)}
+               .entries() *
+           double(a.view.entry_bytes);
+}
+
+}  // namespace inlay::detail

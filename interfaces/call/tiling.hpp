@@ -1,0 +1,42 @@
+#pragma once
+// The tiles that each routine wants of the operands that no earlier call has tiled.
+
+#include "algorithms/blas/gemm_tuning.hpp"
+#include "interfaces/call/call.hpp"
+
+namespace inlay::detail {
+
+/// For work on each entry by itself, or on whole columns.
+Tiling tiling_for_sweep(const Call& call, const Argument& a);
+
+template <class T>
+TiledMatrix<T> tiled_for_sweep(Call& call, const Argument& a) {
+    return call.tiled<T>(a, tiling_for_sweep(call, a));
+}
+
+struct ProductTilings {
+    Tiling a;
+    Tiling b;
+    Tiling c;
+};
+ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
+                                   const Argument& c, const ProductCost& cost_of_task);
+
+struct SolveTilings {
+    Tiling a;
+    Tiling b;
+};
+/// For a solve from the left.
+SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argument& b);
+
+/// The panel width that suits LU of this matrix, were it free to choose.
+Index lu_width(const Call& call, const Argument& a, Precision updates = Precision::fp32);
+/// Whether LU can work in the tiles of `tiling_for_lu`, and not in a copy.
+bool lu_works_in_place(const Argument& a);
+Tiling tiling_for_lu(const Call& call, const Argument& a);
+/// The bytes of this rank's temporaries in an LU with panels of this width.
+double lu_workspace(const Argument& a, Index width);
+/// The most bytes that a rank holds of a copy in blocks of this width.
+double lu_copy(const Argument& a, Index width);
+
+}  // namespace inlay::detail

@@ -1,0 +1,80 @@
+#include "interfaces/drop_in/backend/execute.hpp"
+
+#include <cstdio>
+#include <numeric>
+
+#include "interfaces/memory/argument.hpp"
+
+namespace inlay::drop_in {
+namespace {
+
+template <class T>
+detail::View view_of(const Request& request, const Array& array) {
+    detail::View view{array.data,     array.rows, array.cols,  array.ld,
+                      request.layout, sizeof(T),  array.spread};
+    view.conjugated = is_complex<T> && array.op == Op::adjoint;
+    return array.op == Op::none ? view : view.transposed();
+}
+
+/// With a triangle, the rest is left alone.
+template <class T>
+void fill_with_nan(const detail::View& view, int rank, std::optional<Triangle> triangle) {
+    const auto [rows, cols] = local_indices(view, rank);
+    const Block<T> local{static_cast<T*>(view.data), std::ssize(rows), std::ssize(cols), view.ld,
+                         view.layout == Layout::row_major};
+    local.for_each([&](Index i, Index j) {
+        if (triangle != (rows[i] < cols[j] ? Triangle::lower : Triangle::upper) ||
+            rows[i] == cols[j])
+            local(i, j) = T(NAN);
+    });
+}
+
+/// The inputs are gone and BLAS has no status, so the outputs themselves must show the failure.
+template <class T, class Routine>
+void mark_as_failed(const Runtime& runtime, const Routine& routine, Request& request,
+                    const char* cause) {
+    std::fprintf(stderr, "inlay: error: %s; the call's results are set to NaN\n", cause);
+    std::optional<Triangle> triangle;
+    if constexpr (requires { routine.written_triangle(); }) triangle = routine.written_triangle();
+    for (std::size_t i = 0; i < request.operands.size(); ++i) {
+        if (request.roles[i].mode != Mode::read)
+            fill_with_nan<T>(view_of<T>(request, request.operands[i]), runtime.rank(), triangle);
+    }
+    if constexpr (requires { routine.pivots[0] = 1; })
+        std::iota(routine.pivots.begin(), routine.pivots.end(), 1);
+    request.info = failed_info;
+}
+
+template <class T, class Routine>
+bool execute(const Runtime& runtime, const Routine& routine, Request& request) try {
+    routines::Views<Routine> views;
+    for (std::size_t i = 0; i < views.size(); ++i)
+        views[i] = view_of<T>(request, request.operands[i]);
+    auto future = start(runtime, routine, views);
+    if constexpr (std::is_void_v<typename Routine::Result>) {
+        future.get();
+    } else {
+        request.info = future.get().info;
+    }
+    return true;
+} catch (const std::exception& cause) {
+    const auto* const error = dynamic_cast<const Error*>(&cause);
+    const Fault fault = error != nullptr ? error->fault() : Fault::task;
+    if (fault == Fault::invalid_argument || fault == Fault::out_of_memory) return false;
+    mark_as_failed<T>(runtime, routine, request, cause.what());
+    return true;
+}
+
+}  // namespace
+
+bool execute(const Runtime& runtime, Request& request) {
+    bool taken = false;
+    with_type(request.type, [&]<class T>(T) {
+        routines::with_routine<T>(request.name, [&]<class Routine>(const Routine& /*kind*/) {
+            taken = execute<T>(runtime, *static_cast<const Routine*>(request.description), request);
+        });
+    });
+    return taken;
+}
+
+}  // namespace inlay::drop_in

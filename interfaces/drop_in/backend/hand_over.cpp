@@ -1,0 +1,55 @@
+#include "interfaces/drop_in/backend/hand_over.hpp"
+
+#include "interfaces/call/session.hpp"
+#include "runtime/machine/host_blas.hpp"
+
+namespace inlay::drop_in {
+namespace {
+
+// Measured with an H100 and 16 cores.
+constexpr double call_seconds = 150e-6;
+constexpr double small_copy_rate = 8e9;  // of pageable memory, up to the size below
+constexpr double small_copy_bytes = 4 << 20;
+constexpr double staged_copy_rate = 25e9;
+
+/// A wrong choice to tile costs the host speed that it had, so the graph must win clearly.
+constexpr double margin = 1.25;
+
+double transfer_seconds(const Request& request, const Array& array) {
+    const auto entry = double(with_type(request.type, [](auto x) { return sizeof x; }));
+    // A rank sees the blocks of its process row or column, and not only its own.
+    const double bytes = entry * double(array.rows) * double(array.cols) / std::sqrt(request.ranks);
+    const double small = std::min(bytes, small_copy_bytes);
+    return small / small_copy_rate + (bytes - small) / staged_copy_rate;
+}
+
+}  // namespace
+
+bool tiling_is_faster(const Runtime& runtime, const Request& request) {
+    const Engine& engine = runtime.session()->engine;
+    if (engine.gpu_count() == 0) return false;
+    const bool single = request.type == Type::s || request.type == Type::c;
+    const auto share_of = [&](int devices, double steps) {
+        return Cost{.flops = request.flops / request.ranks / double(devices),
+                    .steps = steps,
+                    .real_bytes = single ? 4 : 8};
+    };
+    // The host's library is credited with GEMM's rate on each of its threads, for every routine.
+    const int cores =
+        std::max(1, engine.topology().core_count() / engine.resources().ranks_on_host);
+    const double handed_on =
+        roofline_seconds(engine.core_model().rates(),
+                         share_of(std::min(cores, host_blas::threads().value_or(1)), 0));
+
+    const Array& a = request.operands.front();
+    const double columns = request.factors ? double(std::min(a.rows, a.cols)) : 0;
+    double tiled = call_seconds + roofline_seconds(engine.gpu_model().rates(),
+                                                   share_of(engine.gpu_count(), columns));
+    for (std::size_t i = 0; i < request.operands.size(); ++i) {
+        const int trips = request.roles[i].mode == Mode::read ? 1 : 2;
+        tiled += trips * transfer_seconds(request, request.operands[i]);
+    }
+    return margin * tiled < handed_on;
+}
+
+}  // namespace inlay::drop_in

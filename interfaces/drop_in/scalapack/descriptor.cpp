@@ -1,0 +1,81 @@
+#include "interfaces/drop_in/scalapack/descriptor.hpp"
+
+#include "interfaces/drop_in/common/flags.hpp"
+
+namespace inlay::drop_in::scalapack {
+namespace {
+
+constexpr int plain_type = 1;
+constexpr int type_with_first_block = 2;
+
+/// The block size with which the sub-matrix is block-cyclic from its own first index.
+std::optional<Index> block_of_part(const Dimension& dimension) {
+    if (dimension.processes == 1 || dimension.starts_at_corner()) return dimension.block;
+    if (dimension.count <= dimension.rest_of_block())
+        return std::max(dimension.block, dimension.count);
+    return {};
+}
+
+}  // namespace
+
+bool Dimension::valid() const {
+    return extent >= 0 && first_block >= 1 && block >= 1 && source >= 0 && source < processes &&
+           begin >= 0 && count >= 0 && (count == 0 || begin + count <= extent);
+}
+
+int Dimension::owner(Index index) const {
+    if (index < first_block) return source;
+    return int((source + 1 + (index - first_block) / block) % processes);
+}
+
+Index Dimension::mine_before(Index index) const {
+    const Index in_first = me == source ? std::min(index, first_block) : 0;
+    const Index later = std::max<Index>(0, index - first_block);
+    const Index turn = (me - source - 1 + processes) % processes;
+    const Index round = block * processes;
+    return in_first + later / round * block +
+           std::clamp<Index>(later % round - turn * block, 0, block);
+}
+
+Index Dimension::rest_of_block() const {
+    return begin < first_block ? first_block - begin : block - (begin - first_block) % block;
+}
+
+std::optional<SubMatrix> describe(const Grid& grid, Type type, const Argument& argument, Op op,
+                                  Index rows, Index cols) {
+    const int* field = argument.descriptor;
+    if (field[0] != plain_type && field[0] != type_with_first_block) return {};
+    if (argument.context() != grid.context) return {};
+    // The second type has the first block's size in fields 4 and 5, and the rest two places on.
+    const int* rest = field + (field[0] == plain_type ? 4 : 6);
+    Array array = array_for(op, argument.data, rows, cols, rest[4]);
+    const Dimension down{
+        field[2],  field[4], rest[0], rest[2], grid.rows, grid.my_row, Index{argument.row} - 1,
+        array.rows};
+    const Dimension across{
+        field[3],  field[5], rest[1], rest[3], grid.cols, grid.my_col, Index{argument.col} - 1,
+        array.cols};
+    if (!down.valid() || !across.valid()) return {};
+    const auto row_block = block_of_part(down);
+    const auto col_block = block_of_part(across);
+    if (!row_block || !col_block) return {};
+
+    const auto entry_bytes = Index(with_type(type, [](auto entry) { return sizeof entry; }));
+    const Index skipped =
+        down.mine_before(down.begin) + across.mine_before(across.begin) * array.ld;
+    if (array.data != nullptr)
+        array.data = static_cast<std::byte*>(array.data) + skipped * entry_bytes;
+    if (grid.size() > 1) {
+        array.spread = {*row_block,
+                        *col_block,
+                        grid.rows,
+                        grid.cols,
+                        Layout::row_major,
+                        down.owner(down.begin),
+                        across.owner(across.begin)};
+    }
+    return SubMatrix{down, across, array,
+                     array.ld >= std::max<Index>(1, down.mine_before(down.extent))};
+}
+
+}  // namespace inlay::drop_in::scalapack

@@ -1,0 +1,63 @@
+#pragma once
+// ScaLAPACK's description of a distributed matrix.
+
+#include <optional>
+
+#include "interfaces/drop_in/common/request.hpp"
+
+namespace inlay::drop_in::scalapack {
+
+/// A BLACS context, as this process sees it.
+struct Grid {
+    int context = -1;
+    int rows = -1;
+    int cols = -1;
+    int my_row = -1;
+    int my_col = -1;
+
+    [[nodiscard]] int size() const { return rows * cols; }
+};
+
+/// One dimension of a sub-matrix: `count` indices from `begin`, of a matrix's `extent`.
+struct Dimension {
+    Index extent;
+    Index first_block;
+    Index block;
+    int source;
+    int processes;
+    int me;
+    Index begin;
+    Index count;
+
+    [[nodiscard]] bool valid() const;
+    [[nodiscard]] int owner(Index index) const;
+    /// How many of the matrix's indices below this one are this process's.
+    [[nodiscard]] Index mine_before(Index index) const;
+    /// How many indices there are from `begin` to the end of its block.
+    [[nodiscard]] Index rest_of_block() const;
+    [[nodiscard]] bool starts_at_corner() const { return rest_of_block() == block; }
+};
+
+/// A sub-matrix as ScaLAPACK's routines take it, with rows and columns counted from 1.
+struct Argument {
+    const void* data;
+    int row;
+    int col;
+    const int* descriptor;
+
+    [[nodiscard]] int context() const { return descriptor[1]; }
+};
+
+struct SubMatrix {
+    Dimension rows;
+    Dimension cols;
+    Array array;
+    bool ld_is_valid;  ///< The one thing here on which ranks may differ.
+};
+
+/// The sub-matrix of which op is `rows` x `cols`. Nothing if it is invalid, replicated, or starts
+/// inside a block that it also leaves for another process.
+std::optional<SubMatrix> describe(const Grid& grid, Type type, const Argument& argument, Op op,
+                                  Index rows, Index cols);
+
+}  // namespace inlay::drop_in::scalapack

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string>
+
+#include "inlay/matrix.hpp"
+#include "interfaces/memory/address_range.hpp"
+#include "runtime/data/tiled_matrix.hpp"
+#include "runtime/starpu/engine.hpp"
+
+namespace inlay::detail {
+
+/// How a matrix is cut into tiles, as it is seen.
+struct Tiling {
+    /// Of a local matrix. Of a distributed one, the most of a rank's rows and columns in a tile.
+    Shape tile;
+    /// False where the routine can work with the tiles that earlier calls left.
+    bool insist = false;
+    bool exact = false;            ///< Tasks count on these tiles, so none are joined.
+    bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
+};
+
+/// A caller's view that has been checked, with this rank's part of it found.
+struct Argument {
+    const char* name = "";
+    View view;
+    Mode mode = Mode::read;
+    const char* type = "";
+    std::optional<int> root{};  ///< The rank whose local matrix this is, in a collective call.
+    Shape local{};
+    Home home{};
+    bool pageable = false;               ///< A GPU cannot read it at the bus's speed.
+    std::optional<int> stream_device{};  ///< If a stream may be writing it: where it was allocated.
+
+    /// Throws if the view is not a matrix that the engine can use.
+    void resolve(const Engine& engine);
+
+    void transpose() {
+        view = view.transposed();
+        local = {local.cols, local.rows};
+    }
+
+    [[nodiscard]] Shape shape() const { return {view.rows, view.cols}; }
+    [[nodiscard]] bool distributed() const { return view.spread || root; }
+    [[nodiscard]] bool on_gpu() const { return home.gpu != no_gpu; }
+    [[nodiscard]] double local_bytes() const { return local.entries() * double(view.entry_bytes); }
+    [[nodiscard]] AddressRange addresses() const;
+    [[nodiscard]] Distribution distribution(const Engine& engine, Shape tile) const;
+    /// Such as "A is 3 x 4".
+    [[nodiscard]] std::string described() const;
+};
+
+/// Rank `root`'s local matrix, as part of a collective call in which it has this shape.
+Argument on_root(Argument local, int root, int rank, Shape shape);
+
+/// The tiling with neighbours joined, where StarPU's records of so many tiles would take more than
+/// a few percent of the matrix's memory.
+Tiling with_few_tiles(const Argument& a, Tiling tiling);
+
+/// Throws unless A is square, and B has its order.
+void require_system(const Argument& a, const Argument& b, Side side = Side::left);
+
+/// Throws unless each dimension of `from` is 1, or that of `to`.
+void require_broadcast(const Argument& from, const Argument& to);
+
+/// How many of a distributed matrix's rows and columns a rank has.
+Shape local_shape(const View& view, int rank);
+
+/// The numbers of the rows, and of the columns, that a rank has. Of a local matrix, all.
+std::pair<std::vector<Index>, std::vector<Index>> local_indices(const View& view, int rank);
+
+/// The rank that has this block of a distributed matrix.
+int owner_of_block(const View& view, Index row, Index col);
+
+/// Which of the engine's GPUs has this address, or `no_gpu`. Throws for any other GPU's.
+int gpu_of(const Engine& engine, const gpu::Address& address, const char* name);
+
+}  // namespace inlay::detail

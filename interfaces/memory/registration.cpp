@@ -1,0 +1,123 @@
+#include "interfaces/memory/registration.hpp"
+
+#include "interfaces/memory/staging.hpp"
+#include "runtime/base/error.hpp"
+
+namespace inlay::detail {
+namespace {
+
+bool same_matrix(const View& a, const View& b) {
+    const auto key = [](const View& view) {
+        return std::tie(view.data, view.rows, view.cols, view.ld, view.layout, view.entry_bytes,
+                        view.spread, view.blocks_above, view.blocks_to_the_left);
+    };
+    return key(a) == key(b);
+}
+
+}  // namespace
+
+void prepare_for_transfers(Graph& graph) {
+    constexpr std::size_t pieces_in_flight = std::size_t{256} << 20;
+    graph.set_workspace_limit(std::min(pieces_in_flight, graph.gpu_memory() / 32));
+    graph.set_priority(Priority{.level = 1 << 30, .urgent = true});
+}
+
+template <class Visit>
+void Registration::for_each_staged_tile(Visit visit) {
+    with_type_of_size(view_.entry_bytes, [&]<class T>(T /*type*/) {
+        const Block<T> all{static_cast<T*>(home_.data), 0, 0, home_.ld,
+                           view_.layout == Layout::row_major};
+        Shape corner;
+        Index current_strip = -1;
+        Index width = 0;
+        TiledMatrix<T>(store_).for_each_local_tile(
+            [&](const Tile<T>& tile, const Strip&, const Strip& col) {
+                if (std::exchange(current_strip, col.number) != col.number)
+                    corner = {0, corner.cols + width};
+                visit(tile, all.sub(corner.rows, corner.cols, tile.rows(), tile.cols()));
+                corner.rows += tile.rows();
+                width = tile.cols();
+            });
+    });
+}
+
+Registration::Registration(const Engine& engine, const Argument& argument, const Tiling& tiling,
+                           bool staged)
+    : addresses_(argument.addresses()),
+      view_(argument.view),
+      home_(argument.home),
+      tile_(tiling.tile),
+      staged_(staged),
+      store_(std::make_shared<TileStore>(
+          engine, argument.distribution(engine, tile_),
+          staged && tiling.rows_contiguous ? Layout::row_major : view_.layout, view_.entry_bytes,
+          staged ? nullptr : &home_)) {
+    if (!staged) return;
+    for_each_staged_tile([this]<class T>(Tile<T> tile, Block<T> callers) {
+        const std::weak_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
+        buffer.lock()->load_lazily([this, buffer, tile, callers]() mutable {
+            tile.buffer = buffer.lock();
+            {
+                const std::scoped_lock lock(loads_mutex_);
+                loads_.insert(loader_->sequence());
+            }
+            Staging<T>::load(*loader_, callers, tile);
+        });
+    });
+}
+
+void Registration::throw_if_load_failed() {
+    const std::scoped_lock lock(loads_mutex_);
+    for (const std::shared_ptr<Sequence>& loads : loads_) loads->throw_if_failed();
+}
+
+// A distributed matrix's tiles decide its messages, so they cannot depend on what one rank holds.
+bool Registration::serves(const Argument& argument, const Tiling& tiling) const {
+    const bool flipped = flipped_in(argument.view);
+    if (!store_ || !same_matrix(view_, flipped ? argument.view.transposed() : argument.view))
+        return false;
+    if (tiling.insist)
+        return !flipped && tile_ == tiling.tile &&
+               (tiling.rows_contiguous || store_->layout() == view_.layout);
+    return !argument.distributed() ||
+           tiling.tile == (flipped ? Shape{tile_.cols, tile_.rows} : tile_);
+}
+
+// Each step is ordered by StarPU after the tile's last writer.
+void Registration::write_back(Engine& engine) {
+    if (!store_) return only_call_->drain();
+    const std::scoped_lock lock(writing_);
+    try {
+        Graph graph(engine, Graph::Span::this_rank);
+        prepare_for_transfers(graph);
+        if (staged_) {
+            for_each_staged_tile([&]<class T>(const Tile<T>& tile, Block<T> home) {
+                if (tile.buffer->take_modified()) Staging<T>::store(graph, tile, home);
+            });
+        } else {
+            for (const auto& [place, buffer] : store_->buffers()) {
+                if (buffer->take_modified()) graph.write_back(buffer);
+            }
+        }
+        graph.wait();
+    } catch (...) {
+        failure_ = Error(Fault::task, current_error().what());
+    }
+    if (failure_) throw Error(*failure_);
+}
+
+void Registration::retire(Engine& engine) {
+    Graph after_readers(engine, Graph::Span::this_rank);
+    if (store_) {
+        for (const auto& [place, buffer] : store_->buffers()) after_readers.follow(buffer);
+    }
+    write_back(engine);
+    after_readers.drain();
+}
+
+void Registration::await_prefetches() const {
+    if (!store_ || staged_) return;
+    for (const auto& [place, buffer] : store_->buffers()) buffer->await_prefetches();
+}
+
+}  // namespace inlay::detail

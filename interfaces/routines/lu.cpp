@@ -1,0 +1,153 @@
+#include "interfaces/routines/lu.hpp"
+
+#include "interfaces/routines/start.hpp"
+
+namespace inlay::routines {
+namespace {
+
+void require_on_host(std::span<const Index> pivots) {
+    require(pivots.empty() || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
+            "the pivots must be in host memory");
+}
+
+void require_pivots(std::span<const Index> pivots, const Argument& a) {
+    const Index needed = std::min(a.view.rows, a.view.cols);
+    require(std::ssize(pivots) >= needed, "{}, so there must be {} pivots, not {}", a.described(),
+            needed, pivots.size());
+    require_on_host(pivots.first(needed));
+}
+
+/// One rank reads them in the call's turn. Several must agree on them first, so they wait now for
+/// an earlier getrf. It ends the checks.
+void read_pivots(Call& call, std::span<const Index> pivots, Index rows) {
+    if (call.ranks().size() > 1) {
+        call.await_writes(detail::AddressRange::of(pivots));
+        call.declare("the pivots", pivots);
+        rows_of_pivots(pivots, rows);
+    }
+    call.uses_by_address(detail::AddressRange::of(pivots), Mode::read);
+}
+
+/// Swaps row first + t with row pivots[t], for each t in turn.
+template <class T>
+struct Laswp {
+    using Result = void;
+    static constexpr const char* name = "laswp";
+    static constexpr std::array operands{output<T>("A")};
+
+    std::span<const Index> pivots;
+    Index first;
+    bool backwards;
+
+    [[nodiscard]] auto terms() const {
+        return std::tuple(PerRank(pivots), Agreed("the first row", first),
+                          Agreed("going backwards", backwards));
+    }
+    void check(const Argument& a) const {
+        require(first >= 0 && std::ssize(pivots) <= a.view.rows - first,
+                "{}, so there cannot be {} swaps from row {}", a.described(), pivots.size(), first);
+        require_on_host(pivots);
+    }
+    auto tile(Call& call, const Argument& a) const {
+        read_pivots(call, pivots, a.view.rows);
+        return std::tuple(detail::tiled_for_sweep<T>(call, a));
+    }
+    void submit(Graph& graph, const TiledMatrix<T>& a) const {
+        swap_rows(graph, {rows_of_pivots(pivots, a.rows()), first, backwards}, a);
+    }
+};
+
+}  // namespace
+
+template <class T>
+void Getrf<T>::check(const Argument& a) const {
+    require_pivots(pivots, a);
+}
+
+template <class T>
+std::tuple<TiledMatrix<T>, LuPlan> Getrf<T>::tile(Call& call, const Argument& a) const {
+    const detail::Tiling tiling = tiling_for_lu(call, a);
+    LuPlan plan{.on_gpu = a.on_gpu()};
+    if (!lu_works_in_place(a)) plan.copy_width = lu_width(call, a);
+    call.needs_workspace(lu_workspace(a, plan.copy_width.value_or(tiling.tile.cols)));
+    if (plan.copy_width) call.needs_copy(lu_copy(a, *plan.copy_width));
+    const auto steps = std::min<std::size_t>(pivots.size(), std::min(a.view.rows, a.view.cols));
+    if (steps > 0) call.uses_by_address(detail::AddressRange::of(pivots.first(steps)));
+    return {call.tiled<T>(a, tiling), plan};
+}
+
+template <class T>
+void Getrs<T>::check(const Argument& a, const Argument& b) const {
+    require_system(a, b);
+    require_pivots(pivots, a);
+}
+
+template <class T>
+std::tuple<TiledMatrix<T>, TiledMatrix<T>> Getrs<T>::tile(Call& call, const Argument& a,
+                                                          const Argument& b) const {
+    read_pivots(call, pivots.first(a.view.rows), a.view.rows);
+    const detail::SolveTilings tilings = tilings_for_solve(call, a, b);
+    // In the tiles that getrf left, if a Factorization keeps them.
+    return {call.tiled<T>(a, a.distributed() ? tiling_for_lu(call, a) : tilings.a),
+            call.tiled<T>(b, tilings.b)};
+}
+
+template <class T>
+void Gesv<T>::check(const Argument& a, const Argument& b) const {
+    require_system(a, b);
+    if (!pivots.empty()) require_pivots(pivots, a);
+}
+
+template <class T>
+std::tuple<TiledMatrix<T>, TiledMatrix<T>, LuPlan> Gesv<T>::tile(Call& call, const Argument& a,
+                                                                 const Argument& b) const {
+    const auto [factors, plan] = Getrf<T>{pivots}.tile(call, a);
+    return {factors, call.tiled<T>(b, tilings_for_solve(call, a, b).b), plan};
+}
+
+#define INSTANTIATE(T)                \
+    INLAY_INSTANTIATE_START(Getrf<T>) \
+    INLAY_INSTANTIATE_START(Getrs<T>) \
+    INLAY_INSTANTIATE_START(Gesv<T>)
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
+    return routines::start(runtime, routines::Getrf<T>{pivots}, {a.untyped()});
+}
+
+template <Scalar T>
+Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
+               std::span<const Index> pivots, const Matrix<T>& b) {
+    return routines::start(runtime, routines::Getrs<T>{op, pivots},
+                           {factors.untyped(), b.untyped()});
+}
+
+template <Scalar T>
+Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+                      std::span<Index> pivots) {
+    return routines::start(runtime, routines::Gesv<T>{pivots}, {a.untyped(), b.untyped()});
+}
+
+template <Scalar T>
+Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
+               Index first, bool backwards) {
+    return routines::start(runtime, routines::Laswp<T>{pivots, first, backwards}, {a.untyped()});
+}
+
+#define INSTANTIATE(T)                                                                         \
+    template Future<LuStatus> getrf(const Runtime&, const Matrix<T>&, std::span<Index>);       \
+    template Future<LuStatus> gesv(const Runtime&, const Matrix<T>&, const Matrix<T>&,         \
+                                   std::span<Index>);                                          \
+    template Future<> getrs(const Runtime&, Op, const ConstMatrix<T>&, std::span<const Index>, \
+                            const Matrix<T>&);                                                 \
+    template Future<> laswp(const Runtime&, const Matrix<T>&, std::span<const Index>, Index, bool);
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace inlay::async

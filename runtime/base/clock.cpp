@@ -1,0 +1,28 @@
+#include "runtime/base/clock.hpp"
+
+#include <chrono>
+
+namespace inlay {
+
+void Mutex::lock() {
+    pthread_mutex_lock(&handle_);
+}
+
+void Mutex::unlock() {
+    pthread_mutex_unlock(&handle_);
+}
+
+void ConditionVariable::notify_all() {
+    pthread_cond_broadcast(&handle_);
+}
+
+void ConditionVariable::wait(Mutex& mutex) {
+    pthread_cond_wait(&handle_, &mutex.handle_);
+}
+
+double now() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+}
+
+}  // namespace inlay

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "runtime/base/block.hpp"
+
+namespace inlay::gpu {
+
+/// Throws an Error that names `what`, unless the status is a success.
+void check(cudaError_t status, const char* what);
+void check(cublasStatus_t status, const char* what);
+
+template <class Handle, auto Destroy>
+struct Destroyer {
+    void operator()(Handle handle) const { Destroy(handle); }
+};
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
+
+/// Runs `work` with this device current. If the caller's is another, it runs on a new thread: to
+/// select the caller's again would open a context there, which takes half a gigabyte.
+void on_device(int device, const std::function<void()>& work);
+
+/// Where a CUDA body queues its work. A body returns without waiting for it.
+class Stream {
+public:
+    /// The scratch memory that it starts with: 2048 x 2048 doubles.
+    static constexpr std::size_t usual_scratch = std::size_t{32} << 20;
+
+    Stream(cudaStream_t worker_stream, bool urgent);
+
+    [[nodiscard]] cudaStream_t handle() const { return urgent_ ? urgent_.get() : worker_stream_; }
+    [[nodiscard]] cublasHandle_t cublas() const { return cublas_.get(); }
+    [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+
+    /// Device memory that holds until the next call of `scratch`.
+    void* scratch(std::size_t bytes) { return scratch_.at_least(bytes); }
+    /// A device copy of the table, which holds until the next call of `upload`.
+    template <class T>
+    const T* upload(const std::vector<T>& table) {
+        const auto* entries = static_cast<const void*>(table.data());
+        return static_cast<const T*>(upload_bytes(entries, table.size() * sizeof(T)));
+    }
+
+    template <class T>
+    Block<T> scratch_block(Index rows, Index cols, bool row_major) {
+        const Index ld = round_up(row_major ? cols : rows, 16);
+        const auto entries = std::size_t(ld * (row_major ? rows : cols));
+        return {static_cast<T*>(scratch(entries * sizeof(T))), rows, cols, ld, row_major};
+    }
+
+    void join_worker_stream();
+    /// As gpu::stamp.
+    std::function<double()> stamp();
+
+private:
+    struct Growing {
+        Owned<void*, cudaFree> data;
+        std::size_t bytes = 0;
+        void* at_least(std::size_t needed);
+    };
+    const void* upload_bytes(const void* data, std::size_t bytes);
+
+    cudaStream_t worker_stream_;
+    Owned<cudaStream_t, cudaStreamDestroy> urgent_;
+    Owned<cudaEvent_t, cudaEventDestroy> joined_;
+    Owned<cublasHandle_t, cublasDestroy_v2> cublas_;
+    std::shared_ptr<CUevent_st> origin_;  // an event whose time on the host is known
+    double origin_time_ = 0;
+    Growing scratch_;
+    Growing table_;
+    int multiprocessors_ = 0;
+};
+
+}  // namespace inlay::gpu

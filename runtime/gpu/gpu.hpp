@@ -1,0 +1,77 @@
+#pragma once
+
+// All that the runtime asks of a GPU vendor. gpu_cuda.cpp and gpu_none.cpp implement it.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "perfmodels/model.hpp"
+#include "runtime/base/memory_pool.hpp"
+
+namespace inlay {
+/// In place of a GPU's number among a rank's: the host.
+constexpr int no_gpu = -1;
+}  // namespace inlay
+
+namespace inlay::gpu {
+
+#ifdef INLAY_WITH_CUDA
+constexpr bool built_in = true;
+#else
+constexpr bool built_in = false;
+#endif
+
+struct Device {
+    int id = 0;  ///< The vendor's ordinal in this process.
+    std::string uuid;
+    std::string name;
+    std::string pci_address;
+    DeviceRates rates;
+};
+
+struct Inventory {
+    std::vector<Device> devices;
+    std::string problem;  ///< Why there are none, or why some are left out.
+    int counted = 0;      ///< By CUDA, and so by StarPU, even where they cannot be used.
+};
+
+/// Lists up to `most` devices, which is StarPU's limit, without making a context on any.
+Inventory inventory(int most = 64);
+/// Opens the device and returns its free memory. Throws where Inlay cannot use it.
+std::size_t open(const Device& device);
+std::string library_versions();
+/// The rates, with GEMM's in each precision as timed on the device. It takes under a second.
+DeviceRates measure(const Device& device, DeviceRates rates);
+
+MemoryPool::Source memory_source(const Device& device);
+/// Page-locks host memory if the system allows; transfers work either way.
+bool pin(void* data, std::size_t bytes);
+void unpin(void* data);
+
+struct Address {
+    enum class Kind { pageable, pinned, managed, device };
+    Kind kind = Kind::pageable;
+    int device = 0;
+};
+/// It does not start a driver that nothing else in the process has loaded.
+Address locate(const void* data);
+/// Marks the present end of a caller's stream. The result waits for the work before the mark. For
+/// the default stream, it marks that of each GPU that has been opened, and of each of `devices`.
+std::function<void()> mark(void* callers_stream, std::vector<int> devices);
+void copy_to_host(void* target, const void* source, std::size_t bytes);
+
+/// A worker's stream, with its library handles. The vendor's header defines it for codelets.
+class Stream;
+using StreamPtr = std::shared_ptr<Stream>;
+
+/// Called on the worker's thread, with its stream. Work on an urgent stream overtakes the others'.
+StreamPtr make_worker_stream(void* worker_stream, bool urgent);
+/// Says, once the stream has passed this point, when it did, on the clock of now().
+using Stamp = std::function<double()>;
+Stamp stamp(Stream& stream);
+void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines);
+/// Makes the worker's task end only when all that it queued on the stream has.
+void end_task(Stream& stream);
+
+}  // namespace inlay::gpu

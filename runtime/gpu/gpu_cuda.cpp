@@ -1,0 +1,222 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <set>
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/loaded_libraries.hpp"
+#include "runtime/gpu/cuda_stream.hpp"
+#include "runtime/gpu/gpu.hpp"
+
+namespace inlay::gpu {
+namespace {
+
+constexpr int oldest_architecture = 8;  // the panel kernel uses Ampere's warp reductions
+
+std::atomic<std::uint64_t> opened_devices = 0;  // a bit for each
+
+/// For where nothing may be thrown. It clears the error, lest the host take it for its own.
+bool succeeds_on(int device, const std::function<cudaError_t()>& work) {
+    try {
+        on_device(device, [&] { check(work(), "CUDA"); });
+        return true;
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
+/// For a call that any context will serve.
+int an_opened_device() {
+    int current = 0;
+    cudaGetDevice(&current);
+    const std::uint64_t opened = opened_devices;
+    return opened == 0 || (opened >> current & 1) != 0 ? current : std::countr_zero(opened);
+}
+
+bool driver_is_loaded() {
+    static std::atomic<bool> loaded = false;
+    if (!loaded && is_loaded("libcuda.so")) loaded = true;
+    return loaded;
+}
+
+std::function<void()> mark_on(int device, cudaStream_t stream) {
+    std::shared_ptr<CUevent_st> event;
+    on_device(device, [&] {
+        cudaEvent_t made = nullptr;
+        check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
+        event.reset(made, [device](cudaEvent_t used) {
+            succeeds_on(device, [&] { return cudaEventDestroy(used); });
+        });
+        check(cudaEventRecord(made, stream), "marking the caller's stream");
+    });
+    return [device, event] {
+        on_device(device, [&] {
+            check(cudaEventSynchronize(event.get()), "waiting for the caller's stream");
+        });
+    };
+}
+
+int device_of([[maybe_unused]] cudaStream_t stream) {
+    int device = 0;
+#if CUDART_VERSION >= 12080
+    check(cudaStreamGetDevice(stream, &device), "finding the stream's GPU");
+#else
+    check(cudaGetDevice(&device), "finding the current GPU");
+#endif
+    return device;
+}
+
+int attribute(cudaDeviceAttr which, int device) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device), "reading a GPU's properties");
+    return value;
+}
+
+/// From the data sheet's quantities, with the shares of its peaks that an H100 sustains. GEMM's
+/// rates stand only until they are measured.
+DeviceRates estimate_rates(int device) {
+    const double cycles = 1e3 * attribute(cudaDevAttrClockRate, device) *
+                          attribute(cudaDevAttrMultiProcessorCount, device);
+    const double fp32 = 0.8 * 256 * cycles;
+    // Cards with FP64 at half rate double it on their tensor cores.
+    const int fp64_ratio = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device);
+    const double bus_bytes = attribute(cudaDevAttrGlobalMemoryBusWidth, device) / 8.0;
+    return {.fp64 = fp64_ratio <= 2 ? fp32 : fp32 / fp64_ratio,
+            .fp32 = fp32,
+            .fp16 = (fp64_ratio <= 2 ? 12 : 2) * fp32,
+            .bandwidth = 0.7 * 2e3 * attribute(cudaDevAttrMemoryClockRate, device) * bus_bytes,
+            .task_latency = 20e-6,
+            .step_latency = 2.5e-6};
+}
+
+Device describe(int id) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, id), "reading a GPU's properties");
+    std::array<char, 32> address{};
+    check(cudaDeviceGetPCIBusId(address.data(), address.size(), id), "locating a GPU");
+    const auto uuid = std::bit_cast<std::array<unsigned char, 16>>(properties.uuid);
+    return {id, fmt::format("{:02x}", fmt::join(uuid, "")), properties.name, address.data(),
+            estimate_rates(id)};
+}
+
+}  // namespace
+
+Inventory inventory(int most) {
+    Inventory found;
+    try {
+        int count = 0;
+        check(cudaGetDeviceCount(&count), "CUDA");
+        found.counted = std::min(count, most);
+        for (int id = 0; id < found.counted; ++id) found.devices.push_back(describe(id));
+        if (count > most) {
+            found.problem = fmt::format(
+                "{} of the {} visible GPUs cannot be used: this StarPU was built for {} "
+                "(--enable-maxcudadev)",
+                count - most, count, most);
+        }
+    } catch (const Error& error) {
+        found.problem = error.what();
+    }
+    return found;
+}
+
+std::size_t open(const Device& device) {
+    if (attribute(cudaDevAttrComputeCapabilityMajor, device.id) < oldest_architecture) {
+        fail(Fault::device, "its compute capability is below {}.0", oldest_architecture);
+    }
+    std::size_t free = 0;
+    std::size_t total = 0;
+    on_device(device.id, [&] { check(cudaMemGetInfo(&free, &total), "opening it"); });
+    opened_devices |= std::uint64_t{1} << device.id;
+    return free;
+}
+
+std::string library_versions() {
+    int major = 0;
+    int minor = 0;
+    cublasGetProperty(MAJOR_VERSION, &major);
+    cublasGetProperty(MINOR_VERSION, &minor);
+    return fmt::format("CUDA {}.{}, cuBLAS {}.{}", CUDART_VERSION / 1000,
+                       CUDART_VERSION % 1000 / 10, major, minor);
+}
+
+MemoryPool::Source memory_source(const Device& device) {
+    const auto allocate = [id = device.id](std::size_t bytes) {
+        void* data = nullptr;
+        return succeeds_on(id, [&] { return cudaMalloc(&data, bytes); }) ? data : nullptr;
+    };
+    return {allocate, [id = device.id](void* data, std::size_t /*bytes*/) {
+                succeeds_on(id, [&] { return cudaFree(data); });
+            }};
+}
+
+bool pin(void* data, std::size_t bytes) {
+    return succeeds_on(an_opened_device(),
+                       [&] { return cudaHostRegister(data, bytes, cudaHostRegisterPortable); });
+}
+
+void unpin(void* data) {
+    succeeds_on(an_opened_device(), [&] { return cudaHostUnregister(data); });
+}
+
+Address locate(const void* data) {
+    if (!driver_is_loaded()) return {};
+    cudaPointerAttributes found{};
+    if (cudaPointerGetAttributes(&found, data) != cudaSuccess) cudaGetLastError();
+    return {found.type == cudaMemoryTypeDevice    ? Address::Kind::device
+            : found.type == cudaMemoryTypeManaged ? Address::Kind::managed
+            : found.type == cudaMemoryTypeHost    ? Address::Kind::pinned
+                                                  : Address::Kind::pageable,
+            found.device};
+}
+
+std::function<void()> mark(void* callers_stream, std::vector<int> devices) {
+    if (auto* const stream = static_cast<cudaStream_t>(callers_stream))
+        return mark_on(device_of(stream), stream);
+    for (std::uint64_t left = opened_devices; left != 0; left &= left - 1)
+        devices.push_back(std::countr_zero(left));
+    std::vector<std::function<void()>> marks;
+    for (const int device : std::set(devices.begin(), devices.end()))
+        marks.push_back(mark_on(device, nullptr));
+    return [marks] {
+        for (const auto& await : marks) await();
+    };
+}
+
+void copy_to_host(void* target, const void* source, std::size_t bytes) {
+    on_device(locate(source).device, [&] {
+        check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, cudaStreamPerThread),
+              "reading GPU memory");
+        check(cudaStreamSynchronize(cudaStreamPerThread), "reading GPU memory");
+    });
+}
+
+StreamPtr make_worker_stream(void* worker_stream, bool urgent) {
+    return std::make_shared<Stream>(static_cast<cudaStream_t>(worker_stream), urgent);
+}
+
+CUstream_st* cuda_stream(Stream& stream) {
+    return stream.handle();
+}
+
+cublasContext* cublas_handle(Stream& stream) {
+    return stream.cublas();
+}
+
+Stamp stamp(Stream& stream) {
+    return stream.stamp();
+}
+
+void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {
+    cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
+}
+
+void end_task(Stream& stream) {
+    stream.join_worker_stream();
+}
+
+}  // namespace inlay::gpu

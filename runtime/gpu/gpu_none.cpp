@@ -1,0 +1,73 @@
+#include "runtime/base/error.hpp"
+#include "runtime/gpu/gpu.hpp"
+
+namespace inlay::gpu {
+namespace {
+
+constexpr const char* no_support = "this build of Inlay has no CUDA support";
+
+[[noreturn]] void refuse() {
+    throw Error(Fault::device, no_support);
+}
+
+}  // namespace
+
+Inventory inventory(int /*most*/) {
+    return {{}, no_support};
+}
+
+std::string library_versions() {
+    return "no CUDA";
+}
+
+std::size_t open(const Device& /*device*/) {
+    refuse();
+}
+
+DeviceRates measure(const Device& /*device*/, DeviceRates /*rates*/) {
+    refuse();
+}
+
+MemoryPool::Source memory_source(const Device& /*device*/) {
+    refuse();
+}
+
+bool pin(void* /*data*/, std::size_t /*bytes*/) {
+    return false;
+}
+
+void unpin(void* /*data*/) {}
+
+Address locate(const void* /*data*/) {
+    return {};
+}
+std::function<void()> mark(void* /*callers_stream*/, std::vector<int> /*devices*/) {
+    refuse();
+}
+void copy_to_host(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) {
+    refuse();
+}
+
+StreamPtr make_worker_stream(void* /*worker_stream*/, bool /*urgent*/) {
+    refuse();
+}
+
+CUstream_st* cuda_stream(Stream& /*stream*/) {
+    refuse();
+}
+cublasContext* cublas_handle(Stream& /*stream*/) {
+    refuse();
+}
+Stamp stamp(Stream& /*stream*/) {
+    refuse();
+}
+void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/,
+           std::size_t /*lines*/) {
+    refuse();
+}
+
+void end_task(Stream& /*stream*/) {
+    refuse();
+}
+
+}  // namespace inlay::gpu

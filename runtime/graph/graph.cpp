@@ -1,0 +1,168 @@
+#include "runtime/graph/graph.hpp"
+
+#include "runtime/base/clock.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/machine/host_process.hpp"
+#include "runtime/starpu/acquire.hpp"
+#include "runtime/starpu/engine.hpp"
+
+namespace inlay {
+namespace {
+
+constexpr Index most_operations = 8192;  // about 20 MB of bookkeeping
+
+}  // namespace
+
+Graph::Graph(Engine& engine, Span span)
+    : engine_(engine),
+      ranks_(span == Span::all_ranks ? engine.ranks() : Communicator{}),
+      rank_(engine.ranks().rank()),
+      awake_(engine.keep_awake()) {}
+
+Graph::~Graph() {
+    if (std::uncaught_exceptions() > 0 && sequence_->counts().operations > 0) {
+        ranks_.end_job_unless_alone("an exception left its graph half submitted");
+    }
+    drain();
+}
+
+bool Graph::has_cores() const {
+    return engine_.cpu_count() > 0;
+}
+
+bool Graph::has_gpus() const {
+    return engine_.gpu_count() > 0;
+}
+
+int Graph::gpu_count() const {
+    return engine_.gpu_count();
+}
+
+std::size_t Graph::gpu_memory() const {
+    return engine_.gpu_count() * engine_.least_gpu_memory();
+}
+
+std::size_t Graph::largest_message() const {
+    return engine_.options().largest_message;
+}
+
+// Ranks submit in one order and wait only for what came earlier in it, so no limit can deadlock.
+void Graph::throttle() {
+    constexpr Index between_checks = 256;
+    if (admitted_++ % between_checks == 0) require_room_for_records();
+    if (sequence_->counts().operations < most_operations) return;
+    sequence_->wait_until(
+        [](const auto& live) { return live.operations < most_operations * 3 / 4; });
+}
+
+std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
+    const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
+    constexpr Index fewest_temporaries = 1024;
+    const Index most_temporaries =
+        std::max(fewest_temporaries, workspace_limit_ / 4 / Index(Buffer::handle_bytes));
+    sequence_->wait_until([&](const auto& live) {
+        return (live.temporary_bytes + bytes <= workspace_limit_ &&
+                live.temporaries < most_temporaries) ||
+               live.operations == 0;
+    });
+    const auto make = [&] {
+        auto buffer = std::make_shared<Buffer>(
+            shape, entry_bytes, Buffer::Life::temporary, gpu, [sequence = sequence_, bytes] {
+                sequence->add({.temporary_bytes = -bytes, .temporaries = -1});
+            });
+        sequence_->add({.temporary_bytes = bytes, .temporaries = 1});
+        return buffer;
+    };
+    try {
+        return make();
+    } catch (const Error&) {
+        drain();  // the earlier tasks' temporaries may leave the room
+        return make();
+    }
+}
+
+Priority Graph::next_priority() {
+    constexpr unsigned levels = 1 << 30;
+    static std::atomic<unsigned> submitted = 0;
+    return priority_.value_or(Priority{-int(submitted++ % levels)});
+}
+
+void Graph::admit(const Operand& operand) {
+    operand.buffer->prepare_for(operand.mode, operand.window);
+    has_written_ = has_written_ || (operand.mode != Mode::read && operand.buffer->is_tile());
+    throttle();
+}
+
+void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
+                   std::vector<Operand> operands) {
+    if (operands.empty()) throttle();
+    for (const Operand& operand : operands) admit(operand);
+    // A GPU has no rounding mode to set.
+    has_gpu_body =
+        has_gpu_body && required_gpu_ != only_cores && sequence_->rounding == FE_TONEAREST;
+    int place = has_gpu_body ? required_gpu_ : no_gpu;
+    if (has_gpu_body && cache_) {
+        cache_->admit(operands, sequence_);
+        if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
+    }
+    engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost,
+                      next_priority(), place, sequence_, users_code_});
+}
+
+std::future<void> Graph::acquire_on_host(Operand operand,
+                                         std::function<void(const RawBlock&)> visit) {
+    admit(operand);
+    operand.mode = operand.buffer->note_access(operand.mode, operand.window);
+    const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
+                       users_code = users_code_](const RawBlock& block) {
+        const host_process::TaskScope scope(rounding, users_code);
+        if (!simulated) visit(block);
+    };
+    return inlay::submit({std::move(operand), no_gpu, body}, sequence_);
+}
+
+void Graph::send(Operand operand, int peer) {
+    admit(operand);
+    engine_.messages().send(std::move(operand), peer, next_priority().level, sequence_);
+}
+
+void Graph::receive(Operand operand, int peer) {
+    admit(operand);
+    engine_.messages().receive(std::move(operand), peer, next_priority().level, sequence_);
+}
+
+void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
+    if (!buffer || !buffer->home()) return;
+    engine_.recorder().follow(*sequence_, buffer->users, Mode::read);
+    inlay::submit({{buffer, {}, Mode::read}, *buffer->home()}, sequence_);
+}
+
+void Graph::follow(const std::shared_ptr<Buffer>& buffer) {
+    if (!buffer->written()) return;
+    engine_.recorder().follow(*sequence_, buffer->users, Mode::readwrite);
+    inlay::submit({{buffer, {}, Mode::readwrite}, Acquire::nowhere}, sequence_);
+}
+
+void Graph::prefetch(const std::shared_ptr<Buffer>& buffer, Mode use) {
+    if (!cache_ || !buffer) return;
+    const Operand operand{buffer, {}, use};
+    admit(operand);
+    cache_->admit({&operand, 1}, sequence_);
+    inlay::submit({{buffer, {}, Mode::read}, buffer->preferred_gpu()}, sequence_);
+}
+
+void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
+    if (cache_ && buffer) cache_->evict(buffer, sequence_);
+}
+
+void Graph::drain() {
+    sequence_->drain();
+    engine_.recorder().note_wait(*sequence_);
+}
+
+void Graph::wait() {
+    drain();
+    ranks_.agree([&] { sequence_->throw_if_failed(); });
+}
+
+}  // namespace inlay

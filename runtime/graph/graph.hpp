@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cmath>
+#include <future>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "runtime/data/tile.hpp"
+#include "runtime/graph/device_cache.hpp"
+#include "runtime/machine/communicator.hpp"
+
+namespace inlay {
+
+class Engine;
+
+/// The tasks and messages of one call. Dependencies follow from the order of submission, across
+/// graphs too, but waiting and failure are each graph's own. One thread uses it at a time.
+class Graph {
+public:
+    enum class Span { this_rank, all_ranks };
+
+    /// With all ranks, each makes the same calls in the same order, less those that concern
+    /// only others.
+    explicit Graph(Engine& engine, Span span = Span::all_ranks);
+    Graph(const Graph&) = delete;
+    Graph& operator=(const Graph&) = delete;
+    ~Graph();
+
+    [[nodiscard]] Engine& engine() const { return engine_; }
+    [[nodiscard]] int rank() const { return rank_; }
+    /// The ranks that wait together.
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] bool has_cores() const;
+    [[nodiscard]] bool has_gpus() const;
+    [[nodiscard]] int gpu_count() const;
+    /// Of all this rank's GPUs together.
+    [[nodiscard]] std::size_t gpu_memory() const;
+    [[nodiscard]] std::size_t largest_message() const;
+
+    /// Applies to all that is submitted from now on. With none, earlier tasks come first.
+    void set_priority(std::optional<Priority> priority) { priority_ = priority; }
+    /// From now on, tasks with a GPU body run on this GPU, or `only_cores`, until `no_gpu`.
+    void require_gpu(int gpu) { required_gpu_ = gpu; }
+    /// Submission waits while the live temporaries exceed this, until earlier work frees some.
+    void set_workspace_limit(std::size_t bytes) { workspace_limit_ = Index(bytes); }
+    [[nodiscard]] std::size_t workspace_limit() const { return workspace_limit_; }
+
+    /// About the most that one copy of an operand's part should take. All ranks set the same.
+    void set_largest_copy(double bytes) { largest_copy_ = bytes; }
+    [[nodiscard]] double largest_copy() const { return largest_copy_; }
+    /// Whether the bodies of the tasks from now on are, or call, the user's code.
+    void set_users_code(bool users) { users_code_ = users; }
+    /// Whether a task has been submitted that writes to a matrix's tile.
+    [[nodiscard]] bool has_written() const { return has_written_; }
+
+    /// For matrices that do not fit the GPUs. Graphs that follow one another may share one.
+    void set_device_cache(std::shared_ptr<DeviceCache> cache) { cache_ = std::move(cache); }
+    [[nodiscard]] const DeviceCache* device_cache() const { return cache_.get(); }
+    /// Hints for the cache, if there is one, about a buffer that has been written: that it will
+    /// soon be used on its GPU, or that it will not be used there for long.
+    void prefetch(const std::shared_ptr<Buffer>& buffer, Mode use);
+    void evict(const std::shared_ptr<Buffer>& buffer);
+
+    /// A tile on `rank` that lives until its last use.
+    template <class T>
+    Tile<T> temporary(int rank, Shape shape, Layout layout, int preferred_gpu = no_gpu) {
+        Tile<T> tile{
+            nullptr, rank, {{0, shape.rows}, {0, shape.cols}, layout == Layout::row_major}, true};
+        if (rank == rank_ && !tile.empty()) {
+            tile.buffer = temporary_buffer(stored_shape(shape, layout), sizeof(T), preferred_gpu);
+        }
+        return tile;
+    }
+
+    /// The operands are on one rank. Does nothing on the others, or if an operand is empty.
+    template <class Codelet, class... Accesses>
+    requires std::is_class_v<Codelet>
+    void submit(Codelet codelet, const Accesses&... operands) {
+        static_assert(sizeof...(operands) <= Task::most_operands);
+        if (((operands.tile.rank != rank_ || operands.tile.empty()) || ...)) return;
+        constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
+        const Cost cost = codelet.cost(operands.tile.shape()...);
+        const char* const name = codelet.name;
+        submit(name, detail::body_of < gpu::built_in && has_gpu_body,
+               typename Accesses::Entry... >
+                   (std::move(codelet), std::index_sequence_for<Accesses...>{}),
+               has_gpu_body, cost,
+               {{operands.tile.buffer, operands.tile.window, Accesses::mode}...});
+    }
+    /// The same with the types erased, for operands that are on this rank.
+    void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
+                std::vector<Operand> operands);
+
+    /// Copies a whole temporary into a like one on another rank. Both ranks call it.
+    template <class T>
+    void transmit(const Tile<T>& from, const Tile<T>& to) {
+        if (from.empty()) return;
+        if (from.rank == rank_) send({from.buffer, from.window, Mode::read}, to.rank);
+        if (to.rank == rank_) receive({to.buffer, to.window, Mode::write}, from.rank);
+    }
+
+    /// Calls `visit` with the tile's entries in host memory, in turn with the tasks on it. It runs
+    /// on a runtime thread, so it must be short and must not wait.
+    template <class T, Mode M, class Visit>
+    std::future<void> on_host(const Access<T, M>& operand, Visit visit) {
+        if (operand.tile.rank != rank_ || operand.tile.empty()) return {};
+        return acquire_on_host({operand.tile.buffer, operand.tile.window, M},
+                               [visit = std::move(visit)](const RawBlock& block) {
+                                   visit(block.as<typename Access<T, M>::Entry>());
+                               });
+    }
+
+    /// Brings a buffer's latest entries back to the caller's memory that it wraps.
+    void write_back(const std::shared_ptr<Buffer>& buffer);
+    /// Makes this graph end only after all that has been submitted on the buffer, by any graph.
+    void follow(const std::shared_ptr<Buffer>& buffer);
+
+    /// Waits for all that was submitted. Throws on every rank if something failed on any.
+    void wait();
+    /// Waits on this rank alone, and reports nothing.
+    void drain();
+
+    /// Other threads may follow the progress through this.
+    [[nodiscard]] const std::shared_ptr<Sequence>& sequence() const { return sequence_; }
+
+private:
+    std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
+
+    void send(Operand operand, int peer);
+    void receive(Operand operand, int peer);
+    std::future<void> acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
+    void admit(const Operand& operand);
+    void throttle();
+    Priority next_priority();
+
+    Engine& engine_;
+    Communicator ranks_;
+    int rank_;
+    std::shared_ptr<void> awake_;
+    std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
+    std::shared_ptr<DeviceCache> cache_;
+    std::optional<Priority> priority_;
+    int required_gpu_ = no_gpu;
+    Index workspace_limit_ = Index{256} << 20;
+    double largest_copy_ = HUGE_VAL;
+    Index admitted_ = 0;
+    bool users_code_ = false;
+    bool has_written_ = false;
+};
+
+}  // namespace inlay

@@ -1,0 +1,216 @@
+#include "runtime/machine/communicator.hpp"
+
+#include <mpi.h>
+
+#include <array>
+#include <chrono>
+#include <numeric>
+#include <thread>
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/scalar.hpp"
+
+namespace inlay {
+namespace {
+
+bool mpi_has_ended() {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    return finalized != 0;
+}
+
+/// MPICH makes a handle of any number, and reports a bad one to the handlers of these two.
+bool is_communicator(MPI_Comm handle) {
+    if (handle == MPI_COMM_NULL || handle == MPI_Comm{}) return false;
+    std::array<std::pair<MPI_Comm, MPI_Errhandler>, 2> hosts{
+        {{MPI_COMM_WORLD, {}}, {MPI_COMM_SELF, {}}}};
+    for (auto& [ranks, handler] : hosts) {
+        MPI_Comm_get_errhandler(ranks, &handler);
+        MPI_Comm_set_errhandler(ranks, MPI_ERRORS_RETURN);
+    }
+    int size = 0;
+    const bool valid = MPI_Comm_size(handle, &size) == MPI_SUCCESS;
+    for (auto& [ranks, handler] : hosts) {
+        MPI_Comm_set_errhandler(ranks, handler);
+        MPI_Errhandler_free(&handler);
+    }
+    return valid;
+}
+
+/// Starts a collective and waits for it, where MPI_Wait would spin on a worker's core.
+template <class Start>
+void complete(Start start) {
+    using namespace std::chrono_literals;
+    require(!mpi_has_ended(), "MPI has been finalized");
+    MPI_Request request = MPI_REQUEST_NULL;
+    start(&request);
+    const auto begun = std::chrono::steady_clock::now();
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+        const auto waited = std::chrono::steady_clock::now() - begun;
+        if (waited < 200us) {
+            std::this_thread::yield();
+        } else {
+            std::this_thread::sleep_for(waited < 100ms ? 50us : 1000us);
+        }
+    }
+}
+
+}  // namespace
+
+Communicator Communicator::adopt(int mpi_handle) {
+    Communicator owner;
+    // NOLINTNEXTLINE(modernize-make-shared): it takes no deleter
+    owner.handle_.reset(new int(mpi_handle), [](const int* handle) {
+        if (!mpi_has_ended()) {
+            MPI_Comm communicator = MPI_Comm_f2c(*handle);
+            MPI_Comm_free(&communicator);
+        }
+        delete handle;
+    });
+    MPI_Comm_rank(MPI_Comm_f2c(mpi_handle), &owner.rank_);
+    MPI_Comm_size(MPI_Comm_f2c(mpi_handle), &owner.size_);
+    return owner;
+}
+
+Communicator Communicator::duplicate(int mpi_handle) {
+    int initialized = 0;
+    MPI_Initialized(&initialized);
+    require(initialized != 0, "MPI has not been started");
+    require(!mpi_has_ended(), "MPI has been finalized");
+    MPI_Comm original = MPI_Comm_f2c(mpi_handle);
+    require(is_communicator(original), "{} is not the Fortran handle of a communicator",
+            mpi_handle);
+    int joins_two_groups = 0;
+    MPI_Comm_test_inter(original, &joins_two_groups);
+    require(joins_two_groups == 0, "an intercommunicator cannot hold a runtime's ranks");
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Comm_dup(original, &copy);
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);  // a lost rank ends the job
+    Communicator ranks = adopt(MPI_Comm_c2f(copy));
+    int threading = 0;
+    MPI_Query_thread(&threading);
+    require(ranks.size() == 1 || threading == MPI_THREAD_MULTIPLE,
+            "Inlay calls MPI from two threads: start MPI with MPI_Init_thread and "
+            "MPI_THREAD_MULTIPLE");
+    return ranks;
+}
+
+bool Communicator::outlived_mpi() const {
+    return size_ > 1 && mpi_has_ended();
+}
+
+Communicator Communicator::same_host() const {
+    if (size_ == 1) return {};
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_Comm_f2c(*handle_), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host);
+    return adopt(MPI_Comm_c2f(host));
+}
+
+void Communicator::barrier() const {
+    if (size_ == 1) return;
+    complete([&](MPI_Request* request) { MPI_Ibarrier(MPI_Comm_f2c(*handle_), request); });
+}
+
+std::vector<std::string> Communicator::all_gather(const std::string& mine) const {
+    if (size_ == 1) return {mine};
+    MPI_Comm ranks = MPI_Comm_f2c(*handle_);
+    const int length = narrow(mine.size());
+    std::vector<int> lengths(size_);
+    complete([&](MPI_Request* request) {
+        MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, ranks, request);
+    });
+    std::vector<int> starts(size_ + 1);
+    std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
+    std::string joined(starts.back(), '\0');
+    complete([&](MPI_Request* request) {
+        MPI_Iallgatherv(mine.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                        MPI_CHAR, ranks, request);
+    });
+    std::vector<std::string> all(size_);
+    for (int rank = 0; rank < size_; ++rank) all[rank] = joined.substr(starts[rank], lengths[rank]);
+    return all;
+}
+
+std::string Communicator::broadcast(std::string text) const {
+    return broadcast_from(0, std::move(text));
+}
+
+std::string Communicator::broadcast_from(int root, std::string text) const {
+    if (size_ == 1) return text;
+    MPI_Comm ranks = MPI_Comm_f2c(*handle_);
+    int length = narrow(text.size());
+    complete([&](MPI_Request* request) { MPI_Ibcast(&length, 1, MPI_INT, root, ranks, request); });
+    text.resize(length);
+    complete([&](MPI_Request* request) {
+        MPI_Ibcast(text.data(), length, MPI_CHAR, root, ranks, request);
+    });
+    return text;
+}
+
+void Communicator::sum(std::span<double> values) const {
+    if (size_ == 1 || values.empty()) return;
+    complete([&](MPI_Request* request) {
+        MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_DOUBLE, MPI_SUM,
+                       MPI_Comm_f2c(*handle_), request);
+    });
+}
+
+double Communicator::max(double value) const {
+    if (size_ == 1) return value;
+    complete([&](MPI_Request* request) {
+        MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_Comm_f2c(*handle_),
+                       request);
+    });
+    return value;
+}
+
+void Communicator::max(std::span<std::int64_t> values) const {
+    if (size_ == 1) return;
+    complete([&](MPI_Request* request) {
+        MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_INT64_T, MPI_MAX,
+                       MPI_Comm_f2c(*handle_), request);
+    });
+}
+
+void Communicator::end_job_unless_alone(const char* cause) const {
+    if (size_ == 1) return;
+    fmt::print(stderr, "inlay: rank {} cannot go on, and ends the job: {}\n", rank_, cause);
+    MPI_Abort(MPI_Comm_f2c(*handle_), 1);
+}
+
+std::vector<double> Communicator::from_each(double mine) const {
+    std::vector<double> all(size_);
+    all[rank_] = mine;
+    sum(all);
+    return all;
+}
+
+// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
+void at_mpi_finalize(void (*step)()) {
+    const auto take_step = [](MPI_Comm, int, void* function, void*) {
+        reinterpret_cast<void (*)()>(function)();
+        return MPI_SUCCESS;
+    };
+    int key = 0;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, take_step, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, reinterpret_cast<void*>(step));
+}
+
+void Communicator::agree(const std::function<void()>& step) const {
+    std::optional<Error> mine;
+    try {
+        step();
+    } catch (...) {
+        mine = current_error();
+    }
+    const int culprit = size_ - int(max(mine ? size_ - rank_ : 0));
+    if (culprit == size_) return;
+
+    const bool all_failed = max(mine ? 0 : 1) == 0;
+    const std::string told =
+        broadcast_from(culprit, mine ? char(mine->fault()) + std::string(mine->what()) : "");
+    throw SharedError(Fault(told[0]),
+                      (all_failed ? "" : fmt::format("rank {}: ", culprit)) + told.substr(1));
+}
+
+}  // namespace inlay

@@ -1,0 +1,161 @@
+#include "runtime/machine/resources.hpp"
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "runtime/base/error.hpp"
+#include "runtime/machine/cgroup.hpp"
+#include "runtime/machine/host_blas.hpp"
+
+namespace inlay {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim::Gpu, uuid, near)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, cores, gpus, cpu_workers, gpu_count, most_cores)
+
+namespace {
+
+std::vector<Claim> exchange(const Claim& mine, const Communicator& host) {
+    std::vector<Claim> claims;
+    for (const std::string& text : host.all_gather(nlohmann::json(mine).dump())) {
+        claims.push_back(nlohmann::json::parse(text));
+    }
+    return claims;
+}
+
+/// A GPU on the bus that CUDA does not list is broken or has no driver, unless it was hidden.
+std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topology& topology) {
+    if (!found.devices.empty() && !found.problem.empty()) return found.problem;
+    const int on_bus = topology.nvidia_gpu_count();
+    if (on_bus <= std::ssize(found.devices) || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
+        return {};
+    }
+    return fmt::format("{} of the {} NVIDIA GPUs in this host cannot be used: {}",
+                       on_bus - std::ssize(found.devices), on_bus,
+                       found.problem.empty() ? "CUDA does not offer them" : found.problem);
+}
+
+/// The ranks of a host are taken to share one quota.
+int most_cores(const ResourceRequest& request, int ranks_on_host) {
+    constexpr int any = std::numeric_limits<int>::max();
+    const int by_blas = request.follows_blas ? host_blas::threads().value_or(any) : any;
+    const auto quota = cgroup_cpu_quota();
+    const int most = std::min(by_blas, quota ? std::max(1, int(*quota / ranks_on_host)) : any);
+    return most == any ? automatic : most;
+}
+
+void open_gpus(Resources& resources, const std::vector<GpuShare>& shares,
+               const gpu::Inventory& found) {
+    for (const GpuShare& share : shares) {
+        const gpu::Device& device = found.devices[share.index];
+        try {
+            if (gpu::open(device) < share.sharers * gpu_memory_for_libraries) {
+                fail(Fault::device, "its memory is full");
+            }
+            resources.gpus.push_back({device, 0, share.sharers});
+        } catch (const Error& error) {
+            resources.gpu_problems.push_back(fmt::format("GPU {} ({}) cannot be used: {}",
+                                                         device.id, device.name, error.what()));
+        }
+    }
+}
+
+void check_request(const ResourceRequest& request, const Resources& resources,
+                   const gpu::Inventory& found) {
+    const std::string& cause =
+        resources.gpu_problems.empty() ? found.problem : resources.gpu_problems.front();
+    if (request.gpus > std::ssize(resources.gpus)) {
+        fail(Fault::device, "{} GPU{} asked for, but {} can be used on {}{}{}", request.gpus,
+             request.gpus == 1 ? " was" : "s were", resources.gpus.size(), resources.host,
+             cause.empty() ? "" : ": ", cause);
+    }
+    require(request.cpus != 0 || !resources.gpus.empty(),
+            "there is nothing to compute on: 0 CPU workers and no GPU");
+}
+
+/// One rank at a time, as they may share a card. Each finds what those before it have stored.
+void measure_new_gpus(const Resources& resources, const ModelStore& store, DeviceModel& model,
+                      const Notify& notify) {
+    const auto is_new = [&] { return !resources.gpus.empty() && !model.rates_measured(); };
+    const Communicator& host = resources.host_ranks;
+    if (host.max(is_new() ? 1 : 0) == 0) return;
+    for (int turn = 0; turn < host.size(); ++turn) {
+        host.barrier();
+        if (turn != host.rank() || !is_new()) continue;
+        store.load(model, notify);
+        if (!is_new()) continue;
+        try {
+            model.adopt_measured(gpu::measure(resources.gpus.front().device, model.rates()));
+            store.save(model);
+        } catch (const Error& error) {
+            notify(fmt::format("warning: the GPU's rates are estimated: {}", error.what()));
+        }
+    }
+    host.barrier();
+}
+
+}  // namespace
+
+Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
+                          const Topology& topology, const Communicator& ranks) {
+    ranks.agree([&] {
+        require(request.cpus >= automatic && request.cpus <= limits.cpus,
+                "cannot have {} CPU workers: this StarPU allows 0 to {}", request.cpus,
+                limits.cpus);
+        require(request.gpus >= automatic, "cannot have {} GPUs", request.gpus);
+    });
+    const Communicator host = ranks.same_host();
+    Resources resources;
+    resources.host = host_name();
+    resources.processor = topology.processor_name();
+    resources.ranks_on_host = host.size();
+    resources.host_ranks = host;
+
+    const gpu::Inventory found = request.gpus == 0 ? gpu::Inventory{} : gpu::inventory(limits.gpus);
+    if (const auto problem = missing_gpus(found, topology); problem && request.gpus != 0) {
+        resources.gpu_problems.push_back(*problem);
+    }
+    Claim claim{topology.cores_in(request.owns_process ? topology.binding_before_launcher_default()
+                                                       : topology.thread_binding()),
+                {},
+                request.cpus,
+                request.gpus,
+                most_cores(request, host.size())};
+    const auto claim_gpu = [&](const gpu::Device& device) {
+        claim.gpus.push_back({device.uuid, topology.cpus_near(device.pci_address)});
+    };
+    for (const gpu::Device& device : found.devices) claim_gpu(device);
+    open_gpus(resources, divide_gpus(exchange(claim, host), host.rank()), found);
+    ranks.agree([&] { check_request(request, resources, found); });
+
+    // Every rank has its context by now, so what is still free can be divided.
+    claim.gpus.clear();
+    for (Resources::Gpu& used : resources.gpus) {
+        const std::size_t share = gpu::open(used.device) / used.sharers;
+        used.memory = std::min(share - std::min(share, gpu_memory_for_libraries),
+                               request.gpu_memory.value_or(share));
+        claim_gpu(used.device);
+    }
+    resources.cores = divide_cores(exchange(claim, host), host.rank());
+    auto& workers = resources.cores.cpu_workers;
+    workers.resize(std::min<std::size_t>(workers.size(), limits.cpus));
+    return resources;
+}
+
+std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
+                                                      const ModelStore& store,
+                                                      const Notify& notify) {
+    std::vector<std::unique_ptr<DeviceModel>> models;
+    models.push_back(std::make_unique<DeviceModel>(
+        fmt::format("{}, {}", resources.processor, host_blas::description()),
+        host_blas::measure_core()));
+    if (!resources.gpus.empty()) {
+        const gpu::Device& device = resources.gpus.front().device;
+        models.push_back(std::make_unique<DeviceModel>(
+            fmt::format("{}, {}", device.name, gpu::library_versions()), device.rates));
+    }
+    for (const auto& model : models) store.load(*model, notify);
+    measure_new_gpus(resources, store, *models.back(), notify);
+    return models;
+}
+
+}  // namespace inlay

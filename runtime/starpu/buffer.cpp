@@ -1,0 +1,178 @@
+#include "runtime/starpu/buffer.hpp"
+
+#include <starpu.h>
+
+#include <cerrno>
+#include <thread>
+
+#include "runtime/base/clock.hpp"
+#include "runtime/base/error.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/memory_nodes.hpp"
+
+namespace inlay {
+namespace {
+
+/// cuBLAS has its fast kernels for aligned columns, and a stride of a whole number of pages makes
+/// a row's entries collide in a CPU's caches.
+Index padded_rows(Index rows, std::size_t entry_bytes) {
+    constexpr Index smallest_padded = 64;
+    const Index line_bytes = rows * Index(entry_bytes) < 4096 ? 32 : 128;  // wastes under 5%
+    constexpr Index colliding_bytes = 32768;
+    if (rows < smallest_padded) return rows;
+    const Index line = line_bytes / Index(entry_bytes);
+    const Index padded = round_up(rows, line);
+    return padded * Index(entry_bytes) % colliding_bytes == 0 ? padded + line : padded;
+}
+
+MemoryPool& pool_of(unsigned node) {
+    const MemoryNodes& nodes = MemoryNodes::current();
+    return nodes.pool(nodes.gpu_of(node));
+}
+
+template <Buffer::Life Life>
+starpu_ssize_t allocate_from_pool(void* interface, unsigned node) {
+    auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
+    MemoryPool& pool = pool_of(node);
+    void* data = Life == Buffer::Life::lasting ? pool.allocate_lasting(matrix.allocsize)
+                                               : pool.allocate(matrix.allocsize);
+    if (data == nullptr) return -ENOMEM;  // StarPU then evicts something and asks again
+    matrix.ptr = matrix.dev_handle = reinterpret_cast<std::uintptr_t>(data);
+    matrix.offset = 0;
+    matrix.ld = matrix.nx;
+    return starpu_ssize_t(matrix.allocsize);
+}
+
+void return_to_pool(void* interface, unsigned node) {
+    auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    pool_of(node).release(reinterpret_cast<void*>(matrix.dev_handle));
+    matrix.ptr = matrix.dev_handle = 0;
+}
+
+int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, void* event) {
+    const MemoryNodes& nodes = MemoryNodes::current();
+    const std::size_t bytes = static_cast<starpu_matrix_interface*>(from)->allocsize;
+    if (nodes.recorder().recording() && nodes.gpu_count() > 0) {
+        nodes.recorder().note_copy(nodes.gpu_of(from_node), nodes.gpu_of(to_node), bytes,
+                                   double(bytes) / nodes.bus_rate());
+    }
+    return starpu_interface_matrix_ops.copy_methods->any_to_any(from, from_node, to, to_node,
+                                                                event);
+}
+
+/// StarPU's matrix interface on Inlay's pools. StarPU's own cache reuses a buffer only for an
+/// equal size, and every step of LU has a new one.
+template <Buffer::Life Life>
+starpu_data_interface_ops* pooled_interface() {
+    static starpu_data_interface_ops ops = [] {
+        starpu_data_interface_ops pooled = starpu_interface_matrix_ops;
+        pooled.allocate_data_on_node = allocate_from_pool<Life>;
+        pooled.free_data_on_node = return_to_pool;
+        pooled.dontcache = 1;
+        static starpu_data_copy_methods methods{};
+        methods.any_to_any = copy_and_record;
+        pooled.copy_methods = &methods;
+        return pooled;
+    }();
+    return &ops;
+}
+
+starpu_data_handle_t register_matrix(Shape shape, std::size_t entry_bytes, Home home, int node,
+                                     starpu_data_interface_ops* ops) {
+    starpu_matrix_interface matrix{};
+    matrix.id = STARPU_MATRIX_INTERFACE_ID;
+    matrix.ptr = matrix.dev_handle = reinterpret_cast<std::uintptr_t>(home.data);
+    matrix.nx = narrow(shape.rows);
+    matrix.ny = narrow(shape.cols);
+    matrix.ld = narrow(home.ld);
+    matrix.elemsize = entry_bytes;
+    matrix.allocsize = std::size_t(shape.rows * shape.cols) * entry_bytes;
+    starpu_data_handle_t handle = nullptr;
+    starpu_data_register(&handle, node, &matrix, ops);
+    return handle;
+}
+
+}  // namespace
+
+std::size_t Buffer::bytes_for(Shape shape, std::size_t entry_bytes) {
+    return std::size_t(padded_rows(shape.rows, entry_bytes) * shape.cols) * entry_bytes;
+}
+
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
+               std::function<void()> on_release)
+    : shape_(shape),
+      entry_bytes_(entry_bytes),
+      bytes_(bytes_for(shape, entry_bytes)),
+      preferred_gpu_(preferred_gpu),
+      on_release_(std::move(on_release)) {
+    const Index ld = padded_rows(shape.rows, entry_bytes);
+    if (const MemoryNodes& nodes = MemoryNodes::current(); nodes.gpu_count() == 0 && !simulated) {
+        MemoryPool& pool = nodes.pool(no_gpu);
+        own_memory_ = life == Life::lasting ? pool.allocate_lasting(bytes_) : pool.allocate(bytes_);
+        if (own_memory_ == nullptr)
+            fail(Fault::out_of_memory, "there is no room for {} of workspace",
+                 format_bytes(double(bytes_)));
+    }
+    handle_ = register_matrix({ld, shape.cols}, entry_bytes, {own_memory_, ld},
+                              own_memory_ != nullptr ? STARPU_MAIN_RAM : -1,
+                              life == Life::lasting ? pooled_interface<Life::lasting>()
+                                                    : pooled_interface<Life::temporary>());
+}
+
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu)
+    : shape_(shape),
+      entry_bytes_(entry_bytes),
+      bytes_(std::size_t(shape.rows * shape.cols) * entry_bytes),
+      preferred_gpu_(home.gpu == no_gpu ? preferred_gpu : home.gpu),
+      home_(home.gpu),
+      written_(true) {
+    handle_ =
+        register_matrix(shape, entry_bytes, home, int(MemoryNodes::current().node_of(home.gpu)),
+                        pooled_interface<Life::temporary>());
+}
+
+Buffer::~Buffer() {
+    starpu_data_unregister_submit(handle_);
+    if (own_memory_ != nullptr) MemoryNodes::current().pool(no_gpu).release(own_memory_);
+    if (on_release_) on_release_();
+}
+
+void Buffer::await_prefetches() const {
+    const MemoryNodes& nodes = MemoryNodes::current();
+    for (int gpu = 0; gpu < nodes.gpu_count(); ++gpu) {
+        for (int requested = 1; requested != 0;) {
+            starpu_data_query_status(handle_, int(nodes.node_of(gpu)), nullptr, nullptr,
+                                     &requested);
+            if (requested != 0) std::this_thread::yield();
+        }
+    }
+}
+
+void Buffer::evict_from_gpus() const {
+    const MemoryNodes& nodes = MemoryNodes::current();
+    for (int gpu = 0; gpu < nodes.gpu_count(); ++gpu)
+        starpu_data_evict_from_node(handle_, nodes.node_of(gpu));
+}
+
+bool Buffer::covered_by(const Window& window) const {
+    return window.rows.size() * window.cols.size() == shape_.rows * shape_.cols;
+}
+
+Mode Buffer::note_access(Mode mode, const Window& window) {
+    if (mode == Mode::read) return mode;
+    if (!loading_) modified_ = true;
+    const bool fresh = !std::exchange(written_, true);
+    return fresh || (mode == Mode::write && covered_by(window)) ? Mode::write : Mode::readwrite;
+}
+
+void Buffer::prepare_for(Mode mode, const Window& window) {
+    if (!load_) return;
+    const auto load = std::exchange(load_, nullptr);
+    if (mode == Mode::write && covered_by(window)) return;
+    loading_ = true;
+    load();
+    loading_ = false;
+}
+
+}  // namespace inlay

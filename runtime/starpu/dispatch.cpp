@@ -1,0 +1,176 @@
+#include "runtime/starpu/dispatch.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/base/error.hpp"
+#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/scheduler.hpp"
+
+namespace inlay {
+namespace {
+
+void finish(void* argument) {
+    std::unique_ptr<SubmittedTask> submitted(static_cast<SubmittedTask*>(argument));
+    const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
+    if (const auto worker = submitted->finish()) Scheduler::current().finished(*submitted, *worker);
+    sequence->add_flops(submitted->task.cost.flops);
+    submitted.reset();
+    sequence->add({.operations = -1});
+}
+
+/// Some of StarPU's policies consult no model, and would give a core what holds up the GPUs.
+int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
+    constexpr double tolerable_slowdown = 100;
+    if (worker >= starpu_worker_get_count()) return 0;  // a team, which the parallel policies form
+    const SubmittedTask& submitted = SubmittedTask::of(task);
+    return int(submitted.can_run(int(worker)) &&
+               (Scheduler::current().has_policy() ||
+                submitted.seconds(int(worker)) <= tolerable_slowdown * submitted.on_gpu.seconds));
+}
+
+/// The part of a GPU's task in which other streams have the device.
+double latency_on_gpu(const SubmittedTask& submitted) {
+    if (submitted.on_gpu.model == nullptr) return 0;
+    return submitted.on_gpu.model->latency(submitted.devices.gpu_model->rates(),
+                                           submitted.task.cost);
+}
+
+/// SimGrid shares a GPU among its streams for each task's expected length; this adds the rest.
+void simulate_latency(void* submitted) {
+    if (starpu_worker_get_type(starpu_worker_get_id()) == STARPU_CUDA_WORKER)
+        starpu_sleep(float(latency_on_gpu(*static_cast<SubmittedTask*>(submitted))));
+}
+
+double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
+                       unsigned /*implementation*/) {
+    const SubmittedTask& submitted = SubmittedTask::of(task);
+    if (arch->devices[0].type == STARPU_CPU_WORKER) return 1e6 * submitted.on_core.seconds;
+    constexpr double least = 1e-9;  // StarPU takes 0 for a missing model
+    return 1e6 *
+           std::max(least, submitted.on_gpu.seconds - (simulated ? latency_on_gpu(submitted) : 0));
+}
+
+/// One StarPU codelet serves all of Inlay's: the task carries the body, the model and the name.
+starpu_codelet* shared_codelet() {
+    static starpu_perfmodel model = [] {
+        starpu_perfmodel per_kind{};
+        per_kind.type = STARPU_PER_ARCH;  // some policies abort on STARPU_PER_WORKER
+        per_kind.arch_cost_function = expected_length;
+        return per_kind;
+    }();
+    static starpu_codelet codelet = [] {
+        starpu_codelet shared{};
+        shared.name = "inlay";
+        shared.cpu_funcs[0] = shared.cuda_funcs[0] = [](void** interfaces, void* submitted) {
+            static_cast<SubmittedTask*>(submitted)->run(interfaces);
+        };
+        shared.cuda_flags[0] = STARPU_CUDA_ASYNC;
+        shared.nbuffers = STARPU_VARIABLE_NBUFFERS;
+        shared.can_execute = may_run;
+        shared.model = &model;
+        return shared;
+    }();
+    return &codelet;
+}
+
+/// Fills its estimates for the kinds of worker that can hold its operands.
+void estimate(SubmittedTask& submitted) {
+    const Devices& devices = submitted.devices;
+    const Task& task = submitted.task;
+    std::size_t bytes = 0;
+    for (auto operand = task.operands.begin(); operand != task.operands.end(); ++operand) {
+        const bool counted = std::any_of(task.operands.begin(), operand, [&](const Operand& other) {
+            return other.buffer == operand->buffer;
+        });
+        if (!counted && !operand->buffer->at_home_on_gpu()) bytes += operand->buffer->bytes();
+    }
+    const auto on = [&](DeviceModel& device) {
+        CodeletModel& model = device.codelet(task.name, task.cost);
+        return SubmittedTask::Estimate{&model, model.seconds(device.rates(), task.cost)};
+    };
+    if (devices.gpu_model != nullptr && task.has_gpu_body &&
+        bytes <= devices.memory.least_gpu_memory())
+        submitted.on_gpu = on(*devices.gpu_model);
+    if (devices.cpu_count > 0 && (task.required_gpu == no_gpu || submitted.on_gpu.model == nullptr))
+        submitted.on_core = on(devices.core_model);
+    if (submitted.on_core.model == nullptr && submitted.on_gpu.model == nullptr) {
+        require(task.has_gpu_body, "{} has no GPU body, and there are no CPU workers", task.name);
+        fail(Fault::out_of_memory, "a {} task needs {} of GPU memory, and {} may be used",
+             task.name, format_bytes(double(bytes)),
+             format_bytes(double(devices.memory.least_gpu_memory())));
+    }
+}
+
+/// A task that cannot run still makes its outputs, for the messages that follow.
+void write_zeros(const Task& task) {
+    for (const Operand& operand : task.operands) {
+        if (operand.mode == Mode::read ||
+            operand.buffer->note_access(operand.mode, operand.window) != Mode::write)
+            continue;
+        starpu_data_handle_t handle = operand.buffer->handle();
+        starpu_data_acquire(handle, STARPU_W);
+        SubmittedTask::clear_output(
+            operand, locate(operand, starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM)),
+            nullptr);
+        starpu_data_release(handle);
+    }
+}
+
+std::shared_ptr<GraphNode> record(const SubmittedTask& submitted) {
+    std::vector<std::pair<LastUsers*, Mode>> accesses;
+    for (const Operand& operand : submitted.task.operands)
+        accesses.emplace_back(&operand.buffer->users, operand.mode);
+    return submitted.devices.recorder.link(submitted, accesses, *submitted.task.sequence);
+}
+
+void attach_operands(starpu_task& target, SubmittedTask& submitted) {
+    for (std::size_t i = 0; i < submitted.task.operands.size(); ++i) {
+        const Operand& operand = submitted.task.operands[i];
+        const Mode mode = operand.buffer->note_access(operand.mode, operand.window);
+        auto* const end = target.handles + target.nbuffers;
+        const int slot = int(std::find(target.handles, end, operand.buffer->handle()) -
+                             static_cast<starpu_data_handle_t*>(target.handles));
+        if (slot == target.nbuffers) ++target.nbuffers;
+        target.handles[slot] = operand.buffer->handle();
+        target.modes[slot] =
+            starpu_data_access_mode(target.modes[slot] | (mode != Mode::write ? STARPU_R : 0) |
+                                    (mode != Mode::read ? STARPU_W : 0));
+        submitted.slot[i] = slot;
+    }
+}
+
+}  // namespace
+
+void dispatch(Task task, const Devices& devices) {
+    auto submitted = std::make_unique<SubmittedTask>(std::move(task), devices);
+    const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
+    try {
+        estimate(*submitted);
+    } catch (const Error& error) {
+        sequence->record_failure({Fault::task, error.what()});
+        return write_zeros(submitted->task);
+    }
+    if (devices.recorder.recording() || Scheduler::current().has_plug_in())
+        submitted->node = record(*submitted);
+    starpu_task* starpus = submitted->handle = starpu_task_create();
+    starpus->cl = shared_codelet();
+    starpus->name = submitted->task.name;
+    starpus->priority = submitted->priority;
+    starpus->flops = submitted->task.cost.flops;
+    attach_operands(*starpus, *submitted);
+    starpus->callback_func = finish;
+    if (simulated) starpus->epilogue_callback_func = simulate_latency;
+    starpus->cl_arg = starpus->callback_arg = starpus->epilogue_callback_arg = submitted.release();
+    sequence->add({.operations = 1});
+    if (const int status = starpu_task_submit(starpus); status != 0) {
+        sequence->record_failure({Fault::task, fmt::format("StarPU refused a {} task: {}",
+                                                           starpus->name, std::strerror(-status))});
+        finish(starpus->cl_arg);
+        starpu_task_destroy(starpus);
+    }
+}
+
+}  // namespace inlay

@@ -1,0 +1,204 @@
+#include "runtime/starpu/engine.hpp"
+
+#include <fmt/format.h>
+#include <starpu.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/base/error.hpp"
+#include "runtime/machine/host_process.hpp"
+#include "runtime/starpu/dispatch.hpp"
+#include "runtime/starpu/instance.hpp"
+#include "runtime/starpu/scheduler.hpp"
+#include "runtime/starpu/workers.hpp"
+
+namespace inlay {
+namespace {
+
+std::atomic<const Engine*> the_engine = nullptr;
+
+void warn_once_of_generic_kernel(const Notify& notify) {
+    static std::atomic_flag warned;
+    const auto better = host_blas::better_kernel();
+    if (better && !warned.test_and_set()) {
+        notify(
+            fmt::format("{} is far too slow for this processor: set "
+                        "OPENBLAS_CORETYPE={} or use a newer OpenBLAS",
+                        host_blas::description(), *better));
+    }
+}
+
+CpuSet all_of(const std::vector<CpuSet>& cores) {
+    CpuSet cpus;
+    for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
+    return cpus;
+}
+
+}  // namespace
+
+Notify never_throwing(const Notify& notify) {
+    return [notify](const std::string& text) {
+        try {
+            if (notify) return notify(text);
+        } catch (...) {  // NOLINT(bugprone-empty-catch): the notice goes to stderr instead
+        }
+        std::fprintf(stderr, "inlay: %s\n", text.c_str());
+    };
+}
+
+std::vector<std::string> Engine::schedulers() {
+    return Scheduler::names();
+}
+
+bool Engine::on_worker_thread() {
+    return starpu_worker_get_id() >= 0;
+}
+
+Engine::Engine(EngineOptions options, Communicator ranks)
+    : options_(std::move(options)), ranks_(std::move(ranks)) {
+    for (const auto& [setting, variable] : {std::pair{&options_.scheduler, "INLAY_SCHED"},
+                                            {&options_.files.trace, "INLAY_TRACE"},
+                                            {&options_.files.dag, "INLAY_DAG"}}) {
+        if (const char* value = std::getenv(variable); setting->empty() && value != nullptr)
+            *setting = value;
+    }
+    if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
+    options_.notify = never_throwing(options_.notify);
+    const auto pass = host_process::enter_library();
+    const RoundingScope inherited_by_threads;
+    const CpuSet callers_binding = topology_.thread_binding();
+    try {
+        start();
+    } catch (...) {
+        stop();
+        topology_.bind_thread(callers_binding);
+        throw;
+    }
+    if (!options_.resources.owns_process) topology_.bind_thread(callers_binding);
+    if (may_pause()) starpu_pause();
+    if (traced_) recorder_.start();
+}
+
+void Engine::start() {
+    bool joined = false;
+    ranks_.agree([&] {
+        require(!host_process::exiting(), "the process is exiting");
+        const Engine* none = nullptr;
+        require(the_engine.compare_exchange_strong(none, this),
+                "another runtime is already running in this process");
+        joined = starpu_is_initialized() != 0;
+        require(!joined || ranks_.size() == 1,
+                "a StarPU that the host has started can be joined on one rank only");
+        scheduler_ = std::make_unique<Scheduler>(options_.scheduler, options_.scheduler_options);
+        scheduler_->make_current();
+        if (ranks_.rank() == 0) options_.files.check();
+    });
+    traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
+    host_blas::find_thread_controls();
+    resources_ = joined ? StarpuInstance::of_host(options_.resources, topology_)
+                        : claim_resources(options_.resources, {STARPU_MAXCPUS, STARPU_MAXCUDADEVS},
+                                          topology_, ranks_);
+    for (const std::string& problem : resources_.gpu_problems) {
+        options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
+    }
+    warn_once_of_generic_kernel(options_.notify);
+    if (!simulated) {
+        host_process::watch();
+        const int workers = joined ? 0 : cpu_count() + int(resources_.cores.gpu_threads.size());
+        const int helpers = ranks_.size() > 1 ? 2 : 1;  // to submit, and to send messages
+        ranks_.agree(
+            [&] { host_process::require_room(workers + helpers, std::max(1, cpu_count())); });
+    }
+    topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
+    models_ = load_models(resources_, store_, options_.notify);
+
+    DeviceModel* const of_gpus = gpu_count() > 0 ? &gpu_model() : nullptr;
+    memory_ = std::make_unique<MemoryNodes>(resources_, of_gpus, recorder_);
+    ranks_.agree([&] {
+        if (!joined)
+            starpu_ = std::make_unique<StarpuInstance>(resources_, topology_, scheduler_->hooks(),
+                                                       models_.back()->rates().bus);
+        workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
+        workers_->check();
+        scheduler_->start(*workers_, joined);
+    });
+    memory_->find_nodes();
+    devices_ = std::make_unique<Devices>(
+        Devices{*workers_, *memory_, recorder_, core_model(), of_gpus, cpu_count()});
+    if (joined) return;
+    if (of_gpus != nullptr && !simulated) host_process::watch_gpu_workers(starpu_pause);
+    starpu_->connect(ranks_);
+    messages_ = std::make_unique<Messages>(starpu_->message_ranks(), recorder_);
+}
+
+Engine::~Engine() {
+    const auto pass = host_process::enter_library();
+    const RoundingScope no_traps;
+    try {
+        write_traces();
+    } catch (const Error& error) {
+        options_.notify(error.what());
+    }
+    if (may_pause()) starpu_resume();
+    for (const auto& model : models_) {
+        if (!simulated) store_.save(*model);
+    }
+    stop();
+}
+
+std::shared_ptr<void> Engine::trace_this() {
+    if (!traced_ && !options_.record) return nullptr;
+    recorder_.start();
+    return {&recorder_, [](Recorder* recorder) { recorder->stop(); }};
+}
+
+Timeline Engine::timeline() const {
+    Timeline timeline = recorder_.timeline();
+    timeline.workers = workers_->names();
+    return timeline;
+}
+
+void Engine::write_traces() {
+    if (!std::exchange(traced_, false)) return;
+    const Timeline mine = timeline();
+    if (mine.runs.size() == Recorder::most_runs)
+        options_.notify(fmt::format("the trace stops after {} tasks", mine.runs.size()));
+    ranks_.agree([&] { options_.files.write(mine, ranks_); });
+}
+
+void Engine::stop() {
+    if (starpu_) host_process::watch_gpu_workers(nullptr);
+    workers_.reset();
+    messages_.reset();
+    starpu_.reset();
+    memory_.reset();
+    const Engine* self = this;
+    the_engine.compare_exchange_strong(self, nullptr);
+}
+
+double Engine::gpu_width_factor(std::size_t real_bytes) const {
+    return gpu_count() == 0 ? 1 : width_factor(gpu_model().rates(), int(real_bytes));
+}
+
+std::shared_ptr<void> Engine::keep_awake() {
+    const auto pass = host_process::enter_library();
+    const std::scoped_lock lock(wake_mutex_);
+    if (wakers_++ == 0) {
+        one_blas_thread_.emplace();
+        if (may_pause()) starpu_resume();
+    }
+    return {this, [](Engine* engine) {
+                const auto last_pass = host_process::enter_library();
+                const std::scoped_lock last(engine->wake_mutex_);
+                if (--engine->wakers_ > 0) return;
+                if (engine->may_pause()) starpu_pause();
+                engine->one_blas_thread_.reset();
+            }};
+}
+
+void Engine::dispatch(Task task) const {
+    inlay::dispatch(std::move(task), *devices_);
+}
+
+}  // namespace inlay

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "perfmodels/store.hpp"
+#include "runtime/machine/host_blas.hpp"
+#include "runtime/starpu/memory_nodes.hpp"
+#include "runtime/starpu/messages.hpp"
+#include "runtime/trace/trace_files.hpp"
+
+namespace inlay {
+
+struct Devices;
+class Scheduler;
+class StarpuInstance;
+class Workers;
+
+/// It prints to stderr where `notify` is empty or throws: that would leave other ranks waiting.
+Notify never_throwing(const Notify& notify);
+
+struct EngineOptions {
+    ResourceRequest resources;
+    std::string scheduler;  ///< Empty for Inlay's own.
+    Notify notify;          ///< Empty prints to stderr.
+    /// Larger tiles travel in parts: StarPU-MPI cannot send 2 GiB at once.
+    std::size_t largest_message = std::size_t{1} << 30;
+    std::vector<std::string> scheduler_options{};
+    TraceFiles files{};
+    bool record = false;  ///< Keeps a timeline even if no file is wanted.
+};
+
+/// Everything that outlives a graph: StarPU, the workers, the memory pools and the models.
+/// A process has one at a time. Making and destroying it are collective.
+class Engine {
+public:
+    static std::vector<std::string> schedulers();
+    /// Whether this thread is one of StarPU's workers.
+    static bool on_worker_thread();
+
+    explicit Engine(EngineOptions options = {}, Communicator ranks = {});
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    [[nodiscard]] const EngineOptions& options() const { return options_; }
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] const Topology& topology() const { return topology_; }
+    [[nodiscard]] const Resources& resources() const { return resources_; }
+    [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
+    [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
+    [[nodiscard]] MemoryNodes& memory() const { return *memory_; }
+    [[nodiscard]] std::size_t least_gpu_memory() const { return memory_->least_gpu_memory(); }
+
+    [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
+    /// The first GPU stands for all of a rank's.
+    [[nodiscard]] DeviceModel& gpu_model() const { return *models_.at(1); }
+
+    /// How far this rank's GPUs favour wide tiles, for reals of this size: 1 for an H100.
+    [[nodiscard]] double gpu_width_factor(std::size_t real_bytes = sizeof(double)) const;
+
+    /// The pool of a GPU, or of the host with `no_gpu`.
+    [[nodiscard]] MemoryPool& pool(int gpu) const { return memory_->pool(gpu); }
+    void trim_pools() const { memory_->trim_pools(); }
+
+    /// While any of these is held, the workers poll and BLAS is single-threaded.
+    [[nodiscard]] std::shared_ptr<void> keep_awake();
+
+    /// If a trace is wanted, it will show what happens until the result is released, and nothing
+    /// earlier. Without this call it shows the engine's whole life.
+    [[nodiscard]] std::shared_ptr<void> trace_this();
+    [[nodiscard]] Timeline timeline() const;
+    /// The destructor does this if nobody has, but can only warn of an error. Collective.
+    void write_traces();
+
+    // For the rest of the runtime layer.
+
+    [[nodiscard]] Workers& workers() const { return *workers_; }
+    [[nodiscard]] Scheduler& scheduler() const { return *scheduler_; }
+    [[nodiscard]] Recorder& recorder() { return recorder_; }
+    [[nodiscard]] Messages& messages() const { return *messages_; }
+    void dispatch(Task task) const;
+
+private:
+    void start();
+    void stop();
+    [[nodiscard]] bool may_pause() const { return !simulated && !resources_.joined; }
+
+    EngineOptions options_;
+    Communicator ranks_;
+    Topology topology_;
+    Resources resources_;
+    ModelStore store_{ModelStore::default_directory()};
+    std::vector<std::unique_ptr<DeviceModel>> models_;
+    Recorder recorder_;
+    std::unique_ptr<MemoryNodes> memory_;
+    std::unique_ptr<Scheduler> scheduler_;
+    std::unique_ptr<StarpuInstance> starpu_;
+    std::unique_ptr<Workers> workers_;
+    std::unique_ptr<Messages> messages_;
+    std::unique_ptr<Devices> devices_;
+    bool traced_ = false;
+
+    Mutex wake_mutex_;
+    int wakers_ = 0;
+    std::optional<host_blas::OneThreadEverywhere> one_blas_thread_;
+};
+
+}  // namespace inlay

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "runtime/machine/resources.hpp"
+
+struct starpu_sched_policy;
+
+namespace inlay {
+
+/// StarPU and StarPU-MPI, from start to shutdown, with the workers that `resources` describes.
+class StarpuInstance {
+public:
+    static std::string version();
+    static bool is_running();
+    /// What the StarPU that the host has started has.
+    static Resources of_host(const ResourceRequest& request, const Topology& topology);
+    /// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
+    static bool message_thread_rests();
+
+    /// `bus` is the bytes a second between the host and a GPU.
+    StarpuInstance(const Resources& resources, const Topology& topology,
+                   starpu_sched_policy* policy, double bus);
+    StarpuInstance(const StarpuInstance&) = delete;
+    StarpuInstance& operator=(const StarpuInstance&) = delete;
+    ~StarpuInstance();
+
+    /// Collective. StarPU-MPI's thread inherits the caller's binding.
+    void connect(const Communicator& ranks);
+    /// The communicator that StarPU-MPI has for itself.
+    [[nodiscard]] const Communicator& message_ranks() const { return message_ranks_; }
+
+private:
+    std::filesystem::path directory_;
+    Communicator message_ranks_;
+};
+
+}  // namespace inlay

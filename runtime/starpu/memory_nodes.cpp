@@ -1,0 +1,67 @@
+#include "runtime/starpu/memory_nodes.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+
+#include "runtime/base/clock.hpp"
+#include "runtime/machine/host_memory.hpp"
+
+namespace inlay {
+namespace {
+
+static_assert(MemoryNodes::host == STARPU_MAIN_RAM);
+MemoryNodes* the_nodes = nullptr;
+
+}  // namespace
+
+MemoryNodes& MemoryNodes::current() {
+    return *the_nodes;
+}
+
+MemoryNodes::MemoryNodes(const Resources& resources, const DeviceModel* gpu_model,
+                         Recorder& recorder)
+    : resources_(resources), gpu_model_(gpu_model), recorder_(recorder) {
+    pools_.push_back(std::make_unique<MemoryPool>(
+        simulated ? gpu::memory_source({}) : host_memory_source(gpu_count() > 0),
+        std::numeric_limits<std::size_t>::max()));
+    for (const Resources::Gpu& used : resources.gpus) {
+        pools_.push_back(
+            std::make_unique<MemoryPool>(gpu::memory_source(used.device), used.memory));
+        least_gpu_memory_ = std::min<std::size_t>(least_gpu_memory_, used.memory);
+    }
+    the_nodes = this;
+}
+
+MemoryNodes::~MemoryNodes() {
+    the_nodes = nullptr;
+}
+
+void MemoryNodes::find_nodes() {
+    for (const Resources::Gpu& used : resources_.gpus) {
+        nodes_.push_back(starpu_worker_get_memory_node(
+            starpu_worker_get_by_devid(STARPU_CUDA_WORKER, used.device.id)));
+    }
+}
+
+int MemoryNodes::gpu_of(unsigned node) const {
+    const auto found = std::find(nodes_.begin(), nodes_.end(), node);
+    return found == nodes_.end() ? no_gpu : int(found - nodes_.begin());
+}
+
+void MemoryNodes::trim_pools() const {
+    for (const auto& pool : pools_) pool->trim();
+}
+
+void MemoryNodes::refresh_gpu_memory() {
+    std::size_t least = std::numeric_limits<std::size_t>::max();
+    for (int gpu = 0; gpu < gpu_count(); ++gpu) {
+        const Resources::Gpu& used = resources_.gpus[gpu];
+        constexpr std::size_t for_kernels = std::size_t{128} << 20;
+        const std::size_t room = pool(gpu).usage().held + gpu::open(used.device);
+        least = std::min({least, used.memory, room - std::min(room, for_kernels)});
+    }
+    least_gpu_memory_ = least;
+}
+
+}  // namespace inlay

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "runtime/machine/resources.hpp"
+#include "runtime/trace/recorder.hpp"
+
+namespace inlay {
+
+/// The memories of the host and of its GPUs, each with its pool. StarPU calls each a node.
+class MemoryNodes {
+public:
+    static constexpr unsigned host = 0;
+    /// For StarPU's callbacks that allocate and copy, which carry no context.
+    static MemoryNodes& current();
+
+    /// `gpu_model` gives the bus's rate, and is null with no GPU.
+    MemoryNodes(const Resources& resources, const DeviceModel* gpu_model, Recorder& recorder);
+    MemoryNodes(const MemoryNodes&) = delete;
+    MemoryNodes& operator=(const MemoryNodes&) = delete;
+    ~MemoryNodes();
+    /// Learns StarPU's numbers for the nodes, once it runs.
+    void find_nodes();
+
+    [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
+    /// Of a GPU, or of the host with `no_gpu`.
+    [[nodiscard]] unsigned node_of(int gpu) const { return gpu == no_gpu ? host : nodes_[gpu]; }
+    [[nodiscard]] int gpu_of(unsigned node) const;
+    [[nodiscard]] MemoryPool& pool(int gpu) const { return *pools_.at(gpu + 1); }
+    void trim_pools() const;
+
+    /// What may be filled on each GPU, as of the start or the last refresh.
+    [[nodiscard]] std::size_t least_gpu_memory() const { return least_gpu_memory_; }
+    /// Takes account of what the host program has allocated or freed since.
+    void refresh_gpu_memory();
+
+    [[nodiscard]] Recorder& recorder() const { return recorder_; }
+    /// Bytes a second between the host and a GPU.
+    [[nodiscard]] double bus_rate() const { return gpu_model_->rates().bus; }
+
+private:
+    const Resources& resources_;
+    const DeviceModel* gpu_model_;
+    Recorder& recorder_;
+    std::vector<std::unique_ptr<MemoryPool>> pools_;
+    std::vector<unsigned> nodes_;
+    std::atomic<std::size_t> least_gpu_memory_ = std::numeric_limits<std::size_t>::max();
+};
+
+}  // namespace inlay

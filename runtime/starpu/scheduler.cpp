@@ -1,0 +1,257 @@
+#include "runtime/starpu/scheduler.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <starpu.h>
+
+#include <filesystem>
+
+#include "runtime/base/error.hpp"
+#include "runtime/policies/own_policy.hpp"
+#include "runtime/starpu/submitted_task.hpp"
+#include "runtime/starpu/workers.hpp"
+
+namespace inlay {
+namespace {
+
+constexpr double stranded_after = 2;  // seconds with tasks ready, none running, and no takers
+
+Scheduler* the_scheduler = nullptr;
+
+std::map<std::string, const starpu_sched_policy*> stock_policies() {
+    std::map<std::string, const starpu_sched_policy*> all;
+    for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy)
+        all[(*policy)->policy_name] = *policy;
+    all.erase("heteroprio");  // it must be told about each codelet in advance
+    return all;
+}
+
+}  // namespace
+
+std::vector<std::string> Scheduler::names() {
+    std::vector<std::string> all{own_name};
+    for (const auto& [name, policy] : stock_policies()) all.push_back(name);
+    return all;
+}
+
+Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& options)
+    : name_(name), hooks_(std::make_unique<starpu_sched_policy>()) {
+    for (const std::string& option : options) {
+        const auto equals = option.find('=');
+        require(equals != std::string::npos, "the scheduler's option '{}' is not key=value",
+                option);
+        options_[option.substr(0, equals)] = option.substr(equals + 1);
+    }
+    if (const auto stock = stock_policies(); stock.contains(name)) {
+        *hooks_ = *(stock_ = stock.at(name));
+    } else {
+        if (name != own_name) load_plug_in(name);
+        hooks_->init_sched = hooks_->deinit_sched = [](unsigned /*context*/) {};
+        hooks_->prefetches = 1;
+        hooks_->policy_name = hooks_->policy_description = own_name;
+        hooks_->worker_type = STARPU_WORKER_LIST;
+    }
+    hooks_->push_task = [](starpu_task* task) { return current().push(task); };
+    if (stock_ == nullptr || stock_->pop_task != nullptr)
+        hooks_->pop_task = [](unsigned context) { return current().pop(context); };
+}
+
+Scheduler::~Scheduler() = default;
+
+Scheduler& Scheduler::current() {
+    return *the_scheduler;
+}
+
+void Scheduler::make_current() {
+    the_scheduler = this;
+}
+
+void Scheduler::load_plug_in(const std::string& path) {
+    std::error_code ignored;
+    require(std::filesystem::exists(path, ignored),
+            "there is no scheduler '{}'; give a plug-in's path, or one of {}", path,
+            fmt::join(names(), ", "));
+    void* const library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr)
+        fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
+    plug_in_.reset(library, dlclose);
+    make_ = reinterpret_cast<decltype(make_)>(dlsym(library, "inlay_make_policy_1"));
+    require(make_ != nullptr, "{} is no scheduler: it has no INLAY_POLICY", path);
+}
+
+void Scheduler::start(const Workers& workers, bool joined) {
+    require(!joined || name_ == own_name,
+            "the host's StarPU has its own scheduler, so {} cannot be used", name_);
+    workers_ = &workers;
+    states_ = std::vector<WorkerState>(workers.all().size());
+    try {
+        if (stock_ == nullptr && !joined)
+            policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this))
+                                       : make_own_policy(*this);
+    } catch (...) {
+        const bool after_option = options_.contains(last_asked_);
+        fail(Fault::invalid_argument, "the scheduler {} could not start{}: {}", name_,
+             after_option
+                 ? fmt::format(" with the option {}={}", last_asked_, options_.at(last_asked_))
+                 : "",
+             current_error().what());
+    }
+    for (const auto& [key, value] : options_) {
+        require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key,
+                asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
+    }
+}
+
+const std::vector<sched::Worker>& Scheduler::workers() const {
+    return workers_->all();
+}
+
+double Scheduler::free_in(int worker) const {
+    return std::max(0.0, states_.at(worker).free_at - now());
+}
+
+std::string Scheduler::option(const std::string& key, const std::string& fallback) const {
+    asked_.insert(last_asked_ = key);
+    return options_.contains(key) ? options_.at(key) : fallback;
+}
+
+template <class Hook>
+void Scheduler::guarded(const Hook& hook) {
+    try {
+        if (!mistake_) hook();
+    } catch (...) {
+        give_up(fmt::format("threw: {}", current_error().what()));
+    }
+}
+
+void Scheduler::give_up(const std::string& cause) {
+    mistake_.emplace(Fault::task, fmt::format("the scheduler {} {}", name_, cause));
+    note_event();
+}
+
+void Scheduler::note_event() {
+    waiting_count_ = std::ssize(waiting_);
+    last_event_ = now();
+    ++events_;
+}
+
+int Scheduler::push(starpu_task* task) {
+    const double start = now();
+    int status = 0;
+    if (stock_ != nullptr) {
+        status = stock_->push_task(task);
+    } else {
+        starpu_push_task_end(task);
+        const std::scoped_lock lock(mutex_);
+        waiting_.insert(&SubmittedTask::of(task));
+        guarded([&] { policy_->ready(SubmittedTask::of(task)); });
+        note_event();
+    }
+    seconds_spent_ += now() - start;
+    if (simulated && stock_ == nullptr) serve_sleepers();
+    return status;
+}
+
+starpu_task* Scheduler::pop(unsigned context) {
+    if (stock_ != nullptr) {
+        const double start = now();
+        starpu_task* const task = stock_->pop_task(context);
+        if (task != nullptr) seconds_spent_ += now() - start;
+        return task;
+    }
+    // Idle workers poll, so they take the lock only when the answer may have changed.
+    if (simulated ? policy_ == nullptr : waiting_count_ == 0) return nullptr;
+    const int worker = starpu_worker_get_id();
+    WorkerState& state = states_[worker];
+    const bool long_idle = running_ == 0 && now() > last_event_ + stranded_after;
+    if (!simulated && state.declined_at == events_ && !long_idle) return nullptr;
+    const double start = now();
+    const std::scoped_lock lock(mutex_);
+    if (!simulated && long_idle && stranded()) give_up_on_stranded();
+    SubmittedTask* const taken =
+        state.handed != nullptr ? std::exchange(state.handed, nullptr) : take(worker);
+    state.asleep = taken == nullptr;
+    if (taken == nullptr) return nullptr;
+    seconds_spent_ += now() - start;
+    return taken->handle;
+}
+
+SubmittedTask* Scheduler::take(int worker) {
+    SubmittedTask* const taken = waiting_.empty() ? nullptr : ask(worker);
+    if (taken == nullptr) {
+        states_[worker].declined_at = events_.load();
+        return nullptr;
+    }
+    waiting_.erase(taken);
+    ++running_;
+    states_[worker].free_at = now() + free_in(worker) + taken->seconds(worker);
+    note_event();
+    return taken;
+}
+
+// Simulated workers do not poll, and waking one is slow. So the policy is asked on their behalf.
+void Scheduler::serve_sleepers() {
+    std::vector<int> served;
+    std::unique_lock lock(mutex_);
+    for (Index seen = -1; std::exchange(seen, events_.load()) != events_;) {
+        for (int worker = 0; worker < std::ssize(states_); ++worker) {
+            WorkerState& state = states_[worker];
+            if (!state.asleep) continue;
+            state.handed = take(worker);
+            if (state.handed == nullptr) continue;
+            state.asleep = false;
+            served.push_back(worker);
+        }
+        if (stranded()) give_up_on_stranded();
+    }
+    lock.unlock();
+    for (const int worker : served) starpu_wake_worker_relax_light(worker);
+}
+
+SubmittedTask* Scheduler::ask(int worker) {
+    sched::Task* chosen = nullptr;
+    guarded([&] {
+        chosen = policy_->idle(worker);
+        if (chosen == nullptr) return;
+        if (!waiting_.contains(chosen)) {
+            give_up("chose a task that is not ready, or was already taken");
+        } else if (!chosen->can_run(worker)) {
+            give_up(fmt::format("gave a {} task to worker {}, which cannot run it", chosen->kind,
+                                worker));
+        }
+    });
+    if (!mistake_) return static_cast<SubmittedTask*>(chosen);
+    for (sched::Task* task : waiting_) {
+        if (!task->can_run(worker)) continue;
+        static_cast<SubmittedTask*>(task)->task.sequence->record_failure(*mistake_);
+        return static_cast<SubmittedTask*>(task);
+    }
+    return nullptr;
+}
+
+bool Scheduler::stranded() const {
+    const auto declined = [&](const WorkerState& state) { return state.declined_at == events_; };
+    return !mistake_ && running_ == 0 && !waiting_.empty() &&
+           std::all_of(states_.begin(), states_.end(), declined);
+}
+
+void Scheduler::give_up_on_stranded() {
+    give_up(fmt::format("stranded a {} task: every worker is idle, and it gives them nothing",
+                        (*waiting_.begin())->kind));
+}
+
+void Scheduler::finished(SubmittedTask& taken, int worker) {
+    if (policy_ == nullptr) return;
+    const double start = now();
+    {
+        const std::scoped_lock lock(mutex_);
+        --running_;
+        guarded([&] { policy_->finished(taken, worker); });
+        note_event();
+    }
+    seconds_spent_ += now() - start;
+    if (simulated) serve_sleepers();
+}
+
+}  // namespace inlay

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "perfmodels/model.hpp"
+#include "runtime/base/sequence.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/starpu/buffer.hpp"
+
+namespace inlay {
+
+struct Priority {
+    int level = 0;        ///< Higher runs first; at most 2^30 in magnitude.
+    bool urgent = false;  ///< On a GPU, it also overtakes tasks that have already started.
+};
+
+struct Operand {
+    std::shared_ptr<Buffer> buffer;
+    Window window;
+    Mode mode = Mode::read;
+};
+
+/// An operand's window in a worker's memory, before it is given its type.
+using RawBlock = Block<std::byte>;
+RawBlock locate(const Operand& operand, const void* starpu_interface);
+
+/// In place of a GPU's number: the task must run on a core, or on any GPU.
+constexpr int only_cores = -2;
+constexpr int only_gpus = -3;
+
+/// One call of a codelet, with its types erased.
+struct Task {
+    static constexpr std::size_t most_operands = 8;
+
+    const char* name = "";
+    detail::Body body;
+    bool has_gpu_body = false;
+    std::vector<Operand> operands;
+    Cost cost;
+    Priority priority;
+    int required_gpu = no_gpu;
+    std::shared_ptr<Sequence> sequence;
+    bool users_code = false;
+};
+
+}  // namespace inlay

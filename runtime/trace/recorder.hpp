@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "inlay/codelet.hpp"
+#include "inlay/policy.hpp"
+#include "runtime/base/sequence.hpp"
+
+namespace inlay {
+
+/// A task's place in the graph of one rank.
+struct GraphNode {
+    Index id = 0;
+    sched::Summary summary;
+    std::vector<Index> predecessors;
+    std::vector<sched::Summary> successors;
+    bool awaited = false;
+};
+
+/// The tasks that last used a buffer.
+struct LastUsers {
+    std::shared_ptr<GraphNode> writer;
+    std::vector<std::shared_ptr<GraphNode>> readers;
+};
+
+/// What one rank did. Times are seconds.
+struct Timeline {
+    struct Run {
+        Index id = 0;
+        std::string kind{};
+        Index tile_row = -1;
+        Index tile_col = -1;
+        std::vector<Index> predecessors{};
+        int worker = 0;
+        double start = 0;
+        double end = 0;
+        double flops = 0;
+        double predicted = 0;
+        double alone = 0;     ///< Its time as the models see it; 0 if it shared a GPU.
+        double quickest = 0;  ///< Predicted, on its best kind of worker.
+    };
+    struct Transfer {
+        std::string route;
+        double start = 0;
+        double end = 0;
+        double bytes = 0;
+    };
+    /// A thread waited for these before it went on. It shares the tasks' numbers.
+    struct Wait {
+        Index id = 0;
+        std::vector<Index> predecessors;
+    };
+    std::vector<std::string> workers;
+    std::vector<Run> runs;
+    std::vector<Transfer> transfers;
+    std::vector<Wait> waits;
+};
+
+/// Keeps the timeline between `start` and `stop`.
+class Recorder {
+public:
+    static constexpr std::size_t most_runs = 500'000;
+
+    /// Forgets what it had. Times count from now.
+    void start();
+    void stop() { recording_ = false; }
+    [[nodiscard]] bool recording() const { return recording_; }
+    [[nodiscard]] Timeline timeline() const;
+
+    /// Finds the task's dependencies, as StarPU does, from the order of accesses.
+    std::shared_ptr<GraphNode> link(const sched::Summary& summary,
+                                    const std::vector<std::pair<LastUsers*, Mode>>& operands,
+                                    const Sequence& graph);
+    /// The graph will end only after the tasks that last used the buffer in a conflicting way.
+    void follow(const Sequence& graph, const LastUsers& buffer, Mode mode);
+    /// The graph has been waited for, so whatever is submitted next comes after it.
+    void note_wait(const Sequence& graph);
+    [[nodiscard]] std::vector<sched::Summary> successors(const GraphNode& node) const;
+
+    void note_task(const GraphNode& node, Timeline::Run run);
+    /// StarPU does not say when a copy ends, so `seconds` is from the bus's rate.
+    void note_copy(int from_gpu, int to_gpu, std::size_t bytes, double seconds);
+    void note_message(int peer, std::size_t bytes);
+
+private:
+    void follow_last_wait(std::vector<Index>& predecessors) const;
+
+    mutable std::mutex mutex_;
+    std::atomic<bool> recording_ = false;
+    double origin_ = 0;
+    Index next_id_ = 0;
+    Timeline timeline_;
+    /// Of each graph, by their numbers, the tasks that none of its others waits for.
+    std::map<const Sequence*, std::map<Index, std::shared_ptr<GraphNode>>> ends_;
+};
+
+}  // namespace inlay

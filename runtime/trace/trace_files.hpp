@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/machine/communicator.hpp"
+#include "runtime/trace/recorder.hpp"
+
+namespace inlay {
+
+/// Where a recording goes; either may be empty.
+struct TraceFiles {
+    static constexpr int format = 1;
+    std::string trace;  ///< Chrome's trace JSON, or an SVG Gantt chart, by its extension.
+    std::string dag;    ///< Graphviz.
+
+    [[nodiscard]] bool wanted() const { return !trace.empty() || !dag.empty(); }
+    /// Throws now for what would fail later.
+    void check() const;
+    /// Rank 0 writes all ranks' timelines. Collective.
+    void write(const Timeline& mine, const Communicator& ranks) const;
+};
+
+}  // namespace inlay
