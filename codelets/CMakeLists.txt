@@ -1,6 +1,6 @@
 # Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
 set(codelets
-    blas/batched_gemm blas/gemm blas/trsm
+    blas/batched_gemm blas/gemm blas/syrk blas/trsm
     entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random entrywise/hpl_generator
     entrywise/row_norms entrywise/scale entrywise/scale_rows
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/swap_rows)

@@ -14,7 +14,7 @@ add_executable(inlay_tool
     tool/calibrate.cpp tool/compare.cpp tool/info.cpp tool/main.cpp tool/models.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/hpl.cpp tool/bench/table.cpp
     tool/bench/transfer.cpp tool/bench/trial.cpp)
-foreach(routine batched gemm lu mixed trsm)
+foreach(routine batched gemm lu mixed syrk trsm)
     target_sources(inlay_tool PRIVATE tool/bench/routines/${routine}.cpp)
 endforeach()
 target_include_directories(inlay_tool PRIVATE ${PROJECT_BINARY_DIR})

@@ -157,6 +157,11 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
 inlay_status inlay_trsm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
                         inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
                         inlay_future** future);
+/* One triangle of C = alpha A A^T + beta C, and the same for A A^H. */
+inlay_status inlay_syrk(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                        inlay_matrix a, inlay_scalar beta, inlay_matrix c, inlay_future** future);
+inlay_status inlay_herk(inlay_runtime* runtime, inlay_triangle triangle, double alpha,
+                        inlay_matrix a, double beta, inlay_matrix c, inlay_future** future);
 
 /* `pivots` has min(rows, cols) entries. A singular matrix is no error: `info` is then LAPACK's. */
 inlay_status inlay_getrf(inlay_runtime* runtime, inlay_matrix a, int64_t* pivots, int64_t* info,

@@ -95,6 +95,16 @@ template <Scalar T>
 Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
               Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b);
 
+/// One triangle of C = alpha A A^T + beta C. The other triangle keeps its values.
+template <Scalar T>
+Future<> syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+              Compute<T> beta, const Matrix<T>& c);
+
+/// The same for A A^H. The diagonal of C is taken as real.
+template <Scalar T>
+Future<> herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
+              double beta, const Matrix<T>& c);
+
 /// P A = L U in place, with partial pivoting. `pivots` is host memory for min(rows, cols) rows,
 /// counted from 1 as in LAPACK; every rank gets them all. Later calls may be given it at once.
 template <Scalar T>
@@ -177,6 +187,16 @@ template <Scalar T>
 void trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
           const ConstMatrix<T>& a, const Matrix<T>& b) {
     async::trsm(runtime, side, triangle, diagonal, alpha, a, b).get();
+}
+template <Scalar T>
+void syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+          Compute<T> beta, const Matrix<T>& c) {
+    async::syrk(runtime, triangle, alpha, a, beta, c).get();
+}
+template <Scalar T>
+void herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
+          double beta, const Matrix<T>& c) {
+    async::herk(runtime, triangle, alpha, a, beta, c).get();
 }
 template <Scalar T>
 LuStatus getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {

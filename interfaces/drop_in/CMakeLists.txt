@@ -10,7 +10,7 @@ set_target_properties(inlay_backend PROPERTIES
 function(inlay_drop_in name prefix)
     set(target inlay_${name})
     add_library(${target} SHARED common/interception.cpp common/next_library.cpp common/settings.cpp)
-    foreach(file caller gemm lu trsm)
+    foreach(file caller gemm lu syrk trsm)
         target_sources(${target} PRIVATE ${name}/${file}.cpp)
     endforeach()
     add_library(Inlay::${name} ALIAS ${target})

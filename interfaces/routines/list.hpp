@@ -2,6 +2,7 @@
 
 #include "interfaces/routines/gemm.hpp"
 #include "interfaces/routines/lu.hpp"
+#include "interfaces/routines/syrk.hpp"
 #include "interfaces/routines/trsm.hpp"
 
 /// The routines of BLAS and LAPACK, as (name, description). Each has a C function, symbols in both
@@ -9,6 +10,8 @@
 #define INLAY_FOR_EACH_ROUTINE(APPLY) \
     APPLY(gemm, Gemm)                 \
     APPLY(trsm, Trsm)                 \
+    APPLY(syrk, Syrk)                 \
+    APPLY(herk, Herk)                 \
     APPLY(getrf, Getrf)               \
     APPLY(getrs, Getrs)               \
     APPLY(gesv, Gesv)

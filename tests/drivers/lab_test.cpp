@@ -1,5 +1,6 @@
 // The scheduler lab's programs, as a user runs them.
 
+#include "interfaces/routines/list.hpp"
 #include "runtime/trace/svg.hpp"
 #include "tests/support/shell.hpp"
 
@@ -150,6 +151,11 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
     }
     EXPECT_EQ(shell("inlay simulate -N 4096 --sched-opt mistake=strand" + faulty), 1);
     EXPECT_THAT(err, HasSubstr("stranded"));
+}
+
+TEST_F(Simulation, RunsEveryListedRoutine) {
+    for (const char* name : routines::names)
+        EXPECT_GT(simulate(name + std::string(" -N 4096 --gpus 1"))["gflops"], 1000) << name;
 }
 
 TEST_F(Simulation, TightMemoryGivesAResultOrOneLine) {

@@ -1,3 +1,4 @@
+#include "interfaces/routines/list.hpp"
 #include "tests/support/hpl_dat.hpp"
 #include "tests/support/shell.hpp"
 
@@ -163,6 +164,16 @@ TEST_F(Program, TheSimulatorIsSoughtOnPath) {
         shell("chmod +x other/*; cp $(command -v inlay) .; PATH=$PWD/other ./inlay simulate gemm"),
         0);
     EXPECT_EQ(out, "found gemm\n");
+}
+
+TEST_F(Program, EveryListedRoutineIsTimedAndCompared) {
+    for (const char* name : routines::names) {
+        const std::string run = std::string(name) + " -N 70 --repeat 1";
+        EXPECT_EQ(shell("inlay bench " + run + " --type s,z"), 0) << name;
+        EXPECT_EQ(occurrences(out, "passed"), 2) << name;
+    }
+    EXPECT_EQ(shell("inlay compare syrk -N 300 --sched inlay,lws --repeat 1"), 0);
+    EXPECT_EQ(occurrences(out, "passed"), 2);
 }
 
 TEST_F(Program, BenchGivesTheRatioToItsPeers) {

@@ -82,6 +82,17 @@ TEST_F(CApi, MultipliesInEveryForm) {
     EXPECT_EQ(y, Pair(0, 5));
 }
 
+TEST_F(CApi, UpdatesATriangle) {
+    c = {9, 9, 9, 9};
+    ok(inlay_syrk(runtime, INLAY_LOWER, one, doubles(a, 2), zero, doubles(c, 2), nullptr));
+    EXPECT_THAT(c, ElementsAre(5, 11, 9, 25));
+    const Pair x(1, 2);
+    Pair y(1, 7);
+    ok(inlay_herk(runtime, INLAY_UPPER, 2, inlay_view(INLAY_COMPLEX_DOUBLE, &x, 1, 1, 1), 1,
+                  inlay_view(INLAY_COMPLEX_DOUBLE, &y, 1, 1, 1), nullptr));
+    EXPECT_EQ(y, Pair(11, 0));
+}
+
 TEST_F(CApi, ConvertsAndMultipliesSixteenBitEntries) {
     for (const inlay_type type : {INLAY_HALF, INLAY_BFLOAT16}) {
         std::array<std::uint16_t, 4> bits{};

@@ -30,7 +30,7 @@ for tester in "$@"; do
         p=${tester:0:1}
         run "$testers/PBLAS/$tester"
         ! grep -E "\*\*\* ?(FAILED|ERROR)|--- FAILED" out log || fail "$tester"
-        for routine in gemm trsm; do
+        for routine in gemm trsm syrk; do
             # Its summary: tests in all, passed, failed and skipped.
             grep -E "\| +P${p^^}${routine^^} +([1-9][0-9]*) +\1 +0 +0" out || fail "$tester" out
             expect_tiled log "p$p$routine" 60 # the error exits

@@ -18,17 +18,23 @@ template <class T>
 using Trsm = void(Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Length,
                   Length, Length, Length);
 template <class T>
+using Syrk = void(Flag, Flag, Int, Int, const T&, const T*, Int, const T&, T*, Int, Length, Length);
+template <class T>
 using Lange = Real<T>(Flag, Int, Int, const T*, Int, Real<T>*, Length);
 
 #define DECLARE(letter, T)              \
     extern "C" Getrf<T> letter##getrf_; \
     extern "C" Gemm<T> letter##gemm_;   \
     extern "C" Trsm<T> letter##trsm_;   \
+    extern "C" Syrk<T> letter##syrk_;   \
     extern "C" Lange<T> letter##lange_
 DECLARE(s, float);
 DECLARE(d, double);
 DECLARE(c, std::complex<float>);
 DECLARE(z, std::complex<double>);
+// A complex number's address is that of its real part.
+extern "C" Syrk<std::complex<float>> cherk_;   // NOLINT(readability-identifier-naming)
+extern "C" Syrk<std::complex<double>> zherk_;  // NOLINT(readability-identifier-naming)
 
 #define FORM_OF(Signature, name) \
     std::get<Signature<T>*>(std::make_tuple(s##name##_, d##name##_, c##name##_, z##name##_))
@@ -57,6 +63,14 @@ void Reference<T>::trsm(char side, char triangle, char op, char diagonal, T alph
     FORM_OF(Trsm, trsm)
     (side, triangle, op, diagonal, int(b.rows), int(b.cols), alpha, a.data, int(a.ld), b.data,
      int(b.ld), 1, 1, 1, 1);
+}
+
+template <class T>
+void Reference<T>::syrk(bool hermitian, char triangle, T alpha, Block<const T> a, T beta,
+                        Block<T> c) {
+    (hermitian ? form_for<T>(ssyrk_, dsyrk_, cherk_, zherk_) : FORM_OF(Syrk, syrk))(
+        triangle, 'N', int(c.rows), int(a.cols), alpha, a.data, int(a.ld), beta, c.data, int(c.ld),
+        1, 1);
 }
 
 template <class T>

@@ -20,6 +20,8 @@ struct Reference {
                      Block<T> c);
     static void trsm(char side, char triangle, char op, char diagonal, T alpha, Block<const T> a,
                      Block<T> b);
+    /// herk if `hermitian` and T is complex, with the real parts of alpha and beta.
+    static void syrk(bool hermitian, char triangle, T alpha, Block<const T> a, T beta, Block<T> c);
     static double norm(char kind, Block<const T> a);
 };
 

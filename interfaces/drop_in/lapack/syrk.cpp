@@ -1,0 +1,50 @@
+#include "interfaces/drop_in/lapack/caller.hpp"
+
+namespace inlay::drop_in {
+
+Counts syrk_counts;
+Counts herk_counts;
+
+namespace lapack {
+namespace {
+
+template <class T, bool Hermitian>
+bool update(const Caller& caller, routines::RankUpdate<T, Hermitian> routine,
+            Given<Triangle> triangle, Given<Op> op, int n, int k, In a, int lda, Out c, int ldc) {
+    routine.triangle = triangle.value;
+    const std::array arrays{array_for(op.value, a, n, k, lda), Array{c, n, n, ldc}};
+    return caller.offer({routine, arrays}, {{1, triangle.valid},
+                                            {2, op.valid && routine.takes(op.value)},
+                                            {3, n >= 0},
+                                            {4, k >= 0},
+                                            {7, caller.has_room(arrays[0])},
+                                            {10, caller.has_room(arrays[1])}});
+}
+
+}  // namespace
+
+#define EXPORT(p, name, Routine, T, Factor)                                                        \
+    INLAY_EXPORT(                                                                                  \
+        p##name##_, name, p,                                                                       \
+        (Flag triangle, Flag op, Int n, Int k, In alpha, In a, Int lda, In beta, Out c, Int ldc),  \
+        (triangle, op, n, k, alpha, a, lda, beta, c, ldc), is_small(*n, *k),                       \
+        update(Caller(call),                                                                       \
+               routines::Routine<T>{{}, value_of<Factor>(alpha), value_of<Factor>(beta)},          \
+               triangle_of(triangle), op_of(op), *n, *k, a, *lda, c, *ldc))                        \
+    INLAY_EXPORT(cblas_##p##name, name, p,                                                         \
+                 (int order, int triangle, int op, Word n, Word k, CblasScalar<Factor> alpha,      \
+                  In a, Word lda, CblasScalar<Factor> beta, Out c, Word ldc),                      \
+                 (order, triangle, op, n, k, alpha, a, lda, beta, c, ldc), is_small(n, k),         \
+                 update(Caller(call, order),                                                       \
+                        routines::Routine<T>{{}, value_of<Factor>(alpha), value_of<Factor>(beta)}, \
+                        triangle_of(triangle), op_of(op), n, k, a, lda, c, ldc))
+EXPORT(s, syrk, Syrk, float, float)
+EXPORT(d, syrk, Syrk, double, double)
+EXPORT(c, syrk, Syrk, std::complex<float>, std::complex<float>)
+EXPORT(z, syrk, Syrk, std::complex<double>, std::complex<double>)
+EXPORT(c, herk, Herk, std::complex<float>, float)
+EXPORT(z, herk, Herk, std::complex<double>, double)
+#undef EXPORT
+
+}  // namespace lapack
+}  // namespace inlay::drop_in

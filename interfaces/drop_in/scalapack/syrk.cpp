@@ -1,0 +1,37 @@
+#include "interfaces/drop_in/scalapack/caller.hpp"
+
+namespace inlay::drop_in {
+
+Counts syrk_counts;
+Counts herk_counts;
+
+namespace scalapack {
+namespace {
+
+template <class Routine>
+bool update(const Interception& call, Routine routine, Given<Triangle> triangle, Given<Op> op,
+            int n, int k, const Argument& a, const Argument& c) {
+    routine.triangle = triangle.value;
+    return triangle.valid && op.valid && routine.takes(op.value) &&
+           offer(call, routine, {{{a, {n, k}, op.value}, {c, {n, n}}}});
+}
+
+}  // namespace
+
+#define EXPORT(t, name, Routine, T, Factor)                                                      \
+    INLAY_EXPORT(                                                                                \
+        p##t##name##_, name, t,                                                                  \
+        (Flag triangle, Flag op, Int n, Int k, In alpha, INLAY_TAKE(a), In beta, INLAY_TAKE(c)), \
+        (triangle, op, n, k, alpha, INLAY_PASS(a), beta, INLAY_PASS(c)), false,                  \
+        update(call, routines::Routine<T>{{}, value_of<Factor>(alpha), value_of<Factor>(beta)},  \
+               triangle_of(triangle), op_of(op), *n, *k, INLAY_WRAP(a), INLAY_WRAP(c)))
+EXPORT(s, syrk, Syrk, float, float)
+EXPORT(d, syrk, Syrk, double, double)
+EXPORT(c, syrk, Syrk, std::complex<float>, std::complex<float>)
+EXPORT(z, syrk, Syrk, std::complex<double>, std::complex<double>)
+EXPORT(c, herk, Herk, std::complex<float>, float)
+EXPORT(z, herk, Herk, std::complex<double>, double)
+#undef EXPORT
+
+}  // namespace scalapack
+}  // namespace inlay::drop_in
