@@ -6,6 +6,7 @@ add_library(inlay_drivers STATIC
 target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11)
 # Nothing here is timed, and the option and JSON libraries are slow to optimise.
 target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(inlay_drivers PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 add_executable(inlay-hpl hpl/main.cpp)
 target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
@@ -18,7 +19,7 @@ foreach(routine batched gemm lu mixed syrk trsm)
     target_sources(inlay_tool PRIVATE tool/bench/routines/${routine}.cpp)
 endforeach()
 target_include_directories(inlay_tool PRIVATE ${PROJECT_BINARY_DIR})
-set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
+set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(inlay_tool PRIVATE inlay_drivers CLI11::CLI11 LAPACK::LAPACK)
 if(INLAY_WITH_CUDA)

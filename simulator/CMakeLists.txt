@@ -20,10 +20,10 @@ file(GLOB_RECURSE shared CONFIGURE_DEPENDS
 list(FILTER shared EXCLUDE REGEX "/runtime/(gpu/.*|base/clock|machine/resources|starpu/(instance|messages)).cpp$")
 add_executable(inlay-simulate main.cpp ${shared} ${root}/drivers/common/analysis.cpp
     clock.cpp devices.cpp platform.cpp)
-set_target_properties(inlay-simulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
+set_target_properties(inlay-simulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(inlay-simulate PRIVATE INLAY_SIMULATED)
-target_compile_options(inlay-simulate PRIVATE -Wall -Wextra -Wshadow)
+target_compile_options(inlay-simulate PRIVATE -Wall -Wextra -Wshadow -Wno-psabi)
 target_include_directories(inlay-simulate PRIVATE ${root} ${root}/include)
 target_link_libraries(inlay-simulate PRIVATE MPI::MPI_CXX PkgConfig::Needed BLAS::BLAS fmt::fmt
     nlohmann_json::nlohmann_json CLI11::CLI11 ${CMAKE_DL_LIBS})

@@ -22,6 +22,7 @@ target_compile_definitions(inlay-tests PRIVATE RELEASED_FILES="${CMAKE_CURRENT_S
 target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
     PkgConfig::StarPU ${CMAKE_DL_LIBS})
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
+set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
 add_library(example_policy MODULE ${PROJECT_SOURCE_DIR}/examples/policy/earliest_finish.cpp)

@@ -7,11 +7,9 @@
 namespace inlay {
 namespace {
 
-/// The edge between C's blocks that is nearest to its middle, or 0 if one task can take all of C.
+/// The edge between C's blocks that is nearest to its middle.
 template <class T>
 Index middle_of(const TiledMatrix<T>& c) {
-    constexpr Index largest_copied = 192;  // smaller products than this are slow
-    if (c.rows() <= largest_copied || !window_on(c, c.all_rows(), c.all_cols()).empty()) return 0;
     std::vector<Range> blocks = c.col_blocks();
     if (blocks.size() == 1) blocks = c.row_blocks();
     const auto off_middle = [&](Range block) { return std::abs(2 * block.begin - c.rows()); };
@@ -34,29 +32,26 @@ std::vector<Range> slices_of(const TiledMatrix<T>& a, int rank) {
 }
 
 template <class T>
-void update_diagonal_block(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a,
-                           const TiledMatrix<T>& c) {
-    const int rank = c.owner_of(0, 0);
-    modify(graph, c, c.all_rows(), c.all_cols(), rank, [&](const Tile<T>& tile) {
-        if (update.alpha == T(0)) {
-            const Tile<T> zeros = graph.temporary<T>(rank, {c.rows(), 1}, c.layout());
-            graph.submit(codelets::Scale<T>{0}, write(zeros));
-            return graph.submit(update, read(zeros), readwrite(tile));
-        }
-        for (const Range& slice : slices_of(a, rank)) {
-            graph.submit(update, read(fetch(graph, a, a.all_rows(), slice, {rank})),
-                         readwrite(tile));
-            update.beta = 1;
-        }
-    });
+void update_diagonal_tile(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a,
+                          const Tile<T>& c) {
+    if (update.alpha == T(0)) {
+        const Tile<T> zeros = graph.temporary<T>(c.rank, {c.rows(), 1}, c.layout());
+        graph.submit(codelets::Scale<T>{0}, write(zeros));
+        return graph.submit(update, read(zeros), readwrite(c));
+    }
+    for (const Range& slice : slices_of(a, c.rank)) {
+        graph.submit(update, read(fetch(graph, a, a.all_rows(), slice, {c.rank})), readwrite(c));
+        update.beta = 1;
+    }
 }
 
 /// Two smaller triangles, and the rectangle between them, which is a GEMM.
 template <class T>
 void update_by_halves(Graph& graph, const codelets::Syrk<T>& update, const TiledMatrix<T>& a,
                       const TiledMatrix<T>& c) {
+    if (const Tile<T> tile = window_on(c, c.all_rows(), c.all_cols()); !tile.empty())
+        return update_diagonal_tile(graph, update, a, tile);
     const Index middle = middle_of(c);
-    if (middle == 0) return update_diagonal_block(graph, update, a, c);
     const Range first{0, middle};
     const Range second{middle, c.rows()};
     const Range rows = update.triangle == Triangle::lower ? second : first;

@@ -8,7 +8,6 @@ namespace {
 
 using namespace kernel;
 
-constexpr int side = warp_size;
 constexpr int warps = 8;
 
 /// The rows that a warp holds at once, in runs of one to a lane.

@@ -6,8 +6,7 @@ namespace {
 
 using namespace kernel;
 
-constexpr int side = warp_size;
-constexpr int threads = 256;
+constexpr int copy_threads = 256;
 
 /// As many runs of rows as fit among a kernel's parameters, which need no transfer of their own.
 struct RowMap {
@@ -51,7 +50,7 @@ __global__ void copy_squares(Block<const S> from, Block<S> to, const __grid_cons
     const auto sweep = [&](bool row_major, auto apply) {
         __syncthreads();
 #pragma unroll
-        for (int line = 0; line < side; line += threads / warp_size) {
+        for (int line = 0; line < side; line += copy_threads / warp_size) {
             const int row = row_major ? line + warp_id() : lane_id();
             const int col = row_major ? lane_id() : line + warp_id();
             if (row < height && first_col + col < to.cols) apply(row, col);
@@ -84,7 +83,7 @@ void Copy<T>::cuda(gpu::Stream& stream, Block<const T> from, Block<T> to) const 
         }
         for (const Run& col : cols) {
             launch(stream, copy_squares<Native<T>>,
-                   {ceil_div(height, side) * ceil_div(col.length, side), threads},
+                   {ceil_div(height, side) * ceil_div(col.length, side), copy_threads},
                    on_device(from.sub(0, col.from, from.rows, col.length)),
                    on_device(to.sub(0, col.to, to.rows, col.length)), map, merge == Merge::add,
                    conjugate);

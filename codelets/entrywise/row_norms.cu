@@ -6,8 +6,6 @@ namespace {
 
 using namespace kernel;
 
-constexpr int side = warp_size;
-
 /// A block takes 32 rows, and each row is shared among 32 threads.
 template <class S>
 __global__ void __launch_bounds__(side* side)

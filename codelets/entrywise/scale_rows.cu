@@ -6,8 +6,7 @@ namespace {
 
 using namespace kernel;
 
-constexpr int side = warp_size;
-constexpr int threads = 128;
+constexpr int scale_threads = 128;
 
 /// A block moves one square through shared memory, so both sides' accesses are contiguous.
 template <class From>
@@ -18,7 +17,7 @@ __global__ void scale_squares(Block<const double> scales, Block<const From> from
     const Index first_col = Index{blockIdx.x % across} * side;
     const auto sweep = [&](bool row_major, auto apply) {
 #pragma unroll
-        for (int line = 0; line < side; line += threads / warp_size) {
+        for (int line = 0; line < side; line += scale_threads / warp_size) {
             const int row = row_major ? line + warp_id() : lane_id();
             const int col = row_major ? lane_id() : line + warp_id();
             if (first_row + row < to.rows && first_col + col < to.cols)
@@ -38,7 +37,7 @@ template <class From>
 void ScaleRows<From>::cuda(gpu::Stream& stream, Block<const double> scales, Block<const From> from,
                            Block<float> to) const {
     launch(stream, scale_squares<From>,
-           {ceil_div(to.rows, side) * ceil_div(to.cols, side), threads}, scales, from, to);
+           {ceil_div(to.rows, side) * ceil_div(to.cols, side), scale_threads}, scales, from, to);
 }
 
 template struct ScaleRows<float>;

@@ -135,10 +135,10 @@ Problem::Need Problem::need(int row, int col) const {
     const Shape local{local_extent(order, panel, arrangement.row_weights, row),
                       local_extent(order, panel, arrangement.col_weights, col)};
     const double padding = double(Buffer::bytes_for({panel, 1}, sizeof(double))) / double(panel);
-    // One panel beyond the window allows for gaps in the pool. The vectors are x, b and norms.
-    const double window = lu_workspace_entries(order, panel, local, arrangement.grid.rows() > 1);
+    // One panel beyond its limit allows for gaps in the pool. The vectors are x, b and norms.
+    const double limit = lu_workspace_entries(order, panel, local, arrangement.grid.rows() > 1);
     constexpr double vectors = 8;
-    const double workspace = window + double(local.rows) * double(panel) + vectors * double(order);
+    const double workspace = limit + double(local.rows) * double(panel) + vectors * double(order);
     // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
     return {local.entries() * padding * (mxp ? 1.5 : 1), workspace * sizeof(double)};
 }

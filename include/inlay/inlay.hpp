@@ -1,5 +1,5 @@
 #pragma once
-// All of Inlay's C++ interface. It includes no StarPU, CUDA or MPI header.
+// Inlay's routines. It includes no StarPU, CUDA or MPI header. Your own tasks also need graph.hpp.
 
 #include "inlay/factorization.hpp"
 #include "inlay/routines.hpp"

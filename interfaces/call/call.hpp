@@ -41,14 +41,21 @@ public:
     /// A value that all ranks must have alike.
     template <class T>
     void declare(const char* name, const T& value) {
+        require_checking();
         if (ranks().size() > 1) agreement_.add(name, text_of(value));
     }
     /// Returns when this memory has all that earlier calls write, so that the checks can read it.
     void await_writes(AddressRange addresses);
     /// Room that it needs where its operands are, or else it is refused.
-    void needs_workspace(double bytes) { workspace_ += bytes; }
+    void needs_workspace(double bytes) {
+        require_checking();
+        workspace_ += bytes;
+    }
     /// Likewise for a copy of a matrix. With GPUs, that goes wherever there is room.
-    void needs_copy(double bytes) { copies_ += bytes; }
+    void needs_copy(double bytes) {
+        require_checking();
+        copies_ += bytes;
+    }
     /// Ends the checks, on all ranks together. The functions below do that if nobody has.
     void agree();
 
@@ -78,6 +85,7 @@ private:
     };
 
     void prepare(const std::function<void()>& steps);
+    void require_checking() const;
     void check_matrices();
     void declare_setting();
     void plan_memory();

@@ -52,6 +52,10 @@ void Call::prepare(const std::function<void()>& steps) {
     }
 }
 
+void Call::require_checking() const {
+    require(!agreed_, "its description states a need after it has tiled a matrix");
+}
+
 void Call::check_matrices() {
     for (Argument& argument : arguments_) {
         require(argument.distributed() == arguments_.front().distributed(),

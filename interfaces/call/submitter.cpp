@@ -16,35 +16,35 @@ Index Submitter::next_ticket() {
     return issued_;
 }
 
-void Submitter::enqueue(std::function<void()> job) {
+void Submitter::enqueue(std::function<void()> turn) {
     const std::scoped_lock lock(mutex_);
-    jobs_.push_back(std::move(job));
+    turns_.push_back(std::move(turn));
     ++issued_;
     changed_.notify_all();
 }
 
 void Submitter::wait_for(Index ticket) {
     std::unique_lock lock(mutex_);
-    if (finished_ == ticket && !busy_ && !jobs_.empty()) run_next(lock);
+    if (finished_ == ticket && !busy_ && !turns_.empty()) run_next(lock);
     changed_.wait(lock, [&] { return finished_ > ticket; });
 }
 
 void Submitter::serve() {
     std::unique_lock lock(mutex_);
     for (;;) {
-        changed_.wait(lock, [&] { return closing_ || (!busy_ && !jobs_.empty()); });
+        changed_.wait(lock, [&] { return closing_ || (!busy_ && !turns_.empty()); });
         if (closing_) return;
         run_next(lock);
     }
 }
 
 void Submitter::run_next(std::unique_lock<std::mutex>& lock) {
-    std::function<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
+    std::function<void()> turn = std::move(turns_.front());
+    turns_.pop_front();
     busy_ = true;
     lock.unlock();
-    job();
-    job = nullptr;
+    turn();
+    turn = nullptr;
     lock.lock();
     busy_ = false;
     ++finished_;

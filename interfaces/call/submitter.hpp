@@ -10,8 +10,8 @@
 
 namespace inlay::detail {
 
-/// Runs jobs one at a time, in order, off the caller's thread. Submitting a graph waits for room in
-/// its workspace, and an asynchronous call must not.
+/// Runs the calls' turns one at a time, in order, off the caller's thread. Submitting a graph waits
+/// for room in its workspace, and an asynchronous call must not.
 class Submitter {
 public:
     Submitter() : thread_([this] { serve(); }) {}
@@ -19,11 +19,11 @@ public:
     Submitter& operator=(const Submitter&) = delete;
     ~Submitter();
 
-    /// That of the job that is queued next.
+    /// That of the turn that is queued next.
     [[nodiscard]] Index next_ticket();
-    /// The job must not throw.
-    void enqueue(std::function<void()> job);
-    /// Runs the job here if it is next and has not begun, which saves a thread's waking.
+    /// The turn must not throw.
+    void enqueue(std::function<void()> turn);
+    /// Runs the turn here if it is next and has not begun, which saves a thread's waking.
     void wait_for(Index ticket);
 
 private:
@@ -32,7 +32,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<std::function<void()>> jobs_;
+    std::deque<std::function<void()>> turns_;
     Index issued_ = 0;
     Index finished_ = 0;
     bool busy_ = false;

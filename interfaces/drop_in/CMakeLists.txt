@@ -16,7 +16,8 @@ function(inlay_drop_in name prefix)
     add_library(Inlay::${name} ALIAS ${target})
     add_dependencies(${target} inlay_backend)
     set_target_properties(${target} PROPERTIES
-        EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION 0 CXX_VISIBILITY_PRESET hidden)
+        EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION 0 CXX_VISIBILITY_PRESET hidden
+        UNITY_BUILD_BATCH_SIZE 0)
     list(FILTER ARGN INCLUDE REGEX "\\.so")
     list(REMOVE_DUPLICATES ARGN)
     list(JOIN ARGN "\",\"" fallbacks)

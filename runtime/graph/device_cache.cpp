@@ -52,7 +52,8 @@ void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer,
         leaving->evict_from_gpus();
         evictions->add({.temporary_bytes = -bytes});
     };
-    submit({{buffer, {}, Mode::readwrite}, no_gpu, {}, after_release}, sequence);
+    const Operand only_copy{buffer, {}, Mode::readwrite};
+    submit({only_copy, no_gpu, {}, after_release}, sequence);
 }
 
 }  // namespace inlay

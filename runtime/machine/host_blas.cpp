@@ -20,6 +20,7 @@ extern "C" {
 [[gnu::weak]] int openblas_get_parallel();
 [[gnu::weak]] extern int blas_is_num_threads_set_explicitly;  // OpenBLAS 0.3.34
 [[gnu::weak]] extern int blas_num_threads_set;                // OpenBLAS 0.3.22
+[[gnu::weak]] extern int blas_server_avail;
 [[gnu::weak]] int blas_thread_shutdown_();
 [[gnu::weak]] void* blas_memory_alloc(int);
 [[gnu::weak]] void blas_memory_free(void*);
@@ -146,6 +147,11 @@ OneThreadEverywhere::~OneThreadEverywhere() {
 
 void stop_threads() {
     if (openblas_has_own_threads() && blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+}
+
+int stopped_threads() {
+    const bool stopped = &blas_server_avail != nullptr && blas_server_avail == 0;
+    return stopped && openblas_has_own_threads() ? openblas_get_num_threads() - 1 : 0;
 }
 
 std::size_t buffer_bytes() {

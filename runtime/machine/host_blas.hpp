@@ -50,6 +50,8 @@ private:
 
 /// Ends OpenBLAS's own threads, as it does itself before a fork. Setting their count restarts them.
 void stop_threads();
+/// How many will start again then, each with a buffer.
+int stopped_threads();
 
 /// The address space that each thread inside BLAS needs.
 std::size_t buffer_bytes();

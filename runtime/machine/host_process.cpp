@@ -20,6 +20,7 @@ constinit Gate for_own_code;
 constinit Gate for_users_code;
 std::atomic<pid_t> watched_process = 0;
 std::atomic<void (*)()> pause_gpus = nullptr;
+std::atomic<bool> has_calls = false;
 thread_local int tasks_entered = 0;
 thread_local bool ends_process = false;
 
@@ -32,10 +33,23 @@ thread_local bool ends_process = false;
 
 /// A GPU's workers call CUDA between tasks too. StarPU does not say when they have paused.
 void stop_gpu_workers() {
-    if (watched_process != getpid() || pause_gpus == nullptr) return;
+    if (watched_process != getpid() || pause_gpus == nullptr || ends_process) return;
     stop_workers();
     if (auto* const pause = pause_gpus.load()) pause();
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+/// cuBLAS adds exit handlers at its first calls, and those run before ours. An exit destroys its
+/// own thread's objects earlier still.
+struct MainThreadsEnd {
+    ~MainThreadsEnd() {
+        if (has_calls && gettid() == getpid()) stop_gpu_workers();
+    }
+};
+
+[[gnu::constructor]] void watch_main_thread() {
+    if (gettid() != getpid()) return;
+    thread_local const MainThreadsEnd end;
 }
 
 void require_threads(int count) {
@@ -87,9 +101,14 @@ void watch() {
 
 void watch_gpu_workers(void (*pause)()) {
     pause_gpus = pause;
+    watch_main_thread();
     // Registered after CUDA's own handler, so that it runs before it.
     static std::atomic_flag registered;
     if (pause != nullptr && !registered.test_and_set()) std::atexit(stop_gpu_workers);
+}
+
+void note_calls_under_way(bool any) {
+    has_calls = any;
 }
 
 bool exiting() {
@@ -107,6 +126,7 @@ void after_fork(bool in_child) {
 
 void require_room(int threads, int blas_callers) {
     constexpr std::size_t malloc_arena = std::size_t{64} << 20;  // glibc maps one for each thread
+    blas_callers += host_blas::stopped_threads();
     const std::size_t needed =
         threads * (stack_bytes() + malloc_arena) + blas_callers * host_blas::buffer_bytes();
     if (const std::size_t room = available_address_space(); room < needed) {

@@ -7,28 +7,26 @@
 namespace inlay {
 namespace {
 
-using sched::Task;
-
 /// Tasks by priority, then by arrival, with their total time.
 class Queue {
 public:
     struct Entry {
-        Task* task;
+        sched::Task* task;
         double seconds;
     };
     using Entries = std::multimap<int, Entry, std::greater<>>;
 
-    void push(Task& task, double seconds) {
+    void push(sched::Task& task, double seconds) {
         entries.insert({task.priority, {&task, seconds}});
         seconds_ += seconds;
     }
-    Task* take(Entries::iterator entry) {
-        Task* const task = entry->second.task;
+    sched::Task* take(Entries::iterator entry) {
+        sched::Task* const task = entry->second.task;
         seconds_ = entries.size() == 1 ? 0 : seconds_ - entry->second.seconds;
         entries.erase(entry);
         return task;
     }
-    Task* take_first() { return entries.empty() ? nullptr : take(entries.begin()); }
+    sched::Task* take_first() { return entries.empty() ? nullptr : take(entries.begin()); }
     [[nodiscard]] double seconds() const { return seconds_; }
 
     Entries entries;
@@ -59,23 +57,23 @@ public:
         }
     }
 
-    void ready(Task& task) override {
+    void ready(sched::Task& task) override {
         const int worker = choose(task);
         queues_[worker].push(task, task.seconds(worker));
         if (!gpu_leaders_.empty()) task.prefetch(worker);
     }
 
-    Task* idle(int worker) override {
-        if (Task* task = queues_[leaders_[worker]].take_first()) return task;
+    sched::Task* idle(int worker) override {
+        if (sched::Task* task = queues_[leaders_[worker]].take_first()) return task;
         return leaders_[worker] == core_ ? take_from_a_gpu() : take_from_the_cores(worker);
     }
 
 private:
-    [[nodiscard]] double finish_on_gpu(const Task& task, int worker) const {
+    [[nodiscard]] double finish_on_gpu(const sched::Task& task, int worker) const {
         return queues_[worker].seconds() + task.transfer_seconds(worker) + task.seconds(worker);
     }
 
-    [[nodiscard]] int choose(const Task& task) const {
+    [[nodiscard]] int choose(const sched::Task& task) const {
         int best = core_;
         for (const int worker : gpu_leaders_) {
             if (!task.can_run(worker)) continue;
@@ -93,13 +91,13 @@ private:
     }
 
     /// A tile that moves stays for its later tasks, so the move is judged by the GPU's queue alone.
-    Task* take_from_a_gpu() {
+    sched::Task* take_from_a_gpu() {
         for (const int leader : gpu_leaders_) {
             Queue& queue = queues_[leader];
             if (machine_.workers()[leader].urgent || queue.seconds() < least_backlog) continue;
             auto entry = queue.entries.end();
             for (int seen = 0; seen < candidates && entry != queue.entries.begin(); ++seen) {
-                const Task& task = *(--entry)->second.task;
+                const sched::Task& task = *(--entry)->second.task;
                 const bool cores_matter =
                     cores_ * task.seconds(leader) > least_share * task.seconds(core_);
                 if (!task.urgent && task.can_run(core_) && cores_matter &&
@@ -111,16 +109,16 @@ private:
     }
 
     /// A queue shows only the next task on each tile. Where more follow, the GPU stays busy longer.
-    [[nodiscard]] bool back_in_time(const Task& task, double backlog) const {
+    [[nodiscard]] bool back_in_time(const sched::Task& task, double backlog) const {
         constexpr double steps_in_flight = 3;
         const double spare = backlog - 2 * task.transfer_seconds(core_);
         const double seconds = task.seconds(core_);
         return seconds < spare || (seconds < steps_in_flight * spare && task.has_successors());
     }
 
-    Task* take_from_the_cores(int worker) {
+    sched::Task* take_from_the_cores(int worker) {
         if (core_ < 0 || queues_[core_].entries.empty()) return nullptr;
-        const Task& task = *queues_[core_].entries.begin()->second.task;
+        const sched::Task& task = *queues_[core_].entries.begin()->second.task;
         const bool sooner =
             task.can_run(worker) && 2 * task.transfer_seconds(worker) + task.seconds(worker) <
                                         queues_[core_].seconds() / cores_;

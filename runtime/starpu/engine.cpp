@@ -185,6 +185,7 @@ std::shared_ptr<void> Engine::keep_awake() {
     const auto pass = host_process::enter_library();
     const std::scoped_lock lock(wake_mutex_);
     if (wakers_++ == 0) {
+        host_process::note_calls_under_way(true);
         one_blas_thread_.emplace();
         if (may_pause()) starpu_resume();
     }
@@ -194,6 +195,7 @@ std::shared_ptr<void> Engine::keep_awake() {
                 if (--engine->wakers_ > 0) return;
                 if (engine->may_pause()) starpu_pause();
                 engine->one_blas_thread_.reset();
+                host_process::note_calls_under_way(false);
             }};
 }
 

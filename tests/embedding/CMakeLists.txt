@@ -29,6 +29,8 @@ if(INLAY_SANITIZE)
 endif()
 
 inlay_test(guest_limited cpu ${guest} --gtest_filter=LimitedHost.*)
+# Each of its threads maps a buffer, so the limits would depend on the machine.
+set_property(TEST guest_limited APPEND PROPERTY ENVIRONMENT OPENBLAS_NUM_THREADS=2)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(lapack $<TARGET_FILE:inlay_lapack>)

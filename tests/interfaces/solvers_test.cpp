@@ -196,7 +196,7 @@ TEST_F(GpuSolver, AMatrixOnTheGpuIsFactoredThereUnderAnyPolicy) {
 // The first factorization cannot start until a call made after it has run.
 TEST(Getrf, DoesNotHoldUpLaterCalls) {
     if (runtime().cpu_count() < 2) GTEST_SKIP() << "the functions need two cores";
-    use_tiles({});
+    use_tiles(4);  // so that LU can work in the tiles of the call before it
     std::array<double, 2> entries{};
     std::array<Index, 1> pivot{};
     std::promise<void> later_call_ran;

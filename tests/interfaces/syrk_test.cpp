@@ -12,7 +12,7 @@ TYPED_TEST(GridSyrkOf, MatchesBlasAndLeavesTheOtherTriangle) {
     using T = TypeParam;
     for_all([] {
         const bool distributed = draw_setting();
-        const bool large = between(0, 9) == 0;  // enough to be halved
+        const bool large = between(0, 9) == 0;  // more than one of the default tiles
         const Index n = large ? between(193, 230) : between(0, 40);
         const Index k = between(0, !large && between(0, 9) == 0 ? 1100 : 9);
         const auto a = any_dense<T>({n, k});
@@ -37,11 +37,10 @@ TYPED_TEST(GridSyrkOf, MatchesBlasAndLeavesTheOtherTriangle) {
 }
 
 TEST(GridSyrk, AZeroFactorLeavesItsOperandUnread) {
-    constexpr double nan = not_a_number;
     with_small_tiles([](auto place) {
         auto a = place({{1, 2}, {3, 4}});
-        auto unread = place({{nan, nan}, {nan, nan}});
-        auto c = place({{nan, 7}, {nan, nan}});
+        auto unread = place({{not_a_number, not_a_number}, {not_a_number, not_a_number}});
+        auto c = place({{not_a_number, 7}, {not_a_number, not_a_number}});
         syrk(runtime(), Triangle::lower, 1, a.matrix(), 0, c.matrix());
         syrk(runtime(), Triangle::lower, 0, unread.matrix(), 2, c.matrix());
         EXPECT_TRUE(close(c.result(), {{10, 7}, {22, 50}}));

@@ -153,7 +153,7 @@ Trials trials_of(const Runtime& runtime, const Workload& load) {
                         return std::make_unique<Kind<T>>(runtime, sized);
                     }};
         }
-        fail(Fault::invalid_argument, "only products take the type {}", load.type);
+        fail(Fault::invalid_argument, "only gemm and batched take the type {}", load.type);
     });
 }
 

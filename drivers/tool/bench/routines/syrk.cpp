@@ -21,10 +21,10 @@ public:
 
     std::optional<Future<>> start(int /*call*/) override { return call(routine, a_, c_); }
     double error() override {
-        std::vector<Wide<T>> first_row(load().rhs);
-        for (Index col = 0; col < load().rhs; ++col)
-            first_row[col] = Hermitian ? conjugate(a_.given(0, col)) : a_.given(0, col);
-        return error_of(a_, first_row, c_.column(0));
+        const Index unit = load().spread ? load().spread->col_block : 1;
+        const double first = error_in_column(0);
+        return join_norms(codelets::VectorNorm::max, first,
+                          error_in_column(load().order * 3 / 4 / unit * unit));
     }
 
     double time_on_host() override {
@@ -49,6 +49,15 @@ public:
 #endif
 
 private:
+    double error_in_column(Index col) {
+        std::vector<Wide<T>> row(load().rhs);
+        for (Index k = 0; k < load().rhs; ++k)
+            row[k] = Hermitian ? conjugate(a_.given(col, k)) : a_.given(col, k);
+        const std::vector<Wide<T>> column = c_.column(col);
+        return error_of<T>([&](Index i, Index k) { return a_.given(col + i, k); }, row,
+                           {column.begin() + col, column.end()});
+    }
+
     RandomMatrix<T> a_ = generate<T>(load().columns(), uniform_within(1));
     RandomMatrix<T> c_ = generate<T>(load().square(), Random::uniform(3));
 };
