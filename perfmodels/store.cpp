@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -43,7 +44,7 @@ nlohmann::json parse(const fs::path& file) {
 template <class Numbers = std::initializer_list<double>>
 void require_within(const char* what, const Numbers& numbers, double least, double most) {
     for (const double number : numbers) {
-        if (!(number >= least && number <= most))
+        if (std::isnan(number) || number < least || number > most)
             throw std::runtime_error(fmt::format("{} cannot be {}", what, number));
     }
 }

@@ -62,10 +62,10 @@ Future<typename Routine::Result> prepare(Call& call, const Routine& routine,
         return Future<>(call.start(submit));
     } else {
         const auto result = std::make_shared<Result>();
-        return Future<Result>(call.start([=, &call](Graph& graph) {
+        const auto submit_for_result = [=, &call](Graph& graph) {
             call.at_end([result, found = submit(graph)] { *result = found(); });
-        }),
-                              [result] { return *result; });
+        };
+        return Future<Result>(call.start(submit_for_result), [result] { return *result; });
     }
 }
 

@@ -104,7 +104,7 @@ Future<> prepare_graph(Call& call, Script& script) {
 
 template <class T>
 TiledMatrix<T> matrix_of(const Stores& stores, const Part& part) {
-    const TiledMatrix<T> matrix = TiledMatrix<T>(stores[part.matrix]).sub(part.rows, part.cols);
+    TiledMatrix<T> matrix = TiledMatrix<T>(stores[part.matrix]).sub(part.rows, part.cols);
     if (part.op == Op::none) return matrix;
     return part.op == Op::adjoint ? matrix.transposed().conjugate() : matrix.transposed();
 }

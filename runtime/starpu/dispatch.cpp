@@ -121,6 +121,7 @@ void write_zeros(const Task& task) {
 
 std::shared_ptr<GraphNode> record(const SubmittedTask& submitted) {
     std::vector<std::pair<LastUsers*, Mode>> accesses;
+    accesses.reserve(submitted.task.operands.size());
     for (const Operand& operand : submitted.task.operands)
         accesses.emplace_back(&operand.buffer->users, operand.mode);
     return submitted.devices.recorder.link(submitted, accesses, *submitted.task.sequence);

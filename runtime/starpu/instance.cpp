@@ -28,10 +28,9 @@ namespace fs = std::filesystem;
 class ScopedEnvironment {
 public:
     explicit ScopedEnvironment(const std::map<std::string, std::string>& settings) {
-        std::vector<char*> list;
         for (const auto& [name, value] : settings)
-            list.push_back(kept().texts.emplace_back(name + '=' + value).data());
-        added_ = list;
+            added_.push_back(kept().texts.emplace_back(fmt::format("{}={}", name, value)).data());
+        std::vector<char*> list = added_;
         for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
             list.push_back(*entry);
         publish(std::move(list));

@@ -28,6 +28,7 @@ double median_seconds(Index count, const Start& start) {
     for (double& seconds : rounds) {
         const double begun = now();
         std::vector<Future<>> alive;
+        alive.reserve(count);
         for (Index i = 0; i < count; ++i) alive.push_back(start(i));
         for (Future<>& future : alive) future.get();
         seconds = now() - begun;

@@ -172,7 +172,8 @@ TEST(GridCall, TenThousandCallsLeaveNothingBehind) {
     };
     call(100);
     const std::size_t before = held();
-    call(world().size() > 1 ? 100 : 5000);
+    // A sanitizer hides the heap from mallinfo2, and finds a leak in the first call itself.
+    call(world().size() > 1 || INLAY_SANITIZED != 0 ? 100 : 5000);
     EXPECT_LT(held(), before + (1 << 20));
 }
 

@@ -241,6 +241,7 @@ TEST_F(GridOrder, AnyChainEqualsItsCallsMadeOneAtATime) {
         std::mutex turn;
         std::size_t next = 0;
         std::vector<std::jthread> callers;
+        callers.reserve(threads);
         for (Index i = 0; i < threads; ++i) {
             callers.emplace_back([&, seed = between(1, 1 << 30)] {
                 take_part(found, steps, turn, next, threads == 1, seed);

@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    static const gpu::Device& selected(const gpu::Device& device) {
+    static gpu::Device selected(const gpu::Device& device) {
         gpu::check(cudaSetDevice(device.id), "selecting a GPU");
         return device;
     }
