@@ -149,9 +149,10 @@ void stop_threads() {
     if (openblas_has_own_threads() && blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
 }
 
-int stopped_threads() {
+// Recent releases keep one for the calling thread too.
+int buffers_for_restart() {
     const bool stopped = &blas_server_avail != nullptr && blas_server_avail == 0;
-    return stopped && openblas_has_own_threads() ? openblas_get_num_threads() - 1 : 0;
+    return stopped && openblas_has_own_threads() ? openblas_get_num_threads() : 0;
 }
 
 std::size_t buffer_bytes() {

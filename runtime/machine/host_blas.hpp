@@ -50,8 +50,8 @@ private:
 
 /// Ends OpenBLAS's own threads, as it does itself before a fork. Setting their count restarts them.
 void stop_threads();
-/// How many will start again then, each with a buffer.
-int stopped_threads();
+/// How many buffers they will take when they start again.
+int buffers_for_restart();
 
 /// The address space that each thread inside BLAS needs.
 std::size_t buffer_bytes();

@@ -214,12 +214,12 @@ TEST(LimitedHost, ACallWorksOrSaysThatItCannotWithAnyRoomLeft) {
 }
 
 TEST(LimitedHost, StartsOrSaysThatItCannotAtAnyLimitOnAddressSpace) {
-    for (const std::size_t megabytes : {8, 40, 150, 300, 440, 560, 600, 640, 750}) {
+    for (const std::size_t megabytes : {8, 40, 150, 300, 600, 690, 720, 750, 900}) {
         EXPECT_TRUE(holds_in_child([&] {
             leave_address_space(megabytes << 20);
             const auto fault =
                 fault_of([] { EXPECT_TRUE(solves_locally(Runtime(two_cores), 300)); });
-            return (fault ? fault == Fault::out_of_memory && megabytes < 750 : megabytes > 150) &&
+            return (fault ? fault == Fault::out_of_memory && megabytes < 900 : megabytes > 150) &&
                    !testing::Test::HasFailure();
         })) << megabytes;
     }
