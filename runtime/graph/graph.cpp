@@ -49,7 +49,8 @@ std::size_t Graph::largest_message() const {
 // Ranks submit in one order and wait only for what came earlier in it, so no limit can deadlock.
 void Graph::throttle() {
     constexpr Index between_checks = 256;
-    if (admitted_++ % between_checks == 0) require_room_for_records();
+    // New records then take the place of the old ones.
+    if (++admitted_ % between_checks == 0 && !has_room_for_records()) sequence_->drain();
     if (sequence_->counts().operations < most_operations) return;
     sequence_->wait_until(
         [](const auto& live) { return live.operations < most_operations * 3 / 4; });

@@ -34,6 +34,10 @@ std::size_t available_address_space() {
     return limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur, mapped);
 }
 
+bool has_room_for_records() {
+    return available_address_space() >= kept_for_records;
+}
+
 void require_room_for_records(std::size_t more) {
     if (const std::size_t room = available_address_space(); room < kept_for_records + more) {
         fail(Fault::out_of_memory, "its tasks need {}, and the limit (ulimit -v) leaves {}",

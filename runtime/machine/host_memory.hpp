@@ -14,9 +14,11 @@ std::size_t available_host_memory(const std::filesystem::path& root = "/");
 
 /// What `ulimit -v` still allows this process to map.
 std::size_t available_address_space();
-/// Throws unless there is address space for a few hundred records of tasks and tiles, and this much
-/// more. StarPU aborts when it cannot allocate one.
-void require_room_for_records(std::size_t more = 0);
+/// Whether there is address space for a few hundred records of tasks and tiles. StarPU aborts when
+/// it cannot allocate one.
+bool has_room_for_records();
+/// Throws unless there is, with this much to spare.
+void require_room_for_records(std::size_t more);
 
 /// The most that this process has had resident.
 std::size_t peak_resident_memory();

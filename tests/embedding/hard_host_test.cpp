@@ -205,10 +205,12 @@ TEST(LimitedHost, ACallWorksOrSaysThatItCannotWithAnyRoomLeft) {
             const Runtime runtime({.cpus = 2, .gpus = 0, .tile_width = 8 + kilobytes % 3 * 50});
             System system(400);
             std::vector<Index> pivots(system.n);
+            const std::vector<double> before = system.a;
             leave_address_space(kilobytes << 10);
             const auto a = view(system.a.data(), system.n, system.n, system.n);
-            return fault_of([&] { getrf(runtime, a, pivots); }).value_or(Fault::out_of_memory) ==
-                   Fault::out_of_memory;
+            const auto fault = fault_of([&] { getrf(runtime, a, pivots); });
+            if (fault == Fault::out_of_memory) return system.a == before;
+            return fault ? fault == Fault::task : system.a != before;
         })) << kilobytes;
     }
 }
