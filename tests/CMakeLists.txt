@@ -18,7 +18,8 @@ add_executable(inlay-tests
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
     drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp
     release/files_test.cpp)
-target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${INLAY_SANITIZE}>
+string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
+target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
     RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/release/66d97e2")
 target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
     PkgConfig::StarPU ${CMAKE_DL_LIBS})
