@@ -87,7 +87,8 @@ double measure_bus(Engine& engine) {
         graph.submit(Scale<float>{0}, write(tile));
         graph.wait();
         const double start = now();
-        graph.on_host(read(tile), [](auto /*entries*/) {}).wait();
+        graph.on_host(read(tile), [](auto /*entries*/) {});
+        graph.drain();
         rates.push_back(shape.entries() * sizeof(float) / (now() - start));
     }
     return median(rates);

@@ -1,5 +1,6 @@
 #include "interfaces/c/boundary.hpp"
 
+#include "interfaces/memory/argument.hpp"
 #include "interfaces/routines/list.hpp"
 
 namespace inlay::c_api {
@@ -19,11 +20,12 @@ Layout layout_of(const inlay_layout& layout) {
 detail::View view_of(const inlay_matrix& array, const char* type) {
     detail::View view{array.data, array.rows, array.cols, array.ld};
     const Op op = op_of(array.op);
+    bool complex = false;
     with_entry(array.type, [&]<class T>(T) {
         require(std::string_view(type) == detail::type_name<T>,
                 "the operands' types do not go together");
         view.entry_bytes = sizeof(T);
-        view.conjugated = Complex<T> && op == Op::adjoint;
+        complex = Complex<T>;
     });
     view.layout = layout_of(array.layout);
     if (const inlay_block_cyclic* spread = array.spread) {
@@ -35,7 +37,7 @@ detail::View view_of(const inlay_matrix& array, const char* type) {
                        spread->first_row,
                        spread->first_col};
     }
-    return op == Op::none ? view : view.transposed();
+    return with_op(view, op, complex);
 }
 
 }  // namespace inlay::c_api

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] Session& session() const { return *session_; }
     [[nodiscard]] const Communicator& ranks() const { return graph_.ranks(); }
     [[nodiscard]] int rounding() const { return graph_.sequence()->rounding; }
+    /// Of this rank's parts of the operands.
+    [[nodiscard]] double local_bytes() const { return local_bytes_; }
 
     // While it is checked. A check may fail on one rank alone.
 
@@ -106,6 +108,7 @@ private:
     Graph loads_;
     Agreement agreement_{routine_};
     bool agreed_ = false;
+    double local_bytes_ = 0;
     double host_bytes_ = 0;
     double workspace_ = 0;
     double copies_ = 0;

@@ -94,10 +94,9 @@ void Call::declare_setting() {
 }
 
 void Call::plan_memory() {
-    double local_bytes = 0;
     double all_bytes = 0;
     for (const Argument& argument : arguments_) {
-        local_bytes += argument.local_bytes();
+        local_bytes_ += argument.local_bytes();
         all_bytes += argument.shape().entries() * double(argument.view.entry_bytes);
         if (!argument.on_gpu()) host_bytes_ += argument.local_bytes();
     }
@@ -107,7 +106,7 @@ void Call::plan_memory() {
     constexpr double copy_share = 0.04;
     constexpr double least = 8 << 20;
     graph_.set_workspace_limit(
-        std::min(std::size_t(std::max(least, workspace_share * local_bytes)),
+        std::min(std::size_t(std::max(least, workspace_share * local_bytes_)),
                  DeviceCache::left_for_temporaries(engine.least_gpu_memory())));
     graph_.set_largest_copy(std::max(2 * least, copy_share * all_bytes / ranks().size()));
     prepare_for_transfers(loads_);
@@ -160,9 +159,7 @@ void Call::agree() {
     }
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
-    double bytes = 0;
-    for (const Argument& argument : arguments_) bytes += argument.local_bytes();
-    require_room_for_records(std::size_t(records_share * bytes));
+    require_room_for_records(std::size_t(records_share * local_bytes_));
     mark_callers_stream();
     settle({});
 }

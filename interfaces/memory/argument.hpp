@@ -74,4 +74,10 @@ int owner_of_block(const View& view, Index row, Index col);
 /// Which of the engine's GPUs has this address, or `no_gpu`. Throws for any other GPU's.
 int gpu_of(const Engine& engine, const gpu::Address& address, const char* name);
 
+/// op(A). Only a view of complex entries is marked as conjugated.
+inline View with_op(View view, Op op, bool complex) {
+    if (complex && op == Op::adjoint) view.conjugated = !view.conjugated;
+    return op == Op::none ? view : view.transposed();
+}
+
 }  // namespace inlay::detail

@@ -47,7 +47,7 @@ void check_routine(Call& call, const Script& script, const Script::Routine& rout
         require(has_matrix(script, part.matrix, part.identity), "a {} has tiles of another graph",
                 routine.name);
         const View view = script.matrices[part.matrix].view.sub(part.rows, part.cols);
-        views.push_back(part.op == Op::none ? view : view.transposed());
+        views.push_back(with_op(view, part.op, false));
         for (std::size_t j = 0; j < routine.parts.size(); ++j) {
             require(
                 routine.roles[i].mode == Mode::read || j == i || !overlap(part, routine.parts[j]),
@@ -83,8 +83,7 @@ Future<> prepare_graph(Call& call, Script& script) {
         require(!view.spread || (view.spread->row_block == size && view.spread->col_block == size),
                 "tiles of {} are not the distributed matrix's blocks", size);
     }
-    double bytes = 0;
-    for (const Argument& argument : call.arguments()) bytes += argument.local_bytes();
+    const double bytes = call.local_bytes();
     if (call.ranks().size() > 1) {
         call.declare("the number of tasks", std::ssize(script.steps));
         call.declare("the tasks' names and tiles", outline_of(script));

@@ -80,14 +80,6 @@ Axis::Axis(Index extent, Index block, Index blocks_per_strip, const std::vector<
     }
 }
 
-Index Axis::extent_of(int process) const {
-    Index extent = 0;
-    for (const Strip& strip : strips_) {
-        if (strip.process == process) extent += strip.indices.size();
-    }
-    return extent;
-}
-
 std::vector<Strip> Axis::strips_in(Range window) const {
     std::vector<Strip> seen;
     for (const Strip& strip : strips_) {

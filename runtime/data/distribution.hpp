@@ -73,7 +73,6 @@ public:
     [[nodiscard]] Index extent() const { return extent_; }
     [[nodiscard]] Index block() const { return block_; }
     [[nodiscard]] const std::vector<Strip>& strips() const { return strips_; }
-    [[nodiscard]] Index extent_of(int process) const;
 
     /// The parts of the strips, and of the blocks, inside `window`, counted from its beginning and
     /// in the order of their first indices there.

@@ -110,8 +110,7 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
                       next_priority(), place, sequence_, users_code_});
 }
 
-std::future<void> Graph::acquire_on_host(Operand operand,
-                                         std::function<void(const RawBlock&)> visit) {
+void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {
     admit(operand);
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
     const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
@@ -119,7 +118,7 @@ std::future<void> Graph::acquire_on_host(Operand operand,
         const host_process::TaskScope scope(rounding, users_code);
         if (!simulated) visit(block);
     };
-    return inlay::submit({std::move(operand), no_gpu, body}, sequence_);
+    inlay::submit({std::move(operand), no_gpu, body}, sequence_);
 }
 
 void Graph::send(Operand operand, int peer) {

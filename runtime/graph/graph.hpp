@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cmath>
-#include <future>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -103,12 +102,12 @@ public:
     /// Calls `visit` with the tile's entries in host memory, in turn with the tasks on it. It runs
     /// on a runtime thread, so it must be short and must not wait.
     template <class T, Mode M, class Visit>
-    std::future<void> on_host(const Access<T, M>& operand, Visit visit) {
-        if (operand.tile.rank != rank_ || operand.tile.empty()) return {};
-        return acquire_on_host({operand.tile.buffer, operand.tile.window, M},
-                               [visit = std::move(visit)](const RawBlock& block) {
-                                   visit(block.as<typename Access<T, M>::Entry>());
-                               });
+    void on_host(const Access<T, M>& operand, Visit visit) {
+        if (operand.tile.rank != rank_ || operand.tile.empty()) return;
+        acquire_on_host({operand.tile.buffer, operand.tile.window, M},
+                        [visit = std::move(visit)](const RawBlock& block) {
+                            visit(block.as<typename Access<T, M>::Entry>());
+                        });
     }
 
     /// Brings a buffer's latest entries back to the caller's memory that it wraps.
@@ -129,7 +128,7 @@ private:
 
     void send(Operand operand, int peer);
     void receive(Operand operand, int peer);
-    std::future<void> acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
+    void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
     void admit(const Operand& operand);
     void throttle();
     Priority next_priority();

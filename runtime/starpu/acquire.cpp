@@ -15,7 +15,6 @@ struct PendingAcquire : Pending {
     int node = 0;
     std::function<void(const RawBlock&)> body;
     std::function<void()> after_release;
-    std::promise<void> done;
 };
 
 void run_acquired(void* argument) {
@@ -30,12 +29,11 @@ void run_acquired(void* argument) {
     }
     starpu_data_release_on_node(handle, access->node);
     if (access->after_release) access->after_release();
-    std::exchange(access->done, {}).set_value();
 }
 
 }  // namespace
 
-std::future<void> submit(Acquire access, std::shared_ptr<Sequence> sequence) {
+void submit(Acquire access, std::shared_ptr<Sequence> sequence) {
     const Mode mode = access.operand.mode;
     starpu_data_handle_t handle = access.operand.buffer->handle();
     auto* const pending = new PendingAcquire(std::move(access.operand), std::move(sequence));
@@ -44,13 +42,11 @@ std::future<void> submit(Acquire access, std::shared_ptr<Sequence> sequence) {
                         : int(MemoryNodes::current().node_of(access.gpu));
     pending->body = std::move(access.body);
     pending->after_release = std::move(access.after_release);
-    auto done = pending->done.get_future();
     starpu_data_acquire_on_node_cb(handle, pending->node,
                                    mode == Mode::read    ? STARPU_R
                                    : mode == Mode::write ? STARPU_W
                                                          : STARPU_RW,
                                    run_acquired, pending);
-    return done;
 }
 
 }  // namespace inlay

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <future>
-
 #include "runtime/starpu/task.hpp"
 
 namespace inlay {
@@ -20,6 +18,6 @@ struct Acquire {
 };
 
 /// The access is part of the sequence, which gets what its body throws.
-std::future<void> submit(Acquire access, std::shared_ptr<Sequence> sequence);
+void submit(Acquire access, std::shared_ptr<Sequence> sequence);
 
 }  // namespace inlay

@@ -10,10 +10,9 @@ namespace {
 
 template <class T>
 detail::View view_of(const Request& request, const Array& array) {
-    detail::View view{array.data,     array.rows, array.cols,  array.ld,
-                      request.layout, sizeof(T),  array.spread};
-    view.conjugated = is_complex<T> && array.op == Op::adjoint;
-    return array.op == Op::none ? view : view.transposed();
+    const detail::View view{array.data,     array.rows, array.cols,  array.ld,
+                            request.layout, sizeof(T),  array.spread};
+    return with_op(view, array.op, is_complex<T>);
 }
 
 /// With a triangle, the rest is left alone.

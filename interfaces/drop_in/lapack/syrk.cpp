@@ -38,12 +38,7 @@ bool update(const Caller& caller, routines::RankUpdate<T, Hermitian> routine,
                  update(Caller(call, order),                                                       \
                         routines::Routine<T>{{}, value_of<Factor>(alpha), value_of<Factor>(beta)}, \
                         triangle_of(triangle), op_of(op), n, k, a, lda, c, ldc))
-EXPORT(s, syrk, Syrk, float, float)
-EXPORT(d, syrk, Syrk, double, double)
-EXPORT(c, syrk, Syrk, std::complex<float>, std::complex<float>)
-EXPORT(z, syrk, Syrk, std::complex<double>, std::complex<double>)
-EXPORT(c, herk, Herk, std::complex<float>, float)
-EXPORT(z, herk, Herk, std::complex<double>, double)
+INLAY_FOR_EACH_RANK_UPDATE(EXPORT)
 #undef EXPORT
 
 }  // namespace lapack

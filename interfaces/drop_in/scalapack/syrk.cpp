@@ -25,12 +25,7 @@ bool update(const Interception& call, Routine routine, Given<Triangle> triangle,
         (triangle, op, n, k, alpha, INLAY_PASS(a), beta, INLAY_PASS(c)), false,                  \
         update(call, routines::Routine<T>{{}, value_of<Factor>(alpha), value_of<Factor>(beta)},  \
                triangle_of(triangle), op_of(op), *n, *k, INLAY_WRAP(a), INLAY_WRAP(c)))
-EXPORT(s, syrk, Syrk, float, float)
-EXPORT(d, syrk, Syrk, double, double)
-EXPORT(c, syrk, Syrk, std::complex<float>, std::complex<float>)
-EXPORT(z, syrk, Syrk, std::complex<double>, std::complex<double>)
-EXPORT(c, herk, Herk, std::complex<float>, float)
-EXPORT(z, herk, Herk, std::complex<double>, double)
+INLAY_FOR_EACH_RANK_UPDATE(EXPORT)
 #undef EXPORT
 
 }  // namespace scalapack
