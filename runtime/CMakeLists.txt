@@ -3,8 +3,8 @@ inlay_part(inlay_runtime
     data/distribution.cpp data/tiled_matrix.cpp
     graph/device_cache.cpp graph/graph.cpp
     machine/cgroup.cpp machine/communicator.cpp machine/host_blas.cpp machine/host_division.cpp
-    machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/resources.cpp
-    machine/topology.cpp
+    machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/network.cpp
+    machine/resources.cpp machine/team.cpp machine/topology.cpp
     policies/own_policy.cpp
     trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
 target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)

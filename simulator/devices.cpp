@@ -62,6 +62,11 @@ std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources
 }
 
 // NOLINTBEGIN(misc-unused-parameters,readability-named-parameter)
+Messages::Messages(Communicator, Recorder& recorder) : recorder_(recorder) {}
+Messages::~Messages() = default;
+void Messages::put_behind_gate(starpu_task&, const Team&, const std::shared_ptr<Sequence>&) {
+    not_simulated();
+}
 void Messages::send(Operand, int, int, std::shared_ptr<Sequence>) {
     not_simulated();
 }

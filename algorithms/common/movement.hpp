@@ -25,8 +25,6 @@ struct Route {
     [[nodiscard]] Shape shape() const { return {total_length(rows), total_length(cols)}; }
 };
 
-namespace detail {
-
 /// The same sources, with their targets side by side from 0.
 inline Runs packed(const Runs& runs) {
     Runs result;
@@ -38,9 +36,12 @@ inline Runs packed(const Runs& runs) {
     return result;
 }
 
+/// The same targets, from sources that are side by side.
 inline Runs unpacked(const Runs& runs) {
     return reversed(packed(reversed(runs)));
 }
+
+namespace detail {
 
 template <class T>
 void copy_here(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Route& route) {
@@ -59,8 +60,7 @@ void copy_here(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Route
 template <class T>
 Tile<T> pack(Graph& graph, const Tile<T>& from, const Route& route) {
     Tile<T> parcel = graph.temporary<T>(from.rank, route.shape(), from.layout());
-    detail::copy_here(graph, from, parcel,
-                      {detail::packed(route.rows), detail::packed(route.cols)});
+    detail::copy_here(graph, from, parcel, {packed(route.rows), packed(route.cols)});
     return parcel;
 }
 
@@ -95,9 +95,8 @@ Tile<T> send_to(Graph& graph, Tile<T> tile, int rank) {
 /// Sends a parcel that `pack` made for this route, and spreads it into its target.
 template <class T>
 void deliver(Graph& graph, const Tile<T>& parcel, const Tile<T>& to, const Route& route) {
-    detail::copy_here(
-        graph, send_to(graph, parcel, to.rank), to,
-        {detail::unpacked(route.rows), detail::unpacked(route.cols), route.merge, route.conjugate});
+    detail::copy_here(graph, send_to(graph, parcel, to.rank), to,
+                      {unpacked(route.rows), unpacked(route.cols), route.merge, route.conjugate});
 }
 
 template <class T>

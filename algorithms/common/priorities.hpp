@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "runtime/starpu/task.hpp"
 
@@ -33,5 +34,11 @@ private:
     double panels_held_;
     double panel_cost_;  // in updates of one column
 };
+
+/// For short work that other ranks wait for: it goes before all that only this rank needs.
+inline std::optional<Priority> awaited_elsewhere(std::optional<Priority> priority) {
+    if (priority) priority->level += 1 << 29;
+    return priority;
+}
 
 }  // namespace inlay

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
+#include "algorithms/common/priorities.hpp"
 #include "algorithms/common/trailing_update.hpp"
 #include "algorithms/lu/panel.hpp"
 #include "algorithms/lu/pivot_record.hpp"
@@ -17,6 +19,9 @@ namespace inlay {
 template <class T>
 class ColumnUpdate {
 public:
+    /// Of the work on the block that has this column.
+    using PriorityAt = std::function<std::optional<Priority>(Index col)>;
+
     ColumnUpdate(Graph& graph, Panel<T> panel, Precision updates, const PivotRecord& record,
                  Index first)
         : graph_(graph),
@@ -29,19 +34,27 @@ public:
             lower_.emplace_back(panel_.factors[i].below(top_of(i)), scale_of_lower);
     }
 
-    void swap_rows(const TiledMatrix<T>& a, const Strip& col) {
-        if (!one_strip()) return exchange().apply(graph_, a, col);
-        graph_.submit(codelets::SwapRows<T>{}, read(panel_.pivots),
-                      readwrite(a.tile(row_strips_.front(), col)));
+    void swap_rows(const TiledMatrix<T>& a) {
+        if (one_strip()) {
+            for (const Strip& col : a.local_col_strips()) {
+                graph_.submit(codelets::SwapRows<T>{}, read(panel_.pivots),
+                              readwrite(a.tile(row_strips_.front(), col)));
+            }
+        } else if (const std::vector<Strips> groups = groups_in(a); !groups.empty()) {
+            const RowExchange exchange(row_strips_, await_swaps());
+            for (const Strips& cols : groups) exchange.apply(graph_, a, cols);
+        }
     }
 
     /// Swaps the rows, solves for U's, and subtracts L U from those below.
-    void eliminate(const TiledMatrix<T>& a, const Strip& col) {
-        constexpr float scale_of_upper = 0x1p10;  // its entries may grow to 64
-        UpdateOperand<T> upper(swap_and_solve(a, col), scale_of_upper);
-        for (std::size_t i = 0; i < row_strips_.size(); ++i) {
-            subtract_product(graph_, updates_, lower_[i], upper,
-                             a.tile(row_strips_[i], col).below(top_of(i)));
+    void eliminate(const TiledMatrix<T>& a, const PriorityAt& priority_at) {
+        if (!one_strip()) return eliminate_across_strips(a, priority_at);
+        for (const Strip& col : a.local_col_strips()) {
+            graph_.set_priority(priority_at(col.indices.hull().begin));
+            const Tile<T> tile = a.tile(row_strips_.front(), col);
+            graph_.submit(codelets::SwapAndSolve<T>{math_beside(updates_)}, read(panel_.pivots),
+                          read(panel_.triangles.front()), read(inverse()), readwrite(tile));
+            subtract(tile.top(width_), a, col);
         }
     }
 
@@ -49,41 +62,62 @@ private:
     [[nodiscard]] bool one_strip() const { return row_strips_.size() == 1; }
     /// How many of a row strip's rows are U's.
     [[nodiscard]] Index top_of(std::size_t strip) const { return strip == 0 ? width_ : 0; }
-    [[nodiscard]] Tile<T> triangle() const { return panel_.factors.front().top(width_); }
+    [[nodiscard]] std::vector<Strips> groups_in(const TiledMatrix<T>& a) const {
+        return message_groups(a.local_col_strips(), width_ * sizeof(T));
+    }
 
-    /// Returns U's rows, on each rank of the process column.
-    Tile<T> swap_and_solve(const TiledMatrix<T>& a, const Strip& col) {
-        const Tile<T> tile = a.tile(row_strips_.front(), col);
-        if (one_strip()) {
-            graph_.submit(codelets::SwapAndSolve<T>{math_beside(updates_)}, read(panel_.pivots),
-                          read(triangle()), read(inverse()), readwrite(tile));
-            return tile.top(width_);
+    void subtract(const Tile<T>& rows_of_u, const TiledMatrix<T>& a, const Strip& col) {
+        constexpr float scale_of_upper = 0x1p10;  // its entries may grow to 64
+        UpdateOperand<T> upper(rows_of_u, scale_of_upper);
+        for (std::size_t i = 0; i < row_strips_.size(); ++i) {
+            subtract_product(graph_, updates_, lower_[i], upper,
+                             a.tile(row_strips_[i], col).below(top_of(i)));
         }
-        swap_rows(a, col);
-        graph_.submit(codelets::Trsm<T>{Triangle::lower, Diagonal::unit}, read(triangle()),
-                      readwrite(tile.top(width_)));
-        return share(graph_, tile.top(width_), owners_along(a.transposed(), col, row_strips_));
+    }
+
+    /// The strips take turns to solve for a group's rows of U and send them to the others. A rank
+    /// thus sends and receives U about once, however many process rows there are.
+    void eliminate_across_strips(const TiledMatrix<T>& a, const PriorityAt& priority_at) {
+        const std::vector<Strips> groups = groups_in(a);
+        if (groups.empty()) return;
+        const RowExchange exchange(row_strips_, await_swaps(), width_);
+        const std::vector<int> ranks = owners_along(a.transposed(), groups[0][0], row_strips_);
+        for (std::size_t turn = 0; const Strips& cols : groups) {
+            const std::size_t solver = turn++ % row_strips_.size();
+            graph_.set_priority(awaited_elsewhere(priority_at(cols.front().indices.hull().begin)));
+            Tile<T> upper =
+                exchange.apply_lifting(graph_, a, cols, a.owner(row_strips_[solver], cols.front()));
+            graph_.submit(codelets::Trsm<T>{Triangle::lower, Diagonal::unit},
+                          read(panel_.triangles[solver]), readwrite(upper));
+            upper = share(graph_, upper, ranks);
+            for (Range next; const Strip& col : cols) {
+                next = {next.end, next.end + col.indices.size()};
+                const Tile<T> part = upper.sub({0, width_}, next);
+                graph_.set_priority(priority_at(col.indices.hull().begin));
+                graph_.submit(codelets::Copy<T>::all_of(part.shape()), read(part),
+                              write(a.tile(row_strips_.front(), col).top(width_)));
+                subtract(part, a, col);
+            }
+        }
     }
 
     const Tile<T>& inverse() {
         if (inverse_.empty()) {
+            const Tile<T>& triangle = panel_.triangles.front();
             inverse_ =
-                graph_.temporary<T>(triangle().rank, {width_, width_ + 1}, Layout::column_major);
-            graph_.submit(codelets::InvertUnitLower<T>{}, read(triangle()), write(inverse_));
+                graph_.temporary<T>(triangle.rank, {width_, width_ + 1}, Layout::column_major);
+            graph_.submit(codelets::InvertUnitLower<T>{}, read(triangle), write(inverse_));
         }
         return inverse_;
     }
 
     /// Which rows cross between strips depends on the pivots, so submission waits for them here.
     /// The workers still have the last step's updates.
-    const RowExchange& exchange() {
-        if (!exchange_) {
-            record_.wait_for_panel(graph_, first_);
-            std::vector<RowExchange::Swap> swaps(width_);
-            for (Index t = 0; t < width_; ++t) swaps[t] = {t, record_.rows()[first_ + t] - first_};
-            exchange_.emplace(row_strips_, swaps);
-        }
-        return *exchange_;
+    [[nodiscard]] std::vector<RowExchange::Swap> await_swaps() const {
+        record_.wait_for_panel(graph_, first_);
+        std::vector<RowExchange::Swap> swaps(width_);
+        for (Index t = 0; t < width_; ++t) swaps[t] = {t, record_.rows()[first_ + t] - first_};
+        return swaps;
     }
 
     Graph& graph_;
@@ -92,10 +126,9 @@ private:
     const PivotRecord& record_;
     Index first_;
     Index width_ = panel_.place.cols();
-    std::vector<Strip> row_strips_ = panel_.place.row_strips();
+    Strips row_strips_ = panel_.place.row_strips();
     std::vector<UpdateOperand<T>> lower_;  // L below the triangle, for each row strip
     Tile<T> inverse_;
-    std::optional<RowExchange> exchange_;
 };
 
 }  // namespace inlay

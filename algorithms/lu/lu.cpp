@@ -41,35 +41,25 @@ private:
             const TiledMatrix<T> rows = a_.below(first);
 
             graph_.set_priority(priorities.of(k, k));
-            const Panel<T> panel =
-                factor_panel(graph_, rows.col_range(cols), math_beside(updates_), readers(first));
+            const Panel<T> panel = factor_panel(graph_, rows.col_range(cols), math_beside(updates_),
+                                                tallest_gathered_, readers(first));
             record_->take_in(graph_, panel.pivots, first, rows.rows());
             ColumnUpdate<T> update(graph_, panel, updates_, *record_, first);
 
-            const TiledMatrix<T> right = rows.col_range({cols.end, group.end});
-            for (const Strip& col : right.local_col_strips()) {
-                graph_.set_priority(priorities.of(k, k + 1 + col.indices.hull().begin / width_));
-                update.eliminate(right, col);
-            }
+            update.eliminate(rows.col_range({cols.end, group.end}),
+                             [&](Index col) { return priorities.of(k, k + 1 + col / width_); });
 
             graph_.set_priority(priorities.of_rest(k));
             const bool needs_lower = b_ == nullptr || group.end < a_.cols();
             store(graph_, panel, needs_lower ? rows.rows() : cols.size());
             if (b_ != nullptr) {
-                eliminate_in(update, b_->below(first));
+                update.eliminate(b_->below(first), [&](Index) { return priorities.of_rest(k); });
             } else if (memory_.fits()) {
-                swap_rows_in(update, rows.col_range({0, first}));
+                update.swap_rows(rows.col_range({0, first}));
             }
             memory_.put_away(group, {cols, panel.pivots});
         }
         graph_.set_priority(std::nullopt);
-    }
-
-    static void eliminate_in(ColumnUpdate<T>& update, const TiledMatrix<T>& columns) {
-        for (const Strip& col : columns.local_col_strips()) update.eliminate(columns, col);
-    }
-    static void swap_rows_in(ColumnUpdate<T>& update, const TiledMatrix<T>& columns) {
-        for (const Strip& col : columns.local_col_strips()) update.swap_rows(columns, col);
     }
 
     /// The process columns that have work from this column on, in the order in which they get it.
@@ -83,8 +73,8 @@ private:
     double limit_workspace() {
         const Shape held = a_.local_shape();
         const Shape local{held.rows, memory_.fits() ? held.cols : memory_.groups().back().size()};
-        const double entries = lu_workspace_entries(a_.rows(), std::min(width_, order_), local,
-                                                    a_.row_strips().size() > 1);
+        const double entries = lu_workspace_entries(std::min(width_, order_), local,
+                                                    a_.row_strips().size() > 1, tallest_gathered_);
         const double half_copies = updates_ == Precision::fp16 ? entries : 0;
         const double kept_pivots =
             memory_.fits() ? 0 : codelets::Pivots<int>::columns * sizeof(int) * order_;
@@ -104,8 +94,8 @@ private:
 
     void apply_stored_panels(Range group) {
         memory_.pass_stored([&](const Stored& earlier) {
-            ColumnUpdate<T> update = update_by(earlier);
-            eliminate_in(update, a_.below(earlier.cols.begin).col_range(group));
+            update_by(earlier).eliminate(a_.below(earlier.cols.begin).col_range(group),
+                                         [](Index) { return std::nullopt; });
         });
     }
 
@@ -115,8 +105,8 @@ private:
         const std::vector<Stored>& panels = memory_.stored();
         for (std::size_t j = panels.size(); j-- > 0;) {
             for (std::size_t k = j + 1; k < panels.size(); ++k) {
-                ColumnUpdate<T> update = update_by(panels[k]);
-                swap_rows_in(update, a_.below(panels[k].cols.begin).col_range(panels[j].cols));
+                update_by(panels[k]).swap_rows(
+                    a_.below(panels[k].cols.begin).col_range(panels[j].cols));
             }
             memory_.evict(panels[j].cols);
         }
@@ -128,6 +118,8 @@ private:
     Precision updates_;
     Index order_ = std::min(a_.rows(), a_.cols());
     Index width_ = a_.store()->distribution().cols.block();
+    Index tallest_gathered_ = tallest_gathered_panel(
+        graph_.panel_method(), graph_.network(), a_.shape(), width_, a_.grid().size(), sizeof(T));
     OutOfCore<T> memory_{graph_, a_};
     std::shared_ptr<PivotRecord> record_;
 };

@@ -94,12 +94,30 @@ double predict_solve_seconds(Index order, Index width, DeviceModel& model, doubl
     return end + back_substitution;
 }
 
-double lu_workspace_entries(Index rows, Index width, Shape local, bool exchanges_rows) {
+// Both ways cost in proportion to the width: a reduction for each column, or that column's trip to
+// one rank and back.
+Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape matrix, Index width,
+                             GridSize grid, std::size_t entry_bytes) {
+    if (method == PanelMethod::gathered || grid.rows == 1) return matrix.rows;
+    if (method == PanelMethod::spread) return 0;
+    constexpr double time_slice = 2e-3;
+    constexpr double trip_to_gpu = 25e-6;
+    const double for_a_column =
+        network.latency * std::ceil(std::log2(grid.rows)) + (network.takes_turns ? time_slice
+                                                             : network.has_gpus  ? trip_to_gpu
+                                                                                 : 0);
+    const double for_a_row = 2 * (1 - 1.0 / grid.rows) * double(entry_bytes) / network.bandwidth;
+    const double rows_in_a_share =
+        matrix.entries() / double(grid.ranks()) / double(std::clamp<Index>(matrix.cols, 1, width));
+    return Index(std::min({for_a_column / for_a_row, rows_in_a_share, double(matrix.rows)}));
+}
+
+double lu_workspace_entries(Index width, Shape local, bool exchanges_rows, Index tallest_gathered) {
     // Three steps let a panel be factored while the two before it are still being applied.
     constexpr double steps = 3;
     double lines = steps * double(local.rows + width);
     // A step's rows of U and its exchanged rows; one whole panel, and its parts in transit.
-    if (exchanges_rows) lines += 3 * double(local.cols) + 2 * double(rows);
+    if (exchanges_rows) lines += 3 * double(local.cols) + 2 * double(tallest_gathered);
     // Deeper look-ahead keeps many cores busy near the end, and is cheap up to this share.
     constexpr double share_of_matrix = 0.06;
     constexpr double least_entries = 1 << 17;

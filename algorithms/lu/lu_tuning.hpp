@@ -2,6 +2,8 @@
 
 #include "perfmodels/model.hpp"
 #include "runtime/base/block.hpp"
+#include "runtime/data/distribution.hpp"
+#include "runtime/machine/network.hpp"
 
 namespace inlay {
 
@@ -32,7 +34,11 @@ constexpr Index least_columns_on_gpu = 24;
 double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
                              bool gpus);
 
+/// Panels of up to this many rows are gathered on one rank, and taller ones stay spread.
+Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape matrix, Index width,
+                             GridSize grid, std::size_t entry_bytes);
+
 /// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
-double lu_workspace_entries(Index rows, Index width, Shape local, bool exchanges_rows);
+double lu_workspace_entries(Index width, Shape local, bool exchanges_rows, Index tallest_gathered);
 
 }  // namespace inlay

@@ -2,46 +2,87 @@
 
 #include <vector>
 
-#include "algorithms/common/movement.hpp"
-#include "codelets/lu/factor_panel.hpp"
+#include "algorithms/common/panel_parts.hpp"
+#include "codelets/lu/spread_panel.hpp"
 
 namespace inlay {
 
 /// A factored panel, as the ranks that need it hold it. However it was factored, the rest of LU
-/// sees only this.
+/// sees only this. The lists go by row strip, and their tiles are on the ranks of its process row.
 template <class T>
 struct Panel {
-    TiledMatrix<T> place;          ///< Its columns of the matrix, from the diagonal down.
-    Tile<int> pivots;              ///< On every rank.
-    std::vector<Tile<T>> factors;  ///< For each row strip, on the ranks of that process row.
+    TiledMatrix<T> place;  ///< Its columns of the matrix, from the diagonal down.
+    Tile<int> pivots;      ///< On every rank.
+    std::vector<Tile<T>> factors{};
+    std::vector<Tile<T>> triangles{};  ///< The top square, with L's unit triangle.
 };
 
-/// Gathers the panel on one rank and factors it there, which keeps true partial pivoting with no
-/// message for each column. The factors go to the `process_columns`, of which the panel's own is
-/// the first. The matrix itself is not changed.
 template <class T>
-Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math,
-                      const std::vector<int>& process_columns) {
-    const std::vector<Strip> rows = place.row_strips();
-    const Strip col = place.col_strips().front();
-    const Tile<T> corner = place.tile(rows.front(), col);
-    const int gpu = corner.is_local() ? corner.buffer->preferred_gpu() : no_gpu;
-    const auto gathered = graph.temporary<T>(corner.rank, place.shape(), Layout::column_major, gpu);
-    const auto pivots = graph.temporary<int>(
-        corner.rank, {place.cols(), codelets::Pivots<int>::columns}, Layout::column_major, gpu);
-    collect_into(graph, place, place.all_rows(), place.all_cols(), gathered);
-    graph.submit(codelets::FactorPanel<T>{math}, readwrite(gathered), write(pivots));
+struct FactoredParts {
+    std::vector<Tile<T>> tiles;
+    Tile<int> pivots;
+};
 
-    Panel<T> panel{place, share(graph, pivots, place.grid().ranks()), {}};
-    for (const Strip& row : rows) {
-        std::vector<int> process_row;
-        process_row.reserve(process_columns.size());
-        for (const int process : process_columns)
-            process_row.push_back(place.grid().rank_at(row.process, process));
-        const Route route{match(place.all_rows(), row.indices), {{0, 0, place.cols()}}};
-        const Tile<T> part = rows.size() == 1 ? gathered : pack(graph, gathered, route);
-        panel.factors.push_back(
-            share(graph, send_to(graph, part, place.owner(row, col)), process_row));
+template <class T>
+Tile<int> table_for_pivots(Graph& graph, const Tile<T>& panel) {
+    return graph.temporary<int>(panel.rank, {panel.cols(), codelets::Pivots<int>::columns},
+                                Layout::column_major,
+                                panel.is_local() ? panel.buffer->preferred_gpu() : no_gpu);
+}
+
+/// The whole panel goes to one rank and back, which takes no message for each column.
+template <class T>
+FactoredParts<T> factor_gathered(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
+                                 Math math) {
+    const Tile<T> corner = place.tile(place.row_strips().front(), place.col_strips().front());
+    const int gpu = corner.is_local() ? corner.buffer->preferred_gpu() : no_gpu;
+    const auto whole = graph.temporary<T>(corner.rank, place.shape(), Layout::column_major, gpu);
+    FactoredParts<T> factored{{}, table_for_pivots(graph, whole)};
+    collect_into(graph, place, place.all_rows(), place.all_cols(), whole);
+    graph.submit(codelets::FactorPanel<T>{math}, readwrite(whole), write(factored.pivots));
+    for (const PanelParts::Part& part : parts.all()) {
+        const Route route{match(place.all_rows(), part.rows), {{0, 0, place.cols()}}};
+        const Tile<T> rows = parts.all().size() == 1 ? whole : pack(graph, whole, route);
+        factored.tiles.push_back(send_to(graph, rows, part.rank));
+    }
+    return factored;
+}
+
+/// The ranks that hold the panel factor it together, each on its own rows.
+template <class T>
+FactoredParts<T> factor_spread(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
+                               Math math) {
+    using Factor = codelets::FactorSpreadPanel<T>;
+    const auto team = graph.team(parts.ranks(), Factor::message_bytes(place.cols()));
+    FactoredParts<T> factored{copy_into_parts(graph, place, parts), {}};
+    for (std::size_t i = 0; i < factored.tiles.size(); ++i) {
+        const Tile<int> pivots = table_for_pivots(graph, factored.tiles[i]);
+        graph.submit(Factor{{math}, parts.all()[i].rows, team}, readwrite(factored.tiles[i]),
+                     write(pivots));
+        if (i == 0) factored.pivots = pivots;
+    }
+    return factored;
+}
+
+/// LU with partial pivoting of a panel. The factors go to the `process_columns`, of which the
+/// panel's own is the first. The matrix itself is not changed.
+template <class T>
+Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, Index tallest_gathered,
+                      const std::vector<int>& process_columns) {
+    const PanelParts parts(place);
+    const bool spread = parts.all().size() > 1 && place.rows() > tallest_gathered;
+    auto [tiles, pivots] =
+        (spread ? factor_spread<T> : factor_gathered<T>)(graph, place, parts, math);
+
+    Panel<T> panel{place, share(graph, pivots, place.grid().ranks())};
+    for (std::size_t i = 0; i < tiles.size(); ++i) {
+        std::vector<int> process_row = process_columns;
+        for (int& rank : process_row) rank = place.owner(parts.all()[i].process, rank);
+        tiles[i] = share(graph, tiles[i], process_row);
+    }
+    for (const auto& [part, rows] : parts.places()) {
+        panel.factors.push_back(tiles[part].sub(rows, place.all_cols()));
+        panel.triangles.push_back(tiles[part].top(place.cols()));
     }
     return panel;
 }
@@ -49,9 +90,8 @@ Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math,
 /// An earlier panel again, from its pivots and the one tile of the matrix that holds its factors.
 template <class T>
 Panel<T> stored_panel(const TiledMatrix<T>& place, Tile<int> pivots) {
-    return {place,
-            std::move(pivots),
-            {place.tile(place.row_strips().front(), place.col_strips().front())}};
+    const Tile<T> tile = place.tile(place.row_strips().front(), place.col_strips().front());
+    return {place, std::move(pivots), {tile}, {tile.top(place.cols())}};
 }
 
 /// Writes the top `rows` rows of the factors into the matrix.

@@ -4,9 +4,26 @@
 
 namespace inlay {
 
-RowExchange::RowExchange(const std::vector<Strip>& row_strips, std::span<const Swap> swaps)
-    : strips_(row_strips) {
+std::vector<Strips> message_groups(Strips cols, std::size_t bytes_for_each_column) {
+    constexpr std::size_t long_message = 2 << 20;  // longer ones save no time, and overlap less
+    std::vector<Strips> groups;
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < cols.size(); ++i) {
+        const std::size_t more = cols[i].indices.size() * bytes_for_each_column;
+        if (i == 0 || 2 * groups.back().size() >= i || bytes + more > long_message) {
+            groups.emplace_back();
+            bytes = 0;
+        }
+        groups.back().push_back(std::move(cols[i]));
+        bytes += more;
+    }
+    return groups;
+}
+
+RowExchange::RowExchange(const Strips& row_strips, std::span<const Swap> swaps, Index lifted)
+    : strips_(row_strips), lifted_(lifted) {
     std::map<Index, Index> origin;
+    for (Index row = 0; row < lifted; ++row) origin.emplace(row, row);
     for (const auto& [row, other] : swaps) {
         std::swap(origin.try_emplace(row, row).first->second,
                   origin.try_emplace(other, other).first->second);
@@ -14,9 +31,10 @@ RowExchange::RowExchange(const std::vector<Strip>& row_strips, std::span<const S
     const StripFinder find(row_strips);
     std::map<std::pair<std::size_t, std::size_t>, Runs> moves;
     for (const auto& [target, source] : origin) {
-        if (target == source) continue;
+        if (target == source && target >= lifted) continue;
         const StripFinder::Place from = find(source);
-        const StripFinder::Place to = find(target);
+        const StripFinder::Place to =
+            target < lifted ? StripFinder::Place{to_top, target} : find(target);
         append(moves[{from.strip, to.strip}], {from.index, to.index, 1});
     }
     for (auto& [strips, rows] : moves) {

@@ -7,8 +7,14 @@
 
 namespace inlay {
 
+using Strips = std::vector<Strip>;
+
+/// This rank's column strips, in groups whose rows travel as one message. The first groups are
+/// small, because the next panels wait for them.
+std::vector<Strips> message_groups(Strips cols, std::size_t bytes_for_each_column);
+
 /// The net effect of a sequence of row swaps, sorted by the strips that rows leave and enter, so
-/// that each pair of strips exchanges one message for each column of tiles.
+/// that each pair of strips exchanges one message for each group of columns.
 class RowExchange {
 public:
     struct Swap {
@@ -16,32 +22,71 @@ public:
         Index other;
     };
 
-    RowExchange() = default;
-    /// Rows count as the strips' indices do.
-    RowExchange(const std::vector<Strip>& row_strips, std::span<const Swap> swaps);
+    /// Rows count as the strips' indices do. The top `lifted` rows are for `apply_lifting`.
+    RowExchange(const Strips& row_strips, std::span<const Swap> swaps, Index lifted = 0);
 
-    /// On the tiles of one column strip of a matrix with those row strips.
+    /// On some column strips of one process column, in a matrix with those row strips.
     template <class T>
-    void apply(Graph& graph, const TiledMatrix<T>& a, const Strip& col) const {
-        const Runs all_cols{{0, 0, col.indices.size()}};
+    void apply(Graph& graph, const TiledMatrix<T>& a, const Strips& cols) const {
+        apply_lifting(graph, a, cols, Tile<T>::nobody);
+    }
+
+    /// The same, but the new top rows go side by side into a tile on `rank`, and not into `a`.
+    template <class T>
+    Tile<T> apply_lifting(Graph& graph, const TiledMatrix<T>& a, const Strips& cols,
+                          int rank) const {
+        Index width = 0;
+        for (const Strip& col : cols) width += col.indices.size();
         std::vector<Tile<T>> parcels;  // every row leaves before any arrives
-        parcels.reserve(legs_.size());
         for (const Leg& leg : legs_) {
-            parcels.push_back(pack(graph, a.tile(strips_[leg.from], col), {leg.rows, all_cols}));
+            const Strip& from = strips_[leg.from];
+            parcels.push_back(graph.temporary<T>(a.owner(from, cols.front()),
+                                                 {total_length(leg.rows), width}, a.layout()));
+            for_each_beside(a, from, cols, parcels.back(), [&](const auto& tile, const auto& part) {
+                move_entries(graph, tile, part, rows_of(tile, packed(leg.rows)));
+            });
         }
+        const Tile<T> top = graph.temporary<T>(rank, {lifted_, width}, a.layout());
         for (std::size_t i = 0; i < legs_.size(); ++i) {
-            deliver(graph, parcels[i], a.tile(strips_[legs_[i].to], col),
-                    {legs_[i].rows, all_cols});
+            const auto& [from, to, rows] = legs_[i];
+            if (to == to_top) {
+                deliver(graph, parcels[i], top, rows_of(top, rows));
+                continue;
+            }
+            const Tile<T> arrived = send_to(graph, parcels[i], a.owner(strips_[to], cols.front()));
+            for_each_beside(a, strips_[to], cols, arrived, [&](const auto& tile, const auto& part) {
+                move_entries(graph, part, tile, rows_of(tile, unpacked(legs_[i].rows)));
+            });
         }
+        return top;
     }
 
 private:
+    static constexpr std::size_t to_top = -1;
     struct Leg {
         std::size_t from;
         std::size_t to;
         Runs rows;
     };
-    std::vector<Strip> strips_;
+
+    template <class T>
+    static Route rows_of(const Tile<T>& tile, Runs rows) {
+        return {std::move(rows), {{0, 0, tile.cols()}}};
+    }
+
+    /// Calls `visit` with each tile of a row strip and its columns of a parcel, where both are.
+    template <class T, class Visit>
+    static void for_each_beside(const TiledMatrix<T>& a, const Strip& row, const Strips& cols,
+                                const Tile<T>& parcel, Visit visit) {
+        if (!parcel.is_local()) return;
+        for (Range next; const Strip& col : cols) {
+            next = {next.end, next.end + col.indices.size()};
+            visit(a.tile(row, col), parcel.sub({0, parcel.rows()}, next));
+        }
+    }
+
+    Strips strips_;
+    Index lifted_;
     std::vector<Leg> legs_;
 };
 

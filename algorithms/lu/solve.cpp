@@ -45,7 +45,9 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
     const std::vector<Strip> rows = a.row_strips();
     if (rows.size() > 1 && a.grid().ranks().size() > 1) {
         const RowExchange exchange(rows, in_order(swaps));
-        for (const Strip& col : a.col_strips()) exchange.apply(graph, a, col);
+        for (const Strips& cols :
+             message_groups(a.local_col_strips(), 2 * swaps.rows.size() * sizeof(T)))
+            exchange.apply(graph, a, cols);
         return;
     }
     const codelets::PermuteRows<T> permute{

@@ -1,20 +1,10 @@
-#include "codelets/blas/trsm.hpp"
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/panel_leaf.cuh"
-#include "codelets/vendor/cublas.hpp"
 
 namespace inlay::codelets {
 namespace {
 
 using namespace kernel;
-
-__global__ void resolve_swaps(Pivots<int> pivots) {
-    extern __shared__ int rows[];
-    for (int t = int(threadIdx.x); t < pivots.count(); t += int(blockDim.x))
-        rows[t] = pivots.row(t);
-    __syncthreads();
-    if (global_thread() < pivots.count()) pivots.resolve(int(global_thread()), rows);
-}
 
 template <class S>
 struct Plan {
@@ -65,29 +55,14 @@ void FactorPanel<T>::cuda(gpu::Stream& stream, Block<T> panel, Block<int> table)
     auto* posts = static_cast<Posts<S>*>(
         stream.scratch(most_blocks * (sizeof(Posts<S>) + rows_per_block * plan.spilled_row_bytes)));
     zero(stream, posts, most_blocks * sizeof(Posts<S>));
-    zero(stream, &pivots.first_zero(), sizeof(int));
-    factor_by_halves(
-        panel, 0, panel.cols, plan.width,
-        [&](Index first, Index width) {
-            const Launch how = leaf_launch(ceil_div(panel.rows - first, plan.rows_per_thread),
-                                           panel.cols, cluster);
-            launch(stream, plan.function, how,
-                   {on_device(panel), int(first), int(width), plan.rows_per_thread,
-                    posts + most_blocks},
-                   how.together == Blocks::one_grid ? posts : nullptr, pivots);
-        },
-        [&](Block<const T> lower, Block<T> upper) {
-            // A single column would have the solver take the scratch memory that holds the posts.
-            const Trsm<T> trsm{Triangle::lower, Diagonal::unit};
-            upper.cols > 1 ? trsm.cuda(stream, lower, upper)
-                           : trsm.cuda_if(stream, nullptr, lower, upper, upper);
-        },
-        [&](Block<const T> a, Block<const T> b, Block<T> c) {
-            cublas::gemm(stream, T(-1), a, b, T(1), c, math);
-        });
-    constexpr int threads = 128;
-    launch(stream, resolve_swaps,
-           {ceil_div(panel.cols, threads), threads, panel.cols * sizeof(int)}, pivots);
+    panel::factor_on_gpu(stream, panel, pivots, math, plan.width, [&](Index first, Index width) {
+        const Launch how =
+            leaf_launch(ceil_div(panel.rows - first, plan.rows_per_thread), panel.cols, cluster);
+        launch(
+            stream, plan.function, how,
+            {on_device(panel), int(first), int(width), plan.rows_per_thread, posts + most_blocks},
+            how.together == Blocks::one_grid ? posts : nullptr, pivots);
+    });
 }
 
 INLAY_INSTANTIATE(FactorPanel);

@@ -21,6 +21,14 @@ struct FactorPanel {
     void cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const;
 };
 
+constexpr Index core_leaf_width = 8;  // such columns of a tall panel still fit in a core's L2 cache
+
+/// The CPU body. `raise_pivot(j)` swaps column j's pivot into row j, and returns the row that it
+/// had.
+template <class T>
+void factor_on_core(Block<T> panel, Pivots<int> pivots,
+                    const std::function<Index(Index)>& raise_pivot);
+
 /// The recursion of both bodies, on `width` columns from `first`. `factor_leaf(first, width)`
 /// factors narrow columns and swaps their rows across the whole panel.
 template <class T, class Leaf, class Solve, class Subtract>

@@ -1,8 +1,8 @@
 #pragma once
 // The kernel that factors a few columns of a panel, at one election for each.
 
+#include "codelets/lu/panel_on_gpu.cuh"
 #include "codelets/lu/pivot_election.cuh"
-#include "codelets/lu/pivots.hpp"
 
 namespace inlay::kernel::panel {
 
@@ -89,12 +89,6 @@ __device__ void swap_pivot_rows(const Leaf<S>& leaf, int source, int filler) {
             if (start + i < cols && displaces) column(start + i)[source] = sinking[i];
         }
     }
-}
-
-template <class S>
-__device__ S divided(S value, S pivot, S reciprocal) {
-    if (has_reciprocal(abs1(pivot))) return value * reciprocal;
-    return abs1(pivot) != 0 ? divided_slowly(value, pivot) : value;
 }
 
 /// Only the next column is updated before it is elected. The rest of the update runs while the

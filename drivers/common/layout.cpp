@@ -130,13 +130,19 @@ Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capa
     return best;
 }
 
+Index Problem::tallest_gathered() const {
+    return tallest_gathered_panel(panel_method, network, {order, order}, width,
+                                  arrangement.grid.size(), mxp ? sizeof(float) : sizeof(double));
+}
+
 Problem::Need Problem::need(int row, int col) const {
     const Index panel = std::max<Index>(1, std::min(width, order));
     const Shape local{local_extent(order, panel, arrangement.row_weights, row),
                       local_extent(order, panel, arrangement.col_weights, col)};
     const double padding = double(Buffer::bytes_for({panel, 1}, sizeof(double))) / double(panel);
     // One panel beyond its limit allows for gaps in the pool. The vectors are x, b and norms.
-    const double limit = lu_workspace_entries(order, panel, local, arrangement.grid.rows() > 1);
+    const double limit =
+        lu_workspace_entries(panel, local, arrangement.grid.rows() > 1, tallest_gathered());
     constexpr double vectors = 8;
     const double workspace = limit + double(local.rows) * double(panel) + vectors * double(order);
     // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
@@ -220,6 +226,8 @@ Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
         const Index block = setting.block_for(order, workers);
         Problem problem{order, block, panel_width_for(block, order, workers),
                         std::move(arrangement), setting.mxp};
+        problem.network = machine.front().network;
+        problem.panel_method = machine.front().panel_method;
         // Ranks have models of their own, and must agree.
         if (machine.size() > 1 || setting.mxp) return problem;
         if (workers.gpus > 0 && problem.shortage(machine)) {

@@ -10,14 +10,6 @@
 
 namespace inlay::driver {
 
-struct GridSize {
-    int rows = 1;
-    int cols = 1;
-
-    [[nodiscard]] Index ranks() const { return Index{rows} * cols; }
-    friend bool operator==(const GridSize&, const GridSize&) = default;
-};
-
 struct Balance {
     enum class Kind { where_unequal, measured, none, given };
     Kind kind = Kind::where_unequal;
@@ -51,6 +43,11 @@ struct Problem {
     Arrangement arrangement;
     bool mxp = false;         ///< HPL-MxP's system and method, in place of HPL's.
     bool beyond_gpu = false;  ///< It lives in the one rank's host memory, and visits the GPUs.
+    Network network{};
+    PanelMethod panel_method = PanelMethod::automatic;
+
+    /// Panels of up to this many rows are factored on one rank.
+    [[nodiscard]] Index tallest_gathered() const;
 
     struct Need {
         double matrix = 0;

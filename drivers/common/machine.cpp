@@ -155,6 +155,8 @@ Machine survey(Engine& engine) {
     Machine machine;
     for (const std::string& text : engine.ranks().all_gather(nlohmann::json(mine).dump())) {
         machine.push_back(nlohmann::json::parse(text));
+        machine.back().network = engine.network();
+        machine.back().panel_method = engine.panel_method();
     }
     machine[engine.ranks().rank()].model = &main_model(engine);
     flag_slow_ranks(machine);
@@ -222,10 +224,15 @@ nlohmann::json describe(const Engine& engine, const Machine& machine) {
                          {"slow", rank.slow}});
         if (machine.size() > 1) ranks.back()["dgemm_gflops"] = rank.gflops;
     }
-    return {{"inlay", INLAY_VERSION},
-            {"libraries", {StarpuInstance::version(), gpu::library_versions()}},
-            {"scheduler", engine.options().scheduler},
-            {"ranks", ranks}};
+    nlohmann::json all{{"inlay", INLAY_VERSION},
+                       {"libraries", {StarpuInstance::version(), gpu::library_versions()}},
+                       {"scheduler", engine.options().scheduler},
+                       {"ranks", ranks}};
+    if (machine.size() > 1) {
+        all["network"] = {{"latency_seconds", engine.network().latency},
+                          {"bytes_a_second", engine.network().bandwidth}};
+    }
+    return all;
 }
 
 void write_json(const std::string& path, const nlohmann::json& document) {

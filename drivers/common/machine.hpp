@@ -28,6 +28,8 @@ struct RankInfo {
     double width_factor = 1;   ///< Of its GPUs, in FP64.
     bool slow = false;         ///< 10% below the median of the others with its hardware.
 
+    Network network{};  ///< The same for all ranks, as is the next.
+    PanelMethod panel_method = PanelMethod::automatic;
     DeviceModel* model = nullptr;  ///< Of its GPUs, else its cores; known on that rank only.
 
     [[nodiscard]] bool same_hardware(const RankInfo& other) const;

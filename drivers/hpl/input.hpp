@@ -27,7 +27,7 @@ struct Input {
     std::vector<Index> orders;
     std::vector<Index> blocks;
     Layout mapping = Layout::row_major;
-    std::vector<driver::GridSize> grids;
+    std::vector<GridSize> grids;
     double threshold = 16;
     std::vector<Index> panel_factors{2};
     std::vector<Index> smallest_blocks{4};

@@ -17,6 +17,7 @@ int run(const driver::Arguments& arguments, const Communicator& ranks) {
     }
 
     Engine engine(options->engine, ranks);
+    engine.set_panel_method(options->panel);
     driver::Machine machine = driver::survey(engine);
     const Plan plan = make_plan(input, *options, machine);
     for (const std::string& note : plan.notes) {

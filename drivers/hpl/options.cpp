@@ -58,6 +58,14 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
            "--balance", [&](const std::string& text) { options.balance = parse_balance(text); },
            "Shares for unequal ranks: measured, equal, or the process columns' weights")
         ->type_name("auto|none|W,W");
+    const std::map<std::string, PanelMethod> methods{{"auto", PanelMethod::automatic},
+                                                     {"spread", PanelMethod::spread},
+                                                     {"gathered", PanelMethod::gathered}};
+    app.add_option_function<std::string>(
+           "--panel", [&](const std::string& name) { options.panel = methods.at(name); },
+           "Factor a panel where it lies, or on one rank")
+        ->check(CLI::IsMember(methods).description(""))
+        ->type_name("auto|spread|gathered");
     driver::add_engine_options(app, options.engine);
     app.add_option("--repeat", options.repeat, "Do each run n times")
         ->check(CLI::Range(1, 1 << 20, ""))

@@ -21,6 +21,7 @@ struct Options {
     std::optional<int> grid_rows;
     std::optional<int> grid_cols;
     driver::Balance balance;
+    PanelMethod panel = PanelMethod::automatic;
     Index repeat = 1;
     double duration = 0;
     std::string json_file;

@@ -13,7 +13,6 @@
 namespace inlay::hpl {
 namespace {
 
-using driver::GridSize;
 using driver::Machine;
 
 constexpr Index largest_supported_order = (Index{1} << 31) - 1;

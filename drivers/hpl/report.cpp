@@ -79,8 +79,7 @@ std::string format_parameters(const Input& input) {
            list("NB", input.blocks) +
            fmt::format("PMAP   : {}-major process mapping\n",
                        input.mapping == Layout::row_major ? "Row" : "Column") +
-           list("P", input.grids, &driver::GridSize::rows) +
-           list("Q", input.grids, &driver::GridSize::cols) +
+           list("P", input.grids, &GridSize::rows) + list("Q", input.grids, &GridSize::cols) +
            list("PFACT", input.panel_factors, factor) + list("NBMIN", input.smallest_blocks) +
            list("NDIV", input.divisions) + list("RFACT", input.recursive_factors, factor) +
            list("BCAST", input.broadcasts, [](Index code) { return broadcast_names.at(code); }) +

@@ -15,6 +15,7 @@ nlohmann::json describe(const driver::Problem& problem) {
     return {{"n", problem.order},
             {"nb", problem.block},
             {"panel_width", problem.width},
+            {"tallest_gathered_panel", problem.tallest_gathered()},
             {"p", grid.rows()},
             {"q", grid.cols()},
             {"grid_ranks", grid.ranks()},

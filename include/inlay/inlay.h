@@ -53,6 +53,12 @@ typedef struct inlay_resources {
     int gpu_count;
 } inlay_resources;
 
+typedef enum inlay_panel_method {
+    INLAY_AUTOMATIC_PANEL,
+    INLAY_SPREAD_PANEL,
+    INLAY_GATHERED_PANEL
+} inlay_panel_method;
+
 inlay_options inlay_default_options(void);
 /* `options` may be NULL. A process has one runtime at a time. */
 inlay_status inlay_start(const inlay_options* options, inlay_runtime** runtime);
@@ -60,6 +66,7 @@ inlay_status inlay_start(const inlay_options* options, inlay_runtime** runtime);
 void inlay_stop(inlay_runtime* runtime);
 inlay_status inlay_get_resources(const inlay_runtime* runtime, inlay_resources* resources);
 inlay_status inlay_set_stream(inlay_runtime* runtime, void* cuda_stream);
+inlay_status inlay_set_panel_method(inlay_runtime* runtime, inlay_panel_method method);
 inlay_status inlay_free_caches(inlay_runtime* runtime);
 /* Waits for a call, and frees its future whatever the status. Inside a task it does neither. */
 inlay_status inlay_wait(inlay_future* future);

@@ -46,6 +46,8 @@ public:
     /// From now on, a call on device memory starts after what this cudaStream_t holds when the
     /// call is made. At first it is the default stream.
     void set_stream(void* cuda_stream) const;
+    /// For the distributed calls that are made from now on. All ranks must choose the same.
+    void set_panel_method(PanelMethod method) const;
     /// Returns the host and GPU memory that is kept for later calls.
     void free_caches() const;
 

@@ -22,6 +22,11 @@ enum class Math { exact, tf32 };
 /// Of the products in a factorization whose entries are FP32.
 enum class Precision { fp32, tf32, fp16 };
 
+/// Where LU factors a panel, which is a block column, when that lies on several ranks. `spread`
+/// leaves it where it is, at one small reduction for each column. `gathered` brings it to one rank
+/// and back. Both choose pivots by the same rule.
+enum class PanelMethod { automatic, spread, gathered };
+
 /// The indices from `begin` up to, and without, `end`.
 struct Range {
     Index begin = 0;

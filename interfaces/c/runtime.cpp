@@ -100,6 +100,13 @@ inlay_status inlay_set_stream(inlay_runtime* runtime, void* cuda_stream) {
     return guarded([&] { runtime_of(runtime).set_stream(cuda_stream); });
 }
 
+inlay_status inlay_set_panel_method(inlay_runtime* runtime, inlay_panel_method method) {
+    return guarded([&] {
+        runtime_of(runtime).set_panel_method(
+            option(method, PanelMethod::gathered, "inlay_panel_method"));
+    });
+}
+
 inlay_status inlay_free_caches(inlay_runtime* runtime) {
     return guarded([&] { runtime_of(runtime).free_caches(); });
 }

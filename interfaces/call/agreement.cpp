@@ -78,6 +78,9 @@ std::string text_of(Math math) {
 std::string text_of(Precision precision) {
     return name_among({"FP32", "TF32", "FP16"}, precision);
 }
+std::string text_of(PanelMethod method) {
+    return name_among({"automatic", "spread", "gathered"}, method);
+}
 std::string text_of(Range range) {
     return fmt::format("[{}, {})", range.begin, range.end);
 }

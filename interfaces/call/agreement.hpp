@@ -42,6 +42,7 @@ std::string text_of(Diagonal diagonal);
 std::string text_of(Norm kind);
 std::string text_of(Math math);
 std::string text_of(Precision precision);
+std::string text_of(PanelMethod method);
 std::string text_of(Range range);
 std::string text_of(const Random& random);
 std::string text_of(const BlockCyclic& spread);

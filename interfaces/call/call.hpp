@@ -35,6 +35,7 @@ public:
     [[nodiscard]] Session& session() const { return *session_; }
     [[nodiscard]] const Communicator& ranks() const { return graph_.ranks(); }
     [[nodiscard]] int rounding() const { return graph_.sequence()->rounding; }
+    [[nodiscard]] PanelMethod panel_method() const { return graph_.panel_method(); }
     /// Of this rank's parts of the operands.
     [[nodiscard]] double local_bytes() const { return local_bytes_; }
 

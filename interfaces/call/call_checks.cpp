@@ -90,6 +90,7 @@ void Call::declare_setting() {
     }
     const auto& width = session_->tile_width;
     agreement_.add("tile_width", width ? text_of(*width) : "none");
+    declare("the panel method", panel_method());
     agreement_.add("the rounding mode", rounding_name(rounding()));
 }
 

@@ -141,6 +141,9 @@ int Runtime::gpu_count() const {
 void Runtime::set_stream(void* cuda_stream) const {
     session_->callers_stream = cuda_stream;
 }
+void Runtime::set_panel_method(PanelMethod method) const {
+    session_->engine.set_panel_method(method);
+}
 void Runtime::free_caches() const {
     if (session_->without_workers() == nullptr) session_->engine.trim_pools();
 }

@@ -140,10 +140,14 @@ Tiling tiling_for_lu(const Call& call, const Argument& a) {
             .rows_contiguous = !a.distributed()};
 }
 
-double lu_workspace(const Argument& a, Index width) {
+double lu_workspace(const Call& call, const Argument& a, Index width) {
     const Index order = std::min(a.view.rows, a.view.cols);
     const Index panel = std::min(width, order);
-    double entries = lu_workspace_entries(a.view.rows, panel, a.local, a.distributed());
+    const BlockCyclic spread = a.view.spread.value_or(BlockCyclic{});
+    const Index gathered =
+        tallest_gathered_panel(call.panel_method(), engine_of(call).network(), a.shape(), width,
+                               {spread.grid_rows, spread.grid_cols}, a.view.entry_bytes);
+    double entries = lu_workspace_entries(panel, a.local, spread.grid_rows > 1, gathered);
     // A narrow matrix has too few panels to fill the workspace.
     constexpr double padding = 1.1;
     if (!a.distributed())

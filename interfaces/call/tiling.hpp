@@ -35,7 +35,7 @@ Index lu_width(const Call& call, const Argument& a, Precision updates = Precisio
 bool lu_works_in_place(const Argument& a);
 Tiling tiling_for_lu(const Call& call, const Argument& a);
 /// The bytes of this rank's temporaries in an LU with panels of this width.
-double lu_workspace(const Argument& a, Index width);
+double lu_workspace(const Call& call, const Argument& a, Index width);
 /// The most bytes that a rank holds of a copy in blocks of this width.
 double lu_copy(const Argument& a, Index width);
 

@@ -69,7 +69,7 @@ std::tuple<TiledMatrix<T>, LuPlan> Getrf<T>::tile(Call& call, const Argument& a)
     const detail::Tiling tiling = tiling_for_lu(call, a);
     LuPlan plan{.on_gpu = a.on_gpu()};
     if (!lu_works_in_place(a)) plan.copy_width = lu_width(call, a);
-    call.needs_workspace(lu_workspace(a, plan.copy_width.value_or(tiling.tile.cols)));
+    call.needs_workspace(lu_workspace(call, a, plan.copy_width.value_or(tiling.tile.cols)));
     if (plan.copy_width) call.needs_copy(lu_copy(a, *plan.copy_width));
     const auto steps = std::min<std::size_t>(pivots.size(), std::min(a.view.rows, a.view.cols));
     if (steps > 0) call.uses_by_address(detail::AddressRange::of(pivots.first(steps)));

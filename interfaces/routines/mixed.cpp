@@ -19,7 +19,7 @@ struct GesvMixed {
     auto tile(Call& call, const Argument& a, const Argument& b) const {
         if (updates == Precision::tf32) call.note_math(Math::tf32);
         const Index width = lu_width(call, a, updates);
-        call.needs_copy((lu_copy(a, width) + lu_workspace(a, width)) / 2 + b.local_bytes());
+        call.needs_copy((lu_copy(a, width) + lu_workspace(call, a, width)) / 2 + b.local_bytes());
         return std::tuple{detail::tiled_for_sweep<double>(call, a),
                           detail::tiled_for_sweep<double>(call, b), width};
     }

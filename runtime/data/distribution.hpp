@@ -8,6 +8,14 @@
 
 namespace inlay {
 
+struct GridSize {
+    int rows = 1;
+    int cols = 1;
+
+    [[nodiscard]] Index ranks() const { return Index{rows} * cols; }
+    friend bool operator==(const GridSize&, const GridSize&) = default;
+};
+
 /// Which rank stands at each process row and column.
 class ProcessGrid {
 public:
@@ -20,6 +28,7 @@ public:
 
     [[nodiscard]] int rows() const { return rows_; }
     [[nodiscard]] int cols() const { return cols_; }
+    [[nodiscard]] GridSize size() const { return {rows_, cols_}; }
     [[nodiscard]] int rank_at(int row, int col) const;
     [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
     [[nodiscard]] bool contains(int rank) const;

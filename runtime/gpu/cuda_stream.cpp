@@ -72,6 +72,17 @@ void* Stream::Growing::at_least(std::size_t needed) {
     return data.get();
 }
 
+void* Stream::mapped(std::size_t bytes) {
+    if (bytes > mapped_bytes_) {
+        check(cudaStreamSynchronize(handle()), "waiting for a stream");
+        void* fresh = nullptr;
+        check(cudaHostAlloc(&fresh, bytes, cudaHostAllocMapped), "allocating mapped memory");
+        mapped_.reset(fresh);
+        mapped_bytes_ = bytes;
+    }
+    return mapped_.get();
+}
+
 // CUDA has taken its own copy of pageable memory by the time the call returns.
 const void* Stream::upload_bytes(const void* data, std::size_t bytes) {
     void* copy = table_.at_least(bytes);

@@ -41,6 +41,8 @@ public:
 
     /// Device memory that holds until the next call of `scratch`.
     void* scratch(std::size_t bytes) { return scratch_.at_least(bytes); }
+    /// Host memory that kernels reach at the same address, until the next call of `mapped`.
+    void* mapped(std::size_t bytes);
     /// A device copy of the table, which holds until the next call of `upload`.
     template <class T>
     const T* upload(const std::vector<T>& table) {
@@ -75,6 +77,8 @@ private:
     double origin_time_ = 0;
     Growing scratch_;
     Growing table_;
+    Owned<void*, cudaFreeHost> mapped_;
+    std::size_t mapped_bytes_ = 0;
     int multiprocessors_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "runtime/graph/graph.hpp"
 
+#include <algorithm>
+
 #include "runtime/base/clock.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/machine/host_process.hpp"
@@ -17,6 +19,7 @@ Graph::Graph(Engine& engine, Span span)
     : engine_(engine),
       ranks_(span == Span::all_ranks ? engine.ranks() : Communicator{}),
       rank_(engine.ranks().rank()),
+      panel_method_(engine.panel_method()),
       awake_(engine.keep_awake()) {}
 
 Graph::~Graph() {
@@ -44,6 +47,15 @@ std::size_t Graph::gpu_memory() const {
 
 std::size_t Graph::largest_message() const {
     return engine_.options().largest_message;
+}
+
+const Network& Graph::network() const {
+    return engine_.network();
+}
+
+std::shared_ptr<Team> Graph::team(const std::vector<int>& members, std::size_t message_bytes) {
+    if (std::ranges::find(members, rank_) == members.end()) return nullptr;
+    return std::make_shared<Team>(engine_.messages().team_channel(), members, message_bytes);
 }
 
 // Ranks submit in one order and wait only for what came earlier in it, so no limit can deadlock.
@@ -95,7 +107,7 @@ void Graph::admit(const Operand& operand) {
 }
 
 void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
-                   std::vector<Operand> operands) {
+                   std::vector<Operand> operands, std::shared_ptr<Team> its_team) {
     if (operands.empty()) throttle();
     for (const Operand& operand : operands) admit(operand);
     // A GPU has no rounding mode to set.
@@ -107,7 +119,7 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
         if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
     }
     engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost,
-                      next_priority(), place, sequence_, users_code_});
+                      next_priority(), place, sequence_, users_code_, std::move(its_team)});
 }
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {

@@ -7,7 +7,7 @@
 
 #include "runtime/data/tile.hpp"
 #include "runtime/graph/device_cache.hpp"
-#include "runtime/machine/communicator.hpp"
+#include "runtime/machine/network.hpp"
 
 namespace inlay {
 
@@ -36,6 +36,9 @@ public:
     /// Of all this rank's GPUs together.
     [[nodiscard]] std::size_t gpu_memory() const;
     [[nodiscard]] std::size_t largest_message() const;
+    [[nodiscard]] const Network& network() const;
+    /// The engine's, when the graph was made.
+    [[nodiscard]] PanelMethod panel_method() const { return panel_method_; }
 
     /// Applies to all that is submitted from now on. With none, earlier tasks come first.
     void set_priority(std::optional<Priority> priority) { priority_ = priority; }
@@ -72,7 +75,12 @@ public:
         return tile;
     }
 
-    /// The operands are on one rank. Does nothing on the others, or if an operand is empty.
+    /// For one collective task on these ranks. It is null on the others.
+    std::shared_ptr<Team> team(const std::vector<int>& members, std::size_t message_bytes);
+
+    /// The operands are on one rank. Does nothing on the others, or if an operand is empty. A
+    /// codelet that has a `team` is collective: each of its ranks submits one, with no empty
+    /// operand.
     template <class Codelet, class... Accesses>
     requires std::is_class_v<Codelet>
     void submit(Codelet codelet, const Accesses&... operands) {
@@ -81,15 +89,18 @@ public:
         constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(operands.tile.shape()...);
         const char* const name = codelet.name;
+        std::shared_ptr<Team> its_team;
+        if constexpr (requires { codelet.team; }) its_team = codelet.team;
         submit(name, detail::body_of < gpu::built_in && has_gpu_body,
                typename Accesses::Entry... >
                    (std::move(codelet), std::index_sequence_for<Accesses...>{}),
                has_gpu_body, cost,
-               {{operands.tile.buffer, operands.tile.window, Accesses::mode}...});
+               {{operands.tile.buffer, operands.tile.window, Accesses::mode}...},
+               std::move(its_team));
     }
     /// The same with the types erased, for operands that are on this rank.
     void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
-                std::vector<Operand> operands);
+                std::vector<Operand> operands, std::shared_ptr<Team> its_team = {});
 
     /// Copies a whole temporary into a like one on another rank. Both ranks call it.
     template <class T>
@@ -136,6 +147,7 @@ private:
     Engine& engine_;
     Communicator ranks_;
     int rank_;
+    PanelMethod panel_method_;
     std::shared_ptr<void> awake_;
     std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
     std::shared_ptr<DeviceCache> cache_;

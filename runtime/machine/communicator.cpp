@@ -37,15 +37,12 @@ bool is_communicator(MPI_Comm handle) {
     return valid;
 }
 
-/// Starts a collective and waits for it, where MPI_Wait would spin on a worker's core.
-template <class Start>
-void complete(Start start) {
+/// MPI_Wait would spin on a worker's core.
+MPI_Status await(MPI_Request& request) {
     using namespace std::chrono_literals;
-    require(!mpi_has_ended(), "MPI has been finalized");
-    MPI_Request request = MPI_REQUEST_NULL;
-    start(&request);
     const auto begun = std::chrono::steady_clock::now();
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+    MPI_Status status;
+    for (int done = 0; MPI_Test(&request, &done, &status), done == 0;) {
         const auto waited = std::chrono::steady_clock::now() - begun;
         if (waited < 200us) {
             std::this_thread::yield();
@@ -53,6 +50,16 @@ void complete(Start start) {
             std::this_thread::sleep_for(waited < 100ms ? 50us : 1000us);
         }
     }
+    return status;
+}
+
+/// Starts a collective and waits for it.
+template <class Start>
+void complete(Start start) {
+    require(!mpi_has_ended(), "MPI has been finalized");
+    MPI_Request request = MPI_REQUEST_NULL;
+    start(&request);
+    await(request);
 }
 
 }  // namespace
@@ -171,6 +178,21 @@ void Communicator::max(std::span<std::int64_t> values) const {
                        MPI_Comm_f2c(*handle_), request);
     });
 }
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
+int Communicator::send_receive(std::span<const std::byte> message, std::optional<int> to, int tag,
+                               std::span<std::byte> inbox, std::optional<int> from) const {
+    MPI_Comm ranks = MPI_Comm_f2c(*handle_);
+    MPI_Request receiving = MPI_REQUEST_NULL;
+    MPI_Request sending = MPI_REQUEST_NULL;
+    MPI_Irecv(inbox.data(), narrow(inbox.size()), MPI_BYTE, from.value_or(MPI_PROC_NULL),
+              MPI_ANY_TAG, ranks, &receiving);
+    MPI_Isend(message.data(), narrow(message.size()), MPI_BYTE, to.value_or(MPI_PROC_NULL), tag,
+              ranks, &sending);
+    await(sending);
+    return await(receiving).MPI_TAG;
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 void Communicator::end_job_unless_alone(const char* cause) const {
     if (size_ == 1) return;

@@ -55,6 +55,11 @@ public:
     [[nodiscard]] double max(double value) const;
     void max(std::span<std::int64_t> values) const;
 
+    /// Sends to one rank while it receives from one; either may be left out. Returns the tag of
+    /// what came. Only where size() > 1.
+    int send_receive(std::span<const std::byte> message, std::optional<int> to, int tag,
+                     std::span<std::byte> inbox, std::optional<int> from) const;
+
     /// Runs `step` on every rank. If it throws on any, all throw the lowest such rank's error.
     void agree(const std::function<void()>& step) const;
 

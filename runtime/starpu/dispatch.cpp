@@ -7,6 +7,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/messages.hpp"
 #include "runtime/starpu/scheduler.hpp"
 
 namespace inlay {
@@ -152,7 +153,12 @@ void dispatch(Task task, const Devices& devices) {
         estimate(*submitted);
     } catch (const Error& error) {
         sequence->record_failure({Fault::task, error.what()});
-        return write_zeros(submitted->task);
+        write_zeros(submitted->task);
+        if (!submitted->task.team) return;
+        // Its team still waits for it. With no operands it fits anywhere, and its body is skipped.
+        submitted->task.operands.clear();
+        submitted->task.has_gpu_body = true;
+        estimate(*submitted);
     }
     if (devices.recorder.recording() || Scheduler::current().has_plug_in())
         submitted->node = record(*submitted);
@@ -162,6 +168,8 @@ void dispatch(Task task, const Devices& devices) {
     starpus->priority = submitted->priority;
     starpus->flops = submitted->task.cost.flops;
     attach_operands(*starpus, *submitted);
+    if (const auto& team = submitted->task.team)
+        devices.messages->put_behind_gate(*starpus, *team, sequence);
     starpus->callback_func = finish;
     if (simulated) starpus->epilogue_callback_func = simulate_latency;
     starpus->cl_arg = starpus->callback_arg = starpus->epilogue_callback_arg = submitted.release();

@@ -112,6 +112,10 @@ void Engine::start() {
     }
     topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
     models_ = load_models(resources_, store_, options_.notify);
+    const auto is_shared = [](const Resources::Gpu& used) { return used.sharers > 1; };
+    network_ = Network::measure(
+        ranks_, resources_.cores.crowded || std::ranges::any_of(resources_.gpus, is_shared),
+        gpu_count() > 0);
 
     DeviceModel* const of_gpus = gpu_count() > 0 ? &gpu_model() : nullptr;
     memory_ = std::make_unique<MemoryNodes>(resources_, of_gpus, recorder_);
@@ -130,6 +134,7 @@ void Engine::start() {
     if (of_gpus != nullptr && !simulated) host_process::watch_gpu_workers(starpu_pause);
     starpu_->connect(ranks_);
     messages_ = std::make_unique<Messages>(starpu_->message_ranks(), recorder_);
+    devices_->messages = messages_.get();
 }
 
 Engine::~Engine() {

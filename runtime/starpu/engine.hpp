@@ -8,6 +8,7 @@
 
 #include "perfmodels/store.hpp"
 #include "runtime/machine/host_blas.hpp"
+#include "runtime/machine/network.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
 #include "runtime/starpu/messages.hpp"
 #include "runtime/trace/trace_files.hpp"
@@ -50,6 +51,7 @@ public:
     [[nodiscard]] const Communicator& ranks() const { return ranks_; }
     [[nodiscard]] const Topology& topology() const { return topology_; }
     [[nodiscard]] const Resources& resources() const { return resources_; }
+    [[nodiscard]] const Network& network() const { return network_; }
     [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
     [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
     [[nodiscard]] MemoryNodes& memory() const { return *memory_; }
@@ -65,6 +67,10 @@ public:
     /// The pool of a GPU, or of the host with `no_gpu`.
     [[nodiscard]] MemoryPool& pool(int gpu) const { return memory_->pool(gpu); }
     void trim_pools() const { memory_->trim_pools(); }
+
+    /// For the graphs that are made from now on.
+    void set_panel_method(PanelMethod method) { panel_method_ = method; }
+    [[nodiscard]] PanelMethod panel_method() const { return panel_method_; }
 
     /// While any of these is held, the workers poll and BLAS is single-threaded.
     [[nodiscard]] std::shared_ptr<void> keep_awake();
@@ -93,6 +99,8 @@ private:
     Communicator ranks_;
     Topology topology_;
     Resources resources_;
+    Network network_;
+    std::atomic<PanelMethod> panel_method_ = PanelMethod::automatic;
     ModelStore store_{ModelStore::default_directory()};
     std::vector<std::unique_ptr<DeviceModel>> models_;
     Recorder recorder_;

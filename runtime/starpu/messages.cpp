@@ -2,6 +2,8 @@
 
 #include <starpu_mpi.h>
 
+#include <algorithm>
+
 #include "runtime/starpu/pending.hpp"
 
 namespace inlay {
@@ -18,7 +20,36 @@ private:
     Recorder& recorder_;
 };
 
+/// A task that runs nowhere and moves nothing, but takes the same turns on the same data.
+void submit_stand_in(const starpu_task& task) {
+    static starpu_codelet nowhere = [] {
+        starpu_codelet codelet{};
+        codelet.name = "gate";
+        codelet.where = STARPU_NOWHERE;
+        codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
+        return codelet;
+    }();
+    starpu_task* const stand_in = starpu_task_create();
+    stand_in->cl = &nowhere;
+    stand_in->nbuffers = task.nbuffers;
+    std::copy_n(task.handles, task.nbuffers, stand_in->handles);
+    std::copy_n(task.modes, task.nbuffers, stand_in->modes);
+    // It needs no worker, which is all that StarPU could refuse it for.
+    [[maybe_unused]] const int status = starpu_task_submit(stand_in);
+}
+
 }  // namespace
+
+Messages::Messages(Communicator ranks, Recorder& recorder)
+    : ranks_(std::move(ranks)), recorder_(recorder), tags_(ranks_.size()) {
+    if (ranks_.size() == 1) return;
+    team_channel_ = Communicator::duplicate(ranks_.mpi_handle());
+    starpu_void_data_register(&turn_);
+}
+
+Messages::~Messages() {
+    if (turn_ != nullptr) starpu_data_unregister_no_coherency(turn_);
+}
 
 // A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
 void Messages::send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence) {
@@ -35,6 +66,28 @@ void Messages::receive(Operand operand, int peer, int priority,
     Pending* const arrival = new Arrival(std::move(operand), std::move(sequence), peer, recorder_);
     starpu_mpi_irecv_detached_prio(handle, peer, tags_.at(peer)++, priority,
                                    MPI_Comm_f2c(ranks_.mpi_handle()), Pending::finish, arrival);
+}
+
+// Word that a rank is ready goes up a binary tree, and the answer comes down it.
+void Messages::put_behind_gate(starpu_task& task, const Team& team,
+                               const std::shared_ptr<Sequence>& sequence) {
+    task.handles[task.nbuffers] = turn_;
+    task.modes[task.nbuffers++] = STARPU_RW;
+    submit_stand_in(task);
+    const auto pass = [&](auto* send_or_receive, int place) {
+        if (place >= std::ssize(team.ranks())) return;
+        const int peer = team.ranks()[place];
+        send_or_receive(turn_, peer, tags_.at(peer)++, task.priority,
+                        MPI_Comm_f2c(ranks_.mpi_handle()), Pending::finish,
+                        new Pending({}, sequence));
+    };
+    const int me = team.place();
+    for (const int child : {2 * me + 1, 2 * me + 2}) pass(starpu_mpi_irecv_detached_prio, child);
+    if (me > 0) {
+        pass(starpu_mpi_issend_detached_prio, (me - 1) / 2);
+        pass(starpu_mpi_irecv_detached_prio, (me - 1) / 2);
+    }
+    for (const int child : {2 * me + 1, 2 * me + 2}) pass(starpu_mpi_issend_detached_prio, child);
 }
 
 }  // namespace inlay

@@ -2,8 +2,10 @@
 
 #include <vector>
 
-#include "runtime/machine/communicator.hpp"
+#include "runtime/machine/team.hpp"
 #include "runtime/starpu/task.hpp"
+
+struct starpu_task;
 
 namespace inlay {
 
@@ -11,17 +13,35 @@ namespace inlay {
 /// messages between them in the same order.
 class Messages {
 public:
-    /// `ranks` is the communicator that StarPU-MPI was started on.
-    Messages(Communicator ranks, Recorder& recorder)
-        : ranks_(std::move(ranks)), recorder_(recorder), tags_(ranks_.size()) {}
+    /// `ranks` is the communicator that StarPU-MPI was started on. Collective.
+    Messages(Communicator ranks, Recorder& recorder);
+    Messages(const Messages&) = delete;
+    Messages& operator=(const Messages&) = delete;
+    ~Messages();
 
     void send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
     void receive(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
 
+    /// For what teams say inside their tasks, where StarPU does not see it.
+    [[nodiscard]] const Communicator& team_channel() const { return team_channel_; }
+
+    /// Holds a collective task back until its whole team can run it. It must be submitted next,
+    /// with no wait in between.
+    ///
+    /// Such a task keeps its worker while it waits for the team, and that worker may be the rank's
+    /// only one. It cannot deadlock, because it becomes ready on a rank only when, on every rank of
+    /// the team, its operands are ready and all earlier collective tasks have ended. From then on
+    /// each rank needs just a worker, and all its other tasks end by themselves. Ranks submit in
+    /// one order, so they agree on which tasks are earlier. No worker waits at the gate.
+    void put_behind_gate(starpu_task& task, const Team& team,
+                         const std::shared_ptr<Sequence>& sequence);
+
 private:
     Communicator ranks_;
+    Communicator team_channel_;
     Recorder& recorder_;
-    std::vector<std::int64_t> tags_;  // both ends count their messages, so the count is the tag
+    std::vector<std::int64_t> tags_;      // both ends count their messages, so the count is the tag
+    _starpu_data_state* turn_ = nullptr;  // an empty datum that every collective task writes
 };
 
 }  // namespace inlay

@@ -113,6 +113,8 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         try {
             step();
             return true;
+        } catch (const Team::Abandoned&) {
+            return false;
         } catch (const std::exception& error) {
             task.sequence->record_failure(
                 {Fault::task, fmt::format("a {} task failed: {}", task.name, error.what())});
@@ -123,7 +125,9 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         return false;
     };
     const host_process::TaskScope scope(task.sequence->rounding, task.users_code);
-    if (task.sequence->failed() || !succeeds([&] { task.body(blocks.data(), stream); })) {
+    const bool done =
+        !task.sequence->failed() && succeeds([&] { task.body(blocks.data(), stream); });
+    if (!(task.team ? task.team->leave(done) : done)) {
         for (std::size_t i = 0; i < task.operands.size(); ++i)
             clear_output(task.operands[i], blocks[i], stream);
     }
@@ -158,8 +162,9 @@ std::optional<int> SubmittedTask::finish() {
         if (node) std::tie(start_, end_) = std::pair(stamps_[0](), stamps_[1]());
     } else {
         alone = end_ - start_;
-        devices.workers.core_task_ended(*alone);
+        devices.workers.core_task_ended(*alone - (task.team ? task.team->seconds_exchanging() : 0));
     }
+    if (task.team) alone.reset();  // its time is mostly that of the slowest rank
     if (alone && !task.sequence->failed()) {
         const bool gpu = worker_at(worker_).gpu.has_value();
         (gpu ? on_gpu : on_core)

@@ -11,6 +11,8 @@ struct starpu_task;
 
 namespace inlay {
 
+class Messages;
+
 /// What tasks run on, and report to.
 struct Devices {
     Workers& workers;
@@ -19,6 +21,7 @@ struct Devices {
     DeviceModel& core_model;
     DeviceModel* gpu_model;  ///< Null with no GPU.
     int cpu_count;
+    Messages* messages = nullptr;
 };
 
 /// A task while StarPU has it.

@@ -9,6 +9,7 @@
 #include "perfmodels/model.hpp"
 #include "runtime/base/sequence.hpp"
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/machine/team.hpp"
 #include "runtime/starpu/buffer.hpp"
 
 namespace inlay {
@@ -45,6 +46,7 @@ struct Task {
     int required_gpu = no_gpu;
     std::shared_ptr<Sequence> sequence;
     bool users_code = false;
+    std::shared_ptr<Team> team;  ///< Of a collective task.
 };
 
 }  // namespace inlay

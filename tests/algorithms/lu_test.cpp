@@ -21,6 +21,7 @@ struct Lu {
 template <class T>
 Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling, std::size_t gpu_room = 0) {
     const TiledMatrix<T> a = spread(dense, tiling);
+    const WithPanelMethod method(tiling.panels);
     Graph graph(engine());
     if (gpu_room > 0) graph.set_device_cache(std::make_shared<DeviceCache>(gpu_room));
     const auto record = factor_lu(graph, a);
@@ -60,7 +61,9 @@ void on_small_tilings(Check check) {
         for (const Index block : {1, 2, 4, 64}) {
             SCOPED_TRACE(testing::Message()
                          << grid.rows() << "x" << grid.cols() << ", block " << block);
-            check(Tiling{block, grid});
+            check(Tiling{.block = block, .grid = grid, .panels = PanelMethod::gathered});
+            if (grid.rows() > 1)
+                check(Tiling{.block = block, .grid = grid, .panels = PanelMethod::spread});
         }
     }
 }

@@ -92,8 +92,8 @@ TEST(Layout, AMatrixBeyondTheGpuNeedsTheHostsMemoryAndNarrowPanels) {
 }
 
 TEST(Layout, TheChosenGridUsesAllRanks) {
-    EXPECT_EQ(driver::choose_grid(driver::Machine(8, cpu_rank(4))), (driver::GridSize{2, 4}));
-    EXPECT_EQ(driver::choose_grid(driver::Machine(11, cpu_rank(4))), (driver::GridSize{1, 11}));
+    EXPECT_EQ(driver::choose_grid(driver::Machine(8, cpu_rank(4))), (GridSize{2, 4}));
+    EXPECT_EQ(driver::choose_grid(driver::Machine(11, cpu_rank(4))), (GridSize{1, 11}));
 }
 
 }  // namespace

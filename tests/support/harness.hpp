@@ -23,6 +23,15 @@ Engine& engine();
 /// For a test that starts its own.
 void stop_engine();
 
+/// Sets the shared engine's, for as long as it lasts.
+class WithPanelMethod {
+public:
+    explicit WithPanelMethod(PanelMethod method) { runtime().set_panel_method(method); }
+    WithPanelMethod(const WithPanelMethod&) = delete;
+    WithPanelMethod& operator=(const WithPanelMethod&) = delete;
+    ~WithPanelMethod() { runtime().set_panel_method(PanelMethod::automatic); }
+};
+
 /// Every grid that uses all the ranks, and one that leaves some idle.
 std::vector<ProcessGrid> grids();
 

@@ -17,13 +17,17 @@ struct Tiling {
     Index blocks_per_strip = Axis::all_blocks;
     Layout layout = Layout::row_major;
     bool weighted = false;
+    PanelMethod panels = PanelMethod::automatic;
 
     /// For a property.
     static Tiling any(Index largest_block) {
         const std::vector<ProcessGrid> all = grids();
-        return {between(1, largest_block), all[between(0, std::ssize(all) - 1)],
+        return {between(1, largest_block),
+                all[between(0, std::ssize(all) - 1)],
                 either() ? Axis::all_blocks : between(1, 4),
-                either() ? Layout::row_major : Layout::column_major, either()};
+                either() ? Layout::row_major : Layout::column_major,
+                either(),
+                PanelMethod(between(0, 2))};
     }
 
     [[nodiscard]] Distribution of(Shape shape) const {

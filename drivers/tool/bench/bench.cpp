@@ -11,7 +11,7 @@
 namespace inlay::bench {
 namespace {
 
-driver::GridSize grid_for(const Options& options, const driver::Machine& machine) {
+GridSize grid_for(const Options& options, const driver::Machine& machine) {
     if (!options.grid_rows) return driver::choose_grid(machine);
     const int ranks = int(machine.size());
     require(ranks % *options.grid_rows == 0, "{} process rows do not divide {} ranks",

@@ -1,0 +1,47 @@
+#pragma once
+// What the local and the spread panel share on a GPU: all but their leaves.
+
+#include "codelets/blas/trsm.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/vendor/cublas.hpp"
+#include "codelets/vendor/kernel.cuh"
+
+namespace inlay::kernel::panel {
+
+template <class S>
+__device__ S divided(S value, S pivot, S reciprocal) {
+    if (has_reciprocal(abs1(pivot))) return value * reciprocal;
+    return abs1(pivot) != 0 ? divided_slowly(value, pivot) : value;
+}
+
+template <class Int>
+__global__ void resolve_swaps(codelets::Pivots<Int> pivots) {
+    extern __shared__ int rows[];
+    for (int t = int(threadIdx.x); t < pivots.count(); t += int(blockDim.x))
+        rows[t] = pivots.row(t);
+    __syncthreads();
+    if (global_thread() < pivots.count()) pivots.resolve(int(global_thread()), rows);
+}
+
+/// `factor_leaf` is as for `factor_by_halves`, and has the stream's scratch memory to itself.
+template <class T, class Leaf>
+void factor_on_gpu(gpu::Stream& stream, Block<T> panel, codelets::Pivots<int> pivots, Math math,
+                   Index leaf_width, const Leaf& factor_leaf) {
+    zero(stream, &pivots.first_zero(), sizeof(int));
+    codelets::factor_by_halves(
+        panel, 0, panel.cols, leaf_width, factor_leaf,
+        [&](Block<const T> lower, Block<T> upper) {
+            // For a single column, the usual solver would take the scratch memory.
+            const codelets::Trsm<T> trsm{Triangle::lower, Diagonal::unit};
+            upper.cols > 1 ? trsm.cuda(stream, lower, upper)
+                           : trsm.cuda_if(stream, nullptr, lower, upper, upper);
+        },
+        [&](Block<const T> a, Block<const T> b, Block<T> c) {
+            cublas::gemm(stream, T(-1), a, b, T(1), c, math);
+        });
+    constexpr int threads = 128;
+    launch(stream, resolve_swaps<int>,
+           {ceil_div(panel.cols, threads), threads, panel.cols * sizeof(int)}, pivots);
+}
+
+}  // namespace inlay::kernel::panel

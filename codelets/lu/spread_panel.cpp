@@ -1,0 +1,64 @@
+#include "codelets/lu/spread_panel.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "codelets/vendor/blas.hpp"
+
+namespace inlay::codelets {
+namespace {
+
+Nominee nominee_in(std::span<const std::byte> message) {
+    Nominee nominee;
+    std::memcpy(&nominee, message.data(), sizeof nominee);
+    return nominee;
+}
+
+void keep_better(std::span<std::byte> mine, std::span<const std::byte> theirs) {
+    const auto merit = [](Nominee nominee) {
+        return std::tuple(nominee.row != Nominee::nobody, nominee.magnitude, -nominee.row);
+    };
+    if (merit(nominee_in(theirs)) > merit(nominee_in(mine)))
+        std::ranges::copy(theirs, mine.begin());
+}
+
+}  // namespace
+
+template <class T>
+auto FactorSpreadPanel<T>::elect(Nominee mine, std::span<T> entries) const -> Winner {
+    if (mine.row != Nominee::nobody) mine.row = rows.at({mine.row, mine.row + 1}).hull().begin;
+    const std::span<std::byte> message = team->message();
+    std::memcpy(message.data(), &mine, sizeof mine);
+    std::memcpy(&message[sizeof mine], entries.data(), entries.size_bytes());
+    team->all_reduce(keep_better);
+    std::memcpy(entries.data(), &message[sizeof mine], entries.size_bytes());
+    const Index row = nominee_in(message).row;
+    const bool is_here = row == mine.row || row < std::ssize(entries);
+    return {row, is_here ? rows.count_below(row) : Nominee::nobody};
+}
+
+template <class T>
+void FactorSpreadPanel<T>::cpu(Block<T> part, Block<int> table) const {
+    std::vector<T> entries(part.cols);
+    factor_on_core<T>(part, Pivots<int>{table}, [&](Index j) {
+        Nominee mine;
+        if (const Index first = first_candidate(j, part.cols); first < part.rows) {
+            mine.row = first + blas::iamax<T>(part.sub(first, j, part.rows - first, 1));
+            const T entry = part(mine.row, j);
+            mine.magnitude = std::bit_cast<std::uint64_t>(
+                double(std::abs(std::real(entry)) + std::abs(std::imag(entry))));
+            for (Index col = 0; col < part.cols; ++col) entries[col] = part(mine.row, col);
+        }
+        const Winner winner = elect(mine, entries);
+        for (Index col = 0; col < part.cols; ++col) {
+            if (winner.in_part != Nominee::nobody) part(winner.in_part, col) = part(j, col);
+            part(j, col) = entries[col];
+        }
+        return winner.in_panel;
+    });
+}
+
+INLAY_INSTANTIATE(FactorSpreadPanel);
+
+}  // namespace inlay::codelets

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "codelets/lu/factor_panel.hpp"
+#include "runtime/base/index_set.hpp"
+#include "runtime/machine/team.hpp"
+
+namespace inlay::codelets {
+
+/// A row that could become the pivot.
+struct Nominee {
+    static constexpr Index nobody = -1;
+
+    std::uint64_t magnitude = 0;  ///< A non-negative double's bits, which order as it does.
+    Index row = nobody;
+};
+
+/// One rank's part in LU with partial pivoting of a panel that is spread over a team. A part has
+/// the panel's top square, and under it the rank's own other rows. The square belongs to the team's
+/// first rank; the others keep a copy of it in step, so that a column takes only one reduction.
+/// Ranks may differ in which body they run. All get the same table of pivots.
+template <class T>
+struct FactorSpreadPanel : FactorPanel<T> {
+    IndexSet rows;  ///< Which of the panel's rows the part has.
+    std::shared_ptr<Team> team;
+
+    static std::size_t message_bytes(Index width) { return sizeof(Nominee) + width * sizeof(T); }
+
+    void cpu(Block<T> part, Block<int> table) const;
+    void cuda(gpu::Stream& stream, Block<T> part, Block<int> table) const;
+
+private:
+    /// The first of the part's rows that this rank may nominate for a column.
+    [[nodiscard]] Index first_candidate(Index col, Index width) const {
+        return team->place() == 0 ? col : width;
+    }
+    struct Winner {
+        Index in_panel;
+        Index in_part;  ///< Or `Nominee::nobody`.
+    };
+    /// Finds the largest nominee of all ranks, and among equals the highest in the panel. `entries`
+    /// has this rank's row of the part, and gets the winner's.
+    Winner elect(Nominee mine, std::span<T> entries) const;
+};
+
+/// It has the local panel's name, and so its model.
+template <class T>
+void calibrate_spread_panel(const Workbench<T>& /*on*/, const auto& /*time*/) {}
+
+}  // namespace inlay::codelets

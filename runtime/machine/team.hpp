@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/machine/communicator.hpp"
+
+namespace inlay {
+
+/// The ranks that run one collective task together, as one of them sees them. All their bodies
+/// make the same number of reductions. runtime/starpu/messages.hpp says why none waits for ever.
+class Team {
+public:
+    /// Thrown by a reduction when another rank's body has failed. That rank reports the cause.
+    struct Abandoned {};
+    /// Merges another rank's message into this one's. Either order must give the same bytes.
+    using Combine = std::function<void(std::span<std::byte> mine, std::span<const std::byte>)>;
+
+    /// `ranks` are among those of `channel`, which carries one team's messages at a time.
+    Team(Communicator channel, std::vector<int> ranks, std::size_t message_bytes);
+
+    [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+    /// This rank's position in `ranks()`.
+    [[nodiscard]] int place() const { return place_; }
+
+    /// What this rank puts into the next reduction, and after that the result.
+    [[nodiscard]] std::span<std::byte> message() { return message_; }
+    void all_reduce(const Combine& combine);
+    [[nodiscard]] double seconds_exchanging() const { return seconds_exchanging_; }
+
+    /// For the runtime, after the body or in its place. Returns whether every rank's succeeded.
+    bool leave(bool succeeded);
+
+private:
+    void reduce(std::span<std::byte> mine, const Combine& combine);
+
+    Communicator channel_;
+    std::vector<int> ranks_;
+    int place_;
+    std::vector<std::byte> message_;
+    std::vector<std::byte> inbox_;
+    bool abandoned_ = false;
+    double seconds_exchanging_ = 0;
+};
+
+}  // namespace inlay
