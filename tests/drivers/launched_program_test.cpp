@@ -29,6 +29,18 @@ TEST_F(LaunchedProgram, EveryGridOfTheFileRunsWithBothMappings) {
     }
 }
 
+TEST_F(LaunchedProgram, EitherPanelMethodGivesTheSameSolution) {
+    here.write("HPL.dat", hpl_dat({{11, "3"}, {12, "1"}}));
+    for (const std::string method : {"spread", "gathered"}) {
+        ASSERT_EQ(shell("mpirun -np 3 inlay-hpl --json r.json --panel " + method), 0);
+        const auto run = json("r.json")["runs"][0];
+        EXPECT_NEAR(run["norms"]["x_1"].get<double>(), 77.951231, 1e-6);
+        EXPECT_EQ(run["tallest_gathered_panel"], method == "spread" ? 0 : int(run["n"]));
+    }
+    EXPECT_EQ(shell("inlay-hpl --panel wide"), 1);
+    EXPECT_THAT(err, HasSubstr("--panel: wide"));
+}
+
 TEST_F(LaunchedProgram, WorksUnderTheLaunchersDefaultsAndReportsEachRank) {
     for (const char* launch : {"-np 1", "-np 2 --bind-to none", "-np 2"}) {
         ASSERT_EQ(shell(std::string("INLAY_HOME=home mpirun ") + launch +

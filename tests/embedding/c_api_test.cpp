@@ -50,6 +50,9 @@ TEST_F(CApi, ReportsItsResources) {
     EXPECT_THAT((std::array{found.rank, found.rank_count, found.cpu_count, found.gpu_count}),
                 ElementsAre(0, 1, 2, 0));
     ok(inlay_set_stream(runtime, nullptr));
+    ok(inlay_set_panel_method(runtime, INLAY_SPREAD_PANEL));
+    EXPECT_EQ(inlay_set_panel_method(runtime, std::bit_cast<inlay_panel_method>(3)),
+              INLAY_INVALID_ARGUMENT);
     ok(inlay_free_caches(runtime));
 }
 

@@ -69,6 +69,11 @@ protected:
     std::vector<Index> pivots = std::vector<Index>(n, n);
 };
 
+TEST_F(GridAgreement, OnThePanelMethod) {
+    const WithPanelMethod method(odd(PanelMethod::spread, PanelMethod::gathered));
+    refused("the panel method: this one has spread", [&] { getrf(on, a, pivots); });
+}
+
 TEST_F(GridAgreement, OnScalarsAndOptions) {
     using enum Side;
     using enum Triangle;

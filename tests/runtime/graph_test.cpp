@@ -26,14 +26,17 @@ void expect_lu_to_work(const Tiling& tiling) {
 }
 
 TEST(GridGraph, AnErrorInMidGraphReachesEveryRankAndTheEngineGoesOn) {
-    for (const ProcessGrid& grid : grids()) {
-        const TiledMatrix<double> a = spread(Dense<double>::random({60, 60}, 1), {8, grid});
-        Graph graph(engine());
-        factor_lu(graph, a);
-        graph.submit(Failing{}, readwrite(a.tile(a.row_strips().back(), a.col_strips()[3])));
-        factor_lu(graph, a);
-        EXPECT_THAT([&] { graph.wait(); }, throws_saying("a failing task failed: as planned"));
-        expect_lu_to_work({8, grid});
+    for (const PanelMethod panels : {PanelMethod::gathered, PanelMethod::spread}) {
+        const WithPanelMethod method(panels);
+        for (const ProcessGrid& grid : grids()) {
+            const TiledMatrix<double> a = spread(Dense<double>::random({60, 60}, 1), {8, grid});
+            Graph graph(engine());
+            factor_lu(graph, a);
+            graph.submit(Failing{}, readwrite(a.tile(a.row_strips().back(), a.col_strips()[3])));
+            factor_lu(graph, a);
+            EXPECT_THAT([&] { graph.wait(); }, throws_saying("a failing task failed: as planned"));
+            expect_lu_to_work({8, grid});
+        }
     }
 }
 
