@@ -1,5 +1,5 @@
 inlay_part(inlay_runtime
-    base/clock.cpp base/index_set.cpp base/memory_pool.cpp base/sequence.cpp
+    base/clock.cpp base/crew.cpp base/index_set.cpp base/memory_pool.cpp base/sequence.cpp
     data/distribution.cpp data/tiled_matrix.cpp
     graph/device_cache.cpp graph/graph.cpp
     machine/cgroup.cpp machine/communicator.cpp machine/host_blas.cpp machine/host_division.cpp

@@ -7,7 +7,7 @@ target_link_options(inlay_oracle PRIVATE LINKER:--exclude-libs,ALL)
 add_executable(inlay-tests
     support/main.cpp
     perfmodels/models_test.cpp
-    runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
+    runtime/crew_test.cpp runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
     runtime/memory_pool_test.cpp runtime/own_policy_test.cpp runtime/team_test.cpp
     codelets/cuda_bodies_test.cpp codelets/thin_gemm_test.cpp
     algorithms/gemm_tuning_test.cpp algorithms/lu_test.cpp

@@ -23,7 +23,7 @@ public:
     std::shared_ptr<const PivotRecord> submit() {
         if (order_ == 0 || !a_.takes_part()) return record_;
         const PanelPriorities priorities(ceil_div(order_, width_), limit_workspace(),
-                                         graph_.has_gpus());
+                                         graph_.has_gpus(), graph_.core_count(), a_.grid().cols());
         for (const Range group : memory_.groups()) {
             apply_stored_panels(group);
             factor_columns(group, priorities);

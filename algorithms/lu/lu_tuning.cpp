@@ -3,12 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codelets/blas/gemm.hpp"
-#include "codelets/blas/trsm.hpp"
-#include "codelets/entrywise/copy.hpp"
-#include "codelets/lu/factor_panel.hpp"
-#include "codelets/lu/solve_by_inverse.hpp"
-
 namespace inlay {
 namespace {
 
@@ -55,57 +49,13 @@ Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes) {
     return std::min(width, std::max(unit, fitting / unit * unit));
 }
 
-// The devices share the work until the chain of panels that is left takes longer than that.
-double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
-                             bool gpus) {
-    const auto seconds = [&]<class Codelet>(const Codelet& codelet, auto... shapes) {
-        return model.seconds(Codelet::name, codelet.cost(shapes...));
-    };
-    // From traces on an H100: a panel holds this much of a busy GPU, and is slowed this much by it.
-    const double panel_share = gpus ? 0.4 : 1;
-    const double chain_delay = gpus ? 1.25 : 1;
-    const double hidden = gpus ? model.rates().task_latency : 0;
-    constexpr Index most_samples = 256;
-    const Index stride = ceil_div(ceil_div(order, width), most_samples);
-    double end = 0;
-    double shared = 0;
-    double back_substitution = 0;
-    for (Index rows = order; rows > 0; rows -= stride * width) {
-        const Index cols = std::min(width, rows);
-        const Shape tall{rows, cols};
-        const Shape square{cols, cols};
-        const Shape below{rows - cols, cols};
-        const double panel = seconds(codelets::Copy<double>::all_of(tall), tall, tall) +
-                             seconds(codelets::FactorPanel<double>{}, tall, square) +
-                             seconds(codelets::InvertUnitLower<double>{}, square, square);
-        const double update =
-            seconds(codelets::SwapAndSolve<double>{}, square, square, square, tall) +
-            seconds(codelets::Gemm<double>{}, below, square, below);
-        shared += double(stride) *
-                  (panel_share * panel +
-                   std::max(0.0, update - 2 * hidden) * double(below.rows) / double(cols)) /
-                  devices;
-        end = std::max(shared, end + double(stride) * chain_delay * (panel + update));
-        back_substitution +=
-            double(stride) *
-            (seconds(codelets::Trsm<double>{}, square, Shape{cols, 1}) + 2 * hidden +
-             sizeof(double) * tall.entries() / model.rates().bandwidth / devices);
-    }
-    return end + back_substitution;
-}
-
 // Both ways cost in proportion to the width: a reduction for each column, or that column's trip to
 // one rank and back.
 Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape matrix, Index width,
                              GridSize grid, std::size_t entry_bytes) {
     if (method == PanelMethod::gathered || grid.rows == 1) return matrix.rows;
     if (method == PanelMethod::spread) return 0;
-    constexpr double time_slice = 2e-3;
-    constexpr double trip_to_gpu = 25e-6;
-    const double for_a_column =
-        network.latency * std::ceil(std::log2(grid.rows)) + (network.takes_turns ? time_slice
-                                                             : network.has_gpus  ? trip_to_gpu
-                                                                                 : 0);
+    const double for_a_column = network.reduction_seconds(grid.rows);
     const double for_a_row = 2 * (1 - 1.0 / grid.rows) * double(entry_bytes) / network.bandwidth;
     const double rows_in_a_share =
         matrix.entries() / double(grid.ranks()) / double(std::clamp<Index>(matrix.cols, 1, width));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "perfmodels/model.hpp"
 #include "runtime/base/block.hpp"
 #include "runtime/data/distribution.hpp"
 #include "runtime/machine/network.hpp"
@@ -29,10 +28,6 @@ Index best_mixed_width(Index order, RowOfWorkers workers);
 /// At most `width`, and narrow enough that a GPU holds many columns of a matrix that does not fit.
 Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes);
 constexpr Index least_columns_on_gpu = 24;
-
-/// HPL's solve on `devices` like the model's, which are GPUs or else cores, with free messages.
-double predict_solve_seconds(Index order, Index width, DeviceModel& model, double devices,
-                             bool gpus);
 
 /// Panels of up to this many rows are gathered on one rank, and taller ones stay spread.
 Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape matrix, Index width,

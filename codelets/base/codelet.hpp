@@ -2,6 +2,7 @@
 
 // What every codelet's declaration needs. A codelet's header NAME.hpp also has calibrate_NAME,
 // which gives `time` each task that `inlay calibrate` should measure, on the workbench's tiles.
+// One that declares `divisible` shares its CPU body among cores, through runtime/base/crew.hpp.
 
 #include "runtime/base/block.hpp"
 

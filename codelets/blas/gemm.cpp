@@ -4,6 +4,7 @@
 
 #include "codelets/entrywise/convert.hpp"
 #include "codelets/vendor/blas.hpp"
+#include "runtime/base/crew.hpp"
 
 namespace inlay::codelets {
 namespace {
@@ -52,11 +53,15 @@ void multiply_as_floats(Product<float> product, Block<const In> a, Block<const I
 
 template <class In, class Out>
 void Gemm<In, Out>::cpu(Block<const In> a, Block<const In> b, Block<Out> c) const {
-    if constexpr (Narrow<In>) {
-        multiply_as_floats(product, a, b, c);
-    } else {
-        blas::gemm(product, a, b, c);
-    }
+    Crew::divide(c.rows, [&](int /*part*/, Range rows) {
+        const Block<const In> a_rows = a.row_range(rows.begin, rows.size());
+        const Block<Out> c_rows = c.row_range(rows.begin, rows.size());
+        if constexpr (Narrow<In>) {
+            multiply_as_floats(product, a_rows, b, c_rows);
+        } else {
+            blas::gemm(product, a_rows, b, c_rows);
+        }
+    });
 }
 
 #define INSTANTIATE(In, Out) template struct Gemm<In, Out>;

@@ -9,6 +9,7 @@ namespace inlay::codelets {
 template <class In, class Out = In>
 struct Gemm {
     static constexpr const char* name = "gemm";
+    static constexpr bool divisible = true;
     Product<Compute<Out>> product;
 
     [[nodiscard]] Cost cost(Shape a, Shape b, Shape c) const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/base/crew.hpp"
+
 namespace inlay::codelets {
 namespace {
 
@@ -43,12 +45,18 @@ void copy_rectangle(Block<const T> from, Block<T> to, Assign assign) {
 template <class T>
 void Copy<T>::cpu(Block<const T> from, Block<T> to) const {
     const auto copy_all = [&](auto assign) {
-        for (const Run& col : cols) {
-            for (const Run& row : rows) {
-                copy_rectangle(from.sub(row.from, col.from, row.length, col.length),
-                               to.sub(row.to, col.to, row.length, col.length), assign);
+        Crew::divide(total_length(rows), [&](int /*part*/, Range mine) {
+            for (const Run& col : cols) {
+                for (Index first = 0; const Run& row : rows) {
+                    const Index skipped = std::max<Index>(0, mine.begin - first);
+                    const Index length = std::min(row.length, mine.end - first) - skipped;
+                    first += row.length;
+                    if (length <= 0) continue;
+                    copy_rectangle(from.sub(row.from + skipped, col.from, length, col.length),
+                                   to.sub(row.to + skipped, col.to, length, col.length), assign);
+                }
             }
-        }
+        });
     };
     if (merge == Merge::replace && !conjugate) {
         return copy_all([](T& target, T source) { target = source; });

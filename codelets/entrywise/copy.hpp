@@ -12,6 +12,7 @@ enum class Merge { replace, add };
 template <class T>
 struct Copy {
     static constexpr const char* name = "copy";
+    static constexpr bool divisible = true;
     Runs rows;
     Runs cols;
     Merge merge = Merge::replace;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "codelets/base/codelet.hpp"
 #include "codelets/lu/pivots.hpp"
 
@@ -10,6 +12,7 @@ namespace inlay::codelets {
 template <class T>
 struct FactorPanel {
     static constexpr const char* name = "factor_panel";
+    static constexpr bool divisible = true;
     Math math = Math::exact;
 
     [[nodiscard]] Cost cost(Shape panel, Shape /*pivots*/) const {
@@ -23,11 +26,27 @@ struct FactorPanel {
 
 constexpr Index core_leaf_width = 8;  // such columns of a tall panel still fit in a core's L2 cache
 
-/// The CPU body. `raise_pivot(j)` swaps column j's pivot into row j, and returns the row that it
-/// had.
+/// A row that could become the pivot.
+struct Nominee {
+    static constexpr Index nobody = -1;
+
+    std::uint64_t magnitude = 0;  ///< A non-negative double's bits, which order as it does.
+    Index row = nobody;
+
+    /// Among equals the first row wins, as in LAPACK.
+    [[nodiscard]] bool beats(const Nominee& other) const {
+        return std::tuple(row != nobody, magnitude, -row) >
+               std::tuple(other.row != nobody, other.magnitude, -other.row);
+    }
+};
+
+/// Gets the best of column j, swaps the pivot into row j, and returns the row that the pivot had.
+using RaisePivot = std::function<Index(Index j, Nominee best)>;
+
+/// The CPU body. Rows above `first_candidate` are never nominated.
 template <class T>
-void factor_on_core(Block<T> panel, Pivots<int> pivots,
-                    const std::function<Index(Index)>& raise_pivot);
+void factor_on_core(Block<T> panel, Pivots<int> pivots, Index first_candidate,
+                    const RaisePivot& raise_pivot);
 
 /// The recursion of both bodies, on `width` columns from `first`. `factor_leaf(first, width)`
 /// factors narrow columns and swaps their rows across the whole panel.

@@ -1,10 +1,7 @@
 #include "codelets/lu/spread_panel.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
-
-#include "codelets/vendor/blas.hpp"
 
 namespace inlay::codelets {
 namespace {
@@ -16,11 +13,7 @@ Nominee nominee_in(std::span<const std::byte> message) {
 }
 
 void keep_better(std::span<std::byte> mine, std::span<const std::byte> theirs) {
-    const auto merit = [](Nominee nominee) {
-        return std::tuple(nominee.row != Nominee::nobody, nominee.magnitude, -nominee.row);
-    };
-    if (merit(nominee_in(theirs)) > merit(nominee_in(mine)))
-        std::ranges::copy(theirs, mine.begin());
+    if (nominee_in(theirs).beats(nominee_in(mine))) std::ranges::copy(theirs, mine.begin());
 }
 
 }  // namespace
@@ -41,15 +34,9 @@ auto FactorSpreadPanel<T>::elect(Nominee mine, std::span<T> entries) const -> Wi
 template <class T>
 void FactorSpreadPanel<T>::cpu(Block<T> part, Block<int> table) const {
     std::vector<T> entries(part.cols);
-    factor_on_core<T>(part, Pivots<int>{table}, [&](Index j) {
-        Nominee mine;
-        if (const Index first = first_candidate(j, part.cols); first < part.rows) {
-            mine.row = first + blas::iamax<T>(part.sub(first, j, part.rows - first, 1));
-            const T entry = part(mine.row, j);
-            mine.magnitude = std::bit_cast<std::uint64_t>(
-                double(std::abs(std::real(entry)) + std::abs(std::imag(entry))));
-            for (Index col = 0; col < part.cols; ++col) entries[col] = part(mine.row, col);
-        }
+    factor_on_core(part, {table}, first_candidate(part.cols), [&](Index j, Nominee mine) {
+        for (Index col = 0; mine.row != Nominee::nobody && col < part.cols; ++col)
+            entries[col] = part(mine.row, col);
         const Winner winner = elect(mine, entries);
         for (Index col = 0; col < part.cols; ++col) {
             if (winner.in_part != Nominee::nobody) part(winner.in_part, col) = part(j, col);

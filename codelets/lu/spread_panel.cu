@@ -89,7 +89,7 @@ void FactorSpreadPanel<T>::cuda(gpu::Stream& stream, Block<T> part, Block<int> t
         const Range leaf{first, first + width};
         for (Index j = first;; ++j) {
             launch(stream, advance_column<S>, {blocks_below(j), threads}, on_gpu, leaf, j,
-                   first_candidate(j, part.cols), bests);
+                   first_candidate(part.cols), bests);
             if (j == leaf.end) return;
             launch(stream, nominate<S>, {1, 4 * threads}, on_gpu, bests, int(blocks_below(j)),
                    nominee, entries);

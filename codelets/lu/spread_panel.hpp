@@ -8,14 +8,6 @@
 
 namespace inlay::codelets {
 
-/// A row that could become the pivot.
-struct Nominee {
-    static constexpr Index nobody = -1;
-
-    std::uint64_t magnitude = 0;  ///< A non-negative double's bits, which order as it does.
-    Index row = nobody;
-};
-
 /// One rank's part in LU with partial pivoting of a panel that is spread over a team. A part has
 /// the panel's top square, and under it the rank's own other rows. The square belongs to the team's
 /// first rank; the others keep a copy of it in step, so that a column takes only one reduction.
@@ -31,9 +23,9 @@ struct FactorSpreadPanel : FactorPanel<T> {
     void cuda(gpu::Stream& stream, Block<T> part, Block<int> table) const;
 
 private:
-    /// The first of the part's rows that this rank may nominate for a column.
-    [[nodiscard]] Index first_candidate(Index col, Index width) const {
-        return team->place() == 0 ? col : width;
+    /// The first of the part's rows that are this rank's to nominate.
+    [[nodiscard]] Index first_candidate(Index width) const {
+        return team->place() == 0 ? 0 : width;
     }
     struct Winner {
         Index in_panel;

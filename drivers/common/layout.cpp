@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 
+#include "algorithms/lu/lu_model.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/starpu/buffer.hpp"
 
@@ -198,9 +199,15 @@ double Problem::predicted_seconds(const Machine& machine) const {
     const RankInfo& first = machine.front();
     const double own =
         first.gpus.empty() ? first.cpu_workers : double(first.gpus.size()) / first.gpu_sharers;
-    return predict_solve_seconds(order, width, *first.model,
-                                 own * arrangement.gflops(machine) / first.lu_gflops(),
-                                 !first.gpus.empty());
+    const auto in_use = [](const std::vector<double>& weights) {
+        return int(std::ssize(weights) - std::ranges::count(weights, 0));
+    };
+    const GridSize grid{in_use(arrangement.row_weights), in_use(arrangement.col_weights)};
+    const double devices =
+        own * arrangement.gflops(machine) / first.lu_gflops() / double(grid.ranks());
+    return predict_seconds(
+        {order, width, devices, !first.gpus.empty(), grid, network, tallest_gathered()},
+        *first.model);
 }
 
 /// The rule's width is good anywhere, so the models move it only a little, and for a clear gain.

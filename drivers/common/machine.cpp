@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "algorithms/lu/lu_model.hpp"
 #include "algorithms/lu/lu_tuning.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
@@ -87,7 +88,7 @@ double predict_lu_efficiency(const Engine& engine) {
     const double probe_rate = probe.flops / model.seconds(codelets::Gemm<double>::name, probe);
     const Index order = gpus ? 65536 : 16384;
     const Index width = best_panel_width(order, {1, gpus ? 1 : 0, engine.gpu_width_factor()});
-    return hpl_flops(order) / predict_solve_seconds(order, width, model, 1, gpus) / probe_rate;
+    return hpl_flops(order) / predict_seconds({order, width, 1, gpus}, model) / probe_rate;
 }
 
 }  // namespace

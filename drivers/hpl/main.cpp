@@ -19,6 +19,10 @@ int run(const driver::Arguments& arguments, const Communicator& ranks) {
     Engine engine(options->engine, ranks);
     engine.set_panel_method(options->panel);
     driver::Machine machine = driver::survey(engine);
+    for (driver::RankInfo& rank : machine) {
+        rank.network.bandwidth = options->link.value_or(rank.network.bandwidth);
+        rank.network.latency = options->latency.value_or(rank.network.latency);
+    }
     const Plan plan = make_plan(input, *options, machine);
     for (const std::string& note : plan.notes) {
         if (speaks) driver::say(note);

@@ -79,7 +79,21 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
     app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
     app.add_flag("--mxp", options.mxp,
                  "Run HPL-MxP, in mixed precision; with no FILE, ./HPL-MxP.dat is tried first");
-    app.add_flag("--dry-run", options.dry_run, "Show the runs and their memory, and solve nothing");
+    CLI::Option* const dry_run =
+        app.add_flag("--dry-run", options.dry_run,
+                     "Show the runs, their memory and their time, and solve nothing");
+    const std::map<std::string, double> rates{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}};
+    app.add_option("--link", options.link, "For a dry run: bytes a second into each rank, as 25G")
+        ->transform(CLI::AsNumberWithUnit(rates).description(""))
+        ->check(CLI::Range(1.0, 1e15, ""))
+        ->type_name("RATE")
+        ->needs(dry_run);
+    const std::map<std::string, double> times{{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}};
+    app.add_option("--latency", options.latency, "For a dry run: a short message's time, as 2us")
+        ->transform(CLI::AsNumberWithUnit(times).description(""))
+        ->check(CLI::Range(0.0, 10.0, ""))
+        ->type_name("TIME")
+        ->needs(dry_run);
     if (!driver::parse(app, arguments, ranks)) return {};
     return options;
 }

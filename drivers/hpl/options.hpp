@@ -26,6 +26,8 @@ struct Options {
     double duration = 0;
     std::string json_file;
     bool dry_run = false;
+    std::optional<double> link;  ///< This and the next stand in for what is measured.
+    std::optional<double> latency;
     bool mxp = false;
     EngineOptions engine;
 };

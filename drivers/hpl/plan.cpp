@@ -217,6 +217,9 @@ std::string format_dry_run(const Plan& plan, const Machine& machine) {
             format_bytes(matrix + workspace));
         if (problem.mxp) continue;
         text += fmt::format("Predicted time: {:.3g} s\n", problem.predicted_seconds(machine));
+        if (setting.grid.ranks() == 1) continue;
+        text += fmt::format("That is with a link of {:.3g} GB/s and a latency of {:.3g} us\n",
+                            problem.network.bandwidth / 1e9, problem.network.latency * 1e6);
     }
     return text;
 }

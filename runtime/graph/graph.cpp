@@ -37,6 +37,10 @@ bool Graph::has_gpus() const {
     return engine_.gpu_count() > 0;
 }
 
+int Graph::core_count() const {
+    return engine_.cpu_count();
+}
+
 int Graph::gpu_count() const {
     return engine_.gpu_count();
 }
@@ -107,7 +111,7 @@ void Graph::admit(const Operand& operand) {
 }
 
 void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
-                   std::vector<Operand> operands, std::shared_ptr<Team> its_team) {
+                   std::vector<Operand> operands, Sharing sharing) {
     if (operands.empty()) throttle();
     for (const Operand& operand : operands) admit(operand);
     // A GPU has no rounding mode to set.
@@ -118,8 +122,10 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
         cache_->admit(operands, sequence_);
         if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
     }
-    engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost,
-                      next_priority(), place, sequence_, users_code_, std::move(its_team)});
+    Priority priority = next_priority();
+    if (!sharing.divisible || has_gpus()) priority.cores = 1;
+    engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,
+                      place, sequence_, users_code_, std::move(sharing.team)});
 }
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {

@@ -1,6 +1,7 @@
 #include "runtime/machine/network.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/base/clock.hpp"
 
@@ -29,6 +30,14 @@ Network Network::measure(const Communicator& ranks, bool takes_turns, bool has_g
             .bandwidth = long_message / median_seconds(long_message, 3),
             .takes_turns = ranks.max(takes_turns ? 1 : 0) > 0,
             .has_gpus = ranks.max(has_gpus ? 1 : 0) > 0};
+}
+
+double Network::reduction_seconds(int ranks) const {
+    constexpr double time_slice = 2e-3;
+    constexpr double trip_to_gpu = 25e-6;
+    return latency * std::ceil(std::log2(ranks)) + (takes_turns ? time_slice
+                                                    : has_gpus  ? trip_to_gpu
+                                                                : 0);
 }
 
 }  // namespace inlay

@@ -54,6 +54,21 @@ double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
            std::max(least, submitted.on_gpu.seconds - (simulated ? latency_on_gpu(submitted) : 0));
 }
 
+/// Its size follows from the cost and not from a model, so that every run rounds alike.
+void form_crew(SubmittedTask& leader) {
+    constexpr double least_work = 2e7;  // about a millisecond of a core's flops
+    constexpr double flops_for_a_byte = 4;
+    Task& task = leader.task;
+    int& members = task.priority.cores;
+    members = int(std::min<double>(
+        members, (task.cost.flops + flops_for_a_byte * task.cost.bytes) / least_work));
+    if (members <= 1) return;
+    leader.crew = std::make_shared<Crew>(members);
+    task.in_crew = true;
+    task.cost.flops /= members;
+    task.cost.bytes /= members;
+}
+
 /// One StarPU codelet serves all of Inlay's: the task carries the body, the model and the name.
 starpu_codelet* shared_codelet() {
     static starpu_perfmodel model = [] {
@@ -146,9 +161,31 @@ void attach_operands(starpu_task& target, SubmittedTask& submitted) {
 
 }  // namespace
 
+void call_helpers(const SubmittedTask& leader) {
+    for (int member = 1; leader.crew && member < leader.task.priority.cores; ++member) {
+        const auto help = [crew = leader.crew, member](const RawBlock*, gpu::Stream*) {
+            crew->help(member);
+        };
+        try {
+            dispatch({.name = leader.task.name,
+                      .body = help,
+                      .operands = {},
+                      .cost = leader.task.cost,
+                      .priority = {leader.task.priority.level},
+                      .sequence = leader.task.sequence,
+                      .team = {},
+                      .in_crew = true},
+                     leader.devices);
+        } catch (const std::bad_alloc&) {
+            return;  // the leader does their parts
+        }
+    }
+}
+
 void dispatch(Task task, const Devices& devices) {
     auto submitted = std::make_unique<SubmittedTask>(std::move(task), devices);
     const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
+    form_crew(*submitted);
     try {
         estimate(*submitted);
     } catch (const Error& error) {

@@ -9,6 +9,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/policies/own_policy.hpp"
+#include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/submitted_task.hpp"
 #include "runtime/starpu/workers.hpp"
 
@@ -55,6 +56,13 @@ Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& op
     hooks_->push_task = [](starpu_task* task) { return current().push(task); };
     if (stock_ == nullptr || stock_->pop_task != nullptr)
         hooks_->pop_task = [](unsigned context) { return current().pop(context); };
+    if (!simulated) return;
+    hooks_->pre_exec_hook = [](starpu_task* task, unsigned context) {  // as no body runs
+        const starpu_sched_policy* const stock = current().stock_;
+        if (stock != nullptr && stock->pre_exec_hook != nullptr)
+            stock->pre_exec_hook(task, context);
+        call_helpers(SubmittedTask::of(task));
+    };
 }
 
 Scheduler::~Scheduler() = default;

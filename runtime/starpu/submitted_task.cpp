@@ -6,6 +6,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_process.hpp"
+#include "runtime/starpu/dispatch.hpp"
 
 namespace inlay {
 namespace {
@@ -125,8 +126,12 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         return false;
     };
     const host_process::TaskScope scope(task.sequence->rounding, task.users_code);
-    const bool done =
-        !task.sequence->failed() && succeeds([&] { task.body(blocks.data(), stream); });
+    bool done = false;
+    const auto body = [&] {
+        call_helpers(*this);
+        done = succeeds([&] { task.body(blocks.data(), stream); });
+    };
+    if (!task.sequence->failed()) crew ? crew->lead(body) : body();
     if (!(task.team ? task.team->leave(done) : done)) {
         for (std::size_t i = 0; i < task.operands.size(); ++i)
             clear_output(task.operands[i], blocks[i], stream);
@@ -164,7 +169,7 @@ std::optional<int> SubmittedTask::finish() {
         alone = end_ - start_;
         devices.workers.core_task_ended(*alone - (task.team ? task.team->seconds_exchanging() : 0));
     }
-    if (task.team) alone.reset();  // its time is mostly that of the slowest rank
+    if (task.team || task.in_crew) alone.reset();  // its time depends on the others
     if (alone && !task.sequence->failed()) {
         const bool gpu = worker_at(worker_).gpu.has_value();
         (gpu ? on_gpu : on_core)

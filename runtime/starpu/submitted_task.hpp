@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "inlay/policy.hpp"
+#include "runtime/base/crew.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
 #include "runtime/starpu/task.hpp"
 #include "runtime/starpu/workers.hpp"
@@ -56,6 +57,7 @@ public:
     const Devices& devices;
     starpu_task* handle = nullptr;
     std::array<int, inlay::Task::most_operands> slot{};  ///< Operands on one buffer share a slot.
+    std::shared_ptr<Crew> crew;                          ///< If it leads one.
     Estimate on_core;
     Estimate on_gpu;
     std::shared_ptr<GraphNode> node;  ///< Null unless someone wants the dependencies.

@@ -17,6 +17,7 @@ namespace inlay {
 struct Priority {
     int level = 0;        ///< Higher runs first; at most 2^30 in magnitude.
     bool urgent = false;  ///< On a GPU, it also overtakes tasks that have already started.
+    int cores = 1;        ///< How many may share the task, if its codelet is `divisible`.
 };
 
 struct Operand {
@@ -47,6 +48,7 @@ struct Task {
     std::shared_ptr<Sequence> sequence;
     bool users_code = false;
     std::shared_ptr<Team> team;  ///< Of a collective task.
+    bool in_crew = false;        ///< Its cost is then one member's share.
 };
 
 }  // namespace inlay

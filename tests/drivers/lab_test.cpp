@@ -183,6 +183,13 @@ TEST_F(Simulation, CoresWithAFifthOfTheFlopsSpeedUpTheGpu) {
     EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
 }
 
+TEST_F(Simulation, ManyCoresShareThePanels) {
+    const auto idle = simulate("-N 16000 --nb 192 --cpus 36 --gpus 0")["idle"];
+    double sum = 0;
+    for (const double share : idle) sum += share;
+    EXPECT_LT(sum / 36, 0.15);
+}
+
 TEST_F(Simulation, AMatrixBeyondTheGpuKeepsMostOfItsSpeed) {
     const std::string run = "-N 65536 --nb 1024 --cpus 0";
     EXPECT_GT(simulate(run + " --gpu-memory 12G")["gflops"], 0.7 * double(simulate(run)["gflops"]));

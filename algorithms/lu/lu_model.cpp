@@ -1,0 +1,149 @@
+#include "algorithms/lu/lu_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codelets/blas/gemm.hpp"
+#include "codelets/blas/trsm.hpp"
+#include "codelets/entrywise/copy.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/lu/solve_by_inverse.hpp"
+
+namespace inlay {
+namespace {
+
+/// The seconds that something takes of each of the three things that can set the pace.
+struct Load {
+    double devices = 0;  ///< Of a rank's devices, if there were one.
+    double link = 0;     ///< Of the link into a rank.
+    double chain = 0;    ///< Between one panel and the next.
+};
+
+/// One step of LU, as the rank with the most rows and columns sees it.
+class StepModel {
+public:
+    StepModel(const ModelledSolve& solve, DeviceModel& model, Index rows)
+        : solve_(solve), model_(model), rows_(rows) {}
+
+    /// Factoring the panel. The process columns take turns at it.
+    [[nodiscard]] Load panel() const {
+        const bool gathered = p_ == 1 || rows_ <= solve_.tallest_gathered;
+        const Shape factored = gathered ? Shape{rows_, width_} : tall_;
+        double alone = copy(factored) + task(codelets::FactorPanel<double>{}, factored, square_);
+        if (p_ == 1) alone += task(codelets::InvertUnitLower<double>{}, square_, square_);
+        // From traces on an H100: a panel holds this much of a busy GPU.
+        const double held = solve_.gpus ? 0.4 : 1;
+        if (gathered) {
+            const double moved = 2 * (1 - 1 / p_) * factored.entries();
+            return {held * alone / p_ / q_, on_link(moved) / p_ / q_,
+                    slowed(alone) + (p_ > 1 ? hop(moved) : 0)};
+        }
+        const double reductions =
+            double(width_) * solve_.network.reduction_seconds(solve_.grid.rows);
+        return {
+            held * (alone + reductions) / q_, on_link(square_.entries()) / q_,
+            slowed(alone) + reductions + down_tree(square_.entries(), p_) + 2 * down_tree(0, p_)};
+    }
+
+    /// Sending L along the process rows. The next panel's ranks get it first. The last ranks may
+    /// fall two steps behind them, for which the workspace has room.
+    [[nodiscard]] Load broadcast() const {
+        const double entries = tall_.entries();
+        return {handling(entries * (1 - 1 / q_)), on_link(entries * (1 - 1 / q_)),
+                std::max(down_tree(entries, std::min(q_, 3.0)), down_tree(entries, q_) / 2)};
+    }
+
+    /// Swapping, solving and multiplying in the block columns to the right.
+    [[nodiscard]] Load update() const {
+        const Shape below{std::min(tall_.rows, rows_ - width_), width_};
+        const double product = task(codelets::Gemm<double>{}, below, square_, below);
+        const double columns = double(most_of(rows_ - width_, solve_.grid.cols)) / double(width_);
+        const double hidden = solve_.gpus ? 2 * model_.rates().task_latency : 0;
+        if (p_ == 1) {
+            const double one =
+                product + task(codelets::SwapAndSolve<double>{}, square_, square_, square_, tall_);
+            return {columns * std::max(0.0, one - hidden), 0, slowed(one)};
+        }
+        const double solving = task(codelets::Trsm<double>{}, square_, square_) + 4 * copy(square_);
+        const double received = square_.entries() * (1 - 1 / p_) * (1 + 2 / p_);
+        return {
+            columns * (std::max(0.0, product + solving / p_ - hidden) + handling(received)),
+            columns * on_link(received),
+            slowed(product + solving) + hop(square_.entries()) + down_tree(square_.entries(), p_)};
+    }
+
+    [[nodiscard]] double back_substitution() const {
+        const double hidden = solve_.gpus ? 2 * model_.rates().task_latency : 0;
+        return task(codelets::Trsm<double>{}, square_, Shape{width_, 1}) + hidden +
+               sizeof(double) * tall_.entries() / model_.rates().bandwidth / solve_.devices +
+               down_tree(double(width_), p_) + (q_ > 1 ? hop(double(tall_.rows)) : 0);
+    }
+
+private:
+    template <class Codelet>
+    [[nodiscard]] double task(const Codelet& codelet, auto... shapes) const {
+        return model_.seconds(Codelet::name, codelet.cost(shapes...));
+    }
+    [[nodiscard]] double copy(Shape shape) const {
+        return task(codelets::Copy<double>::all_of(shape), shape, shape);
+    }
+    /// From traces on an H100: the updates beside it slow an urgent task by this much.
+    [[nodiscard]] double slowed(double seconds) const { return seconds * (solve_.gpus ? 1.25 : 1); }
+
+    /// The most of so many rows or columns that one process has.
+    [[nodiscard]] Index most_of(Index extent, int processes) const {
+        return std::min(extent, ceil_div(ceil_div(extent, solve_.width), processes) * solve_.width);
+    }
+
+    [[nodiscard]] double on_link(double entries) const {
+        return entries * sizeof(double) / solve_.network.bandwidth;
+    }
+    /// Without a GPU, the cores that compute also copy the messages.
+    [[nodiscard]] double handling(double entries) const {
+        return solve_.gpus ? 0 : 2 * entries * sizeof(double) / model_.rates().bandwidth;
+    }
+    /// One message between workers: an envelope, an answer and the entries, each of which the
+    /// polling thread has to notice. A GPU's entries first cross its bus, and then the other's.
+    [[nodiscard]] double hop(double entries) const {
+        constexpr double polling = 50e-6;
+        return 3 * (solve_.network.latency + polling) + on_link(entries) +
+               (solve_.gpus ? 2 * entries * sizeof(double) / model_.rates().bus : 0);
+    }
+    /// Until the last of so many ranks has it. A rank's two children share its link.
+    [[nodiscard]] double down_tree(double entries, double ranks) const {
+        return std::floor(std::log2(ranks)) * (hop(entries) + (ranks > 2 ? on_link(entries) : 0));
+    }
+
+    const ModelledSolve& solve_;
+    DeviceModel& model_;
+    Index rows_;
+    double p_ = solve_.grid.rows;
+    double q_ = solve_.grid.cols;
+    Index width_ = std::min(solve_.width, rows_);
+    Shape square_{width_, width_};
+    Shape tall_{most_of(rows_, solve_.grid.rows), width_};
+};
+
+}  // namespace
+
+// A step ends no sooner than the devices and the link have done all their work so far, and no
+// sooner than a chain's length after the step before.
+double predict_seconds(const ModelledSolve& solve, DeviceModel& model) {
+    constexpr Index most_samples = 256;
+    const Index stride = ceil_div(ceil_div(solve.order, solve.width), most_samples);
+    Load done;
+    double back_substitution = 0;
+    for (Index rows = solve.order; rows > 0; rows -= stride * solve.width) {
+        const StepModel step(solve, model, rows);
+        for (const Load& load : {step.panel(), step.broadcast(), step.update()}) {
+            done.devices += double(stride) * load.devices / solve.devices;
+            done.link += double(stride) * load.link;
+            done.chain += double(stride) * load.chain;
+        }
+        done.chain = std::max({done.chain, done.devices, done.link});
+        back_substitution += double(stride) * step.back_substitution();
+    }
+    return done.chain + back_substitution;
+}
+
+}  // namespace inlay
