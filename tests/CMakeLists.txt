@@ -10,7 +10,7 @@ add_executable(inlay-tests
     runtime/crew_test.cpp runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
     runtime/memory_pool_test.cpp runtime/own_policy_test.cpp runtime/team_test.cpp
     codelets/cuda_bodies_test.cpp codelets/thin_gemm_test.cpp
-    algorithms/gemm_tuning_test.cpp algorithms/lu_test.cpp
+    algorithms/gemm_tuning_test.cpp algorithms/lu_model_test.cpp algorithms/lu_test.cpp
     interfaces/agreement_test.cpp interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
     interfaces/fills_test.cpp interfaces/mixed_test.cpp interfaces/order_test.cpp interfaces/panel_test.cpp
     interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp

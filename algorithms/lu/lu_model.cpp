@@ -66,10 +66,12 @@ public:
         }
         const double solving = task(codelets::Trsm<double>{}, square_, square_) + 4 * copy(square_);
         const double received = square_.entries() * (1 - 1 / p_) * (1 + 2 / p_);
-        return {
-            columns * (std::max(0.0, product + solving / p_ - hidden) + handling(received)),
-            columns * on_link(received),
-            slowed(product + solving) + hop(square_.entries()) + down_tree(square_.entries(), p_)};
+        // A link serves in order, so the next panel's messages queue behind the busiest rank's.
+        const double queued = columns * on_link(square_.entries() * (1 - 1 / p_) * (2 + 1 / p_));
+        return {columns * (std::max(0.0, product + solving / p_ - hidden) + handling(received)),
+                columns * on_link(received),
+                slowed(product + solving) + queued + hop(square_.entries()) +
+                    down_tree(square_.entries(), p_)};
     }
 
     [[nodiscard]] double back_substitution() const {

@@ -2,14 +2,17 @@
 //
 //   inlay-growth-bench futures      the time for 1,000 and for 10,000 calls that are all alive
 //   inlay-growth-bench workspace    the peak memory beside the operands, at odd shapes and widths
+//   inlay-growth-bench tall         the same for a tall LU on one process column, under mpirun
 
 #include <fmt/format.h>
+#include <mpi.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <complex>
 #include <fstream>
+#include <map>
 
 #include "inlay/codelet.hpp"
 #include "inlay/inlay.hpp"
@@ -68,6 +71,35 @@ void time_futures() {
     }
 }
 
+/// How far the call raises the memory in use, at its peak.
+double growth_in(const std::function<void()>& call) {
+    std::ofstream("/proc/self/clear_refs") << "5";  // the peak starts again
+    const auto before = double(peak_resident_memory());
+    call();
+    return double(peak_resident_memory()) - before;
+}
+
+void measure_tall_lu() {
+    int threading = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading);
+    {
+        const Runtime runtime({.gpus = 0, .communicator = MPI_Comm_c2f(MPI_COMM_WORLD)});
+        constexpr Index rows = 1 << 20;
+        constexpr Index cols = 64;
+        const Index most_rows =
+            (rows / cols + runtime.rank_count() - 1) / runtime.rank_count() * cols;
+        std::vector<double> share(most_rows * cols);
+        const auto a = view(share.data(), rows, cols, most_rows,
+                            BlockCyclic{cols, cols, runtime.rank_count(), 1});
+        fill_random(runtime, a, {});
+        std::vector<Index> pivots(cols);
+        const double grown = growth_in([&] { getrf(runtime, a, pivots); });
+        fmt::print("rank {} grew by {:.2f} shares\n", runtime.rank(),
+                   grown / double(share.size() * sizeof(double)));
+    }
+    MPI_Finalize();
+}
+
 /// One call, in a process of its own so that the peak is its own.
 class Trial {
 public:
@@ -85,11 +117,8 @@ public:
 
     /// `panel` is the bytes in one of LU's.
     void measure(const std::string& name, double panel, const std::function<void()>& call) const {
-        std::ofstream("/proc/self/clear_refs") << "5";  // the peak starts again
-        const auto before = double(peak_resident_memory());
         const double begun = now();
-        call();
-        const double used = double(peak_resident_memory()) - before;
+        const double used = growth_in(call);
         const double limit = 0.15 * bytes_ + 3 * panel + (64 << 20);
         fmt::print("{:<44}{:>10.0f}{:>11.0f}{:>8.0f}{:>9.2f}  {}\n", name, bytes_ / 0x1p20,
                    used / 0x1p20, limit / 0x1p20, now() - begun, used <= limit ? "" : "OVER");
@@ -173,9 +202,13 @@ void measure_workspace() {
 
 int main(int argc, char** argv) {
     const std::string_view what = argc == 2 ? argv[1] : "";
-    if (what != "futures" && what != "workspace") {
-        fmt::print(stderr, "usage: inlay-growth-bench futures|workspace\n");
+    const std::map<std::string_view, void (*)()> benchmarks{
+        {"futures", inlay::test::time_futures},
+        {"workspace", inlay::test::measure_workspace},
+        {"tall", inlay::test::measure_tall_lu}};
+    if (!benchmarks.contains(what)) {
+        fmt::print(stderr, "usage: inlay-growth-bench futures|workspace|tall\n");
         return 2;
     }
-    what == "futures" ? inlay::test::time_futures() : inlay::test::measure_workspace();
+    benchmarks.at(what)();
 }
