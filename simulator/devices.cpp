@@ -67,6 +67,9 @@ Messages::~Messages() = default;
 void Messages::put_behind_gate(starpu_task&, const Team&, const std::shared_ptr<Sequence>&) {
     not_simulated();
 }
+void Messages::hold_back(const Buffer&, const Buffer&) {
+    not_simulated();
+}
 void Messages::send(Operand, int, int, std::shared_ptr<Sequence>) {
     not_simulated();
 }

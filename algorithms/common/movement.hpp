@@ -4,6 +4,8 @@
 // part makes the same call; on the others it does nothing.
 
 #include <algorithm>
+#include <array>
+#include <span>
 #include <vector>
 
 #include "codelets/entrywise/copy.hpp"
@@ -64,32 +66,80 @@ Tile<T> pack(Graph& graph, const Tile<T>& from, const Route& route) {
     return parcel;
 }
 
-/// The tile's entries on `rank`: the tile itself if it is there.
+namespace detail {
+
+/// Takes a tile from its rank, unless that is this one, and passes it on as one message.
 template <class T>
-Tile<T> send_to(Graph& graph, Tile<T> tile, int rank) {
-    if (tile.rank == rank) return tile;
-    if (tile.layout() == Layout::row_major) {
-        return send_to(graph, tile.transposed(), rank).transposed();
+Tile<T> forward(Graph& graph, const Tile<T>& tile, std::span<const int> next_ranks,
+                const Tile<T>& after = {}) {
+    const auto like_it = [&](int rank) {
+        return graph.temporary<T>(rank, tile.shape(), tile.layout());
+    };
+    Tile<T> here = tile;
+    if (tile.rank != graph.rank()) {
+        here = like_it(graph.rank());
+        graph.transmit(tile, here, after);
+    } else if (!tile.whole) {
+        here = pack(graph, tile, Route::all_of(tile.shape()));
     }
-    Tile<T> arrived = graph.temporary<T>(rank, tile.shape(), Layout::column_major);
-    const auto most_entries = Index(graph.largest_message() / sizeof(T));
-    if (tile.rows() * tile.cols() <= most_entries) {
-        graph.transmit(tile.whole ? tile : pack(graph, tile, Route::all_of(tile.shape())), arrived);
-        return arrived;
-    }
-    // Smaller than they need be, because each part is held twice on its way.
-    const Index part_entries = std::max<Index>(1, most_entries / 8);
-    const Index height = std::min(tile.rows(), part_entries);
-    const Index width = part_entries / height;
-    for (Index col = 0; col < tile.cols(); col += width) {
-        for (Index row = 0; row < tile.rows(); row += height) {
-            const Range rows{row, std::min(tile.rows(), row + height)};
-            const Range cols{col, std::min(tile.cols(), col + width)};
-            const Tile<T> part = send_to(graph, tile.sub(rows, cols), rank);
-            detail::copy_here(graph, part, arrived.sub(rows, cols), Route::all_of(part.shape()));
+    for (const int rank : next_ranks) graph.transmit(here, like_it(rank));
+    return here;
+}
+
+/// Rectangles of up to so many entries, each as contiguous in memory as can be.
+inline std::vector<Window> pieces_of(Shape shape, Layout layout, Index most_entries) {
+    const Shape stored = stored_shape(shape, layout);
+    const Index height = std::min(stored.rows, most_entries);
+    const Index width = most_entries / height;
+    std::vector<Window> pieces;
+    for (Index col = 0; col < stored.cols; col += width) {
+        for (Index row = 0; row < stored.rows; row += height) {
+            const Window piece{{row, std::min(stored.rows, row + height)},
+                               {col, std::min(stored.cols, col + width)}};
+            pieces.push_back(layout == Layout::row_major ? piece.flipped() : piece);
         }
     }
-    return arrived;
+    return pieces;
+}
+
+/// From the first of `ranks`, which has it, to the others. Returns this rank's copy, if it has one.
+template <class T>
+Tile<T> broadcast(Graph& graph, Tile<T> tile, std::span<const int> ranks) {
+    const Index me = std::ranges::find(ranks, graph.rank()) - ranks.begin();
+    if (me == std::ssize(ranks) || ranks.size() == 1 || tile.empty()) return tile;
+    const Network::Broadcast plan = graph.network().plan_broadcast(
+        tile.shape().entries() * sizeof(T), std::ssize(ranks), double(graph.largest_message()));
+    const Index first_child = std::min(plan.fan_out * me + 1, std::ssize(ranks));
+    const auto children =
+        ranks.subspan(first_child, std::min(plan.fan_out, std::ssize(ranks) - first_child));
+    if (me > 0) tile = {nullptr, ranks[(me - 1) / plan.fan_out], tile.window};
+    if (!plan.piece_bytes) {
+        const Tile<T> copy = forward(graph, tile, children);
+        return me == 0 ? tile : copy;
+    }
+    const Tile<T> mine =
+        me == 0 ? tile : graph.temporary<T>(graph.rank(), tile.shape(), tile.layout());
+    const Index most_entries = std::max<Index>(1, Index(*plan.piece_bytes / sizeof(T)));
+    // MPI interleaves the messages that are under way, so with many, all would arrive last.
+    std::array<Tile<T>, 3> under_way;
+    for (std::size_t i = 0;
+         const Window& piece : pieces_of(tile.shape(), tile.layout(), most_entries)) {
+        Tile<T>& copy = under_way[i++ % under_way.size()];
+        copy = forward(graph, tile.sub(piece.rows, piece.cols), children, copy);
+        if (me > 0)
+            copy_here(graph, copy, mine.sub(piece.rows, piece.cols), Route::all_of(copy.shape()));
+    }
+    return mine;
+}
+
+}  // namespace detail
+
+/// The tile's entries on `rank`: the tile itself if it is there.
+template <class T>
+Tile<T> send_to(Graph& graph, const Tile<T>& tile, int rank) {
+    if (tile.rank == rank) return tile;
+    const Tile<T> copy = detail::broadcast(graph, tile, std::array{tile.rank, rank});
+    return copy.rank == rank ? copy : graph.temporary<T>(rank, tile.shape(), tile.layout());
 }
 
 /// Sends a parcel that `pack` made for this route, and spreads it into its target.
@@ -109,8 +159,8 @@ void move_entries(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Ro
     deliver(graph, as_it_is ? from : pack(graph, from, route), to, route);
 }
 
-/// Passes a tile down a binary tree to `ranks`, so that nobody sends it more than twice, and the
-/// ranks that follow its owner in the list have it first. Returns this rank's copy, if it has one.
+/// Passes a tile on to `ranks`, so that nobody sends it more than twice, and the ranks that follow
+/// its owner in the list have it first. Returns this rank's copy, if it has one.
 template <class T>
 Tile<T> share(Graph& graph, Tile<T> tile, std::vector<int> ranks) {
     if (ranks.empty()) return tile;
@@ -120,17 +170,7 @@ Tile<T> share(Graph& graph, Tile<T> tile, std::vector<int> ranks) {
     } else {
         std::rotate(ranks.begin(), owner, ranks.end());
     }
-    const Index me = std::find(ranks.begin(), ranks.end(), graph.rank()) - ranks.begin();
-    if (me == std::ssize(ranks)) return tile;
-    if (me > 0) {
-        tile.rank = ranks[(me - 1) / 2];
-        tile.buffer = nullptr;
-        tile = send_to(graph, tile, graph.rank());
-    }
-    for (Index child = 2 * me + 1; child <= 2 * me + 2 && child < std::ssize(ranks); ++child) {
-        send_to(graph, tile, ranks[child]);
-    }
-    return tile;
+    return detail::broadcast(graph, tile, ranks);
 }
 
 /// Calls `visit(tile, route)` for each tile of `a` that holds some of the given entries, with the

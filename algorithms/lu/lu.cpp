@@ -73,8 +73,9 @@ private:
     double limit_workspace() {
         const Shape held = a_.local_shape();
         const Shape local{held.rows, memory_.fits() ? held.cols : memory_.groups().back().size()};
-        const double entries = lu_workspace_entries(std::min(width_, order_), local,
-                                                    a_.row_strips().size() > 1, tallest_gathered_);
+        const double entries =
+            lu_workspace_entries(std::min(width_, order_), local, a_.grid().size(),
+                                 tallest_gathered_, graph_.network().piece_bytes() / sizeof(T));
         const double half_copies = updates_ == Precision::fp16 ? entries : 0;
         const double kept_pivots =
             memory_.fits() ? 0 : codelets::Pivots<int>::columns * sizeof(int) * order_;

@@ -36,21 +36,22 @@ public:
         if (gathered) {
             const double moved = 2 * (1 - 1 / p_) * factored.entries();
             return {held * alone / p_ / q_, on_link(moved) / p_ / q_,
-                    slowed(alone) + (p_ > 1 ? hop(moved) : 0)};
+                    slowed(alone) + (p_ > 1 ? to_one(moved) : 0)};
         }
         const double reductions =
             double(width_) * solve_.network.reduction_seconds(solve_.grid.rows);
-        return {
-            held * (alone + reductions) / q_, on_link(square_.entries()) / q_,
-            slowed(alone) + reductions + down_tree(square_.entries(), p_) + 2 * down_tree(0, p_)};
+        return {held * (alone + reductions) / q_, on_link(square_.entries()) / q_,
+                slowed(alone) + reductions + to_process_column(square_.entries()) +
+                    2 * to_process_column(0)};
     }
 
     /// Sending L along the process rows. The next panel's ranks get it first. The last ranks may
     /// fall two steps behind them, for which the workspace has room.
     [[nodiscard]] Load broadcast() const {
         const double entries = tall_.entries();
+        const auto [first, last] = sending(entries, q_);
         return {handling(entries * (1 - 1 / q_)), on_link(entries * (1 - 1 / q_)),
-                std::max(down_tree(entries, std::min(q_, 3.0)), down_tree(entries, q_) / 2)};
+                std::max(first, last / 2)};
     }
 
     /// Swapping, solving and multiplying in the block columns to the right.
@@ -70,15 +71,15 @@ public:
         const double queued = columns * on_link(square_.entries() * (1 - 1 / p_) * (2 + 1 / p_));
         return {columns * (std::max(0.0, product + solving / p_ - hidden) + handling(received)),
                 columns * on_link(received),
-                slowed(product + solving) + queued + hop(square_.entries()) +
-                    down_tree(square_.entries(), p_)};
+                slowed(product + solving) + queued + to_one(square_.entries()) +
+                    to_process_column(square_.entries())};
     }
 
     [[nodiscard]] double back_substitution() const {
         const double hidden = solve_.gpus ? 2 * model_.rates().task_latency : 0;
         return task(codelets::Trsm<double>{}, square_, Shape{width_, 1}) + hidden +
                sizeof(double) * tall_.entries() / model_.rates().bandwidth / solve_.devices +
-               down_tree(double(width_), p_) + (q_ > 1 ? hop(double(tall_.rows)) : 0);
+               to_process_column(double(width_)) + (q_ > 1 ? to_one(double(tall_.rows)) : 0);
     }
 
 private:
@@ -104,16 +105,32 @@ private:
     [[nodiscard]] double handling(double entries) const {
         return solve_.gpus ? 0 : 2 * entries * sizeof(double) / model_.rates().bandwidth;
     }
-    /// One message between workers: an envelope, an answer and the entries, each of which the
-    /// polling thread has to notice. A GPU's entries first cross its bus, and then the other's.
-    [[nodiscard]] double hop(double entries) const {
+    /// From one rank to others, until the first and the last of them have it.
+    struct Arrivals {
+        double first = 0;
+        double last = 0;
+    };
+    [[nodiscard]] Arrivals sending(double entries, double ranks) const {
+        if (ranks == 1) return {};
+        const double bytes = entries * sizeof(double);
+        const Network::Broadcast plan = solve_.network.plan_broadcast(bytes, Index(ranks));
+        const double piece = plan.piece_bytes.value_or(bytes);
+        // A rank's children share its link. A GPU's entries also cross its bus, and then another.
+        const double link =
+            std::min(double(plan.fan_out), ranks - 1) * piece / solve_.network.bandwidth;
+        const double bus = solve_.gpus ? piece / model_.rates().bus : 0;
+        // A message is an envelope, an answer and the entries, and a thread has to notice each.
         constexpr double polling = 50e-6;
-        return 3 * (solve_.network.latency + polling) + on_link(entries) +
-               (solve_.gpus ? 2 * entries * sizeof(double) / model_.rates().bus : 0);
+        const double hop = 3 * (solve_.network.latency + polling) + link;
+        const double hops = plan.fan_out == 1 ? ranks - 1 : std::floor(std::log2(ranks));
+        const double later_pieces =
+            plan.piece_bytes ? (bytes / piece - 1) * std::max(link, bus) : 0;
+        const double first = bus + hop + bus + later_pieces;
+        return {first, first + (hops - 1) * hop};
     }
-    /// Until the last of so many ranks has it. A rank's two children share its link.
-    [[nodiscard]] double down_tree(double entries, double ranks) const {
-        return std::floor(std::log2(ranks)) * (hop(entries) + (ranks > 2 ? on_link(entries) : 0));
+    [[nodiscard]] double to_one(double entries) const { return sending(entries, 2).last; }
+    [[nodiscard]] double to_process_column(double entries) const {
+        return sending(entries, p_).last;
     }
 
     const ModelledSolve& solve_;

@@ -62,16 +62,22 @@ Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape m
     return Index(std::min({for_a_column / for_a_row, rows_in_a_share, double(matrix.rows)}));
 }
 
-double lu_workspace_entries(Index width, Shape local, bool exchanges_rows, Index tallest_gathered) {
+double lu_workspace_entries(Index width, Shape local, GridSize grid, Index tallest_gathered,
+                            double piece_entries) {
     // Three steps let a panel be factored while the two before it are still being applied.
     constexpr double steps = 3;
     double lines = steps * double(local.rows + width);
     // A step's rows of U and its exchanged rows; one whole panel, and its parts in transit.
-    if (exchanges_rows) lines += 3 * double(local.cols) + 2 * double(tallest_gathered);
+    if (grid.rows > 1) lines += 3 * double(local.cols) + 2 * double(tallest_gathered);
     // Deeper look-ahead keeps many cores busy near the end, and is cheap up to this share.
     constexpr double share_of_matrix = 0.06;
     constexpr double least_entries = 1 << 17;
-    return std::max(lines * double(width), share_of_matrix * local.entries()) + least_entries;
+    constexpr double pieces_under_way = 8;
+    const double pieces = grid.ranks() > 1 ? std::min(pieces_under_way * piece_entries,
+                                                      Shape{local.rows, width}.entries())
+                                           : 0;
+    return pieces + std::max(lines * double(width), share_of_matrix * local.entries()) +
+           least_entries;
 }
 
 }  // namespace inlay

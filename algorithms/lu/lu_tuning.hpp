@@ -34,6 +34,7 @@ Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape m
                              GridSize grid, std::size_t entry_bytes);
 
 /// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
-double lu_workspace_entries(Index width, Shape local, bool exchanges_rows, Index tallest_gathered);
+double lu_workspace_entries(Index width, Shape local, GridSize grid, Index tallest_gathered,
+                            double piece_entries);
 
 }  // namespace inlay

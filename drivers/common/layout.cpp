@@ -143,7 +143,8 @@ Problem::Need Problem::need(int row, int col) const {
     const double padding = double(Buffer::bytes_for({panel, 1}, sizeof(double))) / double(panel);
     // One panel beyond its limit allows for gaps in the pool. The vectors are x, b and norms.
     const double limit =
-        lu_workspace_entries(panel, local, arrangement.grid.rows() > 1, tallest_gathered());
+        lu_workspace_entries(panel, local, arrangement.grid.size(), tallest_gathered(),
+                             network.piece_bytes() / sizeof(double));
     constexpr double vectors = 8;
     const double workspace = limit + double(local.rows) * double(panel) + vectors * double(order);
     // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.

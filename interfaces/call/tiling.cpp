@@ -144,10 +144,12 @@ double lu_workspace(const Call& call, const Argument& a, Index width) {
     const Index order = std::min(a.view.rows, a.view.cols);
     const Index panel = std::min(width, order);
     const BlockCyclic spread = a.view.spread.value_or(BlockCyclic{});
-    const Index gathered =
-        tallest_gathered_panel(call.panel_method(), engine_of(call).network(), a.shape(), width,
-                               {spread.grid_rows, spread.grid_cols}, a.view.entry_bytes);
-    double entries = lu_workspace_entries(panel, a.local, spread.grid_rows > 1, gathered);
+    const GridSize grid{spread.grid_rows, spread.grid_cols};
+    const Network& network = engine_of(call).network();
+    const Index gathered = tallest_gathered_panel(call.panel_method(), network, a.shape(), width,
+                                                  grid, a.view.entry_bytes);
+    double entries = lu_workspace_entries(panel, a.local, grid, gathered,
+                                          network.piece_bytes() / double(a.view.entry_bytes));
     // A narrow matrix has too few panels to fill the workspace.
     constexpr double padding = 1.1;
     if (!a.distributed())

@@ -144,8 +144,9 @@ void Graph::send(Operand operand, int peer) {
     engine_.messages().send(std::move(operand), peer, next_priority().level, sequence_);
 }
 
-void Graph::receive(Operand operand, int peer) {
+void Graph::receive(Operand operand, int peer, const Buffer* after) {
     admit(operand);
+    if (after != nullptr) Messages::hold_back(*operand.buffer, *after);
     engine_.messages().receive(std::move(operand), peer, next_priority().level, sequence_);
 }
 

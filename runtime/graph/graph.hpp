@@ -96,79 +96,78 @@ public:
         constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(operands.tile.shape()...);
         const char* const name = codelet.name;
-        Sharing sharing{.divisible = requires {Codelet::divisible;
+        Sharing sharing;
+        if constexpr (requires { Codelet::divisible; }) sharing.divisible = true;
+        if constexpr (requires { codelet.team; }) sharing.team = codelet.team;
+        submit(name, detail::body_of < gpu::built_in && has_gpu_body,
+               typename Accesses::Entry... >
+                   (std::move(codelet), std::index_sequence_for<Accesses...>{}),
+               has_gpu_body, cost,
+               {{operands.tile.buffer, operands.tile.window, Accesses::mode}...},
+               std::move(sharing));
     }
-};
-if constexpr (requires { codelet.team; }) sharing.team = codelet.team;
-submit(name,
-       detail::body_of<gpu::built_in && has_gpu_body, typename Accesses::Entry...>(
-           std::move(codelet), std::index_sequence_for<Accesses...>{}),
-       has_gpu_body, cost, {{operands.tile.buffer, operands.tile.window, Accesses::mode}...},
-       std::move(sharing));
-}  // namespace inlay
-/// The same with the types erased, for operands that are on this rank.
-void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
-            std::vector<Operand> operands, Sharing sharing = {});
+    /// The same with the types erased, for operands that are on this rank.
+    void submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
+                std::vector<Operand> operands, Sharing sharing = {});
 
-/// Copies a whole temporary into a like one on another rank. Both ranks call it.
-template <class T>
-void transmit(const Tile<T>& from, const Tile<T>& to) {
-    if (from.empty()) return;
-    if (from.rank == rank_) send({from.buffer, from.window, Mode::read}, to.rank);
-    if (to.rank == rank_) receive({to.buffer, to.window, Mode::write}, from.rank);
-}
+    /// Copies a whole temporary into a like one on another rank. Both ranks call it. The message
+    /// does not start until `after`, on the receiver, has arrived.
+    template <class T>
+    void transmit(const Tile<T>& from, const Tile<T>& to, const Tile<T>& after = {}) {
+        if (from.empty()) return;
+        if (from.rank == rank_) send({from.buffer, from.window, Mode::read}, to.rank);
+        if (to.rank == rank_)
+            receive({to.buffer, to.window, Mode::write}, from.rank, after.buffer.get());
+    }
 
-/// Calls `visit` with the tile's entries in host memory, in turn with the tasks on it. It runs
-/// on a runtime thread, so it must be short and must not wait.
-template <class T, Mode M, class Visit>
-void on_host(const Access<T, M>& operand, Visit visit) {
-    if (operand.tile.rank != rank_ || operand.tile.empty()) return;
-    acquire_on_host({operand.tile.buffer, operand.tile.window, M},
-                    [visit = std::move(visit)](const RawBlock& block) {
-                        visit(block.as<typename Access<T, M>::Entry>());
-                    });
-}
+    /// Calls `visit` with the tile's entries in host memory, in turn with the tasks on it. It runs
+    /// on a runtime thread, so it must be short and must not wait.
+    template <class T, Mode M, class Visit>
+    void on_host(const Access<T, M>& operand, Visit visit) {
+        if (operand.tile.rank != rank_ || operand.tile.empty()) return;
+        acquire_on_host({operand.tile.buffer, operand.tile.window, M},
+                        [visit = std::move(visit)](const RawBlock& block) {
+                            visit(block.as<typename Access<T, M>::Entry>());
+                        });
+    }
 
-/// Brings a buffer's latest entries back to the caller's memory that it wraps.
-void write_back(const std::shared_ptr<Buffer>& buffer);
-/// Makes this graph end only after all that has been submitted on the buffer, by any graph.
-void follow(const std::shared_ptr<Buffer>& buffer);
+    /// Brings a buffer's latest entries back to the caller's memory that it wraps.
+    void write_back(const std::shared_ptr<Buffer>& buffer);
+    /// Makes this graph end only after all that has been submitted on the buffer, by any graph.
+    void follow(const std::shared_ptr<Buffer>& buffer);
 
-/// Waits for all that was submitted. Throws on every rank if something failed on any.
-void wait();
-/// Waits on this rank alone, and reports nothing.
-void drain();
+    /// Waits for all that was submitted. Throws on every rank if something failed on any.
+    void wait();
+    /// Waits on this rank alone, and reports nothing.
+    void drain();
 
-/// Other threads may follow the progress through this.
-[[nodiscard]] const std::shared_ptr<Sequence>& sequence() const {
-    return sequence_;
-}
+    /// Other threads may follow the progress through this.
+    [[nodiscard]] const std::shared_ptr<Sequence>& sequence() const { return sequence_; }
 
 private:
-std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
+    std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
 
-void send(Operand operand, int peer);
-void receive(Operand operand, int peer);
-void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
-void admit(const Operand& operand);
-void throttle();
-Priority next_priority();
+    void send(Operand operand, int peer);
+    void receive(Operand operand, int peer, const Buffer* after);
+    void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
+    void admit(const Operand& operand);
+    void throttle();
+    Priority next_priority();
 
-Engine& engine_;
-Communicator ranks_;
-int rank_;
-PanelMethod panel_method_;
-std::shared_ptr<void> awake_;
-std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
-std::shared_ptr<DeviceCache> cache_;
-std::optional<Priority> priority_;
-int required_gpu_ = no_gpu;
-Index workspace_limit_ = Index{256} << 20;
-double largest_copy_ = HUGE_VAL;
-Index admitted_ = 0;
-bool users_code_ = false;
-bool has_written_ = false;
-}
-;
+    Engine& engine_;
+    Communicator ranks_;
+    int rank_;
+    PanelMethod panel_method_;
+    std::shared_ptr<void> awake_;
+    std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
+    std::shared_ptr<DeviceCache> cache_;
+    std::optional<Priority> priority_;
+    int required_gpu_ = no_gpu;
+    Index workspace_limit_ = Index{256} << 20;
+    double largest_copy_ = HUGE_VAL;
+    Index admitted_ = 0;
+    bool users_code_ = false;
+    bool has_written_ = false;
+};
 
 }  // namespace inlay

@@ -10,26 +10,48 @@ namespace inlay {
 Network Network::measure(const Communicator& ranks, bool takes_turns, bool has_gpus) {
     if (ranks.size() == 1) return {.has_gpus = has_gpus};
     constexpr std::size_t long_message = 2 << 20;
-    std::vector<std::byte> buffers;
-    ranks.agree([&] { buffers.resize(2 * long_message); });
-    // Ranks half the job apart are on different hosts, if there are several.
-    const int to = (ranks.rank() + ranks.size() / 2) % ranks.size();
-    const int from = (ranks.rank() + ranks.size() - ranks.size() / 2) % ranks.size();
-    const auto median_seconds = [&](std::size_t bytes, int rounds) {
-        std::vector<double> times(rounds);
+    std::vector<std::byte> buffer;
+    ranks.agree([&] { buffer.resize(long_message); });
+    // Ranks half the job apart are on different hosts, if there are several. An odd one is left
+    // out.
+    const int half = ranks.size() / 2;
+    const bool serves = ranks.rank() < half;
+    const int partner = ranks.rank() + (serves ? half : -half);
+    const auto median_seconds = [&](std::size_t bytes, int round_trips) {
+        const auto message = std::span(buffer).first(bytes);
+        std::vector<double> times(round_trips);
         for (double& seconds : times) {
             const double start = now();
-            ranks.send_receive(std::span(buffers).first(bytes), to, 0,
-                               std::span(buffers).last(bytes), from);
-            seconds = now() - start;
+            for (const bool sends : {serves, !serves}) {
+                if (ranks.rank() == 2 * half) break;
+                sends ? ranks.send_receive(message, partner, 0, {}, {})
+                      : ranks.send_receive({}, {}, 0, message, partner);
+            }
+            seconds = serves ? (now() - start) / 2 : 0;
         }
         std::ranges::sort(times);
-        return ranks.max(times[rounds / 2]);
+        return ranks.max(times[round_trips / 2]);
     };
     return {.latency = median_seconds(sizeof(double), 15),
             .bandwidth = long_message / median_seconds(long_message, 3),
             .takes_turns = ranks.max(takes_turns ? 1 : 0) > 0,
             .has_gpus = ranks.max(has_gpus ? 1 : 0) > 0};
+}
+
+double Network::piece_bytes() const {
+    constexpr double seconds = 2e-3;  // ten times what it takes to start a message
+    return std::clamp(seconds * bandwidth, double(256 << 10), double(32 << 20));
+}
+
+// Pieces are copied once more at each end, which pays only where there are stages to overlap.
+Network::Broadcast Network::plan_broadcast(double bytes, Index ranks,
+                                           double largest_message) const {
+    constexpr double fewest_pieces = 4;
+    const bool overlaps = (has_gpus || ranks > 2) && bytes >= fewest_pieces * piece_bytes();
+    if (!overlaps && bytes <= largest_message) return {};
+    const double piece = std::min(piece_bytes(), largest_message / fewest_pieces);
+    // A chain takes (pieces + ranks) times a piece's time, and a tree about twice pieces.
+    return {piece, bytes / piece >= double(ranks) / 2 ? 1 : 2};
 }
 
 double Network::reduction_seconds(int ranks) const {

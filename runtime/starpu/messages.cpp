@@ -20,20 +20,21 @@ private:
     Recorder& recorder_;
 };
 
-/// A task that runs nowhere and moves nothing, but takes the same turns on the same data.
-void submit_stand_in(const starpu_task& task) {
+/// A task that runs nowhere and moves nothing, but takes its turn on the data.
+void submit_stand_in(std::span<const starpu_data_handle_t> handles,
+                     std::span<const starpu_data_access_mode> modes) {
     static starpu_codelet nowhere = [] {
         starpu_codelet codelet{};
-        codelet.name = "gate";
+        codelet.name = "stand_in";
         codelet.where = STARPU_NOWHERE;
         codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
         return codelet;
     }();
     starpu_task* const stand_in = starpu_task_create();
     stand_in->cl = &nowhere;
-    stand_in->nbuffers = task.nbuffers;
-    std::copy_n(task.handles, task.nbuffers, stand_in->handles);
-    std::copy_n(task.modes, task.nbuffers, stand_in->modes);
+    stand_in->nbuffers = int(handles.size());
+    std::ranges::copy(handles, stand_in->handles);
+    std::ranges::copy(modes, stand_in->modes);
     // It needs no worker, which is all that StarPU could refuse it for.
     [[maybe_unused]] const int status = starpu_task_submit(stand_in);
 }
@@ -59,6 +60,10 @@ void Messages::send(Operand operand, int peer, int priority, std::shared_ptr<Seq
                                     new Pending(std::move(operand), std::move(sequence)));
 }
 
+void Messages::hold_back(const Buffer& later, const Buffer& earlier) {
+    submit_stand_in(std::array{later.handle(), earlier.handle()}, std::array{STARPU_W, STARPU_R});
+}
+
 void Messages::receive(Operand operand, int peer, int priority,
                        std::shared_ptr<Sequence> sequence) {
     operand.buffer->note_access(Mode::write, operand.window);
@@ -73,7 +78,8 @@ void Messages::put_behind_gate(starpu_task& task, const Team& team,
                                const std::shared_ptr<Sequence>& sequence) {
     task.handles[task.nbuffers] = turn_;
     task.modes[task.nbuffers++] = STARPU_RW;
-    submit_stand_in(task);
+    submit_stand_in(std::span(task.handles).first(task.nbuffers),
+                    std::span(task.modes).first(task.nbuffers));
     const auto pass = [&](auto* send_or_receive, int place) {
         if (place >= std::ssize(team.ranks())) return;
         const int peer = team.ranks()[place];

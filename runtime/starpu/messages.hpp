@@ -21,6 +21,8 @@ public:
 
     void send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
     void receive(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
+    /// Nothing is received into `later` until `earlier` has been written.
+    static void hold_back(const Buffer& later, const Buffer& earlier);
 
     /// For what teams say inside their tasks, where StarPU does not see it.
     [[nodiscard]] const Communicator& team_channel() const { return team_channel_; }

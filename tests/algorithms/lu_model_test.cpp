@@ -45,8 +45,9 @@ double efficiency_on(GridSize grid, PanelMethod method, double bandwidth = 25e9)
 }
 
 TEST(LuModel, GivesTheTableInTheDocs) {
-    for (const auto& [grid, automatic, gathered] :
-         {std::tuple{GridSize{2, 4}, 0.0, 0.0}, {{16, 32}, 0.0, 0.0}, {{80, 125}, 0.0, 0.0}}) {
+    for (const auto& [grid, automatic, gathered] : {std::tuple{GridSize{2, 4}, 0.85, 0.84},
+                                                    {{16, 32}, 0.73, 0.13},
+                                                    {{80, 125}, 0.63, 0.03}}) {
         EXPECT_NEAR(efficiency_on(grid, PanelMethod::automatic), automatic, 0.02);
         EXPECT_NEAR(efficiency_on(grid, PanelMethod::gathered), gathered, 0.02);
     }

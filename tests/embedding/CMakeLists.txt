@@ -41,7 +41,7 @@ foreach(script netlib_blas netlib_lapack python)
     inlay_test(${script} embedding ${here}/${script}.sh ${lapack})
 endforeach()
 inlay_test(other_blas embedding ${here}/other_blas.sh ${lapack} $<TARGET_FILE:inlay-lapack-host>)
-inlay_test(two_hosts mpi ${here}/two_hosts.sh)
+inlay_test(hosts mpi ${here}/hosts.sh)
 inlay_test(configure embedding ${here}/configure.sh ${StarPU_PREFIX})
 inlay_test(install embedding ${here}/install.sh ${PROJECT_BINARY_DIR})
 

@@ -53,6 +53,24 @@ TEST(GridGraph, ATileLargerThanAMessageArrivesWhole) {
     EXPECT_TRUE(close(gathered(b), dense));
 }
 
+TEST(GridGraph, ABroadcastInPiecesReachesEveryRank) {
+    for (const Layout layout : {Layout::row_major, Layout::column_major}) {
+        const auto dense = Dense<double>::random({301, 200}, 3);
+        const TiledMatrix<double> a = spread(
+            dense, {.block = 301, .grid = ProcessGrid(world().size() - 1), .layout = layout});
+        Graph graph(engine());
+        const Tile<double> mine =
+            fetch(graph, a, Range{1, 301}, Range{2, 199}, grids().front().ranks());
+        Index right = 0;
+        graph.on_host(read(mine), [&](Block<const double> block) {
+            block.for_each(
+                [&](Index i, Index j) { right += Index(block(i, j) == dense(i + 1, j + 2)); });
+        });
+        graph.wait();
+        EXPECT_EQ(right, 300 * 197);
+    }
+}
+
 TEST(GridGraph, AnErrorOnOneRankIsNamedOnAll) {
     const auto step = [] {
         if (world().rank() == world().size() - 1) throw std::bad_alloc();
