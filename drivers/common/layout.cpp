@@ -91,7 +91,7 @@ GridSize choose_grid(const Machine& machine) {
             common, int(std::count_if(machine.begin(), machine.end(),
                                       [&](auto& other) { return other.same_hardware(rank); })));
     }
-    // Twice as wide as tall: only process rows exchange swapped rows and gather panels.
+    // Twice as wide as tall: only process rows exchange swapped rows and share panels.
     int rows = std::max(1, int(std::sqrt(double(machine.size()) / 2)));
     while (common % rows != 0) --rows;
     return {rows, int(machine.size()) / rows};
