@@ -71,6 +71,12 @@ foreach(ranks 2 6)
     inlay_test(ranks_${ranks} mpi
                ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests} --gtest_filter=Grid*)
 endforeach()
+# Ranks whose arithmetic rounds differently: one with no fused multiply-add, or one with a GPU.
+set(panels --gtest_filter=GridSpreadPanel*:GridLuOf*)
+inlay_test(unlike_ranks mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} ${panels}
+           : ${MPIEXEC_NUMPROC_FLAG} 1 env OPENBLAS_CORETYPE=NEHALEM ${tests} ${panels})
+inlay_test(gpu_beside_cores mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} --workers=gpu ${panels}
+           : ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} ${panels})
 inlay_test(gpu gpu ${tests} --workers=gpu --gtest_filter=Gpu*:Grid*)
 inlay_test(gpu_and_cores gpu ${tests} --workers=both --gtest_filter=Grid*:*Round*)
 inlay_test(gpu_ranks_4 mpi

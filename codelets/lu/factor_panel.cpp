@@ -76,15 +76,16 @@ void factor_leaf(Block<T> panel, Pivots<int> pivots, Range leaf, Index first_can
 
 template <class T>
 void factor_on_core(Block<T> panel, Pivots<int> pivots, Index first_candidate,
-                    const RaisePivot& raise_pivot) {
+                    const RaisePivot& raise_pivot, const AfterSolve<T>& after_solve) {
     pivots.first_zero() = 0;
     factor_by_halves(
         panel, 0, panel.cols, core_leaf_width,
         [&](Index first, Index width) {
             factor_leaf(panel, pivots, {first, first + width}, first_candidate, raise_pivot);
         },
-        [](Block<const T> lower, Block<T> upper) {
+        [&](Block<const T> lower, Block<T> upper) {
             Trsm<T>{Triangle::lower, Diagonal::unit}.cpu(lower, upper);
+            if (after_solve) after_solve(upper);
         },
         [](Block<const T> a, Block<const T> b, Block<T> c) {
             Gemm<T>{{T(-1), T(1)}}.cpu(a, b, c);
@@ -100,8 +101,9 @@ void FactorPanel<T>::cpu(Block<T> panel, Block<int> table) const {
     });
 }
 
-#define INSTANTIATE(T) \
-    template void factor_on_core(Block<T>, Pivots<int>, Index, const RaisePivot&);
+#define INSTANTIATE(T)                                                            \
+    template void factor_on_core(Block<T>, Pivots<int>, Index, const RaisePivot&, \
+                                 const AfterSolve<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 INLAY_INSTANTIATE(FactorPanel);

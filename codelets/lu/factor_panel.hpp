@@ -43,10 +43,15 @@ struct Nominee {
 /// Gets the best of column j, swaps the pivot into row j, and returns the row that the pivot had.
 using RaisePivot = std::function<Index(Index j, Nominee best)>;
 
+/// Unless it is empty, it gets each block of U as soon as that has been solved for, and may change
+/// it.
+template <class T>
+using AfterSolve = std::function<void(Block<T> upper)>;
+
 /// The CPU body. Rows above `first_candidate` are never nominated.
 template <class T>
 void factor_on_core(Block<T> panel, Pivots<int> pivots, Index first_candidate,
-                    const RaisePivot& raise_pivot);
+                    const RaisePivot& raise_pivot, const AfterSolve<T>& after_solve = {});
 
 /// The recursion of both bodies, on `width` columns from `first`. `factor_leaf(first, width)`
 /// factors narrow columns and swaps their rows across the whole panel.

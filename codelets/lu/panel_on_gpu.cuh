@@ -23,10 +23,12 @@ __global__ void resolve_swaps(codelets::Pivots<Int> pivots) {
     if (global_thread() < pivots.count()) pivots.resolve(int(global_thread()), rows);
 }
 
-/// `factor_leaf` is as for `factor_by_halves`, and has the stream's scratch memory to itself.
+/// `factor_leaf` is as for `factor_by_halves`, and may keep the stream's scratch memory from one
+/// leaf to the next: nothing else here asks for it.
 template <class T, class Leaf>
 void factor_on_gpu(gpu::Stream& stream, Block<T> panel, codelets::Pivots<int> pivots, Math math,
-                   Index leaf_width, const Leaf& factor_leaf) {
+                   Index leaf_width, const Leaf& factor_leaf,
+                   const codelets::AfterSolve<T>& after_solve = {}) {
     zero(stream, &pivots.first_zero(), sizeof(int));
     codelets::factor_by_halves(
         panel, 0, panel.cols, leaf_width, factor_leaf,
@@ -35,6 +37,7 @@ void factor_on_gpu(gpu::Stream& stream, Block<T> panel, codelets::Pivots<int> pi
             const codelets::Trsm<T> trsm{Triangle::lower, Diagonal::unit};
             upper.cols > 1 ? trsm.cuda(stream, lower, upper)
                            : trsm.cuda_if(stream, nullptr, lower, upper, upper);
+            if (after_solve) after_solve(upper);
         },
         [&](Block<const T> a, Block<const T> b, Block<T> c) {
             cublas::gemm(stream, T(-1), a, b, T(1), c, math);

@@ -34,7 +34,7 @@ auto FactorSpreadPanel<T>::elect(Nominee mine, std::span<T> entries) const -> Wi
 template <class T>
 void FactorSpreadPanel<T>::cpu(Block<T> part, Block<int> table) const {
     std::vector<T> entries(part.cols);
-    factor_on_core(part, {table}, first_candidate(part.cols), [&](Index j, Nominee mine) {
+    const auto raise_pivot = [&](Index j, Nominee mine) {
         for (Index col = 0; mine.row != Nominee::nobody && col < part.cols; ++col)
             entries[col] = part(mine.row, col);
         const Winner winner = elect(mine, entries);
@@ -43,7 +43,16 @@ void FactorSpreadPanel<T>::cpu(Block<T> part, Block<int> table) const {
             part(j, col) = entries[col];
         }
         return winner.in_panel;
-    });
+    };
+    const AfterSolve<T> take_first_ranks = [&](Block<T> upper) {
+        std::vector<T> room(upper.rows * upper.cols);
+        const Block<T> packed{room.data(), upper.rows, upper.cols, upper.rows};
+        upper.for_each([&](Index i, Index j) { packed(i, j) = upper(i, j); });
+        team->broadcast(std::as_writable_bytes(std::span(room)));
+        upper.for_each([&](Index i, Index j) { upper(i, j) = packed(i, j); });
+    };
+    factor_on_core(part, {table}, first_candidate(part.cols), raise_pivot,
+                   team->rounds_alike() ? nullptr : take_first_ranks);
 }
 
 INLAY_INSTANTIATE(FactorSpreadPanel);

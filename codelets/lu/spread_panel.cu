@@ -10,6 +10,8 @@ namespace {
 
 using namespace kernel;
 
+constexpr int nominating_threads = 1024;
+
 /// Every thread of the block gets it.
 __device__ Candidate best_in_block(Candidate mine) {
     __shared__ Candidate warp_bests[warp_size];
@@ -42,8 +44,8 @@ __global__ void advance_column(Block<S> part, Range leaf, Index j, Index first_c
 }
 
 template <class S>
-__global__ void nominate(Block<S> part, const Candidate* bests, int count, Nominee* nominee,
-                         S* entries) {
+__global__ void __launch_bounds__(nominating_threads)
+    nominate(Block<S> part, const Candidate* bests, int count, Nominee* nominee, S* entries) {
     Candidate mine = Candidate::none();
     for (int i = int(threadIdx.x); i < count; i += int(blockDim.x)) mine.challenge(bests[i]);
     const Candidate best = best_in_block(mine);
@@ -91,8 +93,8 @@ void FactorSpreadPanel<T>::cuda(gpu::Stream& stream, Block<T> part, Block<int> t
             launch(stream, advance_column<S>, {blocks_below(j), threads}, on_gpu, leaf, j,
                    first_candidate(part.cols), bests);
             if (j == leaf.end) return;
-            launch(stream, nominate<S>, {1, 4 * threads}, on_gpu, bests, int(blocks_below(j)),
-                   nominee, entries);
+            launch(stream, nominate<S>, {1, nominating_threads}, on_gpu, bests,
+                   int(blocks_below(j)), nominee, entries);
             gpu::check(cudaStreamSynchronize(stream.handle()), "finding a pivot");
             const Winner winner =
                 elect(*nominee, {reinterpret_cast<T*>(entries), std::size_t(part.cols)});
@@ -100,7 +102,21 @@ void FactorSpreadPanel<T>::cuda(gpu::Stream& stream, Block<T> part, Block<int> t
                    entries, winner.in_part, winner.in_panel, pivots);
         }
     };
-    panel::factor_on_gpu(stream, part, pivots, this->math, core_leaf_width, factor_leaf);
+    const AfterSolve<T> take_first_ranks = [&](Block<T> upper) {
+        std::vector<T> room(upper.rows * upper.cols);
+        const auto copy = [&](T* to, Index to_ld, const T* from, Index from_ld) {
+            gpu::check(cudaMemcpy2DAsync(to, to_ld * sizeof(T), from, from_ld * sizeof(T),
+                                         upper.rows * sizeof(T), upper.cols, cudaMemcpyDefault,
+                                         stream.handle()),
+                       "copying a block of U");
+            gpu::check(cudaStreamSynchronize(stream.handle()), "copying a block of U");
+        };
+        copy(room.data(), upper.rows, upper.data, upper.ld);
+        team->broadcast(std::as_writable_bytes(std::span(room)));
+        copy(upper.data, upper.ld, room.data(), upper.rows);
+    };
+    panel::factor_on_gpu(stream, part, pivots, this->math, core_leaf_width, factor_leaf,
+                         team->rounds_alike() ? AfterSolve<T>() : take_first_ranks);
 }
 
 INLAY_INSTANTIATE(FactorSpreadPanel);

@@ -11,7 +11,10 @@ namespace inlay::codelets {
 /// One rank's part in LU with partial pivoting of a panel that is spread over a team. A part has
 /// the panel's top square, and under it the rank's own other rows. The square belongs to the team's
 /// first rank; the others keep a copy of it in step, so that a column takes only one reduction.
-/// Ranks may differ in which body they run. All get the same table of pivots.
+/// All get the same table of pivots.
+///
+/// Ranks may differ in which body they run, or in their BLAS. They then take each block of U from
+/// the first rank, because a difference in its last bit could grow by the inverse of L's triangle.
 template <class T>
 struct FactorSpreadPanel : FactorPanel<T> {
     IndexSet rows;  ///< Which of the panel's rows the part has.
@@ -19,6 +22,12 @@ struct FactorSpreadPanel : FactorPanel<T> {
 
     static std::size_t message_bytes(Index width) { return sizeof(Nominee) + width * sizeof(T); }
 
+    [[nodiscard]] Cost cost(Shape part, Shape table) const {
+        constexpr double steps_for_a_column = 8;  // its reduction, in the local panel's steps
+        Cost local = FactorPanel<T>::cost(part, table);
+        local.steps *= steps_for_a_column;
+        return local;
+    }
     void cpu(Block<T> part, Block<int> table) const;
     void cuda(gpu::Stream& stream, Block<T> part, Block<int> table) const;
 

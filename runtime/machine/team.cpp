@@ -1,18 +1,26 @@
 #include "runtime/machine/team.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "runtime/base/clock.hpp"
 
 namespace inlay {
+namespace {
+
+void join_bits(std::span<std::byte> mine, std::span<const std::byte> theirs) {
+    std::ranges::transform(mine, theirs, mine.begin(), std::bit_or());
+}
+
+}  // namespace
 
 Team::Team(Communicator channel, std::vector<int> ranks, std::size_t message_bytes)
     : channel_(std::move(channel)),
       ranks_(std::move(ranks)),
       place_(int(std::ranges::find(ranks_, channel_.rank()) - ranks_.begin())),
       message_(message_bytes),
-      inbox_(message_bytes) {}
+      inbox_(std::max(message_bytes, 2 * sizeof device_)) {}
 
 // Recursive doubling. Each rank beyond a power of two leaves its message with one of the others,
 // and gets the result from it. A message's tag says whether its sender knows of a failure.
@@ -43,9 +51,22 @@ void Team::reduce(std::span<std::byte> mine, const Combine& combine) {
     seconds_exchanging_ += now() - start;
 }
 
-void Team::all_reduce(const Combine& combine) {
-    reduce(message_, combine);
+void Team::all_reduce(std::span<std::byte> mine, const Combine& combine) {
+    reduce(mine, combine);
     if (abandoned_) throw Abandoned{};
+}
+
+void Team::broadcast(std::span<std::byte> bytes) {
+    if (place_ > 0) std::ranges::fill(bytes, std::byte{0});
+    for (std::size_t done = 0; done < bytes.size(); done += inbox_.size())
+        all_reduce(bytes.subspan(done, std::min(inbox_.size(), bytes.size() - done)), join_bits);
+}
+
+// They differ if some bit is set on one rank and clear on another.
+bool Team::rounds_alike() {
+    std::array set_and_clear{device_, ~device_};
+    all_reduce(std::as_writable_bytes(std::span(set_and_clear)), join_bits);
+    return (set_and_clear[0] & set_and_clear[1]) == 0;
 }
 
 // A failed rank's last reduction meets the others' next one, whichever that is.

@@ -25,20 +25,29 @@ public:
 
     /// What this rank puts into the next reduction, and after that the result.
     [[nodiscard]] std::span<std::byte> message() { return message_; }
-    void all_reduce(const Combine& combine);
+    void all_reduce(const Combine& combine) { all_reduce(message_, combine); }
+    /// The first rank's bytes replace the others'. It takes a reduction for each message's length.
+    void broadcast(std::span<std::byte> bytes);
+    /// Whether all run on one kind of device with the same libraries, and so get the same bits from
+    /// the same work. It takes a reduction.
+    [[nodiscard]] bool rounds_alike();
     [[nodiscard]] double seconds_exchanging() const { return seconds_exchanging_; }
 
+    /// For the runtime, before the body.
+    void enter(const std::string& device) { device_ = std::hash<std::string>{}(device); }
     /// For the runtime, after the body or in its place. Returns whether every rank's succeeded.
     bool leave(bool succeeded);
 
 private:
     void reduce(std::span<std::byte> mine, const Combine& combine);
+    void all_reduce(std::span<std::byte> mine, const Combine& combine);
 
     Communicator channel_;
     std::vector<int> ranks_;
     int place_;
     std::vector<std::byte> message_;
     std::vector<std::byte> inbox_;
+    std::size_t device_ = 0;
     bool abandoned_ = false;
     double seconds_exchanging_ = 0;
 };

@@ -21,8 +21,8 @@ private:
 };
 
 /// A task that runs nowhere and moves nothing, but takes its turn on the data.
-void submit_stand_in(std::span<const starpu_data_handle_t> handles,
-                     std::span<const starpu_data_access_mode> modes) {
+starpu_task* make_stand_in(std::span<const starpu_data_handle_t> handles,
+                           std::span<const starpu_data_access_mode> modes) {
     static starpu_codelet nowhere = [] {
         starpu_codelet codelet{};
         codelet.name = "stand_in";
@@ -35,6 +35,10 @@ void submit_stand_in(std::span<const starpu_data_handle_t> handles,
     stand_in->nbuffers = int(handles.size());
     std::ranges::copy(handles, stand_in->handles);
     std::ranges::copy(modes, stand_in->modes);
+    return stand_in;
+}
+
+void submit_stand_in(starpu_task* stand_in) {
     // It needs no worker, which is all that StarPU could refuse it for.
     [[maybe_unused]] const int status = starpu_task_submit(stand_in);
 }
@@ -61,7 +65,8 @@ void Messages::send(Operand operand, int peer, int priority, std::shared_ptr<Seq
 }
 
 void Messages::hold_back(const Buffer& later, const Buffer& earlier) {
-    submit_stand_in(std::array{later.handle(), earlier.handle()}, std::array{STARPU_W, STARPU_R});
+    submit_stand_in(make_stand_in(std::array{later.handle(), earlier.handle()},
+                                  std::array{STARPU_W, STARPU_R}));
 }
 
 void Messages::receive(Operand operand, int peer, int priority,
@@ -76,10 +81,12 @@ void Messages::receive(Operand operand, int peer, int priority,
 // Word that a rank is ready goes up a binary tree, and the answer comes down it.
 void Messages::put_behind_gate(starpu_task& task, const Team& team,
                                const std::shared_ptr<Sequence>& sequence) {
-    task.handles[task.nbuffers] = turn_;
-    task.modes[task.nbuffers++] = STARPU_RW;
-    submit_stand_in(std::span(task.handles).first(task.nbuffers),
-                    std::span(task.modes).first(task.nbuffers));
+    starpu_task* const ready = make_stand_in(std::span(task.handles).first(task.nbuffers),
+                                             std::span(task.modes).first(task.nbuffers));
+    ready->handles[ready->nbuffers] = turn_;
+    ready->modes[ready->nbuffers++] = STARPU_RW;
+    submit_stand_in(ready);
+
     const auto pass = [&](auto* send_or_receive, int place) {
         if (place >= std::ssize(team.ranks())) return;
         const int peer = team.ranks()[place];
@@ -94,6 +101,15 @@ void Messages::put_behind_gate(starpu_task& task, const Team& team,
         pass(starpu_mpi_irecv_detached_prio, (me - 1) / 2);
     }
     for (const int child : {2 * me + 1, 2 * me + 2}) pass(starpu_mpi_issend_detached_prio, child);
+
+    // Two more hold the turn while the task runs. As its operand, the datum would go to a GPU and
+    // back, and StarPU 1.4.7 leaks a CUDA event for each empty copy.
+    starpu_task* const opened = make_stand_in({&turn_, 1}, std::array{STARPU_RW});
+    starpu_task* const ended = make_stand_in({&turn_, 1}, std::array{STARPU_RW});
+    starpu_task_declare_deps(&task, 1, opened);
+    starpu_task_declare_deps(ended, 1, &task);
+    submit_stand_in(opened);
+    submit_stand_in(ended);
 }
 
 }  // namespace inlay

@@ -43,7 +43,7 @@ private:
     Communicator team_channel_;
     Recorder& recorder_;
     std::vector<std::int64_t> tags_;      // both ends count their messages, so the count is the tag
-    _starpu_data_state* turn_ = nullptr;  // an empty datum that every collective task writes
+    _starpu_data_state* turn_ = nullptr;  // an empty datum whose writers chain the collective tasks
 };
 
 }  // namespace inlay

@@ -126,6 +126,8 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         return false;
     };
     const host_process::TaskScope scope(task.sequence->rounding, task.users_code);
+    if (task.team)
+        task.team->enter((stream != nullptr ? *devices.gpu_model : devices.core_model).identity());
     bool done = false;
     const auto body = [&] {
         call_helpers(*this);

@@ -161,7 +161,10 @@ TEST(GridLu, AnIllConditionedTriangleStaysBackwardStable) {
     Dense<double> a({n, n}, 0.0);
     oracle::Reference<double>::gemm('N', 'N', 1, lower.block(), upper.block(), 0, a.block());
     for (const ProcessGrid& grid : grids()) {
-        EXPECT_TRUE(reproduces(lu_of(a, {64, grid}), a, 2000 * epsilon<double>));
+        for (const PanelMethod panels : {PanelMethod::gathered, PanelMethod::spread}) {
+            EXPECT_TRUE(reproduces(lu_of(a, {.block = 64, .grid = grid, .panels = panels}), a,
+                                   2000 * epsilon<double>));
+        }
     }
 }
 

@@ -54,6 +54,34 @@ TEST_F(GridSpreadPanel, AmongEqualsTheLowestRowWins) {
     });
 }
 
+// The top square's L has an inverse with entries near 2^64. If two ranks rounded U differently, and
+// each updated its rows with its own, that would be the factor by which the difference grew.
+TEST_F(GridSpreadPanel, AnIllConditionedSquareAboveOtherRowsStaysBackwardStable) {
+    constexpr Index width = 64;
+    auto lower = Dense<double>::random({4 * width, width}, 1);
+    auto upper = Dense<double>::random({width, width}, 2);
+    upper.for_each([&](Index i, Index j) {
+        lower(i, j) = i > j ? -0.9 : double(i == j);
+        if (i >= j) upper(i, j) = double(i == j);
+    });
+    Dense<double> a(lower.shape(), 0.0);
+    oracle::Reference<double>::gemm('N', 'N', 1, lower.block(), upper.block(), 0, a.block());
+    Placed placed(a, BlockCyclic{width, width, world().size(), 1}, false, false);
+    std::vector<Index> pivots(width);
+    getrf(runtime(), placed.matrix(), pivots);
+
+    lower = placed.result();
+    upper.for_each([&](Index i, Index j) {
+        upper(i, j) = i <= j ? std::exchange(lower(i, j), double(i == j)) : 0;
+    });
+    for (Index i = 0; i < width; ++i) {
+        for (Index j = 0; j < width; ++j) std::swap(a(i, j), a(pivots[i] - 1, j));
+    }
+    Dense<double> product(a.shape(), 0.0);
+    oracle::Reference<double>::gemm('N', 'N', 1, lower.block(), upper.block(), 0, product.block());
+    EXPECT_TRUE(close(product, a, 2000 * epsilon<double>));
+}
+
 TEST_F(GridSpreadPanel, TallAndWidePanelsMatchLapack) {
     factor_on_one_column(Dense<double>::random({3000, 300}, 1), 290);
     factor_on_one_column(Dense<std::complex<double>>::random({2000, 41}, 2), 64);

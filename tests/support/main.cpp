@@ -20,7 +20,7 @@ int run_tests(const driver::Arguments& arguments, const Communicator& ranks) {
         if (argument == "--workers=gpu") workers = {.cpus = 0, .gpus = 1, .gpu_memory = {}};
         if (argument == "--workers=both") workers = {.cpus = 2, .gpus = 1, .gpu_memory = {}};
     }
-    if (workers.gpus > 0 && gpu::inventory().devices.empty()) {
+    if (ranks.max(workers.gpus > 0 && gpu::inventory().devices.empty() ? 1 : 0) > 0) {
         constexpr int skipped = 77;
         driver::say("skipped: there is no GPU");
         return skipped;
