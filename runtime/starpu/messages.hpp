@@ -5,7 +5,7 @@
 #include "runtime/machine/team.hpp"
 #include "runtime/starpu/task.hpp"
 
-struct starpu_task;
+struct starpu_task;  // NOLINT(readability-identifier-naming)
 
 namespace inlay {
 
