@@ -1,8 +1,10 @@
 add_library(inlay_drivers STATIC
     common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
-    common/machine.cpp common/process.cpp
-    hpl/campaign.cpp hpl/input.cpp hpl/labels.cpp hpl/monitor.cpp hpl/options.cpp hpl/plan.cpp
-    hpl/report.cpp hpl/results.cpp hpl/values.cpp)
+    common/machine.cpp common/peers.cpp common/process.cpp
+    health/checkup.cpp health/heartbeats.cpp health/rate_history.cpp health/repeats.cpp
+    health/stall.cpp health/verdict.cpp health/watchdog.cpp health/wording.cpp
+    hpl/campaign.cpp hpl/dry_run.cpp hpl/input.cpp hpl/labels.cpp hpl/monitor.cpp hpl/options.cpp
+    hpl/plan.cpp hpl/report.cpp hpl/result_file.cpp hpl/results.cpp hpl/site.cpp hpl/values.cpp)
 target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11)
 # Nothing here is timed, and the option and JSON libraries are slow to optimise.
 target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -13,6 +15,7 @@ target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
 add_executable(inlay_tool
     tool/calibrate.cpp tool/compare.cpp tool/info.cpp tool/main.cpp tool/models.cpp
+    tool/report/charts.cpp tool/report/page.cpp tool/report/record.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/hpl.cpp tool/bench/table.cpp
     tool/bench/transfer.cpp tool/bench/trial.cpp)
 foreach(routine batched gemm lu mixed syrk trsm)

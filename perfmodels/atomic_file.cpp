@@ -16,9 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::error_code write(const fs::path& path, std::string_view text) {
+std::error_code write(const fs::path& path, const WriteContents& contents) {
     std::ofstream out(path, std::ios::binary | std::ios::app);
-    out << text;
+    contents(out);
     out.close();
     return {out ? 0 : errno, std::generic_category()};
 }
@@ -31,13 +31,17 @@ bool is_stream(const fs::path& path) {
 }
 
 void replace_file(const fs::path& path, std::string_view text) {
+    replace_file(path, [&](std::ostream& out) { out << text; });
+}
+
+void replace_file(const fs::path& path, const WriteContents& contents) {
     std::error_code error;
     if (is_stream(path)) {
-        error = write(path, text);
+        error = write(path, contents);
     } else if (const fs::path target = fs::weakly_canonical(path, error); !error) {
         // Not the process id: hosts that share a file system repeat those.
         const fs::path draft = fmt::format("{}.{:08x}", target.string(), std::random_device{}());
-        error = write(draft, text);
+        error = write(draft, contents);
         if (!error) fs::rename(draft, target, error);
         std::error_code already_gone;
         fs::remove(draft, already_gone);

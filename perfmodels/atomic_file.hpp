@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <string_view>
 
 namespace inlay {
@@ -11,6 +13,8 @@ bool is_stream(const std::filesystem::path& path);
 /// Replaces a file by renaming a finished copy over it, so that readers, rival writers and a kill
 /// at any moment all leave it whole. Throws an Error that names the file.
 void replace_file(const std::filesystem::path& path, std::string_view text);
+using WriteContents = std::function<void(std::ostream&)>;
+void replace_file(const std::filesystem::path& path, const WriteContents& contents);
 
 /// Throws now if writing the file would fail later. It leaves the file as it is.
 void require_writable(const std::string& path);

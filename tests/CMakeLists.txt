@@ -17,6 +17,7 @@ add_executable(inlay-tests
     interfaces/syrk_test.cpp interfaces/workspace_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
     drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp
+    drivers/acceptance_test.cpp drivers/health_test.cpp drivers/stall_test.cpp
     release/files_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
@@ -28,11 +29,12 @@ set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
 add_library(example_policy MODULE ${PROJECT_SOURCE_DIR}/examples/policy/earliest_finish.cpp)
-foreach(policy faulty_policy example_policy)
-    target_include_directories(${policy} PRIVATE ${PROJECT_SOURCE_DIR}/include)
-    string(TOUPPER ${policy} name)
-    target_compile_definitions(inlay-tests PRIVATE ${name}="$<TARGET_FILE:${policy}>")
-    add_dependencies(inlay-tests ${policy})
+add_library(faulty_blas MODULE support/faulty_blas.cpp)
+foreach(module faulty_policy example_policy faulty_blas)
+    target_include_directories(${module} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    string(TOUPPER ${module} name)
+    target_compile_definitions(inlay-tests PRIVATE ${name}="$<TARGET_FILE:${module}>")
+    add_dependencies(inlay-tests ${module})
 endforeach()
 
 function(inlay_test name label)

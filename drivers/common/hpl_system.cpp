@@ -35,6 +35,26 @@ RankWork work_between(const Activity& before, const Activity& after, const Engin
     return work;
 }
 
+/// Adds a hash of a tile's bits to a sum, which is the same in whatever order the tiles come.
+struct AddChecksum {
+    static constexpr const char* name = "checksum";
+    std::uint64_t place;  ///< Tells it from the other tiles.
+    std::atomic<std::uint64_t>* sum;
+
+    [[nodiscard]] Cost cost(Shape tile) const { return cost_of<double>(0, tile.entries()); }
+    void cpu(Block<const double> tile) const {
+        const Block<const double> stored = tile.row_major ? tile.transposed() : tile;
+        constexpr std::uint64_t odd_factor = 0x9e3779b97f4a7c15;
+        std::uint64_t hash = place;
+        for (Index col = 0; col < stored.cols; ++col) {
+            const std::string_view bytes(reinterpret_cast<const char*>(&stored(0, col)),
+                                         stored.rows * sizeof(double));
+            hash = (hash ^ std::hash<std::string_view>{}(bytes)) * odd_factor;
+        }
+        *sum += hash;
+    }
+};
+
 }  // namespace
 
 HplSystem::HplSystem(Engine& engine, const Problem& problem)
@@ -176,6 +196,19 @@ Solve HplSystem::solve(const Watch& watch) {
     mine.share = share_;
     result.ranks = graph.ranks().all_gather_values(mine);
     return result;
+}
+
+std::vector<std::uint64_t> HplSystem::checksums() const {
+    std::atomic<std::uint64_t> sum = 0;
+    std::uint64_t place = 0;
+    Graph graph(engine_);
+    for (const TiledMatrix<double>* matrix : {&a_, &x_}) {
+        matrix->for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
+            graph.submit(AddChecksum{place++, &sum}, read(tile));
+        });
+    }
+    graph.wait();
+    return graph.ranks().all_gather_values(sum.load());
 }
 
 Check HplSystem::check() {

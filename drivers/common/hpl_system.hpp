@@ -57,6 +57,8 @@ public:
 
     /// Generates the system, then times its solution.
     Solve solve(const Watch& watch = {});
+    /// Of each rank's share of the factors and the solution. The cores compute them.
+    [[nodiscard]] std::vector<std::uint64_t> checksums() const;
     /// Against a regenerated system, which takes the factors' place.
     Check check();
 

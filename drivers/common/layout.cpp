@@ -45,12 +45,14 @@ Index local_extent(Index order, Index width, const std::vector<double>& weights,
 
 /// Ranks with the same hardware count as equally fast, unless one has been found slow.
 std::vector<double> steady_speeds(const Machine& machine, Index ranks) {
+    std::map<std::string, double> typical;
+    for (const RankInfo& rank : machine) {
+        if (!rank.slow) typical.emplace(rank.hardware(), rank.lu_gflops());
+    }
     std::vector<double> speeds(ranks);
-    for (Index rank = 0; rank < ranks; ++rank) {
-        const auto typical = std::find_if(machine.begin(), machine.end(), [&](const auto& other) {
-            return !other.slow && other.same_hardware(machine[rank]);
-        });
-        speeds[rank] = (machine[rank].slow ? machine[rank] : *typical).lu_gflops();
+    for (Index number = 0; number < ranks; ++number) {
+        const RankInfo& rank = machine[number];
+        speeds[number] = rank.slow ? rank.lu_gflops() : typical.at(rank.hardware());
     }
     return speeds;
 }
@@ -85,12 +87,10 @@ int Arrangement::busiest_rank() const {
 }
 
 GridSize choose_grid(const Machine& machine) {
+    std::map<std::string, int> counts;
+    for (const RankInfo& rank : machine) ++counts[rank.hardware()];
     int common = 0;
-    for (const RankInfo& rank : machine) {
-        common = std::gcd(
-            common, int(std::count_if(machine.begin(), machine.end(),
-                                      [&](auto& other) { return other.same_hardware(rank); })));
-    }
+    for (const auto& [hardware, count] : counts) common = std::gcd(common, count);
     // Twice as wide as tall: only process rows exchange swapped rows and share panels.
     int rows = std::max(1, int(std::sqrt(double(machine.size()) / 2)));
     while (common % rows != 0) --rows;
@@ -162,9 +162,14 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
     };
     const ProcessGrid& grid = arrangement.grid;
     std::map<std::string, std::pair<double, double>> hosts;  // needed and free
+    std::map<std::pair<double, double>, Need> needs;         // by the weights, which are few
     for (int place = 0; place < std::ssize(grid.ranks()); ++place) {
         const RankInfo& rank = machine[grid.ranks()[place]];
-        const auto [matrix, workspace] = need(place / grid.cols(), place % grid.cols());
+        const int row = place / grid.cols();
+        const int col = place % grid.cols();
+        const std::pair weights{arrangement.row_weights[row], arrangement.col_weights[col]};
+        if (!needs.contains(weights)) needs[weights] = need(row, col);
+        const auto [matrix, workspace] = needs[weights];
         double on_host =
             host_bytes_per_rank + matrix + workspace + rank.cpu_workers * host_bytes_per_worker;
         if (const auto gpus = double(rank.gpus.size()); gpus > 0) {

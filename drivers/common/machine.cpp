@@ -11,6 +11,7 @@
 #include "codelets/blas/gemm.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "drivers/common/hpl_system.hpp"
+#include "drivers/common/peers.hpp"
 #include "drivers/common/process.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
@@ -41,8 +42,21 @@ Index probe_order(const Engine& engine) {
     return order;
 }
 
-/// Chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
-double measure_gflops(Engine& engine) {
+/// The probe shows a rank that is shared or sick. The models know how LU's tasks differ from it.
+double predict_lu_efficiency(const Engine& engine) {
+    const bool gpus = engine.gpu_count() > 0;
+    DeviceModel& model = main_model(engine);
+    const Shape square{probe_order(engine), probe_order(engine)};
+    const Cost probe = codelets::Gemm<double>{}.cost(square, square, square);
+    const double probe_rate = probe.flops / model.seconds(codelets::Gemm<double>::name, probe);
+    const Index order = gpus ? 65536 : 16384;
+    const Index width = best_panel_width(order, {1, gpus ? 1 : 0, engine.gpu_width_factor()});
+    return hpl_flops(order) / predict_seconds({order, width, 1, gpus}, model) / probe_rate;
+}
+
+}  // namespace
+
+double measure_gflops(Engine& engine, double duration) {
     const bool gpus = engine.gpu_count() > 0;
     const Index order = probe_order(engine);
     constexpr int chain_length = 8;
@@ -58,7 +72,6 @@ double measure_gflops(Engine& engine) {
 
     // Every rank keeps working to the end, so ranks that share a device slow each other equally.
     constexpr double warm_up = 0.1;
-    constexpr double duration = 0.25;
     double rate = 0;
     for (const double seconds : {warm_up, duration}) {
         graph.wait();
@@ -79,26 +92,10 @@ double measure_gflops(Engine& engine) {
     return rate / 1e9;
 }
 
-/// The probe shows a rank that is shared or sick. The models know how LU's tasks differ from it.
-double predict_lu_efficiency(const Engine& engine) {
-    const bool gpus = engine.gpu_count() > 0;
-    DeviceModel& model = main_model(engine);
-    const Shape square{probe_order(engine), probe_order(engine)};
-    const Cost probe = codelets::Gemm<double>{}.cost(square, square, square);
-    const double probe_rate = probe.flops / model.seconds(codelets::Gemm<double>::name, probe);
-    const Index order = gpus ? 65536 : 16384;
-    const Index width = best_panel_width(order, {1, gpus ? 1 : 0, engine.gpu_width_factor()});
-    return hpl_flops(order) / predict_seconds({order, width, 1, gpus}, model) / probe_rate;
-}
-
-}  // namespace
-
-std::string list_cpus(const std::vector<CpuSet>& cores) {
-    CpuSet cpus;
-    for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
-    std::sort(cpus.begin(), cpus.end());
+std::string list_in_ranges(std::vector<int> numbers) {
+    std::ranges::sort(numbers);
     IndexSet set;
-    for (const int cpu : cpus) set.append({cpu, cpu + 1});
+    for (const int number : numbers) set.append({number, number + 1});
     std::vector<std::string> parts;
     for (const Range& range : set.ranges()) {
         parts.push_back(range.size() == 1 ? fmt::format("{}", range.begin)
@@ -107,9 +104,15 @@ std::string list_cpus(const std::vector<CpuSet>& cores) {
     return fmt::format("{}", fmt::join(parts, ","));
 }
 
-bool RankInfo::same_hardware(const RankInfo& other) const {
-    if (!gpus.empty()) return gpus == other.gpus && gpu_sharers == other.gpu_sharers;
-    return other.gpus.empty() && processor == other.processor && cpu_workers == other.cpu_workers;
+std::string list_cpus(const std::vector<CpuSet>& cores) {
+    CpuSet cpus;
+    for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
+    return list_in_ranges(cpus);
+}
+
+std::string RankInfo::hardware() const {
+    return gpus.empty() ? fmt::format("{} workers on {}", cpu_workers, processor)
+                        : fmt::format("1/{} of {}", gpu_sharers, fmt::join(gpus, ", "));
 }
 
 double RankInfo::matrix_memory() const {
@@ -124,9 +127,9 @@ std::string RankInfo::summary() const {
                        gpu_sharers > 1 ? fmt::format(" shared by {} ranks", gpu_sharers) : "");
 }
 
-Machine survey(Engine& engine) {
+Machine survey(Engine& engine, const Communicator& job) {
     static std::once_flag noted;
-    std::call_once(noted, [&] { note_thread_variables(engine); });
+    if (job.rank() == 0) std::call_once(noted, [&] { note_thread_variables(engine); });
     const Resources& resources = engine.resources();
     RankInfo mine;
     mine.host = resources.host;
@@ -143,8 +146,8 @@ Machine survey(Engine& engine) {
         mine.gpu_sharers = used.sharers;
         mine.gpu_memory = double(engine.least_gpu_memory());
     }
-    if (engine.ranks().size() > 1) {
-        mine.gflops = measure_gflops(engine);
+    if (job.size() > 1) {
+        mine.gflops = measure_gflops(engine, 0.25);
         mine.lu_efficiency = predict_lu_efficiency(engine);
     } else if (engine.gpu_count() > 0) {
         mine.gflops = engine.gpu_count() * engine.gpu_model().rates().fp64 / 1e9;
@@ -154,14 +157,14 @@ Machine survey(Engine& engine) {
     engine.trim_pools();
 
     Machine machine;
-    for (const std::string& text : engine.ranks().all_gather(nlohmann::json(mine).dump())) {
+    for (const std::string& text : job.all_gather(nlohmann::json(mine).dump())) {
         machine.push_back(nlohmann::json::parse(text));
         machine.back().network = engine.network();
         machine.back().panel_method = engine.panel_method();
     }
-    machine[engine.ranks().rank()].model = &main_model(engine);
+    machine[job.rank()].model = &main_model(engine);
     flag_slow_ranks(machine);
-    refresh_memory(machine, engine.ranks());
+    refresh_memory(machine, job);
     return machine;
 }
 
@@ -179,21 +182,20 @@ void refresh_memory(Machine& machine, const Communicator& ranks) {
 }
 
 void flag_slow_ranks(Machine& machine) {
-    for (RankInfo& rank : machine) {
-        std::vector<double> others;
-        for (const RankInfo& other : machine) {
-            if (&other != &rank && other.same_hardware(rank)) others.push_back(other.gflops);
-        }
-        if (others.empty()) continue;
-        const auto median = others.begin() + std::ssize(others) / 2;
-        std::nth_element(others.begin(), median, others.end());
-        rank.slow = rank.gflops <= 0.9 * *median;
-    }
+    std::vector<Reading> readings;
+    for (const RankInfo& rank : machine) readings.push_back({rank.hardware(), rank.gflops});
+    const auto relative = relative_to_peers(readings);
+    for (std::size_t rank = 0; rank < machine.size(); ++rank)
+        machine[rank].slow = relative[rank].value_or(1) <= 0.9;
 }
 
 bool is_uniform(const Machine& machine) {
-    return std::all_of(machine.begin(), machine.end(),
-                       [&](const RankInfo& rank) { return rank.same_hardware(machine.front()); });
+    return std::ranges::count(machine, machine.front().hardware(), &RankInfo::hardware) ==
+           std::ssize(machine);
+}
+
+bool has_gpus(const Machine& machine) {
+    return std::ranges::any_of(machine, [](const RankInfo& rank) { return !rank.gpus.empty(); });
 }
 
 std::string version_line() {
@@ -230,15 +232,22 @@ nlohmann::json describe(const Engine& engine, const Machine& machine) {
                        {"scheduler", engine.options().scheduler},
                        {"ranks", ranks}};
     if (machine.size() > 1) {
-        all["network"] = {{"latency_seconds", engine.network().latency},
-                          {"bytes_a_second", engine.network().bandwidth}};
+        all["network"] = {{"latency_seconds", machine.front().network.latency},
+                          {"bytes_a_second", machine.front().network.bandwidth}};
     }
     return all;
 }
 
+std::string json_text(const nlohmann::json& document) {
+    return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string json_line(const nlohmann::json& document) {
+    return document.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 void write_json(const std::string& path, const nlohmann::json& document) {
-    replace_file(path,
-                 document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+    replace_file(path, json_text(document) + "\n");
 }
 
 }  // namespace inlay::driver

@@ -32,7 +32,8 @@ struct RankInfo {
     PanelMethod panel_method = PanelMethod::automatic;
     DeviceModel* model = nullptr;  ///< Of its GPUs, else its cores; known on that rank only.
 
-    [[nodiscard]] bool same_hardware(const RankInfo& other) const;
+    /// The same for ranks that should be equally fast.
+    [[nodiscard]] std::string hardware() const;
     [[nodiscard]] double lu_gflops() const { return gflops * lu_efficiency; }
     /// Where its part of a matrix would live: all its GPUs, else its share of the host.
     [[nodiscard]] double matrix_memory() const;
@@ -41,12 +42,19 @@ struct RankInfo {
 
 using Machine = std::vector<RankInfo>;
 
+/// Of all ranks of the `job`, which may have several engines. Collective.
+Machine survey(Engine& engine, const Communicator& job);
+inline Machine survey(Engine& engine) {
+    return survey(engine, engine.ranks());
+}
+/// In chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
 /// Collective.
-Machine survey(Engine& engine);
+double measure_gflops(Engine& engine, double duration);
 /// Reads again what memory the hosts have free. Collective.
 void refresh_memory(Machine& machine, const Communicator& ranks);
 void flag_slow_ranks(Machine& machine);
 bool is_uniform(const Machine& machine);
+bool has_gpus(const Machine& machine);
 
 /// Versions, scheduler and ranks, for a result file.
 nlohmann::json describe(const Engine& engine, const Machine& machine);
@@ -54,9 +62,13 @@ nlohmann::json describe(const Engine& engine, const Machine& machine);
 std::string describe_hardware(const Engine& engine, const Machine& machine);
 std::string version_line();
 /// Such as "0-3,8".
+std::string list_in_ranges(std::vector<int> numbers);
 std::string list_cpus(const std::vector<CpuSet>& cores);
 
 /// Text that is not UTF-8, as a file's name may be, is replaced rather than refused.
+std::string json_text(const nlohmann::json& document);
+/// The same, on one line.
+std::string json_line(const nlohmann::json& document);
 void write_json(const std::string& path, const nlohmann::json& document);
 
 }  // namespace inlay::driver

@@ -1,5 +1,6 @@
 #include "drivers/hpl/campaign.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <set>
@@ -17,29 +18,26 @@ using driver::say;
 
 class Campaign {
 public:
-    Campaign(Engine& engine, Machine machine, const Plan& plan, const Options& options)
-        : engine_(engine), ranks_(engine.ranks()), machine_(std::move(machine)), plan_(plan) {
-        on_first_rank([&] {
-            const std::string hardware = driver::describe_hardware(engine, machine_);
-            results_.emplace(plan.input,
-                             format_banner(hardware, plan.input.mxp) +
-                                 format_parameters(plan.input) + format_check_method(plan.input),
-                             options.json_file, driver::describe(engine, machine_));
-            if (plan.input.writes_file()) {
-                say(fmt::format("writing to {}\n{}", plan.input.output_file,
-                                hardware.substr(0, hardware.size() - 1)));
-            }
-            if (machine_.size() > 1) introduce_ranks();
-        });
-        monitor_.emplace([this] { keep_results(); });
+    Campaign(const Site& site, const Plan& plan, const Options& options)
+        : site_(site),
+          job_(site.job),
+          engine_(site.engine()),
+          machine_(site.machine),
+          plan_(plan),
+          options_(options),
+          // Only an LU on cores is known to give the same bits however its tasks are placed.
+          compares_bits_(options.burns_in() && !options.mxp && !driver::has_gpus(machine_)),
+          started_(job_.broadcast(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))) {
+        on_first_rank([&] { open_results(); });
+        monitor_.emplace(engine_, job_, site.jobs_machine, options.stall_timeout,
+                         [this](const nlohmann::json& stall) { keep_results(stall); });
     }
 
-    bool run(double duration) {
+    bool run() {
         try {
-            const double start = now();
             bool any_ran = false;
             for (const Plan::Case& next : plan_.cases()) any_ran |= run_case(next, true);
-            deadline_ = start + duration;
+            deadline_ = start_ + options_.duration;
             while (any_ran && time_remains()) {
                 any_ran = false;
                 for (const Plan::Case& next : plan_.cases()) {
@@ -51,22 +49,37 @@ public:
             throw;
         }
         on_first_rank([&] { results_->close(Results::Ending::complete); });
-        return all_good_;
+        return job_.max(results_ && results_->all_good() ? 1 : 0) > 0;
     }
 
 private:
     /// So that a full disk on rank 0 stops all ranks.
     void on_first_rank(const std::function<void()>& step) {
-        ranks_.agree([&] {
-            if (ranks_.rank() == 0) step();
+        job_.agree([&] {
+            if (job_.rank() == 0) step();
         });
     }
 
-    bool time_remains() { return !deadline_ || ranks_.max(now() - *deadline_) < 0; }
+    bool time_remains() { return !deadline_ || job_.max(now() - *deadline_) < 0; }
 
-    void introduce_ranks() const {
-        for (std::size_t rank = 0; rank < machine_.size(); ++rank) {
-            const driver::RankInfo& info = machine_[rank];
+    void open_results() {
+        const Input& input = plan_.input;
+        const Machine& all = site_.jobs_machine;
+        const std::string hardware = driver::describe_hardware(engine_, all);
+        nlohmann::json header = driver::describe(engine_, all);
+        header["started"] = started_;
+        if (options_.each_host) header.erase("network");
+        results_.emplace(input, options_,
+                         format_banner(hardware, input.mxp) + format_parameters(input) +
+                             format_check_method(input),
+                         header);
+        if (input.writes_file()) {
+            say(fmt::format("writing to {}\n{}", input.output_file,
+                            hardware.substr(0, hardware.size() - 1)));
+        }
+        if (all.size() == 1) return;
+        for (std::size_t rank = 0; rank < all.size(); ++rank) {
+            const driver::RankInfo& info = all[rank];
             say(fmt::format(
                 "rank {} on {}: {}; DGEMM at {:.0f} Gflop/s{}", rank, info.host, info.summary(),
                 info.gflops,
@@ -75,30 +88,56 @@ private:
     }
 
     void say_once(const std::string& text) {
-        if (ranks_.rank() == 0 && said_.insert(text).second) say(text);
+        if (job_.rank() == 0 && said_.insert(text).second) say(text);
+    }
+
+    /// Hosts are ranked on the same problems, so what does not fit one is skipped by all.
+    [[nodiscard]] std::optional<std::string> shortage_anywhere(const Problem& problem) const {
+        std::optional<std::string> own = problem.shortage(machine_);
+        if (!options_.each_host) return own;
+        for (const std::string& shortage : job_.all_gather(own.value_or(""))) {
+            if (!shortage.empty()) return shortage;
+        }
+        return {};
+    }
+
+    /// One step of the solve, and the time to touch or pin a rank's share.
+    [[nodiscard]] double longest_pause(const Problem& problem) const {
+        constexpr double bytes_a_second = 1e10;
+        const double solve = engine_.ranks().rank() == 0 ? problem.predicted_seconds(machine_) : 0;
+        const auto steps = double(std::max<Index>(1, problem.order / problem.width));
+        return job_.max(solve / steps + problem.largest_need().matrix / bytes_a_second);
     }
 
     bool run_case(const Plan::Case& next, bool first_round) {
         engine_.trim_pools();
-        driver::refresh_memory(machine_, ranks_);
+        driver::refresh_memory(machine_, engine_.ranks());
         const Problem problem = driver::lay_out(next.order, next.setting, machine_);
-        if (const auto shortage = problem.shortage(machine_)) {
-            all_good_ = false;
+        if (const auto shortage = shortage_anywhere(problem)) {
             say_once(fmt::format("N = {} is skipped: {}", problem.order, *shortage));
-            if (results_ && first_round) results_->skip(problem, plan_.runs_per_case(), *shortage);
+            // One that is skipped in every round is listed once.
+            const bool first_of_its_order = skipped_orders_.insert(problem.order).second;
+            if (results_ && (first_round || first_of_its_order))
+                results_->skip(problem, plan_.runs_per_case(), *shortage);
             return false;
         }
         for (const std::string& advice : advice_on(problem, machine_)) say_once(advice);
-        if (first_round) driver::warm_up(engine_, problem, machine_);
-
-        driver::HplSystem system(engine_, problem);
+        if (first_round) {
+            longest_pause_ = std::max(longest_pause_, longest_pause(problem));
+            monitor_->expect_pauses_of(longest_pause_);
+        }
+        std::optional<driver::HplSystem> system;
+        site_.agree([&] {
+            if (first_round) driver::warm_up(engine_, problem, machine_);
+            system.emplace(engine_, problem);
+        });
         for (Index number = 0; number < plan_.runs_per_case() && time_remains(); ++number) {
-            const Run run = solve(system, problem, plan_.input.variant(number / plan_.repeat));
-            all_good_ = all_good_ && run.passed;
-            on_first_rank([&] {
-                results_->add(run);
-                report_ranks(run, first_round && number == 0);
-            });
+            const double begun = now() - start_;
+            Run run;
+            site_.agree(
+                [&] { run = solve(*system, problem, plan_.input.variant(number / plan_.repeat)); });
+            options_.each_host ? record_each_hosts(run, begun) : record(run, begun);
+            if (job_.rank() == 0) report_ranks(run, first_round && number == 0);
         }
         return true;
     }
@@ -109,11 +148,14 @@ private:
         run.problem = problem;
         run.solve = system.solve([&](std::shared_ptr<const Sequence> sequence, double own_flops) {
             run.started = std::time(nullptr);
-            if (ranks_.rank() != problem.arrangement.busiest_rank()) return;
-            monitor_->follow(std::move(sequence), own_flops, driver::hpl_flops(problem.order));
+            const bool reports = site_.members.front() == 0 &&
+                                 engine_.ranks().rank() == problem.arrangement.busiest_rank();
+            monitor_->follow(std::move(sequence), reports ? own_flops : 0,
+                             driver::hpl_flops(problem.order));
         });
         run.ended = std::time(nullptr);
         monitor_->stop_following();
+        if (compares_bits_) run.checksums = system.checksums();
         if (plan_.input.checks()) {
             run.check = system.check();
             run.passed = run.check->passes(plan_.input.threshold);
@@ -122,9 +164,41 @@ private:
         return run;
     }
 
+    static nlohmann::json entry_of(const Run& run, double begun) {
+        nlohmann::json entry = describe(run);
+        entry["started_after_seconds"] = begun;
+        return entry;
+    }
+
+    void record(const Run& run, double begun) {
+        on_first_rank([&] { results_->add(format_run(run), entry_of(run, begun)); });
+    }
+
+    void record_each_hosts(const Run& run, double begun) {
+        std::string own;
+        if (engine_.ranks().rank() == 0) {
+            nlohmann::json entry = entry_of(run, begun);
+            entry["host"] = machine_.front().host;
+            for (auto& rank : entry["grid_ranks"]) rank = site_.members[rank.get<int>()];
+            for (auto& work : entry["ranks"]) work["rank"] = site_.members[work["rank"].get<int>()];
+            const std::string text =
+                fmt::format("{}That ran on {}.\n", format_run(run), machine_.front().host);
+            own = driver::json_line({{"text", text}, {"entry", entry}});
+        }
+        const std::vector<std::string> all = job_.all_gather(own);
+        on_first_rank([&] {
+            for (const std::string& message : all) {
+                if (message.empty()) continue;
+                const auto hosts = nlohmann::json::parse(message);
+                results_->add(hosts["text"], hosts["entry"]);
+            }
+        });
+    }
+
     /// A sweep of tiny runs gets these lines once for each size, not for each run.
     void report_ranks(const Run& run, bool first_of_its_size) const {
-        if (machine_.size() == 1 || (!first_of_its_size && run.solve.seconds < 1)) return;
+        if (machine_.size() == 1 || options_.each_host) return;
+        if (!first_of_its_size && run.solve.seconds < 1) return;
         for (std::size_t rank = 0; rank < machine_.size(); ++rank) {
             const driver::RankWork& work = run.solve.ranks[rank];
             say(fmt::format(
@@ -134,10 +208,9 @@ private:
         }
     }
 
-    void keep_results() {
-        using namespace std::chrono_literals;
-        // The launcher kills the rest when one rank ends, so rank 0 gets a head start.
-        if (!results_) return std::this_thread::sleep_for(500ms);
+    void keep_results(const nlohmann::json& stall) {
+        if (!results_) return record_stall(options_.json_file, started_, stall);
+        if (!stall.is_null()) return results_->close(Results::Ending::stalled, stall);
         results_->close(Results::Ending::interrupted);
         say("interrupted; the finished runs are kept");
     }
@@ -150,21 +223,27 @@ private:
         }
     }
 
+    const Site& site_;
+    const Communicator& job_;
     Engine& engine_;
-    const Communicator& ranks_;
     Machine machine_;
     const Plan& plan_;
+    const Options& options_;
+    bool compares_bits_;
+    std::string started_;
+    double start_ = now();
     std::optional<Results> results_;  // on rank 0
     std::optional<Monitor> monitor_;
     std::optional<double> deadline_;  // after the first round
+    double longest_pause_ = 0;
     std::set<std::string> said_;
-    bool all_good_ = true;
+    std::set<Index> skipped_orders_;
 };
 
 }  // namespace
 
-bool run_campaign(Engine& engine, Machine machine, const Plan& plan, const Options& options) {
-    return Campaign(engine, std::move(machine), plan, options).run(options.duration);
+bool run_campaign(const Site& site, const Plan& plan, const Options& options) {
+    return Campaign(site, plan, options).run();
 }
 
 }  // namespace inlay::hpl

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "drivers/hpl/plan.hpp"
+#include "drivers/hpl/site.hpp"
 
 namespace inlay::hpl {
 
 /// Does all the plan's runs, and writes their results. True if each was done and none failed.
-/// Collective.
-bool run_campaign(Engine& engine, driver::Machine machine, const Plan& plan,
-                  const Options& options);
+/// Collective over the job, whose sites start each run together.
+bool run_campaign(const Site& site, const Plan& plan, const Options& options);
 
 }  // namespace inlay::hpl

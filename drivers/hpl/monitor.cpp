@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,11 +12,13 @@
 
 #include "drivers/common/process.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/starpu/workers.hpp"
 
 namespace inlay::hpl {
 namespace {
 
 constexpr double seconds_between_reports = 5;
+constexpr double shortest_chosen_timeout = 300;
 constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2};
 
 // A handler, because OpenBLAS starts threads before main() could block the signals for sigwait.
@@ -27,9 +30,31 @@ void on_signal(int number) {
     sem_post(&wake_up);
 }
 
+void wait_a_moment() {
+    constexpr long second = 1'000'000'000;
+    timespec deadline{};
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    const long later = deadline.tv_nsec + second / 4;
+    deadline = {deadline.tv_sec + later / second, later % second};
+    sem_timedwait(&wake_up, &deadline);
+}
+
 }  // namespace
 
-Monitor::Monitor(std::function<void()> keep_results) : keep_results_(std::move(keep_results)) {
+Monitor::Monitor(const Engine& engine, const Communicator& job, const driver::Machine& machine,
+                 std::optional<double> stall_timeout, KeepResults keep_results)
+    : engine_(engine),
+      rank_(job.rank()),
+      chooses_timeout_(!stall_timeout),
+      keep_results_(std::move(keep_results)) {
+    // Heartbeats beside an MPI that moves GPU buffers are untested, so there they must be asked
+    // for.
+    const bool by_default = job.size() == 1 || !driver::has_gpus(machine);
+    if (stall_timeout ? *stall_timeout > 0 : by_default) {
+        std::vector<std::string> hosts(machine.size());
+        std::ranges::transform(machine, hosts.begin(), &driver::RankInfo::host);
+        watchdog_.emplace(job, hosts, stall_timeout.value_or(shortest_chosen_timeout));
+    }
     sem_init(&wake_up, 0, 0);
     for (const int number : stopping_signals) {
         // One that is ignored, as under nohup, stays so.
@@ -47,8 +72,15 @@ Monitor::~Monitor() {
     sem_post(&wake_up);
 }
 
+void Monitor::expect_pauses_of(double seconds) {
+    constexpr double margin = 20;
+    if (watchdog_ && chooses_timeout_)
+        watchdog_->set_timeout(shortest_chosen_timeout + margin * seconds);
+}
+
 void Monitor::follow(std::shared_ptr<const Sequence> sequence, double own_flops, double all_flops) {
     const std::scoped_lock lock(mutex_);
+    ++other_moves_;
     sequence_ = std::move(sequence);
     own_flops_ = own_flops;
     all_flops_ = all_flops;
@@ -58,21 +90,55 @@ void Monitor::follow(std::shared_ptr<const Sequence> sequence, double own_flops,
 
 void Monitor::watch(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-        timespec deadline{};
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        ++deadline.tv_sec;
-        sem_timedwait(&wake_up, &deadline);
-        if (caught_signal != 0) {
-            try {
-                keep_results_();
-            } catch (const Error& error) {
-                driver::say(fmt::format("error: {}", error.what()));
-            }
-            constexpr int killed_by_signal = 128;  // the shell's convention
-            std::_Exit(killed_by_signal + caught_signal);
+        wait_a_moment();
+        // A stall comes first, as it may be why the launcher sends a signal.
+        if (watchdog_) {
+            if (const auto stall = watchdog_->look(count_moves(), Workers::have_work()))
+                end_stalled(*stall);
         }
+        if (caught_signal != 0) end_interrupted(caught_signal);
         report_progress();
     }
+}
+
+// A message that ends shows only as a change in the number of operations under way.
+Index Monitor::count_moves() {
+    const Activity activity = engine_.workers().activity();
+    const std::scoped_lock lock(mutex_);
+    const Index operations = sequence_ ? sequence_->counts().operations : 0;
+    if (std::exchange(operations_, operations) != operations) ++other_moves_;
+    return activity.cpu_tasks + activity.gpu_tasks + other_moves_;
+}
+
+void Monitor::keep_results(const nlohmann::json& stall) {
+    try {
+        keep_results_(stall);
+    } catch (const Error& error) {
+        driver::say(fmt::format("error: {}", error.what()));
+    }
+}
+
+// The launcher kills the rest when one rank ends, so those that keep results get a head start.
+void Monitor::end_stalled(const health::Watchdog::Stall& stall) {
+    constexpr unsigned seconds_to_write = 30;  // a write may be the very thing that is stuck
+    alarm(seconds_to_write);
+    if (stall.found_here) driver::say("error: " + stall.diagnosis.at("text").get<std::string>());
+    if (rank_ == 0 || (stall.found_here && watchdog_->is_deputy())) {
+        keep_results(stall.diagnosis);
+    } else {
+        std::this_thread::sleep_for(std::chrono::seconds(3));
+    }
+    std::_Exit(EXIT_FAILURE);
+}
+
+void Monitor::end_interrupted(int signal) {
+    if (rank_ == 0) {
+        keep_results({});
+    } else {
+        std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    }
+    constexpr int killed_by_signal = 128;  // the shell's convention
+    std::_Exit(killed_by_signal + signal);
 }
 
 void Monitor::report_progress() {

@@ -5,34 +5,55 @@
 #include <mutex>
 #include <thread>
 
+#include "drivers/common/machine.hpp"
+#include "drivers/health/watchdog.hpp"
 #include "runtime/base/sequence.hpp"
 
 namespace inlay::hpl {
 
-/// A thread beside the runs. It reports a long solve's progress, and on a signal to stop calls
-/// `keep_results` and ends the process without waiting for the tasks.
+/// A thread beside the runs. It reports a long solve's progress. On a signal to stop, or when the
+/// job stalls, it has the results kept, and ends the process without waiting for the tasks.
 class Monitor {
 public:
-    explicit Monitor(std::function<void()> keep_results);
+    /// Called on rank 0, and on a rank that finds a stall in its place. `stall` is null after a
+    /// signal.
+    using KeepResults = std::function<void(const nlohmann::json& stall)>;
+
+    /// With no `stall_timeout`, it chooses one. Collective over `job`, as is the destructor.
+    Monitor(const Engine& engine, const Communicator& job, const driver::Machine& machine,
+            std::optional<double> stall_timeout, KeepResults keep_results);
     Monitor(const Monitor&) = delete;
     Monitor& operator=(const Monitor&) = delete;
     ~Monitor();
 
-    /// This rank's share of the flops stands for the whole solve's.
+    /// What comes next may go this long without finishing a task. It lengthens a chosen timeout.
+    void expect_pauses_of(double seconds);
+
+    /// This rank's share of the flops stands for the whole solve's. With none, it reports nothing.
     void follow(std::shared_ptr<const Sequence> sequence, double own_flops, double all_flops);
     void stop_following() { follow(nullptr, 0, 0); }
 
 private:
     void watch(const std::stop_token& stop);
+    Index count_moves();
     void report_progress();
+    [[noreturn]] void end_stalled(const health::Watchdog::Stall& stall);
+    [[noreturn]] void end_interrupted(int signal);
+    void keep_results(const nlohmann::json& stall);
 
-    std::function<void()> keep_results_;
+    const Engine& engine_;
+    int rank_;
+    bool chooses_timeout_;
+    KeepResults keep_results_;
+    std::optional<health::Watchdog> watchdog_;
     std::mutex mutex_;
     std::shared_ptr<const Sequence> sequence_;
     double own_flops_ = 0;
     double all_flops_ = 0;
     double started_ = 0;
     double next_report_ = 0;
+    Index other_moves_ = 0;  // than tasks
+    Index operations_ = 0;
     std::jthread thread_;
 };
 

@@ -11,14 +11,23 @@ namespace {
 void add_choice(CLI::App& app, const std::string& name, Choice& choice, Index least,
                 const std::string& help) {
     const auto read = [&choice, name, least](const std::string& text) {
-        choice = {true, parse_integer(text)};
-        if (text != "auto" && choice.value.value_or(-1) < least) {
+        choice = {true, {}};
+        if (text == "auto") return;
+        for (const std::string& part : CLI::detail::split(text + ",", ',')) {
+            choice.values.push_back(parse_integer(part).value_or(-1));
+            if (choice.values.size() > 1 && part.size() > 1 && part.front() == '0') {
+                throw CLI::ValidationError(
+                    name, fmt::format("a comma separates values, so write '{}' without it", text));
+            }
+        }
+        if (std::ranges::min(choice.values) < least) {
             throw CLI::ValidationError(
-                name,
-                fmt::format("'{}' is neither auto nor a whole number from {} up", text, least));
+                name, fmt::format(
+                          "'{}' is neither auto nor a whole number from {} up, nor a list of them",
+                          text, least));
         }
     };
-    app.add_option_function<std::string>(name, read, help)->type_name("n|auto");
+    app.add_option_function<std::string>(name, read, help)->type_name("n,n|auto");
 }
 
 driver::Balance parse_balance(const std::string& text) {
@@ -36,6 +45,73 @@ driver::Balance parse_balance(const std::string& text) {
     }
     for (const double largest = *most; double& weight : weights) weight /= largest;
     return {Kind::given, weights};
+}
+
+void add_burn_in_options(CLI::App& app, Options& options) {
+    const auto time =
+        CLI::AsNumberWithUnit(std::map<std::string, double>{
+                                  {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}})
+            .description("");
+    app.add_option("--duration", options.duration, "Go round the runs for this long: 90s, 10m, 2h")
+        ->transform(time)
+        ->check(CLI::Range(1e-9, 1e9, ""))
+        ->type_name("TIME");
+    app.add_option("--stall-timeout", options.stall_timeout,
+                   "End the job when nothing has moved for this long; 0 never does")
+        ->transform(time)
+        ->check((CLI::Range(0.0, 0.0) | CLI::Range(1.0, 1e9)).description(""))
+        ->type_name("TIME");
+    app.add_option("--min-gflops", options.least_gflops, "A slower run fails the exit status")
+        ->check(CLI::Range(0.0, 1e15, ""))
+        ->type_name("RATE");
+    app.add_option_function<std::string>(
+           "--each", [&](const std::string& /*part*/) { options.each_host = true; },
+           "Run an HPL of its own on every host at once, and rank them")
+        ->check(CLI::IsMember({"host"}).description(""))
+        ->excludes("--trace", "--dag")
+        ->type_name("host");
+}
+
+void add_dry_run_options(CLI::App& app, Options& options) {
+    Cluster& cluster = options.cluster;
+    CLI::Option* const dry_run =
+        app.add_flag("--dry-run", options.dry_run,
+                     "Show the runs, their memory and their time, and solve nothing")
+            ->excludes("--each");
+    const std::map<std::string, double> rates{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}};
+    app.add_option("--link", cluster.link, "For a dry run: bytes a second into each rank, as 25G")
+        ->transform(CLI::AsNumberWithUnit(rates).description(""))
+        ->check(CLI::Range(1.0, 1e15, ""))
+        ->type_name("RATE")
+        ->needs(dry_run);
+    const std::map<std::string, double> times{{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}};
+    app.add_option("--latency", cluster.latency, "For a dry run: a short message's time, as 2us")
+        ->transform(CLI::AsNumberWithUnit(times).description(""))
+        ->check(CLI::Range(0.0, 10.0, ""))
+        ->type_name("TIME")
+        ->needs(dry_run);
+    const CLI::Range count(1, 1 << 18, "");
+    app.add_option("--ranks", cluster.ranks, "For a dry run: choose a grid for so many ranks")
+        ->check(count)
+        ->type_name("n")
+        ->needs(dry_run);
+    app.add_option("--ranks-per-host", cluster.ranks_per_host,
+                   "For a dry run: how many ranks share a host")
+        ->check(count)
+        ->type_name("n")
+        ->needs(dry_run);
+    app.add_option("--host-memory", cluster.host_memory, "For a dry run: each host's, as 512G")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE")
+        ->needs(dry_run);
+    app.add_option("--gpu-model", cluster.gpu_model,
+                   "For a dry run: each rank's GPU, as h100 or a model's file")
+        ->type_name("NAME")
+        ->needs(dry_run);
+    app.add_option("--write-dat", options.dat_file,
+                   "For a dry run: write the plan as a new HPL.dat")
+        ->type_name("FILE")
+        ->needs(dry_run);
 }
 
 std::optional<Options> parse_on_each(const driver::Arguments& arguments,
@@ -70,30 +146,13 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
     app.add_option("--repeat", options.repeat, "Do each run n times")
         ->check(CLI::Range(1, 1 << 20, ""))
         ->type_name("n");
-    const std::map<std::string, double> units{
-        {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
-    app.add_option("--duration", options.duration, "Go round the runs for this long: 90s, 10m, 2h")
-        ->transform(CLI::AsNumberWithUnit(units).description(""))
-        ->check(CLI::Range(1e-9, 1e9, ""))
-        ->type_name("TIME");
+    add_burn_in_options(app, options);
     app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
     app.add_flag("--mxp", options.mxp,
                  "Run HPL-MxP, in mixed precision; with no FILE, ./HPL-MxP.dat is tried first");
-    CLI::Option* const dry_run =
-        app.add_flag("--dry-run", options.dry_run,
-                     "Show the runs, their memory and their time, and solve nothing");
-    const std::map<std::string, double> rates{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}};
-    app.add_option("--link", options.link, "For a dry run: bytes a second into each rank, as 25G")
-        ->transform(CLI::AsNumberWithUnit(rates).description(""))
-        ->check(CLI::Range(1.0, 1e15, ""))
-        ->type_name("RATE")
-        ->needs(dry_run);
-    const std::map<std::string, double> times{{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}};
-    app.add_option("--latency", options.latency, "For a dry run: a short message's time, as 2us")
-        ->transform(CLI::AsNumberWithUnit(times).description(""))
-        ->check(CLI::Range(0.0, 10.0, ""))
-        ->type_name("TIME")
-        ->needs(dry_run);
+    add_dry_run_options(app, options);
+    app.add_flag("--check", options.check, "Measure each rank and link, and name the outliers")
+        ->excludes("--dry-run", "--duration", "--repeat", "--each", "--min-gflops", "--json");
     if (!driver::parse(app, arguments, ranks)) return {};
     return options;
 }

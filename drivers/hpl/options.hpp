@@ -8,10 +8,20 @@
 
 namespace inlay::hpl {
 
-/// An option that takes a number or "auto".
+/// An option that takes a list of numbers, or "auto".
 struct Choice {
     bool given = false;
-    std::optional<Index> value;
+    std::vector<Index> values;
+};
+
+/// For a dry run: what stands in for the machine that it runs on.
+struct Cluster {
+    std::optional<int> ranks;
+    std::optional<int> ranks_per_host;
+    std::optional<std::size_t> host_memory;
+    std::string gpu_model;
+    std::optional<double> link;
+    std::optional<double> latency;
 };
 
 struct Options {
@@ -26,10 +36,16 @@ struct Options {
     double duration = 0;
     std::string json_file;
     bool dry_run = false;
-    std::optional<double> link;  ///< This and the next stand in for what is measured.
-    std::optional<double> latency;
+    Cluster cluster;
+    std::string dat_file;  ///< To write the plan to.
+    bool check = false;
+    bool each_host = false;
+    std::optional<double> least_gflops;
+    std::optional<double> stall_timeout;
     bool mxp = false;
     EngineOptions engine;
+
+    [[nodiscard]] bool burns_in() const { return duration > 0 || repeat > 1; }
 };
 
 /// Empty after --help or --version. Each rank has its own engine options, and rank 0's others.

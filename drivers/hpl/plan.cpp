@@ -6,7 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "drivers/hpl/report.hpp"
+#include "drivers/common/hpl_system.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 
@@ -43,6 +43,14 @@ std::vector<GridSize> choose_grids(std::vector<GridSize> grids, const Options& o
     return grids;
 }
 
+void grow(Machine& machine, Index ranks, const Options& options) {
+    while (std::ssize(machine) < ranks) {
+        const Index host = std::ssize(machine) / options.cluster.ranks_per_host.value_or(1);
+        machine.push_back(machine.front());
+        machine.back().host = fmt::format("host {}", host + 1);
+    }
+}
+
 void check_grids(const std::vector<GridSize>& grids, const Options& options, Machine& machine) {
     constexpr Index most_ranks_on_paper = 1 << 18;
     const auto& weights = options.balance.column_weights;
@@ -58,10 +66,9 @@ void check_grids(const std::vector<GridSize>& grids, const Options& options, Mac
             "the grid {} x {} needs {} ranks, and {} {} started: use mpirun -np {}, or -P and -Q",
             grid.rows, grid.cols, grid.ranks(), machine.size(),
             machine.size() == 1 ? "was" : "were", grid.ranks());
-        while (std::ssize(machine) < grid.ranks()) {
-            machine.push_back(machine.front());
-            machine.back().host = fmt::format("host {}", machine.size());
-        }
+        require(grid.ranks() <= options.cluster.ranks.value_or(most_ranks_on_paper),
+                "the grid {} x {} needs more ranks than --ranks gives", grid.rows, grid.cols);
+        grow(machine, grid.ranks(), options);
     }
 }
 
@@ -80,7 +87,6 @@ Index choose_order(const Plan& plan, bool fill_memory, const Machine& machine) {
             order = driver::largest_order(setting, machine, order);
         }
     }
-    if (order == 0) fail(Fault::out_of_memory, "there is too little free memory for any N");
     return order;
 }
 
@@ -104,7 +110,13 @@ Input load_input(Options& options, const Communicator& ranks) {
     input.mxp = options.mxp;
 
     ranks.agree([&] {
-        if (ranks.rank() != 0 || options.dry_run) return;
+        if (ranks.rank() != 0) return;
+        if (!options.json_file.empty()) {
+            require_writable(options.json_file);
+            require_distinct(options.json_file, options.file, "the input");
+            require_distinct(options.json_file, options.dat_file, "the --write-dat file");
+        }
+        if (options.dry_run) return;
         if (input.writes_file()) {
             require_writable(input.output_file);
             require_distinct(input.output_file, options.file, "the input");
@@ -116,37 +128,38 @@ Input load_input(Options& options, const Communicator& ranks) {
             require_distinct(file, options.json_file, "the --json file");
             if (input.writes_file()) require_distinct(file, input.output_file, "the output");
         }
-        if (!options.json_file.empty()) {
-            require_writable(options.json_file);
-            require_distinct(options.json_file, options.file, "the input");
-        }
     });
     return input;
 }
 
-Plan make_plan(Input input, const Options& options, Machine& machine) {
+Plan make_plan(Input input, const Options& options, Machine& machine, const Communicator& job) {
     Plan plan{std::move(input), options.balance, options.repeat, {}};
     Input& in = plan.input;
+    const bool own_grid = options.cluster.ranks || options.each_host;
+    if (own_grid) in.grids.clear();
+    grow(machine, options.cluster.ranks.value_or(0), options);
     in.grids = choose_grids(in.grids, options, machine);
-    check_grids(in.grids, options, machine);
-    if (options.block.given)
-        in.blocks.assign(options.block.value ? 1 : 0, options.block.value.value_or(0));
+    job.agree([&] { check_grids(in.grids, options, machine); });
+    if (options.block.given) in.blocks = options.block.values;
 
+    const auto smallest = [&](Index own_choice) { return -Index(job.max(-double(own_choice))); };
     std::vector<std::string> chosen;
-    if (options.order.value) {
-        in.orders = {*options.order.value};
+    if (!options.order.values.empty()) {
+        in.orders = options.order.values;
     } else if (options.order.given || in.orders.empty()) {
-        in.orders = {choose_order(plan, options.order.given, machine)};
+        in.orders = {smallest(choose_order(plan, options.order.given, machine))};
+        if (in.orders.front() == 0)
+            fail(Fault::out_of_memory, "there is too little free memory for any N");
         chosen.push_back(fmt::format("N = {}", in.orders.front()));
     }
     if (in.blocks.empty()) {
         const Index order = *std::max_element(in.orders.begin(), in.orders.end());
-        in.blocks = {driver::lay_out(
-                         order, {in.grids.front(), in.mapping, plan.balance, {}, in.mxp}, machine)
-                         .block};
+        const driver::Setting setting{in.grids.front(), in.mapping, plan.balance, {}, in.mxp};
+        in.blocks = {smallest(driver::lay_out(order, setting, machine).block)};
         chosen.push_back(fmt::format("NB = {}", in.blocks.front()));
     }
-    if (options.file.empty() && machine.size() > 1 && !(options.grid_rows && options.grid_cols)) {
+    if ((options.file.empty() || own_grid) && machine.size() > 1 &&
+        !(options.grid_rows && options.grid_cols)) {
         chosen.push_back(fmt::format("a grid of {} x {}", in.grids[0].rows, in.grids[0].cols));
     }
     if (!chosen.empty()) {
@@ -199,29 +212,6 @@ std::vector<std::string> advice_on(const driver::Problem& problem, const Machine
                                      problem.order, best, problem.block));
     }
     return advice;
-}
-
-std::string format_dry_run(const Plan& plan, const Machine& machine) {
-    const auto cases = plan.cases();
-    std::string text =
-        format_parameters(plan.input) +
-        fmt::format("Runs: {:.0f}\n", double(cases.size()) * double(plan.runs_per_case()));
-    for (const auto& [order, setting] : cases) {
-        const driver::Problem problem = driver::lay_out(order, setting, machine);
-        const auto [matrix, workspace] = problem.largest_need();
-        text += fmt::format(
-            "Memory for N = {}, NB = {}, {} x {}: {} for the matrix; up to {} on a rank, with its "
-            "panels\n",
-            order, setting.block.value_or(0), setting.grid.rows, setting.grid.cols,
-            format_bytes(Shape{order, order}.entries() * sizeof(double)),
-            format_bytes(matrix + workspace));
-        if (problem.mxp) continue;
-        text += fmt::format("Predicted time: {:.3g} s\n", problem.predicted_seconds(machine));
-        if (setting.grid.ranks() == 1) continue;
-        text += fmt::format("That is with a link of {:.3g} GB/s and a latency of {:.3g} us\n",
-                            problem.network.bandwidth / 1e9, problem.network.latency * 1e6);
-    }
-    return text;
 }
 
 }  // namespace inlay::hpl

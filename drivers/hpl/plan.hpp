@@ -27,12 +27,12 @@ struct Plan {
     [[nodiscard]] Index runs_per_case() const { return input.variant_count() * repeat; }
 };
 
-/// For a dry run, `machine` grows to the largest grid, with ranks like its first.
-Plan make_plan(Input input, const Options& options, driver::Machine& machine);
+/// For a dry run, `machine` grows to the largest grid, with ranks like its first. Where the `job`
+/// has several machines, all get the same N and NB. Collective.
+Plan make_plan(Input input, const Options& options, driver::Machine& machine,
+               const Communicator& job);
 
 /// What a user should know about how NB is used for this problem.
 std::vector<std::string> advice_on(const driver::Problem& problem, const driver::Machine& machine);
-
-std::string format_dry_run(const Plan& plan, const driver::Machine& machine);
 
 }  // namespace inlay::hpl

@@ -19,6 +19,7 @@ struct Run {
     driver::Solve solve;
     std::optional<driver::Check> check;
     bool passed = true;
+    std::vector<std::uint64_t> checksums;  ///< By rank, where repeats are compared.
 
     [[nodiscard]] double gflops() const;
 };

@@ -3,42 +3,48 @@
 #include <cstdio>
 #include <memory>
 #include <mutex>
-#include <nlohmann/json.hpp>
 #include <string>
 
-#include "drivers/hpl/report.hpp"
+#include "drivers/health/verdict.hpp"
+#include "drivers/hpl/options.hpp"
+#include "drivers/hpl/result_file.hpp"
 
 namespace inlay::hpl {
 
-/// Rank 0's record of the runs: HPL's text, flushed run by run, and the JSON file. Another thread
-/// may end it early. A failed write throws an Error.
+/// Rank 0's record of the runs: HPL's text, flushed run by run, the JSON file and the verdict.
+/// Another thread may end it early. A failed write throws an Error.
 class Results {
 public:
-    static constexpr int json_format = 1;
-
     /// Opens, and so empties, the output. `machine` goes into the JSON file.
-    Results(const Input& input, const std::string& heading, std::string json_file,
-            nlohmann::json machine);
+    Results(const Input& input, const Options& options, const std::string& heading,
+            const nlohmann::json& machine);
 
-    void add(const Run& run);
+    /// A run as HPL's text, and as an entry of the JSON file.
+    void add(const std::string& text, nlohmann::json run);
     void skip(const driver::Problem& problem, Index runs, const std::string& reason);
-    enum class Ending { complete, interrupted, error };
-    /// Only the first call has an effect.
-    void close(Ending ending);
+
+    enum class Ending { complete, interrupted, stalled, error };
+    /// Only the first call has an effect. `stall` goes with that ending.
+    void close(Ending ending, const nlohmann::json& stall = {});
+    /// Once it is closed: whether every run was done, and the verdict does not fail them.
+    [[nodiscard]] bool all_good() const { return all_good_; }
 
 private:
     void print(const std::string& text);
-    void save_json();
+    void save(bool whole);
+    void say_verdict(bool whole) const;
 
     std::mutex mutex_;
+    const Options& options_;
     std::string output_name_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> output_;
     bool checked_;
     Tally tally_;
-    std::string json_file_;
-    nlohmann::json json_;
-    double last_saved_ = 0;
+    ResultFile file_;
+    health::Verdict verdict_;
+    nlohmann::json best_run_;
     bool closed_ = false;
+    bool all_good_ = false;
 };
 
 }  // namespace inlay::hpl

@@ -8,6 +8,7 @@
 #include "drivers/tool/compare.hpp"
 #include "drivers/tool/info.hpp"
 #include "drivers/tool/models.hpp"
+#include "drivers/tool/report/page.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -44,6 +45,7 @@ public:
         add_transfer(bench);
         add_models();
         add_compare();
+        add_report();
         app_.add_subcommand("simulate", "Run a routine on a machine described by models");
         add(app_, "info", "Show the topology, devices and library versions", [this] {
             Engine engine(options_.engine, ranks_);
@@ -193,7 +195,27 @@ private:
         add_rounds_and_json(command);
     }
 
+    void add_report() {
+        CLI::App& command = *app_.add_subcommand("report", "Write a page on inlay-hpl's results");
+        command
+            .add_option("RESULT", result_files_, "Files of --json; earlier ones show what changed")
+            ->required()
+            ->type_name("");
+        command.add_option("-o,--output", page_file_, "The page (default: report.html)")
+            ->type_name("FILE");
+        command.callback([this] {
+            chosen_ = [this] {
+                if (ranks_.rank() != 0) return true;
+                report::write_page(result_files_, page_file_);
+                driver::say("wrote " + page_file_);
+                return true;
+            };
+        });
+    }
+
     Race race_;
+    std::vector<std::string> result_files_;
+    std::string page_file_ = "report.html";
     const Communicator& ranks_;
     CLI::App app_{"Inlay's tools.", "inlay"};
     std::function<bool()> chosen_;

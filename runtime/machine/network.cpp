@@ -7,6 +7,22 @@
 
 namespace inlay {
 
+double time_message(const Communicator& ranks, int partner, std::span<std::byte> message,
+                    int round_trips) {
+    const bool serves = ranks.rank() < partner;
+    std::vector<double> times(round_trips);
+    for (double& seconds : times) {
+        const double start = now();
+        for (const bool sends : {serves, !serves}) {
+            sends ? ranks.send_receive(message, partner, 0, {}, {})
+                  : ranks.send_receive({}, {}, 0, message, partner);
+        }
+        seconds = (now() - start) / 2;
+    }
+    std::ranges::sort(times);
+    return times[round_trips / 2];
+}
+
 Network Network::measure(const Communicator& ranks, bool takes_turns, bool has_gpus) {
     if (ranks.size() == 1) return {.has_gpus = has_gpus};
     constexpr std::size_t long_message = 2 << 20;
@@ -18,19 +34,11 @@ Network Network::measure(const Communicator& ranks, bool takes_turns, bool has_g
     const bool serves = ranks.rank() < half;
     const int partner = ranks.rank() + (serves ? half : -half);
     const auto median_seconds = [&](std::size_t bytes, int round_trips) {
-        const auto message = std::span(buffer).first(bytes);
-        std::vector<double> times(round_trips);
-        for (double& seconds : times) {
-            const double start = now();
-            for (const bool sends : {serves, !serves}) {
-                if (ranks.rank() == 2 * half) break;
-                sends ? ranks.send_receive(message, partner, 0, {}, {})
-                      : ranks.send_receive({}, {}, 0, message, partner);
-            }
-            seconds = serves ? (now() - start) / 2 : 0;
-        }
-        std::ranges::sort(times);
-        return ranks.max(times[round_trips / 2]);
+        const double seconds =
+            ranks.rank() == 2 * half
+                ? 0
+                : time_message(ranks, partner, std::span(buffer).first(bytes), round_trips);
+        return ranks.max(serves ? seconds : 0);
     };
     return {.latency = median_seconds(sizeof(double), 15),
             .bandwidth = long_message / median_seconds(long_message, 3),

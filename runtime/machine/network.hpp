@@ -6,6 +6,11 @@
 
 namespace inlay {
 
+/// The seconds that it takes one way, in the median of some round trips. Both ranks call it, and
+/// the lower one's result counts.
+double time_message(const Communicator& ranks, int partner, std::span<std::byte> message,
+                    int round_trips);
+
 /// What a message between two ranks costs. Unmeasured, it is a link of 100 Gbit/s.
 struct Network {
     double latency = 2e-6;  ///< Seconds for a short message.

@@ -158,4 +158,8 @@ Activity Workers::activity() const {
     return activity_;
 }
 
+bool Workers::have_work() {
+    return starpu_task_nready() > 0;
+}
+
 }  // namespace inlay

@@ -40,6 +40,8 @@ public:
     /// The task's duration, if it had the GPU to itself.
     std::optional<double> gpu_task_ended(int gpu);
     [[nodiscard]] Activity activity() const;
+    /// Whether some task runs, or needs nothing more to.
+    [[nodiscard]] static bool have_work();
 
 private:
     struct GpuLoad {

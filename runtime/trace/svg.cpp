@@ -7,10 +7,8 @@
 #include <nlohmann/json.hpp>
 
 namespace inlay {
-namespace {
 
-/// No bytes can make the file ill-formed: what is not UTF-8 is replaced.
-std::string escaped(const std::string& words) {
+std::string as_markup_text(const std::string& words) {
     using nlohmann::json;
     const std::string valid =
         json::parse(json(words).dump(-1, ' ', false, json::error_handler_t::replace));
@@ -23,8 +21,6 @@ std::string escaped(const std::string& words) {
     }
     return text;
 }
-
-}  // namespace
 
 Svg::Svg(double width, double height)
     : text_(fmt::format(
@@ -52,13 +48,13 @@ void Svg::box(double x, double y, double width, double height, const std::string
               const std::string& tip) {
     text_ += fmt::format(R"(<rect x="{:.2f}" y="{:.0f}" width="{:.2f}" height="{:.0f}" fill="{}")",
                          x, y, width, height, fill);
-    text_ += tip.empty() ? "/>\n" : fmt::format("><title>{}</title></rect>\n", escaped(tip));
+    text_ += tip.empty() ? "/>\n" : fmt::format("><title>{}</title></rect>\n", as_markup_text(tip));
 }
 
 void Svg::text(double x, double y, const std::string& words, const char* anchor) {
     text_ += fmt::format(R"(<text x="{:.0f}" y="{:.0f}" text-anchor="{}">{}</text>)"
                          "\n",
-                         x, y, anchor, escaped(words));
+                         x, y, anchor, as_markup_text(words));
 }
 
 }  // namespace inlay

@@ -5,6 +5,10 @@
 
 namespace inlay {
 
+/// For the content of an element of SVG or HTML. No bytes can make that ill-formed: what is not
+/// UTF-8 is replaced.
+std::string as_markup_text(const std::string& words);
+
 /// A picture on a white ground. Whatever text it is given stays text.
 class Svg {
 public:

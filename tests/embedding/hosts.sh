@@ -16,3 +16,21 @@ for run in "1 3 auto" "3 1 spread" "2 1 gathered"; do
     awk '/"bytes_a_second"/ { slowed = $2 + 0 < 60e6 } END { exit !slowed }' result.json ||
         fail "the link was not found to be slow" result.json
 done
+
+quietly "$on_hosts" 3 0 inlay-hpl -N 300 --each host --gpus 0 --repeat 2
+[[ $(grep -c PASSED log) == 6 ]] || fail "not every host ran twice" log
+expect log "That ran on host3"
+expect log "3\. host[123]: .* of its peers"
+
+# The third host takes its own link down after the first run.
+cat > rank << 'END'
+if [[ $HOSTNAME == host3 ]]; then
+    { until grep -qs PASSED log; do sleep 0.1; done && ip link set wire down; } &
+fi
+exec inlay-hpl -N 300 --nb 32 --gpus 0 --duration 1h --stall-timeout 4 --json result.json
+END
+rm log
+timeout 100 "$on_hosts" 3 0 bash rank &> log && status=0 || status=$?
+[[ $status != 0 && $status != 124 ]] || fail "a dead link ended with status $status" log
+expect log "wait for rank 2 on host3; .* link is down"
+expect result.json '"status": "stalled"'

@@ -1,0 +1,140 @@
+#include "drivers/health/checkup.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "codelets/base/codelet.hpp"
+#include "drivers/common/peers.hpp"
+#include "drivers/health/wording.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay::health {
+namespace {
+
+/// One rate of every rank, or of its link to the next.
+struct Measure {
+    const char* name;
+    const char* unit;
+    double outlier_below;  ///< Of its peers' rate. The noisier the measure, the lower it is.
+    std::vector<driver::Reading> readings{};
+};
+
+struct CopyMemory {
+    static constexpr const char* name = "copy_memory";
+    [[nodiscard]] Cost cost(Shape from, Shape /*to*/) const {
+        return cost_of<double>(0, 2 * from.entries());
+    }
+    void cpu(Block<const double> from, Block<double> to) const {
+        std::copy_n(from.data, from.rows, to.data);
+    }
+};
+
+struct TouchMemory {
+    static constexpr const char* name = "touch_memory";
+    [[nodiscard]] Cost cost(Shape vector) const { return cost_of<double>(0, vector.entries()); }
+    void cpu(Block<double> vector) const { std::fill_n(vector.data, vector.rows, 1.0); }
+};
+
+/// GB a second that the cores read and write, in vectors too long for their caches.
+double measure_memory(Engine& engine, double seconds) {
+    constexpr Shape vector{Index{4} << 20, 1};
+    Graph graph(engine);
+    std::vector<Tile<double>> vectors(2 * std::size_t(engine.cpu_count()));
+    for (Tile<double>& each : vectors) {
+        each = graph.temporary<double>(graph.rank(), vector, Layout::column_major, no_gpu);
+        graph.submit(TouchMemory{}, write(each));
+    }
+    graph.wait();
+    const double start = now();
+    double bytes = 0;
+    while (!vectors.empty() && now() - start < seconds) {
+        for (std::size_t i = 0; i < vectors.size(); i += 2)
+            graph.submit(CopyMemory{}, read(vectors[i]), readwrite(vectors[i + 1]));
+        graph.drain();
+        bytes += double(vectors.size()) * vector.entries() * sizeof(double);
+    }
+    const double rate = bytes / (now() - start) / 1e9;
+    graph.wait();
+    return rate;
+}
+
+/// GB a second between this rank and the next in a ring. Even links go first, then odd ones, and
+/// last the one that closes the ring, so no rank is on two at once.
+double measure_link(const Communicator& ranks) {
+    constexpr int round_trips = 9;
+    const int last = ranks.size() - 1;
+    const int own = ranks.rank();
+    std::vector<std::byte> message(std::size_t{4} << 20);
+    const auto turn_of = [&](int first) { return first == last ? 2 : first % 2; };
+    const int previous = own == 0 ? last : own - 1;
+    double rate = 0;
+    for (int turn = 0; turn < (last > 1 ? 3 : last); ++turn) {
+        ranks.barrier();
+        if (turn_of(previous) == turn) time_message(ranks, previous, message, round_trips);
+        if (turn_of(own) != turn) continue;
+        const double seconds = time_message(ranks, own == last ? 0 : own + 1, message, round_trips);
+        rate = double(message.size()) / seconds / 1e9;
+    }
+    return rate;
+}
+
+std::array<Measure, 3> measure_all(Engine& engine, const driver::Machine& machine) {
+    const Communicator& ranks = engine.ranks();
+    const auto gemm = ranks.from_each(driver::measure_gflops(engine, 5));
+    const auto memory = ranks.from_each(measure_memory(engine, 2));
+    const auto link = ranks.from_each(measure_link(ranks));
+    std::array measures{Measure{"DGEMM", "Gflop/s", 0.9}, Measure{"memory", "GB/s", 0.8},
+                        Measure{"link to the next rank", "GB/s", 0.6}};
+    for (std::size_t number = 0; number < machine.size(); ++number) {
+        const driver::RankInfo& rank = machine[number];
+        const bool same_host = rank.host == machine[(number + 1) % machine.size()].host;
+        measures[0].readings.push_back({rank.hardware(), gemm[number]});
+        measures[1].readings.push_back(
+            {fmt::format("{} {}", rank.processor, rank.cpu_workers), memory[number]});
+        measures[2].readings.push_back(
+            {same_host ? "within a host" : "between hosts", link[number]});
+    }
+    return measures;
+}
+
+}  // namespace
+
+bool check_up(Engine& engine, const driver::Machine& machine) {
+    const auto measures = measure_all(engine, machine);
+    const nlohmann::json ranks = driver::describe(engine, machine)["ranks"];
+    std::vector<std::string> lines(machine.size());
+    std::string outliers;
+    bool any_has_peers = false;
+    for (const Measure& measure : measures) {
+        const auto relative = driver::relative_to_peers(measure.readings);
+        for (std::size_t rank = 0; rank < machine.size(); ++rank) {
+            const double rate = measure.readings[rank].rate;
+            if (rate == 0) continue;
+            lines[rank] += fmt::format("{} {} {:.4g} {}", lines[rank].empty() ? ":" : ",",
+                                       measure.name, rate, measure.unit);
+            any_has_peers = any_has_peers || relative[rank].has_value();
+            const double share = relative[rank].value_or(1);
+            if (share >= measure.outlier_below) continue;
+            const std::string part =
+                &measure == &measures.back()
+                    ? "link to " + name_of_rank(ranks[(rank + 1) % machine.size()])
+                    : measure.name;
+            outliers += fmt::format("Outlier: {}: its {} has {:.0f}% of its peers' rate\n",
+                                    name_of_rank(ranks[rank]), part, 100 * share);
+        }
+    }
+    if (engine.ranks().rank() == 0) {
+        std::string text = driver::describe_hardware(engine, machine);
+        for (std::size_t rank = 0; rank < machine.size(); ++rank)
+            text += name_of_rank(ranks[rank]) + lines[rank] + "\n";
+        text += !outliers.empty() ? outliers
+                : any_has_peers   ? "There are no outliers.\n"
+                                  : "No two ranks are alike, so nothing was compared.\n";
+        std::fputs(text.c_str(), stdout);
+    }
+    return outliers.empty();
+}
+
+}  // namespace inlay::health

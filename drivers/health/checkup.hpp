@@ -1,0 +1,11 @@
+#pragma once
+
+#include "drivers/common/machine.hpp"
+
+namespace inlay::health {
+
+/// Measures each rank's DGEMM and memory, and its link to the next rank. Rank 0 prints the rates
+/// and the outliers. True if there are none. Collective.
+bool check_up(Engine& engine, const driver::Machine& machine);
+
+}  // namespace inlay::health

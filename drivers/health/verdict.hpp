@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "drivers/health/rate_history.hpp"
+#include "drivers/health/repeats.hpp"
+
+namespace inlay::health {
+
+/// Judges a machine by its runs of HPL. It reads them as a result file holds them, so that a live
+/// run and a file of any release are judged alike. Its memory does not grow with their number.
+class Verdict {
+public:
+    /// A result file's `ranks`.
+    explicit Verdict(const nlohmann::json& ranks);
+
+    /// One of its `runs`. Returns a warning that should not wait for the end, if there is one.
+    std::optional<std::string> add(const nlohmann::json& run);
+
+    /// The file's `verdict`. `whole` says that no run was left out or cut short.
+    [[nodiscard]] nlohmann::json summary(bool whole) const;
+
+private:
+    struct Rank {
+        std::string host;
+        std::string name;
+        std::string hardware;
+        RateHistory relative_rate{};  // while busy, to that of its peers in the same run
+    };
+    /// With `--each host`.
+    struct Host {
+        std::string hardware;
+        double gigaflops = 0;
+        double seconds = 0;
+        Index bad_runs = 0;
+    };
+    using Size = std::array<Index, 4>;  // N, NB, P and Q
+
+    void compare_ranks(const nlohmann::json& run, double time);
+    void count_for_host(const nlohmann::json& run, bool bad);
+    bool compare_bits(const nlohmann::json& run);
+
+    void sum_up_repeats(nlohmann::json& verdict) const;
+    void sum_up_ranks(nlohmann::json& verdict) const;
+    void sum_up_hosts(nlohmann::json& verdict) const;
+
+    std::vector<Rank> ranks_;
+    std::map<std::string, Host> hosts_;
+    std::map<Size, RateHistory> rates_;
+    std::map<std::string, Repeats> repeats_;
+    Index runs_ = 0;
+    Index failed_ = 0;
+    Index unchecked_ = 0;
+    Index too_slow_ = 0;
+    double seconds_ = 0;
+};
+
+}  // namespace inlay::health

@@ -1,0 +1,84 @@
+#include "drivers/health/watchdog.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "drivers/health/stall.hpp"
+#include "runtime/base/clock.hpp"
+
+namespace inlay::health {
+namespace {
+
+constexpr double longest_beat_period = 1;
+constexpr double deputys_delay = 2;  // more than a beat takes, so that rank 0 is first if it can be
+
+int choose_deputy(const std::vector<std::string>& hosts) {
+    const auto elsewhere =
+        std::ranges::find_if(hosts, [&](const auto& host) { return host != hosts.front(); });
+    return elsewhere == hosts.end() ? 1 : int(elsewhere - hosts.begin());
+}
+
+std::vector<int> partners_of(int rank, int ranks, int deputy) {
+    std::vector<int> partners;
+    for (int other = 0; other < ranks; ++other) {
+        const bool with_a_judge = rank == 0 || rank == deputy || other == 0 || other == deputy;
+        if (other != rank && with_a_judge) partners.push_back(other);
+    }
+    return partners;
+}
+
+}  // namespace
+
+Watchdog::Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout)
+    : rank_(ranks.rank()),
+      hosts_(std::move(hosts)),
+      deputy_(choose_deputy(hosts_)),
+      timeout_(timeout),
+      heartbeats_(ranks, partners_of(rank_, ranks.size(), deputy_)),
+      last_look_(now()) {}
+
+void Watchdog::advance_clock() {
+    constexpr double longest_gap = 0.75;
+    const double gap = now() - last_look_;
+    // A launcher resumes a stopped rank just before it kills it. That rank should learn why.
+    if (gap > longest_gap) Heartbeats::catch_up();
+    last_look_ = now();
+    awake_ += std::min(gap, longest_gap);
+}
+
+std::optional<Watchdog::Stall> Watchdog::look(Index moves, bool busy) {
+    advance_clock();
+    if (const auto words = heartbeats_.last_words_heard())
+        return Stall{nlohmann::json::parse(*words), false};
+
+    const bool judge = rank_ == 0 || is_deputy();
+    const std::map<int, Beat> heard = heartbeats_.heard();
+    Index all_moves = moves;
+    for (const auto& [rank, beat] : heard) {
+        all_moves += judge ? beat.moves : beat.all_moves;
+        Partner& partner = partners_[rank];
+        if (partner.beats != beat.number) partner = {beat.number, awake_};
+    }
+    if (std::exchange(known_moves_, all_moves) != all_moves) last_move_ = awake_;
+
+    const double timeout = timeout_;
+    if (awake_ - last_beat_ >= std::min(longest_beat_period, timeout / 10)) {
+        heartbeats_.send({++beats_sent_, moves, all_moves, busy});
+        last_beat_ = awake_;
+    }
+    if (awake_ - last_move_ < timeout + deputys_delay * (rank_ == 0 ? 0 : judge ? 1 : 2)) return {};
+
+    const auto state_of = [](bool has_task) {
+        return has_task ? RankState::busy : RankState::waiting;
+    };
+    std::map<int, RankState> states{{rank_, state_of(busy)}};
+    for (const auto& [rank, beat] : heard) {
+        const bool silent = awake_ - partners_[rank].last_heard > timeout / 2;
+        states[rank] = silent ? RankState::silent : state_of(beat.busy);
+    }
+    const nlohmann::json diagnosis = diagnose_stall(states, rank_, hosts_, timeout);
+    if (judge) heartbeats_.send_last_words(diagnosis.dump());
+    return Stall{diagnosis};
+}
+
+}  // namespace inlay::health

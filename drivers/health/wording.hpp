@@ -1,0 +1,24 @@
+#pragma once
+// What a result file holds, in words, for the terminal and the report alike.
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+namespace inlay::health {
+
+/// Such as "N = 1000, NB = 64, 2 x 2", for a run or any other entry with those keys.
+std::string name_of_problem(const nlohmann::json& entry);
+/// Such as "rank 3 on node7 (GPU-8f6d)", for an entry of `ranks`.
+std::string name_of_rank(const nlohmann::json& rank);
+/// Such as "rank 3", or "ranks 0-2,5".
+std::string name_of_ranks(const std::vector<int>& ranks);
+
+/// The verdict and its counts, in one line.
+std::string headline(const nlohmann::json& verdict);
+/// The rates of each problem, and the hosts in their order.
+std::vector<std::string> rate_lines(const nlohmann::json& verdict);
+/// The differing runs and the suspects.
+std::vector<std::string> findings(const nlohmann::json& verdict);
+
+}  // namespace inlay::health

@@ -1,0 +1,126 @@
+#include "drivers/hpl/result_file.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <random>
+
+#include "perfmodels/atomic_file.hpp"
+#include "runtime/base/clock.hpp"
+#include "runtime/base/error.hpp"
+
+namespace inlay::hpl {
+
+nlohmann::json describe(const driver::Problem& problem) {
+    const auto& [grid, row_weights, col_weights] = problem.arrangement;
+    return {{"n", problem.order},
+            {"nb", problem.block},
+            {"panel_width", problem.width},
+            {"tallest_gathered_panel", problem.tallest_gathered()},
+            {"p", grid.rows()},
+            {"q", grid.cols()},
+            {"grid_ranks", grid.ranks()},
+            {"row_weights", row_weights},
+            {"column_weights", col_weights}};
+}
+
+nlohmann::json describe(const Run& run) {
+    nlohmann::json entry = describe(run.problem);
+    entry.update({{"code", run.code},
+                  {"seconds", run.solve.seconds},
+                  {"gflops", run.gflops()},
+                  {"result", !run.check   ? "unchecked"
+                             : run.passed ? "passed"
+                                          : "failed"}});
+    if (const auto& refinement = run.solve.refinement) {
+        entry["iterations"] = refinement->iterations;
+        if (!refinement->converged) entry["result"] = "failed";
+    }
+    if (const auto& check = run.check) {
+        entry["residual"] = check->scaled_residual;
+        entry["norms"] = {{"residual_inf", check->residual_max},
+                          {"a_inf", check->a_infinity},
+                          {"a_1", check->a_one},
+                          {"x_inf", check->x_max},
+                          {"x_1", check->x_one},
+                          {"b_inf", check->b_max}};
+    }
+    for (std::size_t rank = 0; rank < run.solve.ranks.size(); ++rank) {
+        const driver::RankWork& work = run.solve.ranks[rank];
+        entry["ranks"].push_back({{"rank", rank},
+                                  {"share", work.share},
+                                  {"gflops_while_busy", work.gflops_while_busy},
+                                  {"waiting_seconds", work.waiting_seconds},
+                                  {"cpu_tasks", Index(work.cpu_tasks)},
+                                  {"gpu_tasks", Index(work.gpu_tasks)},
+                                  {"peak_host_bytes", Index(work.peak_host_bytes)},
+                                  {"peak_gpu_bytes", Index(work.peak_gpu_bytes)}});
+        if (!run.checksums.empty())
+            entry["ranks"].back()["checksum"] = fmt::format("{:016x}", run.checksums[rank]);
+    }
+    return entry;
+}
+
+ResultFile::ResultFile(std::string path, const Input& input, nlohmann::json machine)
+    : path_(std::move(path)), header_(std::move(machine)) {
+    header_.update({{"format", format},
+                    {"benchmark", input.mxp ? "HPL-MxP" : "HPL"},
+                    {"status", "running"},
+                    {"threshold", input.threshold},
+                    {"runs", nlohmann::json::array()},
+                    {"skipped", nlohmann::json::array()}});
+}
+
+// It lies beside the result where it can, as a node's /tmp is often its memory.
+void ResultFile::open_spool() {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const fs::path beside = is_stream(path_) ? fs::temp_directory_path(ignored) / "inlay-hpl"
+                                             : fs::weakly_canonical(path_, ignored);
+    const fs::path name = fmt::format("{}.{:08x}", beside.string(), std::random_device{}());
+    spool_.open(name, std::ios::in | std::ios::out | std::ios::app);
+    if (spool_) fs::remove(name, ignored);
+}
+
+void ResultFile::add_run(const nlohmann::json& run) {
+    if (path_.empty()) return;
+    const bool first = !spool_.is_open();
+    if (first) open_spool();
+    spool_ << (first ? "\n    " : ",\n    ") << driver::json_line(run) << std::flush;
+    if (!spool_) fail(Fault::io, "cannot write {}: {}", path_, std::strerror(errno));
+}
+
+bool ResultFile::save_is_due() const {
+    return !path_.empty() && now() > next_save_ && !is_stream(path_);
+}
+
+void ResultFile::save() {
+    if (path_.empty()) return;
+    const double start = now();
+    // No string holds a line break, so no text of a user's can be taken for this.
+    constexpr std::string_view key = "\n  \"runs\": [";
+    const std::string text = driver::json_text(header_);
+    const std::size_t runs_go_here = text.find(key) + key.size();
+    replace_file(path_, [&](std::ostream& out) {
+        out << text.substr(0, runs_go_here);
+        if (spool_.is_open()) {
+            out << spool_.seekg(0).rdbuf() << "\n  ";
+            // A copy that stops halfway leaves no mark on `out`.
+            if (!spool_ || spool_.rdbuf()->sgetc() != EOF) out.setstate(std::ios::badbit);
+        }
+        out << text.substr(runs_go_here) << "\n";
+    });
+    constexpr double least_seconds_between = 10;
+    constexpr double most_of_the_time = 0.005;
+    next_save_ = now() + std::max(least_seconds_between, (now() - start) / most_of_the_time);
+}
+
+void record_stall(const std::string& path, const std::string& started,
+                  const nlohmann::json& stall) {
+    if (is_stream(path)) return;
+    auto file = nlohmann::json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);
+    if (!file.is_object() || file["started"] != started || file["status"] != "running") return;
+    file.update({{"status", "stalled"}, {"stall", stall}});
+    driver::write_json(path, file);
+}
+
+}  // namespace inlay::hpl

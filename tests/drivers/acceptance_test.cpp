@@ -1,0 +1,175 @@
+#include "tests/support/hpl_dat.hpp"
+#include "tests/support/shell.hpp"
+
+namespace inlay::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+using ProgramPlan = InShell;
+using ProgramBurnIn = InShell;
+using ProgramReport = InShell;
+using LaunchedProgramBurnIn = InShell;
+
+constexpr const char* plan_for_h100s = "inlay-hpl --dry-run --gpu-model h100 --ranks-per-host 8 ";
+
+TEST_F(ProgramPlan, TheGridAndTheLinkChangeAClustersTime) {
+    const auto seconds = [&](const std::string& options) {
+        EXPECT_EQ(shell(plan_for_h100s + options + " -N 200000 --nb 1024 --json p.json"), 0);
+        return json("p.json")["planned"][0]["predicted_seconds"].get<double>();
+    };
+    const double usual = seconds("-P 2 -Q 8 --link 25G");
+    EXPECT_EQ(json("p.json")["status"], "planned");
+    EXPECT_EQ(json("p.json")["ranks"][15]["host"], "host 2");
+    EXPECT_EQ(json("p.json")["planned"][0]["fits"], true);
+    constexpr double sixteen_at_peak = 16 * 67e12;
+    EXPECT_GT(usual, 2.0 / 3 * 8e15 / sixteen_at_peak);
+    EXPECT_GT(seconds("-P 2 -Q 8 --link 1G"), 2 * usual);
+    EXPECT_NE(seconds("-P 16 -Q 1 --link 25G"), usual);
+}
+
+TEST_F(ProgramPlan, SaysWhatDoesNotFit) {
+    ASSERT_EQ(shell(std::string(plan_for_h100s) + "-N 400000 --nb 1024 -P 2 -Q 4 --json p.json"),
+              0);
+    EXPECT_THAT(out, testing::ContainsRegex("does not fit: .* of each GPU's memory"));
+    EXPECT_EQ(json("p.json")["planned"][0]["fits"], false);
+    ASSERT_EQ(
+        shell(
+            "inlay-hpl --dry-run --gpus 0 -N 20000 --ranks 4 --ranks-per-host 4 --host-memory 2G"),
+        0);
+    EXPECT_THAT(out, testing::ContainsRegex("does not fit: .* of memory on host 1"));
+}
+
+TEST_F(ProgramPlan, WritesAnInputThatFillsTheClusterAndOverwritesNone) {
+    const std::string propose =
+        std::string(plan_for_h100s) + "-N auto --ranks 8 --write-dat new.dat";
+    ASSERT_EQ(shell(propose + " --json p.json"), 0);
+    const auto proposed = json("p.json")["planned"];
+    EXPECT_EQ(int(proposed[0]["p"]) * int(proposed[0]["q"]), 8);
+    EXPECT_EQ(proposed[0]["fits"], true);
+    EXPECT_GT(proposed[0]["matrix_bytes"], 8 * 60e9);
+    ASSERT_EQ(shell(std::string(plan_for_h100s) + "new.dat --json p.json"), 0);
+    EXPECT_THAT(err, Not(HasSubstr("warning")));
+    EXPECT_EQ(json("p.json")["planned"], proposed);
+
+    here.write("new.dat", "mine");
+    EXPECT_EQ(shell(propose), 1);
+    EXPECT_THAT(err, HasSubstr("would overwrite new.dat"));
+    EXPECT_EQ(here.read("new.dat"), "mine");
+}
+
+TEST_F(ProgramPlan, RefusesBadOptionsByName) {
+    for (const auto& [options, cause] : std::vector<std::pair<std::string, std::string>>{
+             {"-N 10,000", "a comma separates values"},
+             {"-N 100,", "-N: '100,'"},
+             {"--nb 32,auto", "--nb: '32,auto'"},
+             {"--stall-timeout 0.2", "--stall-timeout"},
+             {"--ranks 4", "requires --dry-run"},
+             {"--dry-run --ranks 4 -P 4 -Q 2", "more ranks than --ranks"},
+             {"--dry-run --gpu-model z9", "those that ship are"}}) {
+        EXPECT_EQ(shell("inlay-hpl " + options), 1) << options;
+        EXPECT_THAT(err, HasSubstr(cause));
+    }
+}
+
+TEST_F(ProgramBurnIn, ASweepOfListsNamesItsBestRun) {
+    ASSERT_EQ(shell("inlay-hpl -N 30,400 --nb 32,64 --json r.json"), 0);
+    EXPECT_EQ(occurrences(out, "PASSED"), 4);
+    const auto runs = json("r.json")["runs"];
+    const auto best = *std::max_element(runs.begin(), runs.end(), [](const auto& a, const auto& b) {
+        return a["gflops"] < b["gflops"];
+    });
+    EXPECT_THAT(
+        err, HasSubstr("the best run was N = " + best["n"].dump() + ", NB = " + best["nb"].dump()));
+}
+
+TEST_F(ProgramBurnIn, RepeatsAgreeToTheBitAndAllAreKept) {
+    ASSERT_EQ(
+        shell("inlay-hpl -N 333 --nb 32 --gpus 0 --cpus 3 --repeat 12 --json r.json; ls > files"),
+        0);
+    EXPECT_THAT(err, HasSubstr("verdict: passed: 12 runs, 0 failed the check, 0 of 12 differed"));
+    EXPECT_THAT(out, Not(HasSubstr("verdict")));
+    const auto results = json("r.json");
+    EXPECT_EQ(results["runs"].size(), 12);
+    EXPECT_EQ(results["verdict"]["problems"][0]["runs"], 12);
+    EXPECT_EQ(here.read("files"), "files\nr.json\n");
+}
+
+TEST_F(ProgramBurnIn, ASlowRunFailsTheStatusAndNotTheCheck) {
+    EXPECT_EQ(shell("inlay-hpl -N 100 --min-gflops 1e9 --json r.json"), 1);
+    EXPECT_EQ(occurrences(out, "PASSED"), 1);
+    EXPECT_THAT(err, HasSubstr("verdict: failed: 1 run, 0 failed the check, 1 below --min-gflops"));
+    EXPECT_EQ(json("r.json")["runs"][0]["result"], "passed");
+    EXPECT_EQ(shell("inlay-hpl -N 100 --min-gflops 1e-9"), 0);
+}
+
+TEST_F(LaunchedProgramBurnIn, OneFlippedBitFailsTheVerdict) {
+    shell(R"(hpl="inlay-hpl -N 400 --nb 64 --gpus 0 --duration 1h --json r.json"
+        runs() { grep -c PASSED output; }
+        two_more() { for ((last = $(runs) + 2; $(runs) < last; )); do sleep 0.05; done; }
+        touch output
+        mpirun -np 1 bash -c "echo \$\$ > pid; exec $hpl" : -np 1 env LD_PRELOAD=)" FAULTY_BLAS
+          R"( $hpl >> output &
+        two_more; touch flip
+        while [[ -e flip ]]; do sleep 0.05; done
+        two_more; kill $(cat pid); wait)");
+    EXPECT_THAT(err, HasSubstr("warning: possible silent corruption"));
+    const auto verdict = json("r.json")["verdict"];
+    EXPECT_EQ(verdict["result"], "failed");
+    EXPECT_EQ(verdict["failed_runs"], 0);
+    EXPECT_EQ(verdict["differing_runs"], 1);
+    EXPECT_THAT(verdict["differences"][0]["ranks"].get<std::vector<int>>(), testing::Contains(1));
+}
+
+TEST_F(LaunchedProgramBurnIn, EachHostIgnoresTheFilesGridAndIsRanked) {
+    here.write("HPL.dat", hpl_dat({{11, "8"}, {12, "8"}}));
+    ASSERT_EQ(shell("mpirun -np 2 inlay-hpl --each host --json r.json"), 0);
+    const auto results = json("r.json");
+    EXPECT_EQ(results["runs"][0]["q"], 2);
+    EXPECT_EQ(results["runs"][0]["host"], results["ranks"][1]["host"]);
+    EXPECT_THAT(err, HasSubstr("1. " + std::string(results["verdict"]["hosts"][0]["host"])));
+}
+
+// It is stopped for so much of the time that no load on the machine can hide it.
+TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRank) {
+    EXPECT_EQ(shell(R"(check="inlay-hpl --check --gpus 0 --cpus 1"
+        mpirun -np 1 $check : -np 1 bash -c "echo \$\$ > pid; exec $check" &
+        until [[ -s pid ]]; do sleep 0.1; done
+        while kill -STOP $(< pid); do sleep 0.1; kill -CONT $(< pid); sleep 0.02; done
+        wait $!)"),
+              1);
+    EXPECT_THAT(out, testing::ContainsRegex("rank 0 on [^\n]*: DGEMM [^\n]* memory [^\n]* link"));
+    EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 1 on [^\n]*: its DGEMM"));
+}
+
+TEST_F(ProgramReport, ShowsTheLatestBesideTheReleasesAndKeepsTextAsText) {
+    ASSERT_EQ(shell("inlay-hpl -N 100 --repeat 5 --json r.json"), 0);
+    auto results = json("r.json");
+    results["ranks"][0]["host"] = "<script>&";
+    here.write("<b>.json", results.dump());
+    ASSERT_EQ(shell("inlay report '<b>.json' " RELEASED_FILES "/hpl.json"), 0);
+    const std::string page = here.read("report.html");
+    EXPECT_THAT(page, HasSubstr("Verdict: passed: 5 runs"));
+    EXPECT_THAT(page, HasSubstr("Changes since hpl.json"));
+    EXPECT_THAT(page, HasSubstr("&#60;script&#62;&#38;"));
+    for (const char* markup : {"<script", "<b>", "src=", "href="})
+        EXPECT_THAT(page, Not(HasSubstr(markup)));
+}
+
+TEST_F(ProgramReport, RefusesWhatIsNoResultAndOverwritesNone) {
+    here.write("half.json", R"({"format": 1, "status": )");
+    here.write("later.json", R"({"format": 2})");
+    for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
+             {"none.json", "cannot read none.json"},
+             {"half.json", "half.json is not a result file"},
+             {"later.json", "later.json has format 2"},
+             {"later.json -o ./later.json", "would overwrite later.json"}}) {
+        EXPECT_EQ(shell("inlay report " + arguments), 1);
+        EXPECT_THAT(err, HasSubstr(cause));
+    }
+    EXPECT_FALSE(std::filesystem::exists(here.path() / "report.html"));
+}
+
+}  // namespace
+}  // namespace inlay::test
