@@ -22,15 +22,20 @@ quietly "$on_hosts" 3 0 inlay-hpl -N 300 --each host --gpus 0 --repeat 2
 expect log "That ran on host3"
 expect log "3\. host[123]: .* of its peers"
 
-# The third host takes its own link down after the first run.
+# The third host takes its own link down after the first run. Open MPI's launcher cannot end
+# without hearing from that host, so the link comes back once the ranks on both sides have given up.
 cat > rank << 'END'
-if [[ $HOSTNAME == host3 ]]; then
-    { until grep -qs PASSED log; do sleep 0.1; done && ip link set wire down; } &
-fi
-exec inlay-hpl -N 300 --nb 32 --gpus 0 --duration 1h --stall-timeout 4 --json result.json
+hpl=(inlay-hpl -N 300 --nb 32 --gpus 0 --duration 1h --stall-timeout 4 --json result.json)
+[[ $HOSTNAME == host3 ]] || exec "${hpl[@]}"
+{ until grep -qs PASSED log; do sleep 0.1; done && ip link set wire down; } &
+"${hpl[@]}" 2> cut-off.log
+until grep -qs stalled result.json; do sleep 0.1; done
+ip link set wire up
+exit 1
 END
 rm log
 timeout 100 "$on_hosts" 3 0 bash rank &> log && status=0 || status=$?
 [[ $status != 0 && $status != 124 ]] || fail "a dead link ended with status $status" log
 expect log "wait for rank 2 on host3; .* link is down"
 expect result.json '"status": "stalled"'
+expect cut-off.log "nothing has moved for 4 s"
