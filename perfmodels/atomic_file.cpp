@@ -30,6 +30,11 @@ bool is_stream(const fs::path& path) {
     return fs::is_other(path, absent) || path == "/dev/stdout" || path == "/dev/stderr";
 }
 
+// Not the process id: hosts that share a file system repeat those.
+fs::path draft_name(const fs::path& path) {
+    return fmt::format("{}.{:08x}", path.string(), std::random_device{}());
+}
+
 void replace_file(const fs::path& path, std::string_view text) {
     replace_file(path, [&](std::ostream& out) { out << text; });
 }
@@ -39,8 +44,7 @@ void replace_file(const fs::path& path, const WriteContents& contents) {
     if (is_stream(path)) {
         error = write(path, contents);
     } else if (const fs::path target = fs::weakly_canonical(path, error); !error) {
-        // Not the process id: hosts that share a file system repeat those.
-        const fs::path draft = fmt::format("{}.{:08x}", target.string(), std::random_device{}());
+        const fs::path draft = draft_name(target);
         error = write(draft, contents);
         if (!error) fs::rename(draft, target, error);
         std::error_code already_gone;

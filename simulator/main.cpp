@@ -6,6 +6,7 @@
 #include "interfaces/routines/list.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/base/json_text.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "simulator/node.hpp"
 
@@ -143,8 +144,7 @@ void simulate(Request& request) {
                                 {"idle", std::map(run.idle.begin(), run.idle.end())},
                                 {"critical_path_seconds", run.critical_path},
                                 {"area_seconds", run.area}};
-    replace_file(request.json_file,
-                 result.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+    replace_file(request.json_file, json_text(result) + "\n");
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "drivers/common/process.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/base/json_text.hpp"
 #include "runtime/graph/graph.hpp"
 #include "runtime/machine/host_blas.hpp"
 #include "runtime/machine/host_memory.hpp"
@@ -236,14 +237,6 @@ nlohmann::json describe(const Engine& engine, const Machine& machine) {
                           {"bytes_a_second", machine.front().network.bandwidth}};
     }
     return all;
-}
-
-std::string json_text(const nlohmann::json& document) {
-    return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string json_line(const nlohmann::json& document) {
-    return document.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 void write_json(const std::string& path, const nlohmann::json& document) {

@@ -66,9 +66,6 @@ std::string list_in_ranges(std::vector<int> numbers);
 std::string list_cpus(const std::vector<CpuSet>& cores);
 
 /// Text that is not UTF-8, as a file's name may be, is replaced rather than refused.
-std::string json_text(const nlohmann::json& document);
-/// The same, on one line.
-std::string json_line(const nlohmann::json& document);
 void write_json(const std::string& path, const nlohmann::json& document);
 
 }  // namespace inlay::driver

@@ -8,6 +8,7 @@
 #include "drivers/hpl/monitor.hpp"
 #include "drivers/hpl/results.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/base/json_text.hpp"
 
 namespace inlay::hpl {
 namespace {
@@ -183,7 +184,7 @@ private:
             for (auto& work : entry["ranks"]) work["rank"] = site_.members[work["rank"].get<int>()];
             const std::string text =
                 fmt::format("{}That ran on {}.\n", format_run(run), machine_.front().host);
-            own = driver::json_line({{"text", text}, {"entry", entry}});
+            own = json_line({{"text", text}, {"entry", entry}});
         }
         const std::vector<std::string> all = job_.all_gather(own);
         on_first_rank([&] {

@@ -2,11 +2,11 @@
 
 #include <cerrno>
 #include <cstring>
-#include <random>
 
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/base/json_text.hpp"
 
 namespace inlay::hpl {
 
@@ -76,7 +76,7 @@ void ResultFile::open_spool() {
     std::error_code ignored;
     const fs::path beside = is_stream(path_) ? fs::temp_directory_path(ignored) / "inlay-hpl"
                                              : fs::weakly_canonical(path_, ignored);
-    const fs::path name = fmt::format("{}.{:08x}", beside.string(), std::random_device{}());
+    const fs::path name = draft_name(beside);
     spool_.open(name, std::ios::in | std::ios::out | std::ios::app);
     if (spool_) fs::remove(name, ignored);
 }
@@ -85,7 +85,7 @@ void ResultFile::add_run(const nlohmann::json& run) {
     if (path_.empty()) return;
     const bool first = !spool_.is_open();
     if (first) open_spool();
-    spool_ << (first ? "\n    " : ",\n    ") << driver::json_line(run) << std::flush;
+    spool_ << (first ? "\n    " : ",\n    ") << json_line(run) << std::flush;
     if (!spool_) fail(Fault::io, "cannot write {}: {}", path_, std::strerror(errno));
 }
 
@@ -98,7 +98,7 @@ void ResultFile::save() {
     const double start = now();
     // No string holds a line break, so no text of a user's can be taken for this.
     constexpr std::string_view key = "\n  \"runs\": [";
-    const std::string text = driver::json_text(header_);
+    const std::string text = json_text(header_);
     const std::size_t runs_go_here = text.find(key) + key.size();
     replace_file(path_, [&](std::ostream& out) {
         out << text.substr(0, runs_go_here);

@@ -30,9 +30,10 @@ void Results::print(const std::string& text) {
     }
 }
 
-void Results::save(bool whole) {
+nlohmann::json Results::save(bool whole) {
     file_.header()["verdict"] = verdict_.summary(whole);
     file_.save();
+    return file_.header()["verdict"];
 }
 
 void Results::add(const std::string& text, nlohmann::json run) {
@@ -60,8 +61,7 @@ void Results::skip(const driver::Problem& problem, Index runs, const std::string
     file_.header()["skipped"].push_back(entry);
 }
 
-void Results::say_verdict(bool whole) const {
-    const nlohmann::json verdict = verdict_.summary(whole);
+void Results::say_verdict(const nlohmann::json& verdict) const {
     if (verdict["problems"].size() > 1 && !best_run_.is_null()) {
         driver::say(fmt::format("the best run was {}, at {:.6g} Gflop/s",
                                 health::name_of_problem(best_run_), double(best_run_["gflops"])));
@@ -78,10 +78,10 @@ void Results::close(Ending ending, const nlohmann::json& stall) {
     if (ending == Ending::complete) {
         const bool whole = tally_.skipped == 0;
         file_.header()["status"] = "complete";
-        save(whole);
+        const nlohmann::json verdict = save(whole);
         print(format_summary(tally_, checked_));
-        say_verdict(whole);
-        all_good_ = whole && file_.header()["verdict"]["result"] != "failed";
+        say_verdict(verdict);
+        all_good_ = whole && verdict.at("result") != "failed";
         return;
     }
     const auto [status, cause] = ending == Ending::interrupted
@@ -93,8 +93,8 @@ void Results::close(Ending ending, const nlohmann::json& stall) {
     // Either may be what failed, and the other must still say so.
     if (output_) std::fputs(format_cut_short(tally_, cause).c_str(), output_.get());
     std::fflush(output_.get());
-    save(false);
-    if (ending != Ending::error) say_verdict(false);
+    const nlohmann::json verdict = save(false);
+    if (ending != Ending::error) say_verdict(verdict);
 }
 
 }  // namespace inlay::hpl

@@ -31,8 +31,9 @@ public:
 
 private:
     void print(const std::string& text);
-    void save(bool whole);
-    void say_verdict(bool whole) const;
+    /// Returns the verdict that it has saved.
+    nlohmann::json save(bool whole);
+    void say_verdict(const nlohmann::json& verdict) const;
 
     std::mutex mutex_;
     const Options& options_;

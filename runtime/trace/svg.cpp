@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
+
+#include "runtime/base/json_text.hpp"
 
 namespace inlay {
 
 std::string as_markup_text(const std::string& words) {
-    using nlohmann::json;
-    const std::string valid =
-        json::parse(json(words).dump(-1, ' ', false, json::error_handler_t::replace));
+    const std::string valid = nlohmann::json::parse(json_line(words));
     std::string text;
     for (const unsigned char c : valid) {
         const bool markup = c == '<' || c == '>' || c == '&';

@@ -7,6 +7,7 @@
 
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/base/json_text.hpp"
 #include "runtime/trace/svg.hpp"
 
 namespace inlay {
@@ -20,10 +21,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, workers, runs, transfers, waits)
 namespace {
 
 using Ranks = std::vector<Timeline>;
-
-std::string dumped(const nlohmann::json& value) {
-    return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 std::string label_of(const Timeline::Run& run) {
     return run.tile_row < 0 ? run.kind
@@ -90,7 +87,7 @@ std::string chrome_trace(const Ranks& ranks) {
         for (const auto& [route, start, end, bytes] : ranks[rank].transfers)
             span("transfer", place_of(lanes, route), start, end, {{"bytes", bytes}});
     }
-    return dumped({{"format", TraceFiles::format}, {"traceEvents", events}}) + "\n";
+    return json_line({{"format", TraceFiles::format}, {"traceEvents", events}}) + "\n";
 }
 
 std::string gantt_chart(const Ranks& ranks) {
@@ -159,8 +156,8 @@ std::string graphviz(const Ranks& ranks) {
         for (const Timeline::Wait& wait : ranks[rank].waits) recorded.insert(wait.id);
         const auto add_node = [&](Index id, const std::string& label, const std::string& fill,
                                   const std::vector<Index>& predecessors) {
-            text += fmt::format("r{}_{} [label={}, fillcolor=\"{}\"];\n", rank, id, dumped(label),
-                                fill);
+            text += fmt::format("r{}_{} [label={}, fillcolor=\"{}\"];\n", rank, id,
+                                json_line(label), fill);
             for (const Index earlier : predecessors) {
                 if (recorded.contains(earlier))
                     text += fmt::format("r{0}_{1} -> r{0}_{2};\n", rank, earlier, id);
@@ -193,7 +190,7 @@ void TraceFiles::check() const {
 }
 
 void TraceFiles::write(const Timeline& mine, const Communicator& ranks) const {
-    const std::vector<std::string> gathered = ranks.all_gather(dumped(mine));
+    const std::vector<std::string> gathered = ranks.all_gather(json_line(mine));
     if (ranks.rank() != 0) return;
     Ranks all;
     for (const std::string& text : gathered) all.push_back(nlohmann::json::parse(text));
