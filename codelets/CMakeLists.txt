@@ -1,8 +1,8 @@
 # Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
 set(codelets
     blas/batched_gemm blas/gemm blas/syrk blas/trsm
-    entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random entrywise/hpl_generator
-    entrywise/row_norms entrywise/scale entrywise/scale_rows
+    entrywise/checksum entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random
+    entrywise/hpl_generator entrywise/row_norms entrywise/scale entrywise/scale_rows
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows)
 
 inlay_part(inlay_codelets base/thin_gemm.cpp)

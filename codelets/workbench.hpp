@@ -34,6 +34,7 @@ struct Workbench {
         floats = graph.temporary<float>(graph.rank(), tall, Layout::row_major);
         pivots =
             graph.temporary<int>(graph.rank(), {width, Pivots<int>::columns}, Layout::column_major);
+        checksum = graph.temporary<std::uint64_t>(graph.rank(), {1, 1}, Layout::column_major);
     }
 
     Index height;
@@ -46,6 +47,7 @@ struct Workbench {
     Tile<double> numbers;            ///< One for each row.
     Tile<float> floats;
     Tile<int> pivots;
+    Tile<std::uint64_t> checksum;
 };
 
 }  // namespace inlay::codelets

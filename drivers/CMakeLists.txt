@@ -1,11 +1,12 @@
 add_library(inlay_drivers STATIC
     common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
     common/machine.cpp common/peers.cpp common/process.cpp
-    health/checkup.cpp health/heartbeats.cpp health/rate_history.cpp health/repeats.cpp
+    health/checkup.cpp health/gpu_history.cpp health/heartbeats.cpp health/nvml.cpp
+    health/rate_history.cpp health/repeats.cpp health/sensors.cpp
     health/stall.cpp health/verdict.cpp health/watchdog.cpp health/wording.cpp
     hpl/campaign.cpp hpl/dry_run.cpp hpl/input.cpp hpl/labels.cpp hpl/monitor.cpp hpl/options.cpp
     hpl/plan.cpp hpl/report.cpp hpl/result_file.cpp hpl/results.cpp hpl/site.cpp hpl/values.cpp)
-target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11)
+target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 # Nothing here is timed, and the option and JSON libraries are slow to optimise.
 target_compile_options(inlay_drivers PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(inlay_drivers PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -17,7 +17,7 @@ add_executable(inlay-tests
     interfaces/syrk_test.cpp interfaces/workspace_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
     drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp
-    drivers/acceptance_test.cpp drivers/health_test.cpp drivers/stall_test.cpp
+    drivers/acceptance_test.cpp drivers/health_test.cpp drivers/sensors_test.cpp drivers/stall_test.cpp
     release/files_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
@@ -30,7 +30,8 @@ set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
 add_library(example_policy MODULE ${PROJECT_SOURCE_DIR}/examples/policy/earliest_finish.cpp)
 add_library(faulty_blas MODULE support/faulty_blas.cpp)
-foreach(module faulty_policy example_policy faulty_blas)
+add_library(fake_nvml MODULE support/fake_nvml.cpp)
+foreach(module faulty_policy example_policy faulty_blas fake_nvml)
     target_include_directories(${module} PRIVATE ${PROJECT_SOURCE_DIR}/include)
     string(TOUPPER ${module} name)
     target_compile_definitions(inlay-tests PRIVATE ${name}="$<TARGET_FILE:${module}>")

@@ -1,7 +1,6 @@
 #include "drivers/common/hpl_system.hpp"
 
 #include <cmath>
-#include <cstring>
 
 #include "algorithms/blas/gemm.hpp"
 #include "algorithms/blas/trsm.hpp"
@@ -10,6 +9,7 @@
 #include "algorithms/common/movement.hpp"
 #include "algorithms/common/norm.hpp"
 #include "algorithms/common/out_of_core.hpp"
+#include "codelets/entrywise/checksum.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/machine/host_memory.hpp"
@@ -34,26 +34,6 @@ RankWork work_between(const Activity& before, const Activity& after, const Engin
     }
     return work;
 }
-
-/// Adds a hash of a tile's bits to a sum, which is the same in whatever order the tiles come.
-struct AddChecksum {
-    static constexpr const char* name = "checksum";
-    std::uint64_t place;  ///< Tells it from the other tiles.
-    std::atomic<std::uint64_t>* sum;
-
-    [[nodiscard]] Cost cost(Shape tile) const { return cost_of<double>(0, tile.entries()); }
-    void cpu(Block<const double> tile) const {
-        const Block<const double> stored = tile.row_major ? tile.transposed() : tile;
-        constexpr std::uint64_t odd_factor = 0x9e3779b97f4a7c15;
-        std::uint64_t hash = place;
-        for (Index col = 0; col < stored.cols; ++col) {
-            const std::string_view bytes(reinterpret_cast<const char*>(&stored(0, col)),
-                                         stored.rows * sizeof(double));
-            hash = (hash ^ std::hash<std::string_view>{}(bytes)) * odd_factor;
-        }
-        *sum += hash;
-    }
-};
 
 }  // namespace
 
@@ -174,6 +154,7 @@ Solve HplSystem::solve(const Watch& watch) {
 
     Graph graph(engine_);
     graph.set_device_cache(cache_);
+    if (reproducible_ && graph.has_gpus()) graph.require_gpu(only_gpus);
     if (watch) watch(graph.sequence(), share_ * hpl_flops(order_));
     const Activity before = engine_.workers().activity();
     graph.ranks().barrier();
@@ -198,13 +179,28 @@ Solve HplSystem::solve(const Watch& watch) {
     return result;
 }
 
+bool HplSystem::make_reproducible() {
+    constexpr double negligible = 0.05;
+    const double cores = engine_.cpu_count() * engine_.core_model().rates().fp64;
+    const bool needs_both = engine_.gpu_count() > 0 && cores > negligible * engine_.gpu_count() *
+                                                                   engine_.gpu_model().rates().fp64;
+    reproducible_ = !mxp_ && engine_.ranks().max(needs_both ? 1 : 0) == 0;
+    return reproducible_;
+}
+
 std::vector<std::uint64_t> HplSystem::checksums() const {
     std::atomic<std::uint64_t> sum = 0;
-    std::uint64_t place = 0;
+    Index tiles = 0;
     Graph graph(engine_);
+    graph.set_device_cache(cache_);
     for (const TiledMatrix<double>* matrix : {&a_, &x_}) {
         matrix->for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
-            graph.submit(AddChecksum{place++, &sum}, read(tile));
+            const auto own =
+                graph.temporary<std::uint64_t>(tile.rank, {1, 1}, Layout::column_major);
+            graph.submit(codelets::Checksum{}, read(tile), write(own));
+            graph.on_host(read(own), [&sum, place = tiles++](Block<const std::uint64_t> bits) {
+                sum += codelets::checksum_part(*bits.data, place);
+            });
         });
     }
     graph.wait();

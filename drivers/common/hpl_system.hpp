@@ -57,7 +57,10 @@ public:
 
     /// Generates the system, then times its solution.
     Solve solve(const Watch& watch = {});
-    /// Of each rank's share of the factors and the solution. The cores compute them.
+    /// Has every solve leave the same bits, and says whether it can. Cores and GPUs round
+    /// differently, so a rank with GPUs must do without its cores, unless they add much.
+    bool make_reproducible();
+    /// Of each rank's share of the factors and the solution.
     [[nodiscard]] std::vector<std::uint64_t> checksums() const;
     /// Against a regenerated system, which takes the factors' place.
     Check check();
@@ -77,6 +80,7 @@ private:
     Engine& engine_;
     Index order_;
     bool mxp_;
+    bool reproducible_ = false;
     // These three are for a matrix that does not fit the GPUs.
     std::optional<Array<double>> on_host_;
     std::shared_ptr<void> pinned_;

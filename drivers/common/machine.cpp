@@ -223,6 +223,7 @@ nlohmann::json describe(const Engine& engine, const Machine& machine) {
                          {"cores", rank.cores},
                          {"gpus", rank.gpus},
                          {"gpu_uuids", rank.gpu_uuids},
+                         {"gpu_sharers", rank.gpu_sharers},
                          {"gpu_problems", rank.gpu_problems},
                          {"dgemm_gflops", nullptr},
                          {"slow", rank.slow}});

@@ -80,12 +80,27 @@ double measure_link(const Communicator& ranks) {
     return rate;
 }
 
-std::array<Measure, 3> measure_all(Engine& engine, const driver::Machine& machine) {
+/// In GB a second, of the slowest of this rank's GPUs, or zero.
+gpu::CopyRates measure_gpus(const Engine& engine) {
+    gpu::CopyRates slowest;
+    for (const Resources::Gpu& used : engine.resources().gpus) {
+        const auto [memory, bus] = gpu::measure_copies(used.device);
+        if (slowest.bus == 0) slowest = {HUGE_VAL, HUGE_VAL};
+        slowest = {std::min(slowest.memory, memory / 1e9), std::min(slowest.bus, bus / 1e9)};
+    }
+    return slowest;
+}
+
+std::array<Measure, 5> measure_all(Engine& engine, const driver::Machine& machine) {
     const Communicator& ranks = engine.ranks();
     const auto gemm = ranks.from_each(driver::measure_gflops(engine, 5));
     const auto memory = ranks.from_each(measure_memory(engine, 2));
+    gpu::CopyRates own;
+    ranks.agree([&] { own = measure_gpus(engine); });
+    const auto gpus = ranks.all_gather_values(own);
     const auto link = ranks.from_each(measure_link(ranks));
     std::array measures{Measure{"DGEMM", "Gflop/s", 0.9}, Measure{"memory", "GB/s", 0.8},
+                        Measure{"GPU memory", "GB/s", 0.8}, Measure{"bus", "GB/s", 0.7},
                         Measure{"link to the next rank", "GB/s", 0.6}};
     for (std::size_t number = 0; number < machine.size(); ++number) {
         const driver::RankInfo& rank = machine[number];
@@ -93,7 +108,9 @@ std::array<Measure, 3> measure_all(Engine& engine, const driver::Machine& machin
         measures[0].readings.push_back({rank.hardware(), gemm[number]});
         measures[1].readings.push_back(
             {fmt::format("{} {}", rank.processor, rank.cpu_workers), memory[number]});
-        measures[2].readings.push_back(
+        measures[2].readings.push_back({rank.hardware(), gpus[number].memory});
+        measures[3].readings.push_back({rank.hardware(), gpus[number].bus});
+        measures[4].readings.push_back(
             {same_host ? "within a host" : "between hosts", link[number]});
     }
     return measures;

@@ -4,8 +4,8 @@
 
 namespace inlay::health {
 
-/// Measures each rank's DGEMM and memory, and its link to the next rank. Rank 0 prints the rates
-/// and the outliers. True if there are none. Collective.
+/// Measures each rank's DGEMM, memory and bus, and its link to the next rank. Rank 0 prints the
+/// rates and the outliers. True if there are none. Collective.
 bool check_up(Engine& engine, const driver::Machine& machine);
 
 }  // namespace inlay::health

@@ -27,11 +27,16 @@ struct Outbox {
 
 }  // namespace
 
-Heartbeats::Heartbeats(const Communicator& ranks, std::vector<int> partners) {
+Heartbeats::Heartbeats(const Communicator& ranks, std::vector<int> partners,
+                       const gpu::Device* gpu) {
     if (ranks.size() == 1) return;
     channel_ = Communicator::duplicate(ranks.mpi_handle());
     for (const int partner : partners) heard_[partner] = {};
-    thread_ = std::jthread([this](const std::stop_token& stop) { exchange(stop); });
+    thread_ = std::jthread([this, gpu](const std::stop_token& stop) {
+        // Any call to MPI may carry on the other threads' transfers.
+        if (gpu != nullptr) gpu::make_current(*gpu);
+        exchange(stop);
+    });
 }
 
 void Heartbeats::send(Beat beat) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <thread>
 
+#include "runtime/gpu/gpu.hpp"
 #include "runtime/machine/communicator.hpp"
 
 namespace inlay::health {
@@ -21,8 +22,9 @@ struct Beat {
 /// waits for one, and keeps at most one on its way to each.
 class Heartbeats {
 public:
-    /// Each of `partners` must name this rank as one too. Collective, as is the destructor.
-    Heartbeats(const Communicator& ranks, std::vector<int> partners);
+    /// Each of `partners` must name this rank as one too. `gpu` is the rank's first, or null.
+    /// Collective, as is the destructor.
+    Heartbeats(const Communicator& ranks, std::vector<int> partners, const gpu::Device* gpu);
     Heartbeats(const Heartbeats&) = delete;
     Heartbeats& operator=(const Heartbeats&) = delete;
     ~Heartbeats() = default;

@@ -27,7 +27,7 @@ Verdict::Verdict(const json& ranks) {
     for (const json& rank : ranks) {
         const json hardware = rank.at("gpus").empty()
                                   ? json{rank.at("processor"), rank.at("cpu_workers")}
-                                  : rank.at("gpus");
+                                  : json{rank.at("gpus"), rank.value("gpu_sharers", 1)};
         ranks_.push_back({rank.at("host"), name_of_rank(rank), hardware.dump()});
     }
 }
@@ -42,13 +42,19 @@ std::optional<std::string> Verdict::add(const json& run) {
 
     const double time = run.value("started_after_seconds", seconds_);
     seconds_ += run.at("seconds").get<double>();
-    rates_[{run.at("n"), run.at("nb"), run.at("p"), run.at("q")}].add(time, run.at("gflops"));
+    const Size size{run.at("n"), run.at("nb"), run.at("p"), run.at("q")};
+    rates_[size].add(time, run.at("gflops"));
+    if (run.contains("gflops_per_watt")) efficiencies_[size].add(time, run["gflops_per_watt"]);
+    for (std::size_t place = 0; place < run.at("ranks").size(); ++place) {
+        for (const json& reading : run["ranks"][place].value("gpus", json::array()))
+            gpus_.add(reading, rank_of(run, place));
+    }
     compare_ranks(run, time);
-    if (run.contains("host")) count_for_host(run, failed || too_slow);
+    if (run.contains("host")) count_for_site(run, failed || too_slow);
     if (!compare_bits(run)) return {};
     return fmt::format(
         "possible silent corruption: run {} ({}{}) left other bits than earlier ones", runs_,
-        name_of_problem(run), run.contains("host") ? " on " + run["host"].get<std::string>() : "");
+        name_of_problem(run), run.contains("host") ? " on " + name_of_site(run) : "");
 }
 
 // A short run, or a small share, is mostly small tasks, whose rate says little.
@@ -73,15 +79,17 @@ void Verdict::compare_ranks(const json& run, double time) {
     }
 }
 
-void Verdict::count_for_host(const json& run, bool bad) {
-    Host& host = hosts_[run.at("host")];
-    host.hardware.clear();
+void Verdict::count_for_site(const json& run, bool bad) {
+    Site& site = sites_[name_of_site(run)];
+    site.names = {{"name", name_of_site(run)}, {"host", run["host"]}};
+    if (run.contains("gpu")) site.names["gpu"] = run["gpu"];
+    site.hardware.clear();
     for (std::size_t place = 0; place < run.at("ranks").size(); ++place)
-        host.hardware += ranks_.at(rank_of(run, place)).hardware;
+        site.hardware += ranks_.at(rank_of(run, place)).hardware;
     const double seconds = run.at("seconds");
-    host.gigaflops += run.at("gflops").get<double>() * seconds;
-    host.seconds += seconds;
-    host.bad_runs += Index{bad};
+    site.gigaflops += run.at("gflops").get<double>() * seconds;
+    site.seconds += seconds;
+    site.bad_runs += Index{bad};
 }
 
 bool Verdict::compare_bits(const json& run) {
@@ -117,11 +125,15 @@ json Verdict::summary(bool whole) const {
                                        {"median_gflops", rates.median()},
                                        {"highest_gflops", rates.highest()},
                                        {"drift", drift ? json(*drift) : json()}});
+        if (efficiencies_.contains(size))
+            verdict["problems"].back()["median_gflops_per_watt"] = efficiencies_.at(size).median();
     }
     sum_up_repeats(verdict);
-    sum_up_hosts(verdict);
+    sum_up_sites(verdict);
     sum_up_ranks(verdict);
-    const bool failed = failed_ > 0 || too_slow_ > 0 || verdict["differing_runs"] > 0;
+    sum_up_gpus(verdict);
+    const bool failed = failed_ > 0 || too_slow_ > 0 || verdict["differing_runs"] > 0 ||
+                        count_uncorrected_errors(verdict) > 0;
     verdict["result"] = failed                        ? "failed"
                         : !whole                      ? "incomplete"
                         : verdict["suspects"].empty() ? "passed"
@@ -140,66 +152,71 @@ void Verdict::sum_up_repeats(json& verdict) const {
             const std::vector<int> ranks = repeats.differing_ranks(odd);
             differences.push_back(
                 {{"first_run", odd.first_run}, {"runs", odd.runs}, {"ranks", ranks}});
-            // An error spreads with the panels, so several ranks that differ do not say whose it
-            // was.
+            // An error spreads with the panels, so several ranks do not say whose it was.
             if (ranks.size() != 1) continue;
-            const Rank& culprit = ranks_[ranks.front()];
-            verdict["suspects"].push_back(
-                {{"rank", ranks.front()},
-                 {"host", culprit.host},
-                 {"name", culprit.name},
-                 {"evidence",
-                  fmt::format("its share alone had other bits in run {}", odd.first_run)}});
+            suspect_rank(verdict, ranks.front(),
+                         fmt::format("its share alone had other bits in run {}", odd.first_run));
         }
     }
     verdict["compared_runs"] = compared;
     verdict["differing_runs"] = differing;
 }
 
+void Verdict::suspect_rank(json& verdict, int number, const std::string& evidence) const {
+    const Rank& rank = ranks_.at(number);
+    verdict["suspects"].push_back(
+        {{"rank", number}, {"host", rank.host}, {"name", rank.name}, {"evidence", evidence}});
+}
+
 void Verdict::sum_up_ranks(json& verdict) const {
     json& relative_rates = verdict["relative_rates"] = json::array();
     for (int number = 0; number < std::ssize(ranks_); ++number) {
-        const Rank& rank = ranks_[number];
-        const RateHistory& rates = rank.relative_rate;
+        const RateHistory& rates = ranks_[number].relative_rate;
         relative_rates.push_back(rates.count() > 0 ? json(rates.median()) : json());
         if (rates.count() < fewest_runs_to_suspect || rates.median() >= suspect_below) continue;
-        verdict["suspects"].push_back(
-            {{"rank", number},
-             {"host", rank.host},
-             {"name", rank.name},
-             {"evidence",
-              fmt::format("while busy it ran at {:.0f}% of its peers' rate, in the median of {} "
-                          "runs ({:.0f}% to {:.0f}%)",
-                          100 * rates.median(), rates.count(), 100 * rates.lowest(),
-                          100 * rates.highest())}});
+        suspect_rank(
+            verdict, number,
+            fmt::format("while busy it ran at {:.0f}% of its peers' rate, in the median of {} "
+                        "runs ({:.0f}% to {:.0f}%)",
+                        100 * rates.median(), rates.count(), 100 * rates.lowest(),
+                        100 * rates.highest()));
     }
 }
 
-void Verdict::sum_up_hosts(json& verdict) const {
-    if (hosts_.empty()) return;
+void Verdict::sum_up_gpus(json& verdict) const {
+    const json gpus = gpus_.summary();
+    for (const json& gpu : gpus) {
+        for (const std::string& symptom : symptoms(gpu))
+            suspect_rank(verdict, gpu["rank"], symptom);
+    }
+    verdict["gpus"] = gpus;
+}
+
+void Verdict::sum_up_sites(json& verdict) const {
+    if (sites_.empty()) return;
     std::vector<driver::Reading> readings;
-    readings.reserve(hosts_.size());
-    for (const auto& [name, host] : hosts_)
-        readings.push_back({host.hardware, host.seconds > 0 ? host.gigaflops / host.seconds : 0});
+    readings.reserve(sites_.size());
+    for (const auto& [name, site] : sites_)
+        readings.push_back({site.hardware, site.seconds > 0 ? site.gigaflops / site.seconds : 0});
     const auto relative = driver::relative_to_peers(readings);
     std::vector<json> ranking;
-    for (const auto& [name, host] : hosts_) {
+    for (const auto& [name, site] : sites_) {
         const auto ratio = relative[ranking.size()];
-        ranking.push_back({{"host", name},
-                           {"gflops", readings[ranking.size()].rate},
-                           {"relative_rate", ratio ? json(*ratio) : json()}});
-        const auto suspect = [&, &host_name = name](const std::string& evidence) {
-            verdict["suspects"].push_back(
-                {{"host", host_name}, {"name", host_name}, {"evidence", evidence}});
+        json entry = site.names;
+        entry["gflops"] = readings[ranking.size()].rate;
+        entry["relative_rate"] = ratio ? json(*ratio) : json();
+        ranking.push_back(entry);
+        const auto suspect = [&, &names = site.names](const std::string& evidence) {
+            verdict["suspects"].emplace_back(names)["evidence"] = evidence;
         };
-        if (host.bad_runs > 0)
-            suspect(fmt::format("{} of its runs failed, or were too slow", host.bad_runs));
+        if (site.bad_runs > 0)
+            suspect(fmt::format("{} of its runs failed, or were too slow", site.bad_runs));
         if (ratio.value_or(1) < suspect_below)
             suspect(fmt::format("it ran at {:.0f}% of its peers' rate", 100 * *ratio));
     }
     std::ranges::sort(ranking, std::greater(),
-                      [](const json& host) { return double(host["gflops"]); });
-    verdict["hosts"] = ranking;
+                      [](const json& site) { return double(site["gflops"]); });
+    verdict["ranking"] = ranking;
 }
 
 }  // namespace inlay::health

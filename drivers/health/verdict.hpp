@@ -3,6 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "drivers/health/gpu_history.hpp"
 #include "drivers/health/rate_history.hpp"
 #include "drivers/health/repeats.hpp"
 
@@ -28,8 +29,9 @@ private:
         std::string hardware;
         RateHistory relative_rate{};  // while busy, to that of its peers in the same run
     };
-    /// With `--each host`.
-    struct Host {
+    /// With `--each`: a host or a GPU.
+    struct Site {
+        nlohmann::json names;
         std::string hardware;
         double gigaflops = 0;
         double seconds = 0;
@@ -38,15 +40,19 @@ private:
     using Size = std::array<Index, 4>;  // N, NB, P and Q
 
     void compare_ranks(const nlohmann::json& run, double time);
-    void count_for_host(const nlohmann::json& run, bool bad);
+    void count_for_site(const nlohmann::json& run, bool bad);
     bool compare_bits(const nlohmann::json& run);
 
     void sum_up_repeats(nlohmann::json& verdict) const;
     void sum_up_ranks(nlohmann::json& verdict) const;
-    void sum_up_hosts(nlohmann::json& verdict) const;
+    void sum_up_sites(nlohmann::json& verdict) const;
+    void sum_up_gpus(nlohmann::json& verdict) const;
+    void suspect_rank(nlohmann::json& verdict, int number, const std::string& evidence) const;
 
     std::vector<Rank> ranks_;
-    std::map<std::string, Host> hosts_;
+    std::map<std::string, Site> sites_;
+    GpuHistory gpus_;
+    std::map<Size, RateHistory> efficiencies_;
     std::map<Size, RateHistory> rates_;
     std::map<std::string, Repeats> repeats_;
     Index runs_ = 0;

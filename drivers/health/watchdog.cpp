@@ -29,12 +29,13 @@ std::vector<int> partners_of(int rank, int ranks, int deputy) {
 
 }  // namespace
 
-Watchdog::Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout)
+Watchdog::Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout,
+                   const gpu::Device* gpu)
     : rank_(ranks.rank()),
       hosts_(std::move(hosts)),
       deputy_(choose_deputy(hosts_)),
       timeout_(timeout),
-      heartbeats_(ranks, partners_of(rank_, ranks.size(), deputy_)),
+      heartbeats_(ranks, partners_of(rank_, ranks.size(), deputy_), gpu),
       last_look_(now()) {}
 
 void Watchdog::advance_clock() {

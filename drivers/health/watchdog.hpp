@@ -15,8 +15,9 @@ namespace inlay::health {
 /// not count.
 class Watchdog {
 public:
-    /// `hosts` has each rank's. Collective, as is the destructor.
-    Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout);
+    /// `hosts` has each rank's, and `gpu` is as for Heartbeats. Collective, as is the destructor.
+    Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout,
+             const gpu::Device* gpu);
 
     /// Any thread may call it.
     void set_timeout(double seconds) { timeout_ = seconds; }

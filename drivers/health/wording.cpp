@@ -22,8 +22,34 @@ std::string name_of_rank(const json& rank) {
                        gpus.empty() ? "" : fmt::format(" ({})", fmt::join(gpus, ", ")));
 }
 
+std::string name_of_site(const json& run) {
+    const std::string host = run.at("host");
+    return run.contains("gpu") ? fmt::format("{} ({})", host, std::string(run["gpu"])) : host;
+}
+
 std::string name_of_ranks(const std::vector<int>& ranks) {
     return (ranks.size() == 1 ? "rank " : "ranks ") + driver::list_in_ranges(ranks);
+}
+
+std::string readings_of(const json& gpu) {
+    std::vector<std::string> parts;
+    for (const auto& [key, words] : {std::pair{"lowest_mhz", "at least {:.0f} MHz"},
+                                     {"highest_celsius", "at most {:.0f} C"},
+                                     {"mean_watts", "{:.0f} W"},
+                                     {"corrected_errors", "{:.0f} corrected memory errors"},
+                                     {"uncorrected_errors", "{:.0f} uncorrected"}}) {
+        if (gpu.contains(key)) parts.push_back(fmt::format(fmt::runtime(words), double(gpu[key])));
+    }
+    for (const auto& reason : gpu.at("throttled_runs").items())
+        parts.push_back(
+            fmt::format("throttled by {} in {} runs", reason.key(), Index(reason.value())));
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Index count_uncorrected_errors(const json& verdict) {
+    Index errors = 0;
+    for (const json& gpu : verdict.at("gpus")) errors += gpu.value("uncorrected_errors", Index{0});
+    return errors;
 }
 
 std::string headline(const json& verdict) {
@@ -40,6 +66,8 @@ std::string headline(const json& verdict) {
     parts.push_back(compared == 0 ? "none compared bit for bit"
                                   : fmt::format("{} of {} differed in their bits",
                                                 Index(verdict.at("differing_runs")), compared));
+    if (const Index errors = count_uncorrected_errors(verdict); errors > 0)
+        parts.push_back(fmt::format("uncorrected errors in GPU memory: {}", errors));
     return fmt::format("{}: {}", result, fmt::join(parts, ", "));
 }
 
@@ -52,15 +80,21 @@ std::vector<std::string> rate_lines(const json& verdict) {
             double(problem.at("lowest_gflops")), double(problem.at("median_gflops")),
             double(problem.at("highest_gflops")),
             drift.is_null() ? "" : fmt::format("; drift {:+.1f}%", 100 * double(drift))));
+        if (problem.contains("median_gflops_per_watt"))
+            lines.back() +=
+                fmt::format("; {:.1f} for each watt", double(problem["median_gflops_per_watt"]));
     }
     int place = 0;
-    for (const json& host : verdict.value("hosts", json::array())) {
-        const json& ratio = host.at("relative_rate");
+    for (const json& site : verdict.value("ranking", json::array())) {
+        const json& ratio = site.at("relative_rate");
         lines.push_back(fmt::format(
-            "{}. {}: {:.6g} Gflop/s{}", ++place, std::string(host.at("host")),
-            double(host.at("gflops")),
+            "{}. {}: {:.6g} Gflop/s{}", ++place, std::string(site.at("name")),
+            double(site.at("gflops")),
             ratio.is_null() ? "" : fmt::format(", {:.0f}% of its peers", 100 * double(ratio))));
     }
+    for (const json& gpu : verdict.at("gpus"))
+        lines.push_back(fmt::format("GPU {} of rank {}: {}", std::string(gpu.at("uuid")),
+                                    int(gpu.at("rank")), readings_of(gpu)));
     return lines;
 }
 

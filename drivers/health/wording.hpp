@@ -1,6 +1,7 @@
 #pragma once
 // What a result file holds, in words, for the terminal and the report alike.
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -11,12 +12,18 @@ namespace inlay::health {
 std::string name_of_problem(const nlohmann::json& entry);
 /// Such as "rank 3 on node7 (GPU-8f6d)", for an entry of `ranks`.
 std::string name_of_rank(const nlohmann::json& rank);
+/// Such as "node7" or "node7 (8f6d)", for a run with `--each`.
+std::string name_of_site(const nlohmann::json& run);
 /// Such as "rank 3", or "ranks 0-2,5".
 std::string name_of_ranks(const std::vector<int>& ranks);
 
+/// Such as "at least 1410 MHz, at most 61 C, 650 W", for one of a verdict's `gpus`.
+std::string readings_of(const nlohmann::json& gpu);
+std::int64_t count_uncorrected_errors(const nlohmann::json& verdict);
+
 /// The verdict and its counts, in one line.
 std::string headline(const nlohmann::json& verdict);
-/// The rates of each problem, and the hosts in their order.
+/// The rates of each problem, the ranking, and what the GPUs' sensors showed.
 std::vector<std::string> rate_lines(const nlohmann::json& verdict);
 /// The differing runs and the suspects.
 std::vector<std::string> findings(const nlohmann::json& verdict);

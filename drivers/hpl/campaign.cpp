@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "drivers/health/sensors.hpp"
+#include "drivers/health/wording.hpp"
 #include "drivers/hpl/monitor.hpp"
 #include "drivers/hpl/results.hpp"
 #include "runtime/base/clock.hpp"
@@ -17,6 +19,12 @@ using driver::Machine;
 using driver::Problem;
 using driver::say;
 
+std::vector<gpu::Device> devices_of(const Engine& engine) {
+    std::vector<gpu::Device> devices;
+    for (const Resources::Gpu& used : engine.resources().gpus) devices.push_back(used.device);
+    return devices;
+}
+
 class Campaign {
 public:
     Campaign(const Site& site, const Plan& plan, const Options& options)
@@ -26,8 +34,7 @@ public:
           machine_(site.machine),
           plan_(plan),
           options_(options),
-          // Only an LU on cores is known to give the same bits however its tasks are placed.
-          compares_bits_(options.burns_in() && !options.mxp && !driver::has_gpus(machine_)),
+          sensors_(devices_of(engine_)),
           started_(job_.broadcast(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))) {
         on_first_rank([&] { open_results(); });
         monitor_.emplace(engine_, job_, site.jobs_machine, options.stall_timeout,
@@ -69,7 +76,7 @@ private:
         const std::string hardware = driver::describe_hardware(engine_, all);
         nlohmann::json header = driver::describe(engine_, all);
         header["started"] = started_;
-        if (options_.each_host) header.erase("network");
+        if (options_.each) header.erase("network");
         results_.emplace(input, options_,
                          format_banner(hardware, input.mxp) + format_parameters(input) +
                              format_check_method(input),
@@ -92,10 +99,10 @@ private:
         if (job_.rank() == 0 && said_.insert(text).second) say(text);
     }
 
-    /// Hosts are ranked on the same problems, so what does not fit one is skipped by all.
+    /// Sites are ranked on the same problems, so what does not fit one is skipped by all.
     [[nodiscard]] std::optional<std::string> shortage_anywhere(const Problem& problem) const {
         std::optional<std::string> own = problem.shortage(machine_);
-        if (!options_.each_host) return own;
+        if (!options_.each) return own;
         for (const std::string& shortage : job_.all_gather(own.value_or(""))) {
             if (!shortage.empty()) return shortage;
         }
@@ -131,13 +138,14 @@ private:
         site_.agree([&] {
             if (first_round) driver::warm_up(engine_, problem, machine_);
             system.emplace(engine_, problem);
+            compares_bits_ = options_.burns_in() && system->make_reproducible();
         });
         for (Index number = 0; number < plan_.runs_per_case() && time_remains(); ++number) {
             const double begun = now() - start_;
             Run run;
             site_.agree(
                 [&] { run = solve(*system, problem, plan_.input.variant(number / plan_.repeat)); });
-            options_.each_host ? record_each_hosts(run, begun) : record(run, begun);
+            options_.each ? record_each_sites(run, begun) : record(run, begun);
             if (job_.rank() == 0) report_ranks(run, first_round && number == 0);
         }
         return true;
@@ -153,9 +161,12 @@ private:
                                  engine_.ranks().rank() == problem.arrangement.busiest_rank();
             monitor_->follow(std::move(sequence), reports ? own_flops : 0,
                              driver::hpl_flops(problem.order));
+            if (options_.sensors) sensors_.start();
         });
         run.ended = std::time(nullptr);
         monitor_->stop_following();
+        if (options_.sensors && driver::has_gpus(machine_))
+            run.sensors = engine_.ranks().all_gather(sensors_.stop().dump());
         if (compares_bits_) run.checksums = system.checksums();
         if (plan_.input.checks()) {
             run.check = system.check();
@@ -175,30 +186,31 @@ private:
         on_first_rank([&] { results_->add(format_run(run), entry_of(run, begun)); });
     }
 
-    void record_each_hosts(const Run& run, double begun) {
+    void record_each_sites(const Run& run, double begun) {
         std::string own;
         if (engine_.ranks().rank() == 0) {
             nlohmann::json entry = entry_of(run, begun);
             entry["host"] = machine_.front().host;
+            if (options_.each == Each::gpu) entry["gpu"] = machine_.front().gpu_uuids.front();
             for (auto& rank : entry["grid_ranks"]) rank = site_.members[rank.get<int>()];
             for (auto& work : entry["ranks"]) work["rank"] = site_.members[work["rank"].get<int>()];
             const std::string text =
-                fmt::format("{}That ran on {}.\n", format_run(run), machine_.front().host);
+                fmt::format("{}That ran on {}.\n", format_run(run), health::name_of_site(entry));
             own = json_line({{"text", text}, {"entry", entry}});
         }
         const std::vector<std::string> all = job_.all_gather(own);
         on_first_rank([&] {
             for (const std::string& message : all) {
                 if (message.empty()) continue;
-                const auto hosts = nlohmann::json::parse(message);
-                results_->add(hosts["text"], hosts["entry"]);
+                const auto sites = nlohmann::json::parse(message);
+                results_->add(sites["text"], sites["entry"]);
             }
         });
     }
 
     /// A sweep of tiny runs gets these lines once for each size, not for each run.
     void report_ranks(const Run& run, bool first_of_its_size) const {
-        if (machine_.size() == 1 || options_.each_host) return;
+        if (machine_.size() == 1 || options_.each) return;
         if (!first_of_its_size && run.solve.seconds < 1) return;
         for (std::size_t rank = 0; rank < machine_.size(); ++rank) {
             const driver::RankWork& work = run.solve.ranks[rank];
@@ -230,7 +242,8 @@ private:
     Machine machine_;
     const Plan& plan_;
     const Options& options_;
-    bool compares_bits_;
+    health::Sensors sensors_;
+    bool compares_bits_ = false;
     std::string started_;
     double start_ = now();
     std::optional<Results> results_;  // on rank 0

@@ -47,13 +47,12 @@ Monitor::Monitor(const Engine& engine, const Communicator& job, const driver::Ma
       rank_(job.rank()),
       chooses_timeout_(!stall_timeout),
       keep_results_(std::move(keep_results)) {
-    // Heartbeats beside an MPI that moves GPU buffers are untested, so there they must be asked
-    // for.
-    const bool by_default = job.size() == 1 || !driver::has_gpus(machine);
-    if (stall_timeout ? *stall_timeout > 0 : by_default) {
+    if (stall_timeout != 0) {
+        const auto& gpus = engine.resources().gpus;
         std::vector<std::string> hosts(machine.size());
         std::ranges::transform(machine, hosts.begin(), &driver::RankInfo::host);
-        watchdog_.emplace(job, hosts, stall_timeout.value_or(shortest_chosen_timeout));
+        watchdog_.emplace(job, hosts, stall_timeout.value_or(shortest_chosen_timeout),
+                          gpus.empty() ? nullptr : &gpus.front().device);
     }
     sem_init(&wake_up, 0, 0);
     for (const int number : stopping_signals) {

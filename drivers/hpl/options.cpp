@@ -65,11 +65,14 @@ void add_burn_in_options(CLI::App& app, Options& options) {
         ->check(CLI::Range(0.0, 1e15, ""))
         ->type_name("RATE");
     app.add_option_function<std::string>(
-           "--each", [&](const std::string& /*part*/) { options.each_host = true; },
-           "Run an HPL of its own on every host at once, and rank them")
-        ->check(CLI::IsMember({"host"}).description(""))
+           "--each",
+           [&](const std::string& part) { options.each = part == "gpu" ? Each::gpu : Each::host; },
+           "Run an HPL of its own on every host or GPU at once, and rank them")
+        ->check(CLI::IsMember({"host", "gpu"}).description(""))
         ->excludes("--trace", "--dag")
-        ->type_name("host");
+        ->type_name("host|gpu");
+    app.add_flag("!--no-sensors", options.sensors,
+                 "Do not sample the GPUs' clocks, power and heat");
 }
 
 void add_dry_run_options(CLI::App& app, Options& options) {

@@ -24,6 +24,9 @@ struct Cluster {
     std::optional<double> latency;
 };
 
+/// What gets an HPL of its own.
+enum class Each { host, gpu };
+
 struct Options {
     std::string file;
     Choice order;
@@ -39,7 +42,8 @@ struct Options {
     Cluster cluster;
     std::string dat_file;  ///< To write the plan to.
     bool check = false;
-    bool each_host = false;
+    std::optional<Each> each;
+    bool sensors = true;
     std::optional<double> least_gflops;
     std::optional<double> stall_timeout;
     bool mxp = false;

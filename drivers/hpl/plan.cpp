@@ -135,7 +135,7 @@ Input load_input(Options& options, const Communicator& ranks) {
 Plan make_plan(Input input, const Options& options, Machine& machine, const Communicator& job) {
     Plan plan{std::move(input), options.balance, options.repeat, {}};
     Input& in = plan.input;
-    const bool own_grid = options.cluster.ranks || options.each_host;
+    const bool own_grid = options.cluster.ranks || options.each;
     if (own_grid) in.grids.clear();
     grow(machine, options.cluster.ranks.value_or(0), options);
     in.grids = choose_grids(in.grids, options, machine);

@@ -20,6 +20,7 @@ struct Run {
     std::optional<driver::Check> check;
     bool passed = true;
     std::vector<std::uint64_t> checksums;  ///< By rank, where repeats are compared.
+    std::vector<std::string> sensors;      ///< By rank, with GPUs: their readings in JSON.
 
     [[nodiscard]] double gflops() const;
 };

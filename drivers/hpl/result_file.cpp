@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "drivers/health/sensors.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/error.hpp"
@@ -56,7 +57,11 @@ nlohmann::json describe(const Run& run) {
                                   {"peak_gpu_bytes", Index(work.peak_gpu_bytes)}});
         if (!run.checksums.empty())
             entry["ranks"].back()["checksum"] = fmt::format("{:016x}", run.checksums[rank]);
+        if (run.sensors.empty()) continue;
+        if (const auto gpus = nlohmann::json::parse(run.sensors[rank]); !gpus.empty())
+            entry["ranks"].back()["gpus"] = gpus;
     }
+    health::add_efficiency(entry);
     return entry;
 }
 

@@ -49,6 +49,10 @@ void Results::add(const std::string& text, nlohmann::json run) {
     const std::optional<std::string> warning = verdict_.add(run);
     file_.add_run(run);
     print(text);
+    if (run.contains("gflops_per_watt")) {
+        driver::say(fmt::format("{:.1f} Gflop/s for each watt that the GPUs drew",
+                                double(run["gflops_per_watt"])));
+    }
     if (warning) driver::say("warning: " + *warning);
     if (file_.save_is_due()) save(false);  // so that little is lost even to SIGKILL
 }
@@ -66,7 +70,8 @@ void Results::say_verdict(const nlohmann::json& verdict) const {
         driver::say(fmt::format("the best run was {}, at {:.6g} Gflop/s",
                                 health::name_of_problem(best_run_), double(best_run_["gflops"])));
     }
-    if (!options_.burns_in() && !options_.each_host && !options_.least_gflops) return;
+    const bool asked = options_.burns_in() || options_.each || options_.least_gflops;
+    if (!asked && health::count_uncorrected_errors(verdict) == 0) return;
     for (const std::string& line : health::rate_lines(verdict)) driver::say(line);
     for (const std::string& line : health::findings(verdict)) driver::say(line);
     driver::say("verdict: " + health::headline(verdict));

@@ -1,13 +1,33 @@
 #include "drivers/hpl/site.hpp"
 
+#include "runtime/base/error.hpp"
+
 namespace inlay::hpl {
 
+namespace {
+
+void require_own_gpus(const driver::Machine& machine) {
+    for (std::size_t rank = 0; rank < machine.size(); ++rank) {
+        const driver::RankInfo& info = machine[rank];
+        require(info.gpus.size() == 1 && info.gpu_sharers == 1,
+                "--each gpu needs one rank for each GPU, but rank {} on {} has {}", rank, info.host,
+                info.summary());
+    }
+}
+
+}  // namespace
+
 Site::Site(const Options& options, const Communicator& whole_job)
-    : job(whole_job), alone_(!options.each_host) {
-    const Communicator ranks = alone_ ? job : job.same_host();
-    agree([&] { engine_ = std::make_unique<Engine>(options.engine, ranks); });
+    : job(whole_job), alone_(!options.each) {
+    const Communicator ranks = alone_                       ? job
+                               : options.each == Each::host ? job.same_host()
+                                                            : Communicator();
+    EngineOptions engine = options.engine;
+    if (options.each == Each::gpu) engine.neighbours = job;
+    agree([&] { engine_ = std::make_unique<Engine>(engine, ranks); });
     engine_->set_panel_method(options.panel);
     jobs_machine = driver::survey(*engine_, job);
+    if (options.each == Each::gpu) job.agree([&] { require_own_gpus(jobs_machine); });
     members = ranks.all_gather_values(job.rank());
     for (const int rank : members) machine.push_back(jobs_machine[rank]);
     driver::flag_slow_ranks(machine);  // shares follow the speeds within a site

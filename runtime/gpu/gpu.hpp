@@ -43,6 +43,15 @@ std::size_t open(const Device& device);
 std::string library_versions();
 /// The rates, with GEMM's in each precision as timed on the device. It takes under a second.
 DeviceRates measure(const Device& device, DeviceRates rates);
+/// In bytes a second.
+struct CopyRates {
+    double memory = 0;  ///< Read and written within the device.
+    double bus = 0;     ///< To or from pinned host memory, whichever is slower.
+};
+/// It takes about a second and a half.
+CopyRates measure_copies(const Device& device);
+/// For a thread that may drive an MPI's transfers from GPU memory.
+void make_current(const Device& device);
 
 MemoryPool::Source memory_source(const Device& device);
 /// Page-locks host memory if the system allows; transfers work either way.

@@ -144,6 +144,10 @@ std::string library_versions() {
                        CUDART_VERSION % 1000 / 10, major, minor);
 }
 
+void make_current(const Device& device) {
+    cudaSetDevice(device.id);
+}
+
 MemoryPool::Source memory_source(const Device& device) {
     const auto allocate = [id = device.id](std::size_t bytes) {
         void* data = nullptr;

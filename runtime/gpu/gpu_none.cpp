@@ -28,6 +28,12 @@ DeviceRates measure(const Device& /*device*/, DeviceRates /*rates*/) {
     refuse();
 }
 
+CopyRates measure_copies(const Device& /*device*/) {
+    refuse();
+}
+
+void make_current(const Device& /*device*/) {}
+
 MemoryPool::Source memory_source(const Device& /*device*/) {
     refuse();
 }

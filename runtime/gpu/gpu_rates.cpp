@@ -1,4 +1,4 @@
-// What a GPU's GEMM sustains. Data sheets do not say: cards differ in their tensor cores.
+// What a GPU sustains. Data sheets do not say: cards differ in their tensor cores and their slots.
 
 #include <random>
 
@@ -48,6 +48,17 @@ double gemm_rate(Stream& stream, std::byte* data, cudaDataType type, cublasCompu
     return 2.0 * order * order * order * products / least;
 }
 
+double copy_rate(void* to, const void* from, cudaStream_t stream) {
+    constexpr double seconds = 0.5;
+    const double start = now();
+    double bytes = 0;
+    for (; now() - start < seconds; bytes += matrix_bytes) {
+        check(cudaMemcpyAsync(to, from, matrix_bytes, cudaMemcpyDefault, stream), "timing a copy");
+        check(cudaStreamSynchronize(stream), "timing a copy");
+    }
+    return bytes / (now() - start);
+}
+
 }  // namespace
 
 DeviceRates measure(const Device& device, DeviceRates rates) {
@@ -58,6 +69,20 @@ DeviceRates measure(const Device& device, DeviceRates rates) {
         rates.fp64 = gemm_rate<double>(stream, data, CUDA_R_64F, CUBLAS_COMPUTE_64F);
         rates.fp32 = gemm_rate<float>(stream, data, CUDA_R_32F, CUBLAS_COMPUTE_32F);
         rates.fp16 = gemm_rate<float>(stream, data, CUDA_R_16F, CUBLAS_COMPUTE_32F);
+    });
+    return rates;
+}
+
+CopyRates measure_copies(const Device& device) {
+    CopyRates rates;
+    on_device(device.id, [&] {
+        Stream stream(cudaStreamPerThread, false);
+        auto* const data = static_cast<std::byte*>(stream.scratch(2 * matrix_bytes));
+        void* const host = stream.mapped(matrix_bytes);
+        fill_with_noise(data, stream.handle());
+        rates.memory = 2 * copy_rate(data + matrix_bytes, data, stream.handle());
+        rates.bus = std::min(copy_rate(host, data, stream.handle()),
+                             copy_rate(data, host, stream.handle()));
     });
     return rates;
 }

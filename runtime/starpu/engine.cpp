@@ -82,7 +82,8 @@ Engine::Engine(EngineOptions options, Communicator ranks)
 
 void Engine::start() {
     bool joined = false;
-    ranks_.agree([&] {
+    const Communicator neighbours = options_.neighbours.value_or(ranks_);
+    neighbours.agree([&] {
         require(!host_process::exiting(), "the process is exiting");
         const Engine* none = nullptr;
         require(the_engine.compare_exchange_strong(none, this),
@@ -98,7 +99,7 @@ void Engine::start() {
     host_blas::find_thread_controls();
     resources_ = joined ? StarpuInstance::of_host(options_.resources, topology_)
                         : claim_resources(options_.resources, {STARPU_MAXCPUS, STARPU_MAXCUDADEVS},
-                                          topology_, ranks_);
+                                          topology_, neighbours);
     for (const std::string& problem : resources_.gpu_problems) {
         options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
     }

@@ -32,6 +32,8 @@ struct EngineOptions {
     std::vector<std::string> scheduler_options{};
     TraceFiles files{};
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
+    /// Where ranks with engines of their own share hosts: all of them, to divide cores and GPUs.
+    std::optional<Communicator> neighbours{};
 };
 
 /// Everything that outlives a graph: StarPU, the workers, the memory pools and the models.

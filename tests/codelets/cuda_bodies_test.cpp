@@ -4,6 +4,7 @@
 
 #include "codelets/blas/gemm.hpp"
 #include "codelets/blas/trsm.hpp"
+#include "codelets/entrywise/checksum.hpp"
 #include "codelets/entrywise/copy.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "codelets/entrywise/row_norms.hpp"
@@ -70,6 +71,22 @@ Runs any_runs(Index from_extent, Index to_extent, Index longest) {
 template <class T>
 class GpuBodyOf : public NeedsGpu {};
 TYPED_TEST_SUITE(GpuBodyOf, Scalars, );
+
+using GpuChecksum = NeedsGpu;
+
+TEST_F(GpuChecksum, IsTheSameAsTheCores) {
+    auto a = Dense<double>::random({1001, 37}, 5, true);
+    const OnGpu twin(a);
+    OnGpu sum(Dense<double>({1, 1}, 0));
+    gpu::Stream stream(nullptr, false);
+    const auto as_bits = [](void* data) {
+        return Block<std::uint64_t>{static_cast<std::uint64_t*>(data), 1, 1, 1};
+    };
+    std::uint64_t expected = 0;
+    codelets::Checksum{}.cpu(a.block(), as_bits(&expected));
+    codelets::Checksum{}.cuda(stream, twin.block(), as_bits(sum.block().data));
+    EXPECT_EQ(std::bit_cast<std::uint64_t>(sum.fetched().storage()[0]), expected);
+}
 
 TYPED_TEST(GpuBodyOf, Copy) {
     using T = TypeParam;

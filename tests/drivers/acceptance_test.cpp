@@ -128,7 +128,12 @@ TEST_F(LaunchedProgramBurnIn, EachHostIgnoresTheFilesGridAndIsRanked) {
     const auto results = json("r.json");
     EXPECT_EQ(results["runs"][0]["q"], 2);
     EXPECT_EQ(results["runs"][0]["host"], results["ranks"][1]["host"]);
-    EXPECT_THAT(err, HasSubstr("1. " + std::string(results["verdict"]["hosts"][0]["host"])));
+    EXPECT_THAT(err, HasSubstr("1. " + std::string(results["verdict"]["ranking"][0]["host"])));
+}
+
+TEST_F(LaunchedProgramBurnIn, EachGpuNeedsOneForEveryRank) {
+    EXPECT_EQ(shell("mpirun -np 2 inlay-hpl -N 100 --gpus 0 --each gpu"), 1);
+    EXPECT_EQ(occurrences(err, "--each gpu needs one rank for each GPU"), 1);
 }
 
 // It is stopped for so much of the time that no load on the machine can hide it.

@@ -90,6 +90,39 @@ TEST(Verdict, TakesTheMostCommonBitsToBeRightEvenIfTheFirstRunDiffers) {
     EXPECT_EQ(summary["suspects"][0]["rank"], 1);
 }
 
+TEST(Verdict, JudgesAGpuByItsSensors) {
+    const auto summary_with = [](const char* reading) {
+        health::Verdict verdict(like_ranks(2));
+        Json run = run_at({1, 1});
+        run["ranks"][1]["gpus"] = {Json::parse(reading)};
+        verdict.add(run);
+        verdict.add(run);
+        return verdict.summary(true);
+    };
+    EXPECT_EQ(summary_with(R"({"uuid": "u", "throttled_by": ["power cap"]})")["result"], "passed");
+    const Json hot = summary_with(R"({"uuid": "u", "throttled_by": ["heat"]})");
+    EXPECT_EQ(hot["result"], "suspect");
+    EXPECT_EQ(hot["suspects"][0]["rank"], 1);
+    EXPECT_EQ(hot["suspects"][0]["evidence"], "GPU u was throttled by heat in 2 of its runs");
+    const Json broken =
+        summary_with(R"({"uuid": "u", "throttled_by": [], "uncorrected_errors": 1})");
+    EXPECT_EQ(broken["result"], "failed");
+    EXPECT_EQ(broken["gpus"][0]["uncorrected_errors"], 2);
+}
+
+TEST(Verdict, RanksTheGpusOfOneHostApart) {
+    health::Verdict verdict(like_ranks(1));
+    for (const auto& [uuid, rate] : {std::pair{"a", 80.0}, {"b", 100.0}, {"c", 99.0}}) {
+        Json run = run_at({rate});
+        run.update({{"host", "node0"}, {"gpu", uuid}});
+        verdict.add(run);
+    }
+    const Json summary = verdict.summary(true);
+    EXPECT_EQ(summary["ranking"][0]["gpu"], "b");
+    ASSERT_EQ(summary["suspects"].size(), 1);
+    EXPECT_EQ(summary["suspects"][0]["name"], "node0 (a)");
+}
+
 TEST(Verdict, DoesNotPassWhatWasCutShort) {
     health::Verdict verdict(like_ranks(2));
     verdict.add(run_at({1, 1}));

@@ -75,11 +75,14 @@ std::string rates_section(const Record& record) {
         rows += row({health::name_of_problem(problem), problem["runs"].dump(),
                      rate_text(problem["lowest_gflops"]), rate_text(problem["median_gflops"]),
                      rate_text(problem["highest_gflops"]),
-                     drift.is_null() ? "" : fmt::format("{:+.1f}%", 100 * double(drift))});
+                     drift.is_null() ? "" : fmt::format("{:+.1f}%", 100 * double(drift)),
+                     rate_text(problem.value("median_gflops_per_watt", json()))});
     }
     if (rows.empty()) return "";
     return element("h2", "The rate over time") + chart_rates(record) +
-           table({"Problem", "Runs", "Lowest Gflop/s", "Median", "Highest", "Drift"}, rows);
+           table(
+               {"Problem", "Runs", "Lowest Gflop/s", "Median", "Highest", "Drift", "For each watt"},
+               rows);
 }
 
 std::string relative_bar(const Record& record, const json& relative, const char* key,
@@ -91,15 +94,24 @@ std::string relative_bar(const Record& record, const json& relative, const char*
     return chart_relative_rate(relative, suspect);
 }
 
-std::string hosts_section(const Record& record) {
-    if (!record.verdict.contains("hosts")) return "";
+std::string ranking_section(const Record& record) {
+    if (!record.verdict.contains("ranking")) return "";
     std::string rows;
-    for (const json& host : record.verdict["hosts"]) {
-        rows += row({host["host"], rate_text(host["gflops"])}, "td",
-                    relative_bar(record, host["relative_rate"], "host", host["host"]));
+    for (const json& site : record.verdict["ranking"]) {
+        rows += row({site["name"], rate_text(site["gflops"])}, "td",
+                    relative_bar(record, site["relative_rate"], "name", site["name"]));
     }
-    return element("h2", "Hosts, from the fastest") +
-           table({"Host", "Gflop/s", "Beside its peers"}, rows);
+    return element("h2", "Each alone, from the fastest") +
+           table({"Where", "Gflop/s", "Beside its peers"}, rows);
+}
+
+std::string gpus_section(const Record& record) {
+    std::string rows;
+    for (const json& gpu : record.verdict["gpus"]) {
+        const json& rank = record.file["ranks"].at(std::size_t(gpu["rank"]));
+        rows += row({rank.at("host"), gpu["uuid"], health::readings_of(gpu)});
+    }
+    return rows.empty() ? "" : element("h2", "GPUs") + table({"Host", "GPU", "Its sensors"}, rows);
 }
 
 std::string hardware_of(const json& rank) {
@@ -165,8 +177,8 @@ std::string changes_section(const Record& earlier, const Record& latest) {
         const Record& record = when == 0 ? earlier : latest;
         for (const json& problem : record.verdict["problems"])
             medians[health::name_of_problem(problem)][when] = problem["median_gflops"];
-        for (const json& host : record.verdict.value("hosts", json::array()))
-            medians[host["host"]][when] = host["gflops"];
+        for (const json& site : record.verdict.value("ranking", json::array()))
+            medians[site["name"]][when] = site["gflops"];
         for (const auto& [name, value] : facts_of(record)) facts[name][when] = value;
         facts["Verdict"][when] = record.verdict["result"];
     }
@@ -199,8 +211,8 @@ std::string page_on(std::vector<Record> records) {
     for (const Record& earlier : records) {
         if (&earlier != &latest) html += changes_section(earlier, latest);
     }
-    return html + hosts_section(latest) + ranks_section(latest) + machine_section(latest) +
-           "</body></html>\n";
+    return html + ranking_section(latest) + ranks_section(latest) + gpus_section(latest) +
+           machine_section(latest) + "</body></html>\n";
 }
 
 }  // namespace
