@@ -1,11 +1,14 @@
 # Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
 set(codelets
-    blas/batched_gemm blas/gemm blas/syrk blas/trsm
+    blas/batched_gemm blas/gemm blas/syrk blas/trmm blas/trsm
+    cholesky/factor_cholesky
     entrywise/checksum entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random
     entrywise/hpl_generator entrywise/row_norms entrywise/scale entrywise/scale_rows
-    lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows)
+    entrywise/triangle
+    lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows
+    qr/factor_qr)
 
-inlay_part(inlay_codelets base/thin_gemm.cpp)
+inlay_part(inlay_codelets base/thin_gemm.cpp qr/householder.cpp)
 set_source_files_properties(base/thin_gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 foreach(codelet ${codelets})

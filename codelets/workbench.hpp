@@ -27,6 +27,7 @@ struct Workbench {
         random(panel, tall, Layout::column_major, 0.5);
         random(tile, tall, Layout::row_major, 0.5);
         random(triangle, {width, width}, Layout::column_major, 1e-4);
+        random(square, {width, width}, Layout::column_major, 1e-4);
         random(inverse, {width, width + 1}, Layout::column_major, 0);
         for (Tile<T>& batch : batches)
             random(batch, {item_order * item_order, width}, Layout::column_major, 0.5);
@@ -39,9 +40,10 @@ struct Workbench {
 
     Index height;
     Index width;
-    Tile<T> panel;     ///< height x width, by columns. Only its factorization may write it.
+    Tile<T> panel;     ///< height x width, by columns. Only its factorizations may write it.
     Tile<T> tile;      ///< The same by rows, for any output.
     Tile<T> triangle;  ///< width x width, with small entries.
+    Tile<T> square;    ///< The same, for any output.
     Tile<T> inverse;
     std::array<Tile<T>, 3> batches;  ///< An item in each column.
     Tile<double> numbers;            ///< One for each row.

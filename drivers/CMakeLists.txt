@@ -17,9 +17,9 @@ target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 add_executable(inlay_tool
     tool/calibrate.cpp tool/compare.cpp tool/info.cpp tool/main.cpp tool/models.cpp
     tool/report/charts.cpp tool/report/page.cpp tool/report/record.cpp
-    tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/hpl.cpp tool/bench/table.cpp
-    tool/bench/transfer.cpp tool/bench/trial.cpp)
-foreach(routine batched gemm lu mixed syrk trsm)
+    tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/fortran.cpp tool/bench/hpl.cpp
+    tool/bench/table.cpp tool/bench/transfer.cpp tool/bench/trial.cpp)
+foreach(routine batched cholesky gemm lu mixed qr symm syrk trsm)
     target_sources(inlay_tool PRIVATE tool/bench/routines/${routine}.cpp)
 endforeach()
 target_include_directories(inlay_tool PRIVATE ${PROJECT_BINARY_DIR})

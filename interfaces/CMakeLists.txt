@@ -5,11 +5,12 @@ inlay_part(inlay_calls
     call/submitter.cpp call/tiling.cpp
     batches/batch_plan.cpp batches/batches.cpp)
 
-inlay_part(inlay_routines
-    routines/copy.cpp routines/entrywise.cpp routines/gemm.cpp routines/lu.cpp routines/mixed.cpp
-    routines/script.cpp routines/syrk.cpp routines/task_graph.cpp routines/trsm.cpp)
-inlay_part(inlay_c
-    c/boundary.cpp c/copy.cpp c/entrywise.cpp c/gemm.cpp c/lu.cpp c/runtime.cpp c/syrk.cpp c/trsm.cpp)
+inlay_part(inlay_routines task_graph/script.cpp task_graph/task_graph.cpp)
+inlay_part(inlay_c c/boundary.cpp c/runtime.cpp)
+foreach(family cholesky copy entrywise factorization gemm inverse lu mixed qr symm syrk trsm)
+    target_sources(inlay_routines PRIVATE routines/${family}.cpp)
+    target_sources(inlay_c PRIVATE c/${family}.cpp)
+endforeach()
 # These only pass arguments on, for every type, which is slow to optimise.
 foreach(part inlay_routines inlay_c)
     target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O1>)

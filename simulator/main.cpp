@@ -92,6 +92,8 @@ double run_routine(Engine& engine, const Request& request) {
     }
     double flops = 0;
     routines::with_routine<double>(request.routine, [&](auto routine) {
+        std::vector<double> tau(n);
+        if constexpr (requires { routine.tau; }) routine.tau = tau;
         const auto run = [&](const auto&... operands) {
             const auto traced = engine.trace_this();
             routine.submit(graph, operands...);

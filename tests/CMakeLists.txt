@@ -15,6 +15,7 @@ add_executable(inlay-tests
     interfaces/fills_test.cpp interfaces/mixed_test.cpp interfaces/order_test.cpp interfaces/panel_test.cpp
     interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
     interfaces/syrk_test.cpp interfaces/workspace_test.cpp
+    interfaces/cholesky_test.cpp interfaces/inverse_test.cpp interfaces/level3_test.cpp interfaces/qr_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
     drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp
     drivers/acceptance_test.cpp drivers/health_test.cpp drivers/sensors_test.cpp drivers/stall_test.cpp

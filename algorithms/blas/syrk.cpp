@@ -2,19 +2,11 @@
 
 #include "algorithms/blas/gemm.hpp"
 #include "algorithms/common/movement.hpp"
+#include "algorithms/common/triangles.hpp"
 #include "codelets/entrywise/scale.hpp"
 
 namespace inlay {
 namespace {
-
-/// The edge between C's blocks that is nearest to its middle.
-template <class T>
-Index middle_of(const TiledMatrix<T>& c) {
-    std::vector<Range> blocks = c.col_blocks();
-    if (blocks.size() == 1) blocks = c.row_blocks();
-    const auto off_middle = [&](Range block) { return std::abs(2 * block.begin - c.rows()); };
-    return std::ranges::min(blocks, {}, off_middle).begin;
-}
 
 /// A's own blocks where they are tiles on this rank, and otherwise copies of a fair width.
 template <class T>
@@ -45,22 +37,24 @@ void update_diagonal_tile(Graph& graph, codelets::Syrk<T> update, const TiledMat
     }
 }
 
-/// Two smaller triangles, and the rectangle between them, which is a GEMM.
+template <class T>
+TiledMatrix<T> mirrored(const codelets::Syrk<T>& update, const TiledMatrix<T>& a) {
+    return update.hermitian ? a.adjoint() : a.transposed();
+}
+
 template <class T>
 void update_by_halves(Graph& graph, const codelets::Syrk<T>& update, const TiledMatrix<T>& a,
                       const TiledMatrix<T>& c) {
-    if (const Tile<T> tile = window_on(c, c.all_rows(), c.all_cols()); !tile.empty())
-        return update_diagonal_tile(graph, update, a, tile);
-    const Index middle = middle_of(c);
-    const Range first{0, middle};
-    const Range second{middle, c.rows()};
-    const Range rows = update.triangle == Triangle::lower ? second : first;
-    const Range cols = update.triangle == Triangle::lower ? first : second;
-    const TiledMatrix<T> flipped = a.row_range(cols).transposed();
-    gemm(graph, update.alpha, a.row_range(rows), update.hermitian ? flipped.conjugate() : flipped,
-         update.beta, c.sub(rows, cols));
-    for (const Range half : {first, second})
-        update_by_halves(graph, update, a.row_range(half), c.sub(half, half));
+    for_each_part_of_triangle(
+        diagonal_blocks(c), update.triangle,
+        [&](Range rows, Range cols) {
+            gemm(graph, update.alpha, a.row_range(rows), mirrored(update, a.row_range(cols)),
+                 update.beta, c.sub(rows, cols));
+        },
+        [&](Range block) {
+            update_diagonal_tile(graph, update, a.row_range(block),
+                                 c.sub(block, block).only_tile());
+        });
 }
 
 }  // namespace
@@ -76,8 +70,39 @@ void syrk(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a,
     update_by_halves(graph, update, a.conjugate(), c.transposed());
 }
 
-#define INSTANTIATE(T) \
-    template void syrk(Graph&, codelets::Syrk<T>, const TiledMatrix<T>&, const TiledMatrix<T>&);
+template <class T>
+void syr2k(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
+           const TiledMatrix<T>& c) {
+    if (a.cols() == 0 || update.alpha == T(0)) return syrk(graph, update, a, c);
+    const auto on_rectangle = [&](Range rows, Range cols) {
+        const T other_alpha = update.hermitian ? conjugate(update.alpha) : update.alpha;
+        gemm(graph, update.alpha, a.row_range(rows), mirrored(update, b.row_range(cols)),
+             update.beta, c.sub(rows, cols));
+        gemm(graph, other_alpha, b.row_range(rows), mirrored(update, a.row_range(cols)), T(1),
+             c.sub(rows, cols));
+    };
+    // On the diagonal, the second product is the first one's mirror image.
+    const auto on_square = [&](Range block) {
+        const TiledMatrix<T> square = c.sub(block, block);
+        const TiledMatrix<T> product = temporary_beside(graph, square, square.shape());
+        gemm(graph, update.alpha, a.row_range(block), mirrored(update, b.row_range(block)), T(0),
+             product);
+        codelets::AddTriangle<T> add{
+            update.triangle, update.hermitian ? OnDiagonal::real_parts : OnDiagonal::as_elsewhere,
+            1, update.beta};
+        graph.submit(add, read(product.only_tile()), readwrite(square.only_tile()));
+        add.beta = 1;
+        add.conjugate = update.hermitian;
+        graph.submit(add, read(product.only_tile().transposed()), readwrite(square.only_tile()));
+    };
+    constexpr Index widest = 1024;
+    for_each_part_of_triangle(diagonal_blocks(c, widest), update.triangle, on_rectangle, on_square);
+}
+
+#define INSTANTIATE(T)                                                                           \
+    template void syrk(Graph&, codelets::Syrk<T>, const TiledMatrix<T>&, const TiledMatrix<T>&); \
+    template void syr2k(Graph&, codelets::Syrk<T>, const TiledMatrix<T>&, const TiledMatrix<T>&, \
+                        const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

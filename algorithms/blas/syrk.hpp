@@ -11,4 +11,9 @@ namespace inlay {
 template <class T>
 void syrk(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, const TiledMatrix<T>& c);
 
+/// The same for alpha A B^T + alpha B A^T, or if `hermitian` alpha A B^H + conj(alpha) B A^H.
+template <class T>
+void syr2k(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
+           const TiledMatrix<T>& c);
+
 }  // namespace inlay

@@ -4,15 +4,15 @@
 #include "algorithms/common/column_groups.hpp"
 #include "algorithms/common/entrywise.hpp"
 #include "algorithms/common/movement.hpp"
+#include "codelets/blas/trmm.hpp"
 #include "codelets/blas/trsm.hpp"
 
 namespace inlay {
 namespace {
 
-/// Solves with one diagonal block.
-template <class T>
-void solve_block(Graph& graph, codelets::Trsm<T> codelet, const TiledMatrix<T>& block,
-                 const TiledMatrix<T>& b) {
+template <template <class> class Codelet, class T>
+void apply_diagonal_block(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>& block,
+                          const TiledMatrix<T>& b) {
     const std::vector<Strip> cols = b.col_strips();
     const Strip top = b.row_strips().front();
     const Tile<T> triangle =
@@ -42,26 +42,44 @@ std::vector<Range> steps_through(const std::vector<Range>& blocks, bool distribu
     return steps;
 }
 
-template <class T>
-void substitute(Graph& graph, codelets::Trsm<T> codelet, const TiledMatrix<T>& a,
-                const TiledMatrix<T>& b) {
+/// Trsm's steps are substitution's. Trmm undoes them, from the last to the first.
+template <template <class> class Codelet, class T>
+void sweep_triangle(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>& a,
+                    const TiledMatrix<T>& b) {
+    constexpr bool solves = std::is_same_v<Codelet<T>, codelets::Trsm<T>>;
+    const T sign = solves ? -1 : 1;
     // Each step reads a block column of A, or a block row where its tiles are long that way.
     const bool distributed = a.grid().ranks().size() > 1;
     const bool by_columns = distributed || a.row_strips().size() <= a.col_strips().size();
     const bool lower = codelet.triangle == Triangle::lower;
     std::vector<Range> steps =
         steps_through(by_columns ? a.col_blocks() : a.row_blocks(), distributed);
-    if (!lower) std::reverse(steps.begin(), steps.end());
+    if (lower != solves) std::reverse(steps.begin(), steps.end());
     for (const Range& k : steps) {
         const Range before{0, k.begin};
         const Range after{k.end, a.rows()};
-        const Range solved = lower ? before : after;
-        const Range unsolved = lower ? after : before;
-        if (!by_columns)
-            gemm(graph, T(-1), a.sub(k, solved), b.row_range(solved), T(1), b.row_range(k));
-        solve_block(graph, codelet, a.sub(k, k), b.row_range(k));
-        if (by_columns)
-            gemm(graph, T(-1), a.sub(unsolved, k), b.row_range(k), T(1), b.row_range(unsolved));
+        const Range rows = !by_columns ? k : lower ? after : before;
+        const Range cols = by_columns ? k : lower ? before : after;
+        const bool block_first = by_columns == solves;
+        if (block_first) apply_diagonal_block(graph, codelet, a.sub(k, k), b.row_range(k));
+        gemm(graph, sign, a.sub(rows, cols), b.row_range(cols), T(1), b.row_range(rows));
+        if (!block_first) apply_diagonal_block(graph, codelet, a.sub(k, k), b.row_range(k));
+    }
+}
+
+template <template <class> class Codelet, class T>
+void apply_triangle(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>& a,
+                    const TiledMatrix<T>& b) {
+    if (b.empty()) return;
+    if (a.conjugated()) {  // conjugating B twice needs no copy of A
+        conjugate_entries(graph, b);
+        apply_triangle(graph, codelet, a.conjugate(), b);
+        return conjugate_entries(graph, b);
+    }
+    const auto groups = column_groups(graph, a, b);
+    for (const std::vector<Strip>& cols : groups) {
+        const Range range{cols.front().indices.hull().begin, cols.back().indices.hull().end};
+        sweep_triangle(graph, codelet, a, groups.size() == 1 ? b : b.col_range(range));
     }
 }
 
@@ -70,21 +88,26 @@ void substitute(Graph& graph, codelets::Trsm<T> codelet, const TiledMatrix<T>& a
 template <class T>
 void trsm(Graph& graph, Triangle triangle, Diagonal diagonal, const TiledMatrix<T>& a,
           const TiledMatrix<T>& b) {
-    if (b.empty()) return;
-    if (a.conjugated()) {  // conjugating B twice needs no copy of A
-        conjugate_entries(graph, b);
-        trsm(graph, triangle, diagonal, a.conjugate(), b);
-        return conjugate_entries(graph, b);
-    }
-    const auto groups = column_groups(graph, a, b);
-    for (const std::vector<Strip>& cols : groups) {
-        const Range range{cols.front().indices.hull().begin, cols.back().indices.hull().end};
-        substitute<T>(graph, {triangle, diagonal}, a, groups.size() == 1 ? b : b.col_range(range));
-    }
+    apply_triangle(graph, codelets::Trsm<T>{triangle, diagonal}, a, b);
 }
 
-#define INSTANTIATE(T) \
-    template void trsm(Graph&, Triangle, Diagonal, const TiledMatrix<T>&, const TiledMatrix<T>&);
+template <class T>
+void trmm(Graph& graph, Triangle triangle, Diagonal diagonal, const TiledMatrix<T>& a,
+          const TiledMatrix<T>& b) {
+    apply_triangle(graph, codelets::Trmm<T>{triangle, diagonal}, a, b);
+}
+
+template <class T>
+void solve_with_block(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
+                      const TiledMatrix<T>& b) {
+    if (!b.empty())
+        apply_diagonal_block(graph, codelets::Trsm<T>{triangle, Diagonal::non_unit}, a, b);
+}
+
+#define INSTANTIATE(T)                                                                            \
+    template void trsm(Graph&, Triangle, Diagonal, const TiledMatrix<T>&, const TiledMatrix<T>&); \
+    template void trmm(Graph&, Triangle, Diagonal, const TiledMatrix<T>&, const TiledMatrix<T>&); \
+    template void solve_with_block(Graph&, Triangle, const TiledMatrix<T>&, const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -8,8 +8,11 @@
 
 namespace inlay {
 
-using Column = std::vector<double>;
-using Columns = std::vector<Column>;
+template <class W>
+using ColumnOf = std::vector<W>;
+template <class W>
+using ColumnsOf = std::vector<ColumnOf<W>>;
+using Column = ColumnOf<double>;
 
 namespace detail {
 
@@ -34,20 +37,23 @@ void visit_on_host(Graph& graph, const TiledMatrix<T>& a, Visit visit) {
 }  // namespace detail
 
 template <class T>
-void write_columns(Graph& graph, Columns columns, const TiledMatrix<T>& a) {
-    const auto kept = std::make_shared<const Columns>(std::move(columns));
+void write_columns(Graph& graph, ColumnsOf<Wide<T>> columns, const TiledMatrix<T>& a) {
+    const auto kept = std::make_shared<const ColumnsOf<Wide<T>>>(std::move(columns));
     detail::visit_on_host<Mode::write>(
         graph, a, [kept](T& entry, Index row, Index col) { entry = T((*kept)[col][row]); });
 }
 
 /// It waits for the graph. Collective.
 template <class T>
-Columns read_columns(Graph& graph, const TiledMatrix<T>& a) {
-    const auto columns = std::make_shared<Columns>(a.cols(), Column(a.rows()));
+ColumnsOf<Wide<T>> read_columns(Graph& graph, const TiledMatrix<T>& a) {
+    const auto columns =
+        std::make_shared<ColumnsOf<Wide<T>>>(a.cols(), ColumnOf<Wide<T>>(a.rows()));
     detail::visit_on_host<Mode::read>(
         graph, a, [columns](T entry, Index row, Index col) { (*columns)[col][row] = entry; });
     graph.wait();
-    for (Column& column : *columns) graph.ranks().sum(column);
+    for (auto& column : *columns)
+        graph.ranks().sum(
+            {reinterpret_cast<double*>(column.data()), column.size() * (is_complex<T> ? 2 : 1)});
     return std::move(*columns);
 }
 

@@ -173,6 +173,12 @@ Tile<T> share(Graph& graph, Tile<T> tile, std::vector<int> ranks) {
     return detail::broadcast(graph, tile, ranks);
 }
 
+/// A shared tile as all ranks name the copy that this one of them has.
+template <class T>
+Tile<T> held_by(int rank, const Tile<T>& shared) {
+    return shared.rank == rank ? shared : Tile<T>{nullptr, rank, shared.window};
+}
+
 /// Calls `visit(tile, route)` for each tile of `a` that holds some of the given entries, with the
 /// route from that tile to an array of just those rows and columns.
 template <class T, class Visit>

@@ -8,6 +8,49 @@
 
 namespace inlay {
 
+/// The bytes that a rank may hold of panels and their products, beside this much of a matrix.
+inline double panel_workspace(Shape local, Index width, std::size_t entry_bytes) {
+    constexpr double share_of_matrix = 0.1;
+    constexpr double panels = 3;
+    constexpr double least = 16 << 20;
+    return least + double(entry_bytes) * (share_of_matrix * local.entries() +
+                                          panels * Shape{local.rows, width}.entries());
+}
+
+/// Gives the graph that workspace, and returns how many panels it holds.
+template <class T>
+double make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) {
+    Shape local = a.local_shape();
+    if (graph.device_cache() != nullptr) local.cols = 0;
+    const double bytes = panel_workspace(local, width, sizeof(T));
+    graph.set_workspace_limit(std::max(graph.workspace_limit(), std::size_t(bytes)));
+    return bytes / double(std::max<Index>(1, local.rows) * width * sizeof(T));
+}
+
+/// The numbers of a lower triangle's block columns, in groups that each fit the GPUs, beside the
+/// few earlier columns that are passing through.
+inline std::vector<Range> groups_of_triangle(const Graph& graph, const std::vector<Range>& blocks,
+                                             std::size_t entry_bytes) {
+    if (graph.device_cache() == nullptr || graph.ranks().size() > 1)
+        return {{0, std::ssize(blocks)}};
+    constexpr double share_of_budget = 0.85;
+    const double room =
+        share_of_budget * double(graph.device_cache()->budget() * graph.gpu_count());
+    std::vector<Range> groups;
+    double bytes = 0;
+    for (Index j = 0; j < std::ssize(blocks); ++j) {
+        const double own = Shape{blocks.back().end - blocks[j].begin, blocks[j].size()}.entries() *
+                           double(entry_bytes);
+        if (groups.empty() || bytes + own > room) {
+            groups.push_back({j, j});
+            bytes = 0;
+        }
+        bytes += own;
+        ++groups.back().end;
+    }
+    return groups;
+}
+
 /// The columns of a factorization, in groups that each fit the GPUs. One group stays there while
 /// the panels to its left pass through once, and is then factored. A matrix that fits is one group,
 /// and then nothing here moves anything.

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "runtime/starpu/task.hpp"
 
 namespace inlay {
+
+/// Of the work on one column, or block of columns.
+using PriorityAt = std::function<std::optional<Priority>(Index)>;
 
 /// For a right-looking factorization. A task's priority is the time from it to the end along the
 /// longest path. Each step's tasks are shorter than the last's, so both kinds of link in a path,

@@ -16,10 +16,12 @@ template <class T>
 class UpdateOperand {
 public:
     /// The scale lifts small entries out of FP16's subnormals. No entry may overflow by it.
-    UpdateOperand(Tile<T> tile, float scale) : tile_(std::move(tile)), scale_(scale) {}
+    UpdateOperand(Tile<T> tile, float scale, bool conjugated = false)
+        : tile_(std::move(tile)), scale_(scale), conjugated_(conjugated) {}
 
     [[nodiscard]] const Tile<T>& tile() const { return tile_; }
     [[nodiscard]] float scale() const { return scale_; }
+    [[nodiscard]] bool conjugated() const { return conjugated_; }
     const Tile<Half>& in_half(Graph& graph) {
         if (half_.empty()) {
             half_ = graph.temporary<Half>(tile_.rank, tile_.shape(), tile_.layout());
@@ -31,10 +33,12 @@ public:
 private:
     Tile<T> tile_;
     float scale_;
+    bool conjugated_;
     Tile<Half> half_;
 };
 
-/// C = C - A B, where C is. Only floats take `updates` below their own precision.
+/// C = C - A B, where C is, with as many of A's last rows as C has. Only floats take `updates`
+/// below their own precision.
 template <class T>
 void subtract_product(Graph& graph, Precision updates, UpdateOperand<T>& a, UpdateOperand<T>& b,
                       const Tile<T>& c) {
@@ -42,11 +46,13 @@ void subtract_product(Graph& graph, Precision updates, UpdateOperand<T>& a, Upda
     if constexpr (std::is_same_v<T, float>) {
         if (updates == Precision::fp16) {
             return graph.submit(codelets::Gemm<Half, T>{{-1 / (a.scale() * b.scale()), 1}},
-                                read(a.in_half(graph)), read(b.in_half(graph)), readwrite(c));
+                                read(a.in_half(graph).last(c.rows())), read(b.in_half(graph)),
+                                readwrite(c));
         }
     }
-    graph.submit(codelets::Gemm<T>{{T(-1), T(1), false, false, math_beside(updates)}},
-                 read(a.tile()), read(b.tile()), readwrite(c));
+    graph.submit(
+        codelets::Gemm<T>{{T(-1), T(1), a.conjugated(), b.conjugated(), math_beside(updates)}},
+        read(a.tile().last(c.rows())), read(b.tile()), readwrite(c));
 }
 
 }  // namespace inlay

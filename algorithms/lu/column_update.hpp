@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "algorithms/common/priorities.hpp"
 #include "algorithms/common/trailing_update.hpp"
 #include "algorithms/lu/panel.hpp"
@@ -19,9 +16,6 @@ namespace inlay {
 template <class T>
 class ColumnUpdate {
 public:
-    /// Of the work on the block that has this column.
-    using PriorityAt = std::function<std::optional<Priority>(Index col)>;
-
     ColumnUpdate(Graph& graph, Panel<T> panel, Precision updates, const PivotRecord& record,
                  Index first)
         : graph_(graph),

@@ -6,10 +6,9 @@ namespace inlay::codelets {
 // cuBLAS sees a row-major C as its transpose, which for A A^H is conj(A) A^T.
 template <class T>
 void Syrk<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> c) const {
-    const bool lower = (triangle == Triangle::lower) != c.row_major;
     const auto call = [&](auto routine, cublasOperation_t flip, auto of_product, auto of_c) {
         gpu::check(
-            routine(stream.cublas(), lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+            routine(stream.cublas(), cublas::stored_fill(triangle, c),
                     a.row_major ? flip : CUBLAS_OP_N, narrow(c.rows), narrow(a.cols), &of_product,
                     cublas::entries(a), narrow(a.ld), &of_c, cublas::entries(c), narrow(c.ld)),
             "cuBLAS SYRK");

@@ -2,6 +2,7 @@
 
 #include "codelets/base/division.hpp"
 #include "codelets/vendor/blas.hpp"
+#include "runtime/base/crew.hpp"
 
 namespace inlay::codelets {
 namespace {
@@ -12,7 +13,8 @@ constexpr Index trsm_leaf = 64;  // OpenBLAS's TRSM kernels reach about half of 
 template <class T>
 bool has_reciprocals(Block<const T> a) {
     for (Index i = 0; i < a.rows; ++i) {
-        if (!has_reciprocal(std::abs(a(i, i)))) return false;
+        const Real<T> size = std::abs(a(i, i));
+        if (!has_reciprocal(size) && !std::isnan(size)) return false;
     }
     return true;
 }
@@ -36,18 +38,20 @@ void substitute_by_division(Triangle triangle, Block<const T> a, Block<T> b) {
 
 template <class T>
 void Trsm<T>::cpu(Block<const T> a, Block<T> b) const {
-    solve_by_halves(
-        triangle, trsm_leaf, a, b,
-        [this](Block<const T> small, Block<T> rhs) {
-            if (diagonal == Diagonal::unit || has_reciprocals(small)) {
-                blas::trsm(triangle, diagonal, small, rhs);
-            } else {
-                substitute_by_division(triangle, small, rhs);
-            }
-        },
-        [](Block<const T> off, Block<const T> x, Block<T> rhs) {
-            blas::gemm(T(-1), off, x, T(1), rhs);
-        });
+    const auto solve = [this](Block<const T> small, Block<T> rhs) {
+        if (diagonal == Diagonal::unit || has_reciprocals(small)) {
+            blas::trsm(triangle, diagonal, small, rhs);
+        } else {
+            substitute_by_division(triangle, small, rhs);
+        }
+    };
+    const auto subtract = [](Block<const T> off, Block<const T> x, Block<T> rhs) {
+        blas::gemm(T(-1), off, x, T(1), rhs);
+    };
+    Crew::divide(b.cols, [&](int /*part*/, Range cols) {
+        solve_by_halves(triangle, trsm_leaf, a, b.sub(0, cols.begin, b.rows, cols.size()), solve,
+                        subtract);
+    });
 }
 
 INLAY_INSTANTIATE(Trsm);

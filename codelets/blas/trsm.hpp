@@ -8,6 +8,7 @@ namespace inlay::codelets {
 template <class T>
 struct Trsm {
     static constexpr const char* name = "trsm";
+    static constexpr bool divisible = true;
     Triangle triangle;
     Diagonal diagonal;
 

@@ -6,16 +6,16 @@ namespace inlay::codelets {
 
 template <class From>
 void ScaleRows<From>::cpu(Block<const double> scales, Block<const From> from,
-                          Block<float> to) const {
+                          Block<Single<From>> to) const {
     constexpr Index band = 64;  // its lines stay in cache where the layouts differ
     for (Index first = 0; first < to.rows; first += band) {
         to.row_range(first, std::min(band, to.rows - first)).for_each([&](Index i, Index col) {
-            to(first + i, col) = float(scales(first + i, 0) * from(first + i, col));
+            to(first + i, col) =
+                Single<From>(scales(first + i, 0) * Wide<From>(from(first + i, col)));
         });
     }
 }
 
-template struct ScaleRows<float>;
-template struct ScaleRows<double>;
+INLAY_INSTANTIATE(ScaleRows);
 
 }  // namespace inlay::codelets

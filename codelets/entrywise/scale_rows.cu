@@ -9,9 +9,9 @@ using namespace kernel;
 constexpr int scale_threads = 128;
 
 /// A block moves one square through shared memory, so both sides' accesses are contiguous.
-template <class From>
-__global__ void scale_squares(Block<const double> scales, Block<const From> from, Block<float> to) {
-    __shared__ float square[side][side + 1];
+template <class From, class To>
+__global__ void scale_squares(Block<const double> scales, Block<const From> from, Block<To> to) {
+    __shared__ To square[side][side + 1];
     const auto across = unsigned(ceil_div(to.cols, side));
     const Index first_row = Index{blockIdx.x / across} * side;
     const Index first_col = Index{blockIdx.x % across} * side;
@@ -24,23 +24,23 @@ __global__ void scale_squares(Block<const double> scales, Block<const From> from
                 apply(square[row][col], first_row + row, first_col + col);
         }
     };
-    sweep(from.row_major, [&](float& held, Index row, Index col) {
-        held = float(scales(row, 0) * from(row, col));
+    sweep(from.row_major, [&](To& held, Index row, Index col) {
+        round_into(held, scaled(widened(from(row, col)), scales(row, 0)));
     });
     __syncthreads();
-    sweep(to.row_major, [&](float held, Index row, Index col) { to(row, col) = held; });
+    sweep(to.row_major, [&](To held, Index row, Index col) { to(row, col) = held; });
 }
 
 }  // namespace
 
 template <class From>
 void ScaleRows<From>::cuda(gpu::Stream& stream, Block<const double> scales, Block<const From> from,
-                           Block<float> to) const {
-    launch(stream, scale_squares<From>,
-           {ceil_div(to.rows, side) * ceil_div(to.cols, side), scale_threads}, scales, from, to);
+                           Block<Single<From>> to) const {
+    launch(stream, scale_squares<Native<From>, Native<Single<From>>>,
+           {ceil_div(to.rows, side) * ceil_div(to.cols, side), scale_threads}, scales,
+           on_device(from), on_device(to));
 }
 
-template struct ScaleRows<float>;
-template struct ScaleRows<double>;
+INLAY_INSTANTIATE(ScaleRows);
 
 }  // namespace inlay::codelets

@@ -12,9 +12,9 @@ struct ScaleRows {
     [[nodiscard]] Cost cost(Shape /*scales*/, Shape from, Shape to) const {
         return cost_of<From>(from.entries(), from.entries() + to.entries(), 0.03);
     }
-    void cpu(Block<const double> scales, Block<const From> from, Block<float> to) const;
+    void cpu(Block<const double> scales, Block<const From> from, Block<Single<From>> to) const;
     void cuda(gpu::Stream& stream, Block<const double> scales, Block<const From> from,
-              Block<float> to) const;
+              Block<Single<From>> to) const;
 };
 
 template <class T>

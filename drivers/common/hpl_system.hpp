@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "algorithms/lu/lu.hpp"
-#include "algorithms/lu/mixed_solve.hpp"
+#include "algorithms/mixed/mixed_solve.hpp"
 #include "drivers/common/array.hpp"
 #include "drivers/common/layout.hpp"
 

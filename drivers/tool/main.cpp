@@ -105,6 +105,13 @@ private:
         }
         if (benchmark.columns == Columns::as_rows || benchmark.columns == Columns::one)
             add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
+        if (benchmark.choice == Benchmark::Choice::triangle)
+            command.add_flag("--upper", options_.upper, "Use the upper triangle");
+        if (benchmark.choice == Benchmark::Choice::rows) {
+            command.add_option("-M", options_.rows, "Rows of A, if more than N")
+                ->check(positive)
+                ->type_name("n");
+        }
         command
             .add_option("--type", options_.types,
                         "BLAS's letters; h is FP16 and b is BF16 (default: d)")
@@ -131,7 +138,7 @@ private:
         command
             .add_option("--data", options_.data,
                         "Where the operands are (default: the GPU, if any)")
-            ->check(CLI::IsMember({"host", "device"}));
+            ->check(CLI::IsMember({"host", "pinned", "device"}));
         command.add_flag("--no-peers", options_.without_peers, "Time Inlay alone");
         add_rounds_and_json(command);
     }

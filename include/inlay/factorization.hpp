@@ -1,14 +1,27 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "inlay/routines.hpp"
 
 namespace inlay {
 
+/// A determinant, as `sign` times exp(`logarithm`). A singular matrix has 0 and minus infinity.
+template <Scalar T>
+struct LogDet {
+    T sign = 1;  ///< Of modulus 1.
+    double logarithm = 0;
+};
+
 namespace detail {
 /// While the result lives, the matrix's copies on the GPUs stay there between calls.
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view);
+template <Scalar T>
+double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
+             std::optional<Triangle> cholesky);
+template <Scalar T>
+LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors);
 }  // namespace detail
 
 /// Factors A in place, as getrf does, and keeps the factors where the work left them, so that
@@ -38,12 +51,67 @@ public:
     }
     void solve(const Matrix<T>& b, Op op = Op::none) const { solve_async(b, op).get(); }
 
+    /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
+    /// A solution has about log10(rcond / epsilon) right digits.
+    [[nodiscard]] double rcond() const {
+        return status_.singular() ? 0 : detail::rcond(runtime_, factors_, {});
+    }
+    [[nodiscard]] LogDet<T> log_det() const {
+        LogDet<T> found = detail::product_of_diagonal(runtime_, factors_);
+        for (std::size_t row = 0; row < pivots_.size() && !status_.singular(); ++row) {
+            if (pivots_[row] != Index(row) + 1) found.sign = -found.sign;
+        }
+        return found;
+    }
+
 private:
     Runtime runtime_;
     Matrix<T> factors_;
     std::vector<Index> pivots_;
     std::shared_ptr<void> kept_;
     LuStatus status_;
+};
+
+/// The same for potrf's factor, in this triangle of A. All but `status` are refused if A is not
+/// positive definite.
+template <Scalar T>
+class CholeskyFactorization {
+public:
+    CholeskyFactorization(Runtime runtime, Triangle triangle, Matrix<T> a)
+        : runtime_(std::move(runtime)), triangle_(triangle), factor_(std::move(a)) {
+        Future<CholeskyStatus> pending = async::potrf(runtime_, triangle_, factor_);
+        kept_ = detail::keep(runtime_, factor_.untyped());
+        status_ = pending.get();
+    }
+
+    [[nodiscard]] CholeskyStatus status() const { return status_; }
+
+    /// A is its own adjoint, so only the transpose of a complex one is another matrix.
+    Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
+        if (op != Op::transpose) return async::potrs(runtime_, triangle_, factor(), b);
+        const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
+        return async::potrs(runtime_, other, factor().transposed(), b);
+    }
+    void solve(const Matrix<T>& b, Op op = Op::none) const { solve_async(b, op).get(); }
+
+    [[nodiscard]] double rcond() const { return detail::rcond(runtime_, factor(), triangle_); }
+    [[nodiscard]] LogDet<T> log_det() const {
+        return {1, 2 * detail::product_of_diagonal(runtime_, factor()).logarithm};
+    }
+
+private:
+    [[nodiscard]] const Matrix<T>& factor() const {
+        if (status_.positive_definite()) return factor_;
+        throw Error(Fault::invalid_argument,
+                    "the matrix is not positive definite: its minor of order " +
+                        std::to_string(status_.info) + " is not positive");
+    }
+
+    Runtime runtime_;
+    Triangle triangle_;
+    Matrix<T> factor_;
+    std::shared_ptr<void> kept_;
+    CholeskyStatus status_;
 };
 
 }  // namespace inlay

@@ -87,6 +87,11 @@ typedef enum inlay_side { INLAY_LEFT, INLAY_RIGHT } inlay_side;
 typedef enum inlay_triangle { INLAY_LOWER, INLAY_UPPER } inlay_triangle;
 typedef enum inlay_diagonal { INLAY_NON_UNIT, INLAY_UNIT } inlay_diagonal;
 typedef enum inlay_math { INLAY_EXACT, INLAY_TF32 } inlay_math;
+typedef enum inlay_precision {
+    INLAY_FP32_UPDATES,
+    INLAY_TF32_UPDATES,
+    INLAY_FP16_UPDATES
+} inlay_precision;
 typedef enum inlay_norm_kind {
     INLAY_MAX_NORM,
     INLAY_ONE_NORM,
@@ -164,11 +169,27 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
 inlay_status inlay_trsm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
                         inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
                         inlay_future** future);
+inlay_status inlay_trmm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
+                        inlay_future** future);
 /* One triangle of C = alpha A A^T + beta C, and the same for A A^H. */
 inlay_status inlay_syrk(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
                         inlay_matrix a, inlay_scalar beta, inlay_matrix c, inlay_future** future);
 inlay_status inlay_herk(inlay_runtime* runtime, inlay_triangle triangle, double alpha,
                         inlay_matrix a, double beta, inlay_matrix c, inlay_future** future);
+inlay_status inlay_syr2k(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                         inlay_matrix a, inlay_matrix b, inlay_scalar beta, inlay_matrix c,
+                         inlay_future** future);
+inlay_status inlay_her2k(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                         inlay_matrix a, inlay_matrix b, double beta, inlay_matrix c,
+                         inlay_future** future);
+/* C = alpha A B + beta C, or alpha B A + beta C, from one triangle of A. */
+inlay_status inlay_symm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_scalar alpha, inlay_matrix a, inlay_matrix b, inlay_scalar beta,
+                        inlay_matrix c, inlay_future** future);
+inlay_status inlay_hemm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_scalar alpha, inlay_matrix a, inlay_matrix b, inlay_scalar beta,
+                        inlay_matrix c, inlay_future** future);
 
 /* `pivots` has min(rows, cols) entries. A singular matrix is no error: `info` is then LAPACK's. */
 inlay_status inlay_getrf(inlay_runtime* runtime, inlay_matrix a, int64_t* pivots, int64_t* info,
@@ -180,6 +201,45 @@ inlay_status inlay_gesv(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, 
                         int64_t* info, inlay_future** future);
 inlay_status inlay_laswp(inlay_runtime* runtime, inlay_matrix a, const int64_t* pivots,
                          int64_t count, int64_t first, int backwards, inlay_future** future);
+
+/* A matrix that is not positive definite is no error: `info` is then LAPACK's. */
+inlay_status inlay_potrf(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         int64_t* info, inlay_future** future);
+inlay_status inlay_potrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
+                         inlay_matrix b, inlay_future** future);
+inlay_status inlay_posv(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                        inlay_matrix b, int64_t* info, inlay_future** future);
+
+inlay_status inlay_getri(inlay_runtime* runtime, inlay_matrix factors, const int64_t* pivots,
+                         int64_t* info, inlay_future** future);
+inlay_status inlay_potri(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
+                         int64_t* info, inlay_future** future);
+inlay_status inlay_trtri(inlay_runtime* runtime, inlay_triangle triangle, inlay_diagonal diagonal,
+                         inlay_matrix a, int64_t* info, inlay_future** future);
+
+/* `tau` has min(rows, cols) entries of A's type, in host memory. */
+inlay_status inlay_geqrf(inlay_runtime* runtime, inlay_matrix a, void* tau, inlay_future** future);
+/* These two use the first `count` reflectors. They are LAPACK's unmqr and ungqr too. */
+inlay_status inlay_ormqr(inlay_runtime* runtime, inlay_side side, inlay_op op,
+                         inlay_matrix reflectors, const void* tau, int64_t count, inlay_matrix c,
+                         inlay_future** future);
+inlay_status inlay_orgqr(inlay_runtime* runtime, inlay_matrix a, const void* tau, int64_t count,
+                         inlay_future** future);
+/* B has max(rows, cols) rows. */
+inlay_status inlay_gels(inlay_runtime* runtime, inlay_op op, inlay_matrix a, inlay_matrix b,
+                        int64_t* info, inlay_future** future);
+
+typedef struct inlay_mixed_result {
+    int64_t info;
+    int iterations;
+    int fell_back;
+} inlay_mixed_result;
+
+/* These two take doubles, real or complex, and always wait. */
+inlay_status inlay_gesv_mixed(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
+                              inlay_precision updates, inlay_mixed_result* result);
+inlay_status inlay_posv_mixed(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                              inlay_matrix b, inlay_precision updates, inlay_mixed_result* result);
 
 inlay_status inlay_copy(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
                         inlay_future** future);
@@ -212,8 +272,15 @@ typedef struct inlay_factorization inlay_factorization;
 /* Factors A in place. Its memory must stay as it is until the factorization is freed. */
 inlay_status inlay_factor(inlay_runtime* runtime, inlay_matrix a, int64_t* info,
                           inlay_factorization** factorization);
+inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                   int64_t* info, inlay_factorization** factorization);
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future);
+/* An estimate of the reciprocal of A's condition number, in the 1-norm. */
+inlay_status inlay_rcond(const inlay_factorization* factorization, double* rcond);
+/* A's determinant is `sign` times exp(`logarithm`). */
+inlay_status inlay_log_det(const inlay_factorization* factorization, inlay_scalar* sign,
+                           double* logarithm);
 /* Wait for its solves first. NULL is ignored. */
 void inlay_free_factorization(inlay_factorization* factorization);
 

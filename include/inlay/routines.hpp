@@ -16,9 +16,21 @@ struct LuStatus {
     [[nodiscard]] bool singular() const { return info != 0; }
 };
 
+/// Of a routine that divides by a triangle's diagonal. `info` is the first zero there.
+using SolveStatus = LuStatus;
+
+struct CholeskyStatus {
+    Index info = 0;  ///< As LAPACK's: the order of the first minor that is not positive, or 0.
+    [[nodiscard]] bool positive_definite() const { return info == 0; }
+};
+
+/// The factors of QR's reflectors. A vector or an array converts to it.
+template <class T>
+using Tau = std::type_identity_t<std::span<T>>;
+
 struct MixedStatus : LuStatus {
     int iterations = 0;      ///< GMRES's, for the right-hand side that took most.
-    bool fell_back = false;  ///< It did not converge, and the answer is from LU in FP64.
+    bool fell_back = false;  ///< It did not converge, and the answer is from factors in FP64.
 };
 
 /// Complex entries get two independent numbers.
@@ -105,6 +117,34 @@ template <Scalar T>
 Future<> herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
               double beta, const Matrix<T>& c);
 
+/// B = alpha A B on the left, or alpha B A on the right, for a triangular A.
+template <Scalar T>
+Future<> trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b);
+
+/// One triangle of C = alpha A B^T + alpha B A^T + beta C.
+template <Scalar T>
+Future<> syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+               const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c);
+
+/// The same for alpha A B^H + conj(alpha) B A^H. The diagonal of C is taken as real.
+template <Scalar T>
+Future<> her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+               const ConstMatrix<T>& b, double beta, const Matrix<T>& c);
+
+/// C = alpha A B + beta C on the left, or alpha B A + beta C on the right. A is symmetric, and only
+/// this triangle of it is read.
+template <Scalar T>
+Future<> symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+              const Matrix<T>& c);
+
+/// The same for a Hermitian A, whose diagonal is taken as real.
+template <Scalar T>
+Future<> hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+              const Matrix<T>& c);
+
 /// P A = L U in place, with partial pivoting. `pivots` is host memory for min(rows, cols) rows,
 /// counted from 1 as in LAPACK; every rank gets them all. Later calls may be given it at once.
 template <Scalar T>
@@ -124,6 +164,56 @@ Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T
 template <Scalar T>
 Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
                Index first = 0, bool backwards = false);
+
+/// A = L L^H in the lower triangle, or U^H U in the upper one. The other triangle is left alone.
+template <Scalar T>
+Future<CholeskyStatus> potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a);
+
+/// B = inverse(A) B, from what potrf left.
+template <Scalar T>
+Future<> potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
+               const Matrix<T>& b);
+
+/// potrf, then potrs if A is positive definite.
+template <Scalar T>
+Future<CholeskyStatus> posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                            const Matrix<T>& b);
+
+/// What getrf left becomes inverse(A). As with the next two, a zero on the diagonal changes
+/// nothing.
+template <Scalar T>
+Future<SolveStatus> getri(const Runtime& runtime, const Matrix<T>& factors,
+                          std::span<const Index> pivots);
+
+/// What potrf left becomes that triangle of inverse(A).
+template <Scalar T>
+Future<SolveStatus> potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor);
+
+/// A triangular matrix becomes its inverse.
+template <Scalar T>
+Future<SolveStatus> trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
+                          const Matrix<T>& a);
+
+/// A = Q R in place, with LAPACK's reflectors below R. `tau` is host memory for min(rows, cols)
+/// entries; every rank gets them all. Later calls may be given it at once.
+template <Scalar T>
+Future<> geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau);
+
+/// C = op(Q) C on the left, or C op(Q) on the right, for as many of geqrf's reflectors as `tau` has
+/// entries. For complex types it is LAPACK's unmqr.
+template <Scalar T>
+Future<> ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
+               Tau<const T> tau, const Matrix<T>& c);
+
+/// Those reflectors become the first columns of Q. For complex types it is LAPACK's ungqr.
+template <Scalar T>
+Future<> orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau);
+
+/// Solves op(A) X = B, for an A of full rank: by least squares if op(A) is tall, and otherwise for
+/// the shortest X. B has max(rows, cols) rows. The right-hand sides, and then X, are at its top.
+template <Scalar T>
+Future<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+                         Op op = Op::none);
 
 /// B = A, rounded to B's type. Their layouts and distributions may differ.
 template <class From, ConversionOf<From> To>
@@ -199,6 +289,31 @@ void herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMa
     async::herk(runtime, triangle, alpha, a, beta, c).get();
 }
 template <Scalar T>
+void trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
+          const ConstMatrix<T>& a, const Matrix<T>& b) {
+    async::trmm(runtime, side, triangle, diagonal, alpha, a, b).get();
+}
+template <Scalar T>
+void syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+           const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    async::syr2k(runtime, triangle, alpha, a, b, beta, c).get();
+}
+template <Scalar T>
+void her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+           const ConstMatrix<T>& b, double beta, const Matrix<T>& c) {
+    async::her2k(runtime, triangle, alpha, a, b, beta, c).get();
+}
+template <Scalar T>
+void symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+          const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    async::symm(runtime, side, triangle, alpha, a, b, beta, c).get();
+}
+template <Scalar T>
+void hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+          const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    async::hemm(runtime, side, triangle, alpha, a, b, beta, c).get();
+}
+template <Scalar T>
 LuStatus getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
     return async::getrf(runtime, a, pivots).get();
 }
@@ -216,6 +331,50 @@ template <Scalar T>
 void laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
            Index first = 0, bool backwards = false) {
     async::laswp(runtime, a, pivots, first, backwards).get();
+}
+template <Scalar T>
+CholeskyStatus potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
+    return async::potrf(runtime, triangle, a).get();
+}
+template <Scalar T>
+void potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
+           const Matrix<T>& b) {
+    async::potrs(runtime, triangle, factor, b).get();
+}
+template <Scalar T>
+CholeskyStatus posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                    const Matrix<T>& b) {
+    return async::posv(runtime, triangle, a, b).get();
+}
+template <Scalar T>
+SolveStatus getri(const Runtime& runtime, const Matrix<T>& factors, std::span<const Index> pivots) {
+    return async::getri(runtime, factors, pivots).get();
+}
+template <Scalar T>
+SolveStatus potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor) {
+    return async::potri(runtime, triangle, factor).get();
+}
+template <Scalar T>
+SolveStatus trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
+                  const Matrix<T>& a) {
+    return async::trtri(runtime, triangle, diagonal, a).get();
+}
+template <Scalar T>
+void geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau) {
+    async::geqrf(runtime, a, tau).get();
+}
+template <Scalar T>
+void ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
+           Tau<const T> tau, const Matrix<T>& c) {
+    async::ormqr(runtime, side, op, reflectors, tau, c).get();
+}
+template <Scalar T>
+void orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau) {
+    async::orgqr(runtime, a, tau).get();
+}
+template <Scalar T>
+SolveStatus gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b, Op op = Op::none) {
+    return async::gels(runtime, a, b, op).get();
 }
 template <class From, ConversionOf<From> To>
 void copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
@@ -258,6 +417,15 @@ void slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
 /// alone if A is singular. It iterates, so it has no asynchronous twin.
 MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
                        const Matrix<double>& b, Precision updates = Precision::fp32);
+MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<std::complex<double>>& a,
+                       const Matrix<std::complex<double>>& b, Precision updates = Precision::fp32);
+
+/// The same by Cholesky's factor, from this triangle of A. `info` is potrf's.
+MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle, const ConstMatrix<double>& a,
+                       const Matrix<double>& b, Precision updates = Precision::fp32);
+MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle,
+                       const ConstMatrix<std::complex<double>>& a,
+                       const Matrix<std::complex<double>>& b, Precision updates = Precision::fp32);
 
 /// A distributed matrix of zeros that owns its host memory. Collective.
 template <Entry T>

@@ -5,7 +5,7 @@
 
 #include "inlay/inlay.h"
 #include "inlay/inlay.hpp"
-#include "interfaces/routines/description.hpp"
+#include "interfaces/call/description.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/float_mode.hpp"
 #include "runtime/machine/communicator.hpp"
@@ -17,10 +17,6 @@ struct inlay_runtime {
 
 struct inlay_future {
     std::function<void()> wait;
-};
-
-struct inlay_factorization {
-    std::function<inlay::Future<>(const inlay_matrix&, inlay::Op)> solve;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -90,8 +86,9 @@ inline Wait waiting_for(Future<double> future, double& result) {
         result = shared->get();
     };
 }
-inline Wait waiting_for(Future<LuStatus> future, Index& info) {
-    return [&info, shared = std::make_shared<Future<LuStatus>>(std::move(future))] {
+template <class Status>
+Wait waiting_for(Future<Status> future, Index& info) {
+    return [&info, shared = std::make_shared<Future<Status>>(std::move(future))] {
         info = shared->get().info;
     };
 }
@@ -166,6 +163,19 @@ inline Op op_of(const inlay_op& op) {
 inline Triangle triangle_of(const inlay_triangle& triangle) {
     return option(triangle, Triangle::upper, "inlay_triangle");
 }
+inline Side side_of(const inlay_side& side) {
+    return option(side, Side::right, "inlay_side");
+}
+inline Diagonal diagonal_of(const inlay_diagonal& diagonal) {
+    return option(diagonal, Diagonal::unit, "inlay_diagonal");
+}
+
+/// The pivots or the tau of A's factorization. A null array is an empty one, which a routine that
+/// needs it refuses.
+template <class Entry>
+std::span<Entry> list_for(Entry* list, const inlay_matrix& a) {
+    return {list, std::size_t(list != nullptr ? std::max<Index>(0, std::min(a.rows, a.cols)) : 0)};
+}
 
 /// Calls a routine with the matrices as its operands.
 template <class Routine>
@@ -183,6 +193,16 @@ inlay_status run(const inlay_runtime* runtime, Matrices matrices, inlay_future**
                  Describe describe) {
     return in_precision(matrices.begin()->type, matrices, future, [&](auto entry) {
         return waiting_for(start(runtime, describe(entry), matrices));
+    });
+}
+
+/// The same for one whose result is LAPACK's info.
+template <class Describe>
+inlay_status run(const inlay_runtime* runtime, Matrices matrices, Index* info,
+                 inlay_future** future, Describe describe) {
+    return in_precision(matrices.begin()->type, matrices, future, [&](auto entry) {
+        Index& result = given(info, "info");
+        return waiting_for(start(runtime, describe(entry), matrices), result);
     });
 }
 

@@ -20,6 +20,22 @@ inlay_status inlay_herk(inlay_runtime* runtime, inlay_triangle triangle, double 
     });
 }
 
+inlay_status inlay_syr2k(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                         inlay_matrix a, inlay_matrix b, inlay_scalar beta, inlay_matrix c,
+                         inlay_future** future) {
+    return run(runtime, {a, b, c}, future, [&]<class T>(T) {
+        return routines::Syr2k<T>{triangle_of(triangle), scalar<T>(alpha), scalar<T>(beta)};
+    });
+}
+
+inlay_status inlay_her2k(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                         inlay_matrix a, inlay_matrix b, double beta, inlay_matrix c,
+                         inlay_future** future) {
+    return run(runtime, {a, b, c}, future, [&]<class T>(T) {
+        return routines::Her2k<T>{triangle_of(triangle), scalar<T>(alpha), Real<T>(beta)};
+    });
+}
+
 }  // extern "C"
 
 }  // namespace inlay::c_api

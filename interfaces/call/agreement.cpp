@@ -110,9 +110,13 @@ std::string text_of(std::complex<double> number) {
 std::string text_of(std::span<const Index> numbers) {
     constexpr std::size_t longest_shown = 8;
     if (numbers.size() <= longest_shown) return fmt::format("[{}]", fmt::join(numbers, ", "));
-    return fmt::format("{} with the digest {:x}", numbers.size(),
-                       std::uint64_t(digest(
-                           {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()})));
+    return fmt::format("{} with {}", numbers.size(), text_of(std::as_bytes(numbers)));
+}
+
+std::string text_of(std::span<const std::byte> bytes) {
+    return fmt::format(
+        "the digest {:x}",
+        std::uint64_t(digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()})));
 }
 
 }  // namespace inlay::detail

@@ -52,5 +52,6 @@ std::string text_of(double number);
 std::string text_of(std::complex<double> number);
 /// A long list has its length and a digest.
 std::string text_of(std::span<const Index> numbers);
+std::string text_of(std::span<const std::byte> bytes);
 
 }  // namespace inlay::detail

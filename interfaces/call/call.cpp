@@ -37,18 +37,23 @@ Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
         if (use.mode == Mode::read && argument.mode == Mode::read)
             known.push_back(use.registration);
     }
-    const auto shared = std::find_if(known.begin(), known.end(), [&](const auto& registration) {
-        return registration->serves(argument, tiling);
-    });
     // A staged tile that had to leave the GPU would be a second copy on the host.
-    const bool staged = argument.pageable && graph_.device_cache() == nullptr &&
-                        rounding() == FE_TONEAREST &&
-                        argument.local_bytes() >= session_->least_staged_bytes;
+    const bool can_stage = graph_.device_cache() == nullptr && rounding() == FE_TONEAREST;
+    // CUDA would bring whole tiles back, with the other triangle in them.
+    const bool must_stage = can_stage && tiling.written && graph_.has_gpus() &&
+                            !argument.on_gpu() && argument.local_bytes() > 0;
+    const bool staged = must_stage || (can_stage && argument.pageable &&
+                                       argument.local_bytes() >= session_->least_staged_bytes);
+    const auto shared = std::find_if(known.begin(), known.end(), [&](const auto& registration) {
+        return registration->serves(argument, tiling) && (!must_stage || registration->staged());
+    });
     uses_.push_back({shared != known.end() ? *shared
                                            : std::make_shared<Registration>(
                                                  session_->engine, argument, tiling, staged),
                      argument.mode});
-    return *uses_.back().registration;
+    Registration& used = *uses_.back().registration;
+    if (argument.mode != Mode::read) used.note_write(argument.view, tiling.written);
+    return used;
 }
 
 void Call::await_writes(AddressRange addresses) {

@@ -59,6 +59,8 @@ public:
         require_checking();
         copies_ += bytes;
     }
+    /// For a few short tasks, an idle core would make a copy of a whole tile on the host.
+    void keep_to_gpus() { graph_.require_gpu(only_gpus); }
     /// Ends the checks, on all ranks together. The functions below do that if nobody has.
     void agree();
 

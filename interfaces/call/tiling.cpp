@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/out_of_core.hpp"
 #include "algorithms/lu/lu_tuning.hpp"
 
 namespace inlay::detail {
@@ -58,7 +59,7 @@ std::optional<Tiling> given_tiling(const Call& call, const Argument& a) {
     return {};
 }
 
-Index preferred_lu_width(const Call& call, const Argument& a, Precision updates) {
+Index preferred_panel_width(const Call& call, const Argument& a, Precision updates) {
     const Session& session = call.session();
     if (session.tile_width) return std::min(*session.tile_width, widest_panel);
     const Index order = std::min(a.view.rows, a.view.cols);
@@ -85,6 +86,21 @@ Tiling tiling_for_sweep(const Call& call, const Argument& a) {
     constexpr Index least_entries = 1 << 16;
     return {{whole, cut(a.view.cols, 4 * Index{engine_of(call).cpu_count()},
                         least_entries / std::max<Index>(1, a.view.rows) + 1)}};
+}
+
+Tiling tiling_in_squares(const Call& call, const Argument& a) {
+    if (a.distributed()) return distributed_tiling(call, a);
+    if (const auto side = call.session().tile_width) return {{*side, *side}};
+    if (a.on_gpu()) return {{whole, whole}};
+    const Engine& engine = engine_of(call);
+    if (engine.gpu_count() == 0) {
+        const Index side =
+            std::min<Index>(1024, cut(a.view.rows, 2 * Index{engine.cpu_count()}, 192));
+        return {{side, side}};
+    }
+    const double fitting = std::sqrt(engine.least_gpu_memory() / 32 / a.view.entry_bytes);
+    const Index side = std::min<Index>(4096, round_up(Index(fitting), 64));
+    return {{side, side}};
 }
 
 ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
@@ -123,8 +139,8 @@ SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argume
     return {{{whole, step}}, {{round_up(cut(b.view.rows, 2 * cores, 4 * step), step), whole}}};
 }
 
-Index lu_width(const Call& call, const Argument& a, Precision updates) {
-    return with_few_tiles(a, {{whole, preferred_lu_width(call, a, updates)}}).tile.cols;
+Index panel_width(const Call& call, const Argument& a, Precision updates) {
+    return with_few_tiles(a, {{whole, preferred_panel_width(call, a, updates)}}).tile.cols;
 }
 
 bool lu_works_in_place(const Argument& a) {
@@ -135,7 +151,7 @@ bool lu_works_in_place(const Argument& a) {
 
 Tiling tiling_for_lu(const Call& call, const Argument& a) {
     if (!lu_works_in_place(a)) return tiling_for_sweep(call, a);
-    return {.tile = {whole, a.view.spread ? a.view.spread->col_block : lu_width(call, a)},
+    return {.tile = {whole, a.view.spread ? a.view.spread->col_block : panel_width(call, a)},
             .insist = true,
             .rows_contiguous = !a.distributed()};
 }
@@ -165,6 +181,54 @@ double lu_copy(const Argument& a, Index width) {
     return Shape{most(a.view.rows, spread.grid_rows), most(a.view.cols, spread.grid_cols)}
                .entries() *
            double(a.view.entry_bytes);
+}
+
+Tiling tiling_for_cholesky(const Call& call, const Argument& a) {
+    if (a.view.spread) return {.tile = {whole, a.view.spread->col_block}, .insist = true};
+    const Index width = panel_width(call, a);
+    // The tiles above the diagonal then never cross the bus.
+    const bool on_the_bus = engine_of(call).gpu_count() > 0 && !a.on_gpu();
+    return {.tile = {on_the_bus ? 8 * width : whole, width}, .insist = true};
+}
+
+Tiling tiling_for_qr(const Call& call, const Argument& a) {
+    if (a.view.spread) return {.tile = {whole, a.view.spread->col_block}, .insist = true};
+    const Engine& engine = engine_of(call);
+    Shape tile{whole, panel_width(call, a)};
+    if (engine.gpu_count() > 0) {
+        if (!a.on_gpu()) tile.rows = strip_for_gpu(call, a, tile.cols).rows;
+    } else if (constexpr Index tall = 8; a.view.rows >= tall * a.view.cols) {
+        // There are too few columns to share among the cores, so they share the rows.
+        constexpr Index widest = 128;
+        tile.cols = call.session().tile_width.value_or(
+            std::min(widest, best_panel_width(a.view.cols, {1, 0})));
+        tile.rows = cut(a.view.rows, engine.cpu_count(), tall * tile.cols);
+    }
+    return {.tile = tile, .insist = true};
+}
+
+Tiling tiling_beside(const Call& call, const Argument& c, const Tiling& of_reflectors) {
+    Tiling tiling = tiling_for_sweep(call, c);
+    if (c.distributed()) return tiling;
+    // On a GPU, one strip's small kernels run beside another's large ones.
+    if (c.on_gpu())
+        tiling.tile.cols = std::min(tiling.tile.cols, cut(c.view.cols, 2, gpu_width(call, c)));
+    tiling.tile.rows = of_reflectors.tile.rows;
+    return tiling;
+}
+
+Index inversion_width(const Call& call, const Argument& a) {
+    const bool one_gpu_stream = a.on_gpu() && !a.distributed() && !call.session().tile_width;
+    return one_gpu_stream ? std::min(gpu_width(call, a), cut(a.view.cols, 8, 256))
+                          : panel_width(call, a);
+}
+
+void prepare_for_panels(Call& call, const Argument& a) {
+    if (a.on_gpu()) call.keep_to_gpus();
+    const Index width = a.view.spread ? a.view.spread->col_block : panel_width(call, a);
+    const double allowed =
+        panel_workspace(a.local, std::min({width, a.view.rows, a.view.cols}), a.view.entry_bytes);
+    call.needs_workspace(std::min(allowed, 4 * a.local_bytes()));
 }
 
 }  // namespace inlay::detail

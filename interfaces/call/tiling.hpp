@@ -14,6 +14,20 @@ TiledMatrix<T> tiled_for_sweep(Call& call, const Argument& a) {
     return call.tiled<T>(a, tiling_for_sweep(call, a));
 }
 
+/// For work that halves a triangle. Most of the other triangle's tiles stay untouched.
+Tiling tiling_in_squares(const Call& call, const Argument& a);
+
+/// Tiles A by a rule that is meant for the lower triangle. Only the given one is written.
+template <class T>
+TiledMatrix<T> tiled_as_lower(Call& call, Argument a, Triangle triangle,
+                              Tiling (*rule)(const Call&, const Argument&)) {
+    if (triangle == Triangle::upper) a.transpose();
+    Tiling tiling = rule(call, a);
+    if (a.mode != Mode::read) tiling.written = Triangle::lower;
+    const TiledMatrix<T> lower = call.tiled<T>(a, tiling);
+    return triangle == Triangle::upper ? lower.transposed() : lower;
+}
+
 struct ProductTilings {
     Tiling a;
     Tiling b;
@@ -29,8 +43,8 @@ struct SolveTilings {
 /// For a solve from the left.
 SolveTilings tilings_for_solve(const Call& call, const Argument& a, const Argument& b);
 
-/// The panel width that suits LU of this matrix, were it free to choose.
-Index lu_width(const Call& call, const Argument& a, Precision updates = Precision::fp32);
+/// The panel width that suits a factorization of this matrix, were it free to choose.
+Index panel_width(const Call& call, const Argument& a, Precision updates = Precision::fp32);
 /// Whether LU can work in the tiles of `tiling_for_lu`, and not in a copy.
 bool lu_works_in_place(const Argument& a);
 Tiling tiling_for_lu(const Call& call, const Argument& a);
@@ -38,5 +52,14 @@ Tiling tiling_for_lu(const Call& call, const Argument& a);
 double lu_workspace(const Call& call, const Argument& a, Index width);
 /// The most bytes that a rank holds of a copy in blocks of this width.
 double lu_copy(const Argument& a, Index width);
+
+Tiling tiling_for_cholesky(const Call& call, const Argument& a);
+Tiling tiling_for_qr(const Call& call, const Argument& a);
+/// For a matrix that gets the reflectors of one with this tiling.
+Tiling tiling_beside(const Call& call, const Argument& c, const Tiling& of_reflectors);
+/// How many columns a step of getri takes.
+Index inversion_width(const Call& call, const Argument& a);
+/// States what Cholesky's or QR's work on this matrix needs, before it is tiled.
+void prepare_for_panels(Call& call, const Argument& a);
 
 }  // namespace inlay::detail

@@ -216,8 +216,12 @@ Tiling with_few_tiles(const Argument& a, Tiling tiling) {
     }
 }
 
-void require_system(const Argument& a, const Argument& b, Side side) {
+void require_square(const Argument& a) {
     require(a.view.rows == a.view.cols, "{}, and must be square", a.described());
+}
+
+void require_system(const Argument& a, const Argument& b, Side side) {
+    require_square(a);
     require(a.view.rows == (side == Side::left ? b.view.rows : b.view.cols),
             "{} and {}: they do not make a system", a.described(), b.described());
 }

@@ -17,6 +17,7 @@ struct Tiling {
     bool insist = false;
     bool exact = false;            ///< Tasks count on these tiles, so none are joined.
     bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
+    std::optional<Triangle> written{};  ///< Where the call must not write the other one.
 };
 
 /// A caller's view that has been checked, with this rank's part of it found.
@@ -56,6 +57,7 @@ Argument on_root(Argument local, int root, int rank, Shape shape);
 /// a few percent of the matrix's memory.
 Tiling with_few_tiles(const Argument& a, Tiling tiling);
 
+void require_square(const Argument& a);
 /// Throws unless A is square, and B has its order.
 void require_system(const Argument& a, const Argument& b, Side side = Side::left);
 

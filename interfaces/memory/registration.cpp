@@ -31,10 +31,10 @@ void Registration::for_each_staged_tile(Visit visit) {
         Index current_strip = -1;
         Index width = 0;
         TiledMatrix<T>(store_).for_each_local_tile(
-            [&](const Tile<T>& tile, const Strip&, const Strip& col) {
+            [&](const Tile<T>& tile, const Strip& row, const Strip& col) {
                 if (std::exchange(current_strip, col.number) != col.number)
                     corner = {0, corner.cols + width};
-                visit(tile, all.sub(corner.rows, corner.cols, tile.rows(), tile.cols()));
+                visit(tile, all.sub(corner.rows, corner.cols, tile.rows(), tile.cols()), row, col);
                 corner.rows += tile.rows();
                 width = tile.cols();
             });
@@ -53,17 +53,18 @@ Registration::Registration(const Engine& engine, const Argument& argument, const
           staged && tiling.rows_contiguous ? Layout::row_major : view_.layout, view_.entry_bytes,
           staged ? nullptr : &home_)) {
     if (!staged) return;
-    for_each_staged_tile([this]<class T>(Tile<T> tile, Block<T> callers) {
-        const std::weak_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
-        buffer.lock()->load_lazily([this, buffer, tile, callers]() mutable {
-            tile.buffer = buffer.lock();
-            {
-                const std::scoped_lock lock(loads_mutex_);
-                loads_.insert(loader_->sequence());
-            }
-            Staging<T>::load(*loader_, callers, tile);
+    for_each_staged_tile(
+        [this]<class T>(Tile<T> tile, Block<T> callers, const Strip&, const Strip&) {
+            const std::weak_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
+            buffer.lock()->load_lazily([this, buffer, tile, callers]() mutable {
+                tile.buffer = buffer.lock();
+                {
+                    const std::scoped_lock lock(loads_mutex_);
+                    loads_.insert(loader_->sequence());
+                }
+                Staging<T>::load(*loader_, callers, tile);
+            });
         });
-    });
 }
 
 void Registration::throw_if_load_failed() {
@@ -83,6 +84,25 @@ bool Registration::serves(const Argument& argument, const Tiling& tiling) const 
            tiling.tile == (flipped ? Shape{tile_.cols, tile_.rows} : tile_);
 }
 
+void Registration::note_write(const View& view, std::optional<Triangle> triangle) {
+    const Triangle at_ends = view.layout == Layout::row_major ? Triangle::upper : Triangle::lower;
+    if (triangle != at_ends) writes_starts_ = true;
+    if (triangle != opposite(at_ends)) writes_ends_ = true;
+}
+
+std::function<Range(Index)> Registration::written_parts(const Strip& row, const Strip& col) const {
+    const bool by_rows = view_.layout == Layout::row_major;
+    const IndexSet& along = by_rows ? col.indices : row.indices;
+    if (writes_starts_ && writes_ends_)
+        return [all = Range{0, along.size()}](Index) { return all; };
+    return [along, lines = by_rows ? row.indices : col.indices,
+            ends = bool(writes_ends_)](Index line) {
+        const Index diagonal = lines.at({line, line + 1}).hull().begin;
+        return ends ? Range{along.count_below(diagonal), along.size()}
+                    : Range{0, along.count_below(diagonal + 1)};
+    };
+}
+
 // Each step is ordered by StarPU after the tile's last writer.
 void Registration::write_back(Engine& engine) {
     if (!store_) return only_call_->drain();
@@ -91,8 +111,10 @@ void Registration::write_back(Engine& engine) {
         Graph graph(engine, Graph::Span::this_rank);
         prepare_for_transfers(graph);
         if (staged_) {
-            for_each_staged_tile([&]<class T>(const Tile<T>& tile, Block<T> home) {
-                if (tile.buffer->take_modified()) Staging<T>::store(graph, tile, home);
+            for_each_staged_tile([&]<class T>(const Tile<T>& tile, Block<T> home, const Strip& row,
+                                              const Strip& col) {
+                if (tile.buffer->take_modified())
+                    Staging<T>::store(graph, tile, home, written_parts(row, col));
             });
         } else {
             for (const auto& [place, buffer] : store_->buffers()) {

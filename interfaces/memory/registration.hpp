@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -23,6 +24,10 @@ public:
     /// Whether the store is that view's transpose.
     [[nodiscard]] bool flipped_in(const View& view) const { return view.layout != view_.layout; }
     [[nodiscard]] bool serves(const Argument& argument, const Tiling& tiling) const;
+    [[nodiscard]] bool staged() const { return staged_; }
+    /// A call will write this triangle of the view, or else all of it. If no call writes the other
+    /// triangle, staged tiles go back without it.
+    void note_write(const View& view, std::optional<Triangle> triangle);
 
     /// The graph for the loads that the call now being submitted causes.
     void load_through(Graph& graph) { loader_ = &graph; }
@@ -43,6 +48,8 @@ public:
 private:
     template <class Visit>
     void for_each_staged_tile(Visit visit);
+    [[nodiscard]] std::function<Range(Index)> written_parts(const Strip& row,
+                                                            const Strip& col) const;
 
     AddressRange addresses_;
     std::shared_ptr<Sequence> only_call_;
@@ -50,6 +57,9 @@ private:
     Home home_;
     Shape tile_;
     bool staged_ = false;
+    // Whether calls write the start, and the end, of the lines that the caller stores.
+    std::atomic<bool> writes_starts_ = false;
+    std::atomic<bool> writes_ends_ = false;
     std::shared_ptr<const TileStore> store_;
     Graph* loader_ = nullptr;
     std::mutex loads_mutex_;

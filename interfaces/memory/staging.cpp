@@ -7,7 +7,7 @@
 namespace inlay::detail {
 namespace {
 
-/// Calls `move(part of the caller's, part of the tile, a temporary between them)`, column-major.
+/// Calls `move(the caller's, a piece of it, that of the tile, a temporary)`, all column-major.
 template <class T, class Move>
 void by_pieces(Graph& graph, Block<T> callers, const Tile<T>& tile, Move move) {
     if (callers.row_major) return by_pieces(graph, callers.transposed(), tile.transposed(), move);
@@ -19,15 +19,10 @@ void by_pieces(Graph& graph, Block<T> callers, const Tile<T>& tile, Move move) {
         for (Index row = 0; row < callers.rows; row += height) {
             const Range rows{row, std::min(callers.rows, row + height)};
             const Range cols{col, std::min(callers.cols, col + width)};
-            move(callers.sub(row, col, rows.size(), cols.size()), tile.sub(rows, cols),
+            move(callers, Window{rows, cols}, tile.sub(rows, cols),
                  graph.temporary<T>(tile.rank, {rows.size(), cols.size()}, Layout::column_major));
         }
     }
-}
-
-template <class T>
-void copy_columns(Block<const T> from, Block<T> to) {
-    for (Index col = 0; col < to.cols; ++col) std::copy_n(&from(0, col), to.rows, &to(0, col));
 }
 
 }  // namespace
@@ -35,20 +30,32 @@ void copy_columns(Block<const T> from, Block<T> to) {
 template <class T>
 void Staging<T>::load(Graph& graph, Block<T> callers, const Tile<T>& tile) {
     by_pieces(graph, callers, tile,
-              [&](Block<T> source, const Tile<T>& part, const Tile<T>& pinned) {
-                  on_a_core(graph, write(pinned),
-                            [source](Block<T> target) { copy_columns<T>(source, target); });
+              [&](Block<T> source, Window piece, const Tile<T>& part, const Tile<T>& pinned) {
+                  on_a_core(graph, write(pinned), [source, piece](Block<T> target) {
+                      for (Index col = 0; col < target.cols; ++col)
+                          std::copy_n(&source(piece.rows.begin, piece.cols.begin + col),
+                                      target.rows, &target(0, col));
+                  });
                   graph.submit(codelets::Copy<T>::all_of(part.shape()), read(pinned), write(part));
               });
 }
 
 template <class T>
-void Staging<T>::store(Graph& graph, const Tile<T>& tile, Block<T> callers) {
+void Staging<T>::store(Graph& graph, const Tile<T>& tile, Block<T> callers,
+                       const std::function<Range(Index)>& part_of) {
     by_pieces(graph, callers, tile,
-              [&](Block<T> target, const Tile<T>& part, const Tile<T>& pinned) {
+              [&](Block<T> target, Window piece, const Tile<T>& part, const Tile<T>& pinned) {
                   graph.submit(codelets::Copy<T>::all_of(part.shape()), read(part), write(pinned));
-                  on_a_core(graph, read(pinned),
-                            [target](Block<const T> source) { copy_columns(source, target); });
+                  on_a_core(graph, read(pinned), [target, piece, part_of](Block<const T> source) {
+                      for (Index col = piece.cols.begin; col < piece.cols.end; ++col) {
+                          const Range written = part_of(col);
+                          const Index first = std::max(written.begin, piece.rows.begin);
+                          const Index count = std::min(written.end, piece.rows.end) - first;
+                          if (count > 0)
+                              std::copy_n(&source(first - piece.rows.begin, col - piece.cols.begin),
+                                          count, &target(first, col));
+                      }
+                  });
               });
 }
 

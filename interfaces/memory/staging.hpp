@@ -35,7 +35,9 @@ void on_a_core(Graph& graph, const Access<T, M>& operand, Work work,
 template <class T>
 struct Staging {
     static void load(Graph& graph, Block<T> callers, const Tile<T>& tile);
-    static void store(Graph& graph, const Tile<T>& tile, Block<T> callers);
+    /// Of each line that the caller stores, it writes only the part that `part_of` gives.
+    static void store(Graph& graph, const Tile<T>& tile, Block<T> callers,
+                      const std::function<Range(Index line)>& part_of);
 };
 
 }  // namespace inlay::detail

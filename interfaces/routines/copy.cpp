@@ -1,7 +1,7 @@
 // Copies between layouts, types, distributions and ranks.
 
 #include "algorithms/common/entrywise.hpp"
-#include "interfaces/routines/start.hpp"
+#include "interfaces/call/start.hpp"
 
 namespace inlay::routines {
 namespace {

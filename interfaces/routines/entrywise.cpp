@@ -3,9 +3,9 @@
 #include "algorithms/common/entrywise.hpp"
 
 #include "algorithms/common/norm.hpp"
+#include "interfaces/call/start.hpp"
 #include "interfaces/memory/staging.hpp"
 #include "interfaces/routines/csr_rows.hpp"
-#include "interfaces/routines/start.hpp"
 
 namespace inlay::routines {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "algorithms/common/entrywise.hpp"
 #include "codelets/blas/gemm.hpp"
-#include "interfaces/routines/start.hpp"
+#include "interfaces/call/start.hpp"
 
 namespace inlay::routines {
 namespace {

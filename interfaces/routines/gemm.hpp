@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/blas/gemm.hpp"
-#include "interfaces/routines/description.hpp"
+#include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
 

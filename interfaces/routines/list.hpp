@@ -1,20 +1,43 @@
 #pragma once
 
+#include "interfaces/routines/cholesky.hpp"
 #include "interfaces/routines/gemm.hpp"
+#include "interfaces/routines/inverse.hpp"
 #include "interfaces/routines/lu.hpp"
+#include "interfaces/routines/qr.hpp"
+#include "interfaces/routines/symm.hpp"
 #include "interfaces/routines/syrk.hpp"
 #include "interfaces/routines/trsm.hpp"
 
-/// The routines of BLAS and LAPACK, as (name, description). Each has a C function, symbols in both
-/// drop-ins and a benchmark, or Inlay does not build. `compare` and the simulator offer them all.
-#define INLAY_FOR_EACH_ROUTINE(APPLY) \
-    APPLY(gemm, Gemm)                 \
-    APPLY(trsm, Trsm)                 \
-    APPLY(syrk, Syrk)                 \
-    APPLY(herk, Herk)                 \
-    APPLY(getrf, Getrf)               \
-    APPLY(getrs, Getrs)               \
-    APPLY(gesv, Gesv)
+/// The routines that ScaLAPACK's drop-in has, as (name, description).
+#define INLAY_FOR_EACH_GRID_ROUTINE(APPLY) \
+    APPLY(gemm, Gemm)                      \
+    APPLY(trsm, Trsm)                      \
+    APPLY(trmm, Trmm)                      \
+    APPLY(syrk, Syrk)                      \
+    APPLY(herk, Herk)                      \
+    APPLY(syr2k, Syr2k)                    \
+    APPLY(her2k, Her2k)                    \
+    APPLY(symm, Symm)                      \
+    APPLY(hemm, Hemm)                      \
+    APPLY(getrf, Getrf)                    \
+    APPLY(getrs, Getrs)                    \
+    APPLY(gesv, Gesv)                      \
+    APPLY(potrf, Potrf)                    \
+    APPLY(potrs, Potrs)                    \
+    APPLY(posv, Posv)
+
+/// All routines of BLAS and LAPACK. Each has a C function, symbols in LAPACK's drop-in and a
+/// benchmark, or Inlay does not build. `compare` and the simulator offer them all.
+#define INLAY_FOR_EACH_ROUTINE(APPLY)  \
+    INLAY_FOR_EACH_GRID_ROUTINE(APPLY) \
+    APPLY(getri, Getri)                \
+    APPLY(potri, Potri)                \
+    APPLY(trtri, Trtri)                \
+    APPLY(geqrf, Geqrf)                \
+    APPLY(ormqr, Ormqr)                \
+    APPLY(orgqr, Orgqr)                \
+    APPLY(gels, Gels)
 
 namespace inlay::routines {
 
@@ -25,8 +48,10 @@ inline constexpr std::array names{INLAY_FOR_EACH_ROUTINE(INLAY_NAME)};
 /// Calls `visit` with a value of the named routine's description for T, if it is in the list.
 template <class T, class Visit>
 void with_routine(std::string_view wanted, Visit visit) {
-#define INLAY_VISIT(name, Description) \
-    if (wanted == #name) visit(Description<T>{});  // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INLAY_VISIT(listed, Description) \
+    if (wanted == #listed || wanted == Description<T>::name) visit(Description<T>{});
+    // NOLINTEND(bugprone-macro-parentheses)
     INLAY_FOR_EACH_ROUTINE(INLAY_VISIT)
 #undef INLAY_VISIT
 }

@@ -1,32 +1,10 @@
 #include "interfaces/routines/lu.hpp"
 
-#include "interfaces/routines/start.hpp"
+#include "interfaces/call/lists.hpp"
+#include "interfaces/call/start.hpp"
 
 namespace inlay::routines {
 namespace {
-
-void require_on_host(std::span<const Index> pivots) {
-    require(pivots.empty() || gpu::locate(pivots.data()).kind != gpu::Address::Kind::device,
-            "the pivots must be in host memory");
-}
-
-void require_pivots(std::span<const Index> pivots, const Argument& a) {
-    const Index needed = std::min(a.view.rows, a.view.cols);
-    require(std::ssize(pivots) >= needed, "{}, so there must be {} pivots, not {}", a.described(),
-            needed, pivots.size());
-    require_on_host(pivots.first(needed));
-}
-
-/// One rank reads them in the call's turn. Several must agree on them first, so they wait now for
-/// an earlier getrf. It ends the checks.
-void read_pivots(Call& call, std::span<const Index> pivots, Index rows) {
-    if (call.ranks().size() > 1) {
-        call.await_writes(detail::AddressRange::of(pivots));
-        call.declare("the pivots", pivots);
-        rows_of_pivots(pivots, rows);
-    }
-    call.uses_by_address(detail::AddressRange::of(pivots), Mode::read);
-}
 
 /// Swaps row first + t with row pivots[t], for each t in turn.
 template <class T>
@@ -46,7 +24,7 @@ struct Laswp {
     void check(const Argument& a) const {
         require(first >= 0 && std::ssize(pivots) <= a.view.rows - first,
                 "{}, so there cannot be {} swaps from row {}", a.described(), pivots.size(), first);
-        require_on_host(pivots);
+        detail::require_on_host("pivots", pivots);
     }
     auto tile(Call& call, const Argument& a) const {
         read_pivots(call, pivots, a.view.rows);
@@ -61,25 +39,25 @@ struct Laswp {
 
 template <class T>
 void Getrf<T>::check(const Argument& a) const {
-    require_pivots(pivots, a);
+    require_one_for_each_step("pivots", pivots, a);
 }
 
 template <class T>
-std::tuple<TiledMatrix<T>, LuPlan> Getrf<T>::tile(Call& call, const Argument& a) const {
+std::tuple<TiledMatrix<T>, CopyWidth> Getrf<T>::tile(Call& call, const Argument& a) const {
     const detail::Tiling tiling = tiling_for_lu(call, a);
-    LuPlan plan{.on_gpu = a.on_gpu()};
-    if (!lu_works_in_place(a)) plan.copy_width = lu_width(call, a);
-    call.needs_workspace(lu_workspace(call, a, plan.copy_width.value_or(tiling.tile.cols)));
-    if (plan.copy_width) call.needs_copy(lu_copy(a, *plan.copy_width));
-    const auto steps = std::min<std::size_t>(pivots.size(), std::min(a.view.rows, a.view.cols));
-    if (steps > 0) call.uses_by_address(detail::AddressRange::of(pivots.first(steps)));
-    return {call.tiled<T>(a, tiling), plan};
+    if (a.on_gpu()) call.keep_to_gpus();
+    CopyWidth copy_width;
+    if (!lu_works_in_place(a)) copy_width = panel_width(call, a);
+    call.needs_workspace(lu_workspace(call, a, copy_width.value_or(tiling.tile.cols)));
+    if (copy_width) call.needs_copy(lu_copy(a, *copy_width));
+    write_list(call, pivots, a);
+    return {call.tiled<T>(a, tiling), copy_width};
 }
 
 template <class T>
 void Getrs<T>::check(const Argument& a, const Argument& b) const {
     require_system(a, b);
-    require_pivots(pivots, a);
+    require_one_for_each_step("pivots", pivots, a);
 }
 
 template <class T>
@@ -95,14 +73,14 @@ std::tuple<TiledMatrix<T>, TiledMatrix<T>> Getrs<T>::tile(Call& call, const Argu
 template <class T>
 void Gesv<T>::check(const Argument& a, const Argument& b) const {
     require_system(a, b);
-    if (!pivots.empty()) require_pivots(pivots, a);
+    if (!pivots.empty()) require_one_for_each_step("pivots", pivots, a);
 }
 
 template <class T>
-std::tuple<TiledMatrix<T>, TiledMatrix<T>, LuPlan> Gesv<T>::tile(Call& call, const Argument& a,
-                                                                 const Argument& b) const {
-    const auto [factors, plan] = Getrf<T>{pivots}.tile(call, a);
-    return {factors, call.tiled<T>(b, tilings_for_solve(call, a, b).b), plan};
+std::tuple<TiledMatrix<T>, TiledMatrix<T>, CopyWidth> Gesv<T>::tile(Call& call, const Argument& a,
+                                                                    const Argument& b) const {
+    const auto [factors, copy_width] = Getrf<T>{pivots}.tile(call, a);
+    return {factors, call.tiled<T>(b, tilings_for_solve(call, a, b).b), copy_width};
 }
 
 #define INSTANTIATE(T)                \

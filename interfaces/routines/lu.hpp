@@ -4,16 +4,12 @@
 #include "algorithms/lu/lu.hpp"
 #include "algorithms/lu/solve.hpp"
 #include "inlay/routines.hpp"
-#include "interfaces/routines/description.hpp"
+#include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
 
-/// How LU reaches a caller's matrix.
-struct LuPlan {
-    /// The panels' width in a copy, for a distribution whose blocks cannot be panels.
-    std::optional<Index> copy_width{};
-    bool on_gpu = false;
-};
+/// The panels' width in a copy, for a distribution whose blocks cannot be panels.
+using CopyWidth = std::optional<Index>;
 
 /// P A = L U.
 template <class T>
@@ -30,18 +26,15 @@ struct Getrf {
         return flop_weight<T> * (a.entries() * steps - steps * steps * steps / 3);
     }
     void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>, LuPlan> tile(Call& call, const Argument& a) const;
-    auto submit(Graph& graph, const TiledMatrix<T>& a, const LuPlan& plan = {}) const {
-        return [record = factor(graph, a, plan)] { return LuStatus{record->first_zero()}; };
+    std::tuple<TiledMatrix<T>, CopyWidth> tile(Call& call, const Argument& a) const;
+    auto submit(Graph& graph, const TiledMatrix<T>& a, CopyWidth copy_width = {}) const {
+        return [record = factor(graph, a, copy_width)] { return LuStatus{record->first_zero()}; };
     }
 
     std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
-                                              const LuPlan& plan) const {
-        // For a few row swaps, an idle core would make a copy of a whole tile on the host.
-        if (plan.on_gpu) graph.require_gpu(only_gpus);
-        if (!plan.copy_width) return factor_lu(graph, a, Precision::fp32, pivots);
-        const TiledMatrix<T> work(graph.engine(),
-                                  lu_distribution(a.shape(), *plan.copy_width, a.grid()),
+                                              CopyWidth copy_width) const {
+        if (!copy_width) return factor_lu(graph, a, Precision::fp32, pivots);
+        const TiledMatrix<T> work(graph.engine(), lu_distribution(a.shape(), *copy_width, a.grid()),
                                   Layout::row_major);
         inlay::copy(graph, a, work);
         auto record = factor_lu(graph, work, Precision::fp32, pivots);
@@ -89,11 +82,11 @@ struct Gesv {
         return Getrf<T>{}.flops(a) + Getrs<T>{}.flops(a, b);
     }
     void check(const Argument& a, const Argument& b) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>, LuPlan> tile(Call& call, const Argument& a,
-                                                            const Argument& b) const;
+    std::tuple<TiledMatrix<T>, TiledMatrix<T>, CopyWidth> tile(Call& call, const Argument& a,
+                                                               const Argument& b) const;
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
-                const LuPlan& plan = {}) const {
-        const auto record = Getrf<T>{pivots}.factor(graph, a, plan);
+                CopyWidth copy_width = {}) const {
+        const auto record = Getrf<T>{pivots}.factor(graph, a, copy_width);
         return [status = LuStatus{solve_unless_singular(graph, a, *record, b)}] { return status; };
     }
 };

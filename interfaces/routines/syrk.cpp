@@ -1,44 +1,60 @@
 #include "interfaces/routines/syrk.hpp"
 
-#include "interfaces/routines/start.hpp"
+#include "interfaces/call/start.hpp"
 #include "runtime/base/float_mode.hpp"
 
 namespace inlay::routines {
 namespace {
 
-/// Square tiles leave most of the other triangle untouched. Each core gets about four.
-Index side_of_tiles(const detail::Session& session, const Argument& c) {
-    const Engine& engine = session.engine;
-    if (session.tile_width) return *session.tile_width;
-    if (engine.gpu_count() > 0) {
-        constexpr Index widest = 4096;
-        const double fitting = std::sqrt(engine.least_gpu_memory() / 32 / c.view.entry_bytes);
-        return std::min(widest, round_up(Index(fitting), 64));
-    }
-    const auto along_side = Index(std::ceil(std::sqrt(8 * engine.cpu_count())));
-    return std::max<Index>(192, round_up(ceil_div(c.view.rows, along_side), 8));
+void require_square_of(const Argument& a, const Argument& c) {
+    require(c.shape() == Shape{a.view.rows, a.view.rows}, "{}, and the product is {} x {}",
+            c.described(), a.view.rows, a.view.rows);
+}
+
+/// A factor of C, in rows like C's squares.
+template <class T>
+TiledMatrix<T> tiled_as_factor(Call& call, const Argument& a) {
+    if (a.distributed() || a.on_gpu()) return detail::tiled_for_sweep<T>(call, a);
+    detail::Tiling tiling = tiling_in_squares(call, a);
+    if (call.session().engine.gpu_count() == 0) tiling.tile.cols = Axis::all_blocks;
+    return call.tiled<T>(a, tiling);
 }
 
 }  // namespace
 
 template <class T, bool Hermitian>
 void RankUpdate<T, Hermitian>::check(const Argument& a, const Argument& c) const {
-    require(c.shape() == Shape{a.view.rows, a.view.rows}, "{}, and the product is {} x {}",
-            c.described(), a.view.rows, a.view.rows);
+    require_square_of(a, c);
 }
 
 template <class T, bool Hermitian>
 std::tuple<TiledMatrix<T>, TiledMatrix<T>> RankUpdate<T, Hermitian>::tile(Call& call,
                                                                           const Argument& a,
                                                                           const Argument& c) const {
-    if (c.distributed() || (a.on_gpu() && c.on_gpu()))
-        return {detail::tiled_for_sweep<T>(call, a), detail::tiled_for_sweep<T>(call, c)};
-    const Index side = side_of_tiles(call.session(), c);
-    const Index depth = call.session().engine.gpu_count() > 0 ? side : Axis::all_blocks;
-    return {call.tiled<T>(a, {{side, depth}}), call.tiled<T>(c, {{side, side}})};
+    return {tiled_as_factor<T>(call, a),
+            detail::tiled_as_lower<T>(call, c, triangle, detail::tiling_in_squares)};
 }
 
-#define INSTANTIATE(T) INLAY_INSTANTIATE_START(Syrk<T>) INLAY_INSTANTIATE_START(Herk<T>)
+template <class T, bool Hermitian>
+void TwoRankUpdate<T, Hermitian>::check(const Argument& a, const Argument& b,
+                                        const Argument& c) const {
+    require(a.shape() == b.shape(), "{} and {}: they must have one shape", a.described(),
+            b.described());
+    require_square_of(a, c);
+}
+
+template <class T, bool Hermitian>
+std::tuple<TiledMatrix<T>, TiledMatrix<T>, TiledMatrix<T>> TwoRankUpdate<T, Hermitian>::tile(
+    Call& call, const Argument& a, const Argument& b, const Argument& c) const {
+    return {tiled_as_factor<T>(call, a), tiled_as_factor<T>(call, b),
+            detail::tiled_as_lower<T>(call, c, triangle, detail::tiling_in_squares)};
+}
+
+#define INSTANTIATE(T)                \
+    INLAY_INSTANTIATE_START(Syrk<T>)  \
+    INLAY_INSTANTIATE_START(Herk<T>)  \
+    INLAY_INSTANTIATE_START(Syr2k<T>) \
+    INLAY_INSTANTIATE_START(Her2k<T>)
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 
@@ -61,7 +77,26 @@ Future<> herk(const Runtime& runtime, Triangle triangle, double alpha, const Con
                            {a.untyped(), c.untyped()});
 }
 
+template <Scalar T>
+Future<> syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+               const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    return routines::start(runtime, routines::Syr2k<T>{triangle, alpha, beta},
+                           {a.untyped(), b.untyped(), c.untyped()});
+}
+
+template <Scalar T>
+Future<> her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+               const ConstMatrix<T>& b, double beta, const Matrix<T>& c) {
+    const RoundingScope no_traps(std::fegetround());
+    return routines::start(runtime, routines::Her2k<T>{triangle, alpha, Real<T>(beta)},
+                           {a.untyped(), b.untyped(), c.untyped()});
+}
+
 #define INSTANTIATE(T)                                                                      \
+    template Future<> syr2k(const Runtime&, Triangle, T, const ConstMatrix<T>&,             \
+                            const ConstMatrix<T>&, T, const Matrix<T>&);                    \
+    template Future<> her2k(const Runtime&, Triangle, T, const ConstMatrix<T>&,             \
+                            const ConstMatrix<T>&, double, const Matrix<T>&);               \
     template Future<> syrk(const Runtime&, Triangle, T, const ConstMatrix<T>&, T,           \
                            const Matrix<T>&);                                               \
     template Future<> herk(const Runtime&, Triangle, double, const ConstMatrix<T>&, double, \

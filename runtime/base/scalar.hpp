@@ -55,6 +55,10 @@ constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
 template <class T>
 using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
+/// T in FP32.
+template <class T>
+using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
+
 /// Real operations in one of T's, as LAPACK counts them.
 template <class T>
 constexpr double flop_weight = is_complex<T> ? 4 : 1;

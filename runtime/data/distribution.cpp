@@ -80,6 +80,14 @@ Axis::Axis(Index extent, Index block, Index blocks_per_strip, const std::vector<
     }
 }
 
+Axis::Axis(std::vector<Strip> strips) : extent_(0), block_(1), strips_(std::move(strips)) {
+    for (Index number = 0; Strip & strip : strips_) {
+        strip.number = number++;
+        strip.offset = 0;
+        block_ = extent_ += strip.indices.size();
+    }
+}
+
 std::vector<Strip> Axis::strips_in(Range window) const {
     std::vector<Strip> seen;
     for (const Strip& strip : strips_) {

@@ -78,6 +78,8 @@ public:
 
     /// `owners` gives each block's process; left empty, process 0 owns them all.
     Axis(Index extent, Index block, Index blocks_per_strip, const std::vector<int>& owners = {});
+    /// With just these strips, which a window on another axis has.
+    explicit Axis(std::vector<Strip> strips);
 
     [[nodiscard]] Index extent() const { return extent_; }
     [[nodiscard]] Index block() const { return block_; }

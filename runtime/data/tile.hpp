@@ -35,6 +35,7 @@ struct Tile {
     }
     [[nodiscard]] Tile top(Index count) const { return sub({0, count}, {0, cols()}); }
     [[nodiscard]] Tile below(Index row) const { return sub({row, rows()}, {0, cols()}); }
+    [[nodiscard]] Tile last(Index count) const { return below(rows() - count); }
     [[nodiscard]] Tile transposed() const { return {buffer, rank, window.flipped(), whole}; }
 };
 

@@ -5,7 +5,7 @@
 namespace inlay {
 
 TileStore::TileStore(const Engine& engine, Distribution distribution, Layout layout,
-                     std::size_t entry_bytes, const Home* local)
+                     std::size_t entry_bytes, const Home* local, const MakeBuffer& make)
     : distribution_(std::move(distribution)), layout_(layout) {
     const ProcessGrid& grid = distribution_.grid;
     if (!grid.contains(engine.ranks().rank())) return;
@@ -23,7 +23,9 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
             if (row.process != me.row) continue;
             const Shape shape = stored_shape({row.indices.size(), col.indices.size()}, layout);
             auto& buffer = buffers_[{row.number, col.number}];
-            if (local == nullptr) {
+            if (make) {
+                buffer = make(shape);
+            } else if (local == nullptr) {
                 buffer = std::make_shared<Buffer>(shape, entry_bytes, Buffer::Life::lasting, gpu);
             } else {
                 const Shape start = stored_shape(corner, layout);
@@ -35,7 +37,7 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
                 entries_so_far += shape.rows * shape.cols;
                 buffer = std::make_shared<Buffer>(shape, entry_bytes, home, gpu);
             }
-            buffer->place = {row.number, col.number};
+            if (!make) buffer->place = {row.number, col.number};
             corner.rows += row.indices.size();
         }
         corner.cols += col.indices.size();

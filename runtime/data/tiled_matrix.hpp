@@ -15,10 +15,12 @@ class Engine;
 /// The buffers of one matrix on this rank: one where each of its row and column strips cross.
 class TileStore {
 public:
+    using MakeBuffer = std::function<std::shared_ptr<Buffer>(Shape stored)>;
+
     /// With `local`, they wrap the caller's array of this rank's rows and columns. Without, they
-    /// take memory where they are first written.
+    /// come from `make`, or else take memory where they are first written.
     TileStore(const Engine& engine, Distribution distribution, Layout layout,
-              std::size_t entry_bytes, const Home* local);
+              std::size_t entry_bytes, const Home* local, const MakeBuffer& make = {});
 
     [[nodiscard]] const Distribution& distribution() const { return distribution_; }
     [[nodiscard]] Layout layout() const { return layout_; }
@@ -74,6 +76,7 @@ public:
     [[nodiscard]] TiledMatrix conjugate() const {
         return seen_as(window_, is_complex<T> && !conjugated_);
     }
+    [[nodiscard]] TiledMatrix adjoint() const { return transposed().conjugate(); }
 
     /// A new matrix with the same tiles, not yet written.
     template <class Other>
@@ -112,6 +115,11 @@ public:
                 {{row.offset, row.offset + row.indices.size()},
                  {col.offset, col.offset + col.indices.size()},
                  layout() == Layout::row_major}};
+    }
+
+    /// For a matrix that lies within one tile.
+    [[nodiscard]] Tile<T> only_tile() const {
+        return tile(row_strips().front(), col_strips().front());
     }
 
     /// Whether this rank is in its grid.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/data/tile.hpp"
+#include "runtime/data/tiled_matrix.hpp"
 #include "runtime/graph/device_cache.hpp"
 #include "runtime/machine/network.hpp"
 
@@ -80,6 +80,14 @@ public:
             tile.buffer = temporary_buffer(stored_shape(shape, layout), sizeof(T), preferred_gpu);
         }
         return tile;
+    }
+
+    /// A matrix of such tiles, for the algorithms that take matrices.
+    template <class T>
+    TiledMatrix<T> temporary_matrix(Distribution distribution, Layout layout) {
+        return TiledMatrix<T>(std::make_shared<TileStore>(
+            engine_, std::move(distribution), layout, sizeof(T), nullptr,
+            [this](Shape stored) { return temporary_buffer(stored, sizeof(T), no_gpu); }));
     }
 
     /// For one collective task on these ranks. It is null on the others.

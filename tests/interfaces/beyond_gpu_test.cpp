@@ -1,6 +1,6 @@
 #include "drivers/common/hpl_system.hpp"
 #include "interfaces/memory/pinning.hpp"
-#include "tests/support/placed.hpp"
+#include "tests/support/algebra.hpp"
 
 namespace inlay::test {
 namespace {
@@ -50,6 +50,28 @@ TEST_F(GpuCapped, ASolveUndoesAProduct) {
     product.get();
     EXPECT_TRUE(close(b, x, 1e-7));
     EXPECT_EQ(gpu::locate(a.block().data).kind, gpu::Address::Kind::pageable);
+}
+
+TEST_F(GpuCapped, CholeskyQrAndTheInverseSolveTheSameSystem) {
+    const Runtime capped = start();
+    const auto given = mirrored(Triangle::lower, true, Dense<double>::tame(order, 1));
+    const auto x = Dense<double>::random({order, 2}, 2);
+    const auto whole = [](Dense<double>& dense) {
+        return view(dense.block().data, dense.rows(), dense.cols(), dense.block().ld);
+    };
+    for (int method = 0; method < 4; ++method) {
+        auto a = given;
+        auto b = product(given, x);
+        if (method < 2) EXPECT_EQ(posv(capped, Triangle(method), whole(a), whole(b)).info, 0);
+        if (method == 2) EXPECT_EQ(gels(capped, whole(a), whole(b)).info, 0);
+        if (method == 3) {
+            std::vector<Index> pivots(order);
+            getrf(capped, whole(a), pivots);
+            getri(capped, whole(a), pivots);
+            b = product(a, b);
+        }
+        EXPECT_TRUE(close(b, x, 1e-13)) << method;
+    }
 }
 
 }  // namespace

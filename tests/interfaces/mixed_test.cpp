@@ -1,28 +1,34 @@
-#include "tests/support/oracle.hpp"
-#include "tests/support/placed.hpp"
+#include "tests/support/algebra.hpp"
 
 namespace inlay::test {
 namespace {
 
 /// The worst row's |A x - b| over eps times its 1-norm times the largest unknown.
-double row_wise_error(const Dense<double>& a, const Dense<double>& x, Dense<double> b) {
-    using Reference = oracle::Reference<double>;
+template <class T>
+double row_wise_error(const Dense<T>& a, const Dense<T>& x, Dense<T> b) {
+    using Reference = oracle::Reference<T>;
     if (b.shape().entries() == 0) return 0;
     Reference::gemm('N', 'N', 1, a.block(), x.block(), -1, b.block());
     b.for_each([&](Index row, Index col) {
-        if (b(row, col) == 0) return;
+        if (b(row, col) == 0.0) return;
         b(row, col) /= Reference::norm('I', a.block().row_range(row, 1)) *
                        Reference::norm('M', x.block().sub(0, col, x.rows(), 1));
     });
     return Reference::norm('M', b.block()) / epsilon<double>;
 }
 
-TEST(GridMixed, EveryPrecisionReachesFp64sBackwardError) {
+template <class T>
+class GridMixedOf : public testing::Test {};
+using Doubles = testing::Types<double, std::complex<double>>;
+TYPED_TEST_SUITE(GridMixedOf, Doubles, );
+
+TYPED_TEST(GridMixedOf, EveryPrecisionReachesFp64sBackwardError) {
+    using T = TypeParam;
     for_all([] {
         const bool distributed = draw_setting();
         const Index n = between(0, 60);
-        auto a = any_dense<double>({n, n});
-        auto b = any_dense<double>({n, between(0, 5) == 0 ? 19 : between(0, 3)});
+        auto a = any_dense<T>({n, n});
+        auto b = any_dense<T>({n, between(0, 5) == 0 ? 19 : between(0, 3)});
         if (either()) {  // far outside FP32's range, and FP16's
             const auto row_scale = [](Index row) { return std::pow(10.0, row % 7 * 40 - 120); };
             a.for_each([&](Index i, Index j) { a(i, j) *= row_scale(i) * std::pow(1e3, j % 4); });
@@ -36,6 +42,40 @@ TEST(GridMixed, EveryPrecisionReachesFp64sBackwardError) {
         RC_ASSERT((status.iterations > 0) == (b.shape().entries() > 0));
         RC_ASSERT(row_wise_error(a, x.result(), b) < 8);
         must(close(system.result(), a));
+    });
+}
+
+TYPED_TEST(GridMixedOf, CholeskysFactorDoesTooFromOneTriangle) {
+    using T = TypeParam;
+    for_all([] {
+        const bool distributed = draw_setting();
+        const Index n = between(0, 40);
+        auto a = any_definite<T>(n);
+        const double overall = std::pow(1e100, between(-1, 1));
+        const auto scale = [&](Index i) { return overall * std::pow(1e3, i % 4); };
+        a.for_each([&](Index i, Index j) { a(i, j) *= scale(i) * scale(j); });
+        const auto b = product(a, any_dense<T>({n, between(0, 3)}));
+        const Triangle triangle = any_triangle();
+        Placed system(triangle_of(triangle, a, T(not_a_number)), distributed);
+        Placed x(b, distributed);
+        const MixedStatus status =
+            posv_mixed(runtime(), triangle, system.matrix(), x.matrix(), Precision(between(0, 2)));
+        RC_ASSERT(status.info == 0 && !status.fell_back && status.iterations < 12);
+        RC_ASSERT(row_wise_error(a, x.result(), b) < 8);
+    });
+}
+
+TEST(GridMixed, CholeskyFallsBackAndThenGivesItsInfo) {
+    with_small_tiles([](auto place) {
+        auto b = place({{2}, {2 + 0x1p-40}});
+        EXPECT_EQ(
+            posv_mixed(runtime(), Triangle::upper, place({{1, 2}, {0, 1}}).matrix(), b.matrix())
+                .info,
+            2);
+        const MixedStatus status = posv_mixed(
+            runtime(), Triangle::upper, place({{1, 1}, {7, 1 + 0x1p-40}}).matrix(), b.matrix());
+        EXPECT_TRUE(status.fell_back && status.info == 0);
+        EXPECT_TRUE(close(b.result(), {{1}, {1}}));
     });
 }
 

@@ -20,18 +20,30 @@ using Trsm = void(Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*,
 template <class T>
 using Syrk = void(Flag, Flag, Int, Int, const T&, const T*, Int, const T&, T*, Int, Length, Length);
 template <class T>
+using Potrf = void(Flag, Int, T*, Int, int&, Length);
+template <class T>
+using Geqrf = void(Int, Int, T*, Int, T*, T*, Int, int&);
+template <class T>
+using Orgqr = void(Int, Int, Int, T*, Int, const T*, T*, Int, int&);
+template <class T>
+using Gels = void(Flag, Int, Int, Int, T*, Int, T*, Int, T*, Int, int&, Length);
+template <class T>
 using Lange = Real<T>(Flag, Int, Int, const T*, Int, Real<T>*, Length);
 
-#define DECLARE(letter, T)              \
+#define DECLARE(letter, T, generate)    \
+    extern "C" Potrf<T> letter##potrf_; \
+    extern "C" Geqrf<T> letter##geqrf_; \
+    extern "C" Orgqr<T> generate;       \
+    extern "C" Gels<T> letter##gels_;   \
     extern "C" Getrf<T> letter##getrf_; \
     extern "C" Gemm<T> letter##gemm_;   \
     extern "C" Trsm<T> letter##trsm_;   \
     extern "C" Syrk<T> letter##syrk_;   \
     extern "C" Lange<T> letter##lange_
-DECLARE(s, float);
-DECLARE(d, double);
-DECLARE(c, std::complex<float>);
-DECLARE(z, std::complex<double>);
+DECLARE(s, float, sorgqr_);
+DECLARE(d, double, dorgqr_);
+DECLARE(c, std::complex<float>, cungqr_);
+DECLARE(z, std::complex<double>, zungqr_);
 // A complex number's address is that of its real part.
 extern "C" Syrk<std::complex<float>> cherk_;   // NOLINT(readability-identifier-naming)
 extern "C" Syrk<std::complex<double>> zherk_;  // NOLINT(readability-identifier-naming)
@@ -71,6 +83,48 @@ void Reference<T>::syrk(bool hermitian, char triangle, T alpha, Block<const T> a
     (hermitian ? form_for<T>(ssyrk_, dsyrk_, cherk_, zherk_) : FORM_OF(Syrk, syrk))(
         triangle, 'N', int(c.rows), int(a.cols), alpha, a.data, int(a.ld), beta, c.data, int(c.ld),
         1, 1);
+}
+
+template <class T>
+Index Reference<T>::potrf(char triangle, Block<T> a) {
+    int info = 0;
+    FORM_OF(Potrf, potrf)(triangle, int(a.rows), a.data, int(a.ld), info, 1);
+    return info;
+}
+
+/// Enough for LAPACK's blocked routines, on matrices with these many columns in all.
+template <class T>
+std::vector<T> workspace(Index cols) {
+    return std::vector<T>(64 * (cols + 65));
+}
+
+template <class T>
+std::vector<T> Reference<T>::geqrf(Block<T> a) {
+    std::vector<T> tau(std::min(a.rows, a.cols));
+    auto work = workspace<T>(a.cols);
+    int info = 0;
+    FORM_OF(Geqrf, geqrf)
+    (int(a.rows), int(a.cols), a.data, int(a.ld), tau.data(), work.data(), int(work.size()), info);
+    return tau;
+}
+
+template <class T>
+void Reference<T>::orgqr(Block<T> a, const std::vector<T>& tau) {
+    auto work = workspace<T>(a.cols);
+    int info = 0;
+    form_for<T>(sorgqr_, dorgqr_, cungqr_, zungqr_)(int(a.rows), int(a.cols), int(tau.size()),
+                                                    a.data, int(a.ld), tau.data(), work.data(),
+                                                    int(work.size()), info);
+}
+
+template <class T>
+Index Reference<T>::gels(char op, Block<T> a, Block<T> b) {
+    auto work = workspace<T>(a.cols + b.cols);
+    int info = 0;
+    FORM_OF(Gels, gels)
+    (op, int(a.rows), int(a.cols), int(b.cols), a.data, int(a.ld), b.data, int(b.ld), work.data(),
+     int(work.size()), info, 1);
+    return info;
 }
 
 template <class T>

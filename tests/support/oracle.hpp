@@ -22,6 +22,12 @@ struct Reference {
                      Block<T> b);
     /// herk if `hermitian` and T is complex, with the real parts of alpha and beta.
     static void syrk(bool hermitian, char triangle, T alpha, Block<const T> a, T beta, Block<T> c);
+    /// Returns info, as does `gels`.
+    static Index potrf(char triangle, Block<T> a);
+    /// Returns tau.
+    static std::vector<T> geqrf(Block<T> a);
+    static void orgqr(Block<T> a, const std::vector<T>& tau);
+    static Index gels(char op, Block<T> a, Block<T> b);
     static double norm(char kind, Block<const T> a);
 };
 

@@ -46,7 +46,7 @@ public:
                 if (block > 0) setting.block = block;
                 const driver::Problem problem = driver::lay_out(order, setting, machine_);
                 contenders.push_back(hpl_solve(engine_, problem, machine_));
-                cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name()});
+                cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name(), order});
             }
             hold(cases, contenders,
                  options_.without_peers ? std::vector<Contender>{}
@@ -57,11 +57,15 @@ public:
     void time_routine(const Benchmark& benchmark) {
         const bool mixed = std::string_view(benchmark.name) == mixed_benchmark().name;
         Workload load{
+            .rows = options_.rows,
+            .triangle = options_.upper ? Triangle::upper : Triangle::lower,
             .on_gpu = options_.data.empty() ? engine_.gpu_count() > 0 : options_.data == "device",
+            .pinned = options_.data == "pinned",
             .batched = benchmark.columns == Benchmark::Columns::of_batch,
             .dominant = mixed && !options_.random};
         engine_.ranks().agree([&] {
-            require(!load.on_gpu || engine_.gpu_count() > 0, "--data device needs a GPU");
+            require(!(load.on_gpu || load.pinned) || engine_.gpu_count() > 0,
+                    "--data {} needs a GPU", options_.data);
             require(!load.batched || machine_.size() == 1, "batches are timed on one rank");
             require(!mixed || machine_.size() == 1, "on several ranks, use inlay-hpl --mxp");
         });
@@ -123,11 +127,15 @@ private:
             contenders.push_back(own);
             cases.push_back({load.queued ? "queued" : benchmark.name,
                              {load.type},
-                             load.on_gpu ? "device" : "host",
+                             load.on_gpu   ? "device"
+                             : load.pinned ? "pinned"
+                                           : "host",
                              load.order,
                              load.batched ? load.rhs / load.order : load.rhs,
                              block,
-                             grid_name()});
+                             grid_name(),
+                             load.tall().rows,
+                             options_.upper});
         }
         hold(cases, contenders,
              options_.without_peers ? std::vector<Contender>{} : benchmark.peers(runtime_, load));

@@ -14,8 +14,10 @@ struct Options {
     std::vector<Index> orders;
     std::vector<Index> blocks;
     std::vector<Index> right_hand_sides;
+    Index rows = 0;
+    bool upper = false;
     std::vector<std::string> types;
-    std::string data;  ///< "host", "device", or empty for the GPU where there is one.
+    std::string data;  ///< "host", "pinned", "device", or empty for the GPU where there is one.
     std::optional<int> grid_rows;
     int rounds = 3;
     bool without_peers = false;

@@ -10,38 +10,46 @@ namespace inlay::bench {
 struct Benchmark {
     /// How many columns B has, unless --rhs says.
     enum class Columns { as_rows, one, always_one, of_batch };
+    /// What else the user may choose.
+    enum class Choice { none, triangle, rows };
 
     const char* name;
     const char* help;
     Columns columns;
     std::function<Contender(const Runtime&, const Workload&)> inlay;
     std::function<std::vector<Contender>(const Runtime&, const Workload&)> peers;
+    Choice choice = Choice::none;
 
     [[nodiscard]] Index default_rhs(Index order) const {
         return columns == Columns::as_rows ? order : 1;
     }
 };
 
-/// On several ranks the peer is ScaLAPACK, where the kind has `time_on_grid` and `grid_peer`.
+/// On several ranks the peer is ScaLAPACK, where the kind has `time_on_grid`.
 template <template <class> class Kind>
 Benchmark benchmark_of(const char* name, const char* help,
-                       Benchmark::Columns columns = Benchmark::Columns::as_rows) {
-    const auto peers = [](const Runtime& runtime, const Workload& load) {
+                       Benchmark::Columns columns = Benchmark::Columns::as_rows,
+                       Benchmark::Choice choice = Benchmark::Choice::none) {
+    const auto peers = [=](const Runtime& runtime, const Workload& load) {
         const Trials trials = trials_of<Kind>(runtime, load);
-        if constexpr (has_scalapack && requires { Kind<double>::grid_peer; }) {
+        if constexpr (has_scalapack && requires { Kind<double>::time_on_grid; }) {
             if (runtime.rank_count() > 1 && runtime.session()->most_gpus == 0 && load.type == 'd') {
-                return std::vector{tuned(runtime.session()->engine, Kind<double>::grid_peer,
-                                         trials.flops,
+                std::string peer = name;
+                if (peer.starts_with("he")) peer.replace(0, 2, "sy");
+                return std::vector{tuned(runtime.session()->engine, "pd" + peer, trials.flops,
                                          std::bind_front(Kind<double>::time_on_grid, load))};
             }
         }
         return trials.peers();
     };
-    return {name, help, columns,
+    return {name,
+            help,
+            columns,
             [](const Runtime& runtime, const Workload& load) {
                 return trials_of<Kind>(runtime, load).inlay();
             },
-            peers};
+            peers,
+            choice};
 }
 
 // Each is defined by its routine's file in routines/.

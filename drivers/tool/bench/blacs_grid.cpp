@@ -44,12 +44,25 @@ BlacsGrid::Matrix BlacsGrid::random(Shape shape, Index first_col) const {
              0, local.value().ld()}};
 }
 
-double BlacsGrid::time(const std::function<void()>& call) const {
+BlacsGrid::Matrix BlacsGrid::dominant(Index order) const {
+    const int rank = engine_.ranks().rank();
+    Matrix a = random({order, order}, 0);
+    for (const Run& run : match(own(order, tuning_.rows, rank / tuning_.cols),
+                                own(order, tuning_.cols, rank % tuning_.cols))) {
+        for (Index i = 0; i < run.length; ++i)
+            a.local.block()(run.from + i, run.to + i) = double(order);
+    }
+    return a;
+}
+
+Timer BlacsGrid::timer() const {
     host_blas::set_threads(engine_.cpu_count());
-    engine_.ranks().barrier();
-    const double start = now();
-    call();
-    return engine_.ranks().max(now() - start);
+    return [this](const std::function<void()>& call) {
+        engine_.ranks().barrier();
+        const double start = now();
+        call();
+        return engine_.ranks().max(now() - start);
+    };
 }
 
 IndexSet BlacsGrid::own(Index extent, Index processes, Index process) const {
@@ -61,7 +74,7 @@ IndexSet BlacsGrid::own(Index extent, Index processes, Index process) const {
     return indices;
 }
 
-Contender tuned(const Engine& engine, const char* name, double flops,
+Contender tuned(const Engine& engine, const std::string& name, double flops,
                 const std::function<double(const BlacsGrid&)>& time) {
     using Tuning = BlacsGrid::Tuning;
     const auto run = [&engine, time](Tuning tuning) {

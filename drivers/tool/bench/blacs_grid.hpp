@@ -16,6 +16,9 @@ constexpr bool has_scalapack = true;
 constexpr bool has_scalapack = false;
 #endif
 
+/// Gives the seconds that some work takes.
+using Timer = std::function<double(const std::function<void()>&)>;
+
 class BlacsGrid {
 public:
     struct Tuning {
@@ -35,7 +38,9 @@ public:
 
     /// Columns of HPL's [A | b], from `first_col` on.
     [[nodiscard]] Matrix random(Shape shape, Index first_col) const;
-    [[nodiscard]] double time(const std::function<void()>& call) const;
+    /// The same with its order on the diagonal.
+    [[nodiscard]] Matrix dominant(Index order) const;
+    [[nodiscard]] Timer timer() const;
 
 private:
     [[nodiscard]] IndexSet own(Index extent, Index processes, Index process) const;
@@ -46,11 +51,7 @@ private:
 };
 
 /// Finds the best grid at a middling block size, then the best block size on that grid. Collective.
-Contender tuned(const Engine& engine, const char* name, double flops,
+Contender tuned(const Engine& engine, const std::string& name, double flops,
                 const std::function<double(const BlacsGrid&)>& time);
 
 }  // namespace inlay::bench
-
-// A whole matrix, as the parameters and the arguments of a ScaLAPACK routine.
-#define INLAY_SUB_MATRIX double*, const int&, const int&, const int*
-#define INLAY_ALL_OF(matrix) (matrix).local.data(), 1, 1, (matrix).descriptor.data()

@@ -3,8 +3,6 @@
 
 #ifdef INLAY_WITH_CUDA
 
-#include <cusolverDn.h>
-
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "codelets/vendor/cublas.hpp"
 #include "drivers/common/array.hpp"
@@ -12,11 +10,6 @@
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay::bench {
-
-inline void check(cusolverStatus_t status) {
-    if (status != CUSOLVER_STATUS_SUCCESS)
-        fail(Fault::device, "cuSOLVER gave status {}", int(status));
-}
 
 /// The engine's first GPU, used directly, on the default stream.
 class Card {
@@ -31,6 +24,25 @@ public:
     template <class T>
     [[nodiscard]] Array<T> array(Shape shape) const {
         return Array<T>(shape, source_);
+    }
+
+    [[nodiscard]] Array<char> bytes(std::size_t count) const {
+        constexpr Index page = 4096;
+        return array<char>({page, ceil_div(Index(count), page)});
+    }
+
+    /// Calls cuBLAS. A matrix stands for its address and its leading dimension.
+    void blas(auto routine, const auto&... arguments) {
+        gpu::check(std::apply(routine, std::tuple_cat(std::tuple(stream_.cublas()),
+                                                      for_cublas(arguments)...)),
+                   "a peer in cuBLAS");
+    }
+    /// From the left, with the top square of A.
+    template <class T>
+    void trsm(Triangle triangle, Diagonal diagonal, Block<T> a, Block<T> b) {
+        blas(form_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm), CUBLAS_SIDE_LEFT,
+             cublas::fill(triangle), CUBLAS_OP_N, cublas::diagonal(diagonal), b.rows, b.cols, T(1),
+             a, b);
     }
 
     Array<double> random(Index order) {
@@ -54,6 +66,25 @@ public:
     }
 
 private:
+    /// cuBLAS takes a scalar by its address, which must be aligned as its own complex types are.
+    template <class Own>
+    struct ScalarArgument {
+        Own value;
+        operator const Own*() const { return &value; }  // NOLINT(google-explicit-constructor)
+    };
+    template <class Argument>
+    static auto for_cublas(const Argument& argument) {
+        if constexpr (Scalar<Argument>) {
+            return std::tuple(ScalarArgument<cublas::Own<Argument>>{cublas::scalar(argument)});
+        } else if constexpr (std::is_enum_v<Argument>) {
+            return std::tuple(argument);
+        } else if constexpr (std::is_integral_v<Argument>) {
+            return std::tuple(narrow(argument));
+        } else {
+            return std::tuple(cublas::entries(argument), narrow(argument.ld));
+        }
+    }
+
     static gpu::Device selected(const gpu::Device& device) {
         gpu::check(cudaSetDevice(device.id), "selecting a GPU");
         return device;
@@ -61,52 +92,6 @@ private:
 
     MemoryPool::Source source_;
     gpu::Stream stream_{nullptr, false};
-};
-
-template <class T>
-class CusolverLu {
-public:
-    CusolverLu(const Card& card, Block<T> a)
-        : a_(a), pivots_(card.array<Index>({a.rows, 1})), info_(card.array<int>({1, 1})) {
-        cusolverDnHandle_t solver = nullptr;
-        check(cusolverDnCreate(&solver));
-        solver_.reset(solver);
-        std::size_t host_bytes = 0;
-        check(cusolverDnXgetrf_bufferSize(solver, nullptr, a.rows, a.cols, type, a.data, a.ld, type,
-                                          &device_bytes_, &host_bytes));
-        constexpr Index page = 4096;
-        workspace_ = card.array<char>({page, ceil_div(Index(device_bytes_), page)});
-        host_workspace_.resize(host_bytes);
-    }
-
-    double time_factoring() {
-        const double seconds = Card::time([&] {
-            check(cusolverDnXgetrf(solver_.get(), nullptr, a_.rows, a_.cols, type, a_.data, a_.ld,
-                                   pivots_.data(), type, workspace_.value().data(), device_bytes_,
-                                   host_workspace_.data(), host_workspace_.size(), info_.data()));
-        });
-        int info = 0;
-        gpu::copy_to_host(&info, info_.data(), sizeof info);
-        if (info != 0) fail(Fault::task, "cusolverDnXgetrf gave info = {}", info);
-        return seconds;
-    }
-    double time_solving(Block<T> b) {
-        return Card::time([&] {
-            check(cusolverDnXgetrs(solver_.get(), nullptr, CUBLAS_OP_N, a_.rows, b.cols, type,
-                                   a_.data, a_.ld, pivots_.data(), type, b.data, b.ld,
-                                   info_.data()));
-        });
-    }
-
-private:
-    static constexpr cudaDataType type = cublas::data_type<T>;
-    Block<T> a_;
-    Array<Index> pivots_;
-    Array<int> info_;
-    gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
-    std::optional<Array<char>> workspace_;
-    std::size_t device_bytes_ = 0;
-    std::vector<char> host_workspace_;
 };
 
 }  // namespace inlay::bench

@@ -11,8 +11,6 @@
 extern "C" {
 void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivots, double* b,
             const int* ldb, int* info);
-void pdgesv_(const int& n, const int& nrhs, INLAY_SUB_MATRIX, int* pivots, INLAY_SUB_MATRIX,
-             int& info);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -26,7 +24,7 @@ Contender cusolver_getrf(const Engine& engine, Index order) {
         Card card(engine);
         const auto time = [&](Index size) {
             const Array<double> a = card.random(size);
-            return CusolverLu<double>(card, a.block()).time_factoring();
+            return Cusolver<double>(card).getrf(a.block());
         };
         constexpr Index warm_up_order = 16384;
         time(std::min(order, warm_up_order));
@@ -65,12 +63,8 @@ Contender scalapack_gesv(const Engine& engine, Index order) {
         const auto a = grid.random({order, order}, 0);
         const auto b = grid.random({order, 1}, order);
         std::vector<int> pivots(order + a.descriptor[4]);
-        int info = 0;
-        const double seconds = grid.time([&] {
-            pdgesv_(narrow(order), 1, INLAY_ALL_OF(a), pivots.data(), INLAY_ALL_OF(b), info);
-        });
-        if (info != 0) fail(Fault::task, "pdgesv gave info = {}", info);
-        return seconds;
+        return grid.timer()(
+            [&] { fortran<double>("gesv", order, Index{1}, a, pivots.data(), b, Info{}); });
     });
 }
 #endif

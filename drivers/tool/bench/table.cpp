@@ -39,6 +39,8 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
     row.update({{"routine", measured.routine},
                 {"type", measured.type},
                 {"n", measured.order},
+                {"m", measured.rows},
+                {"upper", measured.upper},
                 {"nb", measured.block},
                 {"grid", measured.grid},
                 {"error", own.error},

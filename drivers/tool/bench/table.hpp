@@ -17,6 +17,8 @@ struct Case {
     Index rhs = 0;
     Index block = 0;  ///< 0 where the routine chose.
     std::string grid;
+    Index rows = 0;
+    bool upper = false;
 };
 
 /// A benchmark's results: printed as they come, and kept for the JSON file. On rank 0.

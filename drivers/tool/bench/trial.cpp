@@ -58,6 +58,7 @@ Contender warmed_up(std::string name, const Runtime& runtime, const Workload& lo
     Workload small = load;
     if (!load.batched) {
         small.order = std::min(load.order, runtime.gpu_count() == 0 ? 512 : order_on_gpu);
+        small.rows = std::min(load.rows, 4 * small.order);
         small.rhs = std::min(load.rhs, small.order);
     }
     return {std::move(name), flops, [=] {

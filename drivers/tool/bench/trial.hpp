@@ -2,10 +2,11 @@
 // One routine's operands for one run, and the ways to time and check it on them.
 
 #include "codelets/entrywise/row_norms.hpp"
-#include "drivers/tool/bench/card.hpp"
 #include "drivers/tool/bench/contest.hpp"
+#include "drivers/tool/bench/cusolver.hpp"
+#include "drivers/tool/bench/fortran.hpp"
 #include "drivers/tool/bench/workload.hpp"
-#include "interfaces/routines/description.hpp"
+#include "interfaces/call/description.hpp"
 
 namespace inlay::bench {
 
@@ -54,8 +55,8 @@ protected:
     }
 
     template <class T>
-    RandomMatrix<T> generate(Shape shape, Random entries) {
-        RandomMatrix<T> matrix(runtime_, load_, shape, entries);
+    RandomMatrix<T> generate(Shape shape, Random entries, std::optional<double> diagonal = {}) {
+        RandomMatrix<T> matrix(runtime_, load_, shape, entries, diagonal);
         bytes_ += sizeof(T) * Shape{matrix.block().rows, matrix.block().cols}.entries();
         return matrix;
     }
@@ -110,6 +111,26 @@ private:
 };
 
 double seconds_of(const std::function<void()>& work);
+
+/// The seconds that a second run gives. A peer's new handle sets itself up in its first.
+inline double second_of(const std::function<double()>& run) {
+    run();
+    return run();
+}
+
+inline char letter_of(Triangle triangle) {
+    return triangle == Triangle::lower ? 'L' : 'U';
+}
+
+/// Of a routine on the square matrix, and on B if it takes one.
+template <class Routine>
+double flops_on_system(const Routine& routine, const Workload& load) {
+    if constexpr (Routine::operands.size() == 1) {
+        return routine.flops(load.square());
+    } else {
+        return routine.flops(load.square(), load.columns());
+    }
+}
 
 /// Each of its runs does a small case first, untimed.
 Contender warmed_up(std::string name, const Runtime& runtime, const Workload& load, double flops,

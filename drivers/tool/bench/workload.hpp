@@ -11,27 +11,42 @@ namespace inlay::bench {
 struct Workload {
     char type = 'd';  ///< BLAS's letter; h is FP16 and b is BF16.
     Index order = 0;
-    Index rhs = 0;  ///< B's columns; all its items' in a batch.
+    Index rhs = 0;   ///< B's columns; all its items' in a batch.
+    Index rows = 0;  ///< Of A, if it is taller than its order.
+    Triangle triangle = Triangle::lower;
     bool on_gpu = false;
+    bool pinned = false;
     std::optional<BlockCyclic> spread{};
     bool batched = false;
     bool queued = false;    ///< Its calls are all made before any is waited for.
     bool dominant = false;  ///< A's diagonal is raised to dominate its rows.
 
     [[nodiscard]] Shape square() const { return {order, order}; }
+    [[nodiscard]] Shape tall() const { return {std::max(rows, order), order}; }
     [[nodiscard]] Shape columns() const { return {order, rhs}; }
 };
+
+/// Where a rank's rows meet the columns of the same numbers.
+inline Runs diagonal_runs(const std::vector<Index>& rows, const std::vector<Index>& cols) {
+    const auto as_set = [](const std::vector<Index>& list) {
+        IndexSet set;
+        for (const Index index : list) set.append({index, index + 1});
+        return set;
+    };
+    return match(as_set(rows), as_set(cols));
+}
 
 inline Random uniform_within(std::uint64_t seed, double bound = 0.5) {
     return Random::uniform(seed, -bound, bound);
 }
 
-/// A matrix in the place that the workload names.
+/// A matrix in the place that the workload names. Its diagonal may have one value, in both parts.
 template <class T>
 class RandomMatrix {
 public:
-    RandomMatrix(const Runtime& runtime, const Workload& load, Shape shape, Random entries)
-        : runtime_(runtime), entries_(entries), matrix_(detail::View{}) {
+    RandomMatrix(const Runtime& runtime, const Workload& load, Shape shape, Random entries,
+                 std::optional<double> diagonal = {})
+        : runtime_(runtime), entries_(entries), diagonal_(diagonal), matrix_(detail::View{}) {
         const Engine& engine = runtime.session()->engine;
         detail::View whole{nullptr,   shape.rows, shape.cols, 1, Layout::column_major,
                            sizeof(T), load.spread};
@@ -39,7 +54,7 @@ public:
         engine.ranks().agree([&] {
             array_.emplace(local,
                            load.on_gpu ? gpu::memory_source(engine.resources().gpus.front().device)
-                                       : host_memory_source(false),
+                                       : host_memory_source(load.pinned),
                            !load.batched);
         });
         whole.data = block().data;
@@ -48,9 +63,18 @@ public:
         refill();
     }
 
-    void refill() const { fill_random(runtime_, matrix_, entries_); }
+    void refill() const {
+        fill_random(runtime_, matrix_, entries_);
+        if (!diagonal_) return;
+        const auto [rows, cols] = local_indices(matrix_.untyped(), runtime_.rank());
+        for (const Run& run : diagonal_runs(rows, cols))
+            fill_random(runtime_, view(&block()(run.from, run.to), 1, run.length, block().ld + 1),
+                        Random::uniform(0, *diagonal_, *diagonal_));
+    }
     /// As it was generated, whatever has been written since.
     [[nodiscard]] Wide<T> given(Index row, Index col) const {
+        if (diagonal_ && row == col)
+            return form_for<T>(*diagonal_, *diagonal_, both_parts(), both_parts());
         T value{};
         codelets::FillRandom<T>{{entries_.seed, false, entries_.offset, entries_.scale},
                                 Range{row, row + 1},
@@ -58,16 +82,27 @@ public:
             .cpu({&value, 1, 1});
         return Wide<T>(value);
     }
+    /// Likewise, of the symmetric or Hermitian matrix that has this triangle.
+    [[nodiscard]] Wide<T> given_mirrored(Triangle triangle, bool hermitian, Index row,
+                                         Index col) const {
+        const auto [least, most] = std::minmax(row, col);
+        const Wide<T> stored =
+            triangle == Triangle::lower ? given(most, least) : given(least, most);
+        if (!hermitian) return stored;
+        if (row == col) return std::real(stored);
+        return (row > col) == (triangle == Triangle::lower) ? stored : conjugate(stored);
+    }
     [[nodiscard]] std::vector<Wide<T>> given_column(Index col) const {
         std::vector<Wide<T>> column(matrix_.rows());
         for (Index row = 0; row < matrix_.rows(); ++row) column[row] = given(row, col);
         return column;
     }
     /// As it is now, on rank 0. Collective.
-    [[nodiscard]] std::vector<Wide<T>> column(Index col) const {
-        const Index n = matrix_.rows();
+    [[nodiscard]] std::vector<Wide<T>> column(Index col, bool of_transpose = false) const {
+        const ConstMatrix<T> seen = of_transpose ? matrix_.transposed() : matrix_;
+        const Index n = seen.rows();
         std::vector<Wide<T>> found(n);
-        const Matrix<T> one = matrix_.sub({0, n}, {col, col + 1});
+        const ConstMatrix<T> one = seen.sub({0, n}, {col, col + 1});
         one.untyped().spread ? gather(runtime_, one, 0, view(found.data(), n, 1, n))
                              : copy(runtime_, one, view(found.data(), n, 1, n));
         return found;
@@ -77,8 +112,13 @@ public:
     [[nodiscard]] Block<T> block() const { return array_.value().block(); }
 
 private:
+    [[nodiscard]] std::complex<double> both_parts() const {
+        return {diagonal_.value(), diagonal_.value()};
+    }
+
     const Runtime& runtime_;
     Random entries_;
+    std::optional<double> diagonal_;
     std::optional<Array<T>> array_;
     Matrix<T> matrix_;
 };

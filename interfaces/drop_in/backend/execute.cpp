@@ -36,8 +36,9 @@ void mark_as_failed(const Runtime& runtime, const Routine& routine, Request& req
     std::optional<Triangle> triangle;
     if constexpr (requires { routine.written_triangle(); }) triangle = routine.written_triangle();
     for (std::size_t i = 0; i < request.operands.size(); ++i) {
-        if (request.roles[i].mode != Mode::read)
-            fill_with_nan<T>(view_of<T>(request, request.operands[i]), runtime.rank(), triangle);
+        if (request.roles[i].mode == Mode::read) continue;
+        fill_with_nan<T>(view_of<T>(request, request.operands[i]), runtime.rank(), triangle);
+        triangle.reset();  // it is the first output's
     }
     if constexpr (requires { routine.pivots[0] = 1; })
         std::iota(routine.pivots.begin(), routine.pivots.end(), 1);

@@ -25,14 +25,15 @@
 #define INLAY_FOR_EACH_LETTER(APPLY) \
     APPLY(s, float) APPLY(d, double) APPLY(c, std::complex<float>) APPLY(z, std::complex<double>)
 
-/// Likewise for syrk and herk: the letter, the name, the description, the type, and alpha's type.
-#define INLAY_FOR_EACH_RANK_UPDATE(APPLY)                            \
-    APPLY(s, syrk, Syrk, float, float)                               \
-    APPLY(d, syrk, Syrk, double, double)                             \
-    APPLY(c, syrk, Syrk, std::complex<float>, std::complex<float>)   \
-    APPLY(z, syrk, Syrk, std::complex<double>, std::complex<double>) \
-    APPLY(c, herk, Herk, std::complex<float>, float)                 \
-    APPLY(z, herk, Herk, std::complex<double>, double)
+/// Likewise for a symmetric routine and its Hermitian twin: the letter, the name, the description,
+/// the type, and the type of a scalar that the twin keeps real.
+#define INLAY_FOR_EACH_MIRRORING(APPLY, symmetric, Symmetric, hermitian, Hermitian) \
+    APPLY(s, symmetric, Symmetric, float, float)                                    \
+    APPLY(d, symmetric, Symmetric, double, double)                                  \
+    APPLY(c, symmetric, Symmetric, std::complex<float>, std::complex<float>)        \
+    APPLY(z, symmetric, Symmetric, std::complex<double>, std::complex<double>)      \
+    APPLY(c, hermitian, Hermitian, std::complex<float>, float)                      \
+    APPLY(z, hermitian, Hermitian, std::complex<double>, double)
 
 namespace inlay::drop_in {
 

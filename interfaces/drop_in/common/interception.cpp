@@ -14,8 +14,15 @@ namespace inlay::drop_in {
 namespace {
 
 #define INLAY_COUNTS(name, Description) &name##_counts,
-constexpr std::array counts{INLAY_FOR_EACH_ROUTINE(INLAY_COUNTS)};
+constexpr std::array counts{INLAY_FOR_EACH_EXPORTED(INLAY_COUNTS)};
 #undef INLAY_COUNTS
+
+// Some have other names for complex types.
+#define INLAY_NAMES(listed, Description)           \
+    std::array{routines::Description<float>::name, \
+               routines::Description<std::complex<float>>::name},
+constexpr std::array names{INLAY_FOR_EACH_EXPORTED(INLAY_NAMES)};
+#undef INLAY_NAMES
 
 thread_local int depth = 0;
 std::atomic<const Backend*> backend = nullptr;
@@ -97,7 +104,7 @@ void after_fork_in_child() {
             const Count& count = (*counts[routine])[type];
             if (count.calls == 0 || !settings().verbose) continue;
             std::fprintf(stderr, "inlay: %s%c%s %ld calls, %ld tiled\n", INLAY_ROUTINE_PREFIX,
-                         "sdcz"[type], routines::names[routine], count.calls.load(),
+                         "sdcz"[type], names[routine][type / 2], count.calls.load(),
                          count.tiled.load());
         }
     }

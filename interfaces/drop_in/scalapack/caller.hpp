@@ -21,6 +21,10 @@ struct Operand {
     Op op = Op::none;
 };
 
+inline std::array<Operand, 2> system_of(int n, int nrhs, const Argument& a, const Argument& b) {
+    return {{{a, {n, n}}, {b, {n, nrhs}}}};
+}
+
 /// A call's operands, as this process has them.
 class Placement {
 public:
@@ -47,11 +51,14 @@ template <class Routine>
 using Operands = std::array<Operand, Routine::operands.size()>;
 
 template <class Routine>
-bool offer(const Interception& call, const Routine& routine, const Operands<Routine>& operands) {
+bool offer(const Interception& call, const Routine& routine, const Operands<Routine>& operands,
+           int* info = nullptr) {
     Arrays<Routine> arrays;
     const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
     Request request(routine, arrays);
-    return placement.valid() && placement.all_can_tile(request) && call.tile(request);
+    if (!placement.valid() || !placement.all_can_tile(request) || !call.tile(request)) return false;
+    if (info != nullptr) *info = int(request.info);
+    return true;
 }
 
 template <class Routine, class Pivot>

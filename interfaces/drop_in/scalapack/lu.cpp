@@ -7,13 +7,6 @@ Counts getrs_counts;
 Counts gesv_counts;
 
 namespace scalapack {
-namespace {
-
-std::array<Operand, 2> system_of(int n, int nrhs, const Argument& a, const Argument& b) {
-    return {{{a, {n, n}}, {b, {n, nrhs}}}};
-}
-
-}  // namespace
 
 #define EXPORT(t, T)                                                                               \
     INLAY_EXPORT(p##t##getrf_, getrf, t, (Int m, Int n, INLAY_TAKE(a), int* pivots, int* info),    \

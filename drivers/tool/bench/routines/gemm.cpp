@@ -5,11 +5,6 @@
 #include <cublasXt.h>
 #endif
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" void pdgemm_(const char* op_a, const char* op_b, const int& m, const int& n,
-                        const int& k, const double& alpha, INLAY_SUB_MATRIX, INLAY_SUB_MATRIX,
-                        const double& beta, INLAY_SUB_MATRIX);
-
 namespace inlay::bench {
 namespace {
 
@@ -34,15 +29,12 @@ public:
         });
     }
 
-    static constexpr const char* grid_peer = "pdgemm";
     static double time_on_grid(const Workload& load, const BlacsGrid& grid) {
         const auto a = grid.random(load.square(), 0);
         const auto b = grid.random(load.columns(), load.order);
         const auto c = grid.random(load.columns(), 0);
-        const int m = narrow(load.order);
-        return grid.time([&] {
-            pdgemm_("N", "N", m, narrow(load.rhs), m, 1, INLAY_ALL_OF(a), INLAY_ALL_OF(b), 0,
-                    INLAY_ALL_OF(c));
+        return grid.timer()([&] {
+            fortran<T>("gemm", 'N', 'N', load.order, load.rhs, load.order, T(1), a, b, T(0), c);
         });
     }
 

@@ -1,24 +1,5 @@
 #include "drivers/tool/bench/benchmark.hpp"
 
-template <class T>
-using LapackGetrf = void(const int& m, const int& n, T* a, const int& lda, int* pivots, int& info);
-template <class T>
-using LapackGetrs = void(const char& op, const int& n, const int& nrhs, const T* a, const int& lda,
-                         const int* pivots, T* b, const int& ldb, int& info, std::size_t op_length);
-
-// NOLINTBEGIN(readability-identifier-naming): LAPACK has no header
-extern "C" {
-LapackGetrf<float> sgetrf_;
-LapackGetrf<double> dgetrf_;
-LapackGetrf<std::complex<float>> cgetrf_;
-LapackGetrf<std::complex<double>> zgetrf_;
-LapackGetrs<float> sgetrs_;
-LapackGetrs<double> dgetrs_;
-LapackGetrs<std::complex<float>> cgetrs_;
-LapackGetrs<std::complex<double>> zgetrs_;
-}
-// NOLINTEND(readability-identifier-naming)
-
 namespace inlay::bench {
 namespace {
 
@@ -37,24 +18,20 @@ public:
 
 protected:
     double time_factoring_on_host() {
-        const Block<T> matrix = a.block();
-        const int n = narrow(matrix.rows);
-        int info = 0;
-        const double seconds = seconds_of([&] {
-            form_for<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_)(n, n, matrix.data, narrow(matrix.ld),
-                                                            peers_pivots_.data(), info);
+        return seconds_of([&] {
+            fortran<T>("getrf", load().order, load().order, a.block(), peers_pivots_.data(),
+                       Info{});
         });
-        if (info != 0) fail(Fault::task, "LAPACK gave info = {}", info);
-        return seconds;
     }
     double time_solving_on_host() {
-        const Block<T> factors = a.block();
-        const Block<T> rhs = b.block();
-        int info = 0;
         return seconds_of([&] {
-            form_for<T>(sgetrs_, dgetrs_, cgetrs_, zgetrs_)(
-                'N', narrow(rhs.rows), narrow(rhs.cols), factors.data, narrow(factors.ld),
-                peers_pivots_.data(), rhs.data, narrow(rhs.ld), info, 1);
+            fortran<T>("getrs", 'N', load().order, load().rhs, a.block(), peers_pivots_.data(),
+                       b.block(), Info{});
+        });
+    }
+    double time_inverting_on_host() {
+        return seconds_of([&] {
+            fortran<T>("getri", load().order, a.block(), peers_pivots_.data(), WorkAndInfo{});
         });
     }
 
@@ -83,7 +60,7 @@ public:
     double time_on_host() override { return this->time_factoring_on_host(); }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
-        return CusolverLu<T>(card, this->a.block()).time_factoring();
+        return Cusolver<T>(card).getrf(this->a.block());
     }
 #endif
 
@@ -110,9 +87,9 @@ public:
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
-        CusolverLu<T> lu(card, this->a.block());
-        const double factoring = lu.time_factoring();
-        return factoring + lu.time_solving(this->b.block());
+        Cusolver<T> lu(card);
+        const double factoring = lu.getrf(this->a.block());
+        return factoring + lu.getrs(this->a.block(), this->b.block());
     }
 #endif
 };
@@ -142,9 +119,9 @@ public:
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
-        CusolverLu<T> lu(card, this->a.block());
-        lu.time_factoring();
-        return time_all_calls([&] { return lu.time_solving(this->b.block()); });
+        Cusolver<T> lu(card);
+        lu.getrf(this->a.block());
+        return time_all_calls([&] { return lu.getrs(this->a.block(), this->b.block()); });
     }
 #endif
 
@@ -161,7 +138,54 @@ private:
     std::optional<Factorization<T>> kept_;
 };
 
+/// From A itself. cuSOLVER has no getri, so it solves for the identity, which is a third more work.
+template <Scalar T>
+class GetriTrial : public SystemTrial<T> {
+public:
+    static double flops(const Workload& load) {
+        return routines::Getrf<T>{}.flops(load.square()) +
+               routines::Getri<T>{}.flops(load.square());
+    }
+
+    using SystemTrial<T>::SystemTrial;
+
+    std::optional<Future<>> start(int /*call*/) override {
+        auto factored = this->call(routines::Getrf<T>{pivots_}, this->a);
+        this->call(routines::Getri<T>{pivots_}, this->a).get();
+        factored.get();
+        return {};
+    }
+    /// Of a row of X A = I.
+    double error() override {
+        std::vector<Wide<T>> unit(this->load().order);
+        unit.front() = 1;
+        return this->template error_of<T>([&](Index i, Index k) { return this->a.given(k, i); },
+                                          this->a.column(0, true), unit);
+    }
+    double time_on_host() override {
+        const double factoring = this->time_factoring_on_host();
+        return factoring + this->time_inverting_on_host();
+    }
+#ifdef INLAY_WITH_CUDA
+    double time_on_gpu(Card& card, int /*call_count*/) override {
+        const RandomMatrix<T> identity(this->runtime(), this->load(), this->load().square(),
+                                       uniform_within(1, 0), 1);
+        Cusolver<T> lu(card);
+        const double factoring = lu.getrf(this->a.block());
+        return factoring + lu.getrs(this->a.block(), identity.block());
+    }
+#endif
+
+private:
+    std::vector<Index> pivots_ = std::vector<Index>(this->load().order);
+};
+
 }  // namespace
+
+Benchmark getri_benchmark() {
+    return benchmark_of<GetriTrial>("getri", "LU, and then the inverse",
+                                    Benchmark::Columns::always_one);
+}
 
 Benchmark getrf_benchmark() {
     return benchmark_of<GetrfTrial>("getrf", "HPL's solve; with --type or --data, LAPACK's LU",

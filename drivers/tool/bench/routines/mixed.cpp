@@ -9,13 +9,9 @@ namespace {
 
 struct MixedSystem {
     MixedSystem(const Runtime& runtime, const Workload& load)
-        : a(runtime, load, load.square(), uniform_within(1)),
-          b(runtime, load, load.columns(), uniform_within(2)) {
-        if (!load.dominant) return;
-        const double bound = double(load.order) / 2;
-        fill_random(runtime, view(a.block().data, 1, load.order, a.block().ld + 1),
-                    Random::uniform(3, bound, bound + 1));
-    }
+        : a(runtime, load, load.square(), uniform_within(1),
+            load.dominant ? std::optional(double(load.order) / 2) : std::nullopt),
+          b(runtime, load, load.columns(), uniform_within(2)) {}
 
     RandomMatrix<double> a;
     RandomMatrix<double> b;
@@ -64,19 +60,16 @@ Sample time_cusolver(const Runtime& runtime, Workload load) {
     const auto x = card.array<double>({n, 1});
     const auto pivots = card.array<int>({n, 1});
     const auto info = card.array<int>({1, 1});
-    cusolverDnHandle_t solver = nullptr;
-    check(cusolverDnCreate(&solver));
-    const gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> owner(solver);
+    const Cusolver<double> solver(card);
     const auto call = [&](auto function, auto... rest) {
-        check(function(solver, n, 1, a.data, narrow(a.ld), pivots.data(), b.data, narrow(b.ld),
-                       x.data(), x.ld(), rest...));
+        check(function(solver.handle(), n, 1, a.data, narrow(a.ld), pivots.data(), b.data,
+                       narrow(b.ld), x.data(), x.ld(), rest...));
     };
     std::size_t bytes = 0;
     call(by_type(load.type, cusolverDnDSgesv_bufferSize, cusolverDnDXgesv_bufferSize,
                  cusolverDnDHgesv_bufferSize),
          nullptr, &bytes);
-    constexpr Index page = 4096;
-    const auto workspace = card.array<char>({page, ceil_div(Index(bytes), page)});
+    const auto workspace = card.bytes(bytes);
     int iterations = 0;
     return Sample{Card::time([&] {
         call(by_type(load.type, cusolverDnDSgesv, cusolverDnDXgesv, cusolverDnDHgesv),

@@ -1,24 +1,19 @@
 #include "codelets/entrywise/scale.hpp"
-#include "codelets/vendor/blas.hpp"
 #include "drivers/tool/bench/benchmark.hpp"
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" void pdtrsm_(const char* side, const char* triangle, const char* op,
-                        const char* diagonal, const int& m, const int& n, const double& alpha,
-                        INLAY_SUB_MATRIX, INLAY_SUB_MATRIX);
 
 namespace inlay::bench {
 namespace {
 
-template <Scalar T>
-class TrsmTrial : public Trial {
+template <class T, bool Solves>
+class TriangularTrial : public Trial {
 public:
-    static constexpr routines::Trsm<T> routine{Side::left, Triangle::lower, Diagonal::unit};
+    static constexpr routines::Triangular<T, Solves> routine{Side::left, Triangle::lower,
+                                                             Diagonal::unit};
     static double flops(const Workload& load) {
         return routine.flops(load.square(), load.columns());
     }
 
-    TrsmTrial(const Runtime& runtime, const Workload& load) : Trial(runtime, load) {}
+    TriangularTrial(const Runtime& runtime, const Workload& load) : Trial(runtime, load) {}
 
     std::optional<Future<>> start(int /*call*/) override { return call(routine, a_, b_); }
     void restore() override { b_.refill(); }
@@ -26,50 +21,62 @@ public:
         const auto unit_lower = [&](Index row, Index col) {
             return col < row ? a_.given(row, col) : Wide<T>(col == row ? 1 : 0);
         };
-        return error_of<T>(unit_lower, b_.column(late_column()), b_.given_column(late_column()));
+        const auto found = b_.column(late_column());
+        const auto given = b_.given_column(late_column());
+        return Solves ? error_of<T>(unit_lower, found, given)
+                      : error_of<T>(unit_lower, given, found);
     }
 
     double time_on_host() override {
-        return seconds_of(
-            [&] { blas::trsm(routine.triangle, routine.diagonal, a_.block(), b_.block()); });
+        return time_fortran(load(), a_.block(), b_.block(), seconds_of);
     }
-
-    static constexpr const char* grid_peer = "pdtrsm";
     static double time_on_grid(const Workload& load, const BlacsGrid& grid) {
         const auto a = grid.random(load.square(), 0);
-        const auto b = grid.random(load.columns(), load.order);
         codelets::Scale<double>{2 / double(load.order)}.cpu(a.local.block());
-        return grid.time([&] {
-            pdtrsm_("L", "L", "N", "U", narrow(load.order), narrow(load.rhs), 1, INLAY_ALL_OF(a),
-                    INLAY_ALL_OF(b));
-        });
+        return time_fortran(load, a, grid.random(load.columns(), load.order), grid.timer());
     }
 
 #ifdef INLAY_WITH_CUDA
+    /// cuBLAS's TRMM is faster with a result apart from B, so it gets one.
     double time_on_gpu(Card& card, int /*call_count*/) override {
-        const Block<T> a = a_.block();
-        const Block<T> b = b_.block();
-        const auto one = cublas::scalar(T(1));
+        if (Solves)
+            return Card::time_again(
+                [&] { card.trsm(routine.triangle, routine.diagonal, a_.block(), b_.block()); });
+        const Array<T> product = card.array<T>(load().columns());
         return Card::time_again([&] {
-            gpu::check(form_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-                           card.stream().cublas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER,
-                           CUBLAS_OP_N, CUBLAS_DIAG_UNIT, narrow(b.rows), narrow(b.cols), &one,
-                           cublas::entries(a), narrow(a.ld), cublas::entries(b), narrow(b.ld)),
-                       "cuBLAS TRSM");
+            card.blas(form_for<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm),
+                      CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT,
+                      load().order, load().rhs, T(1), a_.block(), b_.block(), product.block());
         });
     }
 #endif
 
 private:
+    static double time_fortran(const Workload& load, const auto& a, const auto& b,
+                               const Timer& time) {
+        return time([&] {
+            fortran<T>(routine.name, 'L', 'L', 'N', 'U', load.order, load.rhs, T(1), a, b);
+        });
+    }
+
     // Beside a unit diagonal, the entries must be small for B to stay finite.
     RandomMatrix<T> a_ = generate<T>(load().square(), uniform_within(1, 1 / double(load().order)));
     RandomMatrix<T> b_ = generate<T>(load().columns(), uniform_within(2));
 };
 
+template <Scalar T>
+using TrsmTrial = TriangularTrial<T, true>;
+template <Scalar T>
+using TrmmTrial = TriangularTrial<T, false>;
+
 }  // namespace
 
 Benchmark trsm_benchmark() {
     return benchmark_of<TrsmTrial>("trsm", "A triangular solve");
+}
+
+Benchmark trmm_benchmark() {
+    return benchmark_of<TrmmTrial>("trmm", "A product with a triangle");
 }
 
 }  // namespace inlay::bench

@@ -1,4 +1,4 @@
-#include "interfaces/routines/script.hpp"
+#include "interfaces/task_graph/script.hpp"
 
 #include "algorithms/common/tile_copies.hpp"
 

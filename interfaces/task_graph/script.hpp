@@ -3,7 +3,7 @@
 
 #include "inlay/graph.hpp"
 #include "interfaces/call/call.hpp"
-#include "interfaces/routines/description.hpp"
+#include "interfaces/call/description.hpp"
 
 namespace inlay::detail {
 

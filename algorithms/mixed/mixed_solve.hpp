@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "runtime/data/tiled_matrix.hpp"
 #include "runtime/graph/graph.hpp"
 
@@ -14,7 +16,10 @@ struct Refinement {
 /// B = inverse(A) B, by GMRES in FP64 on a pivoted LU in FP32, whose tiles are `panels`. It stops
 /// when each row's residual is within max(8, sqrt N) eps of that row's 1-norm times the largest
 /// unknown. B changes only if that is reached. It waits for the graph, and is collective.
-Refinement solve_mixed(Graph& graph, const TiledMatrix<double>& a, const TiledMatrix<double>& b,
-                       const Distribution& panels, Precision updates);
+/// With a triangle, A is Hermitian, only that is read, and the factorization is Cholesky's.
+template <class T>
+Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
+                       const Distribution& panels, Precision updates,
+                       std::optional<Triangle> hermitian = {});
 
 }  // namespace inlay

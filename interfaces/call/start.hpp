@@ -2,8 +2,8 @@
 // From a routine's description to a call.
 
 #include "inlay/routines.hpp"
+#include "interfaces/call/description.hpp"
 #include "interfaces/call/tiling.hpp"
-#include "interfaces/routines/description.hpp"
 #include "runtime/base/error.hpp"
 
 #define INLAY_INSTANTIATE_START(...)                                               \

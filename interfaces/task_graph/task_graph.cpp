@@ -1,8 +1,8 @@
 // A user's TaskGraph: its steps are checked, and become one call.
 
+#include "interfaces/call/start.hpp"
 #include "interfaces/routines/gemm.hpp"
-#include "interfaces/routines/script.hpp"
-#include "interfaces/routines/start.hpp"
+#include "interfaces/task_graph/script.hpp"
 
 namespace inlay::detail {
 

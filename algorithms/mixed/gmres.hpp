@@ -1,20 +1,35 @@
 #pragma once
 
+#include <cmath>
+#include <complex>
 #include <utility>
 #include <vector>
 
 namespace inlay {
 
 /// NaN if any entry is.
-double largest_magnitude(const std::vector<double>& values);
+template <class W>
+double largest_magnitude(const std::vector<W>& values) {
+    double largest = 0;
+    for (const W value : values) {
+        if (std::isnan(std::abs(value))) return std::abs(value);
+        largest = std::max(largest, std::abs(value));
+    }
+    return largest;
+}
+
 /// y += factor x
-void add_multiple(std::vector<double>& y, double factor, const std::vector<double>& x);
+template <class W>
+void add_multiple(std::vector<W>& y, std::type_identity_t<W> factor, const std::vector<W>& x) {
+    for (std::size_t i = 0; i < y.size(); ++i) y[i] += factor * x[i];
+}
 
 /// One cycle of flexible GMRES for A d = r. Its user applies A and the preconditioner, which need
 /// not be linear, as a solve in FP32 is not.
+template <class W>
 class Gmres {
 public:
-    using Vector = std::vector<double>;
+    using Vector = std::vector<W>;
 
     /// `residual` is not zero.
     explicit Gmres(Vector residual);
@@ -33,7 +48,7 @@ private:
     std::vector<Vector> basis_;
     std::vector<Vector> steps_;
     std::vector<Vector> triangle_;  // by columns: the Hessenberg matrix, once rotated
-    std::vector<std::pair<double, double>> rotations_;
+    std::vector<std::pair<W, double>> rotations_;
     Vector rotated_residual_;
 };
 

@@ -1,0 +1,26 @@
+#include "algorithms/blas/symm.hpp"
+
+#include "algorithms/blas/gemm.hpp"
+#include "algorithms/common/entrywise.hpp"
+#include "algorithms/common/triangles.hpp"
+
+namespace inlay {
+
+template <class T>
+void symm(Graph& graph, Triangle triangle, bool hermitian, T alpha, const TiledMatrix<T>& a,
+          const TiledMatrix<T>& b, T beta, const TiledMatrix<T>& c) {
+    scale(graph, beta, c);
+    if (alpha == T(0) || c.empty()) return;
+    Triangles<T>::for_each_mirrored_part(
+        graph, triangle, hermitian, a, [&](const TiledMatrix<T>& part, Range rows, Range cols) {
+            gemm(graph, alpha, part, b.row_range(cols), T(1), c.row_range(rows));
+        });
+}
+
+#define INSTANTIATE(T)                                                                             \
+    template void symm(Graph&, Triangle, bool, T, const TiledMatrix<T>&, const TiledMatrix<T>&, T, \
+                       const TiledMatrix<T>&);
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace inlay

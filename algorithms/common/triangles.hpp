@@ -1,0 +1,73 @@
+#pragma once
+// One triangle of a square matrix, as rectangles and as squares that each lie within a tile.
+
+#include <functional>
+#include <optional>
+
+#include "codelets/entrywise/triangle.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace inlay {
+
+using codelets::OnDiagonal;
+
+/// Cuts the diagonal of a matrix with these strips wherever it leaves a tile, and into pieces that
+/// are no wider than `widest`.
+std::vector<Range> diagonal_blocks(const std::vector<Strip>& rows, const std::vector<Strip>& cols,
+                                   Index widest);
+
+template <class T>
+std::vector<Range> diagonal_blocks(const TiledMatrix<T>& a, Index widest = Axis::all_blocks) {
+    return diagonal_blocks(a.row_strips(), a.col_strips(), widest);
+}
+
+/// The two parts of a run of such blocks that are nearest in size. There are none for one block.
+struct Halves {
+    static std::optional<Halves> of(const std::vector<Range>& blocks);
+    Range first;
+    Range second;
+};
+
+/// Halves a triangle down to its diagonal blocks. The rectangles between the halves are large, and
+/// so suit GEMM.
+void for_each_part_of_triangle(const std::vector<Range>& blocks, Triangle triangle,
+                               const std::function<void(Range rows, Range cols)>& on_rectangle,
+                               const std::function<void(Range)>& on_square);
+
+/// The view of A whose lower triangle is the given one.
+template <class T>
+TiledMatrix<T> seen_as_lower(Triangle triangle, const TiledMatrix<T>& a) {
+    return triangle == Triangle::lower ? a : a.transposed();
+}
+
+/// One tile of this shape and layout, on the rank that has the first entry of `beside`.
+template <class T>
+TiledMatrix<T> temporary_beside(Graph& graph, const TiledMatrix<T>& beside, Shape shape,
+                                Layout layout = Layout::column_major) {
+    const auto [row, col] = beside.grid().place_of(beside.owner_of(0, 0));
+    return graph.temporary_matrix<T>({Axis(shape.rows, shape.rows, 1, {row}),
+                                      Axis(shape.cols, shape.cols, 1, {col}), beside.grid()},
+                                     layout);
+}
+
+/// What can be done to triangles of any distribution. The rest of B keeps its values.
+template <class T>
+struct Triangles {
+    static void copy(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
+                     const TiledMatrix<T>& b, OnDiagonal diagonal = OnDiagonal::as_elsewhere);
+    /// All of B becomes that triangle of A among zeros.
+    static void copy_among_zeros(Graph& graph, Triangle triangle, Diagonal diagonal,
+                                 const TiledMatrix<T>& a, const TiledMatrix<T>& b);
+    static void clear(Graph& graph, Triangle triangle, OnDiagonal diagonal,
+                      const TiledMatrix<T>& b);
+    /// B may be a rectangle.
+    static void set_identity(Graph& graph, const TiledMatrix<T>& b);
+
+    /// Calls `visit(part, rows, cols)` for plain matrices that make up a symmetric or Hermitian
+    /// one, of which this triangle is stored.
+    using VisitPart = std::function<void(const TiledMatrix<T>&, Range, Range)>;
+    static void for_each_mirrored_part(Graph& graph, Triangle triangle, bool hermitian,
+                                       const TiledMatrix<T>& a, const VisitPart& visit);
+};
+
+}  // namespace inlay

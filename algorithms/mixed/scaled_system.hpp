@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cmath>
+
+#include "algorithms/blas/gemm.hpp"
+#include "algorithms/blas/symm.hpp"
+#include "algorithms/blas/trsm.hpp"
+#include "algorithms/cholesky/cholesky.hpp"
+#include "algorithms/common/entrywise.hpp"
+#include "algorithms/common/host_columns.hpp"
+#include "algorithms/common/norm.hpp"
+#include "algorithms/lu/lu.hpp"
+#include "codelets/entrywise/scale_rows.hpp"
+
+namespace inlay {
+
+/// The powers of two that bring each of these sizes just below 1.
+inline Column scales_for(Column sizes) {
+    for (double& scale : sizes) {
+        constexpr int widest_exponent = 1000;
+        int exponent = 0;
+        if (std::isfinite(scale)) std::frexp(scale, &exponent);
+        scale = std::ldexp(1.0, -std::clamp(exponent, -widest_exponent, widest_exponent));
+    }
+    return sizes;
+}
+
+template <class W>
+ColumnsOf<W> with_rows_scaled(ColumnsOf<W> columns, const Column& scales) {
+    for (ColumnOf<W>& column : columns) {
+        for (std::size_t i = 0; i < scales.size(); ++i) column[i] *= scales[i];
+    }
+    return columns;
+}
+
+/// R A, where R scales the rows, with FP32 factors to approximate its inverse. Those are of A
+/// scaled on both sides, so that FP32 and FP16 hold its entries.
+template <class T>
+class ScaledSystem {
+public:
+    using Low = Single<T>;
+    using Columns = ColumnsOf<T>;
+
+    ScaledSystem(Graph& graph, const TiledMatrix<T>& a, const Distribution& panels,
+                 Precision updates, std::optional<Triangle> hermitian)
+        : graph_(graph),
+          a_(a),
+          hermitian_(hermitian),
+          factors_(graph.engine(), panels, Layout::row_major) {
+        const Index info =
+            hermitian ? factor_definite(*hermitian, updates) : factor_general(updates);
+        // Ranks outside the grid have not seen the factors, so they must be told.
+        singular_ = graph_.ranks().max(double(info)) > 0;
+    }
+
+    [[nodiscard]] bool singular() const { return singular_; }
+    [[nodiscard]] const Column& row_scales() const { return row_scales_; }
+
+    Columns times(Columns x) {
+        const auto input = columns_of<T>(x);
+        const auto output = columns_of<T>(x);
+        write_columns(graph_, std::move(x), input);
+        if (hermitian_) {
+            symm(graph_, *hermitian_, true, T(1), a_, input, T(0), output);
+        } else {
+            gemm(graph_, T(1), a_, input, T(0), output);
+        }
+        return with_rows_scaled(read_columns(graph_, output), row_scales_);
+    }
+
+    /// The columns have length 1, so FP32 holds them.
+    Columns precondition(Columns b) {
+        for (ColumnOf<T>& column : b) {
+            for (std::size_t i = 0; i < pivot_rows_.size(); ++i)
+                std::swap(column[i], column[pivot_rows_[i]]);
+        }
+        const auto x = columns_of<Low>(b);
+        write_columns(graph_, with_rows_scaled(std::move(b), scales_before_), x);
+        if (hermitian_) {
+            solve_with_cholesky(graph_, Triangle::lower, factors_, x);
+        } else {
+            trsm(graph_, Triangle::lower, Diagonal::unit, factors_, x);
+            trsm(graph_, Triangle::upper, Diagonal::non_unit, factors_, x);
+        }
+        return with_rows_scaled(read_columns(graph_, x), scales_after_);
+    }
+
+private:
+    /// The LU of R A C.
+    Index factor_general(Precision updates) {
+        row_scales_ = scales_for(row_sums(graph_, a_));
+        scale_rows(row_scales_, a_, factors_);
+        scales_after_ = scales_for(row_sums(graph_, factors_.transposed()));
+        const auto [least, most] = std::ranges::minmax(scales_after_);
+        if (least >= 0.5 && most <= 16) scales_after_.clear();  // near enough to save a pass
+        if (!scales_after_.empty())
+            scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
+        const auto record = factor_lu(graph_, factors_, updates);
+        graph_.wait();
+        pivot_rows_ = record->rows();
+        return record->first_zero();
+    }
+
+    /// The Cholesky factor of D A D, whose diagonal is near 1. The rows are scaled first, so they
+    /// take D's typical size from the columns too.
+    Index factor_definite(Triangle triangle, Precision updates) {
+        Column roots;
+        for (const auto diagonal = diagonal_of(graph_, a_); const T entry : diagonal->values())
+            roots.push_back(std::sqrt(std::abs(std::real(entry))));
+        const Column both_sides = scales_for(std::move(roots));
+        const auto [least, most] = std::ranges::minmax(both_sides);
+        const double typical = scales_for({1 / (std::sqrt(least) * std::sqrt(most))}).front();
+        Column of_rows = both_sides;
+        for (double& scale : of_rows) scale *= typical;
+        scales_after_ = both_sides;
+        for (double& scale : scales_after_) scale /= typical;
+
+        Column sums(a_.rows());
+        const auto take_part = [&](const TiledMatrix<T>& part, Range rows, Range cols) {
+            for (Index row = rows.begin; const double sum : row_sums(graph_, part))
+                sums[row++] += sum;
+            if (rows.begin < cols.begin) return;
+            scale_rows({of_rows.begin() + rows.begin, of_rows.begin() + rows.end}, part,
+                       factors_.sub(rows, cols));
+        };
+        scale(graph_, 0, factors_);
+        Triangles<T>::for_each_mirrored_part(graph_, triangle, true, a_, take_part);
+        scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
+        row_scales_ = scales_for(std::move(sums));
+        scales_before_ = of_rows;
+        for (std::size_t i = 0; i < of_rows.size(); ++i) scales_before_[i] /= row_scales_[i];
+        const auto diagonal = factor_cholesky(graph_, factors_, updates);
+        graph_.wait();
+        return first_bad_minor(*diagonal);
+    }
+
+    template <class From>
+    void scale_rows(const Column& scales, const TiledMatrix<From>& a, const TiledMatrix<Low>& b) {
+        const std::vector<Strip> cols = b.col_strips();
+        for (const Strip& row : b.row_strips()) {
+            Tile<double> own_scales;
+            for (const Strip& col : cols) {
+                const Tile<Low> tile = b.tile(row, col);
+                const Tile<From> part = fetch(graph_, a, row.indices, col.indices, {tile.rank});
+                if (!tile.is_local()) continue;
+                if (own_scales.empty()) own_scales = column_tile(graph_, scales, row.indices);
+                graph_.submit(codelets::ScaleRows<From>{}, read(own_scales), read(part),
+                              write(tile));
+            }
+        }
+    }
+
+    template <class Entry>
+    [[nodiscard]] TiledMatrix<Entry> columns_of(const Columns& like) const {
+        const Distribution& spread = factors_.store()->distribution();
+        const Index count = std::ssize(like);
+        const Axis cols(count, count, 1, {spread.cols.strips().front().process});
+        return {graph_.engine(), {spread.rows, cols, spread.grid}, Layout::column_major};
+    }
+
+    Graph& graph_;
+    const TiledMatrix<T>& a_;
+    std::optional<Triangle> hermitian_;
+    TiledMatrix<Low> factors_;
+    Column row_scales_;
+    // What turns the factors' inverse into that of R A. Each is empty where there is nothing to do.
+    std::vector<Index> pivot_rows_;
+    Column scales_before_;
+    Column scales_after_;
+    bool singular_ = false;
+};
+
+}  // namespace inlay

@@ -1,0 +1,185 @@
+#include "algorithms/qr/block_reflector.hpp"
+
+#include "algorithms/common/movement.hpp"
+#include "algorithms/common/triangles.hpp"
+#include "codelets/blas/trmm.hpp"
+#include "codelets/blas/trsm.hpp"
+#include "codelets/qr/factor_qr.hpp"
+#include "codelets/qr/householder.hpp"
+
+namespace inlay {
+namespace {
+
+/// With the panel's row strips, in the process column of its first entry.
+template <class T>
+TiledMatrix<T> temporary_panel(Graph& graph, const TiledMatrix<T>& panel) {
+    const int column = panel.col_strips().front().process;
+    std::vector<Strip> rows = panel.row_strips();
+    std::vector<int> ranks;
+    for (const int process : processes_of(rows)) ranks.push_back(panel.owner(process, column));
+    for (Strip& row : rows)
+        row.process =
+            int(std::ranges::find(ranks, panel.owner(row.process, column)) - ranks.begin());
+    return graph.temporary_matrix<T>({Axis(std::move(rows)), Axis(panel.cols(), panel.cols(), 1),
+                                      ProcessGrid(int(ranks.size()), 1, ranks)},
+                                     Layout::column_major);
+}
+
+}  // namespace
+
+template <class T>
+BlockReflector<T>::BlockReflector(Graph& graph, const TiledMatrix<T>& panel)
+    : graph_(graph),
+      v_(temporary_panel(graph, panel)),
+      t_(temporary_beside(graph, panel, {panel.cols(), panel.cols()})) {}
+
+template <class T>
+BlockReflector<T> BlockReflector<T>::by_factoring(Graph& graph, const TiledMatrix<T>& panel) {
+    BlockReflector made(graph, panel);
+    const TiledMatrix<T> r = temporary_beside(graph, panel, made.t_.shape());
+    if (panel.row_strips().size() == 1) {
+        copy(graph, panel, made.v_);
+        graph.submit(codelets::FactorQr<T>{}, readwrite(made.v_.only_tile()), write(r.only_tile()),
+                     write(made.t_.only_tile()));
+    } else {
+        made.factor_by_strips(panel, r.only_tile());
+    }
+    copy(graph, made.v_, panel);
+    Triangles<T>::copy(graph, Triangle::upper, r, panel.row_range(panel.all_cols()));
+    return made;
+}
+
+// TSQR. Each strip's rows below the top square are reduced to their R, where they lie. These are
+// stacked under the top square, and the stack has the panel's R and T. A strip's rows of V are its
+// own Q times its rows of the stack's V.
+template <class T>
+void BlockReflector<T>::factor_by_strips(const TiledMatrix<T>& panel, const Tile<T>& r) const {
+    const Index width = panel.cols();
+    const Range all = panel.all_cols();
+    const auto temporary = [&](int rank, Index rows) {
+        return graph_.temporary<T>(rank, {rows, width}, Layout::column_major);
+    };
+    const auto is_reduced = [&](const Strip& strip) { return strip.indices.size() > 2 * width; };
+    const TiledMatrix<T> below = v_.below(width);
+    const std::vector<Strip> strips = below.row_strips();
+    std::vector<Range> places{all};
+    for (const Strip& strip : strips) {
+        const Index first = places.back().end;
+        places.push_back({first, first + (is_reduced(strip) ? width : strip.indices.size())});
+    }
+
+    const Tile<T> stack = temporary(r.rank, places.back().end);
+    collect_into(graph_, panel, all, all, stack.top(width));
+    std::vector<std::pair<Tile<T>, Tile<T>>> own_reflectors(strips.size());
+    for (std::size_t i = 0; i < strips.size(); ++i) {
+        const Tile<T> place = stack.sub(places[i + 1], all);
+        if (!is_reduced(strips[i])) {
+            collect_into(graph_, panel.below(width), strips[i].indices, all, place);
+            continue;
+        }
+        const int rank = below.owner(strips[i].process, 0);
+        auto& [v, t] =
+            own_reflectors[i] = {temporary(rank, strips[i].indices.size()), temporary(rank, width)};
+        const Tile<T> own_r = temporary(rank, width);
+        collect_into(graph_, panel.below(width), strips[i].indices, all, v);
+        graph_.submit(codelets::FactorQr<T>{}, readwrite(v), write(own_r), write(t));
+        move_entries(graph_, own_r, place, Route::all_of(place.shape()));
+    }
+    graph_.submit(codelets::FactorQr<T>{}, readwrite(stack), write(r), write(t_.only_tile()));
+
+    deposit(graph_, stack.top(width), v_, all, all);
+    for (std::size_t i = 0; i < strips.size(); ++i) {
+        const Tile<T> target = below.tile(strips[i], below.col_strips().front());
+        const Tile<T> rows = send_to(graph_, stack.sub(places[i + 1], all), target.rank);
+        Route route = Route::all_of(rows.shape());
+        if (is_reduced(strips[i])) {
+            const auto& [v, t] = own_reflectors[i];
+            const Tile<T> weights = temporary(target.rank, width);
+            graph_.submit(codelets::adjoint_product<T>(), read(v.top(width).transposed()),
+                          read(rows), write(weights));
+            graph_.submit(codelets::Trmm<T>{Triangle::upper}, read(t), readwrite(weights));
+            graph_.submit(codelets::Gemm<T>{{-1, 0}}, read(v), read(weights), write(target));
+            route.merge = Merge::add;
+        }
+        move_entries(graph_, rows, target, route);
+    }
+}
+
+// With D = diag(tau), and N the part of V^H V above the diagonal, T = inverse(I + D N) D.
+template <class T>
+BlockReflector<T> BlockReflector<T>::stored_in(Graph& graph, const TiledMatrix<T>& panel,
+                                               std::span<const T> tau) {
+    BlockReflector made(graph, panel);
+    const TiledMatrix<T>& v = made.v_;
+    copy(graph, panel, v);
+    Triangles<T>::clear(graph, Triangle::upper, OnDiagonal::ones, v.row_range(v.all_cols()));
+    const Tile<T> gram =
+        made.project(made.rows_beside(v), v, v.row_strips(), v.col_strips().front());
+    const Tile<T> t = made.t_.only_tile();
+    graph.on_host(write(t), [values = std::vector(tau.begin(), tau.end())](Block<T> square) {
+        square.for_each([&](Index i, Index j) { square(i, j) = i == j ? values[i] : T(0); });
+    });
+    const auto system = graph.temporary<T>(t.rank, t.shape(), Layout::column_major);
+    graph.submit(codelets::Gemm<T>{{1, 0}}, read(t), read(gram), write(system));
+    graph.submit(codelets::Trsm<T>{Triangle::upper, Diagonal::unit}, read(system), readwrite(t));
+    return made;
+}
+
+/// For each of C's row strips, V's same rows, on the ranks that have that strip.
+template <class T>
+std::vector<Tile<T>> BlockReflector<T>::rows_beside(const TiledMatrix<T>& c) const {
+    const std::vector<Strip> cols = c.col_strips();
+    std::vector<Tile<T>> parts;
+    for (const Strip& row : c.row_strips())
+        parts.push_back(fetch(graph_, v_, row.indices, v_.all_cols(), owners_along(c, row, cols)));
+    return parts;
+}
+
+/// V^H times a column strip of C, summed on the rank that has the strip's first rows.
+template <class T>
+Tile<T> BlockReflector<T>::project(const std::vector<Tile<T>>& v_rows, const TiledMatrix<T>& c,
+                                   const std::vector<Strip>& rows, const Strip& col) const {
+    Tile<T> sum;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const Tile<T> tile = c.tile(rows[i], col);
+        const auto own =
+            graph_.temporary<T>(tile.rank, {v_.cols(), tile.cols()}, Layout::column_major);
+        graph_.submit(codelets::adjoint_product<T>(), read(v_rows[i].transposed()), read(tile),
+                      write(own));
+        Route add = Route::all_of(own.shape());
+        add.merge = Merge::add;
+        if (i == 0) sum = own;
+        if (i > 0) move_entries(graph_, own, sum, add);
+    }
+    return sum;
+}
+
+template <class T>
+void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& priority_at) const {
+    if (c.empty()) return;
+    const std::vector<Strip> rows = c.row_strips();
+    const std::vector<Tile<T>> v_rows = rows_beside(c);
+    const Tile<T> triangle = fetch(graph_, op == Op::none ? t_ : t_.adjoint(), t_.all_rows(),
+                                   t_.all_cols(), owners_along(c, rows.front(), c.col_strips()));
+    const codelets::Trmm<T> multiply{op == Op::none ? Triangle::upper : Triangle::lower};
+    constexpr Index most_weights = 1 << 22;
+    for (const Strip& strip : c.local_col_strips()) {
+        if (priority_at) graph_.set_priority(priority_at(strip.indices.hull().begin));
+        for (const Strip& col : strip.pieces(std::max(v_.cols(), most_weights / v_.cols()))) {
+            Tile<T> weights = project(v_rows, c, rows, col);
+            graph_.submit(multiply, read(triangle), readwrite(weights));
+            weights = share(graph_, weights, owners_along(c.transposed(), col, rows));
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+                graph_.submit(codelets::Gemm<T>{{-1, 1}}, read(v_rows[i]), read(weights),
+                              readwrite(c.tile(rows[i], col)));
+            }
+        }
+    }
+}
+
+template class BlockReflector<float>;
+template class BlockReflector<double>;
+template class BlockReflector<std::complex<float>>;
+template class BlockReflector<std::complex<double>>;
+
+}  // namespace inlay

@@ -1,0 +1,20 @@
+#pragma once
+// A codelet that is made of others writes its steps once, for a runner of either kind.
+
+#include "codelets/base/codelet.hpp"
+
+namespace inlay::codelets {
+
+struct OnCore {
+    void operator()(const auto& codelet, auto... blocks) const { codelet.cpu(blocks...); }
+};
+
+struct OnStream {
+    gpu::Stream& stream;
+    template <class Codelet, class... Blocks>
+    void operator()(const Codelet& codelet, Blocks... blocks) const {
+        codelet.cuda(stream, blocks...);
+    }
+};
+
+}  // namespace inlay::codelets

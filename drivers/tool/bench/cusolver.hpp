@@ -1,0 +1,127 @@
+#pragma once
+// The peers in cuSOLVER. It is empty in a build without CUDA.
+
+#ifdef INLAY_WITH_CUDA
+
+#include <cusolverDn.h>
+
+#include "drivers/tool/bench/card.hpp"
+
+namespace inlay::bench {
+
+inline void check(cusolverStatus_t status) {
+    if (status != CUSOLVER_STATUS_SUCCESS)
+        fail(Fault::device, "cuSOLVER gave status {}", int(status));
+}
+
+/// Each routine returns its seconds, which leave out the allocation of its workspace.
+template <class T>
+class Cusolver {
+public:
+    explicit Cusolver(const Card& card) : card_(card), info_(card.array<int>({1, 1})) {
+        cusolverDnHandle_t solver = nullptr;
+        check(cusolverDnCreate(&solver));
+        solver_.reset(solver);
+    }
+
+    [[nodiscard]] cusolverDnHandle_t handle() const { return solver_.get(); }
+
+    double getrf(Block<T> a) {
+        pivots_ = card_.array<Index>({a.rows, 1});
+        const auto factor = [&](auto solver, auto... rest) {
+            return cusolverDnXgetrf(solver, nullptr, a.rows, a.cols, type, a.data, a.ld,
+                                    pivots_->data(), type, rest...);
+        };
+        const auto query = [&](auto solver, auto... sizes) {
+            return cusolverDnXgetrf_bufferSize(solver, nullptr, a.rows, a.cols, type, a.data, a.ld,
+                                               type, sizes...);
+        };
+        return in_bytes(query, factor);
+    }
+    double getrs(Block<T> a, Block<T> b) {
+        return plain(cusolverDnXgetrs, nullptr, CUBLAS_OP_N, a.rows, b.cols, type, a.data, a.ld,
+                     pivots_.value().data(), type, b.data, b.ld);
+    }
+
+    double potrf(Triangle triangle, Block<T> a) {
+        return in_bytes(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, nullptr,
+                        cublas::fill(triangle), a.rows, type, a.data, a.ld, type);
+    }
+    double potrs(Triangle triangle, Block<T> a, Block<T> b) {
+        return plain(cusolverDnXpotrs, nullptr, cublas::fill(triangle), a.rows, b.cols, type,
+                     a.data, a.ld, type, b.data, b.ld);
+    }
+    double potri(Triangle triangle, Block<T> a) {
+        return in_entries(
+            form_for<T>(cusolverDnSpotri_bufferSize, cusolverDnDpotri_bufferSize,
+                        cusolverDnCpotri_bufferSize, cusolverDnZpotri_bufferSize),
+            form_for<T>(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri),
+            cublas::fill(triangle), narrow(a.rows), cublas::entries(a), narrow(a.ld));
+    }
+    double trtri(Triangle triangle, Block<T> a) {
+        return in_bytes(cusolverDnXtrtri_bufferSize, cusolverDnXtrtri, cublas::fill(triangle),
+                        CUBLAS_DIAG_NON_UNIT, a.rows, type, a.data, a.ld);
+    }
+
+    double geqrf(Block<T> a) {
+        tau_ = card_.array<T>({a.cols, 1});
+        return in_bytes(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, nullptr, a.rows, a.cols,
+                        type, a.data, a.ld, type, tau_->data(), type);
+    }
+    /// C = Q^H C.
+    double ormqr(Block<T> a, Block<T> c) {
+        return in_entries(
+            form_for<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize,
+                        cusolverDnCunmqr_bufferSize, cusolverDnZunmqr_bufferSize),
+            form_for<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr),
+            CUBLAS_SIDE_LEFT, is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T, narrow(c.rows),
+            narrow(c.cols), narrow(a.cols), cublas::entries(a), narrow(a.ld),
+            cublas::entries(tau_.value().block()), cublas::entries(c), narrow(c.ld));
+    }
+    double orgqr(Block<T> a) {
+        return in_entries(
+            form_for<T>(cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize,
+                        cusolverDnCungqr_bufferSize, cusolverDnZungqr_bufferSize),
+            form_for<T>(cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr),
+            narrow(a.rows), narrow(a.cols), narrow(a.cols), cublas::entries(a), narrow(a.ld),
+            cublas::entries(tau_.value().block()));
+    }
+
+private:
+    static constexpr cudaDataType type = cublas::data_type<T>;
+
+    double plain(auto routine, auto... arguments) {
+        gpu::check(cudaMemset(info_.data(), 0, sizeof(int)), "a peer's set-up");
+        const double seconds =
+            Card::time([&] { check(routine(handle(), arguments..., info_.data())); });
+        int info = 0;
+        gpu::copy_to_host(&info, info_.data(), sizeof info);
+        if (info != 0) fail(Fault::task, "cuSOLVER gave info = {}", info);
+        return seconds;
+    }
+    /// The newer routines count their workspace in bytes, on the device and on the host.
+    double in_bytes(auto query, auto routine, auto... arguments) {
+        std::size_t on_device = 0;
+        std::size_t on_host = 0;
+        check(query(handle(), arguments..., &on_device, &on_host));
+        const Array<char> work = card_.bytes(on_device);
+        std::vector<char> host_work(on_host);
+        return plain(routine, arguments..., work.data(), on_device, host_work.data(), on_host);
+    }
+    double in_entries(auto query, auto routine, auto... arguments) {
+        int count = 0;
+        check(query(handle(), arguments..., &count));
+        const Array<char> work = card_.bytes(count * sizeof(T));
+        return plain(routine, arguments..., reinterpret_cast<cublas::Own<T>*>(work.data()), count);
+    }
+
+    const Card& card_;
+    Array<int> info_;
+    std::optional<Array<Index>> pivots_;
+    std::optional<Array<T>> tau_;
+    gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+};
+
+}  // namespace inlay::bench
+
+#endif

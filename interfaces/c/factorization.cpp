@@ -1,0 +1,86 @@
+#include "interfaces/c/boundary.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+struct inlay_factorization {
+    std::function<inlay::Future<>(const inlay_matrix&, inlay::Op)> solve;
+    std::function<double()> rcond;
+    std::function<std::pair<inlay_scalar, double>()> log_det;
+};
+
+namespace inlay::c_api {
+namespace {
+
+/// `factor` gets A as a Matrix, and returns a shared pointer to its factorization.
+template <class Factor>
+inlay_status make_factorization(const inlay_matrix& a, Index* info,
+                                inlay_factorization** factorization, Factor factor) {
+    const auto make = [&]<class T>(T) {
+        Index& result = given(info, "info");
+        const auto factors = factor(matrix<T>(a));
+        result = factors->status().info;
+        *factorization = new inlay_factorization{
+            [factors](const inlay_matrix& b, Op op) {
+                return factors->solve_async(matrix<T>(b), op);
+            },
+            [factors] { return factors->rcond(); },
+            [factors] {
+                const LogDet<T> found = factors->log_det();
+                return std::pair{inlay_scalar{std::real(found.sign), std::imag(found.sign)},
+                                 found.logarithm};
+            }};
+    };
+    return guarded([&] {
+        converting({a}, [&] {
+            given(factorization, "the place for the factorization") = nullptr;
+            with_scalar(a.type, make);
+        });
+    });
+}
+
+}  // namespace
+
+extern "C" {
+
+inlay_status inlay_factor(inlay_runtime* runtime, inlay_matrix a, int64_t* info,
+                          inlay_factorization** factorization) {
+    return make_factorization(a, info, factorization, [&]<class T>(const Matrix<T>& matrix) {
+        return std::make_shared<Factorization<T>>(runtime_of(runtime), matrix);
+    });
+}
+
+inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                   int64_t* info, inlay_factorization** factorization) {
+    return make_factorization(a, info, factorization, [&]<class T>(const Matrix<T>& matrix) {
+        return std::make_shared<CholeskyFactorization<T>>(runtime_of(runtime),
+                                                          triangle_of(triangle), matrix);
+    });
+}
+
+inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
+                         inlay_future** future) {
+    return call({b}, future, [&] {
+        return waiting_for(given(factorization, "the factorization").solve(b, op_of(op)));
+    });
+}
+
+// A rank checks its own pointers last, so that the others are not left waiting for it.
+inlay_status inlay_rcond(const inlay_factorization* factorization, double* rcond) {
+    return guarded(
+        [&] { given(rcond, "rcond") = given(factorization, "the factorization").rcond(); });
+}
+
+inlay_status inlay_log_det(const inlay_factorization* factorization, inlay_scalar* sign,
+                           double* logarithm) {
+    return guarded([&] {
+        std::tie(given(sign, "the sign"), given(logarithm, "the logarithm")) =
+            given(factorization, "the factorization").log_det();
+    });
+}
+
+void inlay_free_factorization(inlay_factorization* factorization) {
+    delete factorization;
+}
+
+}  // extern "C"
+
+}  // namespace inlay::c_api

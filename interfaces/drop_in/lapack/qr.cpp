@@ -1,0 +1,112 @@
+#include "interfaces/drop_in/lapack/workspace.hpp"
+
+namespace inlay::drop_in {
+
+Counts geqrf_counts;
+Counts ormqr_counts;
+Counts orgqr_counts;
+Counts gels_counts;
+
+namespace lapack {
+namespace {
+
+/// These routines take T for real matrices and C for complex ones, and not the other.
+template <class T>
+bool is_plain_or_adjoint(Given<Op> op) {
+    return op.valid && op.value != (is_complex<T> ? Op::transpose : Op::adjoint);
+}
+
+template <class T>
+std::span<T> tau_at(Out tau, Index count) {
+    return {static_cast<T*>(tau), std::size_t(std::max<Index>(0, count))};
+}
+
+template <class T>
+bool geqrf(const Caller& caller, const Array& a, Out tau, int lwork, int* info) {
+    return caller.offer({routines::Geqrf<T>{tau_at<T>(tau, std::min(a.rows, a.cols))}, {a}},
+                        {{1, a.rows >= 0},
+                         {2, a.cols >= 0},
+                         {4, caller.has_room(a)},
+                         {7, lwork >= 1 && (a.rows == 0 || lwork >= a.cols)}},
+                        info);
+}
+
+template <class T>
+bool ormqr(const Caller& caller, Given<Side> side, Given<Op> op, int k, Out a, int lda, Out tau,
+           const Array& c, int lwork, int* info) {
+    const bool left = side.value == Side::left;
+    const Array reflectors{a, left ? c.rows : c.cols, k, lda};
+    return caller.offer(
+        {routines::Ormqr<T>{side.value, op.value, tau_at<T>(tau, k)}, {reflectors, c}},
+        {{1, side.valid},
+         {2, is_plain_or_adjoint<T>(op)},
+         {3, c.rows >= 0},
+         {4, c.cols >= 0},
+         {5, k >= 0 && k <= reflectors.rows},
+         {7, caller.has_room(reflectors)},
+         {10, caller.has_room(c)},
+         {12, lwork >= std::max<Index>(1, left ? c.cols : c.rows)}},
+        info);
+}
+
+template <class T>
+bool orgqr(const Caller& caller, const Array& a, int k, Out tau, int lwork, int* info) {
+    return caller.offer({routines::Orgqr<T>{tau_at<T>(tau, k)}, {a}},
+                        {{1, a.rows >= 0},
+                         {2, a.cols >= 0 && a.cols <= a.rows},
+                         {3, k >= 0 && k <= a.cols},
+                         {5, caller.has_room(a)},
+                         {8, lwork >= std::max<Index>(1, a.cols)}},
+                        info);
+}
+
+template <class T>
+bool gels(const Caller& caller, Given<Op> op, const Array& a, const Array& b, int lwork,
+          int* info) {
+    const Index order = std::min(a.rows, a.cols);
+    return caller.offer({routines::Gels<T>{op.value}, {a, b}},
+                        {{1, is_plain_or_adjoint<T>(op)},
+                         {2, a.rows >= 0},
+                         {3, a.cols >= 0},
+                         {4, b.cols >= 0},
+                         {6, caller.has_room(a)},
+                         {8, caller.has_room(b)},
+                         {10, lwork >= std::max<Index>(1, order + std::max(order, b.cols))}},
+                        info);
+}
+
+}  // namespace
+
+#define EXPORT(p, multiply, generate, T)                                                           \
+    INLAY_EXPORT_WITH_WORKSPACE(                                                                   \
+        p##geqrf_, geqrf, p, T,                                                                    \
+        (Int m, Int n, Out a, Int lda, Out tau, Out work, Int lwork, int* info),                   \
+        (m, n, a, lda, tau, work, lwork, info), is_small(*m, *n),                                  \
+        geqrf<T>(Caller(call), {a, *m, *n, *lda}, tau, *lwork, info))                              \
+    INLAY_EXPORT_WITH_WORKSPACE(multiply, ormqr, p, T,                                             \
+                                (Flag side, Flag op, Int m, Int n, Int k, Out a, Int lda, Out tau, \
+                                 Out c, Int ldc, Out work, Int lwork, int* info),                  \
+                                (side, op, m, n, k, a, lda, tau, c, ldc, work, lwork, info),       \
+                                is_small(*m, *n),                                                  \
+                                ormqr<T>(Caller(call), side_of(side), op_of(op), *k, a, *lda, tau, \
+                                         {c, *m, *n, *ldc}, *lwork, info))                         \
+    INLAY_EXPORT_WITH_WORKSPACE(                                                                   \
+        generate, orgqr, p, T,                                                                     \
+        (Int m, Int n, Int k, Out a, Int lda, Out tau, Out work, Int lwork, int* info),            \
+        (m, n, k, a, lda, tau, work, lwork, info), is_small(*m, *n),                               \
+        orgqr<T>(Caller(call), {a, *m, *n, *lda}, *k, tau, *lwork, info))                          \
+    INLAY_EXPORT_WITH_WORKSPACE(p##gels_, gels, p, T,                                              \
+                                (Flag op, Int m, Int n, Int nrhs, Out a, Int lda, Out b, Int ldb,  \
+                                 Out work, Int lwork, int* info),                                  \
+                                (op, m, n, nrhs, a, lda, b, ldb, work, lwork, info),               \
+                                is_small(*m, *n, *nrhs),                                           \
+                                gels<T>(Caller(call), op_of(op), {a, *m, *n, *lda},                \
+                                        {b, std::max(*m, *n), *nrhs, *ldb}, *lwork, info))
+EXPORT(s, sormqr_, sorgqr_, float)
+EXPORT(d, dormqr_, dorgqr_, double)
+EXPORT(c, cunmqr_, cungqr_, std::complex<float>)
+EXPORT(z, zunmqr_, zungqr_, std::complex<double>)
+#undef EXPORT
+
+}  // namespace lapack
+}  // namespace inlay::drop_in

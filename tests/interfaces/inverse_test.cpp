@@ -1,0 +1,146 @@
+// The inverses, and what a factorization tells of its matrix.
+
+#include "tests/support/algebra.hpp"
+
+namespace inlay::test {
+namespace {
+
+template <class T>
+class GridInverseOf : public testing::Test {};
+TYPED_TEST_SUITE(GridInverseOf, Scalars, );
+
+/// Well conditioned, and in need of pivoting.
+template <class T>
+Dense<T> any_shuffled(Index order) {
+    const auto tame = Dense<T>::tame(order, between(0, 1000));
+    const Index shift = between(0, order);
+    Dense<T> a(tame.shape());
+    a.for_each([&](Index i, Index j) { a(i, j) = tame((i + shift) % order, j); });
+    return a;
+}
+
+template <class T>
+Dense<T> lapacks_inverse(Dense<T> a) {
+    using Reference = oracle::Reference<T>;
+    auto inverse = identity<T>(a.rows());
+    const oracle::Factors factors = Reference::getrf(a.block());
+    inverse.for_each(
+        [&](Index i, Index j) { std::swap(inverse(i, j), inverse(factors.pivots[i], j)); });
+    Reference::trsm('L', 'L', 'N', 'U', 1, a.block(), inverse.block());
+    Reference::trsm('L', 'U', 'N', 'N', 1, a.block(), inverse.block());
+    return inverse;
+}
+
+TYPED_TEST(GridInverseOf, AGeneralMatrix) {
+    using T = TypeParam;
+    for_all([] {
+        const bool distributed = draw_setting();
+        const auto a = any_shuffled<T>(any_order());
+        Placed placed(a, distributed);
+        std::vector<Index> pivots(a.rows());
+        auto factored = async::getrf(runtime(), placed.matrix(), pivots);
+        auto inverted = async::getri(runtime(), placed.matrix(), pivots);
+        RC_ASSERT(factored.get().info == 0);
+        RC_ASSERT(inverted.get().info == 0);
+        must(close(placed.result(), lapacks_inverse(a), 10 * epsilon<T>));
+    });
+}
+
+TYPED_TEST(GridInverseOf, ATriangleOrADefiniteMatrix) {
+    using T = TypeParam;
+    for_all([] {
+        const bool distributed = draw_setting();
+        const Triangle triangle = any_triangle();
+        auto a = any_definite<T>(any_order());
+        Placed placed(triangle_of(triangle, a, T(not_a_number)), distributed);
+        const Index kind = between(0, 2);
+        if (kind == 2) {
+            potrf(runtime(), triangle, placed.matrix());
+            RC_ASSERT(potri(runtime(), triangle, placed.matrix()).info == 0);
+        } else {
+            RC_ASSERT(trtri(runtime(), triangle, Diagonal(kind), placed.matrix()).info == 0);
+            a = triangle_of(triangle, a);
+        }
+        auto found = triangle_among_nans(triangle, placed.result());
+        for (Index i = 0; Diagonal(kind) == Diagonal::unit && i < a.rows(); ++i) {
+            RC_ASSERT(found(i, i) == a(i, i));
+            found(i, i) = a(i, i) = 1;
+        }
+        must(close(found, triangle_of(triangle, lapacks_inverse(a)), 10 * epsilon<T>));
+    });
+}
+
+TYPED_TEST(GridInverseOf, RcondAndLogDetAreNearTheTrueOnes) {
+    using T = TypeParam;
+    using Reference = oracle::Reference<T>;
+    for_all([] {
+        const bool distributed = draw_setting();
+        const Index n = between(1, 20);
+        const bool definite = either();
+        const auto root = with_condition<T>({n, n}, double(between(1, 12)));
+        const auto scale = Real<T>(std::pow(1e25, between(-1, 1)));
+        const auto a =
+            product(definite ? root.under(Op::adjoint) : any_shuffled<T>(n), root, scale);
+        Placed placed(a, distributed);
+        const auto ask = [](const auto& kept) { return std::pair{kept.rcond(), kept.log_det()}; };
+        const auto [rcond, determinant] =
+            definite ? ask(CholeskyFactorization(runtime(), any_triangle(), placed.matrix()))
+                     : ask(Factorization(runtime(), placed.matrix()));
+        const double exact =
+            1 / Reference::norm('1', a.block()) / Reference::norm('1', lapacks_inverse(a).block());
+        RC_ASSERT(rcond > 0.99 * exact && rcond < 5 * exact);
+
+        auto factors = a;
+        const std::vector<Index> pivots = Reference::getrf(factors.block()).pivots;
+        Wide<T> ratio = determinant.sign;
+        for (Index i = 0; i < n; ++i)
+            ratio *= std::exp(determinant.logarithm / double(n)) /
+                     Wide<T>(pivots[i] == i ? factors(i, i) : -factors(i, i));
+        RC_ASSERT(std::abs(ratio - 1.0) < 5000 * epsilon<T>);
+    });
+}
+
+TEST(GridInverse, AZeroOnTheDiagonalChangesNothing) {
+    with_small_tiles([](auto place) {
+        const Dense<double> given{{1, 2, 3}, {4, 0, 5}, {6, 7, 0}};
+        auto a = place(given);
+        EXPECT_EQ(trtri(runtime(), Triangle::upper, Diagonal::non_unit, a.matrix()).info, 2);
+        EXPECT_EQ(potri(runtime(), Triangle::lower, a.matrix()).info, 2);
+        EXPECT_EQ(getri(runtime(), a.matrix(), std::array<Index, 3>{1, 2, 3}).info, 2);
+        EXPECT_THAT(
+            [&] {
+                getri(runtime(), a.matrix(), std::array<Index, 3>{1, 4, 3});
+            },
+            throws_saying("pivots[1] is 4"));
+        EXPECT_TRUE(close(a.result(), given));
+    });
+}
+
+TEST(GridInverse, AFactorizationThatFailedSaysSo) {
+    auto ones = Placed<double>::in_blocks(Dense<double>({3, 3}, 1.0), 2);
+    {
+        const Factorization lu(runtime(), ones.matrix());
+        EXPECT_EQ(lu.rcond(), 0);
+        EXPECT_EQ(lu.log_det().sign, 0);
+        EXPECT_EQ(lu.log_det().logarithm, -HUGE_VAL);
+    }
+    const CholeskyFactorization cholesky(runtime(), Triangle::lower, ones.matrix());
+    EXPECT_THAT([&] { (void)cholesky.rcond(); }, throws_saying("its minor of order 2"));
+}
+
+TEST(GridInverse, AKeptCholeskyFactorSolvesWithTheTranspose) {
+    using T = std::complex<double>;
+    for_all([] {
+        const bool distributed = draw_setting();
+        const auto a = any_definite<T>(between(1, 12));
+        const auto x = any_dense<T>({a.rows(), 2});
+        const Op op = any_op();
+        Placed factor(a, distributed);
+        Placed b(product(a.under(op), x), distributed);
+        CholeskyFactorization(runtime(), any_triangle(), factor.matrix()).solve(b.matrix(), op);
+        must(close(b.result(), x, 1e-14));
+    });
+}
+
+}  // namespace
+}  // namespace inlay::test
