@@ -71,9 +71,14 @@ if(NOT INLAY_SANITIZE)  # these are too slow unoptimised, or run code that is bu
                ${CMAKE_CURRENT_SOURCE_DIR}/release/programs.sh ${PROJECT_BINARY_DIR} 66d97e2)
     inlay_test(layers cpu ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 endif()
+# Messages do not depend on the precision, so two ranks take these suites' single one, and six the double.
+foreach(suite Cholesky Inverse Level3 Qr)
+    string(APPEND left_by_2 ":Grid${suite}Of/1.*:Grid${suite}Of/3.*")
+    string(APPEND left_by_6 ":Grid${suite}Of/0.*:Grid${suite}Of/2.*")
+endforeach()
 foreach(ranks 2 6)
-    inlay_test(ranks_${ranks} mpi
-               ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests} --gtest_filter=Grid*)
+    inlay_test(ranks_${ranks} mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests}
+               --gtest_filter=Grid*-${left_by_${ranks}})
 endforeach()
 # Ranks whose arithmetic rounds differently: one with no fused multiply-add, or one with a GPU.
 set(panels --gtest_filter=GridSpreadPanel*:GridLuOf*)

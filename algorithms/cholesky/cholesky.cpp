@@ -20,13 +20,15 @@ public:
         const PanelPriorities priorities(std::ssize(blocks_),
                                          make_room_for_panels(graph_, a_, blocks_.front().size()),
                                          graph_.has_gpus(), graph_.core_count(), a_.grid().cols());
-        for (const Range group : groups_of_triangle(graph_, blocks_, sizeof(T))) {
+        for (const Range group : groups_of_triangle(graph_, a_, blocks_)) {
             for (Index k = 0; k < group.begin; ++k)
                 update(k, group, [](Index) { return std::nullopt; });
             for (Index k = group.begin; k < group.end; ++k) {
                 graph_.set_priority(priorities.of(k, k));
                 factor_panel(blocks_[k]);
                 update(k, {k + 1, group.end}, [&](Index j) { return priorities.of(k, j); });
+                graph_.set_priority(priorities.of_rest(k));
+                diagonal_->take_diagonal(graph_, a_.sub(blocks_[k], blocks_[k]), blocks_[k].begin);
             }
             graph_.set_priority(std::nullopt);
         }
@@ -40,7 +42,6 @@ private:
         // X L^H = A is conj(L) X^T = A^T.
         solve_with_block(graph_, Triangle::lower, top.conjugate(),
                          a_.sub({block.end, a_.rows()}, block).transposed());
-        diagonal_->take_diagonal(graph_, top, block.begin);
     }
 
     /// Subtracts panel k's product from the block columns `targets`. The panel goes along the

@@ -29,23 +29,25 @@ double make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) 
 
 /// The numbers of a lower triangle's block columns, in groups that each fit the GPUs, beside the
 /// few earlier columns that are passing through.
-inline std::vector<Range> groups_of_triangle(const Graph& graph, const std::vector<Range>& blocks,
-                                             std::size_t entry_bytes) {
+template <class T>
+std::vector<Range> groups_of_triangle(const Graph& graph, const TiledMatrix<T>& a,
+                                      const std::vector<Range>& blocks) {
     if (graph.device_cache() == nullptr || graph.ranks().size() > 1)
         return {{0, std::ssize(blocks)}};
-    constexpr double share_of_budget = 0.85;
-    const double room =
-        share_of_budget * double(graph.device_cache()->budget() * graph.gpu_count());
+    const auto column_bytes = [&](Index j) {
+        const Index in_first_tile = a.below(blocks[j].begin).row_strips().front().offset;
+        return (in_first_tile + a.rows() - blocks[j].begin) * blocks[j].size() * Index(sizeof(T));
+    };
+    constexpr Index in_transit = 3;
     std::vector<Range> groups;
-    double bytes = 0;
+    Index room = 0;
     for (Index j = 0; j < std::ssize(blocks); ++j) {
-        const double own = Shape{blocks.back().end - blocks[j].begin, blocks[j].size()}.entries() *
-                           double(entry_bytes);
-        if (groups.empty() || bytes + own > room) {
+        if (column_bytes(j) > room) {
             groups.push_back({j, j});
-            bytes = 0;
+            room =
+                graph.device_cache()->budget() * graph.gpu_count() - in_transit * column_bytes(j);
         }
-        bytes += own;
+        room -= column_bytes(j);
         ++groups.back().end;
     }
     return groups;

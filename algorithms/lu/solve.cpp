@@ -52,9 +52,13 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
     }
     const codelets::PermuteRows<T> permute{
         std::make_shared<std::vector<codelets::RowMove>>(net_moves(swaps))};
-    for (const Strip& col : a.col_strips()) {
-        modify(graph, a, a.all_rows(), col.indices, a.owner(rows.front(), col),
-               [&](const Tile<T>& tile) { graph.submit(permute, readwrite(tile)); });
+    constexpr Index most_copied = 1 << 20;
+    const Index widest = rows.size() == 1 ? a.cols() : ceil_div(most_copied, a.rows());
+    for (const Strip& strip : a.col_strips()) {
+        for (const Strip& col : strip.pieces(widest)) {
+            modify(graph, a, a.all_rows(), col.indices, a.owner(rows.front(), col),
+                   [&](const Tile<T>& tile) { graph.submit(permute, readwrite(tile)); });
+        }
     }
 }
 

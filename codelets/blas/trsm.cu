@@ -1,4 +1,5 @@
 #include "codelets/blas/trsm.hpp"
+#include "codelets/blas/trsm_by_threads.cuh"
 #include "codelets/blas/trsv.cuh"
 #include "codelets/vendor/cublas.hpp"
 #include "codelets/vendor/kernel.cuh"
@@ -128,12 +129,18 @@ void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
                       on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
                       diagonal == Diagonal::unit, progress);
     }
-    solve_by_halves(
-        triangle, runs<T> * side, a, b,
-        [&](Block<const T> small, Block<T> rhs) { cuda_if(stream, nullptr, small, rhs, rhs); },
-        [&](Block<const T> off, Block<const T> x, Block<T> rhs) {
-            cublas::gemm(stream, T(-1), off, x, T(1), rhs);
-        });
+    const auto solve_leaf = [&](Block<const T> small, Block<T> rhs) {
+        if (rhs.cols <= (getenv("CT") ? atoi(getenv("CT")) : 2 * warps * stream.multiprocessors()))
+            return cuda_if(stream, nullptr, small, rhs, rhs);
+        launch(stream, by_threads::solve<Native<T>, runs<T> * side>,
+               {ceil_div(rhs.cols, by_threads::threads), by_threads::threads}, on_device(small),
+               on_device(rhs), Order{narrow(small.rows), triangle == Triangle::upper},
+               diagonal == Diagonal::unit);
+    };
+    solve_by_halves(triangle, runs<T> * side, a, b, solve_leaf,
+                    [&](Block<const T> off, Block<const T> x, Block<T> rhs) {
+                        cublas::gemm(stream, T(-1), off, x, T(1), rhs);
+                    });
 }
 
 INLAY_INSTANTIATE(Trsm);

@@ -21,12 +21,12 @@ struct TallQrRoom {
     [[nodiscard]] Index on_device() const { return (chunk_rows + width) * width; }
 };
 
-/// `Device` is a runner, with `wait()` and a column's `norm`. It can reach the host's room.
-template <class T, class Device>
+/// The runner can reach the host's room.
+template <class T, class Runner>
 class TallQr {
 public:
-    TallQr(const Device& device, TallQrRoom room, T* on_host, T* on_device)
-        : run_(device), room_(room), on_host_(on_host), on_device_(on_device) {}
+    TallQr(const Runner& run, TallQrRoom room, T* on_host, T* on_device)
+        : run_(run), room_(room), on_host_(on_host), on_device_(on_device) {}
 
     void factor(Block<T> v, Block<T> r, Block<T> t) {
         run_(Scale<T>{0}, r);
@@ -101,16 +101,24 @@ private:
         return true;
     }
 
-    /// For a column whose squares overflow or underflow.
+    /// A column whose squares overflow or underflow is first scaled, by a power of two.
     bool compress_column(Block<T> a, T& r, T& last) {
-        Real<T> norm = run_.norm(a);
-        r = norm;
-        if (norm > 0 && norm < least_safe_norm<T>) {
-            run_(Scale<T>{1 / least_safe_norm<T>}, a);
-            norm = run_.norm(a);
+        const auto step = std::ldexp(Real<T>(1), std::ilogb(least_safe_norm<T>) / 2);
+        const auto square = [&] { return std::real(host(gram, 1)(0, 0)); };
+        const Real<T> factor = square() < 1 ? 1 / step : step;
+        int steps = 0;
+        for (; steps < 2 && !is_safe(square()); ++steps) {
+            run_(Scale<T>{factor}, a);
+            find_gram(a);
         }
-        last = norm == 0 ? 1 : norm;
+        last = r = std::sqrt(square());
+        for (; steps > 0; --steps) r /= factor;
+        if (last == T(0)) last = 1;
         return true;
+    }
+
+    static bool is_safe(Real<T> square) {
+        return square > least_safe_norm<T> && square < 1 / least_safe_norm<T>;
     }
 
     void find_gram(Block<T> a) {
@@ -126,7 +134,7 @@ private:
         factor.for_each([&](Index i, Index j) { factor(i, j) = i <= j ? squares(i, j) : T(0); });
         for (Index i = 0; i < factor.rows; ++i) {
             const Real<T> square = std::real(squares(i, i));
-            if (!(square > least_safe_norm<T> && square < 1 / least_safe_norm<T>)) return false;
+            if (!is_safe(square)) return false;
             factor(i, i) = square * (1 - shift);
         }
         FactorCholesky<T>{}.cpu(factor.transposed());
@@ -148,7 +156,7 @@ private:
         }
     }
 
-    const Device& run_;
+    Runner run_;
     TallQrRoom room_;
     T* on_host_;
     T* on_device_;

@@ -183,12 +183,21 @@ double lu_copy(const Argument& a, Index width) {
            double(a.view.entry_bytes);
 }
 
+// In tiles of a few squares, cores have more to do at once, and little of the other triangle
+// crosses a bus.
 Tiling tiling_for_cholesky(const Call& call, const Argument& a) {
-    if (a.view.spread) return {.tile = {whole, a.view.spread->col_block}, .insist = true};
-    const Index width = panel_width(call, a);
-    // The tiles above the diagonal then never cross the bus.
-    const bool on_the_bus = engine_of(call).gpu_count() > 0 && !a.on_gpu();
-    return {.tile = {on_the_bus ? 8 * width : whole, width}, .insist = true};
+    const Index squares = getenv("CR") ? atoi(getenv("CR")) : 4;
+    if (a.view.spread)
+        return {.tile = {getenv("CR") ? squares * a.view.spread->col_block : whole,
+                         a.view.spread->col_block},
+                .insist = true};
+    const Engine& engine = engine_of(call);
+    Index width = panel_width(call, a);
+    if (engine.gpu_count() == 0 && !call.session().tile_width) {
+        const double along_side = 10 * std::sqrt(engine.cpu_count());
+        width = std::min<Index>(512, cut(a.view.rows, Index(along_side), 96));
+    }
+    return {.tile = {a.on_gpu() && !getenv("CR") ? whole : squares * width, width}, .insist = true};
 }
 
 Tiling tiling_for_qr(const Call& call, const Argument& a) {

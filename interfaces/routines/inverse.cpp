@@ -26,7 +26,9 @@ std::tuple<TiledMatrix<T>, Index> Getri<T>::tile(Call& call, const Argument& a) 
     const Index width = inversion_width(call, a);
     call.needs_workspace(Shape{a.view.rows, std::min(width, a.view.cols)}.entries() * sizeof(T));
     read_pivots(call, pivots.first(a.view.rows), a.view.rows);
-    return {call.tiled<T>(a, tiling_in_squares(call, a)), width};
+    detail::Tiling squares = tiling_in_squares(call, a);
+    squares.insist = true;  // in getrf's block columns, each step would be a single task
+    return {call.tiled<T>(a, squares), width};
 }
 
 #define INSTANTIATE(T)                \

@@ -80,6 +80,8 @@ StreamPtr make_worker_stream(void* worker_stream, bool urgent);
 using Stamp = std::function<double()>;
 Stamp stamp(Stream& stream);
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines);
+/// Returns when all that is queued on it has ended.
+void wait_for(Stream& stream);
 /// Makes the worker's task end only when all that it queued on the stream has.
 void end_task(Stream& stream);
 

@@ -219,6 +219,10 @@ void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std
     cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
 }
 
+void wait_for(Stream& stream) {
+    check(cudaStreamSynchronize(stream.handle()), "waiting for a stream");
+}
+
 void end_task(Stream& stream) {
     stream.join_worker_stream();
 }

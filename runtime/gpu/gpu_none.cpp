@@ -72,6 +72,10 @@ void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_
     refuse();
 }
 
+void wait_for(Stream& /*stream*/) {
+    refuse();
+}
+
 void end_task(Stream& /*stream*/) {
     refuse();
 }

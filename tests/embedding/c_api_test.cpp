@@ -85,6 +85,94 @@ TEST_F(CApi, MultipliesInEveryForm) {
     EXPECT_EQ(y, Pair(0, 5));
 }
 
+TEST_F(CApi, MultipliesByATriangleOrItsMirrorImage) {
+    ok(inlay_symm(runtime, INLAY_LEFT, INLAY_UPPER, one, doubles(a, 2), doubles(b, 2), zero,
+                  doubles(c, 2), nullptr));
+    EXPECT_THAT(c, ElementsAre(19, 38, 22, 44));
+    ok(inlay_hemm(runtime, INLAY_RIGHT, INLAY_LOWER, one, doubles(a, 2), doubles(b, 2), zero,
+                  doubles(c, 2), nullptr));
+    EXPECT_THAT(c, ElementsAre(23, 31, 39, 53));
+    ok(inlay_syr2k(runtime, INLAY_LOWER, one, doubles(a, 2), doubles(b, 2), zero, doubles(c, 2),
+                   nullptr));
+    EXPECT_THAT(c, ElementsAre(34, 62, 39, 106));
+    ok(inlay_her2k(runtime, INLAY_UPPER, one, doubles(a, 2), doubles(b, 2), 1, doubles(c, 2),
+                   nullptr));
+    EXPECT_THAT(c, ElementsAre(68, 62, 101, 212));
+    ok(inlay_trmm(runtime, INLAY_LEFT, INLAY_LOWER, INLAY_UNIT, one, doubles(a, 2), doubles(b, 2),
+                  nullptr));
+    EXPECT_THAT(b, ElementsAre(5, 22, 6, 26));
+}
+
+TEST_F(CApi, SolvesADefiniteSystemInEveryWay) {
+    const Doubles given{4, 2, NAN, 5};
+    int64_t info = -1;
+    const auto solves = [&](const auto& solve) {
+        a = given;
+        b = {8, 12};
+        ok(solve(doubles(a, 2), doubles(b, 2)));
+        EXPECT_THAT(b, testing::Pointwise(testing::DoubleNear(1e-14), {1.0, 2.0}));
+    };
+    solves([&](auto system, auto x) {
+        return inlay_posv(runtime, INLAY_LOWER, system, x, &info, nullptr);
+    });
+    solves([&](auto system, auto x) {
+        ok(inlay_potrf(runtime, INLAY_LOWER, system, &info, nullptr));
+        return inlay_potrs(runtime, INLAY_LOWER, system, x, nullptr);
+    });
+    EXPECT_EQ(info, 0);
+    ok(inlay_potri(runtime, INLAY_LOWER, doubles(a, 2), &info, nullptr));
+    EXPECT_EQ(a[0], 5.0 / 16);
+    inlay_mixed_result mixed{};
+    solves([&](auto system, auto x) {
+        return inlay_posv_mixed(runtime, INLAY_LOWER, system, x, INLAY_FP32_UPDATES, &mixed);
+    });
+    solves([&](auto system, auto x) {
+        a[2] = 2;
+        return inlay_gesv_mixed(runtime, system, x, INLAY_FP16_UPDATES, &mixed);
+    });
+    EXPECT_TRUE(mixed.info == 0 && mixed.iterations > 0 && mixed.fell_back == 0);
+
+    inlay_factorization* kept = nullptr;
+    solves([&](auto system, auto x) {
+        ok(inlay_factor_cholesky(runtime, INLAY_LOWER, system, &info, &kept));
+        return inlay_solve(kept, INLAY_NO_OP, x, nullptr);
+    });
+    double number = 0;
+    inlay_scalar sign{};
+    ok(inlay_rcond(kept, &number));
+    EXPECT_NEAR(number, 16.0 / 49, 1e-15);
+    ok(inlay_log_det(kept, &sign, &number));
+    EXPECT_NEAR(sign.real * std::exp(number), 16, 1e-14);
+    refused(inlay_rcond(kept, nullptr), "rcond is null");
+    inlay_free_factorization(kept);
+}
+
+TEST_F(CApi, InvertsAndFits) {
+    int64_t info = -1;
+    std::array<int64_t, 2> pivots{};
+    ok(inlay_getrf(runtime, doubles(a, 2), pivots.data(), &info, nullptr));
+    ok(inlay_getri(runtime, doubles(a, 2), pivots.data(), &info, nullptr));
+    const auto near = [](const Doubles& entries) {
+        return testing::Pointwise(testing::DoubleNear(1e-14), entries);
+    };
+    EXPECT_THAT(a, near({-2, 1.5, 1, -0.5}));
+    ok(inlay_trtri(runtime, INLAY_UPPER, INLAY_UNIT, doubles(b, 2), &info, nullptr));
+    EXPECT_THAT(b, ElementsAre(5, 7, -6, 8));
+
+    double tau = 0;
+    a = {3, 4};
+    b = {3, 4};
+    ok(inlay_geqrf(runtime, doubles(a, 2), &tau, nullptr));
+    ok(inlay_ormqr(runtime, INLAY_LEFT, INLAY_TRANSPOSE, doubles(a, 2), &tau, 1, doubles(b, 2),
+                   nullptr));
+    EXPECT_THAT(b, near({-5, 0}));
+    refused(inlay_orgqr(runtime, doubles(a, 2), nullptr, 1, nullptr), "tau is null");
+    ok(inlay_orgqr(runtime, doubles(a, 2), &tau, 1, nullptr));
+    EXPECT_THAT(a, near({-0.6, -0.8}));
+    ok(inlay_gels(runtime, INLAY_NO_OP, doubles(a, 2), doubles(b, 2), &info, nullptr));
+    EXPECT_NEAR(b[0], 3, 1e-14);
+}
+
 TEST_F(CApi, UpdatesATriangle) {
     c = {9, 9, 9, 9};
     ok(inlay_syrk(runtime, INLAY_LOWER, one, doubles(a, 2), zero, doubles(c, 2), nullptr));

@@ -148,13 +148,23 @@ void measure_shape(Shape shape, std::optional<Index> width) {
         return fmt::format("{} {} x {}, width {}", routine, shape.rows, shape.cols,
                            width ? std::to_string(*width) : "auto");
     };
+    constexpr Index widest_by_default = 384;
+    const double panel = 8 * Shape{m, std::min(order, width.value_or(widest_by_default))}.entries();
     in_child(width, [&](Trial& trial) {
         const auto a = trial.matrix(shape.rows, shape.cols);
         std::vector<Index> pivots(order);
-        constexpr Index widest_by_default = 384;
-        const double panel =
-            8 * Shape{shape.rows, std::min(order, width.value_or(widest_by_default))}.entries();
         trial.measure(name("getrf"), panel, [&] { getrf(trial.runtime, a, pivots); });
+    });
+    in_child(width, [&](Trial& trial) {
+        const auto a = trial.matrix(shape.rows, shape.cols);
+        std::vector<double> tau(order);
+        trial.measure(name("geqrf"), panel, [&] { geqrf(trial.runtime, a, tau); });
+    });
+    in_child(width, [&](Trial& trial) {
+        if (shape.rows != shape.cols) return;
+        const auto a = trial.matrix(order, order);
+        fill(trial.runtime, a, [order](Index i, Index j) { return i == j ? double(order) : 0.5; });
+        trial.measure(name("potrf"), panel, [&] { potrf(trial.runtime, Triangle::upper, a); });
     });
     in_child(width, [&](Trial& trial) {
         const auto a = trial.matrix<float>(shape.rows, shape.cols);

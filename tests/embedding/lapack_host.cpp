@@ -131,5 +131,17 @@ TEST(Host, Overlap) {
     EXPECT_EQ(entry, 6);
 }
 
+// LAPACK wants a block of 32 rows for each column, which no float holds.
+TEST(Host, WorkspaceQuery) {
+    const int m = 100;
+    const int n = (1 << 24) + 1;
+    const int query = -1;
+    float answer = 0;
+    int info = -1;
+    sgeqrf_(&m, &n, nullptr, &m, nullptr, &answer, &query, &info);
+    EXPECT_EQ(info, 0);
+    EXPECT_GE(double(answer), 32.0 * n);
+}
+
 }  // namespace
 }  // namespace inlay::test

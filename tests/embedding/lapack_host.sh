@@ -39,3 +39,4 @@ for kibibytes in 1300000 3000000; do
     (ulimit -v $kibibytes && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
 done
 check Overlap "dgemm 1 calls, 0 tiled"
+check WorkspaceQuery "sgeqrf 1 calls, 0 tiled"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Netlib's level 3 BLAS and CBLAS testers, on the routines that the drop-in has.
+# Netlib's level 3 BLAS and CBLAS testers.
 #
 #   netlib_blas.sh LIBINLAY_LAPACK [PRECISION...]
 library=$(realpath "$1")
@@ -10,10 +10,9 @@ need "$netlib/blas/xblat3d" libblas-test
 
 [[ $# -gt 0 ]] || set -- s d c z
 for p in "$@"; do
-    routines=(gemm trsm syrk)
-    [[ $p == [sd] ]] || routines+=(herk)
-    sed -E '/^.(GEMM|TRSM|SYRK|HERK)/! s/^([A-Z0-9]+ +)T PUT/\1F PUT/' "$netlib/blas/${p}blat3.in" > input
-    tiling "$library" "$netlib/blas/xblat3$p" < input > log 2>&1 || fail "xblat3$p" log
+    routines=(gemm symm trmm trsm syrk syr2k)
+    [[ $p == [sd] ]] || routines+=(hemm herk her2k)
+    tiling "$library" "$netlib/blas/xblat3$p" < "$netlib/blas/${p}blat3.in" > log 2>&1 || fail "xblat3$p" log
     for routine in "${routines[@]^^}"; do
         expect "${p}blat3.out" "${p^^}$routine +PASSED THE TESTS OF ERROR-EXITS"
         expect "${p}blat3.out" "${p^^}$routine +PASSED THE COMPUTATIONAL TESTS"
@@ -21,8 +20,7 @@ for p in "$@"; do
     done
 
     # This tester needs netlib's own CBLAS, which then also serves Inlay's tasks, through ?gemm_.
-    sed -E -e '/^cblas_.(gemm|trsm|syrk|herk)/! s/^(cblas_[a-z0-9]+ +)T PUT/\1F PUT/' \
-        -e 's/^6( +NUMBER OF VALUES OF N)/3\1/; s/^[0-9 ]+( VALUES OF N)/1 5 9\1/' "$netlib/blas/${p}in3" > input
+    sed -E 's/^6( +NUMBER OF VALUES OF N)/3\1/; s/^[0-9 ]+( VALUES OF N)/1 5 9\1/' "$netlib/blas/${p}in3" > input
     LD_LIBRARY_PATH=$netlib/blas${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
         tiling "$library" "$netlib/blas/x${p}cblat3" < input > log 2>&1 || fail "x${p}cblat3" log
     for routine in "${routines[@]}"; do

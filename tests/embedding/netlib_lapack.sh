@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# Netlib's tester of LAPACK's linear equation routines, on general and triangular matrices. It
-# may report no failure that it does not report without Inlay.
+# Netlib's tester of LAPACK's linear equation routines, on the paths GE, TR, PO, QR and LS. It may
+# report no failure that it does not report without Inlay. Without --all, the paths QR and LS run
+# in fewer sizes.
 #
-#   netlib_lapack.sh LIBINLAY_LAPACK [PRECISION...]
+#   netlib_lapack.sh LIBINLAY_LAPACK [--all] [PRECISION...]
 library=$(realpath "$1")
 shift
+all=
+[[ ${1:-} != --all ]] || { all=yes && shift; }
 # shellcheck source=tests/embedding/common.sh
 source "$(dirname "$0")/common.sh"
 need "$netlib/lapack/xlintstd" liblapack-test
@@ -14,15 +17,29 @@ failures() {
     { grep -E 'test *\( *[0-9]+\)|\*\*\*' "$1" || true; } | sed -E 's/\) *=.*/)/' | sort -u
 }
 
-[[ $# -gt 0 ]] || set -- s d c z
-for p in "$@"; do
-    sed -E "/^${p^^}[A-Z][A-Z0-9]( |$)/ { /^.(GE|TR)/! d }" "$netlib/lapack/${p}test.in" > input
-    "$netlib/lapack/xlintst$p" < input > stock
-    tiling "$library" "$netlib/lapack/xlintst$p" < input > tiled 2> log || fail "xlintst$p" tiled log
+# check PRECISION PATHS EDIT_OF_THE_INPUT
+check() {
+    sed -E -e "/^${1^^}[A-Z][A-Z0-9]( |$)/ { /^.($2)/! d }" -e "$3" "$netlib/lapack/${1}test.in" > input
+    "$netlib/lapack/xlintst$1" < input > stock
+    tiling "$library" "$netlib/lapack/xlintst$1" < input > tiled 2> log || fail "xlintst$1" tiled log
     expect tiled "End of tests"
     grep -E "tests run|error exits|failed to pass" tiled
     echo "$(failures tiled | wc -l) failures, and $(failures stock | wc -l) without Inlay"
     comm -13 <(failures stock) <(failures tiled) > new
-    [[ ! -s new ]] || fail "xlintst$p has new failures" new
-    for routine in gemm trsm getrf getrs gesv; do expect_tiled log "$p$routine" 5; done
+    [[ ! -s new ]] || fail "xlintst$1 has new failures" new
+}
+
+fewer_sizes='s/^7( +Number of values of [MN])$/3\1/; s/^[0-9 ]+( Values of [MN] )/0 3 10\1/
+    s/^[0-9]+( +Number of values of (NB|NRHS))$/1\1/'
+[[ $# -gt 0 ]] || set -- s d c z
+for p in "$@"; do
+    check "$p" "GE|TR|PO" ""
+    # The others are the error exits.
+    for routine in gemm trmm getrf getrs gesv getri trtri potrf potrs posv potri; do
+        expect_tiled log "$p$routine" 5
+    done
+    check "$p" "QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
+    family=$([[ $p == [sd] ]] && echo or || echo un)
+    for routine in geqrf "${family}mqr" "${family}gqr"; do expect_tiled log "$p$routine" 10; done
+    expect log "${p}gels [0-9]+ calls, [1-9][0-9]* tiled" # its workspace queries are handed on
 done

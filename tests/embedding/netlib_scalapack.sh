@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Netlib's testers of ScaLAPACK's LU and of the level 3 PBLAS, on 4 ranks.
+# Netlib's testers of ScaLAPACK's LU and Cholesky, and of the level 3 PBLAS, on 4 ranks.
 #
 #   netlib_scalapack.sh LIBINLAY_SCALAPACK [TESTER...]
 library=$(realpath "$1")
@@ -8,29 +8,32 @@ shift
 source "$(dirname "$0")/common.sh"
 testers=$netlib/scalapack/openmpi-tests
 need "$testers/xdlu" scalapack-mpi-test
-ln -s "$testers/LU.dat" "$testers"/PBLAS/P?BLAS3TST.dat .
+ln -s "$testers"/{LU,LLT}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
 
 run() {
     mpiexec -n 4 env LD_PRELOAD="$library" INLAY_MIN_SIZE=0 INLAY_NB=4 INLAY_VERBOSE=1 "$1" \
         > out 2> log || fail "$1" out log
 }
 
-[[ $# -gt 0 ]] || set -- xdlu xzlu dpb3tst
+[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt xzllt dpb3tst
 for tester in "$@"; do
-    if [[ $tester == x?lu ]]; then
+    if [[ $tester == x* ]]; then
+        family=$([[ $tester == x?lu ]] && echo ge || echo po)
         p=${tester:1:1}
         run "$testers/$tester"
         grep -E "tests (completed|skipped)" out
         expect out " [1-9][0-9]* tests completed and passed"
         expect out " 0 tests completed and failed"
         expect out " 0 tests skipped"
-        expect_tiled log "p${p}getrf" 0
-        expect_tiled log "p${p}getrs" 0
+        expect_tiled log "p$p${family}trf" 0
+        expect_tiled log "p$p${family}trs" 0
     else
         p=${tester:0:1}
         run "$testers/PBLAS/$tester"
         ! grep -E "\*\*\* ?(FAILED|ERROR)|--- FAILED" out log || fail "$tester"
-        for routine in gemm trsm syrk; do
+        routines=(gemm symm trmm trsm syrk syr2k)
+        [[ $p == [sd] ]] || routines+=(hemm herk her2k)
+        for routine in "${routines[@]}"; do
             # Its summary: tests in all, passed, failed and skipped.
             grep -E "\| +P${p^^}${routine^^} +([1-9][0-9]*) +\1 +0 +0" out || fail "$tester" out
             expect_tiled log "p$p$routine" 60 # the error exits

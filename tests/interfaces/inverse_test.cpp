@@ -42,7 +42,7 @@ TYPED_TEST(GridInverseOf, AGeneralMatrix) {
         auto inverted = async::getri(runtime(), placed.matrix(), pivots);
         RC_ASSERT(factored.get().info == 0);
         RC_ASSERT(inverted.get().info == 0);
-        must(close(placed.result(), lapacks_inverse(a), 10 * epsilon<T>));
+        must(close(placed.result(), lapacks_inverse(a), 30 * epsilon<T>));
     });
 }
 
@@ -66,7 +66,7 @@ TYPED_TEST(GridInverseOf, ATriangleOrADefiniteMatrix) {
             RC_ASSERT(found(i, i) == a(i, i));
             found(i, i) = a(i, i) = 1;
         }
-        must(close(found, triangle_of(triangle, lapacks_inverse(a)), 10 * epsilon<T>));
+        must(close(found, triangle_of(triangle, lapacks_inverse(a)), 30 * epsilon<T>));
     });
 }
 

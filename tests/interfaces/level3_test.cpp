@@ -96,6 +96,27 @@ TYPED_TEST(GridLevel3Of, Syr2kAndHer2k) {
     });
 }
 
+// A GPU has other kernels for so many columns, and cuts so large a triangle.
+TYPED_TEST(GridLevel3Of, TrsmUndoesTrmmWithManyColumnsOrALargeTriangle) {
+    using T = TypeParam;
+    if (world().size() > 1) GTEST_SKIP() << "it is about one task's body";
+    use_tiles(4096);
+    for (const Shape shape : {Shape{150, 2200}, Shape{1100, 3}}) {
+        for (const int variant : {0, 1, 2, 3}) {
+            const auto triangle = Triangle(variant % 2);
+            const auto diagonal = Diagonal(variant / 2);
+            const auto b = Dense<T>::random(shape, 1);
+            const bool on_gpu = runtime().gpu_count() > 0;
+            Placed a(triangle_of(triangle, Dense<T>::tame(shape.rows, 2), T(not_a_number)), {},
+                     variant >= 2, on_gpu);
+            Placed x(b, {}, variant % 3 == 0, on_gpu);
+            trmm(runtime(), Side::left, triangle, diagonal, 1, a.matrix(), x.matrix());
+            trsm(runtime(), Side::left, triangle, diagonal, 1, a.matrix(), x.matrix());
+            EXPECT_TRUE(close(x.result(), b, 40 * epsilon<T>)) << variant;
+        }
+    }
+}
+
 TEST(GridLevel3, HerkTakesTheDiagonalAsReal) {
     using T = std::complex<double>;
     auto a = Placed<T>::in_blocks({{T(1)}, {T(0, 1)}}, 1);

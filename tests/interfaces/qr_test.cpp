@@ -214,8 +214,8 @@ TEST(GridQr, BadArgumentsAreNamed) {
     EXPECT_THAT([&] { gels(runtime(), a.matrix(), b.matrix()); },
                 throws_saying("B must have 3 rows"));
     tau = {double(world().rank())};
-    if (world().size() > 1)
-        EXPECT_THAT([&] { orgqr(runtime(), a.matrix(), tau); }, throws_saying("disagree on tau"));
+    if (world().size() == 1) return;
+    EXPECT_THAT([&] { orgqr(runtime(), a.matrix(), tau); }, throws_saying("disagree on tau"));
 }
 
 }  // namespace

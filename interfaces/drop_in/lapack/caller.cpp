@@ -15,7 +15,7 @@ namespace {
 
 void report_bad_argument(const Request& request, int argument) {
     std::string name = "sdcz"[int(request.type)] + std::string(request.name);
-    for (char& letter : name) letter = char(letter - 'a' + 'A');
+    for (char& letter : name) letter = char(std::toupper(letter));
     name.resize(6, ' ');
     xerbla_(name.c_str(), &argument, name.size());
 }
