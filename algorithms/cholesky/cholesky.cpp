@@ -14,74 +14,109 @@ public:
     CholeskyFactoring(Graph& graph, const TiledMatrix<T>& a, Precision updates)
         : graph_(graph), a_(a), updates_(updates) {}
 
-    /// Right-looking within a group of columns, which is all of them if the matrix fits the GPUs.
     std::shared_ptr<const HostRecord<T>> submit() {
         if (a_.empty()) return diagonal_;
         const PanelPriorities priorities(std::ssize(blocks_),
                                          make_room_for_panels(graph_, a_, blocks_.front().size()),
                                          graph_.has_gpus(), graph_.core_count(), a_.grid().cols());
         for (const Range group : groups_of_triangle(graph_, a_, blocks_)) {
-            for (Index k = 0; k < group.begin; ++k)
-                update(k, group, [](Index) { return std::nullopt; });
-            for (Index k = group.begin; k < group.end; ++k) {
-                graph_.set_priority(priorities.of(k, k));
-                factor_panel(blocks_[k]);
-                update(k, {k + 1, group.end}, [&](Index j) { return priorities.of(k, j); });
-                graph_.set_priority(priorities.of_rest(k));
-                diagonal_->take_diagonal(graph_, a_.sub(blocks_[k], blocks_[k]), blocks_[k].begin);
-            }
-            graph_.set_priority(std::nullopt);
+            for (Index k = 0; k < group.begin; ++k) apply_earlier_panel(k, group);
+            factor_columns(group, priorities);
         }
         return diagonal_;
     }
 
 private:
-    void factor_panel(Range block) {
-        const TiledMatrix<T> top = a_.sub(block, block);
-        graph_.submit(codelets::FactorCholesky<T>{}, readwrite(top.only_tile()));
-        // X L^H = A is conj(L) X^T = A^T.
-        solve_with_block(graph_, Triangle::lower, top.conjugate(),
-                         a_.sub({block.end, a_.rows()}, block).transposed());
+    /// This rank's copies of a panel's rows, by row strip.
+    using SharedPanel = std::map<Index, UpdateOperand<T>>;
+
+    /// Right-looking Cholesky of a group of block columns, which is all of them if the matrix fits.
+    void factor_columns(Range group, const PanelPriorities& priorities) {
+        graph_.set_priority(priorities.of(group.begin, group.begin));
+        TiledMatrix<T> next = factored_copy(square(group.begin));
+        for (Index k = group.begin; k < group.end; ++k) {
+            const TiledMatrix<T> triangle = next;
+            graph_.set_priority(priorities.of(k, k));
+            // X L^H = A is conj(L) X^T = A^T.
+            solve_with_block(graph_, Triangle::lower, triangle.conjugate(), below(k).transposed());
+            SharedPanel panel = share_panel(k, {k + 1, group.end});
+            for (Index j = k + 1; j < group.end; ++j) {
+                Priority priority = priorities.of(k, j);
+                graph_.set_priority(priority);
+                update_square(j, panel);
+                // The next square is factored while the rows below it are updated.
+                if (j == k + 1) next = factored_copy(square(j));
+                priority.urgent = priority.urgent && getenv("CG");
+                graph_.set_priority(priority);
+                update_below(j, panel);
+            }
+            graph_.set_priority(priorities.of_rest(k));
+            Triangles<T>::copy(graph_, Triangle::lower, triangle, square(k));
+            diagonal_->take_diagonal(graph_, triangle, blocks_[k].begin);
+        }
+        graph_.set_priority(std::nullopt);
     }
 
-    /// Subtracts panel k's product from the block columns `targets`. The panel goes along the
-    /// process rows, and each block of it then down the process column that it meets.
-    void update(Index k, Range targets, const PriorityAt& priority_at) {
-        if (targets.empty()) return;
+    void apply_earlier_panel(Index k, Range group) {
+        SharedPanel panel = share_panel(k, group);
+        for (Index j = group.begin; j < group.end; ++j) {
+            update_square(j, panel);
+            update_below(j, panel);
+        }
+    }
+
+    [[nodiscard]] TiledMatrix<T> square(Index j) const { return a_.sub(blocks_[j], blocks_[j]); }
+    [[nodiscard]] TiledMatrix<T> below(Index j) const {
+        return a_.below(blocks_[j].end).col_range(blocks_[j]);
+    }
+
+    TiledMatrix<T> factored_copy(const TiledMatrix<T>& block) {
+        const TiledMatrix<T> own = temporary_beside(graph_, block, block.shape(), block.layout());
+        copy(graph_, block, own);
+        graph_.submit(codelets::FactorCholesky<T>{}, readwrite(own.only_tile()));
+        return own;
+    }
+
+    /// Sends panel k along the process rows, to those who have the block columns `targets`.
+    SharedPanel share_panel(Index k, Range targets) {
+        SharedPanel parts;
+        if (targets.empty()) return parts;
         const Index first = blocks_[targets.begin].begin;
         const TiledMatrix<T> panel = a_.below(first).col_range(blocks_[k]);
-        const TiledMatrix<T> trailing =
-            a_.below(first).col_range({first, blocks_[targets.end - 1].end});
-        const std::vector<Strip> cols = trailing.col_strips();
-        std::map<Index, UpdateOperand<T>> parts;  // by row strip
+        const std::vector<Strip> cols =
+            a_.col_range({first, blocks_[targets.end - 1].end}).col_strips();
         for (const Strip& row : panel.row_strips()) {
-            const std::vector<int> ranks = owners_along(trailing, row, cols);
             parts.try_emplace(
-                row.number, fetch(graph_, panel, row.indices, panel.all_cols(), ranks), half_scale);
+                row.number,
+                fetch(graph_, panel, row.indices, panel.all_cols(), owners_along(a_, row, cols)),
+                half_scale);
         }
-        for (Index j = targets.begin; j < targets.end; ++j) {
-            graph_.set_priority(priority_at(j));
-            update_column(a_.below(blocks_[j].begin).col_range(blocks_[j]), parts);
-        }
+        return parts;
     }
 
-    /// `column` starts at the diagonal.
-    void update_column(const TiledMatrix<T>& column, std::map<Index, UpdateOperand<T>>& parts) {
-        const Index width = column.cols();
-        const Strip col = column.col_strips().front();
-        const Strip first = column.row_strips().front();
-        const Tile<T> square = column.tile(first, col).top(width);
-        const Tile<T> beside = held_by(
-            square.rank, parts.at(first.number).tile().last(first.indices.size()).top(width));
-        graph_.submit(codelets::Syrk<T>{Triangle::lower, -1, 1, is_complex<T>}, read(beside),
-                      readwrite(square));
+    /// The panel's rows beside square j, on the rank that has that square.
+    [[nodiscard]] Tile<T> beside_square(Index j, const SharedPanel& panel) const {
+        const Strip strip = a_.below(blocks_[j].begin).row_strips().front();
+        const Tile<T> rows = panel.at(strip.number).tile().last(strip.indices.size());
+        return held_by(square(j).owner_of(0, 0), rows.top(blocks_[j].size()));
+    }
 
-        const TiledMatrix<T> below = column.below(width);
-        const std::vector<Strip> rows = below.row_strips();
-        const Tile<T> shared = share(graph_, beside, owners_along(below.transposed(), col, rows));
+    void update_square(Index j, const SharedPanel& panel) {
+        graph_.submit(codelets::Syrk<T>{Triangle::lower, -1, 1, is_complex<T>},
+                      read(beside_square(j, panel)), readwrite(square(j).only_tile()));
+    }
+
+    /// Those rows first go down the process column.
+    void update_below(Index j, SharedPanel& panel) {
+        const TiledMatrix<T> column = below(j);
+        const std::vector<Strip> rows = column.row_strips();
+        const Strip col = column.col_strips().front();
+        const Tile<T> shared =
+            share(graph_, beside_square(j, panel), owners_along(column.transposed(), col, rows));
         UpdateOperand<T> adjoint(shared.transposed(), half_scale, is_complex<T>);
         for (const Strip& row : rows)
-            subtract_product(graph_, updates_, parts.at(row.number), adjoint, below.tile(row, col));
+            subtract_product(graph_, updates_, panel.at(row.number), adjoint,
+                             column.tile(row, col));
     }
 
     static constexpr Index widest = 4096;

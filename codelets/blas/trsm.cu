@@ -132,7 +132,7 @@ void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     const auto solve_leaf = [&](Block<const T> small, Block<T> rhs) {
         if (rhs.cols <= (getenv("CT") ? atoi(getenv("CT")) : 2 * warps * stream.multiprocessors()))
             return cuda_if(stream, nullptr, small, rhs, rhs);
-        launch(stream, by_threads::solve<Native<T>, runs<T> * side>,
+        launch(stream, by_threads::solve<Native<T>>,
                {ceil_div(rhs.cols, by_threads::threads), by_threads::threads}, on_device(small),
                on_device(rhs), Order{narrow(small.rows), triangle == Triangle::upper},
                diagonal == Diagonal::unit);

@@ -186,18 +186,21 @@ double lu_copy(const Argument& a, Index width) {
 // In tiles of a few squares, cores have more to do at once, and little of the other triangle
 // crosses a bus.
 Tiling tiling_for_cholesky(const Call& call, const Argument& a) {
-    const Index squares = getenv("CR") ? atoi(getenv("CR")) : 4;
-    if (a.view.spread)
-        return {.tile = {getenv("CR") ? squares * a.view.spread->col_block : whole,
-                         a.view.spread->col_block},
+    constexpr Index squares = 4;
+    if (const auto& spread = a.view.spread) {
+        constexpr Index least_rows = 1536;
+        const Index rows =
+            round_up(std::max(least_rows, squares * spread->col_block), spread->row_block);
+        return {.tile = {call.session().most_gpus > 0 ? whole : rows, spread->col_block},
                 .insist = true};
+    }
     const Engine& engine = engine_of(call);
     Index width = panel_width(call, a);
     if (engine.gpu_count() == 0 && !call.session().tile_width) {
         const double along_side = 10 * std::sqrt(engine.cpu_count());
         width = std::min<Index>(512, cut(a.view.rows, Index(along_side), 96));
     }
-    return {.tile = {a.on_gpu() && !getenv("CR") ? whole : squares * width, width}, .insist = true};
+    return {.tile = {a.on_gpu() ? whole : squares * width, width}, .insist = true};
 }
 
 Tiling tiling_for_qr(const Call& call, const Argument& a) {

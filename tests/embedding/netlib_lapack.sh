@@ -40,6 +40,8 @@ for p in "$@"; do
     done
     check "$p" "QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
     family=$([[ $p == [sd] ]] && echo or || echo un)
-    for routine in geqrf "${family}mqr" "${family}gqr"; do expect_tiled log "$p$routine" 10; done
-    expect log "${p}gels [0-9]+ calls, [1-9][0-9]* tiled" # its workspace queries are handed on
+    # Workspace queries are handed on, so only a share of these is tiled.
+    for routine in geqrf "${family}mqr" "${family}gqr" gels; do
+        expect log "$p$routine [0-9]+ calls, [1-9][0-9]+ tiled"
+    done
 done

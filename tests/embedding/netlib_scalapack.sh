@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Netlib's testers of ScaLAPACK's LU and Cholesky, and of the level 3 PBLAS, on 4 ranks.
 #
-#   netlib_scalapack.sh LIBINLAY_SCALAPACK [TESTER...]
+#   netlib_scalapack.sh LIBINLAY_SCALAPACK [--all | TESTER...]
 library=$(realpath "$1")
 shift
 # shellcheck source=tests/embedding/common.sh
@@ -15,7 +15,8 @@ run() {
         > out 2> log || fail "$1" out log
 }
 
-[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt xzllt dpb3tst
+[[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt} {s,d,c,z}pb3tst
+[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt dpb3tst zpb3tst
 for tester in "$@"; do
     if [[ $tester == x* ]]; then
         family=$([[ $tester == x?lu ]] && echo ge || echo po)
