@@ -46,7 +46,7 @@ private:
                 update_square(j, panel);
                 // The next square is factored while the rows below it are updated.
                 if (j == k + 1) next = factored_copy(square(j));
-                priority.urgent = priority.urgent && getenv("CG");
+                priority.urgent = false;
                 graph_.set_priority(priority);
                 update_below(j, panel);
             }

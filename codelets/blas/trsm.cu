@@ -129,15 +129,24 @@ void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
                       on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
                       diagonal == Diagonal::unit, progress);
     }
+    using S = Native<T>;
     const auto solve_leaf = [&](Block<const T> small, Block<T> rhs) {
-        if (rhs.cols <= (getenv("CT") ? atoi(getenv("CT")) : 2 * warps * stream.multiprocessors()))
-            return cuda_if(stream, nullptr, small, rhs, rhs);
-        launch(stream, by_threads::solve<Native<T>>,
-               {ceil_div(rhs.cols, by_threads::threads), by_threads::threads}, on_device(small),
-               on_device(rhs), Order{narrow(small.rows), triangle == Triangle::upper},
-               diagonal == Diagonal::unit);
+        if constexpr (by_threads::takes<S>) {
+            constexpr int threads = by_threads::warps * warp_size;
+            if (rhs.cols >= Index{warp_size} * stream.multiprocessors()) {
+                return launch(
+                    stream,
+                    rhs.row_major ? by_threads::solve<S, true> : by_threads::solve<S, false>,
+                    {ceil_div(rhs.cols, threads), threads}, on_device(small), on_device(rhs),
+                    Order{narrow(small.rows), triangle == Triangle::upper},
+                    diagonal == Diagonal::unit);
+            }
+        }
+        cuda_if(stream, nullptr, small, rhs, rhs);
     };
-    solve_by_halves(triangle, runs<T> * side, a, b, solve_leaf,
+    // With few columns, launching the kernels costs more than what a GEMM would save.
+    constexpr Index few = 1024;
+    solve_by_halves(triangle, (b.cols <= few ? 2 : 1) * runs<T> * side, a, b, solve_leaf,
                     [&](Block<const T> off, Block<const T> x, Block<T> rhs) {
                         cublas::gemm(stream, T(-1), off, x, T(1), rhs);
                     });

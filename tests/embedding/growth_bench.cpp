@@ -165,6 +165,8 @@ void measure_shape(Shape shape, std::optional<Index> width) {
         const auto a = trial.matrix(order, order);
         fill(trial.runtime, a, [order](Index i, Index j) { return i == j ? double(order) : 0.5; });
         trial.measure(name("potrf"), panel, [&] { potrf(trial.runtime, Triangle::upper, a); });
+        std::vector<Index> pivots(order, order);
+        trial.measure(name("getri"), panel, [&] { getri(trial.runtime, a, pivots); });
     });
     in_child(width, [&](Trial& trial) {
         const auto a = trial.matrix<float>(shape.rows, shape.cols);

@@ -100,8 +100,8 @@ TYPED_TEST(GridLevel3Of, Syr2kAndHer2k) {
 TYPED_TEST(GridLevel3Of, TrsmUndoesTrmmWithManyColumnsOrALargeTriangle) {
     using T = TypeParam;
     if (world().size() > 1) GTEST_SKIP() << "it is about one task's body";
-    use_tiles(4096);
-    for (const Shape shape : {Shape{150, 2200}, Shape{1100, 3}}) {
+    use_tiles(8192);
+    for (const Shape shape : {Shape{141, 4300}, Shape{1100, 3}}) {
         for (const int variant : {0, 1, 2, 3}) {
             const auto triangle = Triangle(variant % 2);
             const auto diagonal = Diagonal(variant / 2);
@@ -114,6 +114,20 @@ TYPED_TEST(GridLevel3Of, TrsmUndoesTrmmWithManyColumnsOrALargeTriangle) {
             trsm(runtime(), Side::left, triangle, diagonal, 1, a.matrix(), x.matrix());
             EXPECT_TRUE(close(x.result(), b, 40 * epsilon<T>)) << variant;
         }
+    }
+}
+
+TEST(GridLevel3, ManyColumnsAreDividedByADiagonalThatHasNoReciprocal) {
+    if (world().size() > 1) GTEST_SKIP() << "it is about one task's body";
+    use_tiles(8192);
+    constexpr double tiny = 0x1p-1060;
+    const Dense<double> a{{tiny, 0}, {tiny, tiny}};
+    const Dense<double> x({2, 4300}, 3.0);
+    for (const bool row_major : {false, true}) {
+        Placed b(product(a, x), {}, row_major, runtime().gpu_count() > 0);
+        trsm(runtime(), Side::left, Triangle::lower, Diagonal::non_unit, 1,
+             Placed(a, {}, false, false).matrix(), b.matrix());
+        EXPECT_TRUE(close(b.result(), x));
     }
 }
 
