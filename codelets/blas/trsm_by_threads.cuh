@@ -29,13 +29,14 @@ public:
             band[i] = b_(at_(min(row(first, i), at_.size - 1)), min(col(i), b_.cols - 1));
     }
     __device__ void turn(S (&band)[side]) const {
-        if (ByRows) return;
+        if constexpr (!ByRows) {
 #pragma unroll
-        for (int i = 0; i < side; ++i) room_[i][lane_id()] = band[i];
-        __syncwarp();
+            for (int i = 0; i < side; ++i) room_[i][lane_id()] = band[i];
+            __syncwarp();
 #pragma unroll
-        for (int i = 0; i < side; ++i) band[i] = room_[lane_id()][i];
-        __syncwarp();
+            for (int i = 0; i < side; ++i) band[i] = room_[lane_id()][i];
+            __syncwarp();
+        }
     }
     __device__ void store(S (&band)[side], int first) const {
         turn(band);
