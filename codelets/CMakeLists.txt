@@ -3,8 +3,8 @@ set(codelets
     blas/batched_gemm blas/gemm blas/syrk blas/trmm blas/trsm
     cholesky/factor_cholesky
     entrywise/checksum entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random
-    entrywise/hpl_generator entrywise/row_norms entrywise/scale entrywise/scale_rows
-    entrywise/triangle
+    entrywise/hpl_generator entrywise/largest entrywise/row_norms entrywise/scale
+    entrywise/scale_rows entrywise/triangle
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows
     qr/factor_qr)
 

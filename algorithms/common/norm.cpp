@@ -3,7 +3,8 @@
 #include <map>
 #include <span>
 
-#include "algorithms/common/movement.hpp"
+#include "algorithms/common/host_record.hpp"
+#include "codelets/entrywise/largest.hpp"
 
 namespace inlay {
 namespace {
@@ -97,7 +98,33 @@ std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a) {
     return std::move(*all);
 }
 
+template <class T>
+double largest_part(Graph& graph, const TiledMatrix<T>& a) {
+    const auto here = std::make_shared<PendingNorm>(VectorNorm::max);
+    const auto number_on = [&](int rank) {
+        return graph.temporary<double>(rank, {1, 1}, Layout::column_major);
+    };
+    a.for_each_local_tile([&](const Tile<T>& tile, const Strip&, const Strip&) {
+        const Tile<double> own = number_on(tile.rank);
+        graph.submit(codelets::Largest<T>{}, read(tile), write(own));
+        graph.on_host(read(own), [here, part = here->expect_part()](auto found) {
+            here->set_part(part, found);
+        });
+    });
+    graph.drain();
+    const std::vector<int>& ranks = a.grid().ranks();
+    const auto by_rank = std::make_shared<HostRecord<double>>(std::ssize(ranks));
+    for (Index i = 0; i < std::ssize(ranks); ++i) {
+        const Tile<double> own = number_on(ranks[i]);
+        graph.on_host(write(own), [here](Block<double> number) { *number.data = here->value({}); });
+        by_rank->take_in(graph, own, i, a.grid());
+    }
+    by_rank->wait(graph);
+    return std::ranges::max(by_rank->values());
+}
+
 #define INSTANTIATE(T)                                                                     \
+    template double largest_part(Graph&, const TiledMatrix<T>&);                           \
     template std::shared_ptr<const PendingNorm> norm(Graph&, Norm, const TiledMatrix<T>&); \
     template std::vector<double> row_sums(Graph&, const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)

@@ -35,4 +35,9 @@ std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatr
 template <class T>
 std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a);
 
+/// The largest magnitude of any real or imaginary part, where a NaN counts as infinite. It waits
+/// for the graph, and sends only the graph's own messages, so later calls may be made meanwhile.
+template <class T>
+double largest_part(Graph& graph, const TiledMatrix<T>& a);
+
 }  // namespace inlay

@@ -36,7 +36,8 @@ double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, Column
     for (Index i = 0; i < order; ++i)
         x[i] = (i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(order));
     const double length = one_norm(x);
-    return std::max(best, one_norm(times(Op::none, std::move(x))) / length);
+    for (W& entry : x) entry /= length;
+    return std::max(best, one_norm(times(Op::none, std::move(x))));
 }
 
 }  // namespace
@@ -63,13 +64,16 @@ double estimate_rcond(Graph& graph, const TiledMatrix<T>& lower, Diagonal diagon
             return read_columns(graph, column).front();
         });
     };
-    const double of_matrix = norm_of(false, 1);
+    // The vectors are scaled where the norm of a huge matrix, or of a tiny one's inverse, would
+    // overflow.
+    double shrink = 1;
+    double of_matrix = norm_of(false, shrink);
+    if (!std::isfinite(of_matrix)) of_matrix = norm_of(false, shrink = 0x1p-40);
     if (std::isnan(of_matrix)) return of_matrix;
-    const double factor = std::min(1.0, of_matrix);  // the inverse of a tiny matrix would overflow
+    const double factor = std::min(1.0, of_matrix);
     const double of_inverse = norm_of(true, factor);
-    return std::isfinite(of_inverse) && of_inverse > 0
-               ? std::min(1.0, factor / of_matrix / of_inverse)
-               : 0;
+    if (!std::isfinite(of_inverse) || of_inverse == 0) return 0;
+    return std::min(1.0, shrink / (of_matrix / factor * of_inverse));
 }
 
 #define INSTANTIATE(T) \

@@ -5,9 +5,13 @@
 #include "algorithms/common/norm.hpp"
 #include "algorithms/common/out_of_core.hpp"
 #include "algorithms/qr/block_reflector.hpp"
+#include "codelets/qr/householder.hpp"
 
 namespace inlay {
 namespace {
+
+/// Of a panel whose T is found again from its reflectors.
+constexpr Index widest_rebuilt = 512;
 
 /// A's column blocks as far as there are reflectors, cut to a width.
 template <class T>
@@ -24,8 +28,7 @@ std::vector<Range> panels_of(const TiledMatrix<T>& a, Index reflectors, Index wi
 template <class T, class Apply>
 void for_each_stored_panel(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau,
                            bool backwards, Apply apply) {
-    constexpr Index widest = 512;
-    std::vector<Range> panels = panels_of(a, std::ssize(tau), widest);
+    std::vector<Range> panels = panels_of(a, std::ssize(tau), widest_rebuilt);
     if (backwards) std::ranges::reverse(panels);
     for (const Range& cols : panels) {
         apply(cols, BlockReflector<T>::stored_in(graph, a.below(cols.begin).col_range(cols),
@@ -41,21 +44,14 @@ void multiply_from_left(Graph& graph, Op op, const TiledMatrix<T>& a, std::span<
         [&](Range cols, const BlockReflector<T>& panel) { panel.apply(op, c.below(cols.begin)); });
 }
 
-/// It waits for the graph, and takes no collective of the caller's.
+/// The power of two that takes so large an entry away from overflow and underflow, if it is near
+/// either.
 template <class T>
-bool is_all_zeros(Graph& graph, const TiledMatrix<T>& a) {
-    const auto largest = norm(graph, Norm::max, a);
-    graph.drain();
-    const std::vector<int>& ranks = a.grid().ranks();
-    const auto by_rank = std::make_shared<HostRecord<double>>(std::ssize(ranks));
-    for (Index i = 0; i < std::ssize(ranks); ++i) {
-        const auto own = graph.temporary<double>(ranks[i], {1, 1}, Layout::column_major);
-        graph.on_host(write(own),
-                      [largest](Block<double> number) { *number.data = largest->value({}); });
-        by_rank->take_in(graph, own, i, a.grid());
-    }
-    by_rank->wait(graph);
-    return by_rank->first_failing([](double value) { return value == 0; }) == 0;
+Real<T> safe_scale(double largest) {
+    if (largest == 0 || std::isinf(largest)) return 1;
+    const int widest = -std::ilogb(codelets::least_safe_norm<T>);
+    const int exponent = std::ilogb(largest);
+    return std::ldexp(Real<T>(1), std::clamp(exponent, -widest, widest) - exponent);
 }
 
 /// A X = B in the least-squares sense, or else the shortest X with A^H X = B.
@@ -65,11 +61,7 @@ Index solve_with_tall(Graph& graph, bool adjoint, const TiledMatrix<T>& a,
     const auto tau = Qr<T>::factor(graph, a, {}, adjoint ? nullptr : &b);
     const TiledMatrix<T> r = a.row_range(a.all_cols());
     const TiledMatrix<T> top = b.row_range(a.all_cols());
-    if (const Index info = diagonal_of(graph, r)->first_zero(); info > 0) {
-        if (info > 1 || !is_all_zeros(graph, a)) return info;
-        scale(graph, 0, b);  // LAPACK's answer for a matrix of zeros
-        return 0;
-    }
+    if (const Index info = diagonal_of(graph, r)->first_zero(); info > 0) return info;
     if (!adjoint) {
         trsm(graph, Triangle::upper, Diagonal::non_unit, r, top);
         return 0;
@@ -123,7 +115,7 @@ void Qr<T>::multiply(Graph& graph, Side side, Op op, const TiledMatrix<T>& a,
     if (c.empty() || tau.empty()) return;
     const bool right = side == Side::right;
     const bool conjugated = is_complex<T> && right != (op == Op::transpose);
-    make_room_for_panels(graph, a, std::min<Index>(512, std::ssize(tau)));
+    make_room_for_panels(graph, a, std::min<Index>(widest_rebuilt, std::ssize(tau)));
     if (conjugated) conjugate_entries(graph, c);
     multiply_from_left(graph, right == (op == Op::none) ? Op::adjoint : Op::none, a, tau,
                        right ? c.transposed() : c);
@@ -137,7 +129,7 @@ void Qr<T>::form_q(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau
         scale(graph, 0, a.sub({0, cols.begin}, cols));
         Triangles<T>::set_identity(graph, a.below(cols.begin).col_range(cols));
     };
-    make_room_for_panels(graph, a, std::min<Index>(512, a.cols()));
+    make_room_for_panels(graph, a, std::min<Index>(widest_rebuilt, a.cols()));
     reset({std::ssize(tau), a.cols()});
     for_each_stored_panel(graph, a, tau, true, [&](Range cols, const BlockReflector<T>& panel) {
         reset(cols);
@@ -148,15 +140,24 @@ void Qr<T>::form_q(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau
 // The QR of a wide matrix's transpose is LAPACK's LQ, entry for entry.
 template <class T>
 Index Qr<T>::solve(Graph& graph, Op op, const TiledMatrix<T>& a, const TiledMatrix<T>& b) {
-    if (a.empty() || b.empty()) {
+    const double largest = a.empty() || b.empty() ? 0 : largest_part(graph, a);
+    if (largest == 0) {
         scale(graph, 0, b);
         return 0;
     }
+    const auto [given, found] = op == Op::none ? a.shape() : a.transposed().shape();
+    const Real<T> of_a = safe_scale<T>(largest);
+    const Real<T> of_b = safe_scale<T>(largest_part(graph, b.row_range({0, given})));
+    scale(graph, of_a, a);
+    scale(graph, of_b, b.row_range({0, given}));
+
     const bool wide = a.rows() < a.cols();
     const bool conjugated = is_complex<T> && wide != (op == Op::transpose);
     if (conjugated) conjugate_entries(graph, b);
     const Index info =
         solve_with_tall(graph, wide == (op == Op::none), wide ? a.transposed() : a, b);
+    scale(graph, of_a / of_b, b.row_range({0, found}));
+    scale(graph, 1 / of_b, b.below(found));
     if (conjugated) conjugate_entries(graph, b);
     return info;
 }

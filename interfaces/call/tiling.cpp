@@ -77,6 +77,14 @@ Index preferred_panel_width(const Call& call, const Argument& a, Precision updat
                             double(engine.least_gpu_memory()));
 }
 
+double workspace_for_panels(const Call& call, const Argument& a) {
+    constexpr double most_for_one_panel = 4;  // in copies of the matrix
+    const Index width = a.view.spread ? a.view.spread->col_block : panel_width(call, a);
+    return std::min(
+        panel_workspace(a.local, std::min({width, a.view.rows, a.view.cols}), a.view.entry_bytes),
+        most_for_one_panel * a.local_bytes());
+}
+
 }  // namespace
 
 Tiling tiling_for_sweep(const Call& call, const Argument& a) {
@@ -235,12 +243,17 @@ Index inversion_width(const Call& call, const Argument& a) {
                           : panel_width(call, a);
 }
 
-void prepare_for_panels(Call& call, const Argument& a) {
+// On one rank, a panel is read where it lies, and only squares on the diagonal are copied.
+double cholesky_workspace(const Call& call, const Argument& a) {
+    if (a.distributed()) return workspace_for_panels(call, a);
+    constexpr double squares = 4;
+    const Index width = std::min(a.view.rows, tiling_for_cholesky(call, a).tile.cols);
+    return squares * Shape{width, width}.entries() * double(a.view.entry_bytes);
+}
+
+void prepare_for_qr(Call& call, const Argument& a) {
     if (a.on_gpu()) call.keep_to_gpus();
-    const Index width = a.view.spread ? a.view.spread->col_block : panel_width(call, a);
-    const double allowed =
-        panel_workspace(a.local, std::min({width, a.view.rows, a.view.cols}), a.view.entry_bytes);
-    call.needs_workspace(std::min(allowed, 4 * a.local_bytes()));
+    call.needs_workspace(workspace_for_panels(call, a));
 }
 
 }  // namespace inlay::detail

@@ -59,7 +59,9 @@ Tiling tiling_for_qr(const Call& call, const Argument& a);
 Tiling tiling_beside(const Call& call, const Argument& c, const Tiling& of_reflectors);
 /// How many columns a step of getri takes.
 Index inversion_width(const Call& call, const Argument& a);
-/// States what Cholesky's or QR's work on this matrix needs, before it is tiled.
-void prepare_for_panels(Call& call, const Argument& a);
+/// The bytes of this rank's temporaries.
+double cholesky_workspace(const Call& call, const Argument& a);
+/// States what work with this matrix's reflectors needs, before it is tiled.
+void prepare_for_qr(Call& call, const Argument& a);
 
 }  // namespace inlay::detail

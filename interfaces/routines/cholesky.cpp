@@ -11,7 +11,8 @@ void Potrf<T>::check(const Argument& a) const {
 
 template <class T>
 std::tuple<TiledMatrix<T>> Potrf<T>::tile(Call& call, const Argument& a) const {
-    prepare_for_panels(call, a);
+    if (a.on_gpu()) call.keep_to_gpus();
+    call.needs_workspace(cholesky_workspace(call, a));
     return detail::tiled_as_lower<T>(call, a, triangle, detail::tiling_for_cholesky);
 }
 

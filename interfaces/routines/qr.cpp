@@ -20,11 +20,14 @@ void require_reflectors(std::span<const T> tau, const Argument& a) {
 template <class T>
 void Geqrf<T>::check(const Argument& a) const {
     require_one_for_each_step(taus, tau, a);
+    const std::span<T> written = tau.first(std::min(a.view.rows, a.view.cols));
+    require(!detail::AddressRange::of(written).overlaps(a.addresses()),
+            "tau is written, and overlaps A");
 }
 
 template <class T>
 std::tuple<TiledMatrix<T>> Geqrf<T>::tile(Call& call, const Argument& a) const {
-    prepare_for_panels(call, a);
+    prepare_for_qr(call, a);
     write_list(call, tau, a);
     return call.tiled<T>(a, tiling_for_qr(call, a));
 }
@@ -39,7 +42,7 @@ void Ormqr<T>::check(const Argument& a, const Argument& c) const {
 template <class T>
 std::tuple<TiledMatrix<T>, TiledMatrix<T>> Ormqr<T>::tile(Call& call, const Argument& a,
                                                           Argument c) const {
-    prepare_for_panels(call, a);
+    prepare_for_qr(call, a);
     read_list(call, "tau", tau);
     detail::Tiling of_a = tiling_for_qr(call, a);
     of_a.insist = false;
@@ -57,7 +60,7 @@ void Orgqr<T>::check(const Argument& a) const {
 
 template <class T>
 std::tuple<TiledMatrix<T>> Orgqr<T>::tile(Call& call, const Argument& a) const {
-    prepare_for_panels(call, a);
+    prepare_for_qr(call, a);
     read_list(call, "tau", tau);
     return call.tiled<T>(a, tiling_for_qr(call, a));
 }

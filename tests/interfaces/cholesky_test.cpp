@@ -75,7 +75,8 @@ TEST(GridCholesky, IsAsAccurateAsLapackNearSingularity) {
         a.for_each([&](Index i, Index j) {
             if (i < j) return;
             long double residual = a(i, j);
-            for (Index k = 0; k <= j; ++k) residual -= static_cast<long double>(lower(i, k)) * lower(j, k);
+            for (Index k = 0; k <= j; ++k)
+                residual -= static_cast<long double>(lower(i, k)) * lower(j, k);
             squares += std::pow(double(residual) / std::sqrt(a(i, i)) / std::sqrt(a(j, j)), 2);
         });
         return std::sqrt(squares);
@@ -85,7 +86,8 @@ TEST(GridCholesky, IsAsAccurateAsLapackNearSingularity) {
     for (const Index block : {16, 150}) {
         auto placed = Placed<double>::in_blocks(a, block);
         ASSERT_EQ(potrf(runtime(), Triangle::lower, placed.matrix()).info, 0);
-        if (getenv("SHOW")) printf("RATIO chol %.2f\n", backward_error(placed.result()) / backward_error(lapacks));
+        if (getenv("SHOW"))
+            printf("RATIO chol %.2f\n", backward_error(placed.result()) / backward_error(lapacks));
         EXPECT_LT(backward_error(placed.result()), 10 * backward_error(lapacks));
     }
 }

@@ -116,6 +116,12 @@ TEST(GridInverse, AZeroOnTheDiagonalChangesNothing) {
     });
 }
 
+TEST(GridInverse, RcondHoldsWhereTheNormOverflows) {
+    auto a = Placed<double>::in_blocks({{1e308, 0}, {1e308, 1e308}}, 1);
+    EXPECT_THAT(Factorization(runtime(), a.matrix()).rcond(),
+                testing::AllOf(testing::Gt(0.24), testing::Lt(0.5)));
+}
+
 TEST(GridInverse, AFactorizationThatFailedSaysSo) {
     auto ones = Placed<double>::in_blocks(Dense<double>({3, 3}, 1.0), 2);
     {

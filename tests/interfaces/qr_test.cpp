@@ -203,6 +203,19 @@ TEST(GridQr, GelsTreatsMissingRankAsLapackDoes) {
     });
 }
 
+TEST(GridQr, GelsScalesWhatIsNearOverflowOrUnderflow) {
+    for (const auto& [of_a, of_b] :
+         {std::pair{1e308, 1e308}, {1.0, 1e308}, {1e307, 1e300}, {0x1p-1074, 0x1p-1073}}) {
+        for (const bool tall : {true, false}) {
+            auto a = Placed<double>::in_blocks(
+                Dense<double>(tall ? Shape{400, 1} : Shape{1, 400}, of_a), 16);
+            auto b = Placed<double>::in_blocks(Dense<double>({400, 1}, of_b), 16);
+            EXPECT_EQ(gels(runtime(), a.matrix(), b.matrix()).info, 0);
+            EXPECT_NEAR(b.result()(0, 0) / (of_b / of_a), tall ? 1 : 1.0 / 400, 1e-13) << of_a;
+        }
+    }
+}
+
 TEST(GridQr, BadArgumentsAreNamed) {
     auto a = Placed<double>::in_blocks(Dense<double>({3, 2}, 1.0), 2);
     auto b = Placed<double>::in_blocks(Dense<double>({2, 2}, 1.0), 2);

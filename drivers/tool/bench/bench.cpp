@@ -90,6 +90,8 @@ private:
     void time_sizes(const Benchmark& benchmark, Workload load) {
         for (const Index order :
              or_else(options_.orders, {default_order(setting_, machine_) / 2})) {
+            require(load.rows == 0 || load.rows >= order,
+                    "-M {} is below -N {}, and wide matrices are not timed", load.rows, order);
             load.order = order;
             for (const Index rhs :
                  or_else(options_.right_hand_sides, {benchmark.default_rhs(order)})) {
