@@ -44,3 +44,10 @@ template <class T>
 T __reduce_min_sync(unsigned lanes, T value);
 template <class T>
 T atomicAdd(T* target, T value);
+template <class T>
+T atomicMax(T* target, T value);
+template <class T>
+T __shfl_down_sync(unsigned lanes, T value, int distance);
+int __syncthreads_and(int predicate);
+template <class T>
+T rsqrt(T value);
