@@ -86,8 +86,6 @@ TEST(GridCholesky, IsAsAccurateAsLapackNearSingularity) {
     for (const Index block : {16, 150}) {
         auto placed = Placed<double>::in_blocks(a, block);
         ASSERT_EQ(potrf(runtime(), Triangle::lower, placed.matrix()).info, 0);
-        if (getenv("SHOW"))
-            printf("RATIO chol %.2f\n", backward_error(placed.result()) / backward_error(lapacks));
         EXPECT_LT(backward_error(placed.result()), 10 * backward_error(lapacks));
     }
 }

@@ -155,9 +155,6 @@ TYPED_TEST(GridQrOf, IsAsAccurateAsLapackOnHardInputs) {
             const QrErrors own = errors_of(a, placed.result(), tau);
             EXPECT_LE(own.backward, 10 * lapacks.backward) << name;
             EXPECT_LE(own.orthogonality, 10 * lapacks.orthogonality) << name;
-            if (getenv("SHOW") && world().rank() == 0)
-                printf("RATIO %s %ld %.2f %.2f\n", name, block, own.backward / lapacks.backward,
-                       own.orthogonality / lapacks.orthogonality);
         }
     }
 }

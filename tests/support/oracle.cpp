@@ -40,13 +40,15 @@ using Lange = Real<T>(Flag, Int, Int, const T*, Int, Real<T>*, Length);
     extern "C" Trsm<T> letter##trsm_;   \
     extern "C" Syrk<T> letter##syrk_;   \
     extern "C" Lange<T> letter##lange_
+// NOLINTBEGIN(readability-identifier-naming)
 DECLARE(s, float, sorgqr_);
 DECLARE(d, double, dorgqr_);
 DECLARE(c, std::complex<float>, cungqr_);
 DECLARE(z, std::complex<double>, zungqr_);
 // A complex number's address is that of its real part.
-extern "C" Syrk<std::complex<float>> cherk_;   // NOLINT(readability-identifier-naming)
-extern "C" Syrk<std::complex<double>> zherk_;  // NOLINT(readability-identifier-naming)
+extern "C" Syrk<std::complex<float>> cherk_;
+extern "C" Syrk<std::complex<double>> zherk_;
+// NOLINTEND(readability-identifier-naming)
 
 #define FORM_OF(Signature, name) \
     std::get<Signature<T>*>(std::make_tuple(s##name##_, d##name##_, c##name##_, z##name##_))

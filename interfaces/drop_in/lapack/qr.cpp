@@ -102,10 +102,12 @@ bool gels(const Caller& caller, Given<Op> op, const Array& a, const Array& b, in
                                 is_small(*m, *n, *nrhs),                                           \
                                 gels<T>(Caller(call), op_of(op), {a, *m, *n, *lda},                \
                                         {b, std::max(*m, *n), *nrhs, *ldb}, *lwork, info))
+// NOLINTBEGIN(readability-identifier-naming): the names are LAPACK's
 EXPORT(s, sormqr_, sorgqr_, float)
 EXPORT(d, dormqr_, dorgqr_, double)
 EXPORT(c, cunmqr_, cungqr_, std::complex<float>)
 EXPORT(z, zunmqr_, zungqr_, std::complex<double>)
+// NOLINTEND(readability-identifier-naming)
 #undef EXPORT
 
 }  // namespace lapack
