@@ -22,6 +22,7 @@ add_executable(inlay-tests
     release/files_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
+    FIXED_CORE="${CMAKE_CURRENT_SOURCE_DIR}/drivers/fixed_core.json"
     RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/release/66d97e2")
 target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
     PkgConfig::StarPU ${CMAKE_DL_LIBS})

@@ -183,8 +183,10 @@ TEST_F(Simulation, CoresWithAFifthOfTheFlopsSpeedUpTheGpu) {
     EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
 }
 
+// The idle share depends on how a core's GEMM compares with its panel, so the core is a fixed one.
 TEST_F(Simulation, ManyCoresShareThePanels) {
-    const auto idle = simulate("-N 16000 --nb 192 --cpus 36 --gpus 0")["idle"];
+    const auto idle =
+        simulate("-N 16000 --nb 192 --cpus 36 --gpus 0 --core-model " FIXED_CORE)["idle"];
     double sum = 0;
     for (const double share : idle) sum += share;
     EXPECT_LT(sum / 36, 0.15);
