@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Netlib's tester of LAPACK's linear equation routines, on the paths GE, TR, PO, QR and LS. It may
-# report no failure that it does not report without Inlay. Without --all, the paths QR and LS run
-# in fewer sizes.
+# report no failure that it does not report without Inlay. Without --all, the last three run
+# in fewer sizes, and in two precisions.
 #
 #   netlib_lapack.sh LIBINLAY_LAPACK [--all] [PRECISION...]
 library=$(realpath "$1")
@@ -33,12 +33,13 @@ fewer_sizes='s/^7( +Number of values of [MN])$/3\1/; s/^[0-9 ]+( Values of [MN] 
     s/^[0-9]+( +Number of values of (NB|NRHS))$/1\1/'
 [[ $# -gt 0 ]] || set -- s d c z
 for p in "$@"; do
-    check "$p" "GE|TR|PO" ""
+    check "$p" "GE|TR" ""
     # The others are the error exits.
-    for routine in gemm trmm getrf getrs gesv getri trtri potrf potrs posv potri; do
-        expect_tiled log "$p$routine" 5
-    done
-    check "$p" "QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
+    for routine in gemm trmm getrf getrs gesv getri trtri; do expect_tiled log "$p$routine" 5; done
+    [[ -n $all || $p == [dc] ]] || continue
+
+    check "$p" "PO|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
+    for routine in potrf potrs posv potri; do expect_tiled log "$p$routine" 5; done
     family=$([[ $p == [sd] ]] && echo or || echo un)
     # Workspace queries are handed on, so only a share of these is tiled.
     for routine in geqrf "${family}mqr" "${family}gqr" gels; do

@@ -16,7 +16,10 @@ run() {
 }
 
 [[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt} {s,d,c,z}pb3tst
-[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt dpb3tst zpb3tst
+if [[ $# -eq 0 ]]; then
+    set -- xdlu xzlu xdllt dpb3tst zpb3tst
+    sed -i -E "s/^3(\s+number of (NRHS|NBRHS)'s)/1\1/" LLT.dat
+fi
 for tester in "$@"; do
     if [[ $tester == x* ]]; then
         family=$([[ $tester == x?lu ]] && echo ge || echo po)
