@@ -10,8 +10,9 @@ int nvmlInit_v2() {
     return 0;
 }
 
-int nvmlDeviceGetHandleByPciBusId_v2(const char* address, const void** device) {
-    *device = "a card";
+int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** device) {
+    static int card = 0;
+    *device = &card;
     return std::strcmp(address, "hot");
 }
 
