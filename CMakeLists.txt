@@ -5,6 +5,8 @@ project(Inlay VERSION 0.1.0 LANGUAGES C CXX
 set(INLAY_CUDA AUTO CACHE STRING "Build the CUDA bodies: AUTO, ON or OFF")
 set(INLAY_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(INLAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(INLAY_PYTHON "Build the Python module" OFF)
+option(INLAY_BUILD_STARPU "Build StarPU in the build tree, if none is found" OFF)
 option(INLAY_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -55,6 +57,9 @@ foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/drop_
     add_subdirectory(${layer})
 endforeach()
 include(cmake/Install.cmake)
+if(INLAY_PYTHON)
+    add_subdirectory(interfaces/python)
+endif()
 if(INLAY_TESTS)
     enable_testing()
     add_subdirectory(tests)

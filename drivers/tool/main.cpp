@@ -9,6 +9,7 @@
 #include "drivers/tool/info.hpp"
 #include "drivers/tool/models.hpp"
 #include "drivers/tool/report/page.hpp"
+#include "drivers/tool/run.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -47,6 +48,7 @@ public:
         add_compare();
         add_report();
         app_.add_subcommand("simulate", "Run a routine on a machine described by models");
+        app_.add_subcommand("run", driver::run_summary);
         add(app_, "info", "Show the topology, devices and library versions", [this] {
             Engine engine(options_.engine, ranks_);
             const std::string text = describe_system(engine);
@@ -234,6 +236,9 @@ private:
 }  // namespace inlay::bench
 
 int main(int argc, char** argv) {
+    // The program may start MPI itself, and must get this process as it was given.
+    if (argc > 1 && argv[1] == std::string_view("run"))
+        return inlay::driver::run_with_drop_in({argv + 2, argv + argc});
     return inlay::driver::run_program("inlay", argc, argv,
                                       [](const auto& arguments, const auto& ranks) {
                                           return inlay::bench::Tool(ranks).run(arguments);

@@ -20,6 +20,7 @@ struct Copy {
         require(a.shape() == b.shape(), "{} and {}", a.described(), b.described());
     }
     auto tile(Call& call, const Argument& a, const Argument& b) const {
+        if (b.on_gpu() && !b.distributed()) call.keep_to_gpus();
         call.agree();  // the tiles follow the layout, which for a root's matrix is known only now
         return std::tuple{detail::tiled_for_sweep<From>(call, a),
                           detail::tiled_for_sweep<To>(call, b)};

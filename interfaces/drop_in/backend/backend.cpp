@@ -63,7 +63,7 @@ void restart(const Settings& settings, std::optional<int> communicator) {
     }
 }
 
-bool is_wanted(const Settings& settings, const Request& request) {
+bool is_wanted(const Settings& settings, Request& request) {
     if (settings.min_size) return true;
     // Any other mode would keep the work on the cores.
     if (std::fegetround() != FE_TONEAREST) return false;

@@ -1,5 +1,7 @@
 #include "interfaces/drop_in/backend/hand_over.hpp"
 
+#include <map>
+
 #include "interfaces/call/session.hpp"
 #include "runtime/machine/host_blas.hpp"
 
@@ -13,7 +15,23 @@ constexpr double small_copy_bytes = 4 << 20;
 constexpr double staged_copy_rate = 25e9;
 
 /// A wrong choice to tile costs the host speed that it had, so the graph must win clearly.
-constexpr double margin = 1.25;
+constexpr double margin = 1.2;
+
+/// A way's first calls may start a runtime, load kernels or wake threads.
+constexpr long calls_to_learn_tiled = 3;
+constexpr long calls_to_learn_handed_on = 2;
+
+/// Calls are alike if their flops, and the sides of their first matrix, are within about a half.
+Paces& paces_of(const Request& request) {
+    const auto grade = [](double size) { return int(2 * std::log2(1 + size)); };
+    const Array& a = request.operands.front();
+    const std::tuple kind(std::string_view(request.name), request.type, request.ranks,
+                          grade(request.flops), grade(double(a.rows)), grade(double(a.cols)));
+    static auto& known = *new std::map<std::remove_const_t<decltype(kind)>, Paces>;
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    return known[kind];
+}
 
 double transfer_seconds(const Request& request, const Array& array) {
     const auto entry = double(with_type(request.type, [](auto x) { return sizeof x; }));
@@ -25,7 +43,7 @@ double transfer_seconds(const Request& request, const Array& array) {
 
 }  // namespace
 
-bool tiling_is_faster(const Runtime& runtime, const Request& request) {
+bool tiling_is_faster(const Runtime& runtime, Request& request) {
     const Engine& engine = runtime.session()->engine;
     if (engine.gpu_count() == 0) return false;
     const bool single = request.type == Type::s || request.type == Type::c;
@@ -34,7 +52,7 @@ bool tiling_is_faster(const Runtime& runtime, const Request& request) {
                     .steps = steps,
                     .real_bytes = single ? 4 : 8};
     };
-    // The host's library is credited with GEMM's rate on each of its threads, for every routine.
+    // Until it has been timed, the host's library is credited with GEMM's rate on each thread.
     const int cores =
         std::max(1, engine.topology().core_count() / engine.resources().ranks_on_host);
     const double handed_on =
@@ -49,7 +67,13 @@ bool tiling_is_faster(const Runtime& runtime, const Request& request) {
         const int trips = request.roles[i].mode == Mode::read ? 1 : 2;
         tiled += trips * transfer_seconds(request, request.operands[i]);
     }
-    return margin * tiled < handed_on;
+    request.paces = &paces_of(request);
+    const auto expected = [&](const Pace& pace, long calls_to_learn, double modelled) {
+        const double seen = pace.best * request.flops;
+        return pace.calls >= calls_to_learn ? seen : std::min(seen, modelled);
+    };
+    return margin * expected(request.paces->tiled, calls_to_learn_tiled, tiled) <
+           expected(request.paces->handed_on, calls_to_learn_handed_on, handed_on);
 }
 
 }  // namespace inlay::drop_in

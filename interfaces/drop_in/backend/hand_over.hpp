@@ -4,8 +4,8 @@
 
 namespace inlay::drop_in {
 
-/// Whether the models expect this rank's share of the call to end sooner as a task graph than in
-/// the host's library.
-bool tiling_is_faster(const Runtime& runtime, const Request& request);
+/// Whether this rank's share of the call should end sooner as a task graph than in the host's
+/// library: by the times of like calls, and by the models until there are such times.
+bool tiling_is_faster(const Runtime& runtime, Request& request);
 
 }  // namespace inlay::drop_in

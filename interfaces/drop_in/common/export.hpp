@@ -4,21 +4,30 @@
 #include "interfaces/drop_in/common/interception.hpp"
 #include "interfaces/drop_in/common/next_library.hpp"
 
-/// Defines `symbol`. Where `is_small` holds it only jumps to the next library, as an 8 x 8 product
-/// takes a few dozen nanoseconds. Otherwise `attempt` gets the host's call, as `call`, and returns
-/// whether it dealt with it.
+#define INLAY_UNWRAPPED(...) __VA_ARGS__
+
+/// Defines `consider_<symbol>`, in which `attempt` gets the host's call, as `call`, and returns
+/// whether it dealt with it. If not, the call goes to `next`.
+#define INLAY_CONSIDER(symbol, routine, letter, parameters, arguments, attempt)                 \
+    [[gnu::noinline]] static void consider_##symbol(Next<void parameters>& next, Naming naming, \
+                                                    INLAY_UNWRAPPED parameters) {               \
+        Interception call(routine##_counts[int(Type::letter)], naming);                         \
+        if (!call.may_take() || !(attempt)) next.get() arguments;                               \
+    }
+
+/// Exports `name`. Where `is_small` holds it only jumps to the next library, as an 8 x 8 product
+/// takes a few dozen nanoseconds.
 ///
 /// The hidden lengths of strings are left out, as C callers leave them out: no BLAS reads them, and
 /// a jump that declared them could write over such a caller's stack.
-#define INLAY_EXPORT(symbol, routine, letter, parameters, arguments, is_small, attempt) \
-    static constinit Next<void parameters> next_##symbol(#symbol);                      \
-    [[gnu::noinline]] static void consider_##symbol parameters {                        \
-        const Interception call(routine##_counts[int(Type::letter)]);                   \
-        if (!call.may_take() || !(attempt)) next_##symbol.get() arguments;              \
-    }                                                                                   \
-    extern "C" [[gnu::visibility("default")]] void symbol parameters {                  \
-        auto* const next = next_##symbol.known();                                       \
-        (next != nullptr && (is_small) ? next : consider_##symbol) arguments;           \
+#define INLAY_EXPORT_AS(name, naming, symbol, parameters, arguments, is_small)     \
+    static constinit Next<void parameters> next_##name(#name);                     \
+    [[gnu::noinline]] static void long_way_##name parameters {                     \
+        consider_##symbol(next_##name, Naming::naming, INLAY_UNWRAPPED arguments); \
+    }                                                                              \
+    extern "C" [[gnu::visibility("default")]] void name parameters {               \
+        auto* const next = next_##name.known();                                    \
+        (next != nullptr && (is_small) ? next : long_way_##name) arguments;        \
     }
 
 /// Applies a macro to each type's letter, and the type.
@@ -38,13 +47,9 @@
 namespace inlay::drop_in {
 
 // Fortran passes everything by address.
-using Int = const int*;
 using Flag = const char*;
 using In = const void*;
 using Out = void*;
-/// An integer that C passes by value. It fills a register, so that one of 64 bits is handed on
-/// whole.
-using Word = long;
 /// CBLAS takes real scalars by value and complex ones by address.
 template <class T>
 using CblasScalar = std::conditional_t<is_complex<T>, In, T>;

@@ -4,29 +4,19 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include <array>
 #include <cstdio>
 
 #include "interfaces/drop_in/common/next_library.hpp"
 #include "interfaces/drop_in/common/settings.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace inlay::drop_in {
 namespace {
 
-#define INLAY_COUNTS(name, Description) &name##_counts,
-constexpr std::array counts{INLAY_FOR_EACH_EXPORTED(INLAY_COUNTS)};
-#undef INLAY_COUNTS
-
-// Some have other names for complex types.
-#define INLAY_NAMES(listed, Description)           \
-    std::array{routines::Description<float>::name, \
-               routines::Description<std::complex<float>>::name},
-constexpr std::array names{INLAY_FOR_EACH_EXPORTED(INLAY_NAMES)};
-#undef INLAY_NAMES
-
 thread_local int depth = 0;
 std::atomic<const Backend*> backend = nullptr;
 std::atomic<bool> threads_are_gone = false;
+std::atomic<double> seconds_of_missed_chances = 0;
 thread_local const Backend* held_for_fork = nullptr;
 
 /// The backend's libraries map up to a gigabyte, for good. Without as much again, they would leave
@@ -88,9 +78,7 @@ void after_fork_in_child() {
     linker_gate.open_in_child();
     if (held_for_fork != nullptr) held_for_fork->after_fork(true);
     threads_are_gone = held_for_fork != nullptr;
-    for (Counts* of_routine : counts) {
-        for (Count& count : *of_routine) count.calls = count.tiled = 0;
-    }
+    restart_counts();
 }
 
 [[gnu::constructor]] void watch_for_forks() {
@@ -98,49 +86,70 @@ void after_fork_in_child() {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-[[gnu::destructor]] void print_counts() {
-    for (std::size_t routine = 0; routine < counts.size(); ++routine) {
-        for (std::size_t type = 0; type < counts[routine]->size(); ++type) {
-            const Count& count = (*counts[routine])[type];
-            if (count.calls == 0 || !settings().verbose) continue;
-            std::fprintf(stderr, "inlay: %s%c%s %ld calls, %ld tiled\n", INLAY_ROUTINE_PREFIX,
-                         "sdcz"[type], names[routine][type / 2], count.calls.load(),
-                         count.tiled.load());
-        }
-    }
+bool reaches(const Request& request, Index least_size, double least_flops) {
+    Index size = 0;
+    for (const Array& array : request.operands) size = std::max({size, array.rows, array.cols});
+    if (settings().min_size) return size >= *settings().min_size;
+    return size >= least_size && request.flops >= least_flops * request.ranks;
 }
 
 }  // namespace
 
-Interception::Interception(Count& count) : count_(count), outermost_(depth++ == 0) {}
+Interception::Interception(Count& count, Naming naming)
+    : count_(count), naming_(naming), outermost_(depth++ == 0) {
+    if (settings().report) start_ = now();
+}
 
 // Counted last: Inlay's own calls are known for what they are only once the backend is loaded.
 Interception::~Interception() {
-    if (from_host()) ++count_.calls;
+    const bool counted = from_host();
     --depth;
+    if (!counted) return;
+    ++count_.calls;
+    if (tiled_) ++count_.tiled;
+    if (!start_) return;
+    const double seconds = now() - *start_;
+    (tiled_ ? count_.seconds_tiled : count_.seconds_handed_on) += seconds;
+    if (is_missed_chance_) seconds_of_missed_chances += seconds;
+    if (pace_ != nullptr) pace_->note(seconds / flops_);
 }
 
 bool Interception::from_host() const {
     return outermost_ && !is_inlays_own_call();
 }
 
+// Whatever name this call has, Inlay's own tasks use the usual ones.
 bool Interception::may_take() const {
     return from_host() && integers_fit();
 }
 
-bool Interception::tile(Request& request) const {
-    const bool tiled = backend.load()->run(settings(), request);
-    if (tiled) ++count_.tiled;
-    return tiled;
+bool Interception::is_worth_asking(const Request& request) {
+    constexpr double seconds_to_start = 0.5;
+    if (!is_candidate(request)) return false;
+    if (is_large_enough(request) || backend != nullptr ||
+        seconds_of_missed_chances > seconds_to_start)
+        return true;
+    is_missed_chance_ = true;
+    start_ = now();
+    return false;
 }
 
+bool Interception::tile(Request& request) {
+    if (!start_) start_ = now();
+    tiled_ = backend.load()->run(settings(), request);
+    if (request.paces != nullptr)
+        pace_ = tiled_ ? &request.paces->tiled : &request.paces->handed_on;
+    flops_ = request.flops;
+    return tiled_;
+}
+
+bool is_candidate(const Request& request) {
+    return reaches(request, least_candidate_size, 1e6);
+}
+
+// A host's cores do this much in about the time that a tiled call takes to begin and end.
 bool is_large_enough(const Request& request) {
-    Index size = 0;
-    for (const Array& array : request.operands) size = std::max({size, array.rows, array.cols});
-    if (settings().min_size) return size >= *settings().min_size;
-    // A host's cores do this much in about the time that a tiled call takes to begin and end.
-    constexpr double least_flops = 2e8;
-    return size >= least_modelled_size && request.flops >= least_flops * request.ranks;
+    return reaches(request, 512, 2e8);
 }
 
 bool backend_is_ready() {

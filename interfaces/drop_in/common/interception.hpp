@@ -1,48 +1,50 @@
 #pragma once
 // The way of every call: it is counted, and then tiled or handed on.
 
-#include <atomic>
-
-#include "interfaces/drop_in/common/request.hpp"
+#include "interfaces/drop_in/common/counts.hpp"
 
 namespace inlay::drop_in {
 
 /// Below this size no GPU repays its transfers, so the models are not asked.
-constexpr int least_modelled_size = 512;
+constexpr int least_candidate_size = 128;
 
-struct Count {
-    std::atomic<long> calls;
-    std::atomic<long> tiled;
-};
-
-/// By type. The file with a routine's symbols defines them, so none can be left out.
-using Counts = std::array<Count, 4>;
-#define INLAY_DECLARE_COUNTS(name, Description) \
-    [[gnu::visibility("hidden")]] extern Counts name##_counts;
-INLAY_FOR_EACH_ROUTINE(INLAY_DECLARE_COUNTS)
-#undef INLAY_DECLARE_COUNTS
+/// Whether a symbol has a prefix or a suffix that marks it as one library's.
+enum class Naming { usual, marked };
 
 /// Held while the drop-in has a call, so that the calls which that one causes go straight on.
 class Interception {
 public:
-    explicit Interception(Count& count);
+    Interception(Count& count, Naming naming);
     Interception(const Interception&) = delete;
     Interception& operator=(const Interception&) = delete;
     ~Interception();
 
     /// False for a call that the drop-in caused, or whose integers it would misread.
     [[nodiscard]] bool may_take() const;
+    [[nodiscard]] Naming naming() const { return naming_; }
+    /// Whether to load the backend for a local call. Those that are too short to repay a runtime's
+    /// start do so together, once they have taken about as long.
+    bool is_worth_asking(const Request& request);
     /// Needs `backend_is_ready`. False if the call is the next library's after all.
-    bool tile(Request& request) const;
+    bool tile(Request& request);
 
 private:
     [[nodiscard]] bool from_host() const;
 
     Count& count_;
+    Naming naming_;
     bool outermost_;
+    bool tiled_ = false;
+    std::optional<double> start_;
+    bool is_missed_chance_ = false;
+    Pace* pace_ = nullptr;
+    double flops_ = 0;
 };
 
-/// It depends on the settings and the global sizes alone, so all ranks agree.
+/// Whether a running backend might do it sooner.
+bool is_candidate(const Request& request);
+/// Whether it is worth starting one. It depends on the settings and the global sizes alone, so all
+/// ranks agree.
 bool is_large_enough(const Request& request);
 
 /// Loads the backend, unless no call could be tiled here.

@@ -22,6 +22,9 @@ void* find_in(const char* name, int flags, const char* symbol) {
     void* library = dlopen(name, RTLD_LAZY | flags);
     if (library == nullptr) return nullptr;
     void* found = dlsym(library, symbol);
+    // Julia's libblastrampoline may be forwarding this very symbol to the drop-in.
+    if (found != nullptr && library_of(found) == library_of(dlsym(library, "lbt_forward")))
+        found = nullptr;
     if (found != nullptr && library_of(found) != library_of(reinterpret_cast<void*>(find_in)))
         return found;
     dlclose(library);

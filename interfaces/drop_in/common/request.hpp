@@ -1,6 +1,7 @@
 #pragma once
 // What passes between a thin preloaded library and the backend, which it loads when it must.
 
+#include <atomic>
 #include <optional>
 #include <span>
 
@@ -45,6 +46,20 @@ struct Array {
 template <class Routine>
 using Arrays = std::array<Array, Routine::operands.size()>;
 
+/// How quick like calls have been.
+struct Pace {
+    void note(double seconds_per_flop) {
+        if (seconds_per_flop < best) best = seconds_per_flop;
+        ++calls;
+    }
+    std::atomic<long> calls = 0;
+    std::atomic<double> best = HUGE_VAL;
+};
+struct Paces {
+    Pace handed_on;
+    Pace tiled;
+};
+
 /// One call of a routine of interfaces/routines/list.hpp. It refers to what it was made from.
 struct Request {
     template <class Routine>
@@ -69,6 +84,7 @@ struct Request {
     std::optional<int> communicator;  ///< Of the grid, in row order, for distributed arrays.
     int ranks = 1;
     Index info = 0;
+    Paces* paces = nullptr;  ///< Where the backend wants this call's time.
 };
 
 /// The `info` of a call whose task graph failed.
@@ -79,6 +95,7 @@ struct Settings {
     Options options;
     std::optional<int> min_size;  ///< Without it, the models decide.
     bool verbose = false;
+    std::optional<int> report;  ///< The process of this number reports even that it made no call.
 };
 
 struct Backend {

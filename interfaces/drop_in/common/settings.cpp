@@ -16,7 +16,8 @@ Settings read_settings() {
     const char* scheduler = std::getenv("INLAY_SCHED");
     return {.options = with_variables({.scheduler = scheduler != nullptr ? scheduler : ""}, report),
             .min_size = number_from("INLAY_MIN_SIZE", 0, report),
-            .verbose = number_from("INLAY_VERBOSE", 0, report).value_or(0) > 0};
+            .verbose = number_from("INLAY_VERBOSE", 0, report).value_or(0) > 0,
+            .report = number_from("INLAY_REPORT", 1, report)};
 }
 
 bool has_gpu_driver() {

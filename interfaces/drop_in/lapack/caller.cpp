@@ -22,11 +22,11 @@ void report_bad_argument(const Request& request, int argument) {
 
 }  // namespace
 
-const int least_considered_size = settings().verbose ? 0
-                                  : may_tile() ? settings().min_size.value_or(least_modelled_size)
+const int least_considered_size = settings().verbose || settings().report ? 0
+                                  : may_tile() ? settings().min_size.value_or(least_candidate_size)
                                                : INT_MAX;
 
-Caller::Caller(const Interception& call, int order) : call_(call), through_cblas_(true) {
+Caller::Caller(Interception& call, int order) : call_(call), through_cblas_(true) {
     const Given<Layout> given = option_among<Layout>("CR", letter_of(order, 101, "RC"));
     layout_ = given.valid ? std::optional(given.value) : std::nullopt;
 }
@@ -35,19 +35,20 @@ bool Caller::has_room(const Array& array) const {
     return array.ld >= std::max<Index>(1, layout_ == Layout::row_major ? array.cols : array.rows);
 }
 
-bool Caller::offer(Request request, Checks checks, int* info) const {
+bool Caller::offer(Request request, Checks checks, Info info) const {
     if (!layout_) return false;
     if (!all_hold(checks)) {
-        // CBLAS libraries differ in how they report a bad argument, so that is left to them.
-        if (through_cblas_ || xerbla_ == nullptr) return false;
+        // CBLAS libraries, and those with other names, have their own ways to report it.
+        if (through_cblas_ || call_.naming() != Naming::usual || xerbla_ == nullptr) return false;
         const int argument = std::ranges::find(checks, false, &Check::holds)->argument;
-        if (info != nullptr) *info = -argument;
+        info.set(-argument);
         report_bad_argument(request, argument);
         return true;
     }
     request.layout = *layout_;
-    if (!is_large_enough(request) || !backend_is_ready() || !call_.tile(request)) return false;
-    if (info != nullptr) *info = int(request.info);
+    if (!call_.is_worth_asking(request) || !backend_is_ready() || !call_.tile(request))
+        return false;
+    info.set(request.info);
     return true;
 }
 

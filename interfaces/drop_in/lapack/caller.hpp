@@ -4,14 +4,14 @@
 
 #include <vector>
 
-#include "interfaces/drop_in/common/export.hpp"
+#include "interfaces/drop_in/lapack/namings.hpp"
 
 namespace inlay::drop_in::lapack {
 
 /// Until it is initialised it is 0, which only sends calls the long way.
 [[gnu::visibility("hidden")]] extern const int least_considered_size;
 
-inline bool is_small(int m, int n, int k = 0) {
+inline bool is_small(Index m, Index n, Index k = 0) {
     return std::max(m, std::max(n, k)) < least_considered_size;
 }
 
@@ -25,22 +25,22 @@ using Checks = std::initializer_list<Check>;
 class Caller {
 public:
     /// Of a Fortran symbol.
-    explicit Caller(const Interception& call) : call_(call) {}
+    explicit Caller(Interception& call) : call_(call) {}
     /// Of a CBLAS symbol, with its first argument.
-    Caller(const Interception& call, int order);
+    Caller(Interception& call, int order);
 
     [[nodiscard]] bool has_room(const Array& array) const;
 
     /// Tiles the call if that pays. The first check that fails goes to the host's xerbla instead.
-    bool offer(Request request, Checks checks, int* info = nullptr) const;
+    bool offer(Request request, Checks checks, Info info = {}) const;
 
-    /// The same for a routine with pivots, which have 32 bits in LAPACK and 64 in Inlay.
+    /// The same for a routine with pivots, which may have 32 bits in LAPACK and have 64 in Inlay.
     template <class Routine, class Pivot>
     bool offer(Routine routine, const Arrays<Routine>& arrays, Checks checks, Pivot* pivots,
-               int* info) const try {
+               Info info) const try {
         const Request request(routine, arrays);
         std::vector<Index> wide;
-        if (all_hold(checks) && is_large_enough(request))
+        if (all_hold(checks) && is_candidate(request))
             wide.resize(std::min(arrays[0].rows, arrays[0].cols));
         if constexpr (std::is_const_v<Pivot>) std::copy_n(pivots, wide.size(), wide.begin());
         routine.pivots = wide;
@@ -54,7 +54,7 @@ public:
 private:
     static bool all_hold(Checks checks) { return std::ranges::all_of(checks, &Check::holds); }
 
-    const Interception& call_;
+    Interception& call_;
     std::optional<Layout> layout_ = Layout::column_major;  // empty if CBLAS was given no order
     bool through_cblas_ = false;
 };

@@ -11,14 +11,14 @@ namespace lapack {
 namespace {
 
 template <class Routine>
-bool on_triangle(const Caller& caller, Given<Triangle> triangle, const Array& a, int* info) {
+bool on_triangle(const Caller& caller, Given<Triangle> triangle, const Array& a, Info info) {
     return caller.offer({Routine{triangle.value}, {a}},
                         {{1, triangle.valid}, {2, a.rows >= 0}, {4, caller.has_room(a)}}, info);
 }
 
 template <class Routine>
 bool on_system(const Caller& caller, Given<Triangle> triangle, const Array& a, const Array& b,
-               int* info) {
+               Info info) {
     return caller.offer({Routine{triangle.value}, {a, b}},
                         {{1, triangle.valid},
                          {2, a.rows >= 0},
@@ -30,16 +30,16 @@ bool on_system(const Caller& caller, Given<Triangle> triangle, const Array& a, c
 
 }  // namespace
 
-#define EXPORT_ON_TRIANGLE(p, name, Routine)                                             \
-    INLAY_EXPORT(p##name##_, name, p, (Flag triangle, Int n, Out a, Int lda, int* info), \
-                 (triangle, n, a, lda, info), is_small(*n, *n),                          \
-                 on_triangle<routines::Routine>(Caller(call), triangle_of(triangle),     \
+#define EXPORT_ON_TRIANGLE(p, name, Routine)                                                  \
+    INLAY_EXPORT(p##name##_, name, p, (Flag triangle, Int n, Out a, Int lda, Integer * info), \
+                 (triangle, n, a, lda, info), is_small(*n, *n),                               \
+                 on_triangle<routines::Routine>(Caller(call), triangle_of(triangle),          \
                                                 {a, *n, *n, *lda}, info))
-#define EXPORT_ON_SYSTEM(p, name, Routine)                                                    \
-    INLAY_EXPORT(p##name##_, name, p,                                                         \
-                 (Flag triangle, Int n, Int nrhs, Out a, Int lda, Out b, Int ldb, int* info), \
-                 (triangle, n, nrhs, a, lda, b, ldb, info), is_small(*n, *nrhs),              \
-                 on_system<routines::Routine>(Caller(call), triangle_of(triangle),            \
+#define EXPORT_ON_SYSTEM(p, name, Routine)                                                         \
+    INLAY_EXPORT(p##name##_, name, p,                                                              \
+                 (Flag triangle, Int n, Int nrhs, Out a, Int lda, Out b, Int ldb, Integer * info), \
+                 (triangle, n, nrhs, a, lda, b, ldb, info), is_small(*n, *nrhs),                   \
+                 on_system<routines::Routine>(Caller(call), triangle_of(triangle),                 \
                                               {a, *n, *n, *lda}, {b, *n, *nrhs, *ldb}, info))
 #define EXPORT(p, T)                       \
     EXPORT_ON_TRIANGLE(p, potrf, Potrf<T>) \

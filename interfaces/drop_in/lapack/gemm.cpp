@@ -8,8 +8,8 @@ namespace lapack {
 namespace {
 
 template <class T>
-bool gemm(const Caller& caller, Given<Op> op_a, Given<Op> op_b, int m, int n, int k, T alpha, In a,
-          int lda, In b, int ldb, T beta, Out c, int ldc) {
+bool gemm(const Caller& caller, Given<Op> op_a, Given<Op> op_b, Index m, Index n, Index k, T alpha,
+          In a, Index lda, In b, Index ldb, T beta, Out c, Index ldc) {
     const std::array arrays{array_for(op_a.value, a, m, k, lda),
                             array_for(op_b.value, b, k, n, ldb), Array{c, m, n, ldc}};
     return caller.offer({routines::Gemm<T>{alpha, beta}, arrays},

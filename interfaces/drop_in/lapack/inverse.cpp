@@ -10,7 +10,7 @@ namespace {
 
 template <class T>
 bool trtri(const Caller& caller, Given<Triangle> triangle, Given<Diagonal> diagonal, const Array& a,
-           int* info) {
+           Info info) {
     return caller.offer(
         {routines::Trtri<T>{triangle.value, diagonal.value}, {a}},
         {{1, triangle.valid}, {2, diagonal.valid}, {3, a.rows >= 0}, {5, caller.has_room(a)}},
@@ -18,7 +18,7 @@ bool trtri(const Caller& caller, Given<Triangle> triangle, Given<Diagonal> diago
 }
 
 template <class T>
-bool getri(const Caller& caller, const Array& a, const int* pivots, int lwork, int* info) {
+bool getri(const Caller& caller, const Array& a, const auto* pivots, Index lwork, Info info) {
     return caller.offer(
         routines::Getri<T>{}, {a},
         {{1, a.rows >= 0}, {3, caller.has_room(a)}, {6, lwork >= std::max<Index>(1, a.rows)}},
@@ -27,16 +27,16 @@ bool getri(const Caller& caller, const Array& a, const int* pivots, int lwork, i
 
 }  // namespace
 
-#define EXPORT(p, T)                                                                  \
-    INLAY_EXPORT(p##trtri_, trtri, p,                                                 \
-                 (Flag triangle, Flag diagonal, Int n, Out a, Int lda, int* info),    \
-                 (triangle, diagonal, n, a, lda, info), is_small(*n, *n),             \
-                 trtri<T>(Caller(call), triangle_of(triangle), diagonal_of(diagonal), \
-                          {a, *n, *n, *lda}, info))                                   \
-    INLAY_EXPORT_WITH_WORKSPACE(                                                      \
-        p##getri_, getri, p, T,                                                       \
-        (Int n, Out a, Int lda, Int pivots, Out work, Int lwork, int* info),          \
-        (n, a, lda, pivots, work, lwork, info), is_small(*n, *n),                     \
+#define EXPORT(p, T)                                                                    \
+    INLAY_EXPORT(p##trtri_, trtri, p,                                                   \
+                 (Flag triangle, Flag diagonal, Int n, Out a, Int lda, Integer * info), \
+                 (triangle, diagonal, n, a, lda, info), is_small(*n, *n),               \
+                 trtri<T>(Caller(call), triangle_of(triangle), diagonal_of(diagonal),   \
+                          {a, *n, *n, *lda}, info))                                     \
+    INLAY_EXPORT_WITH_WORKSPACE(                                                        \
+        p##getri_, getri, p, T,                                                         \
+        (Int n, Out a, Int lda, Int pivots, Out work, Int lwork, Integer * info),       \
+        (n, a, lda, pivots, work, lwork, info), is_small(*n, *n),                       \
         getri<T>(Caller(call), {a, *n, *n, *lda}, pivots, *lwork, info))
 INLAY_FOR_EACH_LETTER(EXPORT)
 #undef EXPORT

@@ -22,7 +22,7 @@ std::span<T> tau_at(Out tau, Index count) {
 }
 
 template <class T>
-bool geqrf(const Caller& caller, const Array& a, Out tau, int lwork, int* info) {
+bool geqrf(const Caller& caller, const Array& a, Out tau, Index lwork, Info info) {
     return caller.offer({routines::Geqrf<T>{tau_at<T>(tau, std::min(a.rows, a.cols))}, {a}},
                         {{1, a.rows >= 0},
                          {2, a.cols >= 0},
@@ -32,8 +32,8 @@ bool geqrf(const Caller& caller, const Array& a, Out tau, int lwork, int* info) 
 }
 
 template <class T>
-bool ormqr(const Caller& caller, Given<Side> side, Given<Op> op, int k, Out a, int lda, Out tau,
-           const Array& c, int lwork, int* info) {
+bool ormqr(const Caller& caller, Given<Side> side, Given<Op> op, Index k, Out a, Index lda, Out tau,
+           const Array& c, Index lwork, Info info) {
     const bool left = side.value == Side::left;
     const Array reflectors{a, left ? c.rows : c.cols, k, lda};
     return caller.offer(
@@ -50,7 +50,7 @@ bool ormqr(const Caller& caller, Given<Side> side, Given<Op> op, int k, Out a, i
 }
 
 template <class T>
-bool orgqr(const Caller& caller, const Array& a, int k, Out tau, int lwork, int* info) {
+bool orgqr(const Caller& caller, const Array& a, Index k, Out tau, Index lwork, Info info) {
     return caller.offer({routines::Orgqr<T>{tau_at<T>(tau, k)}, {a}},
                         {{1, a.rows >= 0},
                          {2, a.cols >= 0 && a.cols <= a.rows},
@@ -61,8 +61,8 @@ bool orgqr(const Caller& caller, const Array& a, int k, Out tau, int lwork, int*
 }
 
 template <class T>
-bool gels(const Caller& caller, Given<Op> op, const Array& a, const Array& b, int lwork,
-          int* info) {
+bool gels(const Caller& caller, Given<Op> op, const Array& a, const Array& b, Index lwork,
+          Info info) {
     const Index order = std::min(a.rows, a.cols);
     return caller.offer({routines::Gels<T>{op.value}, {a, b}},
                         {{1, is_plain_or_adjoint<T>(op)},
@@ -80,24 +80,24 @@ bool gels(const Caller& caller, Given<Op> op, const Array& a, const Array& b, in
 #define EXPORT(p, multiply, generate, T)                                                           \
     INLAY_EXPORT_WITH_WORKSPACE(                                                                   \
         p##geqrf_, geqrf, p, T,                                                                    \
-        (Int m, Int n, Out a, Int lda, Out tau, Out work, Int lwork, int* info),                   \
+        (Int m, Int n, Out a, Int lda, Out tau, Out work, Int lwork, Integer * info),              \
         (m, n, a, lda, tau, work, lwork, info), is_small(*m, *n),                                  \
         geqrf<T>(Caller(call), {a, *m, *n, *lda}, tau, *lwork, info))                              \
     INLAY_EXPORT_WITH_WORKSPACE(multiply, ormqr, p, T,                                             \
                                 (Flag side, Flag op, Int m, Int n, Int k, Out a, Int lda, Out tau, \
-                                 Out c, Int ldc, Out work, Int lwork, int* info),                  \
+                                 Out c, Int ldc, Out work, Int lwork, Integer * info),             \
                                 (side, op, m, n, k, a, lda, tau, c, ldc, work, lwork, info),       \
                                 is_small(*m, *n),                                                  \
                                 ormqr<T>(Caller(call), side_of(side), op_of(op), *k, a, *lda, tau, \
                                          {c, *m, *n, *ldc}, *lwork, info))                         \
     INLAY_EXPORT_WITH_WORKSPACE(                                                                   \
         generate, orgqr, p, T,                                                                     \
-        (Int m, Int n, Int k, Out a, Int lda, Out tau, Out work, Int lwork, int* info),            \
+        (Int m, Int n, Int k, Out a, Int lda, Out tau, Out work, Int lwork, Integer * info),       \
         (m, n, k, a, lda, tau, work, lwork, info), is_small(*m, *n),                               \
         orgqr<T>(Caller(call), {a, *m, *n, *lda}, *k, tau, *lwork, info))                          \
     INLAY_EXPORT_WITH_WORKSPACE(p##gels_, gels, p, T,                                              \
                                 (Flag op, Int m, Int n, Int nrhs, Out a, Int lda, Out b, Int ldb,  \
-                                 Out work, Int lwork, int* info),                                  \
+                                 Out work, Int lwork, Integer * info),                             \
                                 (op, m, n, nrhs, a, lda, b, ldb, work, lwork, info),               \
                                 is_small(*m, *n, *nrhs),                                           \
                                 gels<T>(Caller(call), op_of(op), {a, *m, *n, *lda},                \

@@ -9,9 +9,9 @@ namespace lapack {
 namespace {
 
 template <class Routine, class T>
-bool symm(const Caller& caller, Given<Side> side, Given<Triangle> triangle, int m, int n, T alpha,
-          In a, int lda, In b, int ldb, T beta, Out c, int ldc) {
-    const int order = side.value == Side::left ? m : n;
+bool symm(const Caller& caller, Given<Side> side, Given<Triangle> triangle, Index m, Index n,
+          T alpha, In a, Index lda, In b, Index ldb, T beta, Out c, Index ldc) {
+    const Index order = side.value == Side::left ? m : n;
     const std::array arrays{array_for(Op::none, a, order, order, lda),
                             array_for(Op::none, b, m, n, ldb), Array{c, m, n, ldc}};
     return caller.offer({Routine{side.value, triangle.value, alpha, beta}, arrays},

@@ -12,7 +12,8 @@ namespace {
 
 template <class T, bool Hermitian>
 bool update(const Caller& caller, routines::RankUpdate<T, Hermitian> routine,
-            Given<Triangle> triangle, Given<Op> op, int n, int k, In a, int lda, Out c, int ldc) {
+            Given<Triangle> triangle, Given<Op> op, Index n, Index k, In a, Index lda, Out c,
+            Index ldc) {
     routine.triangle = triangle.value;
     const std::array arrays{array_for(op.value, a, n, k, lda), Array{c, n, n, ldc}};
     return caller.offer({routine, arrays}, {{1, triangle.valid},
@@ -25,8 +26,8 @@ bool update(const Caller& caller, routines::RankUpdate<T, Hermitian> routine,
 
 template <class T, bool Hermitian>
 bool update(const Caller& caller, routines::TwoRankUpdate<T, Hermitian> routine,
-            Given<Triangle> triangle, Given<Op> op, int n, int k, In a, int lda, In b, int ldb,
-            Out c, int ldc) {
+            Given<Triangle> triangle, Given<Op> op, Index n, Index k, In a, Index lda, In b,
+            Index ldb, Out c, Index ldc) {
     routine.triangle = triangle.value;
     const std::array arrays{array_for(op.value, a, n, k, lda), array_for(op.value, b, n, k, ldb),
                             Array{c, n, n, ldc}};

@@ -10,8 +10,9 @@ namespace {
 
 template <class Routine, class T>
 bool triangular(const Caller& caller, Given<Side> side, Given<Triangle> triangle, Given<Op> op,
-                Given<Diagonal> diagonal, int m, int n, T alpha, In a, int lda, Out b, int ldb) {
-    const int order = side.value == Side::left ? m : n;
+                Given<Diagonal> diagonal, Index m, Index n, T alpha, In a, Index lda, Out b,
+                Index ldb) {
+    const Index order = side.value == Side::left ? m : n;
     const Routine routine{side.value, seen_through(op.value, triangle.value), diagonal.value,
                           alpha};
     const std::array arrays{array_for(op.value, a, order, order, lda), Array{b, m, n, ldb}};

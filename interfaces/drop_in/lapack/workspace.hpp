@@ -19,11 +19,11 @@ void round_up_answer(Out work) {
 
 /// A call that has `work`, `lwork` and `info`. `offer` and `hand_on` each make the whole of it.
 template <class T, class Offer, class HandOn>
-bool with_workspace(Out work, int lwork, const int* info, Offer offer, HandOn hand_on) {
+bool with_workspace(Out work, Index lwork, Info info, Offer offer, HandOn hand_on) {
     const bool query = lwork == -1;
     if (query) hand_on();
     if (!query && !offer()) return false;
-    if (*info < 0) return true;
+    if (info.get() < 0) return true;
     if (!query) *static_cast<T*>(work) = Real<T>(lwork);
     round_up_answer<T>(work);
     return true;
@@ -34,7 +34,6 @@ bool with_workspace(Out work, int lwork, const int* info, Offer offer, HandOn ha
 /// As INLAY_EXPORT, for such a routine.
 #define INLAY_EXPORT_WITH_WORKSPACE(symbol, routine, letter, T, parameters, arguments, is_small, \
                                     attempt)                                                     \
-    INLAY_EXPORT(                                                                                \
-        symbol, routine, letter, parameters, arguments, is_small,                                \
-        with_workspace<T>(                                                                       \
-            work, *lwork, info, [&] { return attempt; }, [&] { next_##symbol.get() arguments; }))
+    INLAY_EXPORT(symbol, routine, letter, parameters, arguments, is_small,                       \
+                 with_workspace<T>(                                                              \
+                     work, *lwork, info, [&] { return attempt; }, [&] { next.get() arguments; }))

@@ -7,12 +7,18 @@
 #include "interfaces/drop_in/common/export.hpp"
 #include "interfaces/drop_in/scalapack/descriptor.hpp"
 
+#define INLAY_EXPORT(symbol, routine, letter, parameters, arguments, is_small, attempt) \
+    INLAY_CONSIDER(symbol, routine, letter, parameters, arguments, attempt)             \
+    INLAY_EXPORT_AS(symbol, usual, symbol, parameters, arguments, is_small)
+
 // A sub-matrix as a symbol's parameters, as arguments for ScaLAPACK, and as one for Inlay.
 #define INLAY_TAKE(x) Out x, Int x##_row, Int x##_col, Int x##_descriptor
 #define INLAY_PASS(x) x, x##_row, x##_col, x##_descriptor
 #define INLAY_WRAP(x) (Argument{x, *x##_row, *x##_col, x##_descriptor})
 
 namespace inlay::drop_in::scalapack {
+
+using Int = const int*;
 
 /// The sub-matrix of which op has this shape.
 struct Operand {
@@ -51,7 +57,7 @@ template <class Routine>
 using Operands = std::array<Operand, Routine::operands.size()>;
 
 template <class Routine>
-bool offer(const Interception& call, const Routine& routine, const Operands<Routine>& operands,
+bool offer(Interception& call, const Routine& routine, const Operands<Routine>& operands,
            int* info = nullptr) {
     Arrays<Routine> arrays;
     const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
@@ -62,8 +68,8 @@ bool offer(const Interception& call, const Routine& routine, const Operands<Rout
 }
 
 template <class Routine, class Pivot>
-bool offer(const Interception& call, Routine routine, const Operands<Routine>& operands,
-           Pivot* pivots, int* info) {
+bool offer(Interception& call, Routine routine, const Operands<Routine>& operands, Pivot* pivots,
+           int* info) {
     Arrays<Routine> arrays;
     const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
     Request request(routine, arrays);

@@ -10,8 +10,8 @@ namespace scalapack {
 namespace {
 
 template <class Routine>
-bool on_triangle(const Interception& call, Given<Triangle> triangle,
-                 const Operands<Routine>& operands, int* info) {
+bool on_triangle(Interception& call, Given<Triangle> triangle, const Operands<Routine>& operands,
+                 int* info) {
     return triangle.valid && offer(call, Routine{triangle.value}, operands, info);
 }
 

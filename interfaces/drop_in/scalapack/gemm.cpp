@@ -8,7 +8,7 @@ namespace scalapack {
 namespace {
 
 template <class T>
-bool gemm(const Interception& call, Given<Op> op_a, Given<Op> op_b, int m, int n, int k, T alpha,
+bool gemm(Interception& call, Given<Op> op_a, Given<Op> op_b, int m, int n, int k, T alpha,
           const Argument& a, const Argument& b, T beta, const Argument& c) {
     return op_a.valid && op_b.valid &&
            offer(call, routines::Gemm<T>{alpha, beta},

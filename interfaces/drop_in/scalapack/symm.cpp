@@ -9,8 +9,8 @@ namespace scalapack {
 namespace {
 
 template <class Routine, class T>
-bool symm(const Interception& call, Given<Side> side, Given<Triangle> triangle, int m, int n,
-          T alpha, const Argument& a, const Argument& b, T beta, const Argument& c) {
+bool symm(Interception& call, Given<Side> side, Given<Triangle> triangle, int m, int n, T alpha,
+          const Argument& a, const Argument& b, T beta, const Argument& c) {
     const int order = side.value == Side::left ? m : n;
     return side.valid && triangle.valid &&
            offer(call, Routine{side.value, triangle.value, alpha, beta},

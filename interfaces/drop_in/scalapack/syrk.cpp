@@ -11,8 +11,8 @@ namespace scalapack {
 namespace {
 
 template <class Routine, class... Factors>
-bool update(const Interception& call, Routine routine, Given<Triangle> triangle, Given<Op> op,
-            int n, int k, const Argument& c, const Factors&... factors) {
+bool update(Interception& call, Routine routine, Given<Triangle> triangle, Given<Op> op, int n,
+            int k, const Argument& c, const Factors&... factors) {
     routine.triangle = triangle.value;
     return triangle.valid && op.valid && routine.takes(op.value) &&
            offer(call, routine, {Operand{factors, {n, k}, op.value}..., Operand{c, {n, n}}});

@@ -9,7 +9,7 @@ namespace scalapack {
 namespace {
 
 template <class Routine, class T>
-bool triangular(const Interception& call, Given<Side> side, Given<Triangle> triangle, Given<Op> op,
+bool triangular(Interception& call, Given<Side> side, Given<Triangle> triangle, Given<Op> op,
                 Given<Diagonal> diagonal, int m, int n, T alpha, const Argument& a,
                 const Argument& b) {
     const int order = side.value == Side::left ? m : n;

@@ -1,0 +1,79 @@
+#include "interfaces/drop_in/common/counts.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "interfaces/drop_in/common/settings.hpp"
+#include "runtime/base/clock.hpp"
+
+namespace inlay::drop_in {
+namespace {
+
+#define INLAY_COUNTS(name, Description) &name##_counts,
+constexpr std::array counts{INLAY_FOR_EACH_EXPORTED(INLAY_COUNTS)};
+#undef INLAY_COUNTS
+
+// Some have other names for complex types.
+#define INLAY_NAMES(listed, Description)           \
+    std::array{routines::Description<float>::name, \
+               routines::Description<std::complex<float>>::name},
+constexpr std::array names{INLAY_FOR_EACH_EXPORTED(INLAY_NAMES)};
+#undef INLAY_NAMES
+
+double counting_since = now();
+
+template <class Visit>
+void for_each_called(Visit visit) {
+    for (std::size_t routine = 0; routine < counts.size(); ++routine) {
+        for (std::size_t type = 0; type < counts[routine]->size(); ++type) {
+            const Count& count = (*counts[routine])[type];
+            if (count.calls == 0) continue;
+            visit(std::string(INLAY_ROUTINE_PREFIX) + "sdcz"[type] + names[routine][type / 2],
+                  count);
+        }
+    }
+}
+
+void print_report() {
+    long calls = 0;
+    double seconds = 0;
+    for_each_called([&](const std::string& /*name*/, const Count& count) {
+        calls += count.calls;
+        seconds += count.seconds_tiled + count.seconds_handed_on;
+    });
+    if (calls == 0 && settings().report != getpid()) return;
+    std::fprintf(stderr, "inlay: %s (process %d) ran for %.3f s, with %.3f s in %ld %s calls\n",
+                 program_invocation_short_name, getpid(), now() - counting_since, seconds, calls,
+                 INLAY_LIBRARY_NAME);
+    if (calls == 0) return;
+    std::fputs("inlay: routine      tiled    seconds  handed on    seconds\n", stderr);
+    for_each_called([](const std::string& name, const Count& count) {
+        std::fprintf(stderr, "inlay: %-7s %10ld %10.3f %10ld %10.3f\n", name.c_str(),
+                     count.tiled.load(), count.seconds_tiled.load(), count.calls - count.tiled,
+                     count.seconds_handed_on.load());
+    });
+    if (!may_tile())
+        std::fputs("inlay: with no GPU, calls are tiled only if INLAY_MIN_SIZE is set\n", stderr);
+}
+
+[[gnu::destructor]] void print_counts() {
+    if (settings().report) print_report();
+    if (!settings().verbose) return;
+    for_each_called([](const std::string& name, const Count& count) {
+        std::fprintf(stderr, "inlay: %s %ld calls, %ld tiled\n", name.c_str(), count.calls.load(),
+                     count.tiled.load());
+    });
+}
+
+}  // namespace
+
+void restart_counts() {
+    counting_since = now();
+    for (Counts* of_routine : counts) {
+        for (Count& count : *of_routine) std::construct_at(&count);
+    }
+}
+
+}  // namespace inlay::drop_in

@@ -1,0 +1,36 @@
+"""Dense linear algebra on cores and GPUs, with the names and arguments of `scipy.linalg`.
+
+    import inlay
+    x = inlay.solve(a, b)
+
+The runtime starts at the first call that is large enough to need it.
+"""
+
+from inlay._factorization import Factorization, factor
+from inlay._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from inlay._matmul import matmul
+from inlay._qr import lstsq, qr
+from inlay._runtime import Trace, configure, free_caches, trace
+from inlay._solvers import det, inv, slogdet, solve, solve_triangular
+
+__all__ = [
+    "Factorization",
+    "Trace",
+    "cho_factor",
+    "cho_solve",
+    "cholesky",
+    "configure",
+    "det",
+    "factor",
+    "free_caches",
+    "inv",
+    "lstsq",
+    "lu_factor",
+    "lu_solve",
+    "matmul",
+    "qr",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+    "trace",
+]

@@ -1,0 +1,91 @@
+"""Factors that are kept for many solves."""
+
+import numpy as np
+
+from inlay._arguments import (
+    as_columns,
+    lapack_type,
+    op_of,
+    refuse,
+    require_finite,
+    require_square,
+    shaped_like,
+    structure_of,
+    take,
+)
+from inlay._backend import Backend
+from inlay._kinds import NUMPY, Array, Kind, kind_of
+from inlay._runtime import backend_for, tiled
+from inlay._working import Factors, factor_as
+
+
+class Factorization:
+    """The LU or Cholesky factors of a square matrix A. `inlay.factor` makes one."""
+
+    def __init__(self, factors: Factors) -> None:
+        self._factors = factors
+
+    def solve(self, b: Array, trans: int | str = 0, check_finite: bool = True) -> Array:
+        """The solution of A x = b, or of Aᵀ x = b or Aᴴ x = b for a `trans` of 1 or 2.
+
+        `b` is a vector or a matrix. The result is of its kind, and has the factors' precision.
+        """
+        op, kind, staged = op_of(trans), kind_of(b), self._factors.staged
+        b = kind.take(b)
+        is_complex = lapack_type(kind.type_of(b)).kind == "c"
+        if b.ndim > 2:
+            refuse("a stack of right-hand sides for a Factorization")
+        if check_finite:
+            require_finite(kind, b)
+        columns = as_columns(b, staged.shape)
+        backend = self._backend_for(kind)
+
+        def solved(part: Array) -> Array:
+            x = backend.writable(kind, kind.take(part, staged.dtype), False)
+            self._factors.solve_in_place(x, op, backend)
+            return x
+
+        if is_complex and staged.dtype.kind != "c":
+            x = solved(columns.real) + 1j * solved(columns.imag)
+        elif op == 1 and staged.lower is not None:  # a Hermitian transpose is the conjugate
+            x = kind.take(solved(columns.conj()).conj())
+        else:
+            x = solved(columns)
+        return kind.deliver(shaped_like(b, x))
+
+    def rcond(self) -> float:
+        """An estimate of the reciprocal of A's condition number in the 1-norm."""
+        return self._factors.rcond(self._backend_for(NUMPY))
+
+    def slogdet(self) -> tuple[complex, float]:
+        """The determinant's sign, and the logarithm of its modulus."""
+        return self._factors.slogdet(self._backend_for(NUMPY))
+
+    def _backend_for(self, kind: Kind) -> Backend:
+        """Chosen for each call, as a forked child may be making it."""
+        staged = self._factors.staged
+        on_host = isinstance(staged.work, np.ndarray)
+        return backend_for(kind, staged.shape) if on_host else tiled()
+
+
+def factor(
+    a: Array,
+    *,
+    assume_a: str | None = None,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+) -> Factorization:
+    """Factors a square matrix for many solves. The factors stay on the GPU, if they fit there.
+
+    The arguments, errors and warnings are those of `solve`.
+    """
+    structure = structure_of(assume_a)
+    kind, (a,) = take(a)
+    require_square(a)
+    if a.ndim > 2:
+        refuse("a Factorization of a stack")
+    backend = backend_for(kind, a.shape, lasts=True)
+    factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
+    factors.warn_if_ill_conditioned()
+    return Factorization(factors)

@@ -1,0 +1,124 @@
+"""LU's and Cholesky's factors as arrays, in SciPy's form."""
+
+import numpy as np
+
+from inlay._arguments import (
+    as_columns,
+    at_least_matrix,
+    op_of,
+    require_finite,
+    require_matrix,
+    require_square,
+    shaped_like,
+    take,
+    warn,
+)
+from inlay._kinds import Array, kind_of
+from inlay._runtime import backend_for
+from inlay._stacks import may_overwrite, over_stacks
+from inlay._triangles import keep_triangle
+from inlay._working import Staged, require_positive_definite
+
+
+def lu_factor(
+    a: Array, overwrite_a: bool = False, check_finite: bool = True
+) -> tuple[Array, Array]:
+    """`(lu, piv)`, as `scipy.linalg.lu_factor`. A zero pivot gives a `LinAlgWarning`."""
+    kind, (a,) = take(a)
+    require_matrix(a)
+    overwrite_a = may_overwrite(overwrite_a, a)
+    backend = backend_for(kind, a.shape)
+
+    def one(a: Array) -> tuple[Array, Array]:
+        staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        pivots, zero_pivot = backend.getrf(staged.work)
+        if zero_pivot:
+            warn(f"Diagonal number {zero_pivot} is exactly zero. Singular matrix.")
+        return staged.fetch(), kind.take(pivots)
+
+    lu, pivots = over_stacks(kind, one, a)
+    return kind.deliver(lu), kind.deliver(pivots)
+
+
+def lu_solve(
+    lu_and_piv: tuple[Array, Array],
+    b: Array,
+    trans: int = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+) -> Array:
+    """The solution of op(a) x = b from `lu_factor`'s result, as `scipy.linalg.lu_solve`."""
+    op = op_of(trans)
+    lu, pivots = lu_and_piv
+    kind, (lu, b) = take(lu, b)
+    require_square(lu)
+    columns = as_columns(b, lu.shape)
+    pivots = kind_of(pivots).to_numpy(kind_of(pivots).take(pivots))
+    order = lu.shape[-1]
+    if pivots.shape != tuple(lu.shape[:-1]) or ((pivots < 0) | (pivots >= order)).any():
+        raise ValueError(f"piv must have, for each of lu's rows, a row from 0 to {order - 1}")
+    if check_finite:
+        require_finite(kind, b)
+    overwrite_b = may_overwrite(overwrite_b, lu, b)
+    backend = backend_for(kind, lu.shape, columns.shape[-1], factors=False)
+
+    def one(lu: Array, pivots: Array, b: Array) -> tuple[Array]:
+        x = backend.writable(kind, b, overwrite_b)
+        backend.getrs(lu, kind.to_numpy(pivots)[:, 0], x, op)
+        return (x,)
+
+    pivots = kind.take(pivots[..., None], np.dtype(np.int64))
+    return kind.deliver(shaped_like(b, *over_stacks(kind, one, lu, pivots, columns)))
+
+
+def cholesky(
+    a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
+) -> Array:
+    """U of a = Uᴴ U, or L of a = L Lᴴ, as `scipy.linalg.cholesky`.
+
+    A matrix that is not positive definite raises `numpy.linalg.LinAlgError`.
+    """
+    kind, (a,) = take(a)
+    a = at_least_matrix(a)
+    require_square(a)
+    overwrite_a = may_overwrite(overwrite_a, a)
+    backend = backend_for(kind, a.shape)
+
+    def one(a: Array) -> tuple[Array]:
+        staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        require_positive_definite(backend.potrf(staged.work, bool(lower)))
+        return (keep_triangle(kind, staged.fetch(), lower),)
+
+    return kind.deliver(*over_stacks(kind, one, a))
+
+
+def cho_factor(
+    a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
+) -> tuple[Array, bool]:
+    """`(c, lower)` for `cho_solve`, as `scipy.linalg.cho_factor`."""
+    return cholesky(a, lower, overwrite_a, check_finite), lower
+
+
+def cho_solve(
+    c_and_lower: tuple[Array, bool], b: Array, overwrite_b: bool = False, check_finite: bool = True
+) -> Array:
+    """The solution of a x = b from `cho_factor`'s result, as `scipy.linalg.cho_solve`."""
+    c, lower = c_and_lower
+    kind, (c, b) = take(c, b)
+    require_square(c)
+    columns = as_columns(b, c.shape)
+    if check_finite:
+        require_finite(kind, c)
+        require_finite(kind, b)
+    overwrite_b = may_overwrite(overwrite_b, c, b)
+    backend = backend_for(kind, c.shape, columns.shape[-1], factors=False)
+    is_lower = bool(np.all(lower))  # SciPy repeats it for each matrix of a stack
+    if np.any(lower) and not is_lower:
+        raise ValueError("all of a stack's factors must be in the same triangle")
+
+    def one(c: Array, b: Array) -> tuple[Array]:
+        x = backend.writable(kind, b, overwrite_b)
+        backend.potrs(c, is_lower, x)
+        return (x,)
+
+    return kind.deliver(shaped_like(b, *over_stacks(kind, one, c, columns)))

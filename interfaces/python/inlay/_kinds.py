@@ -1,0 +1,130 @@
+"""NumPy's, CuPy's and PyTorch's arrays behind one face."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+"""An array of NumPy, CuPy or PyTorch. As an input, also whatever `numpy.asarray` takes."""
+Type: TypeAlias = np.dtype[Any]
+
+
+class Kind:
+    """NumPy's arrays. `xp` is the library, for the functions that all three spell alike."""
+
+    xp: Any = np
+    on_gpu = False
+
+    def take(self, a: Array, dtype: Type | None = None) -> Array:
+        """The array as one of this kind, copied only if it must be."""
+        return np.asarray(a, dtype)
+
+    def type_of(self, a: Array) -> Type:
+        dtype: Type = a.dtype
+        return dtype
+
+    def empty(self, shape: Sequence[int], dtype: Type) -> Array:
+        """In C's order."""
+        return np.empty(shape, dtype)
+
+    def to_numpy(self, a: Array) -> Array:
+        return a
+
+    def deliver(self, a: Array) -> Array:
+        """A result, as the caller gets it."""
+        return a[()] if a.ndim == 0 else a
+
+    def empty_by_columns(self, rows: int, cols: int, dtype: Type) -> Array:
+        return self.empty((cols, rows), dtype).T
+
+    def copy(self, a: Array) -> Array:
+        made = self.empty(a.shape, self.type_of(a))
+        made[...] = a
+        return made
+
+
+class CuPy(Kind):
+    on_gpu = True
+
+    def __init__(self, like: Array) -> None:
+        self.xp = sys.modules["cupy"]
+        self.device = like.device
+
+    def take(self, a: Array, dtype: Type | None = None) -> Array:
+        with self.device:
+            return self.xp.asarray(a, dtype)
+
+    def empty(self, shape: Sequence[int], dtype: Type) -> Array:
+        with self.device:
+            return self.xp.empty(shape, dtype)
+
+    def to_numpy(self, a: Array) -> Array:
+        return a.get()
+
+    def deliver(self, a: Array) -> Array:
+        return a
+
+
+class TorchOnGpu(Kind):
+    on_gpu = True
+
+    def __init__(self, like: Array) -> None:
+        self.xp = sys.modules["torch"]
+        self.device = like.device
+
+    def take(self, a: Array, dtype: Type | None = None) -> Array:
+        if not isinstance(a, self.xp.Tensor):
+            a = self.xp.from_numpy(np.array(a, dtype))
+        wanted = a.dtype if dtype is None else getattr(self.xp, dtype.name)
+        return a.to(self.device, wanted).resolve_conj().resolve_neg()
+
+    def type_of(self, a: Array) -> Type:
+        name = str(a.dtype).removeprefix("torch.")
+        return np.dtype("float16" if name == "bfloat16" else name)
+
+    def empty(self, shape: Sequence[int], dtype: Type) -> Array:
+        return self.xp.empty(tuple(shape), dtype=getattr(self.xp, dtype.name), device=self.device)
+
+    def to_numpy(self, a: Array) -> Array:
+        return a.numpy(force=True)
+
+    def deliver(self, a: Array) -> Array:
+        return a
+
+
+class TorchOnHost(Kind):
+    """The work is done on NumPy's views of the tensors."""
+
+    def take(self, a: Array, dtype: Type | None = None) -> Array:
+        is_tensor = isinstance(a, sys.modules["torch"].Tensor)
+        return np.asarray(a.numpy(force=True) if is_tensor else a, dtype)
+
+    def deliver(self, a: Array) -> Array:
+        return sys.modules["torch"].from_numpy(np.asarray(a))
+
+
+NUMPY = Kind()
+
+
+def _kind_of_one(a: Array) -> Kind:
+    if type(a) is np.ndarray:
+        return NUMPY
+    if "cupy" in sys.modules and isinstance(a, sys.modules["cupy"].ndarray):
+        return CuPy(a)
+    if "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor):
+        if a.requires_grad:
+            raise ValueError("Inlay keeps no gradients: give it tensor.detach()")
+        return TorchOnGpu(a) if a.is_cuda else TorchOnHost()
+    if isinstance(a, np.ma.MaskedArray):
+        raise ValueError("masked arrays are not supported")
+    if hasattr(a, "toarray"):
+        raise ValueError("sparse matrices are not supported: give Inlay matrix.toarray()")
+    return NUMPY
+
+
+def kind_of(*arrays: Array) -> Kind:
+    """The kind of the results: that of the first array on a GPU, or else of the first tensor."""
+    kinds = [_kind_of_one(a) for a in arrays]
+    return max(kinds, key=lambda kind: (kind.on_gpu, kind is not NUMPY))

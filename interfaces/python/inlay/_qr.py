@@ -1,0 +1,148 @@
+"""QR, and least squares."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from inlay._arguments import (
+    as_columns,
+    refuse,
+    require_finite,
+    require_matrix,
+    shaped_like,
+    take,
+    warn,
+)
+from inlay._backend import Backend
+from inlay._kinds import Array, Kind
+from inlay._runtime import backend_for
+from inlay._stacks import may_overwrite, over_stacks
+from inlay._triangles import keep_triangle
+from inlay._working import Staged
+
+NOISE = 10
+"""In units of epsilon, how large rounding may make a singular value that should be zero."""
+
+
+def qr(
+    a: Array,
+    overwrite_a: bool = False,
+    lwork: int | None = None,
+    mode: str = "full",
+    pivoting: bool = False,
+    check_finite: bool = True,
+) -> tuple[Any, ...]:
+    """a = Q R, as `scipy.linalg.qr`. There is no `pivoting`, and `lwork` has no effect.
+
+    By `mode`, it returns `(Q, R)` for "full" and "economic", `(R,)` for "r", and
+    `((reflectors, tau), R)` for "raw".
+    """
+    if mode not in ("full", "qr", "economic", "r", "raw"):
+        raise ValueError(f"mode must be 'full', 'economic', 'r' or 'raw', and is {mode!r}")
+    if pivoting:
+        refuse("pivoting=True")
+    kind, (a,) = take(a)
+    require_matrix(a)
+    overwrite_a = may_overwrite(overwrite_a, a)
+    dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
+    steps = min(rows, cols)
+    inner = steps if mode in ("economic", "raw") else rows
+    backend = backend_for(kind, a.shape)
+
+    def one(a: Array) -> tuple[Array, ...]:
+        staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        tau = backend.geqrf(staged.work)
+        if mode == "r":
+            return (keep_triangle(kind, staged.fetch(), lower=False),)
+        reflectors = staged.fetch()
+        r = keep_triangle(kind, kind.copy(reflectors[:inner].T).T, lower=False)
+        if mode == "raw":
+            return reflectors, kind.take(tau if dtype.kind == "c" else tau.real, dtype), r
+        q = reflectors
+        if inner != cols:
+            q = kind.empty_by_columns(rows, inner, dtype)
+            q[:, :steps], q[:, steps:] = reflectors[:, :steps], 0
+        backend.orgqr(q, tau)
+        return q, r
+
+    results = tuple(map(kind.deliver, over_stacks(kind, one, a)))
+    return (results[:2], results[2]) if mode == "raw" else results
+
+
+def _solve_by_r(
+    kind: Kind, backend: Backend, r: Array, b: Array, op: int, cond: float | None
+) -> tuple[Array, int]:
+    """The shortest x that makes op(r) x nearest to b, and the rank of r."""
+    order, epsilon = len(r), float(np.finfo(kind.type_of(r)).eps)
+    cutoff = NOISE * epsilon if cond is None or cond < 0 else cond
+    doubtful = NOISE * cutoff
+    # A triangle is its own LU. The 1-norm's estimate may miss the 2-norm's by about this root.
+    is_regular = bool((r.diagonal() != 0).all())
+    if is_regular and backend.rcond(r, None, backend.norm(r, None)) > doubtful * math.sqrt(order):
+        x = backend.writable(kind, b, False)
+        backend.trsm(r, x, False, False, op)
+        return x, order
+    on_host = kind.to_numpy(r)
+    u, values, vh = np.linalg.svd(on_host.conj().T if op else on_host)
+    rank = int(np.count_nonzero(values > cutoff * values[:1]))
+    if cond is None and rank > 0 and values[rank - 1] < doubtful * values[0]:
+        warn(f"the rank, taken as {rank}, is in doubt: give `cond` to say which values are zero")
+    scaled = u[:, :rank].conj().T @ kind.to_numpy(b) / values[:rank, None]
+    return kind.take(vh[:rank].conj().T @ scaled), rank
+
+
+def lstsq(
+    a: Array,
+    b: Array,
+    cond: float | None = None,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str | None = None,
+) -> tuple[Array, Array, Any, None]:
+    """`(x, residues, rank, None)` for the x that makes a x nearest to b, as `scipy.linalg.lstsq`.
+
+    Where several do, x is the shortest. Singular values under `cond` times the largest count as
+    zero, and by default that is ten times the type's epsilon. They are not returned.
+    """
+    if lapack_driver is not None:
+        refuse(f"lapack_driver={lapack_driver!r}")
+    kind, (a, b) = take(a, b)
+    require_matrix(a)
+    columns = as_columns(b, a.shape)
+    if check_finite:
+        require_finite(kind, b)
+    overwrite_a, overwrite_b = may_overwrite(overwrite_a, a, b), may_overwrite(overwrite_b, a, b)
+    dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
+    real = np.finfo(dtype).dtype
+    backend = backend_for(kind, a.shape, columns.shape[-1])
+
+    def factored(a: Array) -> tuple[Staged, Array, Array]:
+        staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        tau = backend.geqrf(staged.work)
+        return staged, tau, keep_triangle(kind, kind.copy(staged.fetch(len(tau)).T).T, lower=False)
+
+    def tall(a: Array, b: Array) -> tuple[Array, Array, Array]:
+        b = kind.copy(b) if overwrite_a and not overwrite_b else b  # it may be a part of `a`
+        staged, tau, r = factored(a)
+        c = backend.writable(kind, b, overwrite_a or overwrite_b)
+        backend.ormqr(staged.work, tau, c, 2)
+        x, rank = _solve_by_r(kind, backend, r, c[:cols], 0, cond)
+        residues = (abs(c[cols:]) ** 2).sum(0) * (1 if rank == cols else math.nan)
+        return x, residues if rows > cols else residues[:0], kind.take(np.array(rank))
+
+    def wide(a: Array, b: Array) -> tuple[Array, Array, Array]:
+        b = kind.copy(b)
+        staged, tau, r = factored(kind.take(a.conj().T if dtype.kind == "c" else a.T))
+        x = kind.empty_by_columns(cols, b.shape[1], dtype)
+        x[:rows], rank = _solve_by_r(kind, backend, r, b, 2, cond)
+        x[rows:] = 0
+        backend.ormqr(staged.work, tau, x, 0)
+        return x, kind.empty((0,), real), kind.take(np.array(rank))
+
+    x, residues, rank = over_stacks(kind, tall if rows >= cols else wide, a, columns)
+    if rows > cols:
+        residues = shaped_like(b, residues)
+    ranks = int(rank) if rank.ndim == 0 else kind.deliver(rank)
+    return kind.deliver(shaped_like(b, x)), kind.deliver(residues), ranks, None

@@ -1,0 +1,200 @@
+"""The process's one runtime: its settings, its start, its traces, and which calls it gets."""
+
+import contextlib
+import functools
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inlay._backend import Backend
+from inlay._kinds import Kind
+
+# Loading the library starts BLAS's threads, and SciPy is slow to import, so both wait for a call.
+if TYPE_CHECKING:
+    from inlay._native import Runtime, Timeline
+    from inlay._tiled import Tiled
+
+LEAST_FLOPS = 5e8
+"""A host's LAPACK does this much in a few milliseconds, which a task graph would not improve."""
+
+
+@dataclass
+class _State:
+    runtime: "Runtime | None" = None
+    options: tuple[int | None, int | None, int | None, int | None, str] = (
+        None,
+        None,
+        None,
+        None,
+        "",
+    )
+    min_size: int | None = None
+    tracing: bool = False
+    forked: bool = False
+
+
+_state = _State()
+_lock = threading.RLock()
+
+
+def _note_fork() -> None:
+    _state.forked = True
+
+
+os.register_at_fork(after_in_child=_note_fork)
+
+
+def _require_workers() -> None:
+    if _state.forked:
+        raise RuntimeError("a forked child has no runtime: use multiprocessing's 'spawn' method")
+
+
+def _runtime() -> "Runtime":
+    _require_workers()
+    from inlay._native import Runtime
+
+    with _lock:
+        # The drop-in may have started one.
+        _state.runtime = _state.runtime or Runtime.running() or Runtime(*_state.options)
+        return _state.runtime
+
+
+def tiled(lasts: bool = False) -> "Tiled":
+    from inlay._tiled import Tiled
+
+    return Tiled(_runtime(), lasts)
+
+
+@functools.cache
+def _lapack() -> Backend:
+    from inlay._lapack import Lapack
+
+    return Lapack()
+
+
+def is_tiled(kind: Kind, size: int, flops: float) -> bool:
+    """Whether the runtime gets a call with this largest dimension."""
+    if kind.on_gpu or _state.forked:
+        return kind.on_gpu
+    if _state.tracing:
+        return True
+    return flops >= LEAST_FLOPS if _state.min_size is None else size >= _state.min_size
+
+
+def backend_for(
+    kind: Kind, shape: Sequence[int], sides: int = 0, factors: bool = True, lasts: bool = False
+) -> Backend:
+    """For a matrix of this shape, with so many right-hand sides. `lasts` keeps it on a GPU."""
+    rows, cols = shape[-2:]
+    flops = rows * cols * (2 * sides + (min(rows, cols) if factors else 0))
+    return tiled(lasts) if is_tiled(kind, max(rows, cols, sides), flops) else _lapack()
+
+
+def _bytes_of(size: int | str | None) -> int | None:
+    if not isinstance(size, str):
+        return size
+    match = re.fullmatch(r"(\d+) ?([KMGT]?)i?B?", size.strip(), re.IGNORECASE)
+    if match is None:
+        raise ValueError(f"gpu_memory must be a number of bytes, or like '12G', and is {size!r}")
+    return int(match[1]) << 10 * " KMGT".index(match[2].upper() or " ")
+
+
+def configure(
+    *,
+    cpus: int | None = None,
+    gpus: int | None = None,
+    gpu_memory: int | str | None = None,
+    policy: str | os.PathLike[str] = "",
+    tile_width: int | None = None,
+    min_size: int | None = None,
+) -> None:
+    """Starts the runtime again with these settings. Those that are left out take their defaults.
+
+    Args:
+        cpus: CPU workers. By default, the process's cores.
+        gpus: By default, all.
+        gpu_memory: The most that Inlay may take on each GPU, in bytes or like "12G".
+        policy: A scheduling policy's name, or a plug-in's path.
+        tile_width: By default, the fastest.
+        min_size: Calls on host arrays with no dimension this large go to the host's LAPACK. By
+            default, those with under 5e8 operations do.
+
+    If it raises an error, the earlier settings hold.
+    """
+    _require_workers()
+    from inlay._native import Runtime
+
+    memory = _bytes_of(gpu_memory)
+    for name, value, least in (
+        ("cpus", cpus, 0),
+        ("gpus", gpus, 0),
+        ("gpu_memory", memory, 1),
+        ("tile_width", tile_width, 1),
+        ("min_size", min_size, 0),
+    ):
+        if value is not None and not (hasattr(value, "__index__") and value >= least):
+            raise ValueError(f"{name} must be a whole number, at least {least}, and is {value!r}")
+    options = (cpus, gpus, memory, tile_width, os.fspath(policy))
+    with _lock:
+        _state.runtime = None
+        _state.runtime = Runtime.running()
+        if _state.runtime is not None:
+            raise RuntimeError(
+                "the runtime is in use, by a call, a trace, a Factorization or the drop-in"
+            )
+        _state.runtime = Runtime(*options)
+        _state.options, _state.min_size = options, min_size
+
+
+def free_caches() -> None:
+    """Returns the host and GPU memory that the runtime keeps for later calls."""
+    if _state.runtime is not None:
+        _state.runtime.free_caches()
+
+
+class Trace:
+    """The tasks that ran during `inlay.trace()`. A notebook shows it as a chart."""
+
+    def __init__(self) -> None:
+        self._timeline: Timeline | None = None
+
+    def _ended(self) -> "Timeline":
+        if self._timeline is None:
+            raise RuntimeError("a trace can be read only after its `with` block")
+        return self._timeline
+
+    def __len__(self) -> int:
+        """The number of tasks."""
+        return len(self._ended())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a chart (.svg) or Chrome's trace format (.json)."""
+        self._ended().save(os.fsencode(path))
+
+    def _repr_svg_(self) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            chart = Path(folder, "trace.svg")
+            self.save(chart)
+            return chart.read_text(encoding="utf-8")
+
+
+@contextlib.contextmanager
+def trace() -> Iterator[Trace]:
+    """Records the tasks of all threads' calls. Small calls are tiled too, so that they show."""
+    runtime = _runtime()
+    with _lock:
+        if _state.tracing:
+            raise RuntimeError("a trace is being recorded already")
+        _state.tracing = True
+    recorded = Trace()
+    try:
+        runtime.start_trace()
+        yield recorded
+    finally:
+        recorded._timeline = runtime.stop_trace()
+        _state.tracing = False

@@ -1,0 +1,155 @@
+"""Square systems, inverses and determinants."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from inlay._arguments import (
+    as_columns,
+    at_least_matrix,
+    op_of,
+    refuse,
+    require_finite,
+    require_square,
+    shaped_like,
+    structure_of,
+    take,
+)
+from inlay._kinds import Array, Kind
+from inlay._runtime import backend_for
+from inlay._stacks import may_overwrite, over_stacks
+from inlay._working import Factors, Staged, factor_as
+
+
+def solve(
+    a: Array,
+    b: Array,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    assume_a: str | None = None,
+    transposed: bool = False,
+) -> Array:
+    """The solution of a x = b, or of aᵀ x = b, as `scipy.linalg.solve`.
+
+    `assume_a="pos"` uses Cholesky's factor, and all else uses LU. A singular or indefinite matrix
+    raises `numpy.linalg.LinAlgError`, and an ill-conditioned one gives a `LinAlgWarning`.
+    """
+    structure = structure_of(assume_a)
+    kind, (a, b) = take(a, b)
+    a = at_least_matrix(a)
+    require_square(a)
+    if transposed and kind.type_of(a).kind == "c":
+        refuse("transposed=True for a complex matrix")
+    if tuple(a.shape) == (1, 1) and b.ndim == 1 and len(b) > 1:
+        row = solve(a, b[None], check_finite=check_finite)[0]
+        return kind.deliver(row)
+    columns = as_columns(b, a.shape)
+    if check_finite:
+        require_finite(kind, b)
+    overwrite_a, overwrite_b = may_overwrite(overwrite_a, a, b), may_overwrite(overwrite_b, a, b)
+    backend = backend_for(kind, a.shape, columns.shape[-1])
+
+    def one(a: Array, b: Array) -> tuple[Array]:
+        # `b` may be a part of `a`.
+        b = kind.copy(b) if overwrite_a and not overwrite_b else b
+        factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
+        factors.warn_if_ill_conditioned()
+        x = backend.writable(kind, b, overwrite_a or overwrite_b)
+        factors.solve_in_place(x, int(bool(transposed)))
+        return (x,)
+
+    return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
+
+
+def solve_triangular(
+    a: Array,
+    b: Array,
+    trans: int | str = 0,
+    lower: bool = False,
+    unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+) -> Array:
+    """The solution of op(a) x = b for one triangle of `a`, as `scipy.linalg.solve_triangular`."""
+    op = op_of(trans)
+    kind, (a, b) = take(a, b)
+    require_square(a)
+    columns = as_columns(b, a.shape)
+    if check_finite:
+        require_finite(kind, a)
+        require_finite(kind, b)
+    overwrite_b = may_overwrite(overwrite_b, a, b)
+    backend = backend_for(kind, a.shape, columns.shape[-1], factors=False)
+
+    def one(a: Array, b: Array) -> tuple[Array]:
+        zeros = np.flatnonzero(kind.to_numpy(a.diagonal() == 0))
+        if zeros.size and not unit_diagonal:
+            raise np.linalg.LinAlgError(f"the matrix is singular: diagonal {zeros[0]} is zero")
+        x = backend.writable(kind, b, overwrite_b)
+        backend.trsm(a, x, bool(lower), bool(unit_diagonal), op)
+        return (x,)
+
+    return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
+
+
+def inv(
+    a: Array,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    assume_a: str | None = None,
+    lower: bool = False,
+) -> Array:
+    """The inverse, as `scipy.linalg.inv`. It raises and warns as `solve` does."""
+    structure = structure_of(assume_a)
+    kind, (a,) = take(a)
+    require_square(a)
+    overwrite_a = may_overwrite(overwrite_a, a)
+    backend = backend_for(kind, a.shape, sides=a.shape[-1])
+
+    def one(a: Array) -> tuple[Array]:
+        factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
+        factors.warn_if_ill_conditioned()
+        return (factors.invert(),)
+
+    return kind.deliver(*over_stacks(kind, one, a))
+
+
+def _signs_and_logarithms(kind: Kind, a: Array, overwrite: bool, check_finite: bool) -> list[Array]:
+    """In double precision."""
+    wide = np.result_type(kind.type_of(a), np.float64)
+    backend = backend_for(kind, a.shape)
+
+    def one(a: Array) -> tuple[Array, Array]:
+        sign, logarithm = Factors(Staged(backend, kind, a, overwrite, check_finite)).slogdet()
+        return kind.take(np.array(sign, wide)), kind.take(np.array(logarithm))
+
+    return over_stacks(kind, one, a)
+
+
+def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array:
+    """The determinant, in double precision, as `scipy.linalg.det`."""
+    kind, (a,) = take(a)
+    require_square(a)
+    sign, logarithm = _signs_and_logarithms(kind, a, may_overwrite(overwrite_a, a), check_finite)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return kind.deliver(sign * kind.xp.exp(logarithm))
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+def slogdet(a: Array) -> SlogdetResult:
+    """The determinant's sign, and the logarithm of its modulus, as `numpy.linalg.slogdet`."""
+    kind, (a,) = take(a)
+    require_square(a, np.linalg.LinAlgError)
+    sign, logarithm = _signs_and_logarithms(kind, a, False, False)
+    dtype = kind.type_of(a)
+    return SlogdetResult(
+        kind.deliver(kind.take(sign, dtype)),
+        kind.deliver(kind.take(logarithm, np.finfo(dtype).dtype)),
+    )

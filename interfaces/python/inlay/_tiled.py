@@ -1,0 +1,106 @@
+"""The backend that runs task graphs."""
+
+import numpy as np
+
+from inlay._backend import Work
+from inlay._kinds import Array, Kind, Type, kind_of
+from inlay._native import Matrix, NotDense, Runtime
+
+
+def _view(a: Work) -> Matrix:
+    """It may be of a copy, unless `a` came from `writable` or `stage`."""
+    try:
+        return a if isinstance(a, Matrix) else Matrix(a)
+    except NotDense:
+        return Matrix(kind_of(a).copy(a))
+
+
+def _can_be_written(a: Array) -> bool:
+    try:
+        Matrix(a)
+    except NotDense:
+        return False
+    return not isinstance(a, np.ndarray) or a.flags.writeable
+
+
+def _from_one(pivots: Array) -> list[int]:
+    rows: list[int] = (pivots + 1).tolist()
+    return rows
+
+
+class Tiled:
+    def __init__(self, runtime: Runtime, lasts: bool = False) -> None:
+        self.runtime = runtime
+        # A matrix in one GPU's memory would get no help from the others.
+        self.stages_on_gpu = runtime.gpus == 1 or lasts
+
+    def writable(self, kind: Kind, a: Array, overwrite: bool) -> Array:
+        if overwrite and _can_be_written(a):
+            return a
+        made = kind.empty_by_columns(a.shape[0], a.shape[1], kind.type_of(a))
+        if kind.on_gpu or a.flags.f_contiguous:
+            made[...] = a
+        else:
+            self.runtime.copy(_view(a), Matrix(made))
+        return made
+
+    def stage(self, kind: Kind, a: Array, overwrite: bool) -> Work:
+        if kind.on_gpu:
+            return a if overwrite and _can_be_written(a) else kind.copy(a)
+        source = _view(a)
+        work = Matrix.on_gpu(self.runtime, source) if self.stages_on_gpu else None
+        if work is None:
+            return self.writable(kind, a, overwrite)
+        self.runtime.copy(source, work)
+        return work
+
+    def fetch(self, kind: Kind, work: Work, rows: int, dtype: Type) -> Array:
+        if not isinstance(work, Matrix):
+            return work[:rows]
+        made = kind.empty_by_columns(rows, work.shape[1], dtype)
+        self.runtime.copy(work.top(rows), Matrix(made))
+        return made
+
+    def norm(self, a: Work, lower: bool | None) -> float:
+        of_columns = self.runtime.norm(_view(a), False)
+        return of_columns if lower is None else of_columns + self.runtime.norm(_view(a), True)
+
+    def rcond(self, factors: Work, lower: bool | None, norm: float) -> float:
+        return self.runtime.rcond(_view(factors), lower)
+
+    def product_of_diagonal(self, a: Work) -> tuple[complex, float]:
+        return self.runtime.product_of_diagonal(_view(a))
+
+    def gemm(self, a: Array, b: Array, c: Array) -> None:
+        self.runtime.gemm(_view(a), _view(b), Matrix(c))
+
+    def trsm(self, a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
+        self.runtime.trsm(_view(a), Matrix(b), lower, unit, op)
+
+    def getrf(self, a: Work) -> tuple[Array, int]:
+        pivots, info = self.runtime.getrf(_view(a))
+        return np.array(pivots, np.int32) - 1, info
+
+    def getrs(self, lu: Work, pivots: Array, b: Array, op: int) -> None:
+        self.runtime.getrs(_view(lu), _from_one(pivots), Matrix(b), op)
+
+    def getri(self, lu: Work, pivots: Array) -> None:
+        self.runtime.getri(_view(lu), _from_one(pivots))
+
+    def potrf(self, a: Work, lower: bool) -> int:
+        return self.runtime.potrf(_view(a), lower)
+
+    def potrs(self, factor: Work, lower: bool, b: Array) -> None:
+        self.runtime.potrs(_view(factor), lower, Matrix(b))
+
+    def potri(self, factor: Work, lower: bool) -> None:
+        self.runtime.potri(_view(factor), lower)
+
+    def geqrf(self, a: Work) -> Array:
+        return np.array(self.runtime.geqrf(_view(a)), complex)
+
+    def ormqr(self, a: Work, tau: Array, c: Array, op: int) -> None:
+        self.runtime.ormqr(_view(a), tau.tolist(), Matrix(c), op)
+
+    def orgqr(self, a: Array, tau: Array) -> None:
+        self.runtime.orgqr(Matrix(a), tau.tolist())

@@ -1,0 +1,121 @@
+#include "interfaces/python/matrix.hpp"
+
+#include "interfaces/call/session.hpp"
+#include "runtime/base/error.hpp"
+
+namespace inlay::python {
+namespace py = pybind11;
+namespace {
+
+/// The start of what a DLPack capsule points to.
+struct DlTensor {
+    std::byte* data;
+    std::int32_t device_type;
+    std::int32_t device;
+    std::int32_t axes;
+    std::uint8_t type_code;
+    std::uint8_t bits;
+    std::uint16_t lanes;
+    const std::int64_t* shape;
+    const std::int64_t* strides;  ///< Null for C's order.
+    std::uint64_t byte_offset;
+};
+constexpr int dl_float = 2;
+constexpr int dl_complex = 5;
+constexpr int dl_default_stream = 1;
+
+/// The step between lines of `length` entries, if entries are next to each other along them.
+std::optional<Index> leading_dimension(Index length, Index along, Index lines, Index across) {
+    if (length > 1 && along != 1) return {};
+    if (lines == 1) return length;
+    return across >= length ? std::optional(across) : std::nullopt;
+}
+
+}  // namespace
+
+AnyMatrix::AnyMatrix(const py::object& array) : owner_(array) {
+    py::hasattr(array, "__array_interface__") ? take_from_buffer(array) : take_from_dlpack(array);
+    const std::size_t real_bytes = view_.entry_bytes / (complex_ ? 2 : 1);
+    require(dims_.size() >= 2 && (real_bytes == sizeof(float) || real_bytes == sizeof(double)),
+            "it is no matrix of LAPACK's types");
+    if (reinterpret_cast<std::uintptr_t>(view_.data) % real_bytes != 0) throw NotDense("unaligned");
+    split_off_matrix();
+}
+
+void AnyMatrix::take_from_buffer(const py::buffer& array) {
+    const py::buffer_info buffer = array.request();
+    require(buffer.format.ends_with('f') || buffer.format.ends_with('d'), "its type is {}",
+            buffer.format);
+    complex_ = buffer.format.find('Z') != std::string::npos;
+    view_.data = buffer.ptr;
+    view_.entry_bytes = buffer.itemsize;
+    dims_.assign(buffer.shape.begin(), buffer.shape.end());
+    for (const Index bytes : buffer.strides) {
+        if (bytes % buffer.itemsize != 0) throw NotDense("a stride is no whole number of entries");
+        strides_.push_back(bytes / buffer.itemsize);
+    }
+}
+
+// The capsule is never consumed, so it lets go of the array when it is destroyed.
+void AnyMatrix::take_from_dlpack(const py::object& array) {
+    const py::capsule capsule = array.attr("__dlpack__")(py::arg("stream") = dl_default_stream);
+    owner_ = capsule;
+    const DlTensor& tensor = *capsule.get_pointer<DlTensor>();
+    complex_ = tensor.type_code == dl_complex;
+    require(complex_ || tensor.type_code == dl_float, "its type is no floating-point one");
+    view_.data = tensor.data + tensor.byte_offset;
+    view_.entry_bytes = tensor.bits / 8;
+    dims_.assign(tensor.shape, tensor.shape + tensor.axes);
+    strides_.resize(tensor.axes);
+    for (Index axis = tensor.axes, step = 1; axis-- > 0; step *= dims_[axis])
+        strides_[axis] = tensor.strides != nullptr ? tensor.strides[axis] : step;
+}
+
+void AnyMatrix::split_off_matrix() {
+    const std::size_t outer = dims_.size() - 2;
+    view_.rows = dims_[outer];
+    view_.cols = dims_[outer + 1];
+    const Index down = strides_[outer];
+    const Index right = strides_[outer + 1];
+    dims_.resize(outer);
+    strides_.resize(outer);
+    if (view_.rows == 0 || view_.cols == 0) return;
+    const auto by_columns = leading_dimension(view_.rows, down, view_.cols, right);
+    const auto by_rows = leading_dimension(view_.cols, right, view_.rows, down);
+    if ((!by_columns && !by_rows) || std::ranges::any_of(strides_, [](Index x) { return x < 0; }))
+        throw NotDense("neither its rows nor its columns are contiguous");
+    view_.layout = by_columns ? Layout::column_major : Layout::row_major;
+    view_.ld = by_columns ? *by_columns : *by_rows;
+}
+
+std::optional<AnyMatrix> AnyMatrix::on_gpu(const Runtime& runtime, const AnyMatrix& like) {
+    constexpr double largest_share = 0.7;
+    const auto session = detail::usable_session(runtime);
+    Engine& engine = session->engine;
+    AnyMatrix made;
+    made.complex_ = like.complex_;
+    detail::View& view = made.view_ = like.view_;
+    const Shape stored = stored_shape({view.rows, view.cols}, view.layout);
+    if (engine.gpu_count() == 0 || stored.entries() == 0) return {};
+    const std::size_t line = Buffer::bytes_for({stored.rows, 1}, view.entry_bytes);
+    const std::size_t bytes = line * stored.cols;
+    engine.memory().refresh_gpu_memory();
+    MemoryPool& pool = engine.pool(0);
+    if (double(pool.usage().used + bytes) > largest_share * double(engine.least_gpu_memory()))
+        return {};
+    view.ld = Index(line / view.entry_bytes);
+    view.data = pool.allocate(bytes);
+    if (view.data == nullptr) return {};
+    view.owner.reset(view.data, [session](void* data) {
+        if (session->without_workers() == nullptr) session->engine.pool(0).release(data);
+    });
+    return made;
+}
+
+AnyMatrix AnyMatrix::top(Index rows) const {
+    AnyMatrix part = *this;
+    part.view_ = view_.sub({0, rows}, {0, view_.cols});
+    return part;
+}
+
+}  // namespace inlay::python

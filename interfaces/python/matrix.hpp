@@ -1,0 +1,61 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "inlay/inlay.hpp"
+
+namespace inlay::python {
+
+/// An array whose strides BLAS cannot describe. The Python code then makes a copy.
+struct NotDense : std::invalid_argument {
+    using std::invalid_argument::invalid_argument;
+};
+
+/// A matrix of any of LAPACK's types, or a stack of them.
+class AnyMatrix {
+public:
+    /// A view of a NumPy array, or of a GPU's through DLPack. The default stream is made to wait
+    /// for the stream of the array's library.
+    explicit AnyMatrix(const pybind11::object& array);
+    /// Room for one like `like` on the runtime's first GPU, if that leaves enough for the work.
+    static std::optional<AnyMatrix> on_gpu(const Runtime& runtime, const AnyMatrix& like);
+
+    [[nodiscard]] std::pair<Index, Index> shape() const { return {view_.rows, view_.cols}; }
+    [[nodiscard]] AnyMatrix top(Index rows) const;
+
+    /// Calls `visit` with the typed view.
+    template <class Visit>
+    [[nodiscard]] auto typed(Visit visit) const {
+        const bool single = view_.entry_bytes == (complex_ ? 2 : 1) * sizeof(float);
+        if (!complex_) return single ? visit(Matrix<float>(view_)) : visit(Matrix<double>(view_));
+        return single ? visit(Matrix<std::complex<float>>(view_))
+                      : visit(Matrix<std::complex<double>>(view_));
+    }
+    /// The view, which must have the type of `other`.
+    template <class T>
+    [[nodiscard]] Matrix<T> like(const Matrix<T>& /*other*/) const {
+        if (complex_ != Complex<T> || view_.entry_bytes != sizeof(T))
+            throw Error(Fault::invalid_argument, "the matrices have different types");
+        return Matrix<T>(view_);
+    }
+    template <class T>
+    [[nodiscard]] Batch<Matrix<T>> stack_like(const Matrix<T>& other) const {
+        return batch(like(other), dims_, strides_);
+    }
+    [[nodiscard]] bool is_stack() const { return !dims_.empty(); }
+
+private:
+    AnyMatrix() = default;
+    void take_from_buffer(const pybind11::buffer& array);
+    void take_from_dlpack(const pybind11::object& array);
+    /// The last two of `dims_` and `strides_` become the view's.
+    void split_off_matrix();
+
+    detail::View view_;
+    bool complex_ = false;
+    std::vector<Index> dims_;
+    std::vector<Index> strides_;  ///< In entries.
+    pybind11::object owner_;
+};
+
+}  // namespace inlay::python

@@ -1,0 +1,275 @@
+"""Seeded properties: the results and the exceptions are SciPy's, on any shape, type and strides."""
+
+import warnings
+
+import numpy as np
+import pytest
+import scipy.linalg as scipy
+
+import inlay
+
+CASES = 24
+TYPES = "fdFD"
+
+
+def stored(random, a):
+    """The same values, in one of the ways that an array may lie in memory."""
+    way = random.integers(7)
+    if way == 0:
+        return np.asfortranarray(a)
+    if way == 1:
+        return np.repeat(a, 2, -1)[..., ::2]
+    if way == 2:
+        return np.flip(np.flip(a).copy())
+    if way == 3:
+        return np.pad(a, 1)[(slice(1, -1),) * a.ndim]
+    if way == 4:
+        return a.astype(a.dtype.newbyteorder())
+    if way == 5:
+        return np.frombuffer(b"x" + a.tobytes(), a.dtype, offset=1).reshape(a.shape)
+    return a
+
+
+class Case:
+    def __init__(self, library, seed):
+        self.library, self.random = library, np.random.default_rng(seed)
+        self.type = np.dtype(TYPES[seed % 4])
+        self.stack = self.pick((), (), (), (2,), (2, 1))
+        self.n = self.size()
+
+    def pick(self, *choices):
+        return choices[self.random.integers(len(choices))]
+
+    def size(self):
+        return int(self.pick(1, 2, *self.random.integers(3, 24, 4)))
+
+    def flag(self):
+        return self.pick(False, True)
+
+    def normal(self, *shape):
+        real, imaginary = self.random.standard_normal((2, *shape))
+        return (real + 1j * imaginary if self.type.kind == "c" else real).astype(self.type)
+
+    def matrix(self, rows, cols):
+        """Well conditioned, with its large entries where pivoting must find them."""
+        large = self.random.permutation(np.eye(rows, cols)) * 4 * max(rows, cols) ** 0.5
+        return self.normal(*self.stack, rows, cols) + large.astype(self.type)
+
+    def definite(self):
+        """Its triangles differ, and each is that of a positive definite matrix."""
+        a = self.normal(*self.stack, self.n, self.n)
+        a[..., range(self.n), range(self.n)] = 3 * self.n + 3
+        return a
+
+    def sides(self, rows):
+        return self.normal(*self.pick((rows,), (rows, self.size()), (*self.stack, rows, 2)))
+
+    def call(self, function, *arrays, **options):
+        """Inlay's results as NumPy's arrays. The inputs must be left as they were."""
+        on_host = self.library.name == "numpy"
+        given = [stored(self.random, a) if on_host else self.library.give(a) for a in arrays]
+        results = function(*given, **options)
+        for after, before in zip(given, arrays, strict=True):
+            if not any(options.get(name) for name in ("overwrite_a", "overwrite_b")):
+                assert np.array_equal(self.library.take(after), before)
+        results = results if isinstance(results, tuple) else (results,)
+        return [self.library.take(x) for x in results]
+
+    def expect(self, ours, theirs, *arrays, **options):
+        """SciPy gets one matrix at a time, as its older releases take no stacks."""
+        kept = {name: value for name, value in options.items() if "overwrite" not in name}
+        stack = np.broadcast_shapes(*(a.shape[:-2] for a in arrays))
+        spread = [np.broadcast_to(a, stack + a.shape[-2:]) for a in arrays]
+        wanted = {at: theirs(*(a[at].copy() for a in spread), **kept) for at in np.ndindex(stack)}
+        results = self.call(ours, *arrays, **options)
+        for at, parts in wanted.items():
+            parts = parts if isinstance(parts, tuple) else (parts,)
+            for result, part in zip(results, map(np.asarray, parts), strict=True):
+                assert (result.dtype, result.shape) == (part.dtype, stack + part.shape)
+                limit = 200 * np.finfo(self.type).eps * np.abs(part).max(initial=1e-30)
+                np.testing.assert_allclose(result[at], part, rtol=0, atol=limit, equal_nan=False)
+
+
+@pytest.fixture(params=range(CASES))
+def case(library, request):
+    return Case(library, request.param)
+
+
+def test_solve(case):
+    structure = case.pick("gen", "gen", "pos", "sym", "her")
+    a = case.matrix(case.n, case.n) if structure == "gen" else case.definite()
+    options = dict(assume_a=structure, lower=case.flag())
+    options.update(transposed=case.flag() and case.type.kind != "c")
+    options.update(overwrite_a=case.flag(), overwrite_b=case.flag())
+    case.expect(inlay.solve, scipy.solve, a, case.sides(case.n), **options)
+
+
+def test_lu_factor(case):
+    a = case.matrix(case.n, case.size())
+    case.expect(inlay.lu_factor, scipy.lu_factor, a, overwrite_a=case.flag())
+
+
+def test_lu_solve(case):
+    def by(library):
+        return lambda a, b, **options: library.lu_solve(library.lu_factor(a), b, **options)
+
+    a, b = case.matrix(case.n, case.n), case.sides(case.n)
+    case.expect(by(inlay), by(scipy), a, b, trans=case.pick(0, 1, 2), overwrite_b=case.flag())
+
+
+def test_cholesky(case):
+    options = dict(lower=case.flag(), overwrite_a=case.flag())
+    case.expect(inlay.cholesky, scipy.cholesky, case.definite(), **options)
+
+
+def test_cho_solve(case):
+    def by(library):
+        return lambda a, b, lower: library.cho_solve(library.cho_factor(a, lower), b)
+
+    case.expect(by(inlay), by(scipy), case.definite(), case.sides(case.n), lower=case.flag())
+
+
+def test_solve_triangular(case):
+    a = case.definite() / (3 * case.n)
+    options = dict(trans=case.pick(0, 1, 2, "N", "T", "C"), lower=case.flag())
+    options.update(unit_diagonal=case.flag(), overwrite_b=case.flag())
+    case.expect(inlay.solve_triangular, scipy.solve_triangular, a, case.sides(case.n), **options)
+
+
+def test_qr(case):
+    def by(library):
+        def flat(a, mode, **options):
+            found = library.qr(a, mode=mode, **options)
+            return (*found[0], found[1]) if mode == "raw" else tuple(found)
+
+        return flat
+
+    a, mode = case.matrix(case.n, case.size()), case.pick("full", "economic", "r", "raw")
+    case.expect(by(inlay), by(scipy), a, mode=mode, overwrite_a=case.flag())
+
+
+def test_lstsq(case):
+    def ours(a, b, **options):
+        x, residues, rank, values = inlay.lstsq(a, b, **options)
+        assert values is None and (np.array(rank.tolist() if case.stack else rank) == full).all()
+        return x, residues
+
+    def theirs(a, b):
+        x, residues, _, _ = scipy.lstsq(a, b)
+        return x, residues.real  # an empty one is complex in older releases
+
+    a = case.matrix(case.n, case.size())
+    full, overwrite = min(a.shape[-2:]), dict(overwrite_a=case.flag(), overwrite_b=case.flag())
+    case.expect(ours, theirs, a, case.sides(case.n), **overwrite)
+
+
+def test_lstsq_of_low_rank_is_the_shortest(case):
+    rows, cols = case.size() + 2, case.size() + 2
+    rank = int(case.random.integers(min(rows, cols)))
+    a, b = case.normal(rows, rank) @ case.normal(rank, cols), case.normal(rows)
+    found = inlay.lstsq(case.library.give(a), case.library.give(b))
+    wanted = np.linalg.lstsq(a.astype("D"), b, rcond=1e-5)[0]
+    assert found[2] == rank
+    limit = 1e4 * np.finfo(case.type).eps
+    np.testing.assert_allclose(case.library.take(found[0]), wanted, atol=limit)
+
+
+def test_inv(case):
+    case.expect(inlay.inv, scipy.inv, case.matrix(case.n, case.n), overwrite_a=case.flag())
+
+
+def test_inv_of_one_triangle(case):
+    def whole(a, assume_a, lower):
+        half = np.tril(a, -1) if lower else np.triu(a, 1)
+        return scipy.inv(half + np.diag(a.diagonal()) + half.conj().T)
+
+    structure = case.pick("pos", "her")
+    case.expect(inlay.inv, whole, case.definite(), assume_a=structure, lower=case.flag())
+
+
+def test_determinants(case):
+    a = case.matrix(case.n, case.n) / 16
+    wide = np.result_type(case.type, "d")
+    case.expect(inlay.det, lambda a: wide.type(scipy.det(a.astype(wide))), a)
+    case.expect(inlay.slogdet, lambda a: tuple(np.linalg.slogdet(a)), a)
+
+
+def test_matmul(case):
+    a = case.pick(case.matrix(case.size(), case.n), case.normal(case.n))
+    case.expect(inlay.matmul, np.matmul, a, case.sides(case.n))
+
+
+def test_factorization(case):
+    def ours(a, b, trans, **options):
+        return inlay.factor(a, **options).solve(b, trans)
+
+    def theirs(a, b, trans, **_):
+        return scipy.lu_solve(scipy.lu_factor(a), b, trans)
+
+    case.stack, structure = (), case.pick("gen", "pos")
+    a = case.definite()
+    a = a + a.conj().T if structure == "pos" else a[::-1].copy()
+    options = dict(assume_a=structure, lower=case.flag())
+    case.expect(ours, theirs, a, case.sides(case.n), trans=case.pick(0, 1, 2), **options)
+    factors = inlay.factor(case.library.give(a), **options)
+    assert 1 / 4 < factors.rcond() * np.linalg.cond(a, 1).real < 4
+    np.testing.assert_allclose(factors.slogdet(), np.linalg.slogdet(a), rtol=1e-4)
+
+
+ONES, GOOD = np.ones((7, 7)), np.eye(7)
+WITH_NAN, WITH_INF = np.diag([1, 1, 1, 1, 1, 1, np.nan]), np.triu(ONES) + np.diag([np.inf], -6)
+HILBERT = scipy.hilbert(14)
+
+
+def outcome(function, arrays, options):
+    """The type of what it raises or warns of."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", scipy.LinAlgWarning)
+        try:
+            function(*arrays, **options)
+        except Exception as error:
+            return type(error)
+    return None
+
+
+@pytest.mark.parametrize(
+    ("name", "arrays", "options"),
+    [
+        ("solve", (ONES, ONES), {"assume_a": "gen"}),
+        ("solve", (-GOOD, ONES), {"assume_a": "pos"}),
+        ("solve", (HILBERT, HILBERT), {"assume_a": "gen"}),
+        ("solve", (scipy.hilbert(12), np.ones(12)), {"assume_a": "pos"}),
+        ("solve", (WITH_NAN, ONES), {}),
+        ("solve", (WITH_INF, ONES), {"assume_a": "pos"}),
+        ("solve", (GOOD, WITH_INF), {}),
+        ("solve", (ONES[1:], ONES[1:]), {}),
+        ("solve", (GOOD, ONES[1:]), {}),
+        ("solve", (GOOD, ONES), {"assume_a": "round"}),
+        ("solve", (GOOD * 1j, ONES), {"transposed": True}),
+        ("lu_factor", (ONES,), {}),
+        ("lu_factor", (WITH_INF,), {}),
+        ("cholesky", (ONES,), {}),
+        ("cholesky", (WITH_INF,), {}),
+        ("cholesky", (ONES[1:],), {}),
+        ("cho_factor", (-GOOD,), {}),
+        ("solve_triangular", (ONES - GOOD, ONES), {}),
+        ("solve_triangular", (WITH_NAN, ONES), {}),
+        ("solve_triangular", (GOOD, ONES[1:]), {}),
+        ("qr", (WITH_NAN,), {}),
+        ("qr", (GOOD,), {"mode": "round"}),
+        ("qr", (ONES[0],), {}),
+        ("lstsq", (WITH_NAN[:, 1:], ONES), {}),
+        ("lstsq", (GOOD, ONES[1:]), {}),
+        ("inv", (ONES,), {}),
+        ("inv", (ONES[1:],), {}),
+        ("det", (WITH_NAN,), {}),
+        ("det", (ONES[1:],), {}),
+        ("slogdet", (ONES[1:],), {}),
+        ("matmul", (GOOD, ONES[1:]), {}),
+    ],
+)
+def test_exceptions(library, name, arrays, options):
+    theirs = getattr(scipy, name, None) or getattr(np.linalg if name == "slogdet" else np, name)
+    wanted = outcome(theirs, arrays, options)
+    assert wanted is not None
+    assert outcome(getattr(inlay, name), map(library.give, arrays), options) is wanted

@@ -1,0 +1,78 @@
+"""What is particular to arrays on a GPU. Without CuPy, PyTorch or a GPU, these are skipped."""
+
+import json
+
+import numpy as np
+import pytest
+
+import inlay
+
+
+@pytest.fixture
+def cupy():
+    module = pytest.importorskip("cupy")
+    inlay.configure()
+    return module
+
+
+@pytest.fixture
+def torch():
+    module = pytest.importorskip("torch")
+    if not module.cuda.is_available():
+        pytest.skip("there is no GPU")
+    inlay.configure()
+    return module
+
+
+def test_a_call_follows_cupys_stream(cupy):
+    a, slow = cupy.zeros((512, 512)), cupy.ones((8192, 8192))
+    inlay.matmul(a, a)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True):
+        a[...] = (slow @ slow @ slow)[:512, :512] / 8192**2
+        assert (inlay.matmul(a, a) == 512).all()
+
+
+def test_a_call_follows_torchs_stream(torch):
+    a = torch.zeros((512, 512), dtype=torch.float64, device="cuda")
+    inlay.matmul(a, a)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**8)
+        a.fill_(1)
+        assert (inlay.matmul(a, a) == 512).all()
+
+
+def test_an_array_is_factored_where_it_lies(cupy):
+    for order in "CF":
+        a = cupy.array([[2.0, 1], [4, 3]], order=order)
+        assert inlay.lu_factor(a, overwrite_a=True)[0].data.ptr == a.data.ptr
+        assert a.tolist() == [[4, 3], [0.5, -0.5]]
+
+
+def test_strides_and_lazy_conjugates(cupy, torch):
+    a = np.random.default_rng(1).standard_normal((40, 80)).view(complex)
+    wanted = a[::2, ::2].conj() @ a[:20, :20]
+    for given in (cupy.asarray(a), torch.from_numpy(a).cuda()):
+        found = inlay.matmul(given[::2, ::2].conj(), given[:20, :20])
+        np.testing.assert_allclose(found.tolist(), wanted)
+    backwards = cupy.asarray(a)[::-1]
+    np.testing.assert_allclose(inlay.matmul(backwards, backwards).get(), a[::-1] @ a[::-1])
+    with pytest.raises(ValueError, match="detach"):
+        inlay.inv(torch.eye(2, requires_grad=True))
+
+
+def test_factors_of_a_host_matrix_stay_on_the_gpu(cupy, tmp_path):
+    a = np.random.default_rng(1).standard_normal((3000, 3000))
+    factors = inlay.factor(a)
+    with inlay.trace() as trace:
+        assert factors.solve(a[:, 0])[0] == pytest.approx(1)
+    trace.save(tmp_path / "t.json")
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    assert 0 < sum(event.get("args", {}).get("bytes", 0) for event in events) < a.nbytes / 100
+    assert float(factors.solve(cupy.asarray(a[:, 1]))[1]) == pytest.approx(1)
+
+
+def test_a_matrix_larger_than_the_gpu(cupy):
+    inlay.configure(gpu_memory="200M")
+    a = np.random.default_rng(1).standard_normal((6000, 6000))
+    assert inlay.solve(a, a[:, 5])[5] == pytest.approx(1)

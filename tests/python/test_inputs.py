@@ -1,0 +1,123 @@
+"""Inputs at the edges, and options that are refused."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse
+from numpy.testing import assert_allclose
+
+import inlay
+
+A = np.array([[2.0, 1], [1, 3]])
+
+
+def test_lists_integers_and_scalars(library):
+    assert_allclose(inlay.solve([[2, 1], [1, 3]], [3, 4]), [1, 1])
+    assert inlay.solve(A.astype("i1"), np.ones(2, bool)).dtype == "d"
+    assert inlay.solve(A.astype("e"), np.ones(2, "i2")).dtype == "f"
+    assert inlay.solve(A.astype("F"), np.ones(2)).dtype == "D"
+    assert_allclose(inlay.solve(2, 4), [2])
+    assert_allclose(inlay.solve([[2]], [4, 6]), [2, 3])
+    assert_allclose(inlay.cholesky(4), [[2]])
+    assert inlay.matmul([[1, 2]], [3, 4]).tolist() == [11]
+    assert inlay.matmul([2**62, 1], [1, 1]) == 2**62 + 1
+
+
+def test_empty(library):
+    def empty(*shape):
+        return library.give(np.zeros(shape))
+
+    def shapes(*results):
+        return [tuple(x.shape) for x in results]
+
+    assert shapes(inlay.solve(empty(0, 0), empty(0, 3))) == [(0, 3)]
+    assert shapes(inlay.solve(library.give(A), empty(2, 0))) == [(2, 0)]
+    assert shapes(inlay.solve(empty(0, 2, 2), empty(2))) == [(0, 2)]
+    assert shapes(*inlay.lu_factor(empty(0, 3))) == [(0, 3), (0,)]
+    assert shapes(inlay.lu_solve(inlay.lu_factor(empty(0, 2, 2)), empty(2))) == [(0, 2)]
+    assert shapes(inlay.cholesky(empty(0, 0)), inlay.inv(empty(0, 0))) == [(0, 0)] * 2
+    assert shapes(*inlay.qr(empty(0, 3))) == [(0, 0), (0, 3)]
+    assert_allclose(library.take(inlay.qr(empty(3, 0))[0]), np.eye(3))
+    assert_allclose(library.take(inlay.lstsq(empty(0, 3), empty(0))[0]), [0, 0, 0])
+    assert_allclose(library.take(inlay.lstsq(empty(3, 0), empty(3) + 1)[1]), 3)
+    assert inlay.det(empty(0, 0)) == 1
+    assert_allclose(library.take(inlay.matmul(empty(2, 0), empty(0, 1))), [[0], [0]])
+
+
+def test_overwriting_makes_no_copy_and_spares_what_is_read_only(library):
+    b = np.asfortranarray(A)
+    assert np.shares_memory(inlay.solve(A, b, overwrite_b=True), b)
+    fixed = np.asfortranarray(A)
+    fixed.flags.writeable = False
+    assert_allclose(inlay.solve(fixed, fixed, False, True, True), np.eye(2), atol=1e-15)
+    assert_allclose(fixed, A)
+
+
+def test_b_may_be_a_part_of_an_overwritten_a(library):
+    a = np.asfortranarray(A)
+    assert_allclose(inlay.solve(a, a[:, 0], overwrite_a=True), [1, 0], atol=1e-15)
+
+
+def test_factors_pass_both_ways_between_scipy_and_inlay(library):
+    a = np.random.default_rng(1).standard_normal((20, 20))
+    assert_allclose(scipy.linalg.lu_solve(inlay.lu_factor(a), a[:, 0])[0], 1)
+    assert_allclose(inlay.lu_solve(scipy.linalg.lu_factor(a), a[:, 0])[0], 1)
+    with pytest.raises(ValueError, match="piv must"):
+        inlay.lu_solve((A, [0, 2]), [1, 1])
+
+
+def test_the_rank_of_one_to_nine_is_two(library):
+    x, _, rank, _ = inlay.lstsq(np.arange(1.0, 10).reshape(3, 3), [1, 0, 0])
+    assert rank == 2
+    assert_allclose(x, [-23 / 36, -2 / 36, 19 / 36])
+    with pytest.warns(scipy.linalg.LinAlgWarning, match="rank, taken as 2"):
+        inlay.lstsq(np.diag([1, 1e-14]), [1, 1])
+    assert inlay.lstsq(np.diag([1, 1e-3]), [1, 1], cond=1e-2)[2] == 1
+
+
+def test_a_large_ill_conditioned_matrix_warns_at_the_callers_line():
+    inlay.configure(min_size=0)
+    q = np.linalg.qr(np.random.default_rng(1).standard_normal((300, 300)))[0]
+    with pytest.warns(scipy.linalg.LinAlgWarning) as seen:
+        inlay.solve(q * np.logspace(0, -17, 300), q)
+    assert seen[0].filename == __file__
+    inlay.solve(q * np.logspace(0, -12, 300), q)
+
+
+def test_huge_entries_are_finite(library):
+    assert_allclose(inlay.cholesky([[1.7e308, 1e308], [1e308, 1.7e308]])[0, 0], 1.7e308**0.5)
+
+
+def test_an_error_in_a_stack_names_the_place(library):
+    with pytest.raises(np.linalg.LinAlgError, match=r"at \(1,\)"):
+        inlay.inv([A, 0 * A])
+
+
+def test_real_factors_solve_for_complex_sides(library):
+    assert_allclose(inlay.factor(A).solve([3 + 2j, 4 + 1j]), [1 + 1j, 1])
+
+
+def test_out(library):
+    a = A.copy()
+    assert inlay.matmul(a, a, out=a) is a
+    assert_allclose(a, A @ A)
+    with pytest.raises(TypeError, match="int64"):
+        inlay.matmul(A, A, out=np.zeros((2, 2), int))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: inlay.qr(A, pivoting=True), NotImplementedError, "pivoting"),
+        (lambda: inlay.solve(A, A, assume_a="banded"), NotImplementedError, "banded"),
+        (lambda: inlay.lstsq(A, A, lapack_driver="gelss"), NotImplementedError, "lapack_driver"),
+        (lambda: inlay.matmul(A, A, axes=[]), NotImplementedError, "axes"),
+        (lambda: inlay.inv([["a"]]), ValueError, "str"),
+        (lambda: inlay.inv(np.ma.array(A)), ValueError, "masked"),
+        (lambda: inlay.inv(scipy.sparse.eye(2)), ValueError, "sparse"),
+        (lambda: inlay.solve_triangular(A, A, trans="x"), ValueError, "trans"),
+    ],
+)
+def test_refusals(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
