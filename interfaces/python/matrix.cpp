@@ -72,6 +72,9 @@ void AnyMatrix::take_from_dlpack(const py::object& array) {
 }
 
 void AnyMatrix::split_off_matrix() {
+    // CuPy gives a negative stride as a huge one.
+    if (std::ranges::any_of(strides_, [](Index stride) { return stride >> 48 != 0; }))
+        throw NotDense("it runs backwards");
     const std::size_t outer = dims_.size() - 2;
     view_.rows = dims_[outer];
     view_.cols = dims_[outer + 1];
@@ -82,8 +85,7 @@ void AnyMatrix::split_off_matrix() {
     if (view_.rows == 0 || view_.cols == 0) return;
     const auto by_columns = leading_dimension(view_.rows, down, view_.cols, right);
     const auto by_rows = leading_dimension(view_.cols, right, view_.rows, down);
-    if ((!by_columns && !by_rows) || std::ranges::any_of(strides_, [](Index x) { return x < 0; }))
-        throw NotDense("neither its rows nor its columns are contiguous");
+    if (!by_columns && !by_rows) throw NotDense("neither its rows nor its columns are contiguous");
     view_.layout = by_columns ? Layout::column_major : Layout::row_major;
     view_.ld = by_columns ? *by_columns : *by_rows;
 }

@@ -63,7 +63,14 @@ def stand_in(request, tmp_path):
     if real is None:
         pytest.skip(f"there is no OpenBLAS for {integer}")
     names = [f"-DPREFIX={prefix}", f"-DSUFFIX={suffix}", f"-DINTEGER={integer}_t"]
-    build = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", Path(__file__).with_name("stand_in.c"), *names]
+    build = [
+        "cc",
+        "-shared",
+        "-fPIC",
+        "-D_GNU_SOURCE",
+        Path(__file__).with_name("stand_in.c"),
+        *names,
+    ]
     blas, module = tmp_path / "libblas-1234.so", tmp_path / "module.so"
     subprocess.run([*build, f'-DREAL_BLAS="{real}"', "-o", blas], check=True)
     subprocess.run([*build, "-DMODULE", blas, "-o", module], check=True)

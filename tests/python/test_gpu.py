@@ -64,6 +64,8 @@ def test_strides_and_lazy_conjugates(cupy, torch):
 def test_factors_of_a_host_matrix_stay_on_the_gpu(cupy, tmp_path):
     a = np.random.default_rng(1).standard_normal((3000, 3000))
     factors = inlay.factor(a)
+    with pytest.raises(RuntimeError, match="Factorization"):
+        inlay.configure()
     with inlay.trace() as trace:
         assert factors.solve(a[:, 0])[0] == pytest.approx(1)
     trace.save(tmp_path / "t.json")

@@ -43,15 +43,14 @@ def test_configure_refuses_bad_settings_and_keeps_the_last():
     assert trace._repr_svg_().count(">core ") == 1
 
 
-def test_configure_is_refused_while_a_factorization_needs_the_runtime():
-    inlay.configure(min_size=0)
-    factors = inlay.factor(A)
-    with pytest.raises(RuntimeError, match="Factorization"):
+def test_configure_is_refused_only_while_the_runtime_is_in_use():
+    inlay.configure(gpus=0, min_size=0)
+    with inlay.trace(), pytest.raises(RuntimeError, match="in use"):
         inlay.configure(cpus=1)
+    factors = inlay.factor(A)
     inlay.free_caches()
+    inlay.configure(cpus=1, min_size=0)
     assert factors.solve(A[:, 0])[0] == pytest.approx(1)
-    del factors
-    inlay.configure(cpus=1)
 
 
 def test_a_trace_has_the_tasks_of_its_block_alone(tmp_path):

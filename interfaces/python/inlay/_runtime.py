@@ -67,7 +67,7 @@ def _runtime() -> "Runtime":
 def tiled(lasts: bool = False) -> "Tiled":
     from inlay._tiled import Tiled
 
-    return Tiled(_runtime(), lasts)
+    return Tiled(_runtime, lasts)
 
 
 @functools.cache
@@ -141,11 +141,13 @@ def configure(
             raise ValueError(f"{name} must be a whole number, at least {least}, and is {value!r}")
     options = (cpus, gpus, memory, tile_width, os.fspath(policy))
     with _lock:
-        _state.runtime = None
+        if not _state.tracing:
+            _state.runtime = None
         _state.runtime = Runtime.running()
         if _state.runtime is not None:
             raise RuntimeError(
-                "the runtime is in use, by a call, a trace, a Factorization or the drop-in"
+                "the runtime is in use by a call, a trace, the drop-in, or factors on the GPU that "
+                "a Factorization or a traceback holds"
             )
         _state.runtime = Runtime(*options)
         _state.options, _state.min_size = options, min_size
@@ -186,15 +188,15 @@ class Trace:
 @contextlib.contextmanager
 def trace() -> Iterator[Trace]:
     """Records the tasks of all threads' calls. Small calls are tiled too, so that they show."""
-    runtime = _runtime()
     with _lock:
+        _runtime()
         if _state.tracing:
             raise RuntimeError("a trace is being recorded already")
         _state.tracing = True
     recorded = Trace()
     try:
-        runtime.start_trace()
+        _runtime().start_trace()
         yield recorded
     finally:
-        recorded._timeline = runtime.stop_trace()
+        recorded._timeline = _runtime().stop_trace()
         _state.tracing = False

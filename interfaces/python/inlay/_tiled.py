@@ -1,5 +1,7 @@
 """The backend that runs task graphs."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from inlay._backend import Work
@@ -29,10 +31,14 @@ def _from_one(pivots: Array) -> list[int]:
 
 
 class Tiled:
-    def __init__(self, runtime: Runtime, lasts: bool = False) -> None:
-        self.runtime = runtime
-        # A matrix in one GPU's memory would get no help from the others.
-        self.stages_on_gpu = runtime.gpus == 1 or lasts
+    """It asks for the runtime each time, so that a traceback does not keep an old one alive."""
+
+    def __init__(self, running: Callable[[], Runtime], lasts: bool) -> None:
+        self._running, self._lasts = running, lasts
+
+    @property
+    def runtime(self) -> Runtime:
+        return self._running()
 
     def writable(self, kind: Kind, a: Array, overwrite: bool) -> Array:
         if overwrite and _can_be_written(a):
@@ -48,7 +54,9 @@ class Tiled:
         if kind.on_gpu:
             return a if overwrite and _can_be_written(a) else kind.copy(a)
         source = _view(a)
-        work = Matrix.on_gpu(self.runtime, source) if self.stages_on_gpu else None
+        # A matrix in one GPU's memory would get no help from the others.
+        to_gpu = self.runtime.gpus == 1 or self._lasts
+        work = Matrix.on_gpu(self.runtime, source) if to_gpu else None
         if work is None:
             return self.writable(kind, a, overwrite)
         self.runtime.copy(source, work)
