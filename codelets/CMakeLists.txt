@@ -5,14 +5,15 @@ set(codelets
     entrywise/checksum entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random
     entrywise/hpl_generator entrywise/largest entrywise/row_norms entrywise/scale
     entrywise/scale_rows entrywise/triangle
-    lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows
+    lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows lu/unpivoted_panel
     qr/factor_qr)
 
 inlay_part(inlay_codelets base/thin_gemm.cpp qr/householder.cpp)
+list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
+target_sources(inlay_codelets PRIVATE ${cpu_bodies})
 set_source_files_properties(base/thin_gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-foreach(codelet ${codelets})
-    target_sources(inlay_codelets PRIVATE ${codelet}.cpp)
+foreach(codelet emulated/emulated_gemm ${codelets})
     cmake_path(GET codelet FILENAME name)
     string(APPEND includes "#include \"codelets/${codelet}.hpp\"\n")
     string(APPEND calibrations "    calibrate_${name}(on, time);\n")
@@ -31,4 +32,9 @@ if(INLAY_WITH_CUDA)
         file(CONFIGURE OUTPUT ${family}.cu CONTENT "${text}")
         target_sources(inlay_codelets PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${family}.cu)
     endforeach()
+    # Its instructions are Hopper's alone, and it is never launched on another GPU.
+    file(CONFIGURE OUTPUT emulated.cu CONTENT "#include \"codelets/emulated/emulated_gemm.cu\"\n")
+    inlay_part(inlay_emulated ${CMAKE_CURRENT_BINARY_DIR}/emulated.cu)
+    set_target_properties(inlay_emulated PROPERTIES CUDA_ARCHITECTURES OFF)
+    target_compile_options(inlay_emulated PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 endif()

@@ -15,7 +15,8 @@ template <class T>
 struct Workbench {
     static constexpr Index item_order = 16;
 
-    Workbench(Graph& graph, Shape tall) : height(tall.rows), width(tall.cols) {
+    Workbench(Graph& graph, Shape tall)
+        : height(tall.rows), width(tall.cols), emulation(graph.emulation()) {
         const auto random = [&]<class Entry>(Tile<Entry>& made, Shape shape, Layout layout,
                                              double bound) {
             made = graph.temporary<Entry>(graph.rank(), shape, layout);
@@ -40,6 +41,7 @@ struct Workbench {
 
     Index height;
     Index width;
+    std::shared_ptr<Emulation> emulation;
     Tile<T> panel;     ///< height x width, by columns. Only its factorizations may write it.
     Tile<T> tile;      ///< The same by rows, for any output.
     Tile<T> triangle;  ///< width x width, with small entries.

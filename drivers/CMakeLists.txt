@@ -22,7 +22,7 @@ add_executable(inlay_tool
 foreach(routine batched cholesky gemm lu mixed qr symm syrk trsm)
     target_sources(inlay_tool PRIVATE tool/bench/routines/${routine}.cpp)
 endforeach()
-target_sources(inlay_tool PRIVATE tool/run.cpp)
+target_sources(inlay_tool PRIVATE tool/run.cpp tool/bench/sweep.cpp)
 target_include_directories(inlay_tool PRIVATE ${PROJECT_BINARY_DIR})
 set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(inlay_tool PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -120,7 +120,7 @@ void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double me
     const double predicted = predict(fit_, terms, size);
     const double stall = fit_.samples < 10 ? 50 : 5;
     if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted ||
-        cost.flops > beyond_peak * rates.gemm(cost) * measured)
+        cost.flops > beyond_peak * std::max(1.0, cost.efficiency) * rates.gemm(cost) * measured)
         return;
     add_sample(fit_.by_length[measured < long_task ? 0 : 1], terms, measured);
     const double error = std::abs(predicted / measured - 1);

@@ -29,6 +29,12 @@ grid_group this_grid();
 
 unsigned __ballot_sync(unsigned lanes, int predicate);
 int __any_sync(unsigned lanes, int predicate);
+unsigned __umulhi(unsigned a, unsigned b);
+unsigned __dp4a(unsigned a, unsigned b, unsigned sum);
+long long __double2ll_rn(double value);
+double __hiloint2double(int high, int low);
+int __float_as_int(float value);
+std::size_t __cvta_generic_to_shared(const void* address);
 int __popc(unsigned bits);
 int __ffs(int bits);
 void __threadfence();

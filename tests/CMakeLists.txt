@@ -14,6 +14,7 @@ add_executable(inlay-tests
     interfaces/agreement_test.cpp interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
     interfaces/fills_test.cpp interfaces/mixed_test.cpp interfaces/order_test.cpp interfaces/panel_test.cpp
     interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
+    interfaces/direct_test.cpp interfaces/math_test.cpp codelets/emulated_gemm_test.cpp
     interfaces/syrk_test.cpp interfaces/workspace_test.cpp
     interfaces/cholesky_test.cpp interfaces/inverse_test.cpp interfaces/level3_test.cpp interfaces/qr_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp

@@ -6,7 +6,7 @@
 #include "algorithms/common/column_groups.hpp"
 #include "algorithms/common/entrywise.hpp"
 #include "algorithms/common/movement.hpp"
-#include "codelets/blas/gemm.hpp"
+#include "algorithms/common/trailing_update.hpp"
 
 namespace inlay {
 namespace {
@@ -98,10 +98,10 @@ private:
         const std::vector<Range> inner = slices();
         for (const std::vector<Strip>& cols : column_groups(graph_, a_, c_)) {
             for (const Range& slice : inner) {
-                std::vector<Tile<In>> a_parts;
+                std::vector<UpdateOperand<In>> a_parts;
                 a_parts.reserve(rows.size());
                 for (const Strip& row : rows) {
-                    a_parts.push_back(
+                    a_parts.emplace_back(
                         fetch(graph_, a_, row.indices, slice, owners_along(c_, row, cols)));
                 }
                 for (const Strip& col : cols) {
@@ -116,14 +116,10 @@ private:
         }
     }
 
-    void multiply(const Tile<In>& a, const Tile<In>& b, Factor beta, const Tile<Out>& c) {
-        codelets::Gemm<In, Out> codelet{product_};
-        codelet.product.beta = beta;
-        if (beta == Factor(0)) {
-            graph_.submit(codelet, read(a), read(b), write(c));
-        } else {
-            graph_.submit(codelet, read(a), read(b), readwrite(c));
-        }
+    void multiply(UpdateOperand<In>& a, const Tile<In>& b, Factor beta, const Tile<Out>& c) {
+        Product<Factor> product = product_;
+        product.beta = beta;
+        submit_product(graph_, product, a, b, c);
     }
 
     void add_to_columns(const IndexSet& c_cols) {
@@ -134,9 +130,10 @@ private:
                 fetch(graph_, b_, col.indices, c_cols, owners_along(a_.transposed(), col, rows));
             for (std::size_t i = 0; i < rows.size(); ++i) {
                 const Tile<In> tile = a_.tile(rows[i], col);
+                UpdateOperand<In> a_part(tile);
                 if (const Tile<Out> own = window_on(c_, rows[i].indices, c_cols);
                     own.rank == tile.rank) {
-                    multiply(tile, b_part, Factor(1), own);
+                    multiply(a_part, b_part, Factor(1), own);
                     continue;
                 }
                 Tile<Out>& sum = sums[{i, tile.rank}];
@@ -144,7 +141,7 @@ private:
                 if (first)
                     sum =
                         graph_.temporary<Out>(tile.rank, {tile.rows(), c_cols.size()}, c_.layout());
-                multiply(tile, b_part, Factor(first ? 0 : 1), sum);
+                multiply(a_part, b_part, Factor(first ? 0 : 1), sum);
             }
         }
         for (const auto& [key, sum] : sums)

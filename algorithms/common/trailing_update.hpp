@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codelets/blas/gemm.hpp"
+#include "codelets/emulated/emulated_gemm.hpp"
 #include "codelets/entrywise/convert.hpp"
 #include "runtime/graph/graph.hpp"
 
@@ -11,12 +12,12 @@ inline Math math_beside(Precision updates) {
     return updates == Precision::fp32 ? Math::exact : Math::tf32;
 }
 
-/// A tile that many updates read, with the one FP16 copy that they share.
+/// A tile that many updates read, with the one FP16 copy, or the residues, that they share.
 template <class T>
 class UpdateOperand {
 public:
     /// The scale lifts small entries out of FP16's subnormals. No entry may overflow by it.
-    UpdateOperand(Tile<T> tile, float scale, bool conjugated = false)
+    explicit UpdateOperand(Tile<T> tile, float scale = 1, bool conjugated = false)
         : tile_(std::move(tile)), scale_(scale), conjugated_(conjugated) {}
 
     [[nodiscard]] const Tile<T>& tile() const { return tile_; }
@@ -29,13 +30,42 @@ public:
         }
         return half_;
     }
+    const std::shared_ptr<codelets::KeptResidues>& residues() {
+        if (!residues_) residues_ = std::make_shared<codelets::KeptResidues>();
+        return residues_;
+    }
 
 private:
     Tile<T> tile_;
     float scale_;
     bool conjugated_;
     Tile<Half> half_;
+    std::shared_ptr<codelets::KeptResidues> residues_;
 };
+
+/// The task for a product, with as many of A's last rows as C has. It is an emulated one if the
+/// graph allows that, and the models expect it to end sooner.
+template <class In, class Out>
+void submit_product(Graph& graph, const Product<Compute<Out>>& product, UpdateOperand<In>& a,
+                    const Tile<In>& b, const Tile<Out>& c) {
+    const auto submit = [&](const auto& codelet, const Tile<In>& left) {
+        if (product.beta == Compute<Out>(0))
+            return graph.submit(codelet, read(left), read(b), write(c));
+        graph.submit(codelet, read(left), read(b), readwrite(c));
+    };
+    const codelets::Gemm<In, Out> native{product};
+    if constexpr (codelets::Emulable<In>) {
+        if (const auto& emulation = graph.emulation(); emulation && c.is_local()) {
+            const codelets::EmulatedGemm<In> emulated{product, emulation, a.residues()};
+            const auto seconds = [&](const auto& codelet) {
+                return emulation->seconds(codelet.name,
+                                          codelet.cost({c.rows(), b.rows()}, b.shape(), c.shape()));
+            };
+            if (seconds(emulated) < seconds(native)) return submit(emulated, a.tile());
+        }
+    }
+    submit(native, a.tile().last(c.rows()));
+}
 
 /// C = C - A B, where C is, with as many of A's last rows as C has. Only floats take `updates`
 /// below their own precision.
@@ -50,9 +80,8 @@ void subtract_product(Graph& graph, Precision updates, UpdateOperand<T>& a, Upda
                                 readwrite(c));
         }
     }
-    graph.submit(
-        codelets::Gemm<T>{{T(-1), T(1), a.conjugated(), b.conjugated(), math_beside(updates)}},
-        read(a.tile().last(c.rows())), read(b.tile()), readwrite(c));
+    submit_product(graph, {T(-1), T(1), a.conjugated(), b.conjugated(), math_beside(updates)}, a,
+                   b.tile(), c);
 }
 
 }  // namespace inlay

@@ -13,11 +13,12 @@ class Elimination {
 public:
     /// With `b`, its columns are eliminated too and L is dropped. Without, L is kept.
     Elimination(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>* b, Precision updates,
-                std::span<Index> pivots)
+                std::span<Index> pivots, Pivoting pivoting = Pivoting::partial)
         : graph_(graph),
           a_(a),
           b_(b),
           updates_(updates),
+          pivots_(pivoting == Pivoting::partial || a.grid().rows() > 1),
           record_(std::make_shared<PivotRecord>(order_, pivots)) {}
 
     std::shared_ptr<const PivotRecord> submit() {
@@ -42,7 +43,7 @@ private:
 
             graph_.set_priority(priorities.of(k, k));
             const Panel<T> panel = factor_panel(graph_, rows.col_range(cols), math_beside(updates_),
-                                                tallest_gathered_, readers(first));
+                                                pivots_, tallest_gathered_, readers(first));
             record_->take_in(graph_, panel.pivots, first, rows.rows());
             ColumnUpdate<T> update(graph_, panel, updates_, *record_, first);
 
@@ -54,7 +55,7 @@ private:
             store(graph_, panel, needs_lower ? rows.rows() : cols.size());
             if (b_ != nullptr) {
                 update.eliminate(b_->below(first), [&](Index) { return priorities.of_rest(k); });
-            } else if (memory_.fits()) {
+            } else if (memory_.fits() && pivots_) {
                 update.swap_rows(rows.col_range({0, first}));
             }
             memory_.put_away(group, {cols, panel.pivots});
@@ -117,6 +118,7 @@ private:
     const TiledMatrix<T>& a_;
     const TiledMatrix<T>* b_;
     Precision updates_;
+    bool pivots_;
     Index order_ = std::min(a_.rows(), a_.cols());
     Index width_ = a_.store()->distribution().cols.block();
     Index tallest_gathered_ = tallest_gathered_panel(
@@ -137,8 +139,9 @@ Distribution lu_distribution(Shape shape, Index width, const ProcessGrid& grid) 
 
 template <class T>
 std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
-                                             Precision updates, std::span<Index> pivots) {
-    return Elimination<T>(graph, a, nullptr, updates, pivots).submit();
+                                             Precision updates, std::span<Index> pivots,
+                                             Pivoting pivoting) {
+    return Elimination<T>(graph, a, nullptr, updates, pivots, pivoting).submit();
 }
 
 template <class T>
@@ -147,10 +150,10 @@ std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>&
     return Elimination<T>(graph, a, &b, Precision::fp32, {}).submit();
 }
 
-#define INSTANTIATE(T)                                                                   \
-    template std::shared_ptr<const PivotRecord> factor_lu(Graph&, const TiledMatrix<T>&, \
-                                                          Precision, std::span<Index>);  \
-    template std::shared_ptr<const PivotRecord> eliminate(Graph&, const TiledMatrix<T>&, \
+#define INSTANTIATE(T)                                                                            \
+    template std::shared_ptr<const PivotRecord> factor_lu(Graph&, const TiledMatrix<T>&,          \
+                                                          Precision, std::span<Index>, Pivoting); \
+    template std::shared_ptr<const PivotRecord> eliminate(Graph&, const TiledMatrix<T>&,          \
                                                           const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

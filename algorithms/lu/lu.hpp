@@ -8,13 +8,17 @@
 
 namespace inlay {
 
+/// `none` is for floats. It holds where one process row has the matrix; several still pivot.
+enum class Pivoting { partial, none };
+
 /// P A = L U with partial pivoting, in place, as LAPACK's getrf. Each of A's column blocks is a
 /// panel. Only floats take `updates` below their own precision, and for FP16 the 1-norms of their
 /// columns must be near 1. The tasks fill `pivots`, unless it is empty.
 template <class T>
 std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
                                              Precision updates = Precision::fp32,
-                                             std::span<Index> pivots = {});
+                                             std::span<Index> pivots = {},
+                                             Pivoting pivoting = Pivoting::partial);
 
 /// Gaussian elimination of [A | B], as HPL does it: A's upper triangle becomes U and B becomes
 /// inverse(L) P B, while L itself is not kept. B has A's row distribution and grid.

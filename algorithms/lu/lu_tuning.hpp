@@ -22,7 +22,7 @@ Index best_panel_width(Index order, RowOfWorkers workers);
 /// panels would be slow, and less where a panel would double the memory.
 Index panel_width_for(Index block, Index order, RowOfWorkers workers);
 
-/// The same as `best_panel_width`, for FP32 factors whose updates run on tensor cores.
+/// The same as `best_panel_width`, for updates in FP16 or emulated ones, which need more depth.
 Index best_mixed_width(Index order, RowOfWorkers workers);
 
 /// At most `width`, and narrow enough that a GPU holds many columns of a matrix that does not fit.

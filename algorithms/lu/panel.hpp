@@ -4,6 +4,7 @@
 
 #include "algorithms/common/panel_parts.hpp"
 #include "codelets/lu/spread_panel.hpp"
+#include "codelets/lu/unpivoted_panel.hpp"
 
 namespace inlay {
 
@@ -31,7 +32,7 @@ Tile<int> table_for_pivots(Graph& graph, const Tile<T>& panel) {
 }
 
 /// The whole panel goes to one rank and back, which takes no message for each column.
-template <class T>
+template <class T, template <class> class Factor = codelets::FactorPanel>
 FactoredParts<T> factor_gathered(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
                                  Math math) {
     const Tile<T> corner = place.tile(place.row_strips().front(), place.col_strips().front());
@@ -39,7 +40,7 @@ FactoredParts<T> factor_gathered(Graph& graph, const TiledMatrix<T>& place, cons
     const auto whole = graph.temporary<T>(corner.rank, place.shape(), Layout::column_major, gpu);
     FactoredParts<T> factored{{}, table_for_pivots(graph, whole)};
     collect_into(graph, place, place.all_rows(), place.all_cols(), whole);
-    graph.submit(codelets::FactorPanel<T>{math}, readwrite(whole), write(factored.pivots));
+    graph.submit(Factor<T>{math}, readwrite(whole), write(factored.pivots));
     for (const PanelParts::Part& part : parts.all()) {
         const Route route{match(place.all_rows(), part.rows), {{0, 0, place.cols()}}};
         const Tile<T> rows = parts.all().size() == 1 ? whole : pack(graph, whole, route);
@@ -64,15 +65,18 @@ FactoredParts<T> factor_spread(Graph& graph, const TiledMatrix<T>& place, const 
     return factored;
 }
 
-/// LU with partial pivoting of a panel. The factors go to the `process_columns`, of which the
+/// LU of a panel. The factors go to the `process_columns`, of which the
 /// panel's own is the first. The matrix itself is not changed.
 template <class T>
-Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, Index tallest_gathered,
-                      const std::vector<int>& process_columns) {
+Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool pivoting,
+                      Index tallest_gathered, const std::vector<int>& process_columns) {
     const PanelParts parts(place);
     const bool spread = parts.all().size() > 1 && place.rows() > tallest_gathered;
-    auto [tiles, pivots] =
-        (spread ? factor_spread<T> : factor_gathered<T>)(graph, place, parts, math);
+    auto factor = spread ? factor_spread<T> : factor_gathered<T>;
+    if constexpr (std::is_same_v<T, float>) {
+        if (!pivoting) factor = factor_gathered<T, codelets::FactorUnpivotedPanel>;
+    }
+    auto [tiles, pivots] = factor(graph, place, parts, math);
 
     Panel<T> panel{place, share(graph, pivots, place.grid().ranks())};
     for (std::size_t i = 0; i < tiles.size(); ++i) {

@@ -89,9 +89,9 @@ private:
 template <class T>
 Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                        const Distribution& panels, Precision updates,
-                       std::optional<Triangle> hermitian) {
+                       std::optional<Triangle> hermitian, Pivoting pivoting) {
     if (b.empty()) return {};
-    ScaledSystem<T> system(graph, a, panels, updates, hermitian);
+    ScaledSystem<T> system(graph, a, panels, updates, hermitian, pivoting);
     if (system.singular()) return {0, false};
     constexpr Index columns_at_once = 16;  // every rank holds their bases whole
     const TiledMatrix<T> x = b.template blank<T>(graph.engine());
@@ -108,9 +108,10 @@ Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<
     return all;
 }
 
-#define INSTANTIATE(T)                                                                    \
-    template Refinement solve_mixed(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&, \
-                                    const Distribution&, Precision, std::optional<Triangle>);
+#define INSTANTIATE(T)                                                                       \
+    template Refinement solve_mixed(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&,    \
+                                    const Distribution&, Precision, std::optional<Triangle>, \
+                                    Pivoting);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE

@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "runtime/data/tiled_matrix.hpp"
-#include "runtime/graph/graph.hpp"
+#include "algorithms/lu/lu.hpp"
 
 namespace inlay {
 
@@ -13,13 +12,14 @@ struct Refinement {
     bool converged = true;
 };
 
-/// B = inverse(A) B, by GMRES in FP64 on a pivoted LU in FP32, whose tiles are `panels`. It stops
+/// B = inverse(A) B, by GMRES in FP64 on an LU in FP32, whose tiles are `panels`. It stops
 /// when each row's residual is within max(8, sqrt N) eps of that row's 1-norm times the largest
 /// unknown. B changes only if that is reached. It waits for the graph, and is collective.
 /// With a triangle, A is Hermitian, only that is read, and the factorization is Cholesky's.
 template <class T>
 Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                        const Distribution& panels, Precision updates,
-                       std::optional<Triangle> hermitian = {});
+                       std::optional<Triangle> hermitian = {},
+                       Pivoting pivoting = Pivoting::partial);
 
 }  // namespace inlay

@@ -42,13 +42,13 @@ public:
     using Columns = ColumnsOf<T>;
 
     ScaledSystem(Graph& graph, const TiledMatrix<T>& a, const Distribution& panels,
-                 Precision updates, std::optional<Triangle> hermitian)
+                 Precision updates, std::optional<Triangle> hermitian, Pivoting pivoting)
         : graph_(graph),
           a_(a),
           hermitian_(hermitian),
           factors_(graph.engine(), panels, Layout::row_major) {
         const Index info =
-            hermitian ? factor_definite(*hermitian, updates) : factor_general(updates);
+            hermitian ? factor_definite(*hermitian, updates) : factor_general(updates, pivoting);
         // Ranks outside the grid have not seen the factors, so they must be told.
         singular_ = graph_.ranks().max(double(info)) > 0;
     }
@@ -87,7 +87,7 @@ public:
 
 private:
     /// The LU of R A C.
-    Index factor_general(Precision updates) {
+    Index factor_general(Precision updates, Pivoting pivoting) {
         row_scales_ = scales_for(row_sums(graph_, a_));
         scale_rows(row_scales_, a_, factors_);
         scales_after_ = scales_for(row_sums(graph_, factors_.transposed()));
@@ -95,7 +95,7 @@ private:
         if (least >= 0.5 && most <= 16) scales_after_.clear();  // near enough to save a pass
         if (!scales_after_.empty())
             scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
-        const auto record = factor_lu(graph_, factors_, updates);
+        const auto record = factor_lu(graph_, factors_, updates, {}, pivoting);
         graph_.wait();
         pivot_rows_ = record->rows();
         return record->first_zero();

@@ -1,6 +1,7 @@
 #include "algorithms/qr/block_reflector.hpp"
 
 #include "algorithms/common/movement.hpp"
+#include "algorithms/common/trailing_update.hpp"
 #include "algorithms/common/triangles.hpp"
 #include "codelets/blas/trmm.hpp"
 #include "codelets/blas/trsm.hpp"
@@ -159,6 +160,7 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
     if (c.empty()) return;
     const std::vector<Strip> rows = c.row_strips();
     const std::vector<Tile<T>> v_rows = rows_beside(c);
+    std::vector<UpdateOperand<T>> v_parts(v_rows.begin(), v_rows.end());
     const Tile<T> triangle = fetch(graph_, op == Op::none ? t_ : t_.adjoint(), t_.all_rows(),
                                    t_.all_cols(), owners_along(c, rows.front(), c.col_strips()));
     const codelets::Trmm<T> multiply{op == Op::none ? Triangle::upper : Triangle::lower};
@@ -169,10 +171,8 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
             Tile<T> weights = project(v_rows, c, rows, col);
             graph_.submit(multiply, read(triangle), readwrite(weights));
             weights = share(graph_, weights, owners_along(c.transposed(), col, rows));
-            for (std::size_t i = 0; i < rows.size(); ++i) {
-                graph_.submit(codelets::Gemm<T>{{-1, 1}}, read(v_rows[i]), read(weights),
-                              readwrite(c.tile(rows[i], col)));
-            }
+            for (std::size_t i = 0; i < rows.size(); ++i)
+                submit_product(graph_, {-1, 1}, v_parts[i], weights, c.tile(rows[i], col));
         }
     }
 }

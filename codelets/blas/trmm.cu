@@ -29,8 +29,7 @@ template <class T>
 void Trmm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     constexpr Index leaf = 1024;
     if (a.rows <= leaf) {
-        const Index most =
-            Index(gpu::Stream::usual_scratch / sizeof(T)) / round_up(a.rows, 16) / 16 * 16;
+        const Index most = Index(gpu::usual_scratch / sizeof(T)) / round_up(a.rows, 16) / 16 * 16;
         for (Index first = 0; first < b.cols; first += most) {
             const Block<T> part = b.sub(0, first, b.rows, std::min(most, b.cols - first));
             const Block<T> copy = stream.scratch_block<T>(part.rows, part.cols, part.row_major);

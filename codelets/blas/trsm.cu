@@ -122,12 +122,13 @@ void Trsm<T>::cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Bl
 template <class T>
 void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     if (b.cols == 1 && a.rows > runs<T> * side) {
-        auto* progress = static_cast<trsv::Progress*>(stream.scratch(sizeof(trsv::Progress)));
-        zero(stream, progress, sizeof *progress);
+        const std::size_t bytes = (a.rows + 1) * sizeof(T);
+        auto* const posted = static_cast<Native<T>*>(stream.scratch(bytes));
+        gpu::check(cudaMemsetAsync(posted, 0xff, bytes, stream.handle()), "clearing GPU memory");
         return launch(stream, trsv::solve<Native<T>>,
                       {ceil_div(a.rows, warp_size), trsv::warps * warp_size}, on_device(a),
                       on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
-                      diagonal == Diagonal::unit, progress);
+                      diagonal == Diagonal::unit, posted);
     }
     using S = Native<T>;
     const auto solve_leaf = [&](Block<const T> small, Block<T> rhs) {
@@ -148,7 +149,7 @@ void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     constexpr Index few = 1024;
     solve_by_halves(triangle, (b.cols <= few ? 2 : 1) * runs<T> * side, a, b, solve_leaf,
                     [&](Block<const T> off, Block<const T> x, Block<T> rhs) {
-                        cublas::gemm(stream, T(-1), off, x, T(1), rhs);
+                        cublas::gemm(stream, T(-1), off, x, T(1), rhs, math);
                     });
 }
 

@@ -11,6 +11,7 @@ struct Trsm {
     static constexpr bool divisible = true;
     Triangle triangle;
     Diagonal diagonal;
+    Math math = Math::exact;  ///< Of the products between its halves.
 
     [[nodiscard]] Cost cost(Shape a, Shape b) const {
         return cost_of<T>(a.entries() * double(b.cols), a.entries() / 2 + 2 * b.entries(), 0.6,

@@ -36,22 +36,48 @@ private:
     bool multiply_;
 };
 
-/// It starts as zeros. Bands are dealt in the order that blocks start, so none waits for one
-/// that cannot run.
-struct Progress {
-    int dealt;
-    int solved;
-};
+// Unknowns are posted in memory whose bits start as ones, which is a NaN. Each is thus its own
+// flag, and reaches the next band in one trip.
+
+template <class R>
+using Bits = std::conditional_t<sizeof(R) == 8, long long, int>;
+
+template <class R>
+__device__ void post(R& place, R value) {
+    Bits<R> bits;
+    memcpy(&bits, &value, sizeof bits);
+    *reinterpret_cast<volatile Bits<R>*>(&place) = bits == -1 ? -2 : bits;
+}
+template <class R>
+__device__ void post(Pair<R>& place, Pair<R> value) {
+    post(place.re, value.re);
+    post(place.im, value.im);
+}
+
+template <class R>
+__device__ R awaited(const R& place) {
+    Bits<R> bits = -1;
+    while (bits == -1) bits = *reinterpret_cast<const volatile Bits<R>*>(&place);
+    R value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+template <class R>
+__device__ Pair<R> awaited(const Pair<R>& place) {
+    return Pair<R>(awaited(place.re), awaited(place.im));
+}
 
 /// A block solves for a band of 32 rows. Its warps share the squares to the left of the diagonal,
 /// and each has its next square in registers by the time that square's unknowns are known.
+/// Bands are dealt in the order that blocks start, so none waits for one that cannot run. Their
+/// count follows the last of `posted`.
 template <class S>
 __global__ void __launch_bounds__(warps* warp_size)
-    solve(Block<const S> a, Block<S> x, Order at, bool unit, Progress* progress) {
+    solve(Block<const S> a, Block<S> x, Order at, bool unit, S* posted) {
     __shared__ int dealt;
     __shared__ S sums[warps][warp_size];
     __shared__ S corner[warp_size][warp_size];
-    if (threadIdx.x == 0) dealt = atomicAdd(&progress->dealt, 1);
+    if (threadIdx.x == 0) dealt = atomicAdd(reinterpret_cast<int*>(posted + at.size), 1) + 1;
     __syncthreads();
     const int band = dealt;
     const int lane = lane_id();
@@ -59,16 +85,15 @@ __global__ void __launch_bounds__(warps* warp_size)
     const int row = min(top + lane, at.size - 1);
     for (int k = warp_id(); k < warp_size; k += warps)
         corner[k][lane] = top + k <= row ? a(at(row), at(top + k)) : S(0);
+    __syncthreads();
+    const Divider<S> finished(unit || top + lane >= at.size ? S(1) : corner[lane][lane], unit);
 
     S sum = warp_id() == 0 ? x(at(row), 0) : S(0);
     for (int square = warp_id(); square < band; square += warps) {
         S entries[warp_size];
 #pragma unroll
         for (int k = 0; k < warp_size; ++k) entries[k] = a(at(row), at(square * warp_size + k));
-        while (static_cast<volatile Progress*>(progress)->solved <= square) {
-        }
-        __threadfence();
-        const S known = x(at(square * warp_size + lane), 0);
+        const S known = awaited(posted[square * warp_size + lane]);
 #pragma unroll
         for (int k = 0; k < warp_size; ++k)
             sum = minus_product(sum, entries[k], from_lane(known, k));
@@ -78,16 +103,14 @@ __global__ void __launch_bounds__(warps* warp_size)
     if (warp_id() != 0) return;
 
     for (int warp = 1; warp < warps; ++warp) sum = sum + sums[warp][lane];
-    const Divider<S> finished(unit || top + lane >= at.size ? S(1) : corner[lane][lane], unit);
-#pragma unroll 8
+#pragma unroll
     for (int k = 0; k < warp_size; ++k) {
         const S known = from_lane(finished(sum), k);
         if (lane > k) sum = minus_product(sum, corner[k][lane], known);
     }
-    if (top + lane < at.size) x(at(row), 0) = finished(sum);
-    __threadfence();
-    __syncwarp();
-    if (lane == 0) static_cast<volatile Progress*>(progress)->solved = band + 1;
+    if (top + lane >= at.size) return;
+    post(posted[row], finished(sum));
+    x(at(row), 0) = finished(sum);
 }
 
 }  // namespace inlay::kernel::trsv

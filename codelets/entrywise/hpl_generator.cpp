@@ -19,8 +19,8 @@ void GenerateHpl<T>::cpu(Block<T> tile) const {
     }
 }
 
-void MakeDominant::cpu(Block<const double> row_sums, Block<double> square) const {
-    for (Index i = 0; i < square.rows; ++i) square(i, i) = row_sums(i, 0) - std::abs(square(i, i));
+void RaiseDiagonal::cpu(Block<const double> amounts, Block<double> square) const {
+    for (Index i = 0; i < square.rows; ++i) square(i, i) = raised(square(i, i), amounts(i, 0));
 }
 
 template struct GenerateHpl<float>;

@@ -18,16 +18,16 @@ __global__ void generate(Block<T> block, Index first_row, Index first_col, Index
     }
 }
 
-__global__ void set_diagonal(Block<const double> row_sums, Block<double> square) {
+__global__ void set_diagonal(RaiseDiagonal how, Block<const double> amounts, Block<double> square) {
     const Index i = global_thread();
-    if (i < square.rows) square(i, i) = row_sums(i, 0) - fabs(square(i, i));
+    if (i < square.rows) square(i, i) = how.raised(square(i, i), amounts(i, 0));
 }
 
 }  // namespace
 
-void MakeDominant::cuda(gpu::Stream& stream, Block<const double> row_sums,
-                        Block<double> square) const {
-    launch(stream, set_diagonal, {ceil_div(square.rows, Launch{}.threads)}, row_sums, square);
+void RaiseDiagonal::cuda(gpu::Stream& stream, Block<const double> amounts,
+                         Block<double> square) const {
+    launch(stream, set_diagonal, {ceil_div(square.rows, Launch{}.threads)}, *this, amounts, square);
 }
 
 template <class T>

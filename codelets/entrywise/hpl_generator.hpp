@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "codelets/base/codelet.hpp"
@@ -46,15 +47,20 @@ struct GenerateHpl {
     void cuda(gpu::Stream& stream, Block<T> tile) const;
 };
 
-/// HPL-MxP's diagonal: each entry becomes the sum of the magnitudes of the rest of its row.
-struct MakeDominant {
+/// HPL-MxP's diagonal. Each entry gains its row's amount. Or else the amounts are the rows'
+/// 1-norms, and it becomes that of the rest of its row.
+struct RaiseDiagonal {
     static constexpr const char* name = "make_dominant";
+    bool adds = false;
 
-    [[nodiscard]] Cost cost(Shape row_sums, Shape /*square*/) const {
-        return cost_of<double>(0, 16 * row_sums.entries());
+    [[nodiscard]] INLAY_HOST_DEVICE double raised(double entry, double amount) const {
+        return adds ? amount + entry : amount - fabs(entry);
     }
-    void cpu(Block<const double> row_sums, Block<double> square) const;
-    void cuda(gpu::Stream& stream, Block<const double> row_sums, Block<double> square) const;
+    [[nodiscard]] Cost cost(Shape amounts, Shape /*square*/) const {
+        return cost_of<double>(0, 16 * amounts.entries());
+    }
+    void cpu(Block<const double> amounts, Block<double> square) const;
+    void cuda(gpu::Stream& stream, Block<const double> amounts, Block<double> square) const;
 };
 
 template <class T>
@@ -63,7 +69,7 @@ void calibrate_hpl_generator(const Workbench<T>& on, const auto& time) {
         time(GenerateHpl<T>{Range{0, on.height}, 0, on.height}, write(on.tile));
     }
     if constexpr (std::is_same_v<T, double>)
-        time(MakeDominant{}, read(on.numbers.top(on.width)), readwrite(on.tile.top(on.width)));
+        time(RaiseDiagonal{}, read(on.numbers.top(on.width)), readwrite(on.tile.top(on.width)));
 }
 
 }  // namespace inlay::codelets

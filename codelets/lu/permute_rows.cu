@@ -24,7 +24,7 @@ void PermuteRows<T>::cuda(gpu::Stream& stream, Block<T> tile) const {
     const Index count = std::ssize(*moves);
     if (count == 0) return;
     const RowMove* table = stream.upload(*moves);
-    const Index group = std::max<Index>(1, gpu::Stream::usual_scratch / 2 / sizeof(T) / count);
+    const Index group = std::max<Index>(1, gpu::usual_scratch / 2 / sizeof(T) / count);
     for (Index col = 0; col < tile.cols; col += group) {
         const Block<T> part = tile.sub(0, col, tile.rows, std::min(group, tile.cols - col));
         const Block<T> lifted =

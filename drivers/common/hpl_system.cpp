@@ -1,6 +1,7 @@
 #include "drivers/common/hpl_system.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "algorithms/blas/gemm.hpp"
 #include "algorithms/blas/trsm.hpp"
@@ -40,7 +41,7 @@ RankWork work_between(const Activity& before, const Activity& after, const Engin
 HplSystem::HplSystem(Engine& engine, const Problem& problem)
     : engine_(engine),
       order_(problem.order),
-      mxp_(problem.mxp),
+      method_(problem.method),
       a_(make_matrix(problem)),
       x_(make_vector()) {
     a_.for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
@@ -55,6 +56,7 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
         cache_ = std::make_shared<DeviceCache>(engine.least_gpu_memory());
         workspace = std::min(workspace, engine.least_gpu_memory() / 5);
     }
+    workspace_ = double(workspace);
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) engine.pool(gpu).reserve(workspace);
     const bool uses_host = engine.gpu_count() == 0 || a_.grid().ranks().size() > 1;
     engine.pool(no_gpu).reserve(uses_host ? workspace : std::size_t(order_) * 8 * sizeof(double),
@@ -107,15 +109,16 @@ void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) cons
     for (auto part = parts.rbegin(); part != parts.rend(); ++part)
         generate(graph, a_.col_range(*part), part->begin);
     generate(graph, b, order_);
-    if (mxp_) make_dominant(graph);
+    if (is_mxp(method_)) raise_diagonal(graph);
 }
 
-void HplSystem::make_dominant(Graph& graph) const {
-    const Column sums = row_sums(graph, a_);
+void HplSystem::raise_diagonal(Graph& graph) const {
+    const bool adds = method_ == Method::mxp_scaled;
+    const Column amounts = adds ? Column(order_, std::sqrt(order_)) : row_sums(graph, a_);
     for (const Range& block : a_.col_blocks()) {
         const Tile<double> square = window_on(a_, block, block);
         if (square.rank != graph.rank()) continue;
-        graph.submit(codelets::MakeDominant{}, read(column_tile(graph, sums, block)),
+        graph.submit(codelets::RaiseDiagonal{adds}, read(column_tile(graph, amounts, block)),
                      readwrite(square));
     }
 }
@@ -147,6 +150,17 @@ void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
     copy(graph, parts, x_.row_range(unknowns));
 }
 
+void HplSystem::prepare_to_emulate(Graph& graph) const {
+    graph.emulate(cache_ ? HUGE_VAL : workspace_);
+    if (!graph.emulation()) return;
+    // Two panels' residues, and the products of several tasks, in units of the native workspace.
+    constexpr double typical_use = 3;
+    const double wanted =
+        workspace_ + std::min(graph.emulation()->room(), typical_use * workspace_);
+    for (int gpu = 0; gpu < engine_.gpu_count(); ++gpu)
+        engine_.pool(gpu).reserve(std::size_t(wanted));
+}
+
 Solve HplSystem::solve(const Watch& watch) {
     Graph setup(engine_);
     generate_system(setup, x_);
@@ -155,15 +169,17 @@ Solve HplSystem::solve(const Watch& watch) {
     Graph graph(engine_);
     graph.set_device_cache(cache_);
     if (reproducible_ && graph.has_gpus()) graph.require_gpu(only_gpus);
+    if (method_ == Method::emulated) prepare_to_emulate(graph);
     if (watch) watch(graph.sequence(), share_ * hpl_flops(order_));
     const Activity before = engine_.workers().activity();
     graph.ranks().barrier();
     const auto traced = engine_.trace_this();
     const double start = now();
     Solve result;
-    if (mxp_) {
-        result.refinement = solve_mixed(graph, a_, x_, a_.store()->distribution(),
-                                        graph.has_gpus() ? Precision::fp16 : Precision::fp32);
+    if (is_mxp(method_)) {
+        result.refinement =
+            solve_mixed(graph, a_, x_, a_.store()->distribution(),
+                        graph.has_gpus() ? Precision::fp16 : Precision::fp32, {}, Pivoting::none);
     } else {
         result.pivots = eliminate(graph, a_, x_);
         if (order_ > 0) substitute_back(graph);
@@ -171,6 +187,12 @@ Solve HplSystem::solve(const Watch& watch) {
     graph.drain();
     result.seconds = graph.ranks().max(now() - start);
     graph.wait();
+    if (method_ == Method::emulated) {
+        const std::vector<double> flops =
+            graph.ranks().all_gather_values(graph.emulation() ? graph.emulation()->flops() : 0);
+        result.emulated_share =
+            std::reduce(flops.begin(), flops.end()) / std::max(1.0, hpl_flops(order_));
+    }
 
     RankWork mine = work_between(before, engine_.workers().activity(), engine_, result.seconds,
                                  graph.sequence()->flops_done());
@@ -184,7 +206,7 @@ bool HplSystem::make_reproducible() {
     const double cores = engine_.cpu_count() * engine_.core_model().rates().fp64;
     const bool needs_both = engine_.gpu_count() > 0 && cores > negligible * engine_.gpu_count() *
                                                                    engine_.gpu_model().rates().fp64;
-    reproducible_ = !mxp_ && engine_.ranks().max(needs_both ? 1 : 0) == 0;
+    reproducible_ = method_ == Method::hpl && engine_.ranks().max(needs_both ? 1 : 0) == 0;
     return reproducible_;
 }
 

@@ -44,6 +44,7 @@ struct Solve {
     double seconds = 0;
     std::shared_ptr<const PivotRecord> pivots;  ///< HPL's.
     std::optional<Refinement> refinement;       ///< HPL-MxP's.
+    std::optional<double> emulated_share;       ///< Of the flops, in an emulated run.
     std::vector<RankWork> ranks;
 };
 
@@ -73,13 +74,14 @@ private:
     void pin_matrix();
     void generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
     void generate_system(Graph& graph, const TiledMatrix<double>& b) const;
-    void make_dominant(Graph& graph) const;
+    void raise_diagonal(Graph& graph) const;
+    void prepare_to_emulate(Graph& graph) const;
     void substitute_back(Graph& graph) const;
     void substitute_on_cores(Graph& graph, Range unknowns) const;
 
     Engine& engine_;
     Index order_;
-    bool mxp_;
+    Method method_;
     bool reproducible_ = false;
     // These three are for a matrix that does not fit the GPUs.
     std::optional<Array<double>> on_host_;
@@ -88,6 +90,7 @@ private:
     TiledMatrix<double> a_;
     TiledMatrix<double> x_;
     double share_ = 0;
+    double workspace_ = 0;
 };
 
 /// Solves a smaller system untimed, so that kernels are loaded and clocks are up.

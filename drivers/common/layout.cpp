@@ -133,7 +133,8 @@ Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capa
 
 Index Problem::tallest_gathered() const {
     return tallest_gathered_panel(panel_method, network, {order, order}, width,
-                                  arrangement.grid.size(), mxp ? sizeof(float) : sizeof(double));
+                                  arrangement.grid.size(),
+                                  is_mxp(method) ? sizeof(float) : sizeof(double));
 }
 
 Problem::Need Problem::need(int row, int col) const {
@@ -148,7 +149,7 @@ Problem::Need Problem::need(int row, int col) const {
     constexpr double vectors = 8;
     const double workspace = limit + double(local.rows) * double(panel) + vectors * double(order);
     // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
-    return {local.entries() * padding * (mxp ? 1.5 : 1), workspace * sizeof(double)};
+    return {local.entries() * padding * (is_mxp(method) ? 1.5 : 1), workspace * sizeof(double)};
 }
 
 Problem::Need Problem::largest_need() const {
@@ -238,11 +239,11 @@ Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
         const RowOfWorkers workers = arrangement.workers(machine);
         const Index block = setting.block_for(order, workers);
         Problem problem{order, block, panel_width_for(block, order, workers),
-                        std::move(arrangement), setting.mxp};
+                        std::move(arrangement), setting.method};
         problem.network = machine.front().network;
         problem.panel_method = machine.front().panel_method;
         // Ranks have models of their own, and must agree.
-        if (machine.size() > 1 || setting.mxp) return problem;
+        if (machine.size() > 1 || is_mxp(setting.method)) return problem;
         if (workers.gpus > 0 && problem.shortage(machine)) {
             problem.beyond_gpu = true;
             problem.width = width_beyond_gpu(problem.width, double(order) * sizeof(double),
@@ -250,7 +251,8 @@ Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
             problem.block = setting.block.value_or(problem.width);
             return problem;
         }
-        const bool modelled = !setting.block && machine.front().model != nullptr;
+        const bool modelled =
+            !setting.block && setting.method == Method::hpl && machine.front().model != nullptr;
         return modelled ? with_modelled_width(problem, machine) : problem;
     };
     const auto [rows, cols] = setting.grid;

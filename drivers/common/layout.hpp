@@ -35,13 +35,19 @@ GridSize choose_grid(const Machine& machine);
 /// ranks share a process column, and those too slow to keep up with the panels get nothing.
 Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capability);
 
+/// What is solved, and how. HPL-MxP's two matrices are HPL's with another diagonal.
+enum class Method { hpl, emulated, mxp_dominant, mxp_scaled };
+inline bool is_mxp(Method method) {
+    return method == Method::mxp_dominant || method == Method::mxp_scaled;
+}
+
 /// One system of equations, spread over the machine.
 struct Problem {
     Index order = 0;
     Index block = 1;  ///< NB, as asked for.
     Index width = 1;  ///< Of the panels and blocks in use.
     Arrangement arrangement;
-    bool mxp = false;         ///< HPL-MxP's system and method, in place of HPL's.
+    Method method = Method::hpl;
     bool beyond_gpu = false;  ///< It lives in the one rank's host memory, and visits the GPUs.
     Network network{};
     PanelMethod panel_method = PanelMethod::automatic;
@@ -69,10 +75,11 @@ struct Setting {
     Layout mapping = Layout::row_major;
     Balance balance;
     std::optional<Index> block;
-    bool mxp = false;
+    Method method = Method::hpl;
 
     [[nodiscard]] Index block_for(Index order, RowOfWorkers workers) const {
-        return block.value_or((mxp ? best_mixed_width : best_panel_width)(order, workers));
+        return block.value_or(
+            (method == Method::hpl ? best_panel_width : best_mixed_width)(order, workers));
     }
 };
 

@@ -100,6 +100,13 @@ bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks)
     return ranks.max(answered ? 1 : 0) == 0;
 }
 
+CLI::Option* add_math_option(CLI::App& app, std::string& math) {
+    return app
+        .add_option("--math", math, "With emulated, FP64 products may come from a GPU's INT8 units")
+        ->check(CLI::IsMember({"exact", "emulated"}).description(""))
+        ->type_name("exact|emulated");
+}
+
 void add_engine_options(CLI::App& app, EngineOptions& options) {
     options.notify = say;
     options.resources.owns_process = true;

@@ -9,7 +9,8 @@
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace inlay::driver {
 
@@ -29,6 +30,9 @@ void note_thread_variables(const Engine& engine);
 /// Returns false where the arguments only asked for help or the version, which rank 0 has then
 /// printed. Collective.
 bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks);
+
+/// --math, which is "exact" or "emulated".
+CLI::Option* add_math_option(CLI::App& app, std::string& math);
 
 /// --cpus, --gpus, --gpu-memory and --sched, which may differ between ranks.
 void add_engine_options(CLI::App& app, EngineOptions& options);

@@ -78,7 +78,7 @@ private:
         header["started"] = started_;
         if (options_.each) header.erase("network");
         results_.emplace(input, options_,
-                         format_banner(hardware, input.mxp) + format_parameters(input) +
+                         format_banner(hardware, input.method) + format_parameters(input) +
                              format_check_method(input),
                          header);
         if (input.writes_file()) {
@@ -153,7 +153,9 @@ private:
 
     Run solve(driver::HplSystem& system, const Problem& problem, const Variant& variant) {
         Run run;
-        run.code = problem.mxp ? "HPL-MxP" : variant_code(plan_.input.mapping, variant);
+        run.code = problem.method == driver::Method::hpl
+                       ? variant_code(plan_.input.mapping, variant)
+                       : benchmark_name(problem.method);
         run.problem = problem;
         run.solve = system.solve([&](std::shared_ptr<const Sequence> sequence, double own_flops) {
             run.started = std::time(nullptr);

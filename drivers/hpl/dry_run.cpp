@@ -93,12 +93,12 @@ nlohmann::json show_problem(const driver::Problem& problem, const driver::Machin
         entry.update({{"fits", false}, {"reason", *shortage}});
         text += fmt::format("It does not fit: {}\n", *shortage);
     }
-    if (!problem.mxp) {
+    if (problem.method == driver::Method::hpl) {
         const double seconds = problem.predicted_seconds(machine);
         entry["predicted_seconds"] = seconds;
         text += fmt::format("Predicted time: {:.3g} s\n", seconds);
     }
-    if (!problem.mxp && grid.ranks() > 1) {
+    if (problem.method == driver::Method::hpl && grid.ranks() > 1) {
         text += fmt::format("That is with a link of {:.3g} GB/s and a latency of {:.3g} us\n",
                             problem.network.bandwidth / 1e9, problem.network.latency * 1e6);
     }

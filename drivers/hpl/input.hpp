@@ -42,7 +42,7 @@ struct Input {
     Index equilibration = 1;
     Index alignment = 8;
 
-    bool mxp = false;  ///< HPL-MxP is run, whichever kind of file this came from.
+    driver::Method method = driver::Method::hpl;  ///< Whichever kind of file this came from.
     std::vector<std::string> warnings;
 
     [[nodiscard]] bool writes_file() const { return device != to_stdout && device != to_stderr; }

@@ -151,12 +151,26 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
         ->type_name("n");
     add_burn_in_options(app, options);
     app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
-    app.add_flag("--mxp", options.mxp,
-                 "Run HPL-MxP, in mixed precision; with no FILE, ./HPL-MxP.dat is tried first");
+    bool mxp = false;
+    std::string mxp_matrix;
+    std::string math;
+    CLI::Option* const mixed =
+        app.add_flag("--mxp", mxp,
+                     "Run HPL-MxP, in mixed precision; with no FILE, ./HPL-MxP.dat is tried first");
+    app.add_option("--mxp-matrix", mxp_matrix,
+                   "Its diagonal: dominant (default), or raised by the root of N")
+        ->check(CLI::IsMember({"dominant", "scaled"}).description(""))
+        ->type_name("dominant|scaled")
+        ->needs(mixed);
+    driver::add_math_option(app, math)->excludes(mixed);
     add_dry_run_options(app, options);
     app.add_flag("--check", options.check, "Measure each rank and link, and name the outliers")
         ->excludes("--dry-run", "--duration", "--repeat", "--each", "--min-gflops", "--json");
     if (!driver::parse(app, arguments, ranks)) return {};
+    if (math == "emulated") options.method = driver::Method::emulated;
+    if (mxp)
+        options.method =
+            mxp_matrix == "scaled" ? driver::Method::mxp_scaled : driver::Method::mxp_dominant;
     return options;
 }
 

@@ -46,7 +46,7 @@ struct Options {
     bool sensors = true;
     std::optional<double> least_gflops;
     std::optional<double> stall_timeout;
-    bool mxp = false;
+    driver::Method method = driver::Method::hpl;
     EngineOptions engine;
 
     [[nodiscard]] bool burns_in() const { return duration > 0 || repeat > 1; }

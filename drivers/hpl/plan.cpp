@@ -80,7 +80,7 @@ Index choose_order(const Plan& plan, bool fill_memory, const Machine& machine) {
     for (const GridSize& grid : plan.input.grids) {
         for (const auto& block : blocks) {
             const driver::Setting setting{grid, plan.input.mapping, plan.balance, block,
-                                          plan.input.mxp};
+                                          plan.input.method};
             const double gflops = driver::lay_out(0, setting, machine).arrangement.gflops(machine);
             if (!fill_memory)
                 order = std::min(order, Index(std::cbrt(1.5e9 * gflops * default_seconds)));
@@ -97,7 +97,7 @@ Input load_input(Options& options, const Communicator& ranks) {
     ranks.agree([&] {
         if (ranks.rank() != 0) return;
         std::error_code ignored;
-        for (const char* usual : {options.mxp ? "HPL-MxP.dat" : "HPL.dat", "HPL.dat"}) {
+        for (const char* usual : {is_mxp(options.method) ? "HPL-MxP.dat" : "HPL.dat", "HPL.dat"}) {
             if (options.file.empty() && exists(std::filesystem::symlink_status(usual, ignored)))
                 options.file = usual;
         }
@@ -106,8 +106,8 @@ Input load_input(Options& options, const Communicator& ranks) {
     options.file = ranks.broadcast(options.file);
     Input input = options.file.empty()
                       ? Input{}
-                      : parse_input(ranks.broadcast(text), options.file, options.mxp);
-    input.mxp = options.mxp;
+                      : parse_input(ranks.broadcast(text), options.file, is_mxp(options.method));
+    input.method = options.method;
 
     ranks.agree([&] {
         if (ranks.rank() != 0) return;
@@ -154,7 +154,7 @@ Plan make_plan(Input input, const Options& options, Machine& machine, const Comm
     }
     if (in.blocks.empty()) {
         const Index order = *std::max_element(in.orders.begin(), in.orders.end());
-        const driver::Setting setting{in.grids.front(), in.mapping, plan.balance, {}, in.mxp};
+        const driver::Setting setting{in.grids.front(), in.mapping, plan.balance, {}, in.method};
         in.blocks = {smallest(driver::lay_out(order, setting, machine).block)};
         chosen.push_back(fmt::format("NB = {}", in.blocks.front()));
     }
@@ -180,7 +180,7 @@ std::vector<Plan::Case> Plan::cases() const {
     for (const GridSize& grid : input.grids) {
         for (const Index order : input.orders) {
             for (const Index block : input.blocks) {
-                all.push_back({order, {grid, input.mapping, balance, block, input.mxp}});
+                all.push_back({order, {grid, input.mapping, balance, block, input.method}});
             }
         }
     }

@@ -61,11 +61,24 @@ std::string variant_code(Layout mapping, const Variant& variant) {
                        variant.smallest_block);
 }
 
-std::string format_banner(const std::string& hardware, bool mxp) {
-    const char* const title =
-        mxp ? "Inlay's HPL-MxP benchmark: LU in low precision, refined by GMRES in FP64.\n"
-              "These are MIXED-PRECISION rates. They are NOT HPL results.\n"
-            : "Inlay's Linpack benchmark, with the input and output of HPLinpack 2.3\n";
+const char* benchmark_name(driver::Method method) {
+    return is_mxp(method) ? "HPL-MxP" : method == driver::Method::emulated ? "EMULATED" : "HPL";
+}
+
+std::string format_banner(const std::string& hardware, driver::Method method) {
+    std::string title = "Inlay's Linpack benchmark, with the input and output of HPLinpack 2.3\n";
+    if (method == driver::Method::emulated) {
+        title =
+            "Inlay's Linpack benchmark, with FP64 products made from INT8 ones.\n"
+            "These are EMULATED rates. They are NOT HPL results.\n";
+    } else if (is_mxp(method)) {
+        title =
+            "Inlay's HPL-MxP benchmark: LU in low precision, refined by GMRES in FP64.\n"
+            "These are MIXED-PRECISION rates. They are NOT HPL results.\n";
+        title += method == driver::Method::mxp_scaled
+                     ? "The matrix is `scaled`: HPL's, with the root of N added to its diagonal.\n"
+                     : "The matrix is `dominant`, which HPL-MxP's rules allow only for testing.\n";
+    }
     return rule('=') + title + hardware + rule('=') + "\n";
 }
 
@@ -111,6 +124,9 @@ std::string format_run(const Run& run) {
         text += fmt::format("Mixed precision, not HPL: GMRES {} in {} iterations\n",
                             refinement->converged ? "converged" : "DID NOT CONVERGE",
                             refinement->iterations);
+    } else if (const auto& share = run.solve.emulated_share) {
+        text += fmt::format("Emulated FP64, not HPL: {:.1f}% of the operations were emulated\n",
+                            100 * *share);
     } else {
         text += "HPL_pdgesv() start time " + clock_time(run.started) +
                 "\nHPL_pdgesv() end time   " + clock_time(run.ended) + "\n";

@@ -34,7 +34,10 @@ struct Tally {
 std::string variant_code(Layout mapping, const Variant& variant);
 
 /// `hardware` is a few lines on what will run.
-std::string format_banner(const std::string& hardware, bool mxp);
+/// It is also the code of each row that is no HPL result.
+const char* benchmark_name(driver::Method method);
+
+std::string format_banner(const std::string& hardware, driver::Method method);
 std::string format_parameters(const Input& input);
 std::string format_check_method(const Input& input);
 std::string format_run(const Run& run);

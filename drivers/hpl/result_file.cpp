@@ -33,9 +33,11 @@ nlohmann::json describe(const Run& run) {
                              : run.passed ? "passed"
                                           : "failed"}});
     if (const auto& refinement = run.solve.refinement) {
+        entry["matrix"] = run.problem.method == driver::Method::mxp_scaled ? "scaled" : "dominant";
         entry["iterations"] = refinement->iterations;
         if (!refinement->converged) entry["result"] = "failed";
     }
+    if (run.solve.emulated_share) entry["emulated_share"] = *run.solve.emulated_share;
     if (const auto& check = run.check) {
         entry["residual"] = check->scaled_residual;
         entry["norms"] = {{"residual_inf", check->residual_max},
@@ -68,7 +70,7 @@ nlohmann::json describe(const Run& run) {
 ResultFile::ResultFile(std::string path, const Input& input, nlohmann::json machine)
     : path_(std::move(path)), header_(std::move(machine)) {
     header_.update({{"format", format},
-                    {"benchmark", input.mxp ? "HPL-MxP" : "HPL"},
+                    {"benchmark", benchmark_name(input.method)},
                     {"status", "running"},
                     {"threshold", input.threshold},
                     {"runs", nlohmann::json::array()},

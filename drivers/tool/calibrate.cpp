@@ -57,6 +57,7 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
     Graph graph(engine);
     graph.require_gpu(gpu ? 0 : only_cores);
     graph.set_workspace_limit(std::numeric_limits<Index>::max());
+    if (Emulation::is_possible(engine)) graph.emulate(double(engine.least_gpu_memory()) / 2);
     const Index unit = gpu ? 256 : 48;
     Shape most{gpu ? 49152 : 4096, 8 * unit};
     while (gpu && most.rows > 2 * most.cols &&

@@ -109,8 +109,9 @@ private:
             add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
         if (benchmark.choice == Benchmark::Choice::triangle)
             command.add_flag("--upper", options_.upper, "Use the upper triangle");
-        if (benchmark.choice == Benchmark::Choice::rows) {
-            command.add_option("-M", options_.rows, "Rows of A, if more than N")
+        if (benchmark.choice == Benchmark::Choice::rows ||
+            benchmark.choice == Benchmark::Choice::more_rows) {
+            command.add_option("-M", options_.rows, "Rows of A, which has N columns")
                 ->check(positive)
                 ->type_name("n");
         }
@@ -120,6 +121,20 @@ private:
             ->delimiter(',')
             ->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
         add_place_and_peers(command);
+        if (benchmark.columns == Columns::of_batch) return;
+        driver::add_math_option(command, options_.math);
+        CLI::Option* const sweep =
+            command
+                .add_flag("--sweep", options_.sweeps,
+                          "Try oblong shapes at each order too, and chart the ratios")
+                ->excludes("--no-peers");
+        for (const char* const shape : {"-M", "--rhs"}) {
+            if (CLI::Option* const given = command.get_option_no_throw(shape))
+                sweep->excludes(given);
+        }
+        command.add_option("--chart", options_.chart_file, "Also draw the sweep, as SVG")
+            ->type_name("FILE")
+            ->needs(sweep);
     }
 
     void add_mixed(CLI::App& parent) {

@@ -59,6 +59,8 @@ typedef enum inlay_panel_method {
     INLAY_GATHERED_PANEL
 } inlay_panel_method;
 
+typedef enum inlay_math { INLAY_EXACT, INLAY_TF32, INLAY_EMULATED } inlay_math;
+
 inlay_options inlay_default_options(void);
 /* `options` may be NULL. A process has one runtime at a time. */
 inlay_status inlay_start(const inlay_options* options, inlay_runtime** runtime);
@@ -67,6 +69,8 @@ void inlay_stop(inlay_runtime* runtime);
 inlay_status inlay_get_resources(const inlay_runtime* runtime, inlay_resources* resources);
 inlay_status inlay_set_stream(inlay_runtime* runtime, void* cuda_stream);
 inlay_status inlay_set_panel_method(inlay_runtime* runtime, inlay_panel_method method);
+inlay_status inlay_set_math(inlay_runtime* runtime, inlay_math math);
+inlay_status inlay_get_emulated_flops(const inlay_runtime* runtime, double* flops);
 inlay_status inlay_free_caches(inlay_runtime* runtime);
 /* Waits for a call, and frees its future whatever the status. Inside a task it does neither. */
 inlay_status inlay_wait(inlay_future* future);
@@ -86,7 +90,6 @@ typedef enum inlay_op { INLAY_NO_OP, INLAY_TRANSPOSE, INLAY_ADJOINT } inlay_op;
 typedef enum inlay_side { INLAY_LEFT, INLAY_RIGHT } inlay_side;
 typedef enum inlay_triangle { INLAY_LOWER, INLAY_UPPER } inlay_triangle;
 typedef enum inlay_diagonal { INLAY_NON_UNIT, INLAY_UNIT } inlay_diagonal;
-typedef enum inlay_math { INLAY_EXACT, INLAY_TF32 } inlay_math;
 typedef enum inlay_precision {
     INLAY_FP32_UPDATES,
     INLAY_TF32_UPDATES,

@@ -259,6 +259,7 @@ template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
           Math math = Math::exact) {
+    const detail::Blocking blocking;
     async::gemm(runtime, alpha, a, b, beta, c, math).get();
 }
 template <class In, ProductOf<In> Out>
@@ -271,11 +272,13 @@ template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
           Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
+    const detail::Blocking blocking;
     async::gemm(runtime, alpha, a, b, beta, c, math).get();
 }
 template <Scalar T>
 void trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
           const ConstMatrix<T>& a, const Matrix<T>& b) {
+    const detail::Blocking blocking;
     async::trsm(runtime, side, triangle, diagonal, alpha, a, b).get();
 }
 template <Scalar T>
@@ -315,6 +318,7 @@ void hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha
 }
 template <Scalar T>
 LuStatus getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
+    const detail::Blocking blocking;
     return async::getrf(runtime, a, pivots).get();
 }
 template <Scalar T>
@@ -325,6 +329,7 @@ void getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
 template <Scalar T>
 LuStatus gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
               std::span<Index> pivots = {}) {
+    const detail::Blocking blocking;
     return async::gesv(runtime, a, b, pivots).get();
 }
 template <Scalar T>

@@ -15,6 +15,14 @@ class Call;
 class Session;
 void finish(Call& call);
 void require_outside_task();
+
+/// While one lives, its thread waits for each call as soon as it has made it.
+struct Blocking {
+    Blocking();
+    Blocking(const Blocking&) = delete;
+    Blocking& operator=(const Blocking&) = delete;
+    ~Blocking();
+};
 }  // namespace detail
 
 /// The variables INLAY_CPUS, INLAY_GPUS, INLAY_GPU_MEMORY, INLAY_NB and INLAY_SCHED fill in what
@@ -48,6 +56,11 @@ public:
     void set_stream(void* cuda_stream) const;
     /// For the distributed calls that are made from now on. All ranks must choose the same.
     void set_panel_method(PanelMethod method) const;
+    /// With `emulated`, all routines that are called from now on may emulate their FP64 products.
+    /// At first it is `exact`, unless INLAY_MATH says otherwise. TF32 is for single calls of gemm.
+    void set_math(Math math) const;
+    /// How many of this rank's floating-point operations have been emulated, since the start.
+    [[nodiscard]] double emulated_flops() const;
     /// Returns the host and GPU memory that is kept for later calls.
     void free_caches() const;
 
@@ -65,16 +78,17 @@ template <class Result = void>
 class [[nodiscard]] Future {
 public:
     Future() = default;
-    /// For the library.
+    /// For the library. With no call, the work has been done.
     explicit Future(
         std::shared_ptr<detail::Call> call,
         std::function<Result()> result = [] { return Result(); })
         : call_(std::move(call)), result_(std::move(result)) {}
-    Future(Future&&) noexcept = default;
+    Future(Future&& other) noexcept
+        : call_(std::move(other.call_)), result_(std::exchange(other.result_, nullptr)) {}
     Future& operator=(Future&& other) noexcept {
         const Future replaced(std::move(*this));
         call_ = std::move(other.call_);
-        result_ = std::move(other.result_);
+        result_ = std::exchange(other.result_, nullptr);
         return *this;
     }
     /// Waits too, but cannot report an error.
@@ -88,11 +102,11 @@ public:
 
     /// Waits for this call, and brings its outputs back to the caller's memory. Only once.
     Result get() {
-        if (!call_) throw Error(Fault::invalid_argument, "this Future has no call to wait for");
+        if (!result_) throw Error(Fault::invalid_argument, "this Future has no call to wait for");
         detail::require_outside_task();
         const auto call = std::exchange(call_, nullptr);
         const auto result = std::exchange(result_, nullptr);
-        detail::finish(*call);
+        if (call) detail::finish(*call);
         return result();
     }
 

@@ -16,8 +16,9 @@ enum class Triangle { lower, upper };
 enum class Diagonal { non_unit, unit };
 enum class Norm { max, one, infinity, frobenius };
 
-/// TF32 rounds the inputs of FP32 products to 10 bits, on a GPU's tensor cores.
-enum class Math { exact, tf32 };
+/// TF32 rounds the inputs of FP32 products to 10 bits, on a GPU's tensor cores. `emulated` makes
+/// FP64 products from exact products of bytes, where that is faster and about as accurate.
+enum class Math { exact, tf32, emulated };
 
 /// Of the products in a factorization whose entries are FP32.
 enum class Precision { fp32, tf32, fp16 };

@@ -5,6 +5,7 @@
 #include "codelets/entrywise/scale.hpp"
 #include "interfaces/batches/batch_plan.hpp"
 #include "interfaces/call/call.hpp"
+#include "interfaces/call/direct.hpp"
 #include "interfaces/memory/staging.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/float_mode.hpp"
@@ -57,6 +58,19 @@ public:
             };
             multiply(graph, item_, part(a), part(b), part(c));
         });
+    }
+
+    /// False if the call must go the usual way.
+    [[nodiscard]] bool directly(const Runtime& runtime, Call::Arguments matrices) const {
+        if constexpr (gpu::built_in) {
+            return Direct::attempt(
+                runtime, matrices, [&] { return DirectNeeds{item_.cost(count_)}; },
+                [&](Direct& run) {
+                    run(codelets::StridedGemm<In, Out>{item_}, run.operand<In>(0),
+                        run.operand<In>(1), run.operand<Out>(2));
+                });
+        }
+        return false;
     }
 
     void where_they_are(Graph& graph, const BatchPlan::Listing& listing) const {
@@ -150,7 +164,7 @@ private:
 template <class In, class Out>
 Future<> prepare_regular(Call& call, const BatchedProduct<In, Out>& product, Index chunk,
                          Math math) {
-    call.note_math(math);
+    call.use_math(math);
     const Tiling tiling{.tile = {Axis::all_blocks, chunk}, .insist = true, .exact = true};
     const auto a = call.tiled<In>(call.arguments()[0], tiling);
     const auto b = call.tiled<In>(call.arguments()[1], tiling);
@@ -163,7 +177,7 @@ Future<> prepare_listed(Call& call, const BatchedProduct<In, Out>& product,
                         std::shared_ptr<const BatchPlan::Listing> listing, int gpu, Math math) {
     require(gpu == no_gpu || call.rounding() == FE_TONEAREST,
             "a list of matrices on a GPU can only be rounded to nearest");
-    call.note_math(math);
+    call.use_math(math);
     call.uses_by_address(listing->hull);
     return Future<>(call.start([=](Graph& graph) {
         if (gpu == no_gpu && graph.has_gpus()) return product.through_packed_copies(graph, listing);
@@ -195,6 +209,8 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
     const BatchedProduct<In, Out> product(
         plan, {alpha, beta, a.first.conjugated, b.first.conjugated, math}, chunk);
     if (const auto matrices = plan.as_matrices()) {
+        if (Direct::is_possible(runtime) && product.directly(runtime, *matrices))
+            return Future<>(nullptr);
         return Call::make(runtime, "gemm", *matrices,
                           [&](Call& call) { return prepare_regular(call, product, chunk, math); });
     }

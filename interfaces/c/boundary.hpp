@@ -68,6 +68,8 @@ template <class Start>
 inlay_status call(Matrices matrices, inlay_future** future, Start start) {
     if (future != nullptr) *future = nullptr;
     return guarded([&] {
+        std::optional<detail::Blocking> blocking;
+        if (future == nullptr) blocking.emplace();
         Wait wait = converting(matrices, start);
         if (future == nullptr) return wait();
         *future = new inlay_future{std::move(wait)};
@@ -157,6 +159,9 @@ Matrix<T> matrix(const inlay_matrix& array) {
     return Matrix<T>(view_of(array, detail::type_name<T>));
 }
 
+inline Math math_of(const inlay_math& math) {
+    return option(math, Math::emulated, "inlay_math");
+}
 inline Op op_of(const inlay_op& op) {
     return option(op, Op::adjoint, "inlay_op");
 }

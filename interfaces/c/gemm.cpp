@@ -15,10 +15,6 @@ inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices 
     });
 }
 
-Math math_of(const inlay_math& math) {
-    return option(math, Math::tf32, "inlay_math");
-}
-
 template <class T>
 Batch<Matrix<T>> batch_of(const inlay_batch& items) {
     require(items.count >= 0, "a batch cannot have {} items", items.count);

@@ -107,6 +107,14 @@ inlay_status inlay_set_panel_method(inlay_runtime* runtime, inlay_panel_method m
     });
 }
 
+inlay_status inlay_set_math(inlay_runtime* runtime, inlay_math math) {
+    return guarded([&] { runtime_of(runtime).set_math(math_of(math)); });
+}
+
+inlay_status inlay_get_emulated_flops(const inlay_runtime* runtime, double* flops) {
+    return guarded([&] { given(flops, "flops") = runtime_of(runtime).emulated_flops(); });
+}
+
 inlay_status inlay_free_caches(inlay_runtime* runtime) {
     return guarded([&] { runtime_of(runtime).free_caches(); });
 }

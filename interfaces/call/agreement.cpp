@@ -73,7 +73,7 @@ std::string text_of(Norm kind) {
     return name_among({"max", "one", "infinity", "Frobenius"}, kind);
 }
 std::string text_of(Math math) {
-    return name_among({"exact", "TF32"}, math);
+    return name_among({"exact", "TF32", "emulated"}, math);
 }
 std::string text_of(Precision precision) {
     return name_among({"FP32", "TF32", "FP16"}, precision);

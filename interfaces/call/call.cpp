@@ -166,7 +166,8 @@ void Call::finish() {
     if (last_step_) std::exchange(last_step_, {})();
 }
 
-void Call::note_math(Math math) const {
+void Call::use_math(Math math) {
+    if (math == Math::emulated) math_ = math;
     if (math == Math::tf32 && !graph_.has_gpus() && !session_->told_of_tf32.test_and_set()) {
         session_->engine.options().notify("there is no GPU, so FP32 is used in place of TF32");
     }

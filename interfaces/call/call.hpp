@@ -59,6 +59,9 @@ public:
         require_checking();
         copies_ += bytes;
     }
+    /// Of a product, beside the runtime's.
+    void use_math(Math math);
+    [[nodiscard]] bool emulates() const;
     /// For a few short tasks, an idle core would make a copy of a whole tile on the host.
     void keep_to_gpus() { graph_.require_gpu(only_gpus); }
     /// Ends the checks, on all ranks together. The functions below do that if nobody has.
@@ -81,8 +84,6 @@ public:
     /// Waits, and brings the outputs home.
     void finish();
 
-    void note_math(Math math) const;
-
 private:
     struct Use {
         Registry::Entry registration;
@@ -95,7 +96,6 @@ private:
     void declare_setting();
     void plan_memory();
     void reserve_memory();
-    void mark_callers_stream();
     void settle(const std::optional<Error>& refusal);
     void take_turn();
     Registration& admit(const Argument& argument, const Tiling& wanted);
@@ -111,6 +111,7 @@ private:
     Graph loads_;
     Agreement agreement_{routine_};
     bool agreed_ = false;
+    Math math_ = session_->math;
     double local_bytes_ = 0;
     double host_bytes_ = 0;
     double workspace_ = 0;

@@ -140,13 +140,9 @@ void Call::reserve_memory() {
         fail(Fault::out_of_memory, "there is no room for {} of workspace", format_bytes(on_host));
 }
 
-void Call::mark_callers_stream() {
-    std::vector<int> devices;
-    for (const Argument& argument : arguments_) {
-        if (argument.stream_device) devices.push_back(*argument.stream_device);
-    }
-    if (graph_.has_gpus() && !devices.empty())
-        await_callers_stream_ = gpu::mark(session_->callers_stream, std::move(devices));
+bool Call::emulates() const {
+    return math_ == Math::emulated && !arguments_.empty() &&
+           std::string_view(arguments_.front().type).ends_with("double");
 }
 
 void Call::agree() {
@@ -161,7 +157,10 @@ void Call::agree() {
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
     require_room_for_records(std::size_t(records_share * local_bytes_));
-    mark_callers_stream();
+    if (emulates())
+        graph_.emulate(host_bytes_ + copies_ +
+                       std::max(workspace_, double(graph_.workspace_limit())));
+    await_callers_stream_ = session_->mark_callers_stream(arguments_);
     settle({});
 }
 

@@ -10,6 +10,11 @@
 //   tile()      says what memory it needs, and returns what `submit` takes, as a tuple
 //   submit()    adds its tasks to a graph; with a Result, returns a function that gives it
 //
+// One that a single stream does well may also have these, for direct.hpp:
+//
+//   direct_needs()   from the operands' shapes; empty where a graph is better
+//   direct()         runs its codelets with a Direct, and returns its result
+//
 // docs/adding-a-routine.md goes through one. `submit` is in the header, because the simulator has
 // graphs and no calls.
 
@@ -24,12 +29,21 @@
 namespace inlay::detail {
 struct Argument;
 class Call;
+
+/// What a call would take, if the caller's own thread ran it.
+struct DirectNeeds {
+    Cost cost;
+    /// Whether operands on the host are worth copying: its time is in a chain of short steps.
+    bool takes_host_data = false;
+    std::span<Index> pivots{};
+};
 }  // namespace inlay::detail
 
 namespace inlay::routines {
 
 using detail::Argument;
 using detail::Call;
+using detail::DirectNeeds;
 
 struct Role {
     const char* name;

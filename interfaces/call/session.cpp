@@ -36,6 +36,15 @@ Communicator ranks_of(const Options& options) {
     return options.communicator ? Communicator::duplicate(*options.communicator) : Communicator{};
 }
 
+Math math_from_variable(const Notify& notify) {
+    const char* const given = std::getenv("INLAY_MATH");
+    const std::string_view name = given != nullptr ? given : "";
+    if (name == "emulated") return Math::emulated;
+    if (!name.empty() && name != "exact")
+        notify(fmt::format("INLAY_MATH={} is ignored: it must be exact or emulated", name));
+    return Math::exact;
+}
+
 /// A StarPU that the host started has its workers, whatever the variables say.
 Options completed(const Options& given) {
     Options options = with_variables(given, never_throwing(given.notify));
@@ -74,13 +83,15 @@ std::shared_ptr<Session> Session::start(const Options& options, bool follows_bla
         require(options.tile_width.value_or(1) >= 1, "tiles cannot be {} wide",
                 options.tile_width.value_or(1));
     });
-    return start({.resources = {.cpus = options.cpus.value_or(automatic),
-                                .gpus = options.gpus.value_or(automatic),
-                                .gpu_memory = options.gpu_memory,
-                                .follows_blas = follows_blas},
-                  .scheduler = options.scheduler,
-                  .notify = options.notify},
-                 ranks, options.tile_width);
+    auto session = start({.resources = {.cpus = options.cpus.value_or(automatic),
+                                        .gpus = options.gpus.value_or(automatic),
+                                        .gpu_memory = options.gpu_memory,
+                                        .follows_blas = follows_blas},
+                          .scheduler = options.scheduler,
+                          .notify = options.notify},
+                         ranks, options.tile_width);
+    session->math = math_from_variable(session->engine.options().notify);
+    return session;
 }
 
 std::shared_ptr<Session> Session::current() {
@@ -106,6 +117,15 @@ void Session::release(const Registry::Entry& registration) {
     if (!registry.release(registration)) return;
     lock.unlock();
     registration->await_prefetches();
+}
+
+std::function<void()> Session::mark_callers_stream(std::span<const Argument> arguments) const {
+    std::vector<int> devices;
+    for (const Argument& argument : arguments) {
+        if (argument.stream_device) devices.push_back(*argument.stream_device);
+    }
+    if (engine.gpu_count() == 0 || devices.empty()) return {};
+    return gpu::mark(callers_stream, std::move(devices));
 }
 
 std::shared_ptr<Session> usable_session(const Runtime& runtime) {
@@ -143,6 +163,13 @@ void Runtime::set_stream(void* cuda_stream) const {
 }
 void Runtime::set_panel_method(PanelMethod method) const {
     session_->engine.set_panel_method(method);
+}
+void Runtime::set_math(Math math) const {
+    require(math == Math::exact || math == Math::emulated, "a runtime's math is exact or emulated");
+    session_->math = math;
+}
+double Runtime::emulated_flops() const {
+    return session_->engine.emulated.flops;
 }
 void Runtime::free_caches() const {
     if (session_->without_workers() == nullptr) session_->engine.trim_pools();

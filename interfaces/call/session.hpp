@@ -27,6 +27,9 @@ public:
     [[nodiscard]] const char* without_workers() const;
     /// Ends a use of the registration, while the engine is awake.
     void release(const Registry::Entry& registration);
+    /// What waits for the work that may be writing the operands. Empty if there can be none.
+    [[nodiscard]] std::function<void()> mark_callers_stream(
+        std::span<const Argument> arguments) const;
 
     Engine engine;
     std::optional<Index> tile_width;
@@ -37,6 +40,7 @@ public:
     /// Below this, CUDA's own copy of pageable memory is as quick as staging.
     double least_staged_bytes = engine.gpu_count() > 0 ? 4 << 20 : HUGE_VAL;
     std::atomic<void*> callers_stream = nullptr;
+    std::atomic<Math> math = Math::exact;
     std::atomic_flag told_of_tf32;
 
     /// Held from a call's first look at the registry until it is queued, so that both have one
@@ -44,6 +48,7 @@ public:
     std::mutex mutex;
     Registry registry;
     Submitter submitter;
+    std::vector<gpu::StreamPtr> direct_streams{std::size_t(engine.gpu_count())};
     Index collectives_made = 0;
     std::set<std::shared_ptr<Sequence>> collectives_under_way;
 

@@ -3,6 +3,7 @@
 
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
+#include "interfaces/call/direct.hpp"
 #include "interfaces/call/tiling.hpp"
 #include "runtime/base/error.hpp"
 
@@ -78,10 +79,40 @@ Future<typename Routine::Result> start_as(const char* name, const Runtime& runti
     });
 }
 
+/// Empty if the call must go the usual way.
+template <class Routine, std::size_t... Operand>
+auto try_directly(const Runtime& runtime, const Routine& routine, Call::Arguments arguments,
+                  std::index_sequence<Operand...> /*operands*/) {
+    using Result = Routine::Result;
+    const auto needs = [&] {
+        routine.check(arguments[Operand]...);
+        return routine.direct_needs(arguments[Operand].shape()...);
+    };
+    std::optional<Future<Result>> done;
+    const auto body = [&](detail::Direct& run) {
+        if constexpr (std::is_void_v<Result>) {
+            routine.direct(run);
+            done.emplace(nullptr);
+        } else {
+            done.emplace(nullptr, [result = routine.direct(run)] { return result; });
+        }
+    };
+    detail::Direct::attempt(runtime, arguments, needs, body);
+    return done;
+}
+
 template <class Routine>
 Future<typename Routine::Result> start(const Runtime& runtime, const Routine& routine,
                                        const Views<Routine>& matrices) {
-    return start_as(Routine::name, runtime, routine, arguments_for(Routine::operands, matrices));
+    const Call::Arguments arguments = arguments_for(Routine::operands, matrices);
+    if constexpr (gpu::built_in && requires { &Routine::direct_needs; }) {
+        if (detail::Direct::is_possible(runtime)) {
+            auto done = try_directly(runtime, routine, arguments,
+                                     std::make_index_sequence<Routine::operands.size()>());
+            if (done) return std::move(*done);
+        }
+    }
+    return start_as(Routine::name, runtime, routine, arguments);
 }
 
 }  // namespace inlay::routines

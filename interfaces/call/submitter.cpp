@@ -16,6 +16,11 @@ Index Submitter::next_ticket() {
     return issued_;
 }
 
+bool Submitter::is_idle() {
+    const std::scoped_lock lock(mutex_);
+    return finished_ == issued_;
+}
+
 void Submitter::enqueue(std::function<void()> turn) {
     const std::scoped_lock lock(mutex_);
     turns_.push_back(std::move(turn));

@@ -21,6 +21,8 @@ public:
 
     /// That of the turn that is queued next.
     [[nodiscard]] Index next_ticket();
+    /// Whether all turns have ended.
+    [[nodiscard]] bool is_idle();
     /// The turn must not throw.
     void enqueue(std::function<void()> turn);
     /// Runs the turn here if it is next and has not begun, which saves a thread's waking.

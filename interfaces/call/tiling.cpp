@@ -63,7 +63,10 @@ Index preferred_panel_width(const Call& call, const Argument& a, Precision updat
     const Session& session = call.session();
     if (session.tile_width) return std::min(*session.tile_width, widest_panel);
     const Index order = std::min(a.view.rows, a.view.cols);
-    const auto rule = updates == Precision::fp32 ? best_panel_width : best_mixed_width;
+    // Ranks must find the same for a distributed matrix, and need not all emulate.
+    const bool emulates =
+        call.emulates() && !a.distributed() && Emulation::is_possible(session.engine);
+    const auto rule = updates == Precision::fp32 && !emulates ? best_panel_width : best_mixed_width;
     if (a.view.spread) {
         const int across = a.view.spread->grid_cols;
         return rule(order, {across * session.most_cores, across * session.most_gpus,
@@ -119,7 +122,8 @@ ProductTilings tilings_for_product(const Call& call, const Argument& a, const Ar
         return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
     const bool one_slice = c.view.entry_bytes == sizeof(Half);  // so that sums need no workspace
     if (engine_of(call).gpu_count() > 0) {
-        const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : gpu_width(call, a));
+        const Index depth = (call.emulates() ? 2 : 1) * gpu_width(call, a);
+        const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : depth);
         const Shape of_b = strip_for_gpu(call, b, gpu_width(call, b));
         const Shape of_c = strip_for_gpu(call, c, gpu_width(call, c));
         const Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};

@@ -29,6 +29,10 @@ public:
         return current_.at(addresses);
     }
 
+    [[nodiscard]] bool is_in_use(const AddressRange& addresses) const {
+        return !current_.overlapping(addresses).empty();
+    }
+
     /// Records that a call, which has this ticket, is the next to use the registration.
     void claim(const Entry& registration, Mode mode, Index ticket,
                std::vector<Handover>& handovers);

@@ -188,6 +188,11 @@ PYBIND11_MODULE(_native, module) {
                         return session ? std::optional(Runtime(session)) : std::nullopt;
                     })
         .def_property_readonly("gpus", &Runtime::gpu_count)
+        .def_property_readonly("emulated_flops", &Runtime::emulated_flops)
+        .def("emulate",
+             [](const Runtime& runtime, bool emulates) {
+                 runtime.set_math(emulates ? Math::emulated : Math::exact);
+             })
         .def("free_caches", &Runtime::free_caches);
     define_products(runtimes);
     define_solvers(runtimes);

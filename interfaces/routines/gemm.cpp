@@ -1,7 +1,6 @@
 #include "interfaces/routines/gemm.hpp"
 
 #include "algorithms/common/entrywise.hpp"
-#include "codelets/blas/gemm.hpp"
 #include "interfaces/call/start.hpp"
 
 namespace inlay::routines {
@@ -69,7 +68,7 @@ template <class In, class Out>
 std::tuple<TiledMatrix<In>, TiledMatrix<In>, TiledMatrix<Out>> Gemm<In, Out>::tile(
     Call& call, const Argument& a, const Argument& b, const Argument& c) const {
     if (Narrow<Out> && c.distributed()) call.needs_copy(2 * c.local_bytes());
-    call.note_math(math);
+    call.use_math(math);
     const detail::ProductTilings tilings = product_tilings<In, Out>(call, a, b, c);
     return {call.tiled<In>(a, tilings.a), call.tiled<In>(b, tilings.b),
             call.tiled<Out>(c, tilings.c)};

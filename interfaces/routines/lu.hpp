@@ -5,6 +5,7 @@
 #include "algorithms/lu/solve.hpp"
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
+#include "interfaces/routines/direct_lu.hpp"
 
 namespace inlay::routines {
 
@@ -29,6 +30,16 @@ struct Getrf {
     std::tuple<TiledMatrix<T>, CopyWidth> tile(Call& call, const Argument& a) const;
     auto submit(Graph& graph, const TiledMatrix<T>& a, CopyWidth copy_width = {}) const {
         return [record = factor(graph, a, copy_width)] { return LuStatus{record->first_zero()}; };
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a) const {
+        const Index steps = std::min(a.rows, a.cols);
+        if (steps > most_direct_steps) return {};
+        return DirectNeeds{cost_of<T>(flops(a) / flop_weight<T>, a.entries(), 1, double(steps)),
+                           true, pivots};
+    }
+    LuStatus direct(auto& run) const {
+        return factor_directly(run, run.template operand<T>(0), pivots);
     }
 
     std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
@@ -88,6 +99,15 @@ struct Gesv {
                 CopyWidth copy_width = {}) const {
         const auto record = Getrf<T>{pivots}.factor(graph, a, copy_width);
         return [status = LuStatus{solve_unless_singular(graph, a, *record, b)}] { return status; };
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
+        auto needs = Getrf<T>{pivots}.direct_needs(a);
+        if (needs) needs->cost.flops = flops(a, b);
+        return needs;
+    }
+    LuStatus direct(auto& run) const {
+        return factor_directly(run, run.template operand<T>(0), pivots, run.template operand<T>(1));
     }
 };
 

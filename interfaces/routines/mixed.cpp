@@ -22,7 +22,7 @@ struct MixedSolve {
     }
     static void check(const Argument& a, const Argument& b) { require_system(a, b); }
     auto tile(Call& call, const Argument& a, const Argument& b) const {
-        if (updates == Precision::tf32) call.note_math(Math::tf32);
+        if (updates == Precision::tf32) call.use_math(Math::tf32);
         const Index width = panel_width(call, a, updates);
         call.needs_copy((lu_copy(a, width) + lu_workspace(call, a, width)) / 2 + b.local_bytes());
         return std::tuple{detail::tiled_for_sweep<T>(call, a), detail::tiled_for_sweep<T>(call, b),

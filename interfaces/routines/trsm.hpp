@@ -2,6 +2,8 @@
 
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/entrywise.hpp"
+#include "codelets/blas/trsm.hpp"
+#include "codelets/entrywise/scale.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -35,6 +37,20 @@ struct Triangular {
         scale(graph, alpha, b);
         if (alpha == T(0)) return;
         Solves ? trsm(graph, triangle, diagonal, a, b) : trmm(graph, triangle, diagonal, a, b);
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
+        const Shape sides = side == Side::left ? b : Shape{b.cols, b.rows};
+        constexpr Index most_sides = 2048;  // with more, two streams each take half
+        if (!Solves || alpha == T(0) || sides.cols > most_sides) return {};
+        return DirectNeeds{codelets::Trsm<T>{}.cost(a, sides)};
+    }
+    void direct(auto& run) const {
+        const Block<T> a = run.template operand<T>(0);
+        const Block<T> b = run.template operand<T>(1);
+        if (alpha != T(1)) run(codelets::Scale<T>{alpha}, b);
+        if (side == Side::left) return run(codelets::Trsm<T>{triangle, diagonal}, a, b);
+        run(codelets::Trsm<T>{opposite(triangle), diagonal}, a.transposed(), b.transposed());
     }
 };
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/base/block.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace inlay::gpu {
 
@@ -23,16 +24,9 @@ struct Destroyer {
 template <class Handle, auto Destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
 
-/// Runs `work` with this device current. If the caller's is another, it runs on a new thread: to
-/// select the caller's again would open a context there, which takes half a gigabyte.
-void on_device(int device, const std::function<void()>& work);
-
 /// Where a CUDA body queues its work. A body returns without waiting for it.
 class Stream {
 public:
-    /// The scratch memory that it starts with: 2048 x 2048 doubles.
-    static constexpr std::size_t usual_scratch = std::size_t{32} << 20;
-
     Stream(cudaStream_t worker_stream, bool urgent);
 
     [[nodiscard]] cudaStream_t handle() const { return urgent_ ? urgent_.get() : worker_stream_; }

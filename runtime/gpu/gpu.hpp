@@ -28,6 +28,7 @@ struct Device {
     std::string name;
     std::string pci_address;
     DeviceRates rates;
+    bool emulates = false;  ///< It runs the kernels of codelets/emulated.
 };
 
 struct Inventory {
@@ -70,9 +71,19 @@ Address locate(const void* data);
 std::function<void()> mark(void* callers_stream, std::vector<int> devices);
 void copy_to_host(void* target, const void* source, std::size_t bytes);
 
+/// Runs `work` with this device current. If the caller's is another, it runs on a new thread: to
+/// select the caller's again would open a context there, which takes half a gigabyte.
+void on_device(int device, const std::function<void()>& work);
+
 /// A worker's stream, with its library handles. The vendor's header defines it for codelets.
 class Stream;
 using StreamPtr = std::shared_ptr<Stream>;
+/// The scratch memory that a stream starts with: 2048 x 2048 doubles.
+constexpr std::size_t usual_scratch = std::size_t{32} << 20;
+
+/// A CUDA body clears this if it has gone another way than its cost describes. Its model then
+/// learns nothing from its time.
+inline thread_local bool task_is_a_fair_sample = true;
 
 /// Called on the worker's thread, with its stream. Work on an urgent stream overtakes the others'.
 StreamPtr make_worker_stream(void* worker_stream, bool urgent);
@@ -80,6 +91,9 @@ StreamPtr make_worker_stream(void* worker_stream, bool urgent);
 using Stamp = std::function<double()>;
 Stamp stamp(Stream& stream);
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines);
+/// Between any two memories. It may return before the copy has ended.
+void copy_lines(Stream& stream, void* target, std::size_t target_pitch, const void* source,
+                std::size_t source_pitch, std::size_t width, std::size_t lines);
 /// Returns when all that is queued on it has ended.
 void wait_for(Stream& stream);
 /// Makes the worker's task end only when all that it queued on the stream has.

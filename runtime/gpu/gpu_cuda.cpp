@@ -46,6 +46,7 @@ bool driver_is_loaded() {
 std::function<void()> mark_on(int device, cudaStream_t stream) {
     std::shared_ptr<CUevent_st> event;
     on_device(device, [&] {
+        if (cudaStreamQuery(stream) == cudaSuccess) return;
         cudaEvent_t made = nullptr;
         check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
         event.reset(made, [device](cudaEvent_t used) {
@@ -54,6 +55,7 @@ std::function<void()> mark_on(int device, cudaStream_t stream) {
         check(cudaEventRecord(made, stream), "marking the caller's stream");
     });
     return [device, event] {
+        if (!event) return;
         on_device(device, [&] {
             check(cudaEventSynchronize(event.get()), "waiting for the caller's stream");
         });
@@ -99,8 +101,12 @@ Device describe(int id) {
     std::array<char, 32> address{};
     check(cudaDeviceGetPCIBusId(address.data(), address.size(), id), "locating a GPU");
     const auto uuid = std::bit_cast<std::array<unsigned char, 16>>(properties.uuid);
-    return {id, fmt::format("{:02x}", fmt::join(uuid, "")), properties.name, address.data(),
-            estimate_rates(id)};
+    return {id,
+            fmt::format("{:02x}", fmt::join(uuid, "")),
+            properties.name,
+            address.data(),
+            estimate_rates(id),
+            properties.major == 9 && properties.minor == 0};
 }
 
 }  // namespace
@@ -217,6 +223,15 @@ Stamp stamp(Stream& stream) {
 
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {
     cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
+}
+
+void copy_lines(Stream& stream, void* target, std::size_t target_pitch, const void* source,
+                std::size_t source_pitch, std::size_t width, std::size_t lines) {
+    const bool dense = target_pitch == width && source_pitch == width;
+    check(dense ? cudaMemcpyAsync(target, source, width * lines, cudaMemcpyDefault, stream.handle())
+                : cudaMemcpy2DAsync(target, target_pitch, source, source_pitch, width, lines,
+                                    cudaMemcpyDefault, stream.handle()),
+          "copying to or from a GPU");
 }
 
 void wait_for(Stream& stream) {

@@ -54,6 +54,10 @@ void copy_to_host(void* /*target*/, const void* /*source*/, std::size_t /*bytes*
     refuse();
 }
 
+void on_device(int /*device*/, const std::function<void()>& /*work*/) {
+    refuse();
+}
+
 StreamPtr make_worker_stream(void* /*worker_stream*/, bool /*urgent*/) {
     refuse();
 }
@@ -69,6 +73,12 @@ Stamp stamp(Stream& /*stream*/) {
 }
 void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/,
            std::size_t /*lines*/) {
+    refuse();
+}
+
+void copy_lines(Stream& /*stream*/, void* /*target*/, std::size_t /*target_pitch*/,
+                const void* /*source*/, std::size_t /*source_pitch*/, std::size_t /*width*/,
+                std::size_t /*lines*/) {
     refuse();
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/data/tiled_matrix.hpp"
 #include "runtime/graph/device_cache.hpp"
+#include "runtime/graph/emulation.hpp"
 #include "runtime/machine/network.hpp"
 
 namespace inlay {
@@ -70,6 +71,10 @@ public:
     /// soon be used on its GPU, or that it will not be used there for long.
     void prefetch(const std::shared_ptr<Buffer>& buffer, Mode use);
     void evict(const std::shared_ptr<Buffer>& buffer);
+
+    /// From now on, FP64 products are emulated where that pays. The bytes are as for Emulation::on.
+    void emulate(double spoken_for) { emulation_ = Emulation::on(engine_, spoken_for); }
+    [[nodiscard]] const std::shared_ptr<Emulation>& emulation() const { return emulation_; }
 
     /// A tile on `rank` that lives until its last use.
     template <class T>
@@ -169,6 +174,7 @@ private:
     std::shared_ptr<void> awake_;
     std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
     std::shared_ptr<DeviceCache> cache_;
+    std::shared_ptr<Emulation> emulation_;
     std::optional<Priority> priority_;
     int required_gpu_ = no_gpu;
     Index workspace_limit_ = Index{256} << 20;

@@ -74,6 +74,11 @@ public:
     void set_panel_method(PanelMethod method) { panel_method_ = method; }
     [[nodiscard]] PanelMethod panel_method() const { return panel_method_; }
 
+    struct {
+        std::atomic<double> flops = 0;
+        std::atomic_flag told_of_native;
+    } emulated;
+
     /// While any of these is held, the workers poll and BLAS is single-threaded.
     [[nodiscard]] std::shared_ptr<void> keep_awake();
 

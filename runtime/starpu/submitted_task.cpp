@@ -150,6 +150,7 @@ void SubmittedTask::run(void** interfaces) {
         if (node) stamps_[0] = gpu::stamp(stream);
         run_body(interfaces, &stream);
         if (node) stamps_[1] = gpu::stamp(stream);
+        fair_sample_ = std::exchange(gpu::task_is_a_fair_sample, true);
     } else {
         run_body(interfaces, nullptr);
         end_ = now();
@@ -172,7 +173,7 @@ std::optional<int> SubmittedTask::finish() {
         devices.workers.core_task_ended(*alone - (task.team ? task.team->seconds_exchanging() : 0));
     }
     if (task.team || task.in_crew) alone.reset();  // its time depends on the others
-    if (alone && !task.sequence->failed()) {
+    if (alone && fair_sample_ && !task.sequence->failed()) {
         const bool gpu = worker_at(worker_).gpu.has_value();
         (gpu ? on_gpu : on_core)
             .model->observe((gpu ? *devices.gpu_model : devices.core_model).rates(), task.cost,

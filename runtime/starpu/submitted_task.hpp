@@ -70,6 +70,7 @@ private:
 
     bool prefetched_ = false;
     int worker_ = -1;
+    bool fair_sample_ = true;
     double start_ = 0;
     double end_ = 0;
     std::array<gpu::Stamp, 2> stamps_;

@@ -116,7 +116,7 @@ TEST(GridHpl, MxpSolvesTheDominantSystem) {
     Reference::trsm('L', 'U', 'N', 'N', 1, expected.block().sub(0, 0, n, n), x);
     for (const ProcessGrid& grid : grids()) {
         driver::Problem problem = problem_of(n, 16, grid, true);
-        problem.mxp = true;
+        problem.method = driver::Method::mxp_dominant;
         driver::HplSystem system(engine(), problem);
         EXPECT_TRUE(system.solve().refinement.value().converged);
         const driver::Check check = system.check();

@@ -55,6 +55,37 @@ TEST_F(Program, MxpReadsItsOwnDialectAndIsNotMistakenForHpl) {
     EXPECT_THAT(err, HasSubstr("needs --mxp"));
 }
 
+TEST_F(Program, MxpNamesItsMatrix) {
+    ASSERT_EQ(shell("inlay-hpl --mxp --mxp-matrix scaled -N 300 --nb 40 --json r.json"), 0);
+    EXPECT_THAT(out, HasSubstr("The matrix is `scaled`"));
+    const nlohmann::json run = json("r.json")["runs"][0];
+    EXPECT_EQ(run["matrix"], "scaled");
+    // A row's other entries sum to about N / 4.
+    EXPECT_NEAR(run["norms"]["a_inf"].get<double>(), 82 + std::sqrt(300), 3);
+    EXPECT_EQ(shell("inlay-hpl --mxp-matrix scaled"), 1);
+    EXPECT_THAT(err, HasSubstr("requires --mxp"));
+}
+
+TEST_F(Program, AnEmulatedRunIsNotMistakenForHpl) {
+    ASSERT_EQ(shell("inlay-hpl --math emulated --gpus 0 -N 200 --json r.json"), 0);
+    EXPECT_THAT(out, HasSubstr("NOT HPL results"));
+    EXPECT_THAT(out, ContainsRegex("\nEMULATED {9}200 "));
+    EXPECT_THAT(err, HasSubstr("products are native"));
+    for (const char* hpls : {"WR", "WC", "HPLinpack", "HPL_pdgesv"})
+        EXPECT_EQ(occurrences(out, hpls), 0) << hpls;
+    EXPECT_EQ(json("r.json")["benchmark"], "EMULATED");
+    EXPECT_EQ(json("r.json")["runs"][0]["emulated_share"], 0);
+}
+
+TEST_F(Program, ASweepChecksEachShapeAndChartsIt) {
+    ASSERT_EQ(shell("inlay bench getrf --sweep -N 40 --repeat 1 --json b.json --chart c.svg"), 0);
+    EXPECT_EQ(occurrences(out, "passed"), 3);
+    for (const char* shape : {"40 x 40", "320 x 5", "5 x 320"}) {
+        EXPECT_THAT(out, HasSubstr(shape));
+        EXPECT_THAT(here.read("c.svg"), HasSubstr(shape));
+    }
+}
+
 TEST_F(Program, WithNoFileItChoosesAndSaysSo) {
     ASSERT_EQ(shell("inlay-hpl --dry-run"), 0);
     EXPECT_THAT(err, ContainsRegex("no HPL.dat here; chose N = [0-9]+, NB = [0-9]+"));

@@ -5,6 +5,7 @@
 
 #include "drivers/common/hpl_system.hpp"
 #include "drivers/tool/bench/hpl.hpp"
+#include "drivers/tool/bench/sweep.hpp"
 #include "drivers/tool/bench/table.hpp"
 #include "runtime/base/error.hpp"
 
@@ -33,6 +34,8 @@ public:
           machine_(driver::survey(engine_)),
           setting_{grid_for(options, machine_), Layout::row_major, {}, {}},
           table_(driver::describe(engine_, machine_), options.json_file) {
+        if (options.math == "emulated") setting_.method = driver::Method::emulated;
+        runtime_.set_math(options.math == "emulated" ? Math::emulated : Math::exact);
         if (ranks.rank() == 0)
             std::fputs(driver::describe_hardware(engine_, machine_).c_str(), stdout);
     }
@@ -67,13 +70,21 @@ public:
             require(!(load.on_gpu || load.pinned) || engine_.gpu_count() > 0,
                     "--data {} needs a GPU", options_.data);
             require(!load.batched || machine_.size() == 1, "batches are timed on one rank");
+            require(!options_.sweeps || machine_.size() == 1, "a sweep is made on one rank");
+            require(load.rows == 0 || !is_hpl(benchmark.name) || machine_.size() == 1,
+                    "getrf takes -M on one rank");
             require(!mixed || machine_.size() == 1, "on several ranks, use inlay-hpl --mxp");
         });
         const char* const usual_type = !mixed ? "d" : engine_.gpu_count() > 0 ? "h" : "s";
         for (const std::string& type : or_else<std::string>(options_.types, {usual_type})) {
             load.type = type.front();
-            load.batched ? time_batches(benchmark, load) : time_sizes(benchmark, load);
+            if (options_.sweeps) {
+                time_sweep(benchmark, load);
+            } else {
+                load.batched ? time_batches(benchmark, load) : time_sizes(benchmark, load);
+            }
         }
+        if (options_.sweeps) chart_sweep(table_.rows(), options_.chart_file);
     }
 
     /// True if all passed.
@@ -90,8 +101,9 @@ private:
     void time_sizes(const Benchmark& benchmark, Workload load) {
         for (const Index order :
              or_else(options_.orders, {default_order(setting_, machine_) / 2})) {
-            require(load.rows == 0 || load.rows >= order,
-                    "-M {} is below -N {}, and wide matrices are not timed", load.rows, order);
+            require(
+                load.rows == 0 || load.rows >= order || benchmark.choice == Benchmark::Choice::rows,
+                "-M {} is below -N {}, and wide matrices are not timed", load.rows, order);
             load.order = order;
             for (const Index rhs :
                  or_else(options_.right_hand_sides, {benchmark.default_rhs(order)})) {
@@ -99,6 +111,15 @@ private:
                 time_case(benchmark, load);
             }
         }
+    }
+
+    void time_sweep(const Benchmark& benchmark, const Workload& load) {
+        const std::vector<Index> usual{256, 2048, 8192};
+        const std::vector<Index> on_cores{64, 512, 2048};
+        for (const Workload& shaped :
+             sweep_of(benchmark, load,
+                      or_else(options_.orders, engine_.gpu_count() > 0 ? usual : on_cores)))
+            time_case(benchmark, shaped);
     }
 
     /// On a GPU in two ways: with a wait after each call, and with all calls queued.
@@ -136,7 +157,7 @@ private:
                              load.batched ? load.rhs / load.order : load.rhs,
                              block,
                              grid_name(),
-                             load.tall().rows,
+                             load.oblong().rows,
                              options_.upper});
         }
         hold(cases, contenders,
@@ -168,9 +189,11 @@ private:
 bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks) {
     ranks.agree([&] {
         if (ranks.rank() == 0 && !options.json_file.empty()) require_writable(options.json_file);
+        if (!options.chart_file.empty()) require_writable(options.chart_file);
     });
     Bench bench(options, ranks);
-    if (is_hpl(benchmark.name) && options.types.empty() && options.data.empty()) {
+    if (is_hpl(benchmark.name) && options.types.empty() && options.data.empty() &&
+        options.rows == 0 && !options.sweeps) {
         bench.time_hpl();
     } else {
         bench.time_routine(benchmark);

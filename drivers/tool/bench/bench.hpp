@@ -22,6 +22,9 @@ struct Options {
     int rounds = 3;
     bool without_peers = false;
     bool random = false;  ///< For gesv_mixed, in place of a dominant diagonal.
+    std::string math;
+    bool sweeps = false;
+    std::string chart_file;
     std::string json_file;
     EngineOptions engine;
 };

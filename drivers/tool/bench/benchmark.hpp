@@ -11,7 +11,7 @@ struct Benchmark {
     /// How many columns B has, unless --rhs says.
     enum class Columns { as_rows, one, always_one, of_batch };
     /// What else the user may choose.
-    enum class Choice { none, triangle, rows };
+    enum class Choice { none, triangle, more_rows, rows };
 
     const char* name;
     const char* help;

@@ -12,6 +12,7 @@ struct Sample {
     double seconds = 0;
     double error = 0;      ///< Inlay's scaled residual; peers are checked only by their status.
     double workspace = 0;  ///< Inlay's, as a share of its operands.
+    double emulated = 0;   ///< The share of Inlay's flops.
 };
 
 /// One way of doing the work. `run` sets up its own operands, times the call, and frees them.
@@ -26,6 +27,7 @@ struct Standing {
     std::vector<double> rates;  ///< In 1e9 a second, in the order of the runs.
     double error = 0;           ///< The worst run's. NaN is the worst.
     double workspace = 0;
+    double emulated = 0;
 
     [[nodiscard]] double median_rate() const;
 };

@@ -27,7 +27,7 @@ public:
     [[nodiscard]] cusolverDnHandle_t handle() const { return solver_.get(); }
 
     double getrf(Block<T> a) {
-        pivots_ = card_.array<Index>({a.rows, 1});
+        pivots_ = card_.array<Index>({std::min(a.rows, a.cols), 1});
         const auto factor = [&](auto solver, auto... rest) {
             return cusolverDnXgetrf(solver, nullptr, a.rows, a.cols, type, a.data, a.ld,
                                     pivots_->data(), type, rest...);

@@ -90,7 +90,8 @@ Contender hpl_solve(Engine& engine, const driver::Problem& problem,
         const double matrix = solve.ranks[engine.ranks().rank()].share *
                               Shape{problem.order, problem.order}.entries() * sizeof(double);
         const double workspace = engine.ranks().max(matrix > 0 ? take_peak() / matrix - 1 : 0);
-        return Sample{solve.seconds, system.check().scaled_residual, workspace};
+        return Sample{solve.seconds, system.check().scaled_residual, workspace,
+                      solve.emulated_share.value_or(0)};
     };
     return {"Inlay", driver::hpl_flops(problem.order), run};
 }

@@ -49,6 +49,7 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
                 {"data", measured.data},
                 {"rhs", measured.rhs},
                 {"peers", nlohmann::json::array()}});
+    if (own.emulated > 0) row["emulated_share"] = own.emulated;
     if (peers.empty()) fmt::print("{}\n", start);
     for (const Standing& peer : peers) {
         const double ratio = own.median_rate() / peer.median_rate();
@@ -57,6 +58,8 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
         row["peers"].push_back(describe(peer));
         row["peers"].back()["ratio"] = ratio;
     }
+    if (own.emulated > 0)
+        fmt::print("  {:.1f}% of its operations were EMULATED\n", 100 * own.emulated);
     std::fflush(stdout);
     json_["rows"].push_back(row);
     if (!json_file_.empty()) driver::write_json(json_file_, json_);

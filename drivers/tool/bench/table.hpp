@@ -31,6 +31,7 @@ public:
 
     /// One line for each peer.
     void add(const Case& measured, const Standing& own, const std::vector<Standing>& peers);
+    [[nodiscard]] const nlohmann::json& rows() const { return json_["rows"]; }
     [[nodiscard]] bool all_passed() const { return all_passed_; }
 
 private:

@@ -18,10 +18,13 @@ double take_workspace(const Engine& engine, const Workload& load, double operand
 Sample measure(const Trials& trials, const Workload& load) {
     Engine& engine = trials.runtime.session()->engine;
     const std::unique_ptr<Trial> trial = trials.generate(load);
+    std::optional<detail::Blocking> blocking;
+    if (!load.queued) blocking.emplace();
     trial->warm_up();
     take_workspace(engine, load, trial->bytes());
     auto traced = engine.trace_this();
     Sample sample;
+    const double emulated_before = trials.runtime.emulated_flops();
     std::vector<Future<>> queue;
     for (int call = 0; call < trials.calls; ++call) {
         if (call > 0) trial->restore();
@@ -34,6 +37,8 @@ Sample measure(const Trials& trials, const Workload& load) {
         sample.seconds += engine.ranks().max(now() - start);
     }
     traced.reset();
+    sample.emulated =
+        (trials.runtime.emulated_flops() - emulated_before) * engine.ranks().size() / trials.flops;
     sample.workspace = engine.ranks().max(take_workspace(engine, load, trial->bytes()));
     sample.error = trial->error();
     return sample;

@@ -12,7 +12,7 @@ struct Workload {
     char type = 'd';  ///< BLAS's letter; h is FP16 and b is BF16.
     Index order = 0;
     Index rhs = 0;   ///< B's columns; all its items' in a batch.
-    Index rows = 0;  ///< Of A, if it is taller than its order.
+    Index rows = 0;  ///< Of A, if it is not square.
     Triangle triangle = Triangle::lower;
     bool on_gpu = false;
     bool pinned = false;
@@ -22,7 +22,7 @@ struct Workload {
     bool dominant = false;  ///< A's diagonal is raised to dominate its rows.
 
     [[nodiscard]] Shape square() const { return {order, order}; }
-    [[nodiscard]] Shape tall() const { return {std::max(rows, order), order}; }
+    [[nodiscard]] Shape oblong() const { return {rows > 0 ? rows : order, order}; }
     [[nodiscard]] Shape columns() const { return {order, rhs}; }
 };
 

@@ -10,7 +10,7 @@ from inlay._factorization import Factorization, factor
 from inlay._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
 from inlay._matmul import matmul
 from inlay._qr import lstsq, qr
-from inlay._runtime import Trace, configure, free_caches, trace
+from inlay._runtime import Trace, configure, emulated_flops, free_caches, trace
 from inlay._solvers import det, inv, slogdet, solve, solve_triangular
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "cholesky",
     "configure",
     "det",
+    "emulated_flops",
     "factor",
     "free_caches",
     "inv",

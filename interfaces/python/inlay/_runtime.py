@@ -23,16 +23,14 @@ LEAST_FLOPS = 5e8
 """A host's LAPACK does this much in a few milliseconds, which a task graph would not improve."""
 
 
+_Options = tuple[int | None, int | None, int | None, int | None, str]
+
+
 @dataclass
 class _State:
     runtime: "Runtime | None" = None
-    options: tuple[int | None, int | None, int | None, int | None, str] = (
-        None,
-        None,
-        None,
-        None,
-        "",
-    )
+    options: _Options = (None, None, None, None, "")
+    math: str | None = None
     min_size: int | None = None
     tracing: bool = False
     forked: bool = False
@@ -54,13 +52,22 @@ def _require_workers() -> None:
         raise RuntimeError("a forked child has no runtime: use multiprocessing's 'spawn' method")
 
 
+def _start(options: _Options, math: str | None) -> "Runtime":
+    from inlay._native import Runtime
+
+    runtime = Runtime(*options)
+    if math is not None:
+        runtime.emulate(math == "emulated")
+    return runtime
+
+
 def _runtime() -> "Runtime":
     _require_workers()
     from inlay._native import Runtime
 
     with _lock:
         # The drop-in may have started one.
-        _state.runtime = _state.runtime or Runtime.running() or Runtime(*_state.options)
+        _state.runtime = _state.runtime or Runtime.running() or _start(_state.options, _state.math)
         return _state.runtime
 
 
@@ -111,6 +118,7 @@ def configure(
     gpu_memory: int | str | None = None,
     policy: str | os.PathLike[str] = "",
     tile_width: int | None = None,
+    math: str | None = None,
     min_size: int | None = None,
 ) -> None:
     """Starts the runtime again with these settings. Those that are left out take their defaults.
@@ -121,6 +129,7 @@ def configure(
         gpu_memory: The most that Inlay may take on each GPU, in bytes or like "12G".
         policy: A scheduling policy's name, or a plug-in's path.
         tile_width: By default, the fastest.
+        math: "exact", or "emulated" for FP64 products from a GPU's INT8 units.
         min_size: Calls on host arrays with no dimension this large go to the host's LAPACK. By
             default, those with under 5e8 operations do.
 
@@ -139,6 +148,8 @@ def configure(
     ):
         if value is not None and not (hasattr(value, "__index__") and value >= least):
             raise ValueError(f"{name} must be a whole number, at least {least}, and is {value!r}")
+    if math not in (None, "exact", "emulated"):
+        raise ValueError(f"math must be 'exact' or 'emulated', and is {math!r}")
     options = (cpus, gpus, memory, tile_width, os.fspath(policy))
     with _lock:
         if not _state.tracing:
@@ -149,8 +160,13 @@ def configure(
                 "the runtime is in use by a call, a trace, the drop-in, or factors on the GPU that "
                 "a Factorization or a traceback holds"
             )
-        _state.runtime = Runtime(*options)
-        _state.options, _state.min_size = options, min_size
+        _state.runtime = _start(options, math)
+        _state.options, _state.math, _state.min_size = options, math, min_size
+
+
+def emulated_flops() -> float:
+    """How many floating-point operations have been emulated, since the runtime started."""
+    return 0.0 if _state.runtime is None else _state.runtime.emulated_flops
 
 
 def free_caches() -> None:

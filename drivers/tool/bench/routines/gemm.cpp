@@ -12,8 +12,9 @@ template <class T>
 class GemmTrial : public Trial {
 public:
     static constexpr routines::Gemm<T> routine{.beta = 0};
+    static Shape result_of(const Workload& load) { return {load.oblong().rows, load.rhs}; }
     static double flops(const Workload& load) {
-        return routine.flops(load.square(), load.columns(), load.columns());
+        return routine.flops(load.oblong(), load.columns(), result_of(load));
     }
 
     GemmTrial(const Runtime& runtime, const Workload& load) : Trial(runtime, load) {}
@@ -30,11 +31,12 @@ public:
     }
 
     static double time_on_grid(const Workload& load, const BlacsGrid& grid) {
-        const auto a = grid.random(load.square(), 0);
+        const auto a = grid.random(load.oblong(), 0);
         const auto b = grid.random(load.columns(), load.order);
-        const auto c = grid.random(load.columns(), 0);
+        const auto c = grid.random(result_of(load), 0);
         return grid.timer()([&] {
-            fortran<T>("gemm", 'N', 'N', load.order, load.rhs, load.order, T(1), a, b, T(0), c);
+            fortran<T>("gemm", 'N', 'N', load.oblong().rows, load.rhs, load.order, T(1), a, b, T(0),
+                       c);
         });
     }
 
@@ -68,15 +70,16 @@ public:
 #endif
 
 private:
-    RandomMatrix<T> a_ = generate<T>(load().square(), uniform_within(1));
+    RandomMatrix<T> a_ = generate<T>(load().oblong(), uniform_within(1));
     RandomMatrix<T> b_ = generate<T>(load().columns(), uniform_within(2));
-    RandomMatrix<T> c_ = generate<T>(load().columns(), Random::uniform(3));
+    RandomMatrix<T> c_ = generate<T>(result_of(load()), Random::uniform(3));
 };
 
 }  // namespace
 
 Benchmark gemm_benchmark() {
-    Benchmark benchmark = benchmark_of<GemmTrial>("gemm", "C = A B");
+    Benchmark benchmark = benchmark_of<GemmTrial>("gemm", "C = A B", Benchmark::Columns::as_rows,
+                                                  Benchmark::Choice::rows);
 #ifdef INLAY_WITH_CUDA
     benchmark.peers = [usual = benchmark.peers](const Runtime& runtime, const Workload& load) {
         std::vector<Contender> peers = usual(runtime, load);

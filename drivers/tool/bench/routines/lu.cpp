@@ -19,7 +19,7 @@ public:
 protected:
     double time_factoring_on_host() {
         return seconds_of([&] {
-            fortran<T>("getrf", load().order, load().order, a.block(), peers_pivots_.data(),
+            fortran<T>("getrf", load().oblong().rows, load().order, a.block(), peers_pivots_.data(),
                        Info{});
         });
     }
@@ -35,7 +35,7 @@ protected:
         });
     }
 
-    RandomMatrix<T> a = generate<T>(load().square(), uniform_within(1));
+    RandomMatrix<T> a = generate<T>(load().oblong(), uniform_within(1));
     RandomMatrix<T> b = generate<T>(load().columns(), uniform_within(2));
 
 private:
@@ -45,7 +45,7 @@ private:
 template <Scalar T>
 class GetrfTrial : public SystemTrial<T> {
 public:
-    static double flops(const Workload& load) { return routines::Getrf<T>{}.flops(load.square()); }
+    static double flops(const Workload& load) { return routines::Getrf<T>{}.flops(load.oblong()); }
 
     using SystemTrial<T>::SystemTrial;
 
@@ -54,6 +54,7 @@ public:
         return {};
     }
     double error() override {
+        if (this->load().oblong() != this->load().square()) return error_of_product();
         this->call(routines::Getrs<T>{Op::none, pivots_}, this->a, this->b).get();
         return SystemTrial<T>::error();
     }
@@ -65,6 +66,22 @@ public:
 #endif
 
 private:
+    /// Of the last column of P A = L U, on one rank.
+    double error_of_product() {
+        const auto [rows, cols] = this->load().oblong();
+        const Index steps = std::min(rows, cols);
+        auto swapped = this->a.given_column(cols - 1);
+        for (Index t = 0; t < steps; ++t) std::swap(swapped[t], swapped[pivots_[t] - 1]);
+        auto upper = this->a.column(cols - 1);
+        upper.resize(steps);
+        std::vector<Wide<T>> row;
+        const auto lower = [&](Index i, Index k) {
+            if (k == 0) row = this->a.column(i, true);
+            return k < i ? row[k] : Wide<T>(k == i ? 1 : 0);
+        };
+        return this->template error_of<T>(lower, upper, swapped);
+    }
+
     std::vector<Index> pivots_ = std::vector<Index>(this->load().order);
 };
 
@@ -188,8 +205,8 @@ Benchmark getri_benchmark() {
 }
 
 Benchmark getrf_benchmark() {
-    return benchmark_of<GetrfTrial>("getrf", "HPL's solve; with --type or --data, LAPACK's LU",
-                                    Benchmark::Columns::always_one);
+    return benchmark_of<GetrfTrial>("getrf", "HPL's solve; with --type, --data or -M, LAPACK's LU",
+                                    Benchmark::Columns::always_one, Benchmark::Choice::rows);
 }
 
 Benchmark getrs_benchmark() {

@@ -73,7 +73,7 @@ protected:
 
     static double time_fortran(OfQr routine, const Workload& load, const auto& a, const auto& b,
                                const Timer& time) {
-        const Index rows = load.tall().rows;
+        const Index rows = load.oblong().rows;
         const Index cols = load.order;
         std::vector<T> tau(cols);
         const std::string family = is_complex<T> ? "un" : "or";
@@ -108,8 +108,8 @@ private:
     }
 
     OfQr routine_;
-    RandomMatrix<T> a_ = generate<T>(load().tall(), uniform_within(1));
-    RandomMatrix<T> b_ = generate<T>({load().tall().rows, load().rhs}, uniform_within(2));
+    RandomMatrix<T> a_ = generate<T>(load().oblong(), uniform_within(1));
+    RandomMatrix<T> b_ = generate<T>({load().oblong().rows, load().rhs}, uniform_within(2));
     RandomMatrix<T> x_{runtime(), load(), load().columns(), uniform_within(3)};
     std::vector<T> tau_ = std::vector<T>(load().order);
     std::vector<Wide<T>> given_b_;
@@ -121,19 +121,19 @@ struct QrKind {
     struct Of : QrTrial<T> {
         Of(const Runtime& runtime, const Workload& load) : QrTrial<T>(runtime, load, Which) {}
         static double flops(const Workload& load) {
-            const Shape b{load.tall().rows, load.rhs};
-            return Which == OfQr::gels    ? routines::Gels<T>{}.flops(load.tall(), b)
+            const Shape b{load.oblong().rows, load.rhs};
+            return Which == OfQr::gels    ? routines::Gels<T>{}.flops(load.oblong(), b)
                    : Which == OfQr::ormqr ? routines::reflection_flops<T>(b, load.order)
-                                          : routines::Geqrf<T>{}.flops(load.tall());
+                                          : routines::Geqrf<T>{}.flops(load.oblong());
         }
         static double time_on_grid(const Workload& load, const BlacsGrid& grid) {
-            return Of::time_fortran(Which, load, grid.random(load.tall(), 0),
-                                    grid.random({load.tall().rows, load.rhs}, load.order),
+            return Of::time_fortran(Which, load, grid.random(load.oblong(), 0),
+                                    grid.random({load.oblong().rows, load.rhs}, load.order),
                                     grid.timer());
         }
     };
     static Benchmark benchmark(const char* name, const char* help, Benchmark::Columns of_b) {
-        return benchmark_of<Of>(name, help, of_b, Benchmark::Choice::rows);
+        return benchmark_of<Of>(name, help, of_b, Benchmark::Choice::more_rows);
     }
 };
 

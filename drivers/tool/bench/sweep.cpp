@@ -1,0 +1,84 @@
+#include "drivers/tool/bench/sweep.hpp"
+
+#include "perfmodels/atomic_file.hpp"
+#include "runtime/trace/svg.hpp"
+
+namespace inlay::bench {
+namespace {
+
+struct Bar {
+    std::string label;
+    double ratio;
+};
+
+/// Longer bars are cut, as the short ones matter.
+constexpr double longest_bar = 2;
+
+std::string as_svg(const std::vector<Bar>& bars) {
+    constexpr double left = 330;
+    constexpr double unit = 200;
+    constexpr double pitch = 20;
+    const double bottom = 10 + pitch * double(bars.size());
+    Svg svg(left + longest_bar * unit + 60, bottom + 30);
+    for (double top = 10; const auto& [label, ratio] : bars) {
+        const double length = std::min(ratio, longest_bar) * unit;
+        svg.text(left - 8, top + 12, label, "end");
+        svg.box(left, top, length, pitch - 4, ratio < 1 ? "#c8553d" : "#2a7f62");
+        svg.text(left + length + 6, top + 12, fmt::format("{:.2f}", ratio));
+        top += pitch;
+    }
+    svg.box(left + unit, 4, 1, bottom, "black");
+    svg.text(left + unit, bottom + 20, "the peer's rate", "middle");
+    return svg.finished();
+}
+
+}  // namespace
+
+// An oblong case has as many entries as the square one, or else only its B is narrow or wide.
+std::vector<Workload> sweep_of(const Benchmark& benchmark, Workload load,
+                               const std::vector<Index>& orders) {
+    using Choice = Benchmark::Choice;
+    using Columns = Benchmark::Columns;
+    constexpr Index stretch = 8;
+    std::vector<Workload> all;
+    const auto add = [&](Index rows, Index order, Index rhs) {
+        std::tie(load.rows, load.order, load.rhs) = std::tuple(rows, order, rhs);
+        all.push_back(load);
+    };
+    for (const Index order : orders) {
+        const Index longer = order * stretch;
+        const Index shorter = ceil_div(order, stretch);
+        const Index rhs = benchmark.default_rhs(order);
+        add(0, order, rhs);
+        if (benchmark.columns != Columns::always_one) {
+            add(0, order, rhs == 1 ? order : 1);
+            add(0, order, ceil_div(shorter, stretch));
+            add(0, shorter, longer);
+        }
+        if (benchmark.choice == Choice::more_rows || benchmark.choice == Choice::rows)
+            add(longer, shorter, std::min(rhs, shorter));
+        if (benchmark.choice == Choice::rows) add(shorter, longer, std::min(rhs, shorter));
+    }
+    return all;
+}
+
+void chart_sweep(const nlohmann::json& rows, const std::string& file) {
+    std::vector<Bar> bars;
+    for (const nlohmann::json& row : rows) {
+        if (row["peers"].empty()) continue;
+        bars.push_back({fmt::format("{}{} {} x {}, RHS {}", row["type"].get<std::string>(),
+                                    row["routine"].get<std::string>(), row["m"].get<Index>(),
+                                    row["n"].get<Index>(), row["rhs"].get<Index>()),
+                        row["peers"][0]["ratio"]});
+    }
+    std::ranges::sort(bars, {}, &Bar::ratio);
+    constexpr double marks_for_peer = 20;
+    fmt::print("\nInlay's rate over its peer's, the worst first\n");
+    for (const auto& [label, ratio] : bars) {
+        const auto marks = std::size_t(std::lround(marks_for_peer * std::min(ratio, longest_bar)));
+        fmt::print("{:<36}{:6.2f} {}\n", label, ratio, std::string(marks, '#'));
+    }
+    if (!file.empty()) replace_file(file, as_svg(bars));
+}
+
+}  // namespace inlay::bench
