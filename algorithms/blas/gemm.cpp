@@ -7,6 +7,7 @@
 #include "algorithms/common/entrywise.hpp"
 #include "algorithms/common/movement.hpp"
 #include "algorithms/common/trailing_update.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace inlay {
 namespace {
@@ -92,11 +93,27 @@ private:
         return most * sizeof(In);
     }
 
+    /// While A comes over the bus, each slice must have enough columns to keep the GPU busy. At
+    /// least half are left, so that the first results can go back meanwhile.
+    [[nodiscard]] std::vector<std::vector<Strip>> groups_of_columns() const {
+        auto groups = column_groups(graph_, a_, c_);
+        if (groups.size() == 1 || graph_.device_cache() != nullptr) return groups;
+        const DeviceRates& rates = graph_.engine().gpu_model().rates();
+        const Cost of_entry = cost_of<In>(2, 1);
+        const double columns = of_entry.bytes / rates.bus / (of_entry.flops / rates.gemm(of_entry));
+        while (groups.size() > 1 && double(groups[1].back().indices.hull().end) <=
+                                        std::min(1.5 * columns, double(c_.cols()) / 2)) {
+            std::ranges::move(groups[1], std::back_inserter(groups[0]));
+            groups.erase(groups.begin() + 1);
+        }
+        return groups;
+    }
+
     /// Each slice of A goes along C's process rows, and each slice of B down its process columns.
     void multiply_slices() {
         const std::vector<Strip> rows = c_.row_strips();
         const std::vector<Range> inner = slices();
-        for (const std::vector<Strip>& cols : column_groups(graph_, a_, c_)) {
+        for (const std::vector<Strip>& cols : groups_of_columns()) {
             for (const Range& slice : inner) {
                 std::vector<UpdateOperand<In>> a_parts;
                 a_parts.reserve(rows.size());

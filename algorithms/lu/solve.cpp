@@ -5,7 +5,6 @@
 
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/lu/row_exchange.hpp"
-#include "codelets/lu/permute_rows.hpp"
 
 namespace inlay {
 namespace {
@@ -17,7 +16,9 @@ std::vector<RowExchange::Swap> in_order(const Swaps& swaps) {
     return list;
 }
 
-std::vector<codelets::RowMove> net_moves(const Swaps& swaps) {
+}  // namespace
+
+std::shared_ptr<const std::vector<codelets::RowMove>> net_moves(const Swaps& swaps) {
     const Range top{swaps.first, swaps.first + std::ssize(swaps.rows)};
     std::vector<int> origin_in_top(top.size());
     std::iota(origin_in_top.begin(), origin_in_top.end(), int(top.begin));
@@ -34,10 +35,8 @@ std::vector<codelets::RowMove> net_moves(const Swaps& swaps) {
     };
     for (Index row = top.begin; row < top.end; ++row) add_move(row);
     for (const auto& [row, from] : origin_elsewhere) add_move(row);
-    return moves;
+    return std::make_shared<const std::vector<codelets::RowMove>>(std::move(moves));
 }
-
-}  // namespace
 
 template <class T>
 void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
@@ -50,8 +49,7 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
             exchange.apply(graph, a, cols);
         return;
     }
-    const codelets::PermuteRows<T> permute{
-        std::make_shared<std::vector<codelets::RowMove>>(net_moves(swaps))};
+    const codelets::PermuteRows<T> permute{net_moves(swaps)};
     constexpr Index most_copied = 1 << 20;
     const Index widest = rows.size() == 1 ? a.cols() : ceil_div(most_copied, a.rows());
     for (const Strip& strip : a.col_strips()) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "algorithms/lu/pivot_record.hpp"
+#include "codelets/lu/permute_rows.hpp"
 #include "runtime/data/tiled_matrix.hpp"
 
 namespace inlay {
@@ -13,6 +14,9 @@ struct Swaps {
     Index first = 0;
     bool backwards = false;
 };
+
+/// Where each row that moves ends up.
+std::shared_ptr<const std::vector<codelets::RowMove>> net_moves(const Swaps& swaps);
 
 template <class T>
 void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a);

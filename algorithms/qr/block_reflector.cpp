@@ -160,7 +160,10 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
     if (c.empty()) return;
     const std::vector<Strip> rows = c.row_strips();
     const std::vector<Tile<T>> v_rows = rows_beside(c);
+    // The guard would refuse V's triangle, and all rows with it.
+    const Index apart = graph_.emulation() ? std::min(v_.cols(), v_rows.front().rows()) : 0;
     std::vector<UpdateOperand<T>> v_parts(v_rows.begin(), v_rows.end());
+    v_parts.front() = UpdateOperand<T>(v_rows.front().below(apart));
     const Tile<T> triangle = fetch(graph_, op == Op::none ? t_ : t_.adjoint(), t_.all_rows(),
                                    t_.all_cols(), owners_along(c, rows.front(), c.col_strips()));
     const codelets::Trmm<T> multiply{op == Op::none ? Triangle::upper : Triangle::lower};
@@ -171,8 +174,11 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
             Tile<T> weights = project(v_rows, c, rows, col);
             graph_.submit(multiply, read(triangle), readwrite(weights));
             weights = share(graph_, weights, owners_along(c.transposed(), col, rows));
+            graph_.submit(codelets::Gemm<T>{{-1, 1}}, read(v_rows.front().top(apart)),
+                          read(weights), readwrite(c.tile(rows.front(), col).top(apart)));
             for (std::size_t i = 0; i < rows.size(); ++i)
-                submit_product(graph_, {-1, 1}, v_parts[i], weights, c.tile(rows[i], col));
+                submit_product(graph_, {-1, 1}, v_parts[i], weights,
+                               c.tile(rows[i], col).below(i == 0 ? apart : 0));
         }
     }
 }

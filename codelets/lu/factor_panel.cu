@@ -24,7 +24,8 @@ Plan<S> plan_for(Index rows, const gpu::Stream& stream) {
     if (needed <= 1) return {panel::factor_leaf<S, widest, 1>, widest, 1};
     if (needed <= 2) return {panel::factor_leaf<S, widest / 2, 2>, widest / 2, 2};
     if (needed <= 4) return {panel::factor_leaf<S, widest / 4, 4>, widest / 4, 4};
-    return {panel::factor_leaf<S, spilled, 0>, spilled, needed, sizeof(panel::Row<S, spilled>)};
+    return {panel::factor_leaf<S, spilled, 0>, spilled, needed,
+            sizeof(panel::SpilledRows<S, spilled>) / panel::most_threads};
 }
 
 /// The warps of a block queue for its shared memory, so a cluster spreads its rows thinly. Blocks

@@ -29,6 +29,25 @@ struct Row {
     int position;
 };
 
+/// A row of each of a block's threads, in global memory, where neighbours' entries lie together.
+template <class S, int Width>
+struct SpilledRows {
+    S entries[Width][most_threads];
+    S multipliers[most_threads];
+    int positions[most_threads];
+
+    /// This thread's, with the members of a Row.
+    struct Own {
+        struct {
+            SpilledRows& all;
+            __device__ S& operator[](int col) const { return all.entries[col][threadIdx.x]; }
+        } entries;
+        S& multiplier;
+        int& position;
+    };
+    __device__ Own own() { return {{*this}, multipliers[threadIdx.x], positions[threadIdx.x]}; }
+};
+
 /// A thread's rows: `Count` of them in registers, or with a count of 0 any number in memory.
 template <class S, int Width, int Count>
 class Rows {
@@ -45,7 +64,10 @@ public:
             if constexpr (Count > 0) {
                 visit(held_[i], leaf_.first + row);
             } else {
-                visit(static_cast<Row<S, Width>*>(leaf_.spilled)[row], leaf_.first + row);
+                auto own =
+                    static_cast<SpilledRows<S, Width>*>(leaf_.spilled)[blockIdx.x * count + i]
+                        .own();
+                visit(own, leaf_.first + row);
             }
         }
     }
@@ -153,11 +175,14 @@ __global__ void __launch_bounds__(most_threads, 1)
 
         rows.for_each([&](auto& row, Index /*origin*/) {
             if (j == 0) return;
+            const S multiplier = row.multiplier;
+            S before[Width];  // so that all of a spilled row's loads start at once
+#pragma unroll
+            for (int col = 2; col < Width; ++col) before[col] = row.entries[col];
 #pragma unroll
             for (int col = 1; col + 1 < Width; ++col) {
                 if ((col + 1) % group == 0 && j + col >= Width) break;
-                row.entries[col] =
-                    minus_product(row.entries[col + 1], row.multiplier, pivot_row[col + 1]);
+                row.entries[col] = minus_product(before[col + 1], multiplier, pivot_row[col + 1]);
             }
         });
 
@@ -169,16 +194,20 @@ __global__ void __launch_bounds__(most_threads, 1)
         best = Candidate::none();
         int pivot_origin = retired;
         rows.for_each([&](auto& row, Index origin) {
-            if (row.position == winner.position) {
+            const S first = row.entries[0];
+            const S second = row.entries[1];
+            int position = row.position;
+            if (position == winner.position) {
                 pivot_origin = int(origin);
-                row.position = retired;
+                row.position = position = retired;
             }
-            if (row.position == diagonal) row.position = winner.position;
-            if (row.position == retired) return;
-            entry_at(origin, j) = row.multiplier =
-                divided(row.entries[0], pivot_row[0], reciprocal);
-            row.entries[0] = minus_product(row.entries[1], row.multiplier, pivot_row[1]);
-            best.challenge(Candidate::of(row.entries[0], row.position));
+            if (position == diagonal) row.position = position = winner.position;
+            if (position == retired) return;
+            const S multiplier = divided(first, pivot_row[0], reciprocal);
+            const S next = minus_product(second, multiplier, pivot_row[1]);
+            entry_at(origin, j) = row.multiplier = multiplier;
+            row.entries[0] = next;
+            best.challenge(Candidate::of(next, position));
         });
         if (__any_sync(all_lanes, pivot_origin != retired)) {
             pivot_origin = __reduce_max_sync(all_lanes, pivot_origin);

@@ -49,7 +49,10 @@ public:
         }
         return async::getrs(runtime_, op, factors_, pivots_, b);
     }
-    void solve(const Matrix<T>& b, Op op = Op::none) const { solve_async(b, op).get(); }
+    void solve(const Matrix<T>& b, Op op = Op::none) const {
+        const detail::Blocking blocking;
+        solve_async(b, op).get();
+    }
 
     /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     /// A solution has about log10(rcond / epsilon) right digits.
@@ -92,7 +95,10 @@ public:
         const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
         return async::potrs(runtime_, other, factor().transposed(), b);
     }
-    void solve(const Matrix<T>& b, Op op = Op::none) const { solve_async(b, op).get(); }
+    void solve(const Matrix<T>& b, Op op = Op::none) const {
+        const detail::Blocking blocking;
+        solve_async(b, op).get();
+    }
 
     [[nodiscard]] double rcond() const { return detail::rcond(runtime_, factor(), triangle_); }
     [[nodiscard]] LogDet<T> log_det() const {

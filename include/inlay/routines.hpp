@@ -284,16 +284,19 @@ void trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagona
 template <Scalar T>
 void syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
           Compute<T> beta, const Matrix<T>& c) {
+    const detail::Blocking blocking;
     async::syrk(runtime, triangle, alpha, a, beta, c).get();
 }
 template <Scalar T>
 void herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
           double beta, const Matrix<T>& c) {
+    const detail::Blocking blocking;
     async::herk(runtime, triangle, alpha, a, beta, c).get();
 }
 template <Scalar T>
 void trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
           const ConstMatrix<T>& a, const Matrix<T>& b) {
+    const detail::Blocking blocking;
     async::trmm(runtime, side, triangle, diagonal, alpha, a, b).get();
 }
 template <Scalar T>
@@ -324,6 +327,7 @@ LuStatus getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivo
 template <Scalar T>
 void getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
            std::span<const Index> pivots, const Matrix<T>& b) {
+    const detail::Blocking blocking;
     async::getrs(runtime, op, factors, pivots, b).get();
 }
 template <Scalar T>
@@ -339,16 +343,19 @@ void laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pi
 }
 template <Scalar T>
 CholeskyStatus potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
+    const detail::Blocking blocking;
     return async::potrf(runtime, triangle, a).get();
 }
 template <Scalar T>
 void potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
            const Matrix<T>& b) {
+    const detail::Blocking blocking;
     async::potrs(runtime, triangle, factor, b).get();
 }
 template <Scalar T>
 CholeskyStatus posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
                     const Matrix<T>& b) {
+    const detail::Blocking blocking;
     return async::posv(runtime, triangle, a, b).get();
 }
 template <Scalar T>

@@ -35,7 +35,7 @@ struct DirectNeeds {
     Cost cost;
     /// Whether operands on the host are worth copying: its time is in a chain of short steps.
     bool takes_host_data = false;
-    std::span<Index> pivots{};
+    std::span<const Index> pivots{};
 };
 }  // namespace inlay::detail
 

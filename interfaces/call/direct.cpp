@@ -101,7 +101,8 @@ bool Direct::attempt(const Runtime& runtime, std::span<Argument> arguments,
         });
     } catch (const NoRoom&) {
         return false;
-    } catch (const std::exception& error) {
+    } catch (const Error& error) {
+        if (error.fault() == Fault::invalid_argument) return false;
         throw SharedError(Fault::task, error.what());
     }
     return true;

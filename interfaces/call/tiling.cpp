@@ -126,8 +126,13 @@ ProductTilings tilings_for_product(const Call& call, const Argument& a, const Ar
         const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : depth);
         const Shape of_b = strip_for_gpu(call, b, gpu_width(call, b));
         const Shape of_c = strip_for_gpu(call, c, gpu_width(call, c));
-        const Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};
-        return {{{tile.rows, of_a.cols}}, {{of_b.rows, tile.cols}}, {tile}};
+        Shape tile{std::min(of_a.rows, of_c.rows), std::min(of_b.cols, of_c.cols)};
+        const bool fits = call.local_bytes() < double(engine_of(call).least_gpu_memory()) / 2;
+        if (!fits || b.on_gpu() || call.emulates())
+            return {{{tile.rows, of_a.cols}}, {{of_b.rows, tile.cols}}, {tile}};
+        // The work starts once a tile of each input has come, and one of C's leaves after its end.
+        tile.cols = std::min(tile.cols, cut(c.view.cols, 8, tile.cols / 2));
+        return {{{tile.rows, of_a.cols}}, {{std::min(of_b.rows, of_a.cols), tile.cols}}, {tile}};
     }
     const Engine& engine = engine_of(call);
     const Shape tile = best_product_tile(c.shape(), a.view.cols, cost_of_task, engine.core_model(),

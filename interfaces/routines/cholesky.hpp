@@ -3,6 +3,7 @@
 #include "algorithms/cholesky/cholesky.hpp"
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
+#include "interfaces/routines/direct_solvers.hpp"
 
 namespace inlay::routines {
 
@@ -27,6 +28,14 @@ struct Potrf {
             return CholeskyStatus{first_bad_minor(*diagonal)};
         };
     }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a) const {
+        if (a.rows > most_direct_steps) return {};
+        return DirectNeeds{codelets::FactorCholesky<T>{}.cost(a)};
+    }
+    CholeskyStatus direct(auto& run) const {
+        return factor_definite_directly(run, triangle, run.template operand<T>(0));
+    }
 };
 
 /// B = inverse(A) B, from potrf's factor.
@@ -47,6 +56,15 @@ struct Potrs {
                                                     const Argument& b) const;
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         solve_with_cholesky(graph, triangle, a, b);
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
+        if (b.cols > most_direct_sides) return {};
+        return DirectNeeds{cost_of<T>(flops(a, b) / flop_weight<T>, a.entries())};
+    }
+    void direct(auto& run) const {
+        solve_definite_directly(run, triangle, run.template operand<T>(0),
+                                run.template operand<T>(1));
     }
 };
 
@@ -70,6 +88,15 @@ struct Posv {
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         return
             [status = CholeskyStatus{solve_if_definite(graph, triangle, a, b)}] { return status; };
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
+        return Potrs<T>{}.direct_needs(a, b) ? Potrf<T>{}.direct_needs(a) : std::nullopt;
+    }
+    CholeskyStatus direct(auto& run) const {
+        const CholeskyStatus status = Potrf<T>{triangle}.direct(run);
+        if (status.positive_definite()) Potrs<T>{triangle}.direct(run);
+        return status;
     }
 };
 

@@ -5,7 +5,7 @@
 #include "algorithms/lu/solve.hpp"
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
-#include "interfaces/routines/direct_lu.hpp"
+#include "interfaces/routines/direct_solvers.hpp"
 
 namespace inlay::routines {
 
@@ -76,6 +76,16 @@ struct Getrs {
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         const auto used = pivots.first(std::min<std::size_t>(pivots.size(), a.rows()));
         solve_with_lu(graph, op, a, rows_of_pivots(used, a.rows()), b);
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
+        if (b.cols > most_direct_sides) return {};
+        return DirectNeeds{cost_of<T>(flops(a, b) / flop_weight<T>, a.entries()), false, pivots};
+    }
+    void direct(auto& run) const {
+        const Block<T> a = run.template operand<T>(0);
+        solve_with_lu_directly(run, op, a, rows_of_pivots(pivots.first(a.rows), a.rows),
+                               run.template operand<T>(1));
     }
 };
 

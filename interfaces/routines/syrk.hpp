@@ -32,6 +32,16 @@ struct RankUpdate {
         syrk(graph, update(), a, c);
     }
 
+    /// The codelet's Hermitian form needs like layouts, which shapes do not show.
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape c) const {
+        constexpr Index largest = 2048;  // beyond it, products of halves are faster
+        if (alpha == Factor(0) || update().hermitian || c.rows > largest) return {};
+        return DirectNeeds{update().cost(a, c)};
+    }
+    void direct(auto& run) const {
+        run(update(), run.template operand<T>(0), run.template operand<T>(1));
+    }
+
     /// Whether BLAS allows this op of A. Inlay's own interfaces take any view.
     static bool takes(Op op) {
         return !is_complex<T> || op != (Hermitian ? Op::transpose : Op::adjoint);

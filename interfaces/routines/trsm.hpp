@@ -2,9 +2,10 @@
 
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/entrywise.hpp"
-#include "codelets/blas/trsm.hpp"
+#include "codelets/blas/trmm.hpp"
 #include "codelets/entrywise/scale.hpp"
 #include "interfaces/call/description.hpp"
+#include "interfaces/routines/direct_solvers.hpp"
 
 namespace inlay::routines {
 
@@ -14,6 +15,8 @@ struct Triangular {
     using Result = void;
     static constexpr const char* name = Solves ? "trsm" : "trmm";
     static constexpr std::array operands{input<T>("A"), output<T>("B")};
+
+    using Codelet = std::conditional_t<Solves, codelets::Trsm<T>, codelets::Trmm<T>>;
 
     Side side = Side::left;
     Triangle triangle = Triangle::upper;
@@ -41,16 +44,15 @@ struct Triangular {
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
         const Shape sides = side == Side::left ? b : Shape{b.cols, b.rows};
-        constexpr Index most_sides = 2048;  // with more, two streams each take half
-        if (!Solves || alpha == T(0) || sides.cols > most_sides) return {};
-        return DirectNeeds{codelets::Trsm<T>{}.cost(a, sides)};
+        if (alpha == T(0) || std::min(a.rows, sides.cols) > most_direct_sides) return {};
+        return DirectNeeds{Codelet{}.cost(a, sides)};
     }
     void direct(auto& run) const {
         const Block<T> a = run.template operand<T>(0);
         const Block<T> b = run.template operand<T>(1);
         if (alpha != T(1)) run(codelets::Scale<T>{alpha}, b);
-        if (side == Side::left) return run(codelets::Trsm<T>{triangle, diagonal}, a, b);
-        run(codelets::Trsm<T>{opposite(triangle), diagonal}, a.transposed(), b.transposed());
+        if (side == Side::left) return run(Codelet{triangle, diagonal}, a, b);
+        run(Codelet{opposite(triangle), diagonal}, a.transposed(), b.transposed());
     }
 };
 

@@ -138,7 +138,7 @@ TYPED_TEST(GpuEmulationOf, GoesInPiecesOrNativelyWhereRoomIsShort) {
         EXPECT_EQ(found.share, room > 1e6 ? 1 : 0);
     }
     const auto deep = this->multiply(Dense<T>({3, 70000}, 255), Dense<T>({70000, 2}, -1));
-    EXPECT_TRUE(close(deep.emulated, Dense<T>({3, 2}, -255 * 70000)));
+    EXPECT_TRUE(close(deep.emulated, Dense<T>({3, 2}, -255 * 70000), 1e-15));
     EXPECT_EQ(deep.share, 1);
 }
 
