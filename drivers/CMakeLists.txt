@@ -1,6 +1,6 @@
 add_library(inlay_drivers STATIC
     common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
-    common/machine.cpp common/peers.cpp common/process.cpp
+    common/lower_bound.cpp common/machine.cpp common/machine_file.cpp common/peers.cpp common/process.cpp
     health/checkup.cpp health/gpu_history.cpp health/heartbeats.cpp health/nvml.cpp
     health/rate_history.cpp health/repeats.cpp health/sensors.cpp
     health/stall.cpp health/verdict.cpp health/watchdog.cpp health/wording.cpp
@@ -15,7 +15,8 @@ add_executable(inlay-hpl hpl/main.cpp)
 target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
 add_executable(inlay_tool
-    tool/calibrate.cpp tool/compare.cpp tool/info.cpp tool/main.cpp tool/models.cpp
+    tool/calibrate.cpp tool/info.cpp tool/main.cpp tool/models.cpp
+    tool/race/compare.cpp tool/race/simulator.cpp tool/race/standings.cpp
     tool/report/charts.cpp tool/report/page.cpp tool/report/record.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/fortran.cpp tool/bench/hpl.cpp
     tool/bench/table.cpp tool/bench/transfer.cpp tool/bench/trial.cpp)

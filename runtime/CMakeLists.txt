@@ -5,8 +5,8 @@ inlay_part(inlay_runtime
     machine/cgroup.cpp machine/communicator.cpp machine/host_blas.cpp machine/host_division.cpp
     machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/network.cpp
     machine/resources.cpp machine/team.cpp machine/topology.cpp
-    policies/own_policy.cpp
-    trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
+    policies/catalogue.cpp policies/own_policy.cpp
+    trace/diagnosis.cpp trace/graph_file.cpp trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
 target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)
 if(INLAY_WITH_CUDA)
     target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp)
@@ -16,6 +16,6 @@ endif()
 
 inlay_part(inlay_starpu
     starpu/acquire.cpp starpu/buffer.cpp starpu/dispatch.cpp starpu/engine.cpp starpu/instance.cpp
-    starpu/memory_nodes.cpp starpu/messages.cpp starpu/scheduler.cpp starpu/submitted_task.cpp
-    starpu/task.cpp starpu/workers.cpp)
+    starpu/memory_nodes.cpp starpu/messages.cpp starpu/residents.cpp starpu/scheduler.cpp
+    starpu/submitted_task.cpp starpu/task.cpp starpu/workers.cpp)
 target_link_libraries(inlay_starpu PRIVATE PkgConfig::StarPU)

@@ -18,8 +18,9 @@ find_package(CLI11 2 REQUIRED)
 file(GLOB_RECURSE shared CONFIGURE_DEPENDS
     ${root}/algorithms/*.cpp ${root}/codelets/*.cpp ${root}/perfmodels/*.cpp ${root}/runtime/*.cpp)
 list(FILTER shared EXCLUDE REGEX "/runtime/(gpu/.*|base/clock|machine/resources|starpu/(instance|messages)).cpp$")
-add_executable(inlay-simulate main.cpp ${shared} ${root}/drivers/common/analysis.cpp
-    clock.cpp devices.cpp platform.cpp)
+list(APPEND shared ${root}/drivers/common/analysis.cpp ${root}/drivers/common/lower_bound.cpp
+    ${root}/drivers/common/machine_file.cpp)
+add_executable(inlay-simulate main.cpp ${shared} clock.cpp devices.cpp handles.cpp locks.cpp platform.cpp workloads.cpp)
 set_target_properties(inlay-simulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(inlay-simulate PRIVATE INLAY_SIMULATED)

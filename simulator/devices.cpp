@@ -22,27 +22,21 @@ std::unique_ptr<DeviceModel> sped_up(const std::string& name, double factor) {
 
 }  // namespace
 
-simulator::Node& simulator::node() {
-    static Node described;
+driver::MachineDescription& simulator::node() {
+    static driver::MachineDescription described;
     return described;
-}
-
-void simulator::note_copy(int from, int to, double bytes) {
-    const MemoryNodes& nodes = MemoryNodes::current();
-    const auto gpu_of = [](int memory) { return memory == 0 ? no_gpu : memory - 1; };
-    nodes.recorder().note_copy(gpu_of(from), gpu_of(to), std::size_t(bytes),
-                               bytes / node().rate_between(from, to, nodes.bus_rate()));
 }
 
 Resources claim_resources(const ResourceRequest& /*request*/, WorkerLimits /*limits*/,
                           const Topology& /*topology*/, const Communicator& /*ranks*/) {
-    const simulator::Node& node = simulator::node();
-    require(node.cpus + node.gpus > 0, "there is nothing to compute on: 0 CPU workers and no GPU");
+    const driver::MachineDescription& node = simulator::node();
+    require(node.cores.count > 0 || !node.gpus.empty(),
+            "there is nothing to compute on: 0 CPU workers and no GPU");
     Resources resources;
-    resources.cores.cpu_workers.resize(node.cpus);
-    resources.cores.gpu_threads.resize(node.gpus);
-    for (int gpu = 0; gpu < node.gpus; ++gpu)
-        resources.gpus.push_back({{gpu, {}, {}, {}, {}}, node.gpu_memory});
+    resources.cores.cpu_workers.resize(node.cores.count);
+    resources.cores.gpu_threads.resize(node.gpus.size());
+    for (int gpu = 0; gpu < std::ssize(node.gpus); ++gpu)
+        resources.gpus.push_back({{gpu, {}, {}, {}, {}}, node.gpus[gpu].memory});
     return resources;
 }
 
@@ -51,13 +45,19 @@ Resources StarpuInstance::of_host(const ResourceRequest& /*request*/,
     not_simulated();
 }
 
-std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
+std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& /*resources*/,
                                                       const ModelStore& /*store*/,
                                                       const Notify& /*notify*/) {
     std::vector<std::unique_ptr<DeviceModel>> models;
-    models.push_back(sped_up(simulator::node().core_model, simulator::node().core_speed));
-    if (!resources.gpus.empty())
-        models.push_back(sped_up(simulator::node().gpu_model, simulator::node().gpu_speed));
+    const driver::MachineDescription& node = simulator::node();
+    models.push_back(sped_up(node.cores.model, node.cores.speed));
+    const bool alike = std::ranges::all_of(node.gpus, [&](const auto& gpu) {
+        return gpu.model == node.gpus.front().model && gpu.speed == node.gpus.front().speed;
+    });
+    for (const auto& gpu : node.gpus) {
+        models.push_back(sped_up(gpu.model, gpu.speed));
+        if (alike) break;
+    }
     return models;
 }
 

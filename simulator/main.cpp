@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
+#include <numbers>
+#include <random>
 
 #include "algorithms/lu/lu_tuning.hpp"
 #include "drivers/common/analysis.hpp"
@@ -7,16 +8,23 @@
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/json_text.hpp"
-#include "runtime/machine/host_memory.hpp"
 #include "simulator/node.hpp"
+#include "simulator/workloads.hpp"
 
 namespace inlay::simulator {
 namespace {
 
 struct Request {
-    std::string routine = "getrf";
-    Index order = 32768;
-    Index block = 0;
+    Workload workload;
+    std::string machine_file;
+    /// The options that are given replace what the file says.
+    driver::MachineDescription::Cores cores;
+    driver::MachineDescription::Gpu each_gpu;
+    int gpus = 1;
+    double peer_bus = 0;
+    std::string eviction = "planned";
+    double noise = 0;
+    std::uint32_t seed = 1;
     std::string json_file;
     EngineOptions engine;
 };
@@ -25,127 +33,132 @@ void add_options(CLI::App& app, Request& request) {
     const CLI::Range count(0, 1 << 20, "");
     const CLI::Range factor(1e-3, 1e3, "");
     const auto size = CLI::AsSizeValue(false).description("");
-    Node& machine = node();
+    Workload& workload = request.workload;
     app.option_defaults()->always_capture_default();
-    app.add_option("routine", request.routine, "getrf is HPL's solve")
+    app.add_option("routine", workload.routine, "getrf is HPL's solve")
         ->check(CLI::IsMember(
             std::vector<std::string>(routines::names.begin(), routines::names.end())));
-    app.add_option("-N", request.order, "The order")->check(CLI::Range(1, 1 << 22, ""));
-    app.add_option("--nb", request.block, "The tile width; 0 chooses it")
+    app.add_option("-N", workload.order, "The order")->check(CLI::Range(1, 1 << 22, ""));
+    app.add_option("--nb", workload.width, "The tile width; 0 chooses it")
         ->check(CLI::Range(Index{0}, widest_panel, ""));
-    app.add_option("--cpus", machine.cpus, "CPU workers")->check(count);
-    app.add_option("--gpus", machine.gpus, "GPUs")->check(count);
-    app.add_option("--core-model", machine.core_model,
+    app.add_option("--mb", workload.height, "The tile height; 0 chooses it")
+        ->check(CLI::Range(0, 1 << 22, ""));
+    app.add_option("--graph", workload.graph_file, "Your own tasks, in place of a routine")
+        ->excludes("routine", "-N", "--nb", "--mb");
+    app.add_option("--machine", request.machine_file, "A machine's file, as `inlay info` writes");
+    app.add_option("--cpus", request.cores.count, "CPU workers")->check(count);
+    app.add_option("--gpus", request.gpus, "GPUs")->check(count);
+    app.add_option("--core-model", request.cores.model,
                    "A shipped model's name, or a stored one's file");
-    app.add_option("--gpu-model", machine.gpu_model, "Likewise");
-    app.add_option("--core-speed", machine.core_speed, "Multiplies the model's rates")
+    app.add_option("--gpu-model", request.each_gpu.model, "Likewise");
+    app.add_option("--core-speed", request.cores.speed, "Multiplies the model's rates")
         ->check(factor);
-    app.add_option("--gpu-speed", machine.gpu_speed, "Likewise")->check(factor);
-    app.add_option("--gpu-memory", machine.gpu_memory, "Of each GPU, as 12G")->transform(size);
-    app.add_option("--peer-bus", machine.peer_bus,
+    app.add_option("--gpu-speed", request.each_gpu.speed, "Likewise")->check(factor);
+    app.add_option("--gpu-memory", request.each_gpu.memory, "Of each GPU, as 12G")->transform(size);
+    app.add_option("--peer-bus", request.peer_bus,
                    "Bytes a second between GPUs, as 300e9; 0 for the host's bus")
         ->check(CLI::NonNegativeNumber.description(""));
+    app.add_option("--eviction", request.eviction,
+                   "Planned by the graph, or on demand, when the policy may choose the victim")
+        ->check(CLI::IsMember({"planned", "demand"}));
+    app.add_option("--noise", request.noise, "How far tasks' times vary, as 0.05 for 5%")
+        ->check(CLI::Range(0.0, 1.0, ""));
+    app.add_option("--seed", request.seed, "Of that noise");
     app.add_option("--sched", request.engine.scheduler,
-                   "inlay, one of StarPU's policies, or a plug-in's path");
+                   "inlay, another that `inlay info` lists, or a plug-in's path");
     app.add_option("--sched-opt", request.engine.scheduler_options, "KEY=VALUE, for a plug-in")
         ->allow_extra_args(false);
+    app.add_option("--window", request.engine.window = EngineOptions::default_window,
+                   "Most tasks that are submitted ahead")
+        ->check(CLI::Range(1, 1 << 24, ""));
     app.add_option("--trace", request.engine.files.trace,
                    "Chrome's trace (.json) or a chart (.svg)");
-    app.add_option("--dag", request.engine.files.dag, "The tasks, for Graphviz");
+    app.add_option("--dag", request.engine.files.dag, "The tasks, for Graphviz or --graph (.json)");
     app.add_option("--json", request.json_file, "Also write the result here");
 }
 
-bool beyond_gpus(const Request& request) {
-    double matrices = 0;
-    routines::with_routine<double>(request.routine,
-                                   [&](auto routine) { matrices = routine.operands.size(); });
-    const double bytes = matrices * Shape{request.order, request.order}.entries() * sizeof(double);
-    return node().gpus > 0 && bytes > 0.92 * node().gpus * double(node().gpu_memory);
+driver::MachineDescription chosen_machine(const CLI::App& app, const Request& request) {
+    driver::MachineDescription machine;
+    if (!request.machine_file.empty()) {
+        machine = driver::MachineDescription::read(request.machine_file);
+        require(app.count("--gpus") == 0 || request.gpus <= std::ssize(machine.gpus),
+                "the machine {} has only {} GPUs", request.machine_file, machine.gpus.size());
+    }
+    const auto replace = [&](const char* option, auto& value, const auto& given) {
+        if (app.count(option) > 0) value = given;
+    };
+    if (app.count("--gpus") > 0) machine.gpus.resize(request.gpus);
+    replace("--cpus", machine.cores.count, request.cores.count);
+    replace("--core-model", machine.cores.model, request.cores.model);
+    replace("--core-speed", machine.cores.speed, request.cores.speed);
+    replace("--peer-bus", machine.peer_bus, request.peer_bus);
+    for (auto& gpu : machine.gpus) {
+        replace("--gpu-model", gpu.model, request.each_gpu.model);
+        replace("--gpu-speed", gpu.speed, request.each_gpu.speed);
+        replace("--gpu-memory", gpu.memory, request.each_gpu.memory);
+        if (gpu.bus == 0) gpu.bus = ModelStore::open(gpu.model)->rates().bus;
+    }
+    return machine;
 }
 
-/// The operands start on their GPUs, as far as they fit, as in the real drivers. Returns the flops.
-double run_routine(Engine& engine, const Request& request) {
-    const Index n = request.order;
-    Graph graph(engine);
-    if (beyond_gpus(request))
-        graph.set_device_cache(std::make_shared<DeviceCache>(node().gpu_memory));
-    const auto matrix = [&](Index cols) {
-        TiledMatrix<double> made(engine, lu_distribution({n, cols}, request.block, ProcessGrid()),
-                                 Layout::row_major);
-        const std::vector<Strip> strips = made.col_strips();
-        for (auto col = strips.rbegin(); col != strips.rend(); ++col) {
-            graph.require_gpu(made.tile(made.row_strips().front(), *col).buffer->preferred_gpu());
-            scale(graph, 0, made.col_range(col->indices.hull()));
-        }
-        graph.require_gpu(no_gpu);
-        graph.wait();
-        return made;
+/// Log-normal factors with a mean of 1. The standard library's distributions differ between makers.
+std::function<double()> noise_of(double deviation, std::uint32_t seed) {
+    return [deviation, bits = std::mt19937(seed)]() mutable {
+        const auto uniform = [&] { return (double(bits()) + 0.5) / 0x1p32; };
+        const double radius = std::sqrt(-2 * std::log(uniform()));
+        const double normal = radius * std::cos(2 * std::numbers::pi * uniform());
+        return std::exp(deviation * normal - deviation * deviation / 2);
     };
-    if (request.routine == "getrf") {
-        const auto a = matrix(n);
-        const auto b = matrix(1);
-        const auto traced = engine.trace_this();
-        eliminate(graph, a, b);
-        trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
-        graph.wait();
-        return double(n) * double(n) * (2.0 / 3 * double(n) + 1.5);
+}
+
+void add_traffic_on_shared_links(nlohmann::json& result) {
+    const nlohmann::json& moved = result["moved"];
+    for (const auto& [name, rate, gpus] : node().links) {
+        double bytes = 0;
+        for (const int gpu : gpus) {
+            bytes +=
+                moved.value(link_name(no_gpu, gpu), 0.0) + moved.value(link_name(gpu, no_gpu), 0.0);
+        }
+        result["moved_on_shared_links"][name] = bytes;
     }
-    double flops = 0;
-    routines::with_routine<double>(request.routine, [&](auto routine) {
-        std::vector<double> tau(n);
-        if constexpr (requires { routine.tau; }) routine.tau = tau;
-        const auto run = [&](const auto&... operands) {
-            const auto traced = engine.trace_this();
-            routine.submit(graph, operands...);
-            graph.wait();
-            flops = routine.flops(operands.shape()...);
-        };
-        const auto square = [&](const routines::Role& /*role*/) { return matrix(n); };
-        std::apply(run, std::apply([&](auto... roles) { return std::tuple{square(roles)...}; },
-                                   routine.operands));
-    });
-    return flops;
 }
 
 void simulate(Request& request) {
-    const Node& machine = node();
-    if (request.block == 0) {
-        request.block = best_panel_width(request.order, {machine.cpus, machine.gpus});
-        if (beyond_gpus(request))
-            request.block = width_beyond_gpu(request.block, double(request.order) * sizeof(double),
-                                             double(machine.gpu_memory));
-    }
-    constexpr Index most_columns = 640;  // their tasks just fit in a recording
-    require(request.order / request.block <= most_columns, "N is limited to {} tiles of NB",
-            most_columns);
+    Workload& workload = request.workload;
+    workload.planned_eviction = request.eviction == "planned";
+    workload.settle();
     if (!request.json_file.empty()) require_writable(request.json_file);
     request.engine.record = true;
+    if (request.noise > 0) request.engine.variation = noise_of(request.noise, request.seed);
     Engine engine(request.engine);
-    const double flops = run_routine(engine, request);
-    const driver::Analysis run(engine);
-    const double gflops = flops / run.seconds / 1e9;
-    fmt::print("Simulated {}, N = {}, NB = {}, on {} cores and {} GPUs, with {}\n", request.routine,
-               request.order, request.block, machine.cpus, machine.gpus,
-               engine.options().scheduler);
+    const double flops = workload.run(engine);
+    nlohmann::json result = driver::analyse(engine, workload.routine);
+    require(result["tasks"] < Recorder::most_runs,
+            "there are over {} tasks, which is more than can be recorded: raise --nb or --mb",
+            Recorder::most_runs);
+    const double seconds = result["seconds"];
+    const double gflops = flops / seconds / 1e9;
+    fmt::print("Simulated {}, on {} cores and {} GPUs, with {}\n",
+               workload.graph_file.empty() ? fmt::format("{}, N = {}, NB = {}", workload.routine,
+                                                         workload.order, workload.width)
+                                           : workload.graph_file,
+               engine.cpu_count(), engine.gpu_count(), engine.options().scheduler);
     fmt::print(
         "{:.4f} s, {:.1f} Gflop/s; cores idle {:.1f}%, GPUs idle {:.1f}%; {:.3f} x the lower "
         "bound\n",
-        run.seconds, gflops, 100 * run.mean_idle(false), 100 * run.mean_idle(true),
-        run.over_bound());
+        seconds, gflops, 100 * driver::mean_idle(result, false),
+        100 * driver::mean_idle(result, true), driver::over_bound(result));
     engine.write_traces();
     if (request.json_file.empty()) return;
-    const nlohmann::json result{{"format", 1},
-                                {"routine", request.routine},
-                                {"n", request.order},
-                                {"nb", request.block},
-                                {"cpus", machine.cpus},
-                                {"gpus", machine.gpus},
-                                {"scheduler", engine.options().scheduler},
-                                {"seconds", run.seconds},
-                                {"gflops", gflops},
-                                {"idle", std::map(run.idle.begin(), run.idle.end())},
-                                {"critical_path_seconds", run.critical_path},
-                                {"area_seconds", run.area}};
+    add_traffic_on_shared_links(result);
+    result.update({{"format", 1},
+                   {"routine", workload.routine},
+                   {"n", workload.order},
+                   {"nb", workload.width},
+                   {"cpus", engine.cpu_count()},
+                   {"gpus", engine.gpu_count()},
+                   {"scheduler", engine.options().scheduler},
+                   {"gflops", gflops}});
     replace_file(request.json_file, json_text(result) + "\n");
 }
 
@@ -168,6 +181,7 @@ int main(int argc, char** argv) {
     };
     return reporting_errors([&] {
         app.parse(argc, argv);
+        inlay::simulator::node() = inlay::simulator::chosen_machine(app, request);
         return inlay::simulator::inside_simulation([&] {
             return reporting_errors([&] {
                 inlay::simulator::simulate(request);

@@ -9,6 +9,7 @@ add_executable(inlay-tests
     perfmodels/models_test.cpp
     runtime/crew_test.cpp runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
     runtime/memory_pool_test.cpp runtime/own_policy_test.cpp runtime/team_test.cpp
+    runtime/published_policies_test.cpp runtime/diagnosis_test.cpp
     codelets/cuda_bodies_test.cpp codelets/thin_gemm_test.cpp
     algorithms/gemm_tuning_test.cpp algorithms/lu_model_test.cpp algorithms/lu_test.cpp
     interfaces/agreement_test.cpp interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
@@ -17,7 +18,8 @@ add_executable(inlay-tests
     interfaces/syrk_test.cpp interfaces/workspace_test.cpp
     interfaces/cholesky_test.cpp interfaces/inverse_test.cpp interfaces/level3_test.cpp interfaces/qr_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
-    drivers/lab_test.cpp drivers/program_test.cpp drivers/launched_program_test.cpp
+    drivers/lab_test.cpp drivers/lower_bound_test.cpp drivers/simulation_test.cpp
+    drivers/program_test.cpp drivers/launched_program_test.cpp
     drivers/acceptance_test.cpp drivers/health_test.cpp drivers/sensors_test.cpp drivers/stall_test.cpp
     release/files_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
@@ -31,9 +33,10 @@ set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
 add_library(example_policy MODULE ${PROJECT_SOURCE_DIR}/examples/policy/earliest_finish.cpp)
+add_library(probing_policy MODULE support/probing_policy.cpp)
 add_library(faulty_blas MODULE support/faulty_blas.cpp)
 add_library(fake_nvml MODULE support/fake_nvml.cpp)
-foreach(module faulty_policy example_policy faulty_blas fake_nvml)
+foreach(module faulty_policy example_policy probing_policy faulty_blas fake_nvml)
     target_include_directories(${module} PRIVATE ${PROJECT_SOURCE_DIR}/include)
     string(TOUPPER ${module} name)
     target_compile_definitions(inlay-tests PRIVATE ${name}="$<TARGET_FILE:${module}>")

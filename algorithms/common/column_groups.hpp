@@ -17,7 +17,8 @@ std::vector<std::vector<Strip>> column_groups(const Graph& graph, const TiledMat
     const std::vector<Strip> strips = output.col_strips();
     if (!graph.has_gpus() || graph.ranks().size() > 1 || a.conjugated()) return {strips};
     const auto room = double(graph.gpu_memory());
-    const bool resident = a.shape().entries() * sizeof(In) < room / 2;
+    // Each GPU needs all of A.
+    const bool resident = a.shape().entries() * sizeof(In) < room / graph.gpu_count() / 2;
     const double column_bytes = double(output.rows()) * sizeof(Out) + double(a.cols()) * sizeof(In);
     const double most_columns = resident ? 0 : room / 2 / column_bytes;
     std::vector<std::vector<Strip>> groups;

@@ -1,72 +1,103 @@
 #include "drivers/common/analysis.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
+#include <nlohmann/json.hpp>
 
-#include "runtime/starpu/workers.hpp"
+#include "drivers/common/lower_bound.hpp"
+#include "runtime/starpu/scheduler.hpp"
+#include "runtime/trace/diagnosis.hpp"
 
 namespace inlay::driver {
 namespace {
 
-/// Processors of one name differ in speed, so the model's rate may be that of a slower one.
-double best_core_rate(const Engine& engine, const Timeline& timeline) {
-    std::map<std::string, std::pair<double, double>> by_kind;
-    for (const Timeline::Run& run : timeline.runs) {
-        if (engine.workers().all()[run.worker].gpu || run.end <= run.start) continue;
-        auto& [flops, seconds] = by_kind[run.kind];
-        flops += run.flops;
-        seconds += run.end - run.start;
+/// The classes of device are the cores, and then the GPUs of each model.
+double area_seconds(const sched::Machine& machine, const Timeline& timeline,
+                    const Diagnosis& diagnosis) {
+    if (timeline.runs.empty()) return 0;
+    const std::size_t classes = timeline.runs.front().occupancy.size();
+    const auto class_of = [&](std::size_t worker) {
+        const sched::Memory gpu = machine.workers()[worker].gpu;
+        return gpu ? std::min<std::size_t>(1 + *gpu, classes - 1) : 0;
+    };
+    std::vector<int> devices(classes);
+    std::vector<double> busy(classes);
+    for (const auto& [device, idle] : diagnosis.idle) {
+        const std::size_t its =
+            class_of(std::ranges::find(timeline.devices, device) - timeline.devices.begin());
+        ++devices[its];
+        busy[its] += diagnosis.seconds - idle.total();
     }
-    double best = engine.core_model().rates().fp64;
-    for (const auto& [kind, total] : by_kind) best = std::max(best, total.first / total.second);
-    return best;
+    std::vector<double> predicted(classes);
+    for (const Timeline::Run& run : timeline.runs)
+        predicted[class_of(run.worker)] += run.occupancy[class_of(run.worker)];
+    TaskKinds kinds;
+    for (const Timeline::Run& run : timeline.runs) {
+        std::vector<double> seconds = run.occupancy;
+        // Real devices may be quicker than their models, and the bound must allow for that.
+        for (std::size_t i = 0; i < classes; ++i) {
+            if (busy[i] > 0 && busy[i] < predicted[i]) seconds[i] *= busy[i] / predicted[i];
+        }
+        ++kinds[seconds];
+    }
+    return area_bound(kinds, devices);
 }
 
 }  // namespace
 
-Analysis::Analysis(const Engine& engine) {
-    Timeline timeline = engine.timeline();
-    std::vector<Timeline::Run>& runs = timeline.runs;
-    const double rate =
-        engine.cpu_count() * best_core_rate(engine, timeline) +
-        (engine.gpu_count() > 0 ? engine.gpu_count() * engine.gpu_model().rates().fp64 : 0);
-    std::sort(runs.begin(), runs.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
-    std::map<Index, double> path_to;
-    for (const Timeline::Run& run : runs) {
-        double before = 0;
-        for (const Index earlier : run.predecessors) before = std::max(before, path_to[earlier]);
-        path_to[run.id] = before + std::min(run.quickest, run.end - run.start);
-        critical_path = std::max(critical_path, path_to[run.id]);
-        area += run.flops / rate;
-        seconds = std::max(seconds, run.end);
-    }
-    for (const Timeline::Transfer& transfer : timeline.transfers) bytes_moved += transfer.bytes;
+nlohmann::json analyse(const Engine& engine, std::string_view routine) {
+    const Timeline timeline = engine.timeline();
+    const Diagnosis diagnosis(timeline);
+    const sched::Machine& machine = engine.scheduler();
+    nlohmann::json result = diagnosis;
+    result.update({{"seconds", diagnosis.seconds},
+                   {"tasks", timeline.runs.size()},
+                   {"critical_path_seconds", critical_path_bound(timeline)},
+                   {"area_seconds", area_seconds(machine, timeline, diagnosis)},
+                   {"moved", nlohmann::json::object()},
+                   {"evictions", nlohmann::json::object()}});
+    for (const auto& [device, idle] : diagnosis.idle)
+        result["idle"][device] = idle.total() / diagnosis.seconds;
+    std::map<std::string, double> flops;
+    for (const std::string& device : timeline.devices) flops[device] = 0;
+    for (const Timeline::Run& run : timeline.runs) flops[timeline.devices[run.worker]] += run.flops;
+    result["flops"] = flops;
 
-    // A GPU's streams overlap, so its busy time is the union of their tasks'.
-    std::sort(runs.begin(), runs.end(),
-              [](const auto& a, const auto& b) { return a.start < b.start; });
-    const auto device_of = [&](int worker) {
-        const auto gpu = engine.workers().all()[worker].gpu;
-        return gpu ? fmt::format("GPU {}", *gpu) : timeline.workers[worker];
-    };
-    std::map<std::string, std::pair<double, double>> busy;  // for how long, and until when
-    for (int worker = 0; worker < std::ssize(timeline.workers); ++worker) busy[device_of(worker)];
-    for (const Timeline::Run& run : runs) {
-        auto& [total, until] = busy[device_of(run.worker)];
-        total += std::max(0.0, run.end - std::max(run.start, until));
-        until = std::max(until, run.end);
+    double all_moved = 0;
+    double from_host = 0;
+    for (const auto& [link, bytes] : timeline.moved) {
+        result["moved"][link_name(link.first, link.second)] = bytes;
+        all_moved += bytes;
+        if (link.first == no_gpu) from_host += bytes;
     }
-    for (const auto& [device, times] : busy) idle.emplace_back(device, 1 - times.first / seconds);
+    double capacity = 0;
+    double rate = 0;
+    for (int gpu = 0; gpu < machine.gpu_count(); ++gpu) {
+        const auto evictions = timeline.evictions.find(gpu);
+        result["evictions"][memory_name(gpu)] =
+            evictions == timeline.evictions.end() ? 0 : evictions->second;
+        capacity += double(machine.capacity(gpu));
+        rate += machine.link_rate(sched::host, gpu);
+    }
+    const double least = least_traffic(timeline, capacity, routine == "gemm");
+    rate = std::max(rate, from_host / diagnosis.seconds);  // a real bus may beat its model
+    result.update({{"bytes_moved", all_moved},
+                   {"least_bytes", least},
+                   {"traffic_seconds", least > 0 ? least / rate : 0}});
+    return result;
 }
 
-double Analysis::mean_idle(bool of_gpus) const {
+double over_bound(const nlohmann::json& result) {
+    return double(result["seconds"]) /
+           std::max<double>({result["critical_path_seconds"], result["area_seconds"],
+                             result["traffic_seconds"]});
+}
+
+double mean_idle(const nlohmann::json& result, bool of_gpus) {
     double sum = 0;
     int count = 0;
-    for (const auto& [device, share] : idle) {
-        if (device.starts_with("GPU") != of_gpus) continue;
-        sum += share;
+    for (const auto& device : result["idle"].items()) {
+        if (device.key().starts_with("GPU") != of_gpus) continue;
+        sum += double(device.value());
         ++count;
     }
     return count == 0 ? 0 : sum / count;

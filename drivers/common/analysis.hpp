@@ -1,22 +1,20 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay::driver {
 
-/// What a recorded run on one rank says about its schedule.
-struct Analysis {
-    explicit Analysis(const Engine& engine);
+/// What the run that an engine has recorded on one rank says about its schedule: the keys that
+/// docs/schedulers.md lists under "Results". `routine` is what ran, if it was one of Inlay's.
+nlohmann::json analyse(const Engine& engine, std::string_view routine);
 
-    double seconds = 0;
-    /// The share of the time with no task, for each core and each GPU.
-    std::vector<std::pair<std::string, double>> idle;
-    double bytes_moved = 0;
-    double critical_path = 0;  ///< With each task at the least of its predicted and real times.
-    double area = 0;           ///< All the flops, at all the workers' GEMM rate.
+// Of such a result.
 
-    [[nodiscard]] double over_bound() const { return seconds / std::max(critical_path, area); }
-    [[nodiscard]] double mean_idle(bool of_gpus) const;
-};
+/// The time over the greatest of its lower bounds.
+double over_bound(const nlohmann::json& result);
+/// The share of the time with no task, in the mean over the GPUs or the cores.
+double mean_idle(const nlohmann::json& result, bool of_gpus);
 
 }  // namespace inlay::driver

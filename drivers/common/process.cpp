@@ -115,15 +115,20 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
     app.add_option("--sched", options.scheduler,
-                   "inlay (default), one of StarPU's policies, or a plug-in's path")
+                   "inlay (default), another that `inlay info` lists, or a plug-in's path")
         ->type_name("NAME");
     app.add_option("--sched-opt", options.scheduler_options, "For a plug-in; may be repeated")
         ->allow_extra_args(false)
         ->type_name("KEY=VALUE");
+    app.add_option("--window", options.window,
+                   "Most tasks that are submitted ahead (default: 8192)")
+        ->check(CLI::Range(1, 1 << 24, ""))
+        ->type_name("n");
     app.add_option("--trace", options.files.trace,
                    "The last run as Chrome's trace (.json) or a chart (.svg)")
         ->type_name("FILE");
-    app.add_option("--dag", options.files.dag, "The last run's tasks, for Graphviz")
+    app.add_option("--dag", options.files.dag,
+                   "The last run's tasks, for Graphviz or the simulator (.json)")
         ->type_name("FILE");
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "drivers/common/machine.hpp"
+#include "drivers/common/machine_file.hpp"
 #include "runtime/machine/host_memory.hpp"
 
 namespace inlay::bench {
@@ -42,6 +43,19 @@ std::string describe_system(Engine& engine) {
     return text + fmt::format("Models:    {}\nPolicies:  {}\n",
                               ModelStore::default_directory().string(),
                               fmt::join(Engine::schedulers(), ", "));
+}
+
+void write_machine_file(const Engine& engine, const std::string& path) {
+    const auto file_of = [store = ModelStore(ModelStore::default_directory())](const auto& model) {
+        require(store.save(model),
+                "there is no stored model of {}: run `inlay calibrate`, with a writable INLAY_HOME",
+                model.identity());
+        return std::filesystem::absolute(store.file_of(model)).string();
+    };
+    driver::MachineDescription machine{{engine.cpu_count(), file_of(engine.core_model())}, {}, {}};
+    for (const Resources::Gpu& gpu : engine.resources().gpus)
+        machine.gpus.push_back({.model = file_of(engine.gpu_model()), .memory = gpu.memory});
+    machine.write(path);
 }
 
 }  // namespace inlay::bench

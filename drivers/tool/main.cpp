@@ -1,35 +1,18 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
 #include "drivers/tool/bench/bench.hpp"
 #include "drivers/tool/bench/transfer.hpp"
-#include "drivers/tool/compare.hpp"
 #include "drivers/tool/info.hpp"
 #include "drivers/tool/models.hpp"
+#include "drivers/tool/race/compare.hpp"
+#include "drivers/tool/race/simulator.hpp"
 #include "drivers/tool/report/page.hpp"
 
 namespace inlay::bench {
 namespace {
 
 const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
-
-/// StarPU's SimGrid mode needs a build, and so a program, of its own.
-[[noreturn]] void become_simulator(driver::Arguments arguments) {
-    const std::string name = "inlay-simulate";
-    const auto beside_this = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
-    arguments.front() = name;
-    std::vector<char*> words;
-    for (std::string& word : arguments) words.push_back(word.data());
-    words.push_back(nullptr);
-    execv(beside_this.c_str(), words.data());
-    execvp(name.c_str(), words.data());
-    fail(Fault::io,
-         "there is no {} beside this program or on PATH: build it with `./run simulator` in "
-         "Inlay's source",
-         name);
-}
 
 /// The subcommands, and what each does once the command line has been read.
 class Tool {
@@ -47,12 +30,7 @@ public:
         add_compare();
         add_report();
         app_.add_subcommand("simulate", "Run a routine on a machine described by models");
-        add(app_, "info", "Show the topology, devices and library versions", [this] {
-            Engine engine(options_.engine, ranks_);
-            const std::string text = describe_system(engine);
-            if (ranks_.rank() == 0) std::fputs(text.c_str(), stdout);
-            return true;
-        });
+        add_info();
     }
 
     int run(const driver::Arguments& arguments) {
@@ -158,6 +136,20 @@ private:
         add_rounds_and_json(command);
     }
 
+    void add_info() {
+        add(app_, "info", "Show the topology, devices and library versions",
+            [this] {
+                Engine engine(options_.engine, ranks_);
+                const std::string text = describe_system(engine);
+                if (ranks_.rank() != 0) return true;
+                std::fputs(text.c_str(), stdout);
+                if (!machine_file_.empty()) write_machine_file(engine, machine_file_);
+                return true;
+            })
+            .add_option("--machine", machine_file_, "Also describe this host for the simulator")
+            ->type_name("FILE");
+    }
+
     void add_models() {
         add(app_, "calibrate", "Measure every codelet on every kind of worker, and the bus",
             [this] {
@@ -178,9 +170,10 @@ private:
     }
 
     void add_compare() {
-        CLI::App& command = add(app_, "compare", "Race policies and tile sizes",
+        CLI::App& command = add(app_, "compare", "Race policies, on this host or in the simulator",
                                 [this] { return compare(race_, options_, ranks_); });
-        command.remove_option(command.get_option("--sched"));
+        for (const char* swept : {"--sched", "--gpu-memory"})
+            command.remove_option(command.get_option(swept));
         command.add_option("routine", race_.routine, "Default: getrf, which is HPL's solve")
             ->check(CLI::IsMember(
                 std::vector<std::string>(routines::names.begin(), routines::names.end())));
@@ -190,16 +183,40 @@ private:
             ->delimiter(',')
             ->allow_extra_args(false)
             ->type_name("NAME,NAME");
-        command
-            .add_option("-N", options_.orders, "The order (default: one that takes about a second)")
-            ->expected(1)
-            ->allow_extra_args(false)
-            ->check(positive)
-            ->type_name("n");
+        add_sizes(command, "-N", options_.orders,
+                  "Orders (default: one that takes about a second)");
         add_sizes(command, "--nb", options_.blocks, "Tile widths (default: the fastest)");
+        command.add_option("--gpu-memory", race_.gpu_memories, "Most data on each GPU, as 4G,12G")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->transform(CLI::AsSizeValue(false).description(""))
+            ->type_name("SIZE,SIZE");
+        command
+            .add_option("--sweep", race_.sweeps, "Values of a plug-in's option; may be repeated")
+            ->allow_extra_args(false)
+            ->type_name("KEY=A,B");
         command.add_option("--chart", race_.chart_file, "Also draw the results, as SVG")
             ->type_name("FILE");
+        command.add_option("--csv", race_.csv_file, "Also write them as CSV")->type_name("FILE");
         add_rounds_and_json(command);
+        add_simulated_race(command);
+    }
+
+    void add_simulated_race(CLI::App& command) {
+        CLI::Option* const simulate =
+            command.add_flag("--simulate", race_.simulated, "Race in the simulator");
+        command.add_option("--noise", race_.noise, "How far tasks' times vary, as 0.05 for 5%")
+            ->needs(simulate);
+        command.add_option("--seed", race_.first_seed, "Of the first round's noise")
+            ->needs(simulate);
+        for (const char* name : {"--machine", "--graph", "--mb", "--eviction", "--core-model",
+                                 "--core-speed", "--gpu-model", "--gpu-speed", "--peer-bus"}) {
+            const auto pass_on = [this, name](const std::string& value) {
+                race_.for_simulator.insert(race_.for_simulator.end(), {name, value});
+            };
+            command.add_option_function<std::string>(name, pass_on, "As for `inlay simulate`")
+                ->needs(simulate);
+        }
     }
 
     void add_report() {
@@ -221,6 +238,7 @@ private:
     }
 
     Race race_;
+    std::string machine_file_;
     std::vector<std::string> result_files_;
     std::string page_file_ = "report.html";
     const Communicator& ranks_;

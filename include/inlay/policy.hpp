@@ -1,20 +1,44 @@
 #pragma once
 // A scheduling policy. Its hooks are called one at a time, so it needs no locks. Times are seconds.
+// Plug-ins that were built for version 1 still load, so members are only ever added at the end.
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "inlay/types.hpp"
+#include "inlay/codelet.hpp"
 
 namespace inlay::sched {
 
+/// A GPU's number, or `host`.
+using Memory = std::optional<int>;
+inline constexpr Memory host{};
+
 struct Worker {
-    std::optional<int> gpu;  ///< Empty for a core.
+    Memory gpu;  ///< Empty for a core.
     /// It drives its GPU's high-priority stream, and takes the urgent tasks and no others.
     bool urgent = false;
+};
+
+/// A tile or a temporary. It lives at least as long as the tasks that use it.
+class Data {
+public:
+    [[nodiscard]] virtual Index id() const = 0;  ///< No other ever has the same.
+    [[nodiscard]] virtual std::size_t bytes() const = 0;
+    /// Copies come and go while the policy runs, so these two may be a moment out of date.
+    [[nodiscard]] virtual bool valid_in(Memory memory) const = 0;
+    [[nodiscard]] virtual bool on_its_way_to(Memory memory) const = 0;
+
+protected:
+    ~Data() = default;
+};
+
+struct Use {
+    const Data* data = nullptr;
+    Mode mode = Mode::read;  ///< With `write`, the old entries are not fetched.
 };
 
 struct Summary {
@@ -26,7 +50,7 @@ struct Summary {
     bool urgent = false;
 };
 
-/// A task whose inputs are complete. It lives until `finished` returns.
+/// It lives from `submitted` until `finished` returns.
 class Task : public Summary {
 public:
     /// Those of the tasks submitted so far that wait for this one.
@@ -39,8 +63,20 @@ public:
     [[nodiscard]] virtual double transfer_seconds(int worker) const = 0;
     /// The GPU that its main operand was dealt to.
     [[nodiscard]] virtual std::optional<int> home_gpu() const = 0;
-    /// Starts those transfers now.
+    /// Starts those transfers when the link is idle, as far as there is room. Only the first call
+    /// counts. This and the other ways to fetch do nothing unless the task is ready and not taken.
     virtual void prefetch(int worker) = 0;
+
+    /// Its number in traces. A task's is higher than its predecessors'.
+    [[nodiscard]] virtual Index id() const = 0;
+    /// The numbers of what it waits for. Any that is not a live task's has ended.
+    [[nodiscard]] virtual std::span<const Index> predecessors() const = 0;
+    [[nodiscard]] virtual std::span<const Use> operands() const = 0;  ///< Each once.
+    /// As `prefetch`, for one of `operands()`. It may be called many times.
+    virtual void prefetch_operand(const Data& data, int worker) = 0;
+    /// Starts the transfers now, evicts to make room, and keeps the copies until the task has run.
+    /// From then on, only the workers that share this one's memory can run it.
+    virtual void reserve(int worker) = 0;
 
 protected:
     ~Task() = default;
@@ -55,6 +91,28 @@ public:
     [[nodiscard]] virtual std::string option(const std::string& key,
                                              const std::string& fallback) const = 0;
 
+    [[nodiscard]] virtual int gpu_count() const = 0;
+    /// In bytes. The host's is the largest size_t.
+    [[nodiscard]] virtual std::size_t capacity(Memory memory) const = 0;
+    [[nodiscard]] virtual std::size_t used(Memory memory) const = 0;
+    /// Bytes a second between two memories, when nothing else moves.
+    [[nodiscard]] virtual double link_rate(Memory from, Memory to) const = 0;
+    /// The most tasks of one call that are submitted and not finished.
+    [[nodiscard]] virtual Index window() const = 0;
+    /// These put a moment, or a counter's new value, in the trace if there is one.
+    virtual void mark(std::string_view text) const = 0;
+    virtual void count(std::string_view counter, double value) const = 0;
+
+    /// The first worker of its kind: of the cores, or of its GPU's urgent or other streams.
+    /// Workers of one kind can run the same tasks in the same time.
+    [[nodiscard]] int first_like(int worker) const {
+        const std::vector<Worker>& all = workers();
+        int first = 0;
+        while (all[first].gpu != all[worker].gpu || all[first].urgent != all[worker].urgent)
+            ++first;
+        return first;
+    }
+
 protected:
     ~Machine() = default;
 };
@@ -63,18 +121,29 @@ protected:
 class Policy {
 public:
     virtual ~Policy() = default;
+    /// The task's inputs are complete.
     virtual void ready(Task& task) = 0;
     /// A ready task that the worker can run, or null. After null it is asked again when a task
     /// becomes ready, starts or ends.
     virtual Task* idle(int worker) = 0;
+    /// Its successors may have become ready just before.
     virtual void finished(Task& /*task*/, int /*worker*/) {}
+
+    /// It is called before `ready`, and after it has been called for the task's predecessors.
+    virtual void submitted(Task& /*task*/) {}
+    /// The GPU has no room for an operand of a task that it has taken or reserved. Returns the
+    /// candidate that is to leave, or null to let StarPU choose. There is at least one, and the
+    /// first was used longest ago. Their addresses hold during this call only.
+    virtual const Data* victim(int /*gpu*/, std::span<const Data* const> /*candidates*/) {
+        return nullptr;
+    }
 };
 
 }  // namespace inlay::sched
 
 /// Makes a shared library a plug-in. The name holds the version of this interface.
 #define INLAY_POLICY(Class)                                                              \
-    extern "C" [[gnu::visibility("default")]] inlay::sched::Policy* inlay_make_policy_1( \
+    extern "C" [[gnu::visibility("default")]] inlay::sched::Policy* inlay_make_policy_2( \
         const inlay::sched::Machine& machine) {                                          \
         return new Class(machine);                                                       \
     }

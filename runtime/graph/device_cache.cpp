@@ -7,50 +7,52 @@
 
 namespace inlay {
 
+DeviceCache::DeviceCache(std::size_t room)
+    : budget_(Index(room - left_for_temporaries(room))),
+      gpus_(std::max(1, MemoryNodes::current().gpu_count())) {}
+
 void DeviceCache::admit(std::span<const Operand> operands,
                         const std::shared_ptr<Sequence>& sequence) {
-    const int gpus = std::max(1, MemoryNodes::current().gpu_count());
-    const Index before = resident_;
+    Contents& gpu = gpus_[home_gpu_of(operands).value_or(0)];
+    const Index before = gpu.bytes;
     for (const Operand& operand : operands) {
         const Buffer& buffer = *operand.buffer;
         if (!buffer.is_tile() || buffer.at_home_on_gpu()) continue;
-        const auto [place, is_new] = places_.try_emplace(&buffer);
+        const auto [place, is_new] = gpu.places.try_emplace(&buffer);
         if (!is_new) {
-            entries_.splice(entries_.end(), entries_, place->second);
+            gpu.tiles.splice(gpu.tiles.end(), gpu.tiles, place->second);
             continue;
         }
-        // Outputs are dealt to the GPUs, and each may want an input.
-        const auto bytes = Index(buffer.bytes()) / (operand.mode == Mode::read ? 1 : gpus);
-        place->second = entries_.insert(entries_.end(), {operand.buffer, bytes});
-        resident_ += bytes;
+        place->second = gpu.tiles.insert(gpu.tiles.end(), operand.buffer);
+        gpu.bytes += Index(buffer.bytes());
     }
-    if (resident_ == before) return;
-    const auto needed = [&](const Entry& entry) {
-        return std::any_of(operands.begin(), operands.end(),
-                           [&](const Operand& operand) { return operand.buffer == entry.buffer; });
-    };
-    while (resident_ > budget_ && !needed(entries_.front()))
-        evict(std::shared_ptr(entries_.front().buffer), sequence);
-    evictions_->wait_until([&](const Sequence::Counts& leaving) {
-        return leaving.temporary_bytes <= std::max<Index>(0, budget_ - resident_);
+    if (gpu.bytes == before) return;
+    while (gpu.bytes > budget_ &&
+           std::ranges::count(operands, gpu.tiles.front(), &Operand::buffer) == 0)
+        evict(std::shared_ptr(gpu.tiles.front()), sequence);
+    gpu.evictions->wait_until([&](const Sequence::Counts& leaving) {
+        return leaving.temporary_bytes <= std::max<Index>(0, budget_ - gpu.bytes);
     });
 }
 
 void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer,
                         const std::shared_ptr<Sequence>& sequence) {
     if (buffer->at_home_on_gpu()) return;
-    Index bytes = 0;
-    if (const auto place = places_.extract(buffer.get())) {
-        bytes = place.mapped()->bytes;
-        entries_.erase(place.mapped());
+    const auto bytes = Index(buffer->bytes());
+    std::vector<std::shared_ptr<Sequence>> relieved;
+    for (Contents& gpu : gpus_) {
+        const auto place = gpu.places.extract(buffer.get());
+        if (!place) continue;
+        gpu.tiles.erase(place.mapped());
+        gpu.bytes -= bytes;
+        gpu.evictions->add({.temporary_bytes = bytes});
+        relieved.push_back(gpu.evictions);
     }
-    resident_ -= bytes;
-    evictions_->add({.temporary_bytes = bytes});
     // To be written on the host, it must wait for its readers, and its other copies go stale.
     // StarPU evicts nothing of a buffer while that is being written.
-    const auto after_release = [leaving = buffer.get(), evictions = evictions_, bytes] {
+    const auto after_release = [leaving = buffer.get(), relieved, bytes] {
         leaving->evict_from_gpus();
-        evictions->add({.temporary_bytes = -bytes});
+        for (const auto& evictions : relieved) evictions->add({.temporary_bytes = -bytes});
     };
     const Operand only_copy{buffer, {}, Mode::readwrite};
     submit({only_copy, no_gpu, {}, after_release}, sequence);

@@ -15,28 +15,30 @@ namespace inlay {
 class DeviceCache {
 public:
     /// `room` is all that may be filled on each GPU.
-    explicit DeviceCache(std::size_t room) : budget_(Index(room - left_for_temporaries(room))) {}
+    explicit DeviceCache(std::size_t room);
 
     static std::size_t left_for_temporaries(std::size_t room) { return room / 6; }
 
     /// Bytes on each GPU.
     [[nodiscard]] Index budget() const { return budget_; }
-    /// Waits until there is room for these. The tiles that were used longest ago make it.
+    /// Waits until there is room for one task's operands on its home GPU. The tiles that were used
+    /// there longest ago make it.
     void admit(std::span<const Operand> operands, const std::shared_ptr<Sequence>& sequence);
     /// Sends a buffer to the host, once the work submitted on it is done.
     void evict(const std::shared_ptr<Buffer>& buffer, const std::shared_ptr<Sequence>& sequence);
 
 private:
-    struct Entry {
-        std::shared_ptr<Buffer> buffer;
-        Index bytes;
+    using Tiles = std::list<std::shared_ptr<Buffer>>;
+    /// What the tasks submitted so far will leave on one GPU.
+    struct Contents {
+        Tiles tiles;  // the last was used last
+        std::unordered_map<const Buffer*, Tiles::iterator> places;
+        Index bytes = 0;
+        std::shared_ptr<Sequence> evictions = std::make_shared<Sequence>();
     };
 
     Index budget_;
-    std::list<Entry> entries_;  // the last was used last
-    std::unordered_map<const Buffer*, std::list<Entry>::iterator> places_;
-    Index resident_ = 0;
-    std::shared_ptr<Sequence> evictions_ = std::make_shared<Sequence>();
+    std::vector<Contents> gpus_;
 };
 
 }  // namespace inlay

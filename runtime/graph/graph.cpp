@@ -9,11 +9,6 @@
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay {
-namespace {
-
-constexpr Index most_operations = 8192;  // about 20 MB of bookkeeping
-
-}  // namespace
 
 Graph::Graph(Engine& engine, Span span)
     : engine_(engine),
@@ -67,9 +62,9 @@ void Graph::throttle() {
     constexpr Index between_checks = 256;
     // New records then take the place of the old ones.
     if (++admitted_ % between_checks == 0 && !has_room_for_records()) sequence_->drain();
-    if (sequence_->counts().operations < most_operations) return;
-    sequence_->wait_until(
-        [](const auto& live) { return live.operations < most_operations * 3 / 4; });
+    const Index window = engine_.options().window;
+    if (sequence_->counts().operations < window) return;
+    sequence_->wait_until([&](const auto& live) { return live.operations < window - window / 4; });
 }
 
 std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
@@ -146,6 +141,7 @@ void Graph::send(Operand operand, int peer) {
 
 void Graph::receive(Operand operand, int peer, const Buffer* after) {
     admit(operand);
+    operand.buffer->users.received = true;
     if (after != nullptr) Messages::hold_back(*operand.buffer, *after);
     engine_.messages().receive(std::move(operand), peer, next_priority().level, sequence_);
 }

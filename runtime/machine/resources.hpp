@@ -53,7 +53,8 @@ struct WorkerLimits {
 Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
                           const Topology& topology, const Communicator& ranks);
 
-/// Of a core, then of the first GPU if there is one. Collective.
+/// Of a core, then of the first GPU if there is one. Unlike simulated GPUs have one each.
+/// Collective.
 std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
                                                       const ModelStore& store,
                                                       const Notify& notify);

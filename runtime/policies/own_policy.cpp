@@ -38,15 +38,11 @@ private:
 class OwnPolicy : public sched::Policy {
 public:
     explicit OwnPolicy(const sched::Machine& machine)
-        : machine_(machine), queues_(machine.workers().size()) {
+        : machine_(machine),
+          several_gpus_(machine.gpu_count() > 1),
+          queues_(machine.workers().size()) {
         for (int worker = 0; worker < std::ssize(queues_); ++worker) {
-            const auto same = [&](int other) {
-                const auto& workers = machine.workers();
-                return workers[other].gpu == workers[worker].gpu &&
-                       workers[other].urgent == workers[worker].urgent;
-            };
-            int leader = 0;
-            while (!same(leader)) ++leader;
+            const int leader = machine.first_like(worker);
             leaders_.push_back(leader);
             if (machine.workers()[worker].gpu) {
                 if (leader == worker) gpu_leaders_.push_back(worker);
@@ -60,12 +56,21 @@ public:
     void ready(sched::Task& task) override {
         const int worker = choose(task);
         queues_[worker].push(task, task.seconds(worker));
-        if (!gpu_leaders_.empty()) task.prefetch(worker);
+        if (gpu_leaders_.empty()) return;
+        if (!several_gpus_ || worker == core_) return task.prefetch(worker);
+        weigh_against_the_bus(task, worker);
+        may_go_to_cores(task, worker) ? task.prefetch(worker) : task.reserve(worker);
     }
 
     sched::Task* idle(int worker) override {
-        if (sched::Task* task = queues_[leaders_[worker]].take_first()) return task;
-        return leaders_[worker] == core_ ? take_from_a_gpu() : take_from_the_cores(worker);
+        Queue& queue = queues_[leaders_[worker]];
+        const sched::Memory gpu = machine_.workers()[worker].gpu;
+        if (queue.entries.empty()) return gpu ? take_from_the_cores(worker) : take_from_a_gpu();
+        if (!gpu || !several_gpus_) return queue.take_first();
+        // Long tasks that share a GPU both end late, and so the transfers for the next start late.
+        const auto next = first_with_operands(queue, *gpu);
+        return worker == leaders_[worker] || next->second.seconds < long_task ? queue.take(next)
+                                                                              : nullptr;
     }
 
 private:
@@ -73,11 +78,36 @@ private:
         return queues_[worker].seconds() + task.transfer_seconds(worker) + task.seconds(worker);
     }
 
+    /// A task that waits for its operands holds up its stream, so one that has them goes first.
+    static Queue::Entries::iterator first_with_operands(Queue& queue, int gpu) {
+        constexpr int most_overtaken = 64;
+        const auto is_there = [&](const sched::Use& use) {
+            return use.mode == Mode::write || use.data->valid_in(gpu);
+        };
+        auto entry = queue.entries.begin();
+        for (int seen = 0; seen < most_overtaken && entry != queue.entries.end(); ++seen, ++entry) {
+            if (std::ranges::all_of(entry->second.task->operands(), is_there)) return entry;
+        }
+        return queue.entries.begin();
+    }
+
+    /// A temporary was dealt to no GPU, so it is at home where it lies.
+    [[nodiscard]] std::optional<int> home_of(const sched::Task& task) const {
+        if (const auto dealt = task.home_gpu(); dealt || !several_gpus_) return dealt;
+        for (const auto& [data, mode] : task.operands()) {
+            for (int gpu = 0; mode == Mode::readwrite && gpu < machine_.gpu_count(); ++gpu) {
+                if (data->valid_in(gpu)) return gpu;
+            }
+        }
+        return {};
+    }
+
     [[nodiscard]] int choose(const sched::Task& task) const {
         int best = core_;
+        const std::optional<int> home_gpu = home_of(task);
         for (const int worker : gpu_leaders_) {
             if (!task.can_run(worker)) continue;
-            const bool home = machine_.workers()[worker].gpu == task.home_gpu();
+            const bool home = machine_.workers()[worker].gpu == home_gpu;
             if (home || best == core_ || finish_on_gpu(task, worker) < finish_on_gpu(task, best))
                 best = worker;
             if (home) break;
@@ -90,6 +120,25 @@ private:
         return worth_the_bus && on_core < finish_on_gpu(task, best) ? core_ : best;
     }
 
+    /// Light tasks alternate with the updates on a tile, so this follows the heaviest of late.
+    void weigh_against_the_bus(const sched::Task& task, int gpu_worker) {
+        constexpr double fading = 0.99;
+        double bytes = 0;
+        for (const auto& [data, mode] : task.operands()) bytes += double(data->bytes());
+        if (task.urgent || bytes == 0) return;
+        const double moving =
+            bytes / machine_.link_rate(machine_.workers()[gpu_worker].gpu, sched::host);
+        work_over_moving_ = std::max(fading * work_over_moving_, task.seconds(gpu_worker) / moving);
+    }
+
+    /// Several GPUs need their links for each other, so cores get only work that is slow to do.
+    [[nodiscard]] bool may_go_to_cores(const sched::Task& task, int gpu_worker) const {
+        if (several_gpus_ && work_over_moving_ < least_work_over_moving) return false;
+        return core_ >= 0 && !task.urgent && task.can_run(core_) &&
+               cores_ * task.seconds(gpu_worker) >
+                   least_share * machine_.gpu_count() * task.seconds(core_);
+    }
+
     /// A tile that moves stays for its later tasks, so the move is judged by the GPU's queue alone.
     sched::Task* take_from_a_gpu() {
         for (const int leader : gpu_leaders_) {
@@ -98,10 +147,7 @@ private:
             auto entry = queue.entries.end();
             for (int seen = 0; seen < candidates && entry != queue.entries.begin(); ++seen) {
                 const sched::Task& task = *(--entry)->second.task;
-                const bool cores_matter =
-                    cores_ * task.seconds(leader) > least_share * task.seconds(core_);
-                if (!task.urgent && task.can_run(core_) && cores_matter &&
-                    back_in_time(task, queue.seconds()))
+                if (may_go_to_cores(task, leader) && back_in_time(task, queue.seconds()))
                     return queue.take(entry);
             }
         }
@@ -129,13 +175,18 @@ private:
     // Below these, what the cores could add is less than one wrong prediction costs.
     static constexpr double least_share = 0.05;
     static constexpr double least_backlog = 0.005;
+    // These two are from sweeps of the simulator, on 2 to 8 GPUs.
+    static constexpr double least_work_over_moving = 1.0 / 3;
+    static constexpr double long_task = 1e-3;
 
     const sched::Machine& machine_;
+    bool several_gpus_;
     std::vector<int> leaders_;  // like workers share the queue of the first of them
     std::vector<int> gpu_leaders_;
     std::vector<Queue> queues_;
     int core_ = -1;
     int cores_ = 0;
+    double work_over_moving_ = 0;
 };
 
 }  // namespace

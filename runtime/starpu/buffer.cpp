@@ -25,6 +25,10 @@ Index padded_rows(Index rows, std::size_t entry_bytes) {
     return padded * Index(entry_bytes) % colliding_bytes == 0 ? padded + line : padded;
 }
 
+int node_named(sched::Memory memory) {
+    return int(MemoryNodes::current().node_named(memory));
+}
+
 MemoryPool& pool_of(unsigned node) {
     const MemoryNodes& nodes = MemoryNodes::current();
     return nodes.pool(nodes.gpu_of(node));
@@ -34,8 +38,12 @@ template <Buffer::Life Life>
 starpu_ssize_t allocate_from_pool(void* interface, unsigned node) {
     auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
     MemoryPool& pool = pool_of(node);
-    void* data = Life == Buffer::Life::lasting ? pool.allocate_lasting(matrix.allocsize)
-                                               : pool.allocate(matrix.allocsize);
+    const auto allocate = [&] {
+        return Life == Buffer::Life::lasting ? pool.allocate_lasting(matrix.allocsize)
+                                             : pool.allocate(matrix.allocsize);
+    };
+    void* data = allocate();
+    while (data == nullptr && MemoryNodes::current().make_room(node)) data = allocate();
     if (data == nullptr) return -ENOMEM;  // StarPU then evicts something and asks again
     matrix.ptr = matrix.dev_handle = reinterpret_cast<std::uintptr_t>(data);
     matrix.offset = 0;
@@ -45,6 +53,8 @@ starpu_ssize_t allocate_from_pool(void* interface, unsigned node) {
 
 void return_to_pool(void* interface, unsigned node) {
     auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
+    const MemoryNodes& nodes = MemoryNodes::current();
+    if (node != MemoryNodes::host) nodes.recorder().note_freed(nodes.gpu_of(node), matrix.ptr);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     pool_of(node).release(reinterpret_cast<void*>(matrix.dev_handle));
     matrix.ptr = matrix.dev_handle = 0;
@@ -133,26 +143,52 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gp
 }
 
 Buffer::~Buffer() {
+    const MemoryNodes& nodes = MemoryNodes::current();
+    for (int gpu = 0; nodes.recorder().recording() && gpu < nodes.gpu_count(); ++gpu) {
+        if (gpu == home_ || !has_room_on(gpu)) continue;
+        const void* const copy = starpu_data_get_interface_on_node(handle_, nodes.node_of(gpu));
+        nodes.recorder().note_discarded(gpu,
+                                        static_cast<const starpu_matrix_interface*>(copy)->ptr);
+    }
     starpu_data_unregister_submit(handle_);
-    if (own_memory_ != nullptr) MemoryNodes::current().pool(no_gpu).release(own_memory_);
+    if (own_memory_ != nullptr) nodes.pool(no_gpu).release(own_memory_);
     if (on_release_) on_release_();
 }
 
+bool Buffer::valid_in(sched::Memory memory) const {
+    int valid = 0;
+    starpu_data_query_status(handle_, node_named(memory), nullptr, &valid, nullptr);
+    return valid != 0;
+}
+
+bool Buffer::on_its_way_to(sched::Memory memory) const {
+    int requested = 0;
+    starpu_data_query_status(handle_, node_named(memory), nullptr, nullptr, &requested);
+    return requested != 0;
+}
+
+bool Buffer::has_room_on(int gpu) const {
+    int allocated = 0;
+    starpu_data_query_status(handle_, node_named(gpu), &allocated, nullptr, nullptr);
+    return allocated != 0;
+}
+
+bool Buffer::can_leave(int gpu) const {
+    return has_room_on(gpu) && starpu_data_can_evict(handle_, node_named(gpu), STARPU_FETCH) != 0;
+}
+
 void Buffer::await_prefetches() const {
-    const MemoryNodes& nodes = MemoryNodes::current();
-    for (int gpu = 0; gpu < nodes.gpu_count(); ++gpu) {
-        for (int requested = 1; requested != 0;) {
-            starpu_data_query_status(handle_, int(nodes.node_of(gpu)), nullptr, nullptr,
-                                     &requested);
-            if (requested != 0) std::this_thread::yield();
-        }
+    for (int gpu = 0; gpu < MemoryNodes::current().gpu_count(); ++gpu) {
+        while (on_its_way_to(gpu)) std::this_thread::yield();
     }
 }
 
+bool Buffer::evict_from(int gpu) const {
+    return starpu_data_evict_from_node(handle_, node_named(gpu)) == 0;
+}
+
 void Buffer::evict_from_gpus() const {
-    const MemoryNodes& nodes = MemoryNodes::current();
-    for (int gpu = 0; gpu < nodes.gpu_count(); ++gpu)
-        starpu_data_evict_from_node(handle_, nodes.node_of(gpu));
+    for (int gpu = 0; gpu < MemoryNodes::current().gpu_count(); ++gpu) evict_from(gpu);
 }
 
 bool Buffer::covered_by(const Window& window) const {

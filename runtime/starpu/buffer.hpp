@@ -24,7 +24,7 @@ struct Home {
 
 /// A column-major array that StarPU tracks and moves as one datum. Tasks and messages share in
 /// its ownership, so it is destroyed only when nothing uses it.
-class Buffer {
+class Buffer final : public sched::Data {
 public:
     enum class Life { lasting, temporary };
 
@@ -44,7 +44,10 @@ public:
     static std::size_t bytes_for(Shape shape, std::size_t entry_bytes);
 
     [[nodiscard]] _starpu_data_state* handle() const { return handle_; }
-    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+    [[nodiscard]] Index id() const override { return id_; }
+    [[nodiscard]] std::size_t bytes() const override { return bytes_; }
+    [[nodiscard]] bool valid_in(sched::Memory memory) const override;
+    [[nodiscard]] bool on_its_way_to(sched::Memory memory) const override;
     [[nodiscard]] std::size_t entry_bytes() const { return entry_bytes_; }
     [[nodiscard]] int preferred_gpu() const { return preferred_gpu_; }
     /// Where the caller's memory that it wraps is: on a GPU, or `no_gpu`.
@@ -60,7 +63,12 @@ public:
     [[nodiscard]] bool written() const { return written_; }
     /// Returns once no copy to a GPU is pending. One may outlast the task that it was meant for.
     void await_prefetches() const;
-    /// Frees its copies on the GPUs, unless they are in use or the only ones.
+    /// Whether memory is allocated for it there, even if the copy is stale.
+    [[nodiscard]] bool has_room_on(int gpu) const;
+    /// Whether it has memory there that no task or transfer is using.
+    [[nodiscard]] bool can_leave(int gpu) const;
+    /// Frees that memory, after saving the only copy on the host. False if it is in use.
+    bool evict_from(int gpu) const;
     void evict_from_gpus() const;
     /// Whether anything has written to it since this was last asked.
     bool take_modified() { return modified_.exchange(false); }
@@ -76,6 +84,9 @@ public:
 private:
     [[nodiscard]] bool covered_by(const Window& window) const;
 
+    static inline std::atomic<Index> made_so_far = 0;
+
+    Index id_ = made_so_far++;
     _starpu_data_state* handle_ = nullptr;
     Shape shape_;
     std::size_t entry_bytes_;

@@ -22,36 +22,37 @@ void finish(void* argument) {
     sequence->add({.operations = -1});
 }
 
-/// Some of StarPU's policies consult no model, and would give a core what holds up the GPUs.
+/// StarPU's policies take each worker for a device, so they are offered one stream of a GPU for
+/// each task. Some consult no model, and would give a core what holds up the GPUs.
 int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
     constexpr double tolerable_slowdown = 100;
     if (worker >= starpu_worker_get_count()) return 0;  // a team, which the parallel policies form
     const SubmittedTask& submitted = SubmittedTask::of(task);
-    return int(submitted.can_run(int(worker)) &&
-               (Scheduler::current().has_policy() ||
-                submitted.seconds(int(worker)) <= tolerable_slowdown * submitted.on_gpu.seconds));
-}
-
-/// The part of a GPU's task in which other streams have the device.
-double latency_on_gpu(const SubmittedTask& submitted) {
-    if (submitted.on_gpu.model == nullptr) return 0;
-    return submitted.on_gpu.model->latency(submitted.devices.gpu_model->rates(),
-                                           submitted.task.cost);
+    if (!submitted.can_run(int(worker))) return 0;
+    const Scheduler& scheduler = Scheduler::current();
+    if (scheduler.has_policy()) return 1;
+    if (scheduler.workers()[worker].gpu) return int(scheduler.offers_stream(int(worker)));
+    return int(submitted.on_core.seconds <= tolerable_slowdown * submitted.on_gpu.seconds);
 }
 
 /// SimGrid shares a GPU among its streams for each task's expected length; this adds the rest.
-void simulate_latency(void* submitted) {
-    if (starpu_worker_get_type(starpu_worker_get_id()) == STARPU_CUDA_WORKER)
-        starpu_sleep(float(latency_on_gpu(*static_cast<SubmittedTask*>(submitted))));
+void simulate_latency(void* argument) {
+    const auto& submitted = *static_cast<SubmittedTask*>(argument);
+    if (const auto gpu = submitted.devices.workers.all()[starpu_worker_get_id()].gpu)
+        starpu_sleep(float(submitted.variation * submitted.latency_on(*gpu)));
 }
 
+/// A policy asks this to predict. The simulator asks it too, of the task that it is starting.
 double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
                        unsigned /*implementation*/) {
     const SubmittedTask& submitted = SubmittedTask::of(task);
-    if (arch->devices[0].type == STARPU_CPU_WORKER) return 1e6 * submitted.on_core.seconds;
+    sched::Memory gpu;
+    if (arch->devices[0].type != STARPU_CPU_WORKER) gpu = arch->devices[0].devid;
+    double seconds = submitted.estimate_on(gpu).seconds;
+    if (simulated && starpu_task_get_current() == task)
+        seconds = submitted.variation * (seconds - (gpu ? submitted.latency_on(*gpu) : 0));
     constexpr double least = 1e-9;  // StarPU takes 0 for a missing model
-    return 1e6 *
-           std::max(least, submitted.on_gpu.seconds - (simulated ? latency_on_gpu(submitted) : 0));
+    return 1e6 * std::max(least, seconds);
 }
 
 /// Its size follows from the cost and not from a model, so that every run rounds alike.
@@ -107,9 +108,12 @@ void estimate(SubmittedTask& submitted) {
         CodeletModel& model = device.codelet(task.name, task.cost);
         return SubmittedTask::Estimate{&model, model.seconds(device.rates(), task.cost)};
     };
-    if (devices.gpu_model != nullptr && task.has_gpu_body &&
-        bytes <= devices.memory.least_gpu_memory())
-        submitted.on_gpu = on(*devices.gpu_model);
+    if (!devices.gpu_models.empty() && task.has_gpu_body &&
+        bytes <= devices.memory.least_gpu_memory()) {
+        submitted.on_gpu = on(*devices.gpu_models.front());
+        for (const auto& model : devices.gpu_models.subspan(1))
+            submitted.on_other_gpus.push_back(on(*model));
+    }
     if (devices.cpu_count > 0 && (task.required_gpu == no_gpu || submitted.on_gpu.model == nullptr))
         submitted.on_core = on(devices.core_model);
     if (submitted.on_core.model == nullptr && submitted.on_gpu.model == nullptr) {
@@ -141,22 +145,6 @@ std::shared_ptr<GraphNode> record(const SubmittedTask& submitted) {
     for (const Operand& operand : submitted.task.operands)
         accesses.emplace_back(&operand.buffer->users, operand.mode);
     return submitted.devices.recorder.link(submitted, accesses, *submitted.task.sequence);
-}
-
-void attach_operands(starpu_task& target, SubmittedTask& submitted) {
-    for (std::size_t i = 0; i < submitted.task.operands.size(); ++i) {
-        const Operand& operand = submitted.task.operands[i];
-        const Mode mode = operand.buffer->note_access(operand.mode, operand.window);
-        auto* const end = target.handles + target.nbuffers;
-        const int slot = int(std::find(target.handles, end, operand.buffer->handle()) -
-                             static_cast<starpu_data_handle_t*>(target.handles));
-        if (slot == target.nbuffers) ++target.nbuffers;
-        target.handles[slot] = operand.buffer->handle();
-        target.modes[slot] =
-            starpu_data_access_mode(target.modes[slot] | (mode != Mode::write ? STARPU_R : 0) |
-                                    (mode != Mode::read ? STARPU_W : 0));
-        submitted.slot[i] = slot;
-    }
 }
 
 }  // namespace
@@ -197,14 +185,16 @@ void dispatch(Task task, const Devices& devices) {
         submitted->task.has_gpu_body = true;
         estimate(*submitted);
     }
-    if (devices.recorder.recording() || Scheduler::current().has_plug_in())
+    if (devices.recorder.recording() || Scheduler::current().needs_dependencies())
         submitted->node = record(*submitted);
     starpu_task* starpus = submitted->handle = starpu_task_create();
     starpus->cl = shared_codelet();
     starpus->name = submitted->task.name;
     starpus->priority = submitted->priority;
     starpus->flops = submitted->task.cost.flops;
-    attach_operands(*starpus, *submitted);
+    submitted->attach_operands();
+    if (devices.variation) submitted->variation = devices.variation();
+    Scheduler::current().submitted(*submitted);
     if (const auto& team = submitted->task.team)
         devices.messages->put_behind_gate(*starpus, *team, sequence);
     starpus->callback_func = finish;

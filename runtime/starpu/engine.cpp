@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "runtime/base/error.hpp"
+#include "runtime/base/variables.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/instance.hpp"
@@ -65,6 +66,9 @@ Engine::Engine(EngineOptions options, Communicator ranks)
     }
     if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
     options_.notify = never_throwing(options_.notify);
+    if (options_.window == 0)
+        options_.window = number_from<Index>("INLAY_WINDOW", 1, options_.notify)
+                              .value_or(EngineOptions::default_window);
     const auto pass = host_process::enter_library();
     const RoundingScope inherited_by_threads;
     const CpuSet callers_binding = topology_.thread_binding();
@@ -93,7 +97,7 @@ void Engine::start() {
                 "a StarPU that the host has started can be joined on one rank only");
         scheduler_ = std::make_unique<Scheduler>(options_.scheduler, options_.scheduler_options);
         scheduler_->make_current();
-        if (ranks_.rank() == 0) options_.files.check();
+        if (ranks_.rank() == 0) options_.files.check(ranks_.size());
     });
     traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
     host_blas::find_thread_controls();
@@ -126,11 +130,12 @@ void Engine::start() {
                                                        models_.back()->rates().bus);
         workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
         workers_->check();
-        scheduler_->start(*workers_, joined);
+        memory_->find_nodes();
+        devices_ = std::make_unique<Devices>(Devices{*workers_, *memory_, recorder_, core_model(),
+                                                     std::span(models_).subspan(1), cpu_count(),
+                                                     options_.window, options_.variation});
+        scheduler_->start(*devices_, joined);
     });
-    memory_->find_nodes();
-    devices_ = std::make_unique<Devices>(
-        Devices{*workers_, *memory_, recorder_, core_model(), of_gpus, cpu_count()});
     if (joined) return;
     if (of_gpus != nullptr && !simulated) host_process::watch_gpu_workers(starpu_pause);
     starpu_->connect(ranks_);
@@ -162,6 +167,11 @@ std::shared_ptr<void> Engine::trace_this() {
 Timeline Engine::timeline() const {
     Timeline timeline = recorder_.timeline();
     timeline.workers = workers_->names();
+    timeline.devices = timeline.workers;
+    for (std::size_t worker = 0; worker < timeline.devices.size(); ++worker) {
+        if (const auto gpu = workers_->all()[worker].gpu)
+            timeline.devices[worker] = memory_name(*gpu);
+    }
     return timeline;
 }
 

@@ -24,6 +24,8 @@ class Workers;
 Notify never_throwing(const Notify& notify);
 
 struct EngineOptions {
+    static constexpr Index default_window = 8192;  // about 20 MB of bookkeeping
+
     ResourceRequest resources;
     std::string scheduler;  ///< Empty for Inlay's own.
     Notify notify;          ///< Empty prints to stderr.
@@ -32,6 +34,10 @@ struct EngineOptions {
     std::vector<std::string> scheduler_options{};
     TraceFiles files{};
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
+    /// The most tasks and messages of one graph that are under way; 0 for the default.
+    Index window = 0;
+    /// For the simulator: each task in turn takes its predicted time multiplied by this.
+    std::function<double()> variation{};
     /// Where ranks with engines of their own share hosts: all of them, to divide cores and GPUs.
     std::optional<Communicator> neighbours{};
 };

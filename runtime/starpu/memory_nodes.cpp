@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/base/clock.hpp"
+#include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 
 namespace inlay {
@@ -42,6 +43,20 @@ void MemoryNodes::find_nodes() {
         nodes_.push_back(starpu_worker_get_memory_node(
             starpu_worker_get_by_devid(STARPU_CUDA_WORKER, used.device.id)));
     }
+    // Otherwise StarPU takes each link to be shared by all GPUs, and its policies shun most of
+    // them.
+    for (int bus = 0; !resources_.joined && bus < starpu_bus_get_count(); ++bus)
+        starpu_bus_set_ngpus(bus, 1);
+}
+
+unsigned MemoryNodes::node_named(sched::Memory memory) const {
+    require(!memory || (*memory >= 0 && *memory < gpu_count()), "there is no GPU {}",
+            memory.value_or(0));
+    return node_of(memory.value_or(no_gpu));
+}
+
+bool MemoryNodes::make_room(unsigned node) const {
+    return node != host && evict_ && evict_(gpu_of(node));
 }
 
 int MemoryNodes::gpu_of(unsigned node) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <vector>
@@ -28,6 +29,8 @@ public:
     [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
     /// Of a GPU, or of the host with `no_gpu`.
     [[nodiscard]] unsigned node_of(int gpu) const { return gpu == no_gpu ? host : nodes_[gpu]; }
+    /// The same for a policy's name of a memory. Throws if there is no such GPU.
+    [[nodiscard]] unsigned node_named(sched::Memory memory) const;
     [[nodiscard]] int gpu_of(unsigned node) const;
     [[nodiscard]] MemoryPool& pool(int gpu) const { return *pools_.at(gpu + 1); }
     void trim_pools() const;
@@ -36,6 +39,10 @@ public:
     [[nodiscard]] std::size_t least_gpu_memory() const { return least_gpu_memory_; }
     /// Takes account of what the host program has allocated or freed since.
     void refresh_gpu_memory();
+
+    /// `evict(gpu)` is tried when a GPU's pool is full, and says whether it freed something.
+    void when_full(std::function<bool(int)> evict) { evict_ = std::move(evict); }
+    [[nodiscard]] bool make_room(unsigned node) const;
 
     [[nodiscard]] Recorder& recorder() const { return recorder_; }
     /// Bytes a second between the host and a GPU.
@@ -47,6 +54,7 @@ private:
     Recorder& recorder_;
     std::vector<std::unique_ptr<MemoryPool>> pools_;
     std::vector<unsigned> nodes_;
+    std::function<bool(int)> evict_;
     std::atomic<std::size_t> least_gpu_memory_ = std::numeric_limits<std::size_t>::max();
 };
 

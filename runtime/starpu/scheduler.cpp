@@ -1,14 +1,10 @@
 #include "runtime/starpu/scheduler.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <starpu.h>
 
-#include <filesystem>
-
 #include "runtime/base/error.hpp"
-#include "runtime/policies/own_policy.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/submitted_task.hpp"
 #include "runtime/starpu/workers.hpp"
@@ -24,14 +20,14 @@ std::map<std::string, const starpu_sched_policy*> stock_policies() {
     std::map<std::string, const starpu_sched_policy*> all;
     for (auto** policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy)
         all[(*policy)->policy_name] = *policy;
-    all.erase("heteroprio");  // it must be told about each codelet in advance
+    all.erase("heteroprio");  // it must be told about each codelet in advance, so Inlay has its own
     return all;
 }
 
 }  // namespace
 
 std::vector<std::string> Scheduler::names() {
-    std::vector<std::string> all{own_name};
+    std::vector<std::string> all = PolicyMaker::built_in_names();
     for (const auto& [name, policy] : stock_policies()) all.push_back(name);
     return all;
 }
@@ -47,7 +43,11 @@ Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& op
     if (const auto stock = stock_policies(); stock.contains(name)) {
         *hooks_ = *(stock_ = stock.at(name));
     } else {
-        if (name != own_name) load_plug_in(name);
+        maker_ = PolicyMaker::find(name);
+        if (!maker_)
+            fail(Fault::invalid_argument,
+                 "there is no scheduler '{}'; give a plug-in's path, or one of {}", name,
+                 fmt::join(names(), ", "));
         hooks_->init_sched = hooks_->deinit_sched = [](unsigned /*context*/) {};
         hooks_->prefetches = 1;
         hooks_->policy_name = hooks_->policy_description = own_name;
@@ -75,28 +75,15 @@ void Scheduler::make_current() {
     the_scheduler = this;
 }
 
-void Scheduler::load_plug_in(const std::string& path) {
-    std::error_code ignored;
-    require(std::filesystem::exists(path, ignored),
-            "there is no scheduler '{}'; give a plug-in's path, or one of {}", path,
-            fmt::join(names(), ", "));
-    void* const library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr)
-        fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
-    plug_in_.reset(library, dlclose);
-    make_ = reinterpret_cast<decltype(make_)>(dlsym(library, "inlay_make_policy_1"));
-    require(make_ != nullptr, "{} is no scheduler: it has no INLAY_POLICY", path);
-}
-
-void Scheduler::start(const Workers& workers, bool joined) {
+void Scheduler::start(const Devices& devices, bool joined) {
     require(!joined || name_ == own_name,
             "the host's StarPU has its own scheduler, so {} cannot be used", name_);
-    workers_ = &workers;
-    states_ = std::vector<WorkerState>(workers.all().size());
+    devices_ = &devices;
+    states_ = std::vector<WorkerState>(workers().size());
+    for (int worker = 0; worker < std::ssize(states_); ++worker)
+        states_[worker].offered = joined || first_like(worker) == worker;
     try {
-        if (stock_ == nullptr && !joined)
-            policy_ = make_ != nullptr ? std::unique_ptr<sched::Policy>(make_(*this))
-                                       : make_own_policy(*this);
+        if (maker_ && !joined) policy_ = maker_->make(*this);
     } catch (...) {
         const bool after_option = options_.contains(last_asked_);
         fail(Fault::invalid_argument, "the scheduler {} could not start{}: {}", name_,
@@ -109,10 +96,15 @@ void Scheduler::start(const Workers& workers, bool joined) {
         require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key,
                 asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
     }
+    if (!simulated && !has_version_2_hooks()) return;
+    devices.memory.when_full([this](int gpu) {
+        if (simulated) full_gpus_.insert(gpu);
+        return has_version_2_hooks() && evict_victim(gpu);
+    });
 }
 
 const std::vector<sched::Worker>& Scheduler::workers() const {
-    return workers_->all();
+    return devices_->workers.all();
 }
 
 double Scheduler::free_in(int worker) const {
@@ -122,6 +114,42 @@ double Scheduler::free_in(int worker) const {
 std::string Scheduler::option(const std::string& key, const std::string& fallback) const {
     asked_.insert(last_asked_ = key);
     return options_.contains(key) ? options_.at(key) : fallback;
+}
+
+int Scheduler::gpu_count() const {
+    return devices_->memory.gpu_count();
+}
+
+const MemoryPool& Scheduler::pool_of(sched::Memory memory) const {
+    const MemoryNodes& nodes = devices_->memory;
+    return nodes.pool(nodes.gpu_of(nodes.node_named(memory)));
+}
+
+std::size_t Scheduler::capacity(sched::Memory memory) const {
+    return pool_of(memory).usage().capacity;
+}
+
+std::size_t Scheduler::used(sched::Memory memory) const {
+    return pool_of(memory).usage().used;
+}
+
+double Scheduler::link_rate(sched::Memory from, sched::Memory to) const {
+    const MemoryNodes& nodes = devices_->memory;
+    if (from == to) return HUGE_VAL;
+    // StarPU was given twice the rate, in MB/s, because it halves that in its predictions.
+    return starpu_transfer_bandwidth(nodes.node_named(from), nodes.node_named(to)) * 1e6 / 2;
+}
+
+Index Scheduler::window() const {
+    return devices_->window;
+}
+
+void Scheduler::mark(std::string_view text) const {
+    devices_->recorder.note_mark(text, {});
+}
+
+void Scheduler::count(std::string_view counter, double value) const {
+    devices_->recorder.note_mark(counter, value);
 }
 
 template <class Hook>
@@ -144,8 +172,50 @@ void Scheduler::note_event() {
     ++events_;
 }
 
+void Scheduler::submitted(SubmittedTask& task) {
+    if (!has_version_2_hooks()) return;
+    const double start = now();
+    const std::scoped_lock lock(mutex_);
+    guarded([&] { policy_->submitted(task); });
+    seconds_spent_ += now() - start;
+}
+
+void Scheduler::note_reserved(const SubmittedTask& task, int worker) {
+    if (const auto gpu = workers()[worker].gpu; gpu && has_version_2_hooks())
+        residents_.claim(task, *gpu, false);
+}
+
+// Evicting may wait for a copy to the host, and run callbacks meanwhile, so it holds no lock.
+bool Scheduler::evict_victim(int gpu) {
+    std::vector<std::shared_ptr<Buffer>> known;
+    const sched::Data* victim = nullptr;
+    {
+        const std::scoped_lock lock(mutex_);
+        known = residents_.known_on(gpu);
+        const std::vector<const sched::Data*> candidates = residents_.candidates(gpu, known);
+        if (candidates.empty()) return false;
+        guarded([&] { victim = policy_->victim(gpu, candidates); });
+        if (victim == nullptr) return false;
+        if (std::ranges::count(candidates, victim) == 0) {
+            give_up("chose a victim that is not among the candidates");
+            return false;
+        }
+    }
+    return static_cast<const Buffer*>(victim)->evict_from(gpu);
+}
+
+// A real worker that finds no room asks again. A simulated one sleeps.
+void Scheduler::wake_those_without_room() {
+    const std::set<int> full = std::exchange(full_gpus_, {});
+    for (int worker = 0; !full.empty() && worker < std::ssize(states_); ++worker) {
+        if (const auto gpu = workers()[worker].gpu; gpu && full.contains(*gpu))
+            starpu_wake_worker_relax_light(worker);
+    }
+}
+
 int Scheduler::push(starpu_task* task) {
     const double start = now();
+    SubmittedTask::of(task).note_ready();
     int status = 0;
     if (stock_ != nullptr) {
         status = stock_->push_task(task);
@@ -165,7 +235,9 @@ starpu_task* Scheduler::pop(unsigned context) {
     if (stock_ != nullptr) {
         const double start = now();
         starpu_task* const task = stock_->pop_task(context);
-        if (task != nullptr) seconds_spent_ += now() - start;
+        if (task == nullptr) return nullptr;
+        seconds_spent_ += now() - start;
+        SubmittedTask::of(task).note_taken();
         return task;
     }
     // Idle workers poll, so they take the lock only when the answer may have changed.
@@ -192,6 +264,9 @@ SubmittedTask* Scheduler::take(int worker) {
         return nullptr;
     }
     waiting_.erase(taken);
+    taken->note_taken();
+    if (const auto gpu = workers()[worker].gpu; gpu && has_version_2_hooks())
+        residents_.claim(*taken, *gpu, true);
     ++running_;
     states_[worker].free_at = now() + free_in(worker) + taken->seconds(worker);
     note_event();
@@ -250,11 +325,13 @@ void Scheduler::give_up_on_stranded() {
 }
 
 void Scheduler::finished(SubmittedTask& taken, int worker) {
+    if (simulated) wake_those_without_room();
     if (policy_ == nullptr) return;
     const double start = now();
     {
         const std::scoped_lock lock(mutex_);
         --running_;
+        residents_.release(taken);
         guarded([&] { policy_->finished(taken, worker); });
         note_event();
     }

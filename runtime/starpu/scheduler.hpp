@@ -5,22 +5,22 @@
 #include <set>
 #include <unordered_set>
 
-#include "inlay/policy.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/policies/catalogue.hpp"
+#include "runtime/starpu/residents.hpp"
 
 struct starpu_sched_policy;
 struct starpu_task;
 
 namespace inlay {
 
-class SubmittedTask;
-class Workers;
+struct Devices;
 
-/// Stands between StarPU and the policy that was named: Inlay's own, a plug-in, or one of
+/// Stands between StarPU and the policy that was named: one of Inlay's, a plug-in, or one of
 /// StarPU's. A policy's mistake fails the tasks that are waiting, and does not hang them.
 class Scheduler final : public sched::Machine {
 public:
-    static constexpr const char* own_name = "inlay";
+    static constexpr const char* own_name = PolicyMaker::default_name;
     /// All but plug-ins.
     static std::vector<std::string> names();
 
@@ -36,17 +36,31 @@ public:
     /// For StarPU's configuration.
     [[nodiscard]] starpu_sched_policy* hooks() const { return hooks_.get(); }
     /// Makes the policy, unless StarPU is the host's and has its own.
-    void start(const Workers& workers, bool joined);
+    void start(const Devices& devices, bool joined);
     [[nodiscard]] bool has_policy() const { return policy_ != nullptr; }
-    [[nodiscard]] bool has_plug_in() const { return plug_in_ != nullptr; }
+    [[nodiscard]] bool needs_dependencies() const {
+        return has_policy() && maker_->needs_dependencies;
+    }
+    /// Whether one of StarPU's policies may use this stream of a GPU.
+    [[nodiscard]] bool offers_stream(int worker) const { return states_[worker].offered; }
     /// In the policy so far, not counting the questions of workers that got nothing.
     [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
+    void submitted(SubmittedTask& task);
+    /// From within one of the policy's hooks.
+    void note_reserved(const SubmittedTask& task, int worker);
     void finished(SubmittedTask& taken, int worker);
 
     [[nodiscard]] const std::vector<sched::Worker>& workers() const override;
     [[nodiscard]] double free_in(int worker) const override;
     [[nodiscard]] std::string option(const std::string& key,
                                      const std::string& fallback) const override;
+    [[nodiscard]] int gpu_count() const override;
+    [[nodiscard]] std::size_t capacity(sched::Memory memory) const override;
+    [[nodiscard]] std::size_t used(sched::Memory memory) const override;
+    [[nodiscard]] double link_rate(sched::Memory from, sched::Memory to) const override;
+    [[nodiscard]] Index window() const override;
+    void mark(std::string_view text) const override;
+    void count(std::string_view counter, double value) const override;
 
 private:
     struct WorkerState {
@@ -54,13 +68,19 @@ private:
         double free_at = 0;
         SubmittedTask* handed = nullptr;  // while it slept
         bool asleep = true;
+        bool offered = true;
     };
-    void load_plug_in(const std::string& path);
+    [[nodiscard]] bool has_version_2_hooks() const {
+        return has_policy() && maker_->has_version_2_hooks;
+    }
+    [[nodiscard]] const MemoryPool& pool_of(sched::Memory memory) const;
     int push(starpu_task* task);
     starpu_task* pop(unsigned context);
     SubmittedTask* take(int worker);
     SubmittedTask* ask(int worker);
     void serve_sleepers();
+    bool evict_victim(int gpu);
+    void wake_those_without_room();
     [[nodiscard]] bool stranded() const;
     void give_up_on_stranded();
     template <class Hook>
@@ -72,11 +92,10 @@ private:
     std::map<std::string, std::string> options_;
     mutable std::set<std::string> asked_;
     mutable std::string last_asked_;
-    std::shared_ptr<void> plug_in_;
-    sched::Policy* (*make_)(const sched::Machine&) = nullptr;
+    std::optional<PolicyMaker> maker_;
     const starpu_sched_policy* stock_ = nullptr;
     std::unique_ptr<starpu_sched_policy> hooks_;
-    const Workers* workers_ = nullptr;
+    const Devices* devices_ = nullptr;
     std::unique_ptr<sched::Policy> policy_;
     std::atomic<double> seconds_spent_ = 0;
 
@@ -88,6 +107,8 @@ private:
     std::atomic<Index> events_ = 0;
     std::atomic<double> last_event_ = 0;
     std::optional<Error> mistake_;
+    Residents residents_;
+    std::set<int> full_gpus_;  // in a simulation
 };
 
 }  // namespace inlay

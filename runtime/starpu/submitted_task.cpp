@@ -7,11 +7,16 @@
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
+#include "runtime/starpu/scheduler.hpp"
 
 namespace inlay {
 namespace {
 
 constexpr double microseconds = 1e6;  // StarPU's unit, in a second
+
+starpu_data_access_mode starpu_mode(Mode mode) {
+    return mode == Mode::read ? STARPU_R : mode == Mode::write ? STARPU_W : STARPU_RW;
+}
 
 }  // namespace
 
@@ -34,26 +39,51 @@ std::vector<sched::Summary> SubmittedTask::successors() const {
 }
 
 bool SubmittedTask::has_successors() const {
+    if (stage_ == Stage::submitted) return !successors().empty();
     starpu_task* first = nullptr;
     return starpu_task_get_task_succs(handle, 1, &first) > 0;
 }
 
 bool SubmittedTask::can_run(int worker) const {
     const sched::Worker& place = worker_at(worker);
+    if (reserved_for_ != nullptr && reserved_for_->gpu != place.gpu) return false;
     if (!place.gpu) return on_core.model != nullptr;
     return on_gpu.model != nullptr &&
            place.urgent == (urgent && devices.workers.have_urgent_streams()) &&
            (task.required_gpu < 0 || task.required_gpu == place.gpu);
 }
 
-double SubmittedTask::seconds(int worker) const {
-    return (worker_at(worker).gpu ? on_gpu : on_core).seconds;
+const SubmittedTask::Estimate& SubmittedTask::estimate_on(sched::Memory gpu) const {
+    if (!gpu) return on_core;
+    return *gpu == 0 || on_other_gpus.empty() ? on_gpu : on_other_gpus[*gpu - 1];
 }
 
+double SubmittedTask::seconds(int worker) const {
+    return estimate_on(worker_at(worker).gpu).seconds;
+}
+
+double SubmittedTask::latency_on(int gpu) const {
+    const CodeletModel* const model = estimate_on(gpu).model;
+    return model == nullptr ? 0 : model->latency(devices.model_of(gpu).rates(), task.cost);
+}
+
+// StarPU's own estimate aborts on an operand that has not been written yet.
 double SubmittedTask::transfer_seconds(int worker) const {
-    if (devices.memory.gpu_count() == 0) return 0;
-    double total =
-        starpu_task_expected_data_transfer_time(starpu_worker_get_memory_node(worker), handle);
+    const MemoryNodes& nodes = devices.memory;
+    if (nodes.gpu_count() == 0) return 0;
+    const sched::Memory target = worker_at(worker).gpu;
+    double total = 0;
+    for (const auto& [data, mode] : operands()) {
+        if (mode == Mode::write || data->valid_in(target) || data->on_its_way_to(target)) continue;
+        double least = cannot;
+        for (int gpu = no_gpu; gpu < nodes.gpu_count(); ++gpu) {
+            if (!data->valid_in(gpu == no_gpu ? sched::host : gpu)) continue;
+            least =
+                std::min(least, starpu_transfer_predict(nodes.node_of(gpu),
+                                                        nodes.node_named(target), data->bytes()));
+        }
+        if (least < cannot) total += least;
+    }
     // An output that is not fetched still has to reach the GPU that is to keep it.
     for (const Operand& operand : task.operands) {
         if (worker_at(worker).gpu || operand.mode != Mode::write ||
@@ -64,34 +94,82 @@ double SubmittedTask::transfer_seconds(int worker) const {
     return total / microseconds;
 }
 
-// Moving an operand that is written costs every later task on it, so it outweighs inputs.
 std::optional<int> SubmittedTask::home_gpu() const {
-    if (task.required_gpu >= 0) return task.required_gpu;
-    constexpr std::size_t weight_of_output = 8;
-    std::optional<int> gpu;
-    std::size_t heaviest = 0;
-    for (const Operand& operand : task.operands) {
-        const std::size_t weight =
-            operand.buffer->bytes() * (operand.mode == Mode::read ? 1 : weight_of_output);
-        if (operand.buffer->preferred_gpu() != no_gpu && weight > heaviest) {
-            heaviest = weight;
-            gpu = operand.buffer->preferred_gpu();
-        }
+    return task.required_gpu >= 0 ? task.required_gpu : home_gpu_of(task.operands);
+}
+
+std::span<const Index> SubmittedTask::predecessors() const {
+    return node->predecessors;
+}
+
+std::span<const sched::Use> SubmittedTask::operands() const {
+    return std::span(uses_).first(slot_count_);
+}
+
+void SubmittedTask::attach_operands() {
+    for (std::size_t i = 0; i < task.operands.size(); ++i) {
+        Buffer& buffer = *task.operands[i].buffer;
+        const Mode mode = buffer.note_access(task.operands[i].mode, task.operands[i].window);
+        const auto known = operands();
+        const int slot = slot_[i] =
+            int(std::ranges::find(known, &buffer, &sched::Use::data) - known.begin());
+        if (slot == std::ssize(known)) uses_[slot_count_++] = {&buffer, mode};
+        if (uses_[slot].mode != mode) uses_[slot].mode = Mode::readwrite;
+        handle->handles[slot] = buffer.handle();
+        handle->modes[slot] = starpu_mode(uses_[slot].mode);
     }
-    return gpu;
+    handle->nbuffers = int(slot_count_);
+}
+
+void SubmittedTask::note_ready() {
+    stage_ = Stage::ready;
+    if (node) ready_at_ = taken_at_ = now();
+}
+
+void SubmittedTask::note_taken() {
+    stage_ = Stage::taken;
+    if (node) taken_at_ = now();
 }
 
 // A task's own prefetch holds the copies until the task runs there, and StarPU after 1.4.12 aborts
 // if it never does. So a task that could still go elsewhere gets the kind that holds nothing.
 void SubmittedTask::prefetch(int worker) {
-    if (!can_run(worker) || std::exchange(prefetched_, true)) return;
+    if (stage_ != Stage::ready || !can_run(worker) || std::exchange(prefetched_, true)) return;
     const bool only_there = worker_at(worker).gpu
                                 ? on_core.model == nullptr &&
                                       (task.required_gpu >= 0 || devices.memory.gpu_count() == 1)
                                 : on_gpu.model == nullptr;
-    const auto start = only_there ? starpu_prefetch_task_input_on_node_prio
-                                  : starpu_idle_prefetch_task_input_on_node_prio;
-    start(handle, starpu_worker_get_memory_node(worker), priority);
+    if (only_there) return reserve(worker);
+    prefetch_when_idle(worker, nullptr);
+}
+
+// An output that was prefetched counts as valid though nothing has written it, and StarPU aborts
+// if it then has to evict that. It passes over scratch operands, so those left out pose as such.
+void SubmittedTask::prefetch_when_idle(int worker, const sched::Data* only) {
+    for (std::size_t slot = 0; slot < slot_count_; ++slot) {
+        if (uses_[slot].mode == Mode::write || (only != nullptr && only != uses_[slot].data))
+            handle->modes[slot] = STARPU_SCRATCH;
+    }
+    starpu_idle_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker),
+                                                 priority);
+    for (std::size_t slot = 0; slot < slot_count_; ++slot)
+        handle->modes[slot] = starpu_mode(uses_[slot].mode);
+}
+
+void SubmittedTask::reserve(int worker) {
+    if (stage_ != Stage::ready || reserved_for_ != nullptr || !can_run(worker)) return;
+    reserved_for_ = &worker_at(worker);
+    prefetched_ = true;
+    if (devices.memory.gpu_count() == 0) return;
+    Scheduler::current().note_reserved(*this, worker);
+    starpu_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker),
+                                            priority);
+}
+
+void SubmittedTask::prefetch_operand(const sched::Data& data, int worker) {
+    require(std::ranges::count(operands(), &data, &sched::Use::data) > 0,
+            "the data to prefetch is no operand of the {} task", kind);
+    if (stage_ == Stage::ready && can_run(worker)) prefetch_when_idle(worker, &data);
 }
 
 void SubmittedTask::clear_output(const Operand& operand, const RawBlock& block,
@@ -109,7 +187,7 @@ void SubmittedTask::clear_output(const Operand& operand, const RawBlock& block,
 void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
     std::array<RawBlock, inlay::Task::most_operands> blocks;
     for (std::size_t i = 0; i < task.operands.size(); ++i)
-        blocks[i] = locate(task.operands[i], interfaces[slot[i]]);
+        blocks[i] = locate(task.operands[i], interfaces[slot_[i]]);
     const auto succeeds = [&](const auto& step) {
         try {
             step();
@@ -126,8 +204,7 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         return false;
     };
     const host_process::TaskScope scope(task.sequence->rounding, task.users_code);
-    if (task.team)
-        task.team->enter((stream != nullptr ? *devices.gpu_model : devices.core_model).identity());
+    if (task.team) task.team->enter(devices.model_of(worker_at(worker_).gpu).identity());
     bool done = false;
     const auto body = [&] {
         call_helpers(*this);
@@ -156,6 +233,34 @@ void SubmittedTask::run(void** interfaces) {
     }
 }
 
+Timeline::Run SubmittedTask::described() const {
+    Timeline::Run run{.worker = worker_,
+                      .ready = ready_at_,
+                      .taken = taken_at_,
+                      .start = start_,
+                      .end = end_,
+                      .flops = task.cost.flops,
+                      .predicted = seconds(worker_),
+                      .quickest = variation * on_core.seconds,
+                      .occupancy = {variation * on_core.seconds}};
+    for (int gpu = 0; gpu < std::ssize(devices.gpu_models); ++gpu) {
+        const double seconds = estimate_on(gpu).seconds;
+        run.quickest = std::min(run.quickest, variation * seconds);
+        run.occupancy.push_back(variation * (seconds - latency_on(gpu)));
+    }
+    if (task.in_crew && !crew) return run;
+    run.work = {task.cost, task.has_gpu_body, task.priority.level, task.priority.urgent, {}};
+    if (crew) {
+        run.work->cost.flops *= task.priority.cores;
+        run.work->cost.bytes *= task.priority.cores;
+    }
+    for (const auto& [data, mode] : operands()) {
+        run.work->uses.push_back(
+            {data->id(), data->bytes(), static_cast<const Buffer*>(data)->place, mode});
+    }
+    return run;
+}
+
 std::optional<int> SubmittedTask::finish() {
     std::optional<double> alone;
     if (simulated) {
@@ -173,19 +278,13 @@ std::optional<int> SubmittedTask::finish() {
     }
     if (task.team || task.in_crew) alone.reset();  // its time depends on the others
     if (alone && !task.sequence->failed()) {
-        const bool gpu = worker_at(worker_).gpu.has_value();
-        (gpu ? on_gpu : on_core)
-            .model->observe((gpu ? *devices.gpu_model : devices.core_model).rates(), task.cost,
-                            *alone);
+        const sched::Memory gpu = worker_at(worker_).gpu;
+        estimate_on(gpu).model->observe(devices.model_of(gpu).rates(), task.cost, *alone);
     }
-    if (node) {
-        devices.recorder.note_task(*node, {.worker = worker_,
-                                           .start = start_,
-                                           .end = end_,
-                                           .flops = task.cost.flops,
-                                           .predicted = seconds(worker_),
-                                           .alone = alone.value_or(0),
-                                           .quickest = std::min(on_core.seconds, on_gpu.seconds)});
+    if (node && devices.recorder.recording()) {
+        Timeline::Run run = described();
+        run.alone = alone.value_or(0);
+        devices.recorder.note_task(*node, std::move(run));
     }
     return worker_;
 }

@@ -20,9 +20,16 @@ struct Devices {
     MemoryNodes& memory;
     Recorder& recorder;
     DeviceModel& core_model;
-    DeviceModel* gpu_model;  ///< Null with no GPU.
+    /// None with no GPU; one that stands for them all; or one for each, where they are unlike.
+    std::span<const std::unique_ptr<DeviceModel>> gpu_models;
     int cpu_count;
+    Index window;
+    std::function<double()> variation;  ///< See EngineOptions.
     Messages* messages = nullptr;
+
+    [[nodiscard]] DeviceModel& model_of(sched::Memory gpu) const {
+        return !gpu ? core_model : *gpu_models[gpu_models.size() > 1 ? *gpu : 0];
+    }
 };
 
 /// A task while StarPU has it.
@@ -44,6 +51,19 @@ public:
     [[nodiscard]] double transfer_seconds(int worker) const override;
     [[nodiscard]] std::optional<int> home_gpu() const override;
     void prefetch(int worker) override;
+    [[nodiscard]] Index id() const override { return node->id; }
+    [[nodiscard]] std::span<const Index> predecessors() const override;
+    [[nodiscard]] std::span<const sched::Use> operands() const override;
+    void prefetch_operand(const sched::Data& data, int worker) override;
+    void reserve(int worker) override;
+
+    [[nodiscard]] const Estimate& estimate_on(sched::Memory gpu) const;
+    /// Of its time on a GPU, the part in which other streams have the device.
+    [[nodiscard]] double latency_on(int gpu) const;
+    /// Gives its StarPU task the operands' handles, each once.
+    void attach_operands();
+    void note_ready();
+    void note_taken();
 
     /// On the worker's thread. A GPU's body is only queued.
     void run(void** interfaces);
@@ -56,19 +76,30 @@ public:
     inlay::Task task;
     const Devices& devices;
     starpu_task* handle = nullptr;
-    std::array<int, inlay::Task::most_operands> slot{};  ///< Operands on one buffer share a slot.
-    std::shared_ptr<Crew> crew;                          ///< If it leads one.
+    std::shared_ptr<Crew> crew;  ///< If it leads one.
     Estimate on_core;
     Estimate on_gpu;
-    std::shared_ptr<GraphNode> node;  ///< Null unless someone wants the dependencies.
+    std::vector<Estimate> on_other_gpus;  ///< Empty unless they are unlike the first.
+    double variation = 1;                 ///< Its simulated time over the predicted one.
+    std::shared_ptr<GraphNode> node;      ///< Null unless someone wants the dependencies.
 
 private:
     [[nodiscard]] const sched::Worker& worker_at(int worker) const {
-        return devices.workers.all()[worker];
+        return devices.workers.all().at(worker);
     }
     void run_body(void** interfaces, gpu::Stream* stream) const;
+    /// Of one operand, or of all with null.
+    void prefetch_when_idle(int worker, const sched::Data* only);
+    [[nodiscard]] Timeline::Run described() const;
 
+    std::array<int, inlay::Task::most_operands> slot_{};  // operands on one buffer share a slot
+    std::array<sched::Use, inlay::Task::most_operands> uses_{};  // by slot
+    std::size_t slot_count_ = 0;
+    enum class Stage { submitted, ready, taken } stage_ = Stage::submitted;
     bool prefetched_ = false;
+    const sched::Worker* reserved_for_ = nullptr;
+    double ready_at_ = 0;
+    double taken_at_ = 0;
     int worker_ = -1;
     double start_ = 0;
     double end_ = 0;

@@ -26,6 +26,9 @@ struct Operand {
     Mode mode = Mode::read;
 };
 
+/// The GPU that the main one of a task's operands was dealt to.
+std::optional<int> home_gpu_of(std::span<const Operand> operands);
+
 /// An operand's window in a worker's memory, before it is given its type.
 using RawBlock = Block<std::byte>;
 RawBlock locate(const Operand& operand, const void* starpu_interface);

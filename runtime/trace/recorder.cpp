@@ -3,16 +3,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "runtime/gpu/gpu.hpp"
 
 namespace inlay {
 
+std::string memory_name(int gpu) {
+    return gpu == no_gpu ? "host" : fmt::format("GPU {}", gpu);
+}
+
+std::string link_name(int from_gpu, int to_gpu) {
+    return fmt::format("{} to {}", memory_name(from_gpu), memory_name(to_gpu));
+}
+
 void Recorder::start() {
     const std::scoped_lock lock(mutex_);
     timeline_ = {};
     ends_.clear();
+    discarded_.clear();
     origin_ = now();
     recording_ = true;
 }
@@ -38,6 +48,7 @@ std::shared_ptr<GraphNode> Recorder::link(const sched::Summary& summary,
     for (const auto& [buffer, mode] : operands) {
         LastUsers& users = *buffer;
         follow(users.writer);
+        node->reads_a_message = node->reads_a_message || (users.received && mode != Mode::write);
         if (mode == Mode::read) {
             users.readers.push_back(node);
         } else {
@@ -98,14 +109,15 @@ void Recorder::note_task(const GraphNode& node, Timeline::Run run) {
     run.tile_row = node.summary.tile_row;
     run.tile_col = node.summary.tile_col;
     run.predecessors = node.predecessors;
-    run.start -= origin_;
-    run.end -= origin_;
+    run.reads_a_message = node.reads_a_message;
+    for (double* time : {&run.ready, &run.taken, &run.start, &run.end}) *time -= origin_;
     timeline_.runs.push_back(std::move(run));
 }
 
 void Recorder::note_copy(int from_gpu, int to_gpu, std::size_t bytes, double seconds) {
     if (!recording_) return;
     const std::scoped_lock lock(mutex_);
+    timeline_.moved[{from_gpu, to_gpu}] += double(bytes);
     if (timeline_.transfers.size() >= most_runs) return;
     const std::string route =
         to_gpu == no_gpu ? fmt::format("from GPU {}", from_gpu) : fmt::format("to GPU {}", to_gpu);
@@ -123,6 +135,25 @@ void Recorder::note_message(int peer, std::size_t bytes) {
     if (timeline_.transfers.size() < most_runs)
         timeline_.transfers.push_back(
             {fmt::format("from rank {}", peer), arrival, arrival, double(bytes)});
+}
+
+void Recorder::note_mark(std::string_view name, std::optional<double> counted) {
+    if (!recording_) return;
+    const std::scoped_lock lock(mutex_);
+    if (timeline_.marks.size() >= most_runs || !std::isfinite(counted.value_or(0))) return;
+    timeline_.marks.push_back(
+        {std::string(name), now() - origin_, counted.has_value(), counted.value_or(0)});
+}
+
+void Recorder::note_discarded(int gpu, std::uintptr_t address) {
+    const std::scoped_lock lock(mutex_);
+    discarded_.emplace(gpu, address);
+}
+
+void Recorder::note_freed(int gpu, std::uintptr_t address) {
+    if (!recording_) return;
+    const std::scoped_lock lock(mutex_);
+    if (discarded_.erase({gpu, address}) == 0) ++timeline_.evictions[gpu];
 }
 
 }  // namespace inlay

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,12 +20,34 @@ struct GraphNode {
     std::vector<Index> predecessors;
     std::vector<sched::Summary> successors;
     bool awaited = false;
+    bool reads_a_message = false;
 };
 
 /// The tasks that last used a buffer.
 struct LastUsers {
     std::shared_ptr<GraphNode> writer;
     std::vector<std::shared_ptr<GraphNode>> readers;
+    bool received = false;  ///< Its entries came from another rank.
+};
+
+/// "host" for `no_gpu`, or as "GPU 0".
+std::string memory_name(int gpu);
+/// As "host to GPU 0".
+std::string link_name(int from_gpu, int to_gpu);
+
+/// What a task asks for, whichever machine runs it.
+struct Work {
+    struct Use {
+        Index data = 0;
+        std::size_t bytes = 0;
+        std::pair<Index, Index> tile{-1, -1};
+        Mode mode = Mode::read;
+    };
+    Cost cost;
+    bool has_gpu_body = true;
+    int priority = 0;
+    bool urgent = false;
+    std::vector<Use> uses;
 };
 
 /// What one rank did. Times are seconds.
@@ -35,13 +58,19 @@ struct Timeline {
         Index tile_row = -1;
         Index tile_col = -1;
         std::vector<Index> predecessors{};
+        bool reads_a_message = false;
         int worker = 0;
+        double ready = 0;
+        double taken = 0;  ///< By its worker, which then waits for the operands.
         double start = 0;
         double end = 0;
         double flops = 0;
         double predicted = 0;
         double alone = 0;     ///< Its time as the models see it; 0 if it shared a GPU.
         double quickest = 0;  ///< Predicted, on its best kind of worker.
+        /// How long it would keep a core to itself, and then a GPU of each of the engine's models.
+        std::vector<double> occupancy{};
+        std::optional<Work> work{};  ///< A crew's helpers have none.
     };
     struct Transfer {
         std::string route;
@@ -49,15 +78,26 @@ struct Timeline {
         double end = 0;
         double bytes = 0;
     };
+    /// A policy's own.
+    struct Mark {
+        std::string name;
+        double time = 0;
+        bool is_counter = false;
+        double value = 0;
+    };
     /// A thread waited for these before it went on. It shares the tasks' numbers.
     struct Wait {
         Index id = 0;
         std::vector<Index> predecessors;
     };
     std::vector<std::string> workers;
+    std::vector<std::string> devices;  ///< Of each worker: its core or its GPU.
     std::vector<Run> runs;
     std::vector<Transfer> transfers;
     std::vector<Wait> waits;
+    std::vector<Mark> marks;
+    std::map<std::pair<int, int>, double> moved;  ///< Bytes from one memory to another.
+    std::map<int, Index> evictions;               ///< From each GPU.
 };
 
 /// Keeps the timeline between `start` and `stop`.
@@ -85,6 +125,10 @@ public:
     /// StarPU does not say when a copy ends, so `seconds` is from the bus's rate.
     void note_copy(int from_gpu, int to_gpu, std::size_t bytes, double seconds);
     void note_message(int peer, std::size_t bytes);
+    void note_mark(std::string_view name, std::optional<double> counted);
+    /// A copy that a GPU frees has been evicted, unless its buffer was discarded first.
+    void note_discarded(int gpu, std::uintptr_t address);
+    void note_freed(int gpu, std::uintptr_t address);
 
 private:
     void follow_last_wait(std::vector<Index>& predecessors) const;
@@ -94,6 +138,7 @@ private:
     double origin_ = 0;
     Index next_id_ = 0;
     Timeline timeline_;
+    std::set<std::pair<int, std::uintptr_t>> discarded_;
     /// Of each graph, by their numbers, the tasks that none of its others waits for.
     std::map<const Sequence*, std::map<Index, std::shared_ptr<GraphNode>>> ends_;
 };

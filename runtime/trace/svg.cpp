@@ -50,6 +50,12 @@ void Svg::box(double x, double y, double width, double height, const std::string
     text_ += tip.empty() ? "/>\n" : fmt::format("><title>{}</title></rect>\n", as_markup_text(tip));
 }
 
+void Svg::line(const std::vector<std::pair<double, double>>& corners, const std::string& colour) {
+    text_ += fmt::format(R"(<polyline fill="none" stroke="{}" stroke-width="2" points=")", colour);
+    for (const auto& [x, y] : corners) text_ += fmt::format("{:.1f},{:.1f} ", x, y);
+    text_ += "\"/>\n";
+}
+
 void Svg::text(double x, double y, const std::string& words, const char* anchor) {
     text_ += fmt::format(R"(<text x="{:.0f}" y="{:.0f}" text-anchor="{}">{}</text>)"
                          "\n",

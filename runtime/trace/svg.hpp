@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace inlay {
 
@@ -19,6 +20,7 @@ public:
 
     void box(double x, double y, double width, double height, const std::string& fill,
              const std::string& tip = "");
+    void line(const std::vector<std::pair<double, double>>& corners, const std::string& colour);
     /// `anchor` is "start", "middle" or "end".
     void text(double x, double y, const std::string& words, const char* anchor = "start");
     [[nodiscard]] std::string finished() const { return text_ + "</svg>\n"; }

@@ -8,15 +8,19 @@
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/json_text.hpp"
+#include "runtime/trace/diagnosis.hpp"
+#include "runtime/trace/graph_file.hpp"
 #include "runtime/trace/svg.hpp"
 
 namespace inlay {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Run, id, kind, tile_row, tile_col, predecessors,
-                                   worker, start, end, flops, predicted)
+                                   reads_a_message, worker, ready, taken, start, end, flops,
+                                   predicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Transfer, route, start, end, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Wait, id, predecessors)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, workers, runs, transfers, waits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline::Mark, name, time, is_counter, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, workers, devices, runs, transfers, waits, marks)
 
 namespace {
 
@@ -56,7 +60,10 @@ std::vector<std::string> kinds_of(const Ranks& ranks) {
 
 std::string chrome_trace(const Ranks& ranks) {
     nlohmann::json events = nlohmann::json::array();
+    nlohmann::json diagnoses = nlohmann::json::array();
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
+        const Diagnosis diagnosis(ranks[rank]);
+        diagnoses.push_back(diagnosis);
         const std::vector<std::string> lanes = lanes_of(ranks[rank]);
         const auto name = [&](const char* what, int lane, const std::string& text) {
             events.push_back({{"ph", "M"},
@@ -82,12 +89,21 @@ std::string chrome_trace(const Ranks& ranks) {
                  {{"id", run.id},
                   {"tile", {run.tile_row, run.tile_col}},
                   {"flops", run.flops},
+                  {"critical", diagnosis.is_critical(run)},
                   {"predicted_us", 1e6 * run.predicted}});
         }
         for (const auto& [route, start, end, bytes] : ranks[rank].transfers)
             span("transfer", place_of(lanes, route), start, end, {{"bytes", bytes}});
+        for (const auto& [text, time, is_counter, value] : ranks[rank].marks) {
+            events.push_back(
+                {{"ph", "i"}, {"s", "p"}, {"name", text}, {"pid", rank}, {"ts", 1e6 * time}});
+            if (is_counter) events.back().update({{"ph", "C"}, {"args", {{"value", value}}}});
+        }
     }
-    return json_line({{"format", TraceFiles::format}, {"traceEvents", events}}) + "\n";
+    return json_line({{"format", TraceFiles::format},
+                      {"traceEvents", events},
+                      {"diagnosis", diagnoses}}) +
+           "\n";
 }
 
 std::string gantt_chart(const Ranks& ranks) {
@@ -107,7 +123,10 @@ std::string gantt_chart(const Ranks& ranks) {
     }
     const double axis = 10 + lane_count * pitch;
     const Index full_legend_rows = std::ssize(kinds) / legend_columns;
-    Svg svg(left + width + 40, axis + 60 + pitch * double(full_legend_rows));
+    Svg svg(left + width + 260, axis + 60 + pitch * double(full_legend_rows + 1));
+    svg.text(left, axis + 42 + pitch * double(full_legend_rows + 1),
+             "The critical path is underlined. At the right: the share of the time spent waiting "
+             "for tasks, for data and for messages.");
     double step = std::pow(10, std::floor(std::log10(length / 2)));
     if (length / step > 10) step *= 2;
     for (int tick = 0; tick * step <= length; ++tick) {
@@ -128,8 +147,23 @@ std::string gantt_chart(const Ranks& ranks) {
                      ranks.size() > 1 ? fmt::format("rank {}, {}", rank, lanes[lane]) : lanes[lane],
                      "end");
         }
-        for (const Timeline::Run& run : ranks[rank].runs)
+        const Diagnosis diagnosis(ranks[rank]);
+        for (const Timeline::Run& run : ranks[rank].runs) {
             bar(run.worker, run.start, run.end, Svg::colour_of(run.kind));
+            if (!diagnosis.is_critical(run)) continue;
+            svg.box(left + run.start / length * width, top + (run.worker + 1) * pitch - 3,
+                    std::max(0.3, (run.end - run.start) / length * width), 2, "black");
+        }
+        for (const auto& [device, idle] : diagnosis.idle) {
+            svg.text(left + width + 10, top + place_of(ranks[rank].devices, device) * pitch + 12,
+                     fmt::format("{}: {:.0f}%, {:.0f}%, {:.0f}%", device, 100 * idle.tasks / length,
+                                 100 * idle.data / length, 100 * idle.messages / length));
+        }
+        for (const Timeline::Mark& mark : ranks[rank].marks) {
+            if (!mark.is_counter)
+                svg.box(left + std::min(mark.time / length, 1.0) * width, top - 6, 2, 6, "red",
+                        mark.name);
+        }
         for (const auto& transfer : ranks[rank].transfers)
             bar(place_of(lanes, transfer.route), transfer.start, transfer.end, grey);
         top += double(lanes.size()) * pitch;
@@ -180,7 +214,9 @@ std::string graphviz(const Ranks& ranks) {
 
 }  // namespace
 
-void TraceFiles::check() const {
+void TraceFiles::check(int ranks) const {
+    require(ranks == 1 || !dag.ends_with(".json"),
+            "the graph {} is for the simulator, and must be recorded on one rank", dag);
     require(trace.empty() || trace.ends_with(".json") || trace.ends_with(".svg"),
             "the trace {} must end in .json or .svg", trace);
     require(trace.empty() || trace != dag, "the trace and the graph cannot both be {}", trace);
@@ -196,7 +232,8 @@ void TraceFiles::write(const Timeline& mine, const Communicator& ranks) const {
     for (const std::string& text : gathered) all.push_back(nlohmann::json::parse(text));
     if (!trace.empty())
         replace_file(trace, trace.ends_with(".svg") ? gantt_chart(all) : chrome_trace(all));
-    if (!dag.empty()) replace_file(dag, graphviz(all));
+    if (!dag.empty())
+        replace_file(dag, dag.ends_with(".json") ? graph_file_text(mine) : graphviz(all));
 }
 
 }  // namespace inlay

@@ -1,6 +1,5 @@
 // The scheduler lab's programs, as a user runs them.
 
-#include "interfaces/routines/list.hpp"
 #include "runtime/trace/svg.hpp"
 #include "tests/support/shell.hpp"
 
@@ -46,6 +45,20 @@ TEST_F(ProgramLab, TracesHoldTheTimedRun) {
     EXPECT_THAT(here.read("t.svg"), HasSubstr(">core 1</text>"));
     EXPECT_EQ(shell(hpl + " --trace t.png"), 1);
     EXPECT_THAT(err, HasSubstr("must end in .json or .svg"));
+}
+
+TEST_F(ProgramLab, APolicySeesAsFarAheadAsItsWindowAndMarksTheTrace) {
+    const std::string hpl = "inlay-hpl -N 640 --nb 32 --gpus 0 --sched " PROBING_POLICY;
+    ASSERT_EQ(shell(hpl + " --trace t.svg && " + hpl + " --window 8 --trace t.json"), 0);
+    EXPECT_THAT(here.read("t.svg"), HasSubstr("<title>&#60;all&#62; \"done\""));
+    const auto trace = json("t.json");
+    double most_live = 0;
+    for (const auto& event : trace["traceEvents"]) {
+        if (event["ph"] == "C") most_live = std::max<double>(most_live, event["args"]["value"]);
+    }
+    EXPECT_GT(most_live, 1);
+    EXPECT_LE(most_live, 8 + std::ssize(trace["diagnosis"][0]["idle_seconds"]));  // and helpers
+    EXPECT_GT(trace["diagnosis"][0]["critical_path"]["tasks"].size(), 1U);
 }
 
 TEST_F(ProgramLab, ACodeletHasOneColourInEveryChart) {
@@ -129,78 +142,6 @@ TEST_F(Calibration, NoRunBeatsItsLowerBoundOnASlowerProcessorsModel) {
     const auto entrant = json("c.json")["entrants"][0];
     EXPECT_LE(entrant["area_seconds"], entrant["seconds"]);
     EXPECT_LE(entrant["critical_path_seconds"], entrant["seconds"]);
-}
-
-/// Its rates are those of the models, so these are not timed tests.
-class Simulation : public InShell {
-protected:
-    void SetUp() override {
-        if (shell("inlay simulate --help") != 0) GTEST_SKIP() << "the simulator is not built";
-    }
-    nlohmann::json simulate(const std::string& options) {
-        EXPECT_EQ(shell("inlay simulate --json s.json " + options), 0) << options << err;
-        return json("s.json");
-    }
-};
-
-TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
-    for (const std::string& options :
-         {std::string("getrf"), std::string("gemm --sched dmdas"), "trsm" + example}) {
-        const auto first = simulate(options + " -N 8192 --gpus 2");
-        EXPECT_EQ(simulate(options + " -N 8192 --gpus 2"), first);
-    }
-    EXPECT_EQ(shell("inlay simulate -N 4096 --sched-opt mistake=strand" + faulty), 1);
-    EXPECT_THAT(err, HasSubstr("stranded"));
-}
-
-TEST_F(Simulation, RunsEveryListedRoutine) {
-    for (const char* name : routines::names)
-        EXPECT_GT(simulate(name + std::string(" -N 4096 --gpus 1"))["gflops"], 1000) << name;
-}
-
-TEST_F(Simulation, TightMemoryGivesAResultOrOneLine) {
-    const int status =
-        shell("inlay simulate -N 49152 --nb 2048 --gpus 4 --cpus 2 --gpu-memory 3G --sched prio");
-    EXPECT_EQ(occurrences(err, "\n"), status == 0 ? 0 : 1);
-    EXPECT_THAT(status == 0 ? out : err, HasSubstr(status == 0 ? "Gflop/s" : "--gpu-memory"));
-}
-
-TEST_F(Simulation, ATraceShowsEachPanelReachTheOtherGpu) {
-    simulate("-N 4096 --nb 1024 --gpus 2 --cpus 0 --trace t.json");
-    const auto trace = json("t.json");
-    std::set<double> sizes;
-    for (const auto& event : trace["traceEvents"]) {
-        if (event["name"] == "transfer") sizes.insert(double(event["args"]["bytes"]));
-    }
-    for (const double rows : {4096, 3072, 2048}) {
-        const double panel = rows * 1024 * sizeof(double);
-        EXPECT_THAT(sizes, testing::Contains(testing::DoubleNear(panel, 0.01 * panel)));  // padded
-    }
-}
-
-TEST_F(Simulation, CoresWithAFifthOfTheFlopsSpeedUpTheGpu) {
-    const std::string run = "-N 65536 --nb 768 --gpu-speed 0.04 --cpus ";
-    EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
-}
-
-// The idle share depends on how a core's GEMM compares with its panel, so the core is a fixed one.
-TEST_F(Simulation, ManyCoresShareThePanels) {
-    const auto idle =
-        simulate("-N 16000 --nb 192 --cpus 36 --gpus 0 --core-model " FIXED_CORE)["idle"];
-    double sum = 0;
-    for (const double share : idle) sum += share;
-    EXPECT_LT(sum / 36, 0.15);
-}
-
-TEST_F(Simulation, AMatrixBeyondTheGpuKeepsMostOfItsSpeed) {
-    const std::string run = "-N 65536 --nb 1024 --cpus 0";
-    EXPECT_GT(simulate(run + " --gpu-memory 12G")["gflops"], 0.7 * double(simulate(run)["gflops"]));
-}
-
-TEST_F(Simulation, EightGpusShareTheWork) {
-    const auto eight = simulate("-N 270000 --gpus 8 --cpus 0 --nb 2048 --peer-bus 300e9");
-    for (int gpu = 0; gpu < 8; ++gpu) EXPECT_LT(eight["idle"]["GPU " + std::to_string(gpu)], 0.5);
-    EXPECT_GT(eight["gflops"], 5 * double(simulate("-N 98304 --cpus 0")["gflops"]));
 }
 
 }  // namespace

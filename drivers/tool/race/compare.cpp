@@ -1,0 +1,233 @@
+#include "drivers/tool/race/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <sstream>
+
+#include "drivers/common/analysis.hpp"
+#include "drivers/tool/bench/hpl.hpp"
+#include "drivers/tool/bench/table.hpp"
+#include "drivers/tool/race/simulator.hpp"
+#include "drivers/tool/race/standings.hpp"
+#include "runtime/starpu/scheduler.hpp"
+#include "runtime/starpu/workers.hpp"
+
+namespace inlay::bench {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// A policy with one choice of each thing that is swept. 0 leaves a number to its default.
+struct Entrant {
+    std::string policy;
+    Words swept;
+    Index order;
+    Index block;
+    std::size_t gpu_memory;
+    std::vector<nlohmann::json> laps{};
+};
+
+template <class T>
+std::vector<T> or_default(const std::vector<T>& values) {
+    return values.empty() ? std::vector<T>(1) : values;
+}
+
+bool is_plug_in(const std::string& policy) {
+    return std::ranges::count(Engine::schedulers(), policy) == 0;
+}
+
+/// Every way to take one value from each sweep, as "key=value".
+std::vector<Words> combinations(const Words& sweeps) {
+    std::vector<Words> all(1);
+    for (const std::string& sweep : sweeps) {
+        const std::size_t values_at = sweep.find('=') + 1;
+        require(values_at > 1 && values_at < sweep.size(), "the sweep '{}' is not key=value,value",
+                sweep);
+        for (const Words& shorter : std::exchange(all, {})) {
+            std::istringstream values(sweep.substr(values_at));
+            for (std::string value; std::getline(values, value, ',');)
+                all.emplace_back(shorter).push_back(sweep.substr(0, values_at) + value);
+        }
+    }
+    return all;
+}
+
+std::vector<Entrant> entrants_of(const Race& race, const Options& options) {
+    const Words policies =
+        race.policies.empty() ? Words{Scheduler::own_name, "dmdas", "prio", "lws"} : race.policies;
+    for (const std::string& policy : policies)
+        const Scheduler exists(policy, options.engine.scheduler_options);
+    require(race.sweeps.empty() || std::ranges::any_of(policies, is_plug_in),
+            "--sweep is for a plug-in's options, and --sched names no plug-in");
+    std::vector<Entrant> entrants;
+    for (const Index order : or_default(options.orders)) {
+        for (const std::size_t memory : or_default(race.gpu_memories)) {
+            for (const std::string& policy : policies) {
+                for (const Words& swept :
+                     combinations(is_plug_in(policy) ? race.sweeps : Words{})) {
+                    for (const Index block : or_default(options.blocks))
+                        entrants.push_back({policy, swept, order, block, memory});
+                }
+            }
+        }
+    }
+    return entrants;
+}
+
+/// Options go to the plug-ins, since the others have none.
+EngineOptions options_for(const Entrant& entrant, EngineOptions options) {
+    if (!is_plug_in(entrant.policy)) options.scheduler_options.clear();
+    std::ranges::copy(entrant.swept, std::back_inserter(options.scheduler_options));
+    if (entrant.gpu_memory > 0) options.resources.gpu_memory = entrant.gpu_memory;
+    options.scheduler = entrant.policy;
+    options.record = true;
+    return options;
+}
+
+/// Fills in what the machine decides, before any run changes its models. Returns its description.
+nlohmann::json settle_sizes(std::vector<Entrant>& entrants, const Race& race,
+                            const EngineOptions& options) {
+    Engine engine(options_for(entrants.front(), options));
+    const driver::Machine machine = driver::survey(engine);
+    for (Entrant& entrant : entrants) {
+        if (entrant.order == 0)
+            entrant.order = default_order({}, machine) / (is_hpl(race.routine) ? 1 : 2);
+        if (entrant.block == 0 && is_hpl(race.routine) && race.gpu_memories.size() <= 1)
+            entrant.block = driver::lay_out(entrant.order, {}, machine).block;
+    }
+    nlohmann::json description = driver::describe(engine, machine);
+    description.erase("scheduler");
+    return description;
+}
+
+nlohmann::json real_lap(const Race& race, const Entrant& entrant, const EngineOptions& options) {
+    const Index order = entrant.order;
+    const std::optional<Index> block =
+        entrant.block > 0 ? std::optional(entrant.block) : std::nullopt;
+    const Runtime runtime(detail::Session::start(options, {}, block));
+    Engine& engine = runtime.session()->engine;
+    const driver::Machine machine = driver::survey(engine);
+    const driver::Problem problem =
+        driver::lay_out(order, {{}, Layout::row_major, {}, block}, machine);
+
+    const std::vector<Benchmark> all = routines_benchmarks();
+    const Benchmark& benchmark = *std::ranges::find(all, race.routine, &Benchmark::name);
+    const Contender contender =
+        is_hpl(race.routine)
+            ? hpl_solve(engine, problem, machine)
+            : benchmark.inlay(runtime, {.order = order, .rhs = benchmark.default_rhs(order)});
+    const Sample sample = contender.run();
+    const Activity activity = engine.workers().activity();
+    const auto tasks = double(activity.cpu_tasks + activity.gpu_tasks);
+    nlohmann::json lap = driver::analyse(engine, race.routine);
+    lap.update({{"n", order},
+                {"nb", entrant.block},
+                {"gflops", contender.work / sample.seconds / 1e9},
+                {"passed", sample.error < Table::error_threshold},
+                {"scheduling_seconds_per_task", engine.scheduler().seconds_spent() / tasks}});
+    return lap;
+}
+
+std::optional<nlohmann::json> simulated_lap(const Race& race, const Entrant& entrant,
+                                            const EngineOptions& options, int round) {
+    driver::Arguments words = race.for_simulator;
+    const auto add = [&](const char* option, const auto& value, bool given = true) {
+        if (given) words.insert(words.end(), {option, fmt::to_string(value)});
+    };
+    if (std::ranges::count(words, "--graph") == 0) words.push_back(race.routine);
+    add("-N", entrant.order, entrant.order > 0);
+    add("--nb", entrant.block, entrant.block > 0);
+    add("--cpus", options.resources.cpus, options.resources.cpus != automatic);
+    add("--gpus", options.resources.gpus, options.resources.gpus != automatic);
+    add("--gpu-memory", entrant.gpu_memory, entrant.gpu_memory > 0);
+    add("--window", options.window, options.window > 0);
+    add("--trace", options.files.trace, !options.files.trace.empty());
+    add("--dag", options.files.dag, !options.files.dag.empty());
+    add("--noise", race.noise);
+    add("--seed", race.first_seed + round - 1);
+    add("--sched", options.scheduler);
+    for (const std::string& option : options.scheduler_options) add("--sched-opt", option);
+    return simulate(words);
+}
+
+/// Its median lap, with what all its laps say.
+nlohmann::json summary_of(Entrant& entrant, bool width_was_asked) {
+    std::ranges::sort(entrant.laps, {}, [](const auto& lap) { return double(lap["gflops"]); });
+    nlohmann::json summary = entrant.laps[(entrant.laps.size() - 1) / 2];
+    std::vector<double> rates;
+    for (const nlohmann::json& lap : entrant.laps) {
+        rates.push_back(lap["gflops"]);
+        if (!lap.value("passed", true)) summary["passed"] = false;
+    }
+    summary.update({{"policy", entrant.policy},
+                    {"swept", entrant.swept},
+                    {"asked_nb", width_was_asked ? entrant.block : 0},
+                    {"gpu_memory", entrant.gpu_memory},
+                    {"runs", rates},
+                    {"spread", (rates.back() - rates.front()) / double(summary["gflops"])}});
+    return summary;
+}
+
+void check_files(const Race& race, const Options& options) {
+    require(race.chart_file.empty() || race.chart_file.ends_with(".svg"),
+            "the chart {} must end in .svg", race.chart_file);
+    std::set<std::string> files;
+    for (const std::string& file : {options.json_file, race.chart_file, race.csv_file}) {
+        if (file.empty()) continue;
+        require(files.insert(file).second, "two of the results would be written to {}", file);
+        require_writable(file);
+    }
+}
+
+}  // namespace
+
+bool compare(const Race& race, const Options& options, const Communicator& ranks) {
+    require(ranks.size() == 1, "policies are compared on one rank");
+    check_files(race, options);
+    std::vector<Entrant> entrants = entrants_of(race, options);
+    nlohmann::json document{{"simulated", true}};
+    if (!race.simulated) document = settle_sizes(entrants, race, options.engine);
+
+    const int rounds = race.simulated && race.noise == 0 ? 1 : options.rounds;
+    bool all_passed = true;
+    for (int round = 1; round <= rounds; ++round) {
+        const Index order = options.orders.size() > 1 ? 0 : entrants.front().order;
+        driver::say(fmt::format("{}{}: round {} of {}", race.routine,
+                                order > 0 ? fmt::format(" of order {}", order) : "", round,
+                                rounds));
+        for (Entrant& entrant : entrants) {
+            const EngineOptions its = options_for(entrant, options.engine);
+            const auto lap = race.simulated ? simulated_lap(race, entrant, its, round)
+                                            : real_lap(race, entrant, its);
+            lap ? entrant.laps.push_back(*lap)
+                : driver::say(fmt::format("a run of {} is left out", entrant.policy));
+            all_passed = all_passed && lap && lap->value("passed", true);
+        }
+    }
+    nlohmann::json standings;
+    for (Entrant& entrant : entrants) {
+        if (!entrant.laps.empty())
+            standings.push_back(summary_of(entrant, !options.blocks.empty()));
+    }
+    require(!standings.empty(), "no run came to its end");
+    const std::string routine = standings[0].value("routine", race.routine);
+    const Index order = standings[0]["n"];
+    document.update({{"format", Table::json_format},
+                     {"routine", routine},
+                     {"n", order},
+                     {"entrants", standings}});
+    print_standings(standings);
+    if (!options.json_file.empty()) driver::write_json(options.json_file, document);
+    if (!race.csv_file.empty()) replace_file(race.csv_file, standings_as_csv(standings));
+    if (!race.chart_file.empty()) {
+        const std::string title = fmt::format(
+            "{}{}{}: median Gflop/s, with the range of {} rounds",
+            race.simulated ? "Simulated " : "", routine,
+            order > 0 && options.orders.size() <= 1 ? fmt::format(", N = {}", order) : "", rounds);
+        replace_file(race.chart_file, standings_as_chart(standings, title));
+    }
+    return all_passed;
+}
+
+}  // namespace inlay::bench

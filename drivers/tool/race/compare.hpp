@@ -1,0 +1,24 @@
+#pragma once
+
+#include "drivers/tool/bench/bench.hpp"
+
+namespace inlay::bench {
+
+struct Race {
+    std::string routine = "getrf";
+    std::vector<std::string> policies;
+    std::vector<std::size_t> gpu_memories;
+    std::vector<std::string> sweeps;  ///< Each is "key=value,value", of a plug-in's option.
+    bool simulated = false;
+    driver::Arguments for_simulator;  ///< Options that only it knows.
+    double noise = 0;
+    std::uint32_t first_seed = 1;
+    std::string chart_file;
+    std::string csv_file;
+};
+
+/// Runs each policy with each setting in turn, round after round, each on a fresh runtime.
+/// True if every run ended and passed its check.
+bool compare(const Race& race, const Options& options, const Communicator& ranks);
+
+}  // namespace inlay::bench

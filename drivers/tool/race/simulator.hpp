@@ -1,0 +1,17 @@
+#pragma once
+// StarPU's SimGrid mode needs a build, and so a program, of its own.
+
+#include <nlohmann/json.hpp>
+
+#include "drivers/common/process.hpp"
+
+namespace inlay::bench {
+
+/// The first of the arguments is replaced by the program's name.
+[[noreturn]] void become_simulator(driver::Arguments arguments);
+
+/// Runs the simulator, and returns its result. Empty if the simulation stalled; throws if it failed
+/// otherwise. Either way the simulator has said why.
+std::optional<nlohmann::json> simulate(driver::Arguments options);
+
+}  // namespace inlay::bench

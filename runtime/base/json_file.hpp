@@ -1,0 +1,53 @@
+#pragma once
+// Reading the JSON files that people write.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "runtime/base/error.hpp"
+
+namespace inlay {
+
+/// Returns `read(document)` for a file of format 1. `what` names the kind of file in any error.
+template <class Read>
+auto read_json_file(const char* what, const std::string& path, Read read) {
+    try {
+        std::ifstream file(path);
+        require(file.is_open(), "there is no such file");
+        const auto document = nlohmann::json::parse(file);
+        require(document.is_object() && document.value("format", 0) == 1,
+                "it must have \"format\": 1");
+        return read(document);
+    } catch (const std::exception& error) {
+        fail(Fault::io, "cannot read the {} {}: {}", what, path, error.what());
+    }
+}
+
+/// A misspelt key would otherwise leave its default in force.
+inline void require_keys_among(const nlohmann::json& object,
+                               std::initializer_list<std::string_view> known) {
+    require(object.is_object(), "{:.40} is not an object", object.dump());
+    for (const auto& entry : object.items()) {
+        if (std::ranges::count(known, entry.key()) > 0) continue;
+        fail(Fault::invalid_argument, "the key '{}' is none of {}", entry.key(),
+             fmt::join(known, ", "));
+    }
+}
+
+/// The value of a key, which may be absent.
+template <class Number>
+Number number_at(const nlohmann::json& object, const char* key, Number fallback, double least,
+                 double most) {
+    if (!object.contains(key)) return fallback;
+    const nlohmann::json& value = object[key];
+    constexpr bool whole = std::is_integral_v<Number>;
+    require(value.is_number() && value >= least && value <= most &&
+                (!whole || value == double(value.get<Number>())),
+            "'{}' must be a {}number from {:g} to {:g}", key, whole ? "whole " : "", least, most);
+    return value.get<Number>();
+}
+
+}  // namespace inlay

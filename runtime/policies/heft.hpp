@@ -1,0 +1,122 @@
+#pragma once
+// HEFT, from Topcuoglu, Hariri and Wu, "Performance-effective and low-complexity task scheduling
+// for heterogeneous computing", IEEE TPDS 13(3), 2002. A task's upward rank is the longest path
+// from it to the end, in mean times. Each task goes where it would finish first.
+//
+// The paper plans a whole graph before it runs. This departs from it in three ways:
+// - The ranks cover the tasks submitted so far, and are found again as the graph grows.
+// - A task is placed when it becomes ready, by where its operands then are.
+// - It is not inserted into a gap. Instead, each device runs its ready tasks by rank.
+
+#include <algorithm>
+#include <inlay/policy.hpp>
+#include <limits>
+#include <map>
+
+namespace inlay::sched {
+
+class Heft : public Policy {
+public:
+    explicit Heft(const Machine& machine) : machine_(machine) {
+        for (int worker = 0; worker < std::ssize(machine.workers()); ++worker) {
+            // Each core is a processor. A GPU's like streams are one.
+            const Worker& place = machine.workers()[worker];
+            processor_of_.push_back(place.gpu ? machine.first_like(worker) : worker);
+            processors_[processor_of_.back()].workers.push_back(worker);
+        }
+    }
+
+    void submitted(Task& task) override {
+        double sum = 0;
+        int able = 0;
+        for (const auto& [worker, processor] : processors_) {
+            if (!task.can_run(worker)) continue;
+            sum += task.seconds(worker);
+            ++able;
+        }
+        graph_[task.id()] = {&task, sum / able, mean_send_seconds(task), sum / able};
+        ++unranked_;
+    }
+
+    void ready(Task& task) override {
+        int best = 0;
+        double earliest = std::numeric_limits<double>::infinity();
+        for (const auto& [worker, processor] : processors_) {
+            if (!task.can_run(worker)) continue;
+            const double finish =
+                available_in(processor) + task.transfer_seconds(worker) + task.seconds(worker);
+            if (finish >= earliest) continue;
+            best = worker;
+            earliest = finish;
+        }
+        processors_[best].queue.push_back(&graph_.at(task.id()));
+        processors_[best].backlog += task.seconds(best);
+        task.reserve(best);
+    }
+
+    Task* idle(int worker) override {
+        Processor& processor = processors_[processor_of_[worker]];
+        if (processor.queue.empty()) return nullptr;
+        // Ranking again after each eighth of growth costs a constant for each task.
+        if (8 * unranked_ > graph_.size()) rank();
+        const auto highest = std::ranges::max_element(processor.queue, {}, &Node::rank);
+        Task* const task = (*highest)->task;
+        processor.queue.erase(highest);
+        processor.backlog -= task->seconds(worker);
+        return task;
+    }
+
+    void finished(Task& task, int /*worker*/) override { graph_.erase(task.id()); }
+
+private:
+    struct Node {
+        Task* task;
+        double seconds;
+        double send_seconds;
+        double rank;
+    };
+    struct Processor {
+        std::vector<int> workers;
+        std::vector<Node*> queue;
+        double backlog = 0;
+    };
+
+    [[nodiscard]] double mean_send_seconds(const Task& task) const {
+        double seconds = 0;
+        for (const auto& [data, mode] : task.operands()) {
+            for (int gpu = 0; mode != Mode::read && gpu < machine_.gpu_count(); ++gpu)
+                seconds += double(data->bytes()) / machine_.link_rate(gpu, host);
+        }
+        return seconds / std::max(1, machine_.gpu_count());
+    }
+
+    [[nodiscard]] double available_in(const Processor& processor) const {
+        double seconds = processor.backlog;
+        for (const int worker : processor.workers) seconds += machine_.free_in(worker);
+        return seconds;
+    }
+
+    /// Later tasks have higher numbers, so one pass from the end finds every rank.
+    void rank() {
+        for (auto entry = graph_.rbegin(); entry != graph_.rend(); ++entry) {
+            const Node& node = entry->second;
+            for (const Index id : node.task->predecessors()) {
+                const auto found = graph_.find(id);
+                if (found == graph_.end()) continue;
+                Node& earlier = found->second;
+                earlier.rank =
+                    std::max(earlier.rank, earlier.seconds + earlier.send_seconds + node.rank);
+            }
+        }
+        machine_.count("tasks ranked", double(graph_.size()));
+        unranked_ = 0;
+    }
+
+    const Machine& machine_;
+    std::vector<int> processor_of_;
+    std::map<int, Processor> processors_;  // by their first workers
+    std::map<Index, Node> graph_;          // the tasks that have not finished
+    std::size_t unranked_ = 0;
+};
+
+}  // namespace inlay::sched

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/starpu/engine.hpp"
+
+namespace inlay::simulator {
+
+/// What is simulated: a routine on square matrices, or the tasks of a file.
+struct Workload {
+    std::string routine = "getrf";
+    std::string graph_file;
+    Index order = 32768;
+    Index width = 0;   ///< Of a tile; 0 chooses it.
+    Index height = 0;  ///< Likewise.
+    /// Where the data do not fit the GPUs, the graph plans each eviction, as it does on hardware.
+    /// Otherwise they are made when a GPU is full, and the policy may choose the victim.
+    bool planned_eviction = true;
+
+    /// Fills in the tiles' sizes, and throws for what cannot be simulated.
+    void settle();
+    /// Records the work, and returns its flops.
+    double run(Engine& engine) const;
+};
+
+}  // namespace inlay::simulator

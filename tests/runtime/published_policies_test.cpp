@@ -1,0 +1,62 @@
+#include "runtime/policies/catalogue.hpp"
+#include "tests/support/fake_machine.hpp"
+#include "tests/support/harness.hpp"
+
+namespace inlay::test {
+namespace {
+
+class PublishedPolicy : public testing::Test {
+protected:
+    void use(const std::string& name) { policy = PolicyMaker::find(name)->make(machine); }
+    FakeTask* submit(double on_core, double on_gpu, std::vector<Index> after = {},
+                     std::vector<sched::Use> uses = {}) {
+        FakeTask& task = tasks.emplace_back();
+        std::tie(task.on_core, task.on_gpu, task.after, task.uses) =
+            std::tie(on_core, on_gpu, after, uses);
+        task.number = std::ssize(tasks) - 1;
+        policy->submitted(task);
+        if (after.empty()) policy->ready(task);
+        return &task;
+    }
+
+    FakeMachine machine;
+    std::deque<FakeTask> tasks;
+    std::unique_ptr<sched::Policy> policy;
+};
+
+TEST_F(PublishedPolicy, HeftRunsTheHeadOfTheLongestPathFirst) {
+    use("heft");
+    const std::array heads{submit(90, 1), submit(90, 1), submit(90, 1)};  // on GPUs 0, 1 and 0
+    submit(90, 1, {2});
+    EXPECT_EQ(policy->idle(0), nullptr);
+    EXPECT_EQ(policy->idle(5), heads[1]);
+    EXPECT_EQ(policy->idle(3), heads[2]);
+    EXPECT_EQ(policy->idle(3), heads[0]);
+}
+
+TEST_F(PublishedPolicy, HeteroPrioGivesEachWorkerWhatSuitsItBest) {
+    use("heteroprio");
+    const std::array queued{submit(16, 1), submit(1, 1), submit(256, 1)};
+    EXPECT_EQ(policy->idle(0), queued[1]);
+    EXPECT_EQ(policy->idle(1), nullptr);  // the GPUs would be done long before
+    EXPECT_EQ(policy->idle(3), queued[2]);
+    EXPECT_EQ(policy->idle(5), queued[0]);
+}
+
+TEST_F(PublishedPolicy, DartsLoadsWhatFreesMostTasksAndEvictsWhatItsPlanLacks) {
+    use("darts");
+    std::array<FakeData, 5> data;
+    for (Index i = 0; FakeData & each : data) each.number = i++;
+    auto& [row, other_row, rare, common, spare] = data;
+    for (FakeData* held : {&row, &other_row, &spare}) held->copies.insert(0);
+    submit(90, 1, {}, {{&row}, {&rare}});
+    const std::array freed{submit(90, 1, {}, {{&row}, {&common}}),
+                           submit(90, 1, {}, {{&other_row}, {&common}})};
+    EXPECT_EQ(policy->idle(3), freed[0]);
+    const std::array<const sched::Data*, 2> candidates{&other_row, &spare};
+    EXPECT_EQ(policy->victim(0, candidates), &spare);
+    EXPECT_EQ(policy->idle(3), freed[1]);
+}
+
+}  // namespace
+}  // namespace inlay::test
