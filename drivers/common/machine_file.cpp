@@ -2,8 +2,8 @@
 
 #include "perfmodels/atomic_file.hpp"
 #include "perfmodels/store.hpp"
-#include "runtime/base/json_file.hpp"
 #include "runtime/base/json_text.hpp"
+#include "runtime/trace/json_file.hpp"
 
 namespace inlay::driver {
 namespace {

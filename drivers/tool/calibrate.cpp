@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <numbers>
 #include <random>
 
 #include "codelets/all.hpp"
@@ -19,9 +20,20 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// One codelet at a time, on all the workers at once. Returns the errors of the predictions.
+/// Relative to tasks' real times.
+struct Errors {
+    std::vector<double> of_model;
+    std::vector<double> of_noise;  ///< What a perfect model would still miss.
+
+    void add(const Errors& more) {
+        of_model.insert(of_model.end(), more.of_model.begin(), more.of_model.end());
+        of_noise.insert(of_noise.end(), more.of_noise.begin(), more.of_noise.end());
+    }
+};
+
+/// One codelet at a time, on all the workers at once.
 template <class T>
-std::vector<double> run_shape(Engine& engine, Graph& graph, Shape shape, int worker_count) {
+Errors run_shape(Engine& engine, Graph& graph, Shape shape, int worker_count) {
     std::vector<Workbench<T>> workers;
     while (std::ssize(workers) < worker_count) workers.emplace_back(graph, shape);
     graph.wait();
@@ -35,9 +47,16 @@ std::vector<double> run_shape(Engine& engine, Graph& graph, Shape shape, int wor
         }
         graph.wait();
     }
-    std::vector<double> errors;
-    for (const Timeline::Run& run : engine.timeline().runs)
-        errors.push_back(std::abs(run.predicted / run.alone - 1));
+    std::vector<Timeline::Run> runs = engine.timeline().runs;
+    std::ranges::sort(runs, {}, &Timeline::Run::id);
+    Errors errors;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        errors.of_model.push_back(std::abs(runs[i].predicted / runs[i].alone - 1));
+        // Two workers ran the same task, and each brought its own noise.
+        if (i % worker_count > 0 && runs[i].kind == runs[i - 1].kind)
+            errors.of_noise.push_back(std::abs(runs[i - 1].alone / runs[i].alone - 1) /
+                                      std::numbers::sqrt2);
+    }
     return errors;
 }
 
@@ -53,7 +72,7 @@ void forget_samples(DeviceModel& model, Graph& graph, Shape shape) {
 
 /// Returns the errors on the test shapes.
 template <class T>
-std::vector<double> calibrate_type(Engine& engine, bool gpu) {
+Errors calibrate_type(Engine& engine, bool gpu) {
     Graph graph(engine);
     graph.require_gpu(gpu ? 0 : only_cores);
     graph.set_workspace_limit(std::numeric_limits<Index>::max());
@@ -64,7 +83,7 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
         most.rows /= 2;
     if (!gpu) forget_samples<T>(engine.core_model(), graph, most);
     std::mt19937 seeded(sizeof(T));
-    std::vector<double> errors;
+    Errors errors;
     const int shapes_to_test = gpu ? 8 : 16;  // a core's times scatter more
     const int shapes_to_learn = 2 * shapes_to_test;
     for (int shape = 0; shape < shapes_to_learn + shapes_to_test; ++shape) {
@@ -72,7 +91,7 @@ std::vector<double> calibrate_type(Engine& engine, bool gpu) {
         const Index m =
             16 * std::uniform_int_distribution<Index>(most.cols / 8, most.rows / 16)(seeded);
         const auto found = run_shape<T>(engine, graph, {m, n}, gpu ? 1 : engine.cpu_count());
-        if (shape >= shapes_to_learn) errors.insert(errors.end(), found.begin(), found.end());
+        if (shape >= shapes_to_learn) errors.add(found);
     }
     return errors;
 }
@@ -104,18 +123,21 @@ void calibrate(Engine& engine) {
         fmt::print("{}\n", model.identity());
         if (gpu)
             model.adopt_measured(gpu::measure(engine.resources().gpus[0].device, model.rates()));
-        std::vector<double> all;
+        Errors all;
         const auto step = [&](const char* type, auto calibrate_one) {
             std::fflush(stdout);
-            const std::vector<double> errors = calibrate_one(engine, gpu);
+            const Errors errors = calibrate_one(engine, gpu);
             fmt::print("  {}: median error {:.1f}% on {} tasks of unseen shapes\n", type,
-                       100 * median(errors), errors.size());
-            all.insert(all.end(), errors.begin(), errors.end());
+                       100 * median(errors.of_model), errors.of_model.size());
+            all.add(errors);
         };
         step("FP64", calibrate_type<double>);
         step("FP32", calibrate_type<float>);
         step("FP16", calibrate_type<Half>);
-        fmt::print("  all:  median error {:.1f}%\n", 100 * median(all));
+        fmt::print("  all:  median error {:.1f}%\n", 100 * median(all.of_model));
+        if (!all.of_noise.empty())
+            fmt::print("        the same task's own noise is {:.1f}%\n",
+                       100 * median(all.of_noise));
         if (!gpu) continue;
         DeviceRates rates = model.rates();
         rates.bus = measure_bus(engine);

@@ -1,7 +1,7 @@
 #include "runtime/trace/graph_file.hpp"
 
-#include "runtime/base/json_file.hpp"
 #include "runtime/base/json_text.hpp"
+#include "runtime/trace/json_file.hpp"
 
 namespace inlay {
 namespace {
