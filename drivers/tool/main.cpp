@@ -8,6 +8,7 @@
 #include "drivers/tool/race/compare.hpp"
 #include "drivers/tool/race/simulator.hpp"
 #include "drivers/tool/report/page.hpp"
+#include "drivers/tool/run.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -30,6 +31,7 @@ public:
         add_compare();
         add_report();
         app_.add_subcommand("simulate", "Run a routine on a machine described by models");
+        app_.add_subcommand("run", driver::run_summary);
         add_info();
     }
 
@@ -252,6 +254,9 @@ private:
 }  // namespace inlay::bench
 
 int main(int argc, char** argv) {
+    // The program may start MPI itself, and must get this process as it was given.
+    if (argc > 1 && argv[1] == std::string_view("run"))
+        return inlay::driver::run_with_drop_in({argv + 2, argv + argc});
     return inlay::driver::run_program("inlay", argc, argv,
                                       [](const auto& arguments, const auto& ranks) {
                                           return inlay::bench::Tool(ranks).run(arguments);
