@@ -82,13 +82,14 @@ double run_routine(Engine& engine, const Workload& workload) {
 }
 
 /// Data that a task reads before any writes it starts on the host.
-Operand make_data(Graph& graph, const Work::Use& first_use) {
+Operand make_data(Graph& graph, const Work::Use& first_use, const std::vector<int>& gpu_of_column) {
     constexpr Index rows = 32;  // too few to be padded
     const Shape shape{rows, ceil_div(Index(first_use.bytes), rows * Index{sizeof(double)})};
-    const bool dealt = first_use.tile.first >= 0 && graph.has_gpus();
+    const bool dealt = first_use.tile.first >= 0 && !gpu_of_column.empty();
     const Operand data{
-        std::make_shared<Buffer>(shape, sizeof(double), Buffer::Life::temporary,
-                                 dealt ? int(first_use.tile.second % graph.gpu_count()) : no_gpu),
+        std::make_shared<Buffer>(
+            shape, sizeof(double), Buffer::Life::temporary,
+            dealt ? gpu_of_column[first_use.tile.second % std::ssize(gpu_of_column)] : no_gpu),
         {{0, shape.rows}, {0, shape.cols}}};
     data.buffer->place = first_use.tile;
     if (first_use.mode != Mode::write)
@@ -101,6 +102,10 @@ double run_graph_file(Engine& engine, const Workload& workload) {
     require(tasks.size() < Recorder::most_runs, "the graph {} has {} tasks or more",
             workload.graph_file, Recorder::most_runs);
     Graph graph(engine);
+    constexpr Index columns_in_a_round = 64;  // for each GPU
+    const std::vector<int> gpu_of_column =
+        graph.has_gpus() ? deal_blocks(columns_in_a_round * graph.gpu_count(), engine.gpu_speeds())
+                         : std::vector<int>{};
     std::map<Index, Operand> data;
     std::map<Index, const StoredTask*> last_user;
     double bytes = 0;
@@ -113,7 +118,7 @@ double run_graph_file(Engine& engine, const Workload& workload) {
         for (const Work::Use& use : task.work.uses) {
             last_user[use.data] = &task;
             if (data.contains(use.data)) continue;
-            data[use.data] = make_data(graph, use);
+            data[use.data] = make_data(graph, use, gpu_of_column);
             if (use.tile.first >= 0) bytes += double(use.bytes);
         }
     }

@@ -11,13 +11,17 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
     if (!grid.contains(engine.ranks().rank())) return;
     const ProcessGrid::Place me = place_.emplace(grid.place_of(engine.ranks().rank()));
 
+    // Whole columns go round the GPUs, so that a row swap stays on one.
+    const std::vector<int> gpus =
+        engine.gpu_count() == 0
+            ? std::vector<int>{}
+            : deal_blocks(std::ssize(distribution_.cols.strips()), engine.gpu_speeds());
     int own_columns = 0;
     Index entries_so_far = 0;
     Shape corner;  // of the tile in the caller's array
     for (const Strip& col : distribution_.cols.strips()) {
         if (col.process != me.col) continue;
-        // Whole columns go round the GPUs, so that a row swap stays on one.
-        const int gpu = engine.gpu_count() == 0 ? no_gpu : own_columns++ % engine.gpu_count();
+        const int gpu = gpus.empty() ? no_gpu : gpus[own_columns++];
         corner.rows = 0;
         for (const Strip& row : distribution_.rows.strips()) {
             if (row.process != me.row) continue;

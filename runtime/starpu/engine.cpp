@@ -193,6 +193,13 @@ void Engine::stop() {
     the_engine.compare_exchange_strong(self, nullptr);
 }
 
+std::vector<double> Engine::gpu_speeds() const {
+    std::vector<double> speeds(gpu_count());
+    for (int gpu = 0; gpu < gpu_count(); ++gpu)
+        speeds[gpu] = devices_->model_of(gpu).rates().fp64 / gpu_model().rates().fp64;
+    return speeds;
+}
+
 double Engine::gpu_width_factor(std::size_t real_bytes) const {
     return gpu_count() == 0 ? 1 : width_factor(gpu_model().rates(), int(real_bytes));
 }

@@ -68,6 +68,8 @@ public:
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
     /// The first GPU stands for all of a rank's.
     [[nodiscard]] DeviceModel& gpu_model() const { return *models_.at(1); }
+    /// Of each GPU, over the first one's. Only simulated GPUs can differ.
+    [[nodiscard]] std::vector<double> gpu_speeds() const;
 
     /// How far this rank's GPUs favour wide tiles, for reals of this size: 1 for an H100.
     [[nodiscard]] double gpu_width_factor(std::size_t real_bytes = sizeof(double)) const;

@@ -150,6 +150,8 @@ TEST_F(Simulation, AMachineHasUnlikeGpusAndSharedLinks) {
     const auto unlike = simulate("gemm -N 16384 --nb 2048 --mb 2048 --machine m.json --sched heft");
     EXPECT_GT(unlike["flops"]["GPU 0"], 2 * double(unlike["flops"]["GPU 1"]));
     EXPECT_LE(unlike["area_seconds"], unlike["seconds"]);
+    EXPECT_LT(simulate("gemm -N 16384 --machine m.json")["seconds"],
+              1.2 * double(unlike["seconds"]));
 
     here.write("m.json", R"({"format": 1, "cores": {"count": 0}, "gpus": [{}, {}],
                              "links": [{"name": "switch", "rate": 1e9, "gpus": [0, 1]}]})");
