@@ -24,6 +24,8 @@ class Workers;
 Notify never_throwing(const Notify& notify);
 
 struct EngineOptions {
+    static constexpr Index default_window = 8192;  // about 20 MB of bookkeeping
+
     ResourceRequest resources;
     std::string scheduler;  ///< Empty for Inlay's own.
     Notify notify;          ///< Empty prints to stderr.
@@ -32,6 +34,10 @@ struct EngineOptions {
     std::vector<std::string> scheduler_options{};
     TraceFiles files{};
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
+    /// The most tasks and messages of one graph that are under way; 0 for the default.
+    Index window = 0;
+    /// For the simulator: each task in turn takes its predicted time multiplied by this.
+    std::function<double()> variation{};
     /// Where ranks with engines of their own share hosts: all of them, to divide cores and GPUs.
     std::optional<Communicator> neighbours{};
 };
@@ -62,6 +68,8 @@ public:
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
     /// The first GPU stands for all of a rank's.
     [[nodiscard]] DeviceModel& gpu_model() const { return *models_.at(1); }
+    /// Of each GPU, over the first one's. Only simulated GPUs can differ.
+    [[nodiscard]] std::vector<double> gpu_speeds() const;
 
     /// How far this rank's GPUs favour wide tiles, for reals of this size: 1 for an H100.
     [[nodiscard]] double gpu_width_factor(std::size_t real_bytes = sizeof(double)) const;
