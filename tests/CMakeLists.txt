@@ -85,6 +85,9 @@ foreach(ranks 2 6)
     inlay_test(ranks_${ranks} mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${tests}
                --gtest_filter=Grid*-${left_by_${ranks}})
 endforeach()
+set_property(TEST ranks_6 PROPERTY LABELS long)
+inlay_test(ranks_6_few mpi env "RC_PARAMS=seed=3 max_success=10 noshrink=1"
+           ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 6 ${tests} --gtest_filter=Grid*-${left_by_6})
 # Ranks whose arithmetic rounds differently: one with no fused multiply-add, or one with a GPU.
 set(panels --gtest_filter=GridSpreadPanel*:GridLuOf*)
 inlay_test(unlike_ranks mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} ${panels}
