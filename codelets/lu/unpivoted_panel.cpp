@@ -8,7 +8,8 @@ template <class T>
 void FactorUnpivotedPanel<T>::cpu(Block<T> panel, Block<int> table) const {
     table.for_each([&](Index t, Index column) { table(t, column) = int(t); });
     Pivots<int>{table}.first_zero() = 0;
-    factor_unpivoted(OnCore{}, math, core_leaf_width, panel, [](Block<T> a) {
+    constexpr Index leaf = 32;
+    factor_unpivoted(OnCore{}, math, leaf, panel, [](Block<T> a) {
         for (Index j = 0; j < a.cols; ++j) {
             for (Index row = j + 1; row < a.rows; ++row) {
                 a(row, j) /= a(j, j);

@@ -21,27 +21,30 @@ struct FactorUnpivotedPanel {
     void cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const;
 };
 
-/// Halves the top square until `factor_leaf` can take it. The rows below a square are one solve.
+/// Right-looking on the top square, and then one solve for the rows below it. Halving would launch
+/// three times as many kernels, and on a busy GPU each waits for a multiprocessor.
 template <class T, class Runner, class Leaf>
 void factor_unpivoted(const Runner& run, Math math, Index leaf, Block<T> a,
                       const Leaf& factor_leaf) {
-    const Block<T> square = a.row_range(0, a.cols);
-    if (a.cols <= leaf) {
+    const auto solve_below = [&](Block<T> square, Block<T> below) {
+        run(Trsm<T>{Triangle::lower, Diagonal::non_unit, math}, square.transposed(),
+            below.transposed());
+    };
+    for (Index first = 0; first < a.cols; first += leaf) {
+        const Index width = std::min(leaf, a.cols - first);
+        const Index next = first + width;
+        const Index rest = a.cols - next;
+        const Block<T> square = a.sub(first, first, width, width);
         factor_leaf(square);
-    } else {
-        const Index half = round_up(a.cols / 2, leaf);
-        const Index rest = a.cols - half;
-        const Block<T> upper = square.sub(0, half, half, rest);
-        const Block<T> corner = square.sub(half, half, rest, rest);
-        factor_unpivoted(run, math, leaf, square.sub(0, 0, a.cols, half), factor_leaf);
-        run(Trsm<T>{Triangle::lower, Diagonal::unit, math}, square.sub(0, 0, half, half), upper);
-        run(Gemm<T>{{T(-1), T(1), false, false, math}}, square.sub(half, 0, rest, half), upper,
-            corner);
-        factor_unpivoted(run, math, leaf, corner, factor_leaf);
+        if (rest == 0) break;
+        const Block<T> lower = a.sub(next, first, rest, width);
+        const Block<T> upper = a.sub(first, next, width, rest);
+        solve_below(square, lower);
+        run(Trsm<T>{Triangle::lower, Diagonal::unit}, square, upper);
+        run(Gemm<T>{{T(-1), T(1), false, false, math}}, lower, upper,
+            a.sub(next, next, rest, rest));
     }
-    if (a.rows == a.cols) return;
-    run(Trsm<T>{Triangle::lower, Diagonal::non_unit, math}, square.transposed(),
-        a.row_range(a.cols, a.rows - a.cols).transposed());
+    if (a.rows > a.cols) solve_below(a.row_range(0, a.cols), a.row_range(a.cols, a.rows - a.cols));
 }
 
 template <class T>

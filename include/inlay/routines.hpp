@@ -302,21 +302,25 @@ void trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagona
 template <Scalar T>
 void syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
            const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    const detail::Blocking blocking;
     async::syr2k(runtime, triangle, alpha, a, b, beta, c).get();
 }
 template <Scalar T>
 void her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
            const ConstMatrix<T>& b, double beta, const Matrix<T>& c) {
+    const detail::Blocking blocking;
     async::her2k(runtime, triangle, alpha, a, b, beta, c).get();
 }
 template <Scalar T>
 void symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
           const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    const detail::Blocking blocking;
     async::symm(runtime, side, triangle, alpha, a, b, beta, c).get();
 }
 template <Scalar T>
 void hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
           const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    const detail::Blocking blocking;
     async::hemm(runtime, side, triangle, alpha, a, b, beta, c).get();
 }
 template <Scalar T>

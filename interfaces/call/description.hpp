@@ -45,6 +45,9 @@ using detail::Argument;
 using detail::Call;
 using detail::DirectNeeds;
 
+/// Beyond this many steps or columns, several streams overlap enough to repay a graph.
+constexpr Index widest_direct = 2048;
+
 struct Role {
     const char* name;
     Mode mode;

@@ -139,7 +139,7 @@ void define_tracing(py::module_& module, py::class_<Runtime>& runtimes) {
         .def("__len__", [](const Timeline& timeline) { return timeline.runs.size(); })
         .def("save", [](const Timeline& timeline, const std::string& path) {
             const TraceFiles files{path, ""};
-            files.check();
+            files.check(1);
             files.write(timeline, {});
         });
     runtimes.def("start_trace",

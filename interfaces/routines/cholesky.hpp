@@ -30,7 +30,7 @@ struct Potrf {
     }
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a) const {
-        if (a.rows > most_direct_steps) return {};
+        if (a.rows > widest_direct) return {};
         return DirectNeeds{codelets::FactorCholesky<T>{}.cost(a)};
     }
     CholeskyStatus direct(auto& run) const {
@@ -59,7 +59,7 @@ struct Potrs {
     }
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        if (b.cols > most_direct_sides) return {};
+        if (b.cols > widest_direct) return {};
         return DirectNeeds{cost_of<T>(flops(a, b) / flop_weight<T>, a.entries())};
     }
     void direct(auto& run) const {

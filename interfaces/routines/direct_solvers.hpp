@@ -6,13 +6,9 @@
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/swap_rows.hpp"
 #include "inlay/routines.hpp"
+#include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
-
-/// Up to this many steps, the chain of pivots sets the time, and look-ahead has nothing to hide.
-constexpr Index most_direct_steps = 2048;
-/// With more right-hand sides, two streams each take half.
-constexpr Index most_direct_sides = 2048;
 
 /// B = inverse(op(A)) B, for this triangle of A.
 template <class T, class Direct>

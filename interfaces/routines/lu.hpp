@@ -34,7 +34,7 @@ struct Getrf {
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a) const {
         const Index steps = std::min(a.rows, a.cols);
-        if (steps > most_direct_steps) return {};
+        if (steps > widest_direct) return {};
         return DirectNeeds{cost_of<T>(flops(a) / flop_weight<T>, a.entries(), 1, double(steps)),
                            true, pivots};
     }
@@ -79,7 +79,7 @@ struct Getrs {
     }
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        if (b.cols > most_direct_sides) return {};
+        if (b.cols > widest_direct) return {};
         return DirectNeeds{cost_of<T>(flops(a, b) / flop_weight<T>, a.entries()), false, pivots};
     }
     void direct(auto& run) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "algorithms/blas/syrk.hpp"
+#include "codelets/blas/gemm.hpp"
+#include "codelets/entrywise/triangle.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -34,8 +36,7 @@ struct RankUpdate {
 
     /// The codelet's Hermitian form needs like layouts, which shapes do not show.
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape c) const {
-        constexpr Index largest = 2048;  // beyond it, products of halves are faster
-        if (alpha == Factor(0) || update().hermitian || c.rows > largest) return {};
+        if (alpha == Factor(0) || update().hermitian || c.rows > widest_direct) return {};
         return DirectNeeds{update().cost(a, c)};
     }
     void direct(auto& run) const {
@@ -84,6 +85,22 @@ struct TwoRankUpdate {
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                 const TiledMatrix<T>& c) const {
         syr2k<T>(graph, {triangle, alpha, beta, Hermitian && is_complex<T>}, a, b, c);
+    }
+
+    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b, Shape c) const {
+        if (alpha == T(0) || (Hermitian && is_complex<T>) || c.rows > widest_direct) return {};
+        return DirectNeeds{codelets::Gemm<T>{}.cost(a, b, c)};
+    }
+    /// The second product is the first one's transpose.
+    void direct(auto& run) const {
+        const Block<T> c = run.template operand<T>(2);
+        const Block<T> product = run.template scratch<T>({c.rows, c.cols});
+        run(codelets::Gemm<T>{{alpha, T(0)}}, run.template operand<T>(0),
+            run.template operand<T>(1).transposed(), product);
+        codelets::AddTriangle<T> add{.triangle = triangle, .beta = beta};
+        run(add, product, c);
+        add.beta = 1;
+        run(add, product.transposed(), c);
     }
 };
 

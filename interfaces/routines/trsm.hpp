@@ -3,9 +3,9 @@
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/entrywise.hpp"
 #include "codelets/blas/trmm.hpp"
+#include "codelets/blas/trsm.hpp"
 #include "codelets/entrywise/scale.hpp"
 #include "interfaces/call/description.hpp"
-#include "interfaces/routines/direct_solvers.hpp"
 
 namespace inlay::routines {
 
@@ -44,7 +44,7 @@ struct Triangular {
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
         const Shape sides = side == Side::left ? b : Shape{b.cols, b.rows};
-        if (alpha == T(0) || std::min(a.rows, sides.cols) > most_direct_sides) return {};
+        if (alpha == T(0) || std::min(a.rows, sides.cols) > widest_direct) return {};
         return DirectNeeds{Codelet{}.cost(a, sides)};
     }
     void direct(auto& run) const {

@@ -183,13 +183,13 @@ TEST_F(GpuBody, TallPanelsNarrowTheirLeavesAndThenSpill) {
     EXPECT_TRUE(panels_agree<double>({1000000, 6}));
 }
 
-TEST_F(GpuBody, ScaleRowsAndMakeDominant) {
+TEST_F(GpuBody, ScaleRowsAndRaiseDiagonal) {
     for_all([] {
         const Shape shape{between(1, 300), between(1, 70)};
         const auto column = Dense<double>::random({shape.rows, 1}, 1);
         must(bodies_agree(codelets::ScaleRows<double>{}, 0, column, any_matrix<double>(shape),
                           any_matrix<float>(shape)));
-        must(bodies_agree(codelets::MakeDominant{}, 0, column,
+        must(bodies_agree(codelets::RaiseDiagonal{either()}, 0, column,
                           any_matrix<double>({shape.rows, shape.rows})));
     });
 }

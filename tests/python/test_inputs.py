@@ -56,6 +56,9 @@ def test_overwriting_makes_no_copy_and_spares_what_is_read_only(library):
 def test_b_may_be_a_part_of_an_overwritten_a(library):
     a = np.asfortranarray(A)
     assert_allclose(inlay.solve(a, a[:, 0], overwrite_a=True), [1, 0], atol=1e-15)
+    upper = library.give(np.triu(A))
+    x = inlay.solve_triangular(upper, upper, overwrite_b=True)
+    assert_allclose(library.take(x), np.eye(2), atol=1e-15)
 
 
 def test_factors_pass_both_ways_between_scipy_and_inlay(library):
@@ -73,6 +76,7 @@ def test_the_rank_of_one_to_nine_is_two(library):
     with pytest.warns(scipy.linalg.LinAlgWarning, match="rank, taken as 2"):
         inlay.lstsq(np.diag([1, 1e-14]), [1, 1])
     assert inlay.lstsq(np.diag([1, 1e-3]), [1, 1], cond=1e-2)[2] == 1
+    assert inlay.lstsq(np.ones((200, 20)), np.arange(200))[2] == 1
 
 
 def test_a_large_ill_conditioned_matrix_warns_at_the_callers_line():
@@ -95,6 +99,12 @@ def test_an_error_in_a_stack_names_the_place(library):
 
 def test_real_factors_solve_for_complex_sides(library):
     assert_allclose(inlay.factor(A).solve([3 + 2j, 4 + 1j]), [1 + 1j, 1])
+
+
+def test_single_factors_solve_for_sides_beyond_their_range(library):
+    b = np.outer([3, 4], [1e-50, 1e50, 0])
+    x = inlay.factor(A.astype("f")).solve(library.give(b))
+    assert_allclose(library.take(x), [[1e-50, 1e50, 0]] * 2, rtol=1e-6)
 
 
 def test_out(library):

@@ -35,7 +35,14 @@ def test_the_import_starts_no_thread_and_loads_no_library(run):
 
 def test_configure_refuses_bad_settings_and_keeps_the_last():
     inlay.configure(cpus=1, gpus=0, gpu_memory="1G", policy="lws", tile_width=20)
-    for bad in ({"cpus": -1}, {"cpus": 1.5}, {"gpu_memory": "much"}, {"policy": "nobody"}):
+    for bad in (
+        {"cpus": -1},
+        {"cpus": 1.5},
+        {"cpus": 10**5},
+        {"math": "fast"},
+        {"gpu_memory": "much"},
+        {"policy": "nobody"},
+    ):
         with pytest.raises(ValueError, match=str(*bad.values())):
             inlay.configure(**bad)
     with inlay.trace() as trace:

@@ -28,16 +28,21 @@ class Factorization:
     def solve(self, b: Array, trans: int | str = 0, check_finite: bool = True) -> Array:
         """The solution of A x = b, or of Aᵀ x = b or Aᴴ x = b for a `trans` of 1 or 2.
 
-        `b` is a vector or a matrix. The result is of its kind, and has the factors' precision.
+        `b` is a vector or a matrix. The result is of its kind, and has the factors' accuracy.
         """
         op, kind, staged = op_of(trans), kind_of(b), self._factors.staged
         b = kind.take(b)
-        is_complex = lapack_type(kind.type_of(b)).kind == "c"
+        dtype = lapack_type(kind.type_of(b), staged.dtype)
         if b.ndim > 2:
             refuse("a stack of right-hand sides for a Factorization")
         if check_finite:
             require_finite(kind, b)
-        columns = as_columns(b, staged.shape)
+        columns, scales = as_columns(kind.take(b, dtype), staged.shape), 1
+        if np.finfo(dtype).bits > np.finfo(staged.dtype).bits and len(columns) > 0:
+            # The factors' type may not hold such sizes.
+            largest = kind.xp.amax(abs(columns), 0)
+            scales = largest + (largest == 0)
+            columns = columns / scales
         backend = self._backend_for(kind)
 
         def solved(part: Array) -> Array:
@@ -45,13 +50,13 @@ class Factorization:
             self._factors.solve_in_place(x, op, backend)
             return x
 
-        if is_complex and staged.dtype.kind != "c":
+        if dtype.kind == "c" and staged.dtype.kind != "c":
             x = solved(columns.real) + 1j * solved(columns.imag)
         elif op == 1 and staged.lower is not None:  # a Hermitian transpose is the conjugate
             x = kind.take(solved(columns.conj()).conj())
         else:
             x = solved(columns)
-        return kind.deliver(shaped_like(b, x))
+        return kind.deliver(shaped_like(b, kind.take(x, dtype) * scales))
 
     def rcond(self) -> float:
         """An estimate of the reciprocal of A's condition number in the 1-norm."""

@@ -26,7 +26,7 @@ def lu_factor(
     """`(lu, piv)`, as `scipy.linalg.lu_factor`. A zero pivot gives a `LinAlgWarning`."""
     kind, (a,) = take(a)
     require_matrix(a)
-    overwrite_a = may_overwrite(overwrite_a, a)
+    overwrite_a = may_overwrite(kind, overwrite_a, a)
     backend = backend_for(kind, a.shape)
 
     def one(a: Array) -> tuple[Array, Array]:
@@ -59,7 +59,7 @@ def lu_solve(
         raise ValueError(f"piv must have, for each of lu's rows, a row from 0 to {order - 1}")
     if check_finite:
         require_finite(kind, b)
-    overwrite_b = may_overwrite(overwrite_b, lu, b)
+    overwrite_b = may_overwrite(kind, overwrite_b, lu, b)
     backend = backend_for(kind, lu.shape, columns.shape[-1], factors=False)
 
     def one(lu: Array, pivots: Array, b: Array) -> tuple[Array]:
@@ -81,7 +81,7 @@ def cholesky(
     kind, (a,) = take(a)
     a = at_least_matrix(a)
     require_square(a)
-    overwrite_a = may_overwrite(overwrite_a, a)
+    overwrite_a = may_overwrite(kind, overwrite_a, a)
     backend = backend_for(kind, a.shape)
 
     def one(a: Array) -> tuple[Array]:
@@ -110,7 +110,7 @@ def cho_solve(
     if check_finite:
         require_finite(kind, c)
         require_finite(kind, b)
-    overwrite_b = may_overwrite(overwrite_b, c, b)
+    overwrite_b = may_overwrite(kind, overwrite_b, c, b)
     backend = backend_for(kind, c.shape, columns.shape[-1], factors=False)
     is_lower = bool(np.all(lower))  # SciPy repeats it for each matrix of a stack
     if np.any(lower) and not is_lower:

@@ -32,6 +32,9 @@ class Kind:
     def to_numpy(self, a: Array) -> Array:
         return a
 
+    def may_share_memory(self, a: Array, b: Array) -> bool:
+        return bool(self.xp.may_share_memory(a, b))
+
     def deliver(self, a: Array) -> Array:
         """A result, as the caller gets it."""
         return a[()] if a.ndim == 0 else a
@@ -89,6 +92,9 @@ class TorchOnGpu(Kind):
 
     def to_numpy(self, a: Array) -> Array:
         return a.numpy(force=True)
+
+    def may_share_memory(self, a: Array, b: Array) -> bool:
+        return bool(a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())
 
     def deliver(self, a: Array) -> Array:
         return a

@@ -21,8 +21,8 @@ from inlay._stacks import may_overwrite, over_stacks
 from inlay._triangles import keep_triangle
 from inlay._working import Staged
 
-NOISE = 10
-"""In units of epsilon, how large rounding may make a singular value that should be zero."""
+DOUBT = 10
+"""A singular value that is within this factor of the default cutoff may be rounding's work."""
 
 
 def qr(
@@ -44,7 +44,7 @@ def qr(
         refuse("pivoting=True")
     kind, (a,) = take(a)
     require_matrix(a)
-    overwrite_a = may_overwrite(overwrite_a, a)
+    overwrite_a = may_overwrite(kind, overwrite_a, a)
     dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
     steps = min(rows, cols)
     inner = steps if mode in ("economic", "raw") else rows
@@ -71,12 +71,10 @@ def qr(
 
 
 def _solve_by_r(
-    kind: Kind, backend: Backend, r: Array, b: Array, op: int, cond: float | None
+    kind: Kind, backend: Backend, r: Array, b: Array, op: int, cutoff: float, warns: bool
 ) -> tuple[Array, int]:
     """The shortest x that makes op(r) x nearest to b, and the rank of r."""
-    order, epsilon = len(r), float(np.finfo(kind.type_of(r)).eps)
-    cutoff = NOISE * epsilon if cond is None or cond < 0 else cond
-    doubtful = NOISE * cutoff
+    order, doubtful = len(r), DOUBT * cutoff
     # A triangle is its own LU. The 1-norm's estimate may miss the 2-norm's by about this root.
     is_regular = bool((r.diagonal() != 0).all())
     if is_regular and backend.rcond(r, None, backend.norm(r, None)) > doubtful * math.sqrt(order):
@@ -86,7 +84,7 @@ def _solve_by_r(
     on_host = kind.to_numpy(r)
     u, values, vh = np.linalg.svd(on_host.conj().T if op else on_host)
     rank = int(np.count_nonzero(values > cutoff * values[:1]))
-    if cond is None and rank > 0 and values[rank - 1] < doubtful * values[0]:
+    if warns and rank > 0 and values[rank - 1] < doubtful * values[0]:
         warn(f"the rank, taken as {rank}, is in doubt: give `cond` to say which values are zero")
     scaled = u[:, :rank].conj().T @ kind.to_numpy(b) / values[:rank, None]
     return kind.take(vh[:rank].conj().T @ scaled), rank
@@ -104,18 +102,25 @@ def lstsq(
     """`(x, residues, rank, None)` for the x that makes a x nearest to b, as `scipy.linalg.lstsq`.
 
     Where several do, x is the shortest. Singular values under `cond` times the largest count as
-    zero, and by default that is ten times the type's epsilon. They are not returned.
+    zero, and by default that is what rounding may leave of a zero. They are not returned.
     """
     if lapack_driver is not None:
         refuse(f"lapack_driver={lapack_driver!r}")
+    if cond is not None and not cond >= 0:
+        raise ValueError(f"cond must not be negative, and is {cond}")
     kind, (a, b) = take(a, b)
     require_matrix(a)
     columns = as_columns(b, a.shape)
     if check_finite:
         require_finite(kind, b)
-    overwrite_a, overwrite_b = may_overwrite(overwrite_a, a, b), may_overwrite(overwrite_b, a, b)
+    overwrite_a, overwrite_b = (
+        may_overwrite(kind, overwrite_a, a, b),
+        may_overwrite(kind, overwrite_b, a, b),
+    )
     dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
     real = np.finfo(dtype).dtype
+    # NumPy's default, as far as it leaves single precision some digits.
+    cutoff = min(max(10, rows, cols) * float(np.finfo(dtype).eps), 1e-5) if cond is None else cond
     backend = backend_for(kind, a.shape, columns.shape[-1])
 
     def factored(a: Array) -> tuple[Staged, Array, Array]:
@@ -124,19 +129,17 @@ def lstsq(
         return staged, tau, keep_triangle(kind, kind.copy(staged.fetch(len(tau)).T).T, lower=False)
 
     def tall(a: Array, b: Array) -> tuple[Array, Array, Array]:
-        b = kind.copy(b) if overwrite_a and not overwrite_b else b  # it may be a part of `a`
         staged, tau, r = factored(a)
-        c = backend.writable(kind, b, overwrite_a or overwrite_b)
+        c = backend.writable(kind, b, overwrite_b)
         backend.ormqr(staged.work, tau, c, 2)
-        x, rank = _solve_by_r(kind, backend, r, c[:cols], 0, cond)
+        x, rank = _solve_by_r(kind, backend, r, c[:cols], 0, cutoff, cond is None)
         residues = (abs(c[cols:]) ** 2).sum(0) * (1 if rank == cols else math.nan)
         return x, residues if rows > cols else residues[:0], kind.take(np.array(rank))
 
     def wide(a: Array, b: Array) -> tuple[Array, Array, Array]:
-        b = kind.copy(b)
         staged, tau, r = factored(kind.take(a.conj().T if dtype.kind == "c" else a.T))
         x = kind.empty_by_columns(cols, b.shape[1], dtype)
-        x[:rows], rank = _solve_by_r(kind, backend, r, b, 2, cond)
+        x[:rows], rank = _solve_by_r(kind, backend, r, b, 2, cutoff, cond is None)
         x[rows:] = 0
         backend.ormqr(staged.work, tau, x, 0)
         return x, kind.empty((0,), real), kind.take(np.array(rank))

@@ -48,15 +48,16 @@ def solve(
     columns = as_columns(b, a.shape)
     if check_finite:
         require_finite(kind, b)
-    overwrite_a, overwrite_b = may_overwrite(overwrite_a, a, b), may_overwrite(overwrite_b, a, b)
+    overwrite_a, overwrite_b = (
+        may_overwrite(kind, overwrite_a, a, b),
+        may_overwrite(kind, overwrite_b, a, b),
+    )
     backend = backend_for(kind, a.shape, columns.shape[-1])
 
     def one(a: Array, b: Array) -> tuple[Array]:
-        # `b` may be a part of `a`.
-        b = kind.copy(b) if overwrite_a and not overwrite_b else b
         factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
         factors.warn_if_ill_conditioned()
-        x = backend.writable(kind, b, overwrite_a or overwrite_b)
+        x = backend.writable(kind, b, overwrite_b)
         factors.solve_in_place(x, int(bool(transposed)))
         return (x,)
 
@@ -80,7 +81,7 @@ def solve_triangular(
     if check_finite:
         require_finite(kind, a)
         require_finite(kind, b)
-    overwrite_b = may_overwrite(overwrite_b, a, b)
+    overwrite_b = may_overwrite(kind, overwrite_b, a, b)
     backend = backend_for(kind, a.shape, columns.shape[-1], factors=False)
 
     def one(a: Array, b: Array) -> tuple[Array]:
@@ -106,7 +107,7 @@ def inv(
     structure = structure_of(assume_a)
     kind, (a,) = take(a)
     require_square(a)
-    overwrite_a = may_overwrite(overwrite_a, a)
+    overwrite_a = may_overwrite(kind, overwrite_a, a)
     backend = backend_for(kind, a.shape, sides=a.shape[-1])
 
     def one(a: Array) -> tuple[Array]:
@@ -133,7 +134,9 @@ def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array
     """The determinant, in double precision, as `scipy.linalg.det`."""
     kind, (a,) = take(a)
     require_square(a)
-    sign, logarithm = _signs_and_logarithms(kind, a, may_overwrite(overwrite_a, a), check_finite)
+    sign, logarithm = _signs_and_logarithms(
+        kind, a, may_overwrite(kind, overwrite_a, a), check_finite
+    )
     with np.errstate(over="ignore", invalid="ignore"):
         return kind.deliver(sign * kind.xp.exp(logarithm))
 

@@ -36,5 +36,8 @@ def over_stacks(kind: Kind, one: Callable[..., tuple[Array, ...]], *stacks: Arra
     return stacked
 
 
-def may_overwrite(allowed: Any, *stacks: Array) -> bool:
-    return bool(allowed) and all(a.ndim <= 2 for a in stacks)
+def may_overwrite(kind: Kind, allowed: Any, a: Array, *others: Array) -> bool:
+    """Whether one of a call's operands may be overwritten, if the caller has allowed it."""
+    if not allowed or any(x.ndim > 2 for x in (a, *others)):
+        return False
+    return not any(kind.may_share_memory(a, other) for other in others)
