@@ -16,7 +16,7 @@ target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 
 add_executable(inlay_tool
     tool/calibrate.cpp tool/info.cpp tool/main.cpp tool/models.cpp
-    tool/race/compare.cpp tool/race/simulator.cpp tool/race/standings.cpp
+    tool/race/compare.cpp tool/race/overhead.cpp tool/race/simulator.cpp tool/race/standings.cpp
     tool/report/charts.cpp tool/report/page.cpp tool/report/record.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/fortran.cpp tool/bench/hpl.cpp
     tool/bench/table.cpp tool/bench/transfer.cpp tool/bench/trial.cpp)

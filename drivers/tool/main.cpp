@@ -6,6 +6,7 @@
 #include "drivers/tool/info.hpp"
 #include "drivers/tool/models.hpp"
 #include "drivers/tool/race/compare.hpp"
+#include "drivers/tool/race/overhead.hpp"
 #include "drivers/tool/race/simulator.hpp"
 #include "drivers/tool/report/page.hpp"
 #include "drivers/tool/run.hpp"
@@ -27,6 +28,7 @@ public:
         add_routine(bench, batched_benchmark());
         add_mixed(bench);
         add_transfer(bench);
+        add_scheduling(bench);
         add_models();
         add_compare();
         add_report();
@@ -58,10 +60,14 @@ private:
             ->type_name("n,n");
     }
 
-    void add_rounds_and_json(CLI::App& command) {
+    void add_rounds(CLI::App& command) {
         command.add_option("--repeat", options_.rounds, "Rounds; the median is shown (default: 3)")
             ->check(positive)
             ->type_name("n");
+    }
+
+    void add_rounds_and_json(CLI::App& command) {
+        add_rounds(command);
         command.add_option("--json", options_.json_file, "Also write the results here")
             ->type_name("FILE");
     }
@@ -136,6 +142,15 @@ private:
             ->check(CLI::PositiveNumber.description(""))
             ->type_name("SIZE");
         add_rounds_and_json(command);
+    }
+
+    void add_scheduling(CLI::App& parent) {
+        CLI::App& command = add(parent, "scheduling", "The policy's time for each task", [this] {
+            bench_scheduling(options_, ranks_);
+            return true;
+        });
+        add_sizes(command, "--tasks", options_.orders, "Tasks in a graph (default: 10000,100000)");
+        add_rounds(command);
     }
 
     void add_info() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Races policies in the simulator on 48 cases, and prints one line of CSV for each case and policy.
-# docs/schedulers.md has the results.
+# docs/policies.md has the results.
 #
 #   grid.sh [POLICY,POLICY [OPTION...]]     the options go to `inlay compare`
 set -euo pipefail

@@ -104,6 +104,8 @@ TEST_F(ProgramLab, EveryBenchmarkPassesItsOwnCheck) {
     ASSERT_EQ(shell("inlay bench transfer --size 1M --json t.json && inlay info"), 0);
     EXPECT_GE(json("t.json")["transfers"].size(), 2U);
     EXPECT_THAT(out, HasSubstr("hwloc:"));
+    ASSERT_EQ(shell("inlay bench scheduling --tasks 50 --repeat 1 --sched heft"), 0);
+    EXPECT_THAT(out, testing::ContainsRegex("in heft .*\n +50 +[0-9.]*[1-9]"));
 }
 
 using Calibration = InShell;
