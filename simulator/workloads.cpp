@@ -127,6 +127,7 @@ double run_graph_file(Engine& engine, const Workload& workload) {
     const auto traced = engine.trace_this();
     for (const StoredTask& task : tasks) {
         std::vector<Operand> operands;
+        operands.reserve(task.work.uses.size());
         for (const Work::Use& use : task.work.uses)
             operands.push_back({data[use.data].buffer, data[use.data].window, use.mode});
         for (const Work::Use& use : task.work.uses) {
