@@ -28,7 +28,7 @@ double make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) 
 }
 
 /// The numbers of a lower triangle's block columns, in groups that each fit the GPUs, beside the
-/// few earlier columns that are passing through.
+/// few earlier columns that are passing through each.
 template <class T>
 std::vector<Range> groups_of_triangle(const Graph& graph, const TiledMatrix<T>& a,
                                       const std::vector<Range>& blocks) {
@@ -45,7 +45,7 @@ std::vector<Range> groups_of_triangle(const Graph& graph, const TiledMatrix<T>& 
         if (column_bytes(j) > room) {
             groups.push_back({j, j});
             room =
-                graph.device_cache()->budget() * graph.gpu_count() - in_transit * column_bytes(j);
+                (graph.device_cache()->budget() - in_transit * column_bytes(j)) * graph.gpu_count();
         }
         room -= column_bytes(j);
         ++groups.back().end;

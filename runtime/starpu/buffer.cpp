@@ -25,8 +25,8 @@ Index padded_rows(Index rows, std::size_t entry_bytes) {
     return padded * Index(entry_bytes) % colliding_bytes == 0 ? padded + line : padded;
 }
 
-int node_named(sched::Memory memory) {
-    return int(MemoryNodes::current().node_named(memory));
+int node_named(sched::Memory named) {
+    return int(MemoryNodes::current().node_named(named));
 }
 
 MemoryPool& pool_of(unsigned node) {
