@@ -47,7 +47,7 @@ def test_configure_refuses_bad_settings_and_keeps_the_last():
             inlay.configure(**bad)
     with inlay.trace() as trace:
         inlay.lu_factor(A)
-    assert trace._repr_svg_().count(">core ") == 1
+    assert ">core 0" in trace._repr_svg_() and ">core 1" not in trace._repr_svg_()
 
 
 def test_configure_is_refused_only_while_the_runtime_is_in_use():
