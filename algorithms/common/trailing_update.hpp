@@ -75,9 +75,10 @@ void subtract_product(Graph& graph, Precision updates, UpdateOperand<T>& a, Upda
     if (!c.is_local() || c.empty()) return;
     if constexpr (std::is_same_v<T, float>) {
         if (updates == Precision::fp16) {
-            return graph.submit(codelets::Gemm<Half, T>{{-1 / (a.scale() * b.scale()), 1}},
-                                read(a.in_half(graph).last(c.rows())), read(b.in_half(graph)),
-                                readwrite(c));
+            constexpr double for_the_panel = 0.12;  // the best of 0 to 0.12 on an H100
+            return graph.submit(
+                codelets::Gemm<Half, T>{{-1 / (a.scale() * b.scale()), 1}, for_the_panel},
+                read(a.in_half(graph).last(c.rows())), read(b.in_half(graph)), readwrite(c));
         }
     }
     submit_product(graph, {T(-1), T(1), a.conjugated(), b.conjugated(), math_beside(updates)}, a,

@@ -11,6 +11,8 @@ struct Gemm {
     static constexpr const char* name = "gemm";
     static constexpr bool divisible = true;
     Product<Compute<Out>> product;
+    /// Of a GPU's multiprocessors. cuBLAS's 16-bit kernels keep all that they get until their end.
+    double share_left_free = 0;
 
     [[nodiscard]] Cost cost(Shape a, Shape b, Shape c) const {
         return cost_of<In>(2 * c.entries() * double(a.cols),

@@ -18,7 +18,7 @@ struct Plan {
 template <class S>
 Plan<S> plan_for(Index rows, const gpu::Stream& stream) {
     constexpr int widest = sizeof(S) > 8 ? 16 : 32;
-    constexpr int spilled = 8;
+    constexpr int spilled = 4;  // each of its columns reads and writes them all
     const Index blocks = stream.multiprocessors();
     const int needed = narrow(ceil_div(rows, blocks * panel::most_threads));
     if (needed <= 1) return {panel::factor_leaf<S, widest, 1>, widest, 1};

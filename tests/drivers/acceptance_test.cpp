@@ -104,8 +104,9 @@ TEST_F(ProgramBurnIn, ASlowRunFailsTheStatusAndNotTheCheck) {
     EXPECT_EQ(shell("inlay-hpl -N 100 --min-gflops 1e-9"), 0);
 }
 
+// L is not kept, so a flip there shows only in later columns. The faulty rank has the last ones.
 TEST_F(LaunchedProgramBurnIn, OneFlippedBitFailsTheVerdict) {
-    shell(R"(hpl="inlay-hpl -N 400 --nb 64 --gpus 0 --duration 1h --json r.json"
+    shell(R"(hpl="inlay-hpl -N 384 --nb 64 --gpus 0 --duration 1h --json r.json"
         runs() { grep -c PASSED output; }
         two_more() { for ((last = $(runs) + 2; $(runs) < last; )); do sleep 0.05; done; }
         touch output
