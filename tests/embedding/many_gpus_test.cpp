@@ -57,8 +57,11 @@ cudaError_t cudaHostRegister(void* /*data*/, size_t /*bytes*/, unsigned /*flags*
 cudaError_t cudaHostUnregister(void* /*data*/) {
     return needs_context();
 }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* /*event*/, unsigned /*flags*/) {
-    return needs_context();
+cudaError_t cudaStreamQuery(cudaStream_t /*stream*/) {
+    return needs_context(), cudaErrorNotReady;
+}
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+    return *event = reinterpret_cast<cudaEvent_t>(&marked), needs_context();
 }
 cudaError_t cudaEventRecord(cudaEvent_t /*event*/, cudaStream_t /*stream*/) {
     return marked.insert(current), needs_context();
