@@ -88,6 +88,16 @@ def test_a_large_ill_conditioned_matrix_warns_at_the_callers_line():
     inlay.solve(q * np.logspace(0, -12, 300), q)
 
 
+@pytest.mark.parametrize("shape", [(9, 4), (4, 9)])
+@pytest.mark.parametrize(("of_a", "of_b"), [(1e308, 1e308), (1e308, 1e20), (1e20, 1e308)])
+def test_least_squares_near_overflow(library, shape, of_a, of_b):
+    random = np.random.default_rng(1)
+    a, b = random.uniform(-1, 1, shape), random.uniform(-1, 1, shape[0])
+    with np.errstate(over="ignore"):  # the squared residue does overflow
+        x = inlay.lstsq(library.give(a * of_a), library.give(b * of_b))[0]
+    assert_allclose(library.take(x) * (of_a / of_b), scipy.linalg.lstsq(a, b)[0], atol=1e-12)
+
+
 def test_huge_entries_are_finite(library):
     assert_allclose(inlay.cholesky([[1.7e308, 1e308], [1e308, 1.7e308]])[0, 0], 1.7e308**0.5)
 

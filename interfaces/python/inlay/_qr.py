@@ -90,6 +90,12 @@ def _solve_by_r(
     return kind.take(vh[:rank].conj().T @ scaled), rank
 
 
+def _safe_scale(norm: float, dtype: np.dtype[Any]) -> float:
+    """A power of two for a matrix of this norm, after which reflecting it cannot overflow."""
+    limits = np.finfo(dtype)
+    return 1.0 if norm < float(limits.max * limits.eps) else float(limits.eps)
+
+
 def lstsq(
     a: Array,
     b: Array,
@@ -123,23 +129,30 @@ def lstsq(
     cutoff = min(max(10, rows, cols) * float(np.finfo(dtype).eps), 1e-5) if cond is None else cond
     backend = backend_for(kind, a.shape, columns.shape[-1])
 
-    def factored(a: Array) -> tuple[Staged, Array, Array]:
+    def factored(a: Array) -> tuple[Staged, Array, Array, float]:
         staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        scale = _safe_scale(staged.norm, dtype)
+        if scale != 1:
+            staged = Staged(backend, kind, a * scale, True, False)
         tau = backend.geqrf(staged.work)
-        return staged, tau, keep_triangle(kind, kind.copy(staged.fetch(len(tau)).T).T, lower=False)
+        r = keep_triangle(kind, kind.copy(staged.fetch(len(tau)).T).T, lower=False)
+        return staged, tau, r, scale
 
     def tall(a: Array, b: Array) -> tuple[Array, Array, Array]:
-        staged, tau, r = factored(a)
+        staged, tau, r, a_scale = factored(a)
         c = backend.writable(kind, b, overwrite_b)
+        b_scale = _safe_scale(backend.norm(c, None), dtype)
+        c *= b_scale
         backend.ormqr(staged.work, tau, c, 2)
         x, rank = _solve_by_r(kind, backend, r, c[:cols], 0, cutoff, cond is None)
-        residues = (abs(c[cols:]) ** 2).sum(0) * (1 if rank == cols else math.nan)
+        x *= a_scale / b_scale
+        residues = (abs(c[cols:] / b_scale) ** 2).sum(0) * (1 if rank == cols else math.nan)
         return x, residues if rows > cols else residues[:0], kind.take(np.array(rank))
 
     def wide(a: Array, b: Array) -> tuple[Array, Array, Array]:
-        staged, tau, r = factored(kind.take(a.conj().T if dtype.kind == "c" else a.T))
+        staged, tau, r, scale = factored(kind.take(a.conj().T if dtype.kind == "c" else a.T))
         x = kind.empty_by_columns(cols, b.shape[1], dtype)
-        x[:rows], rank = _solve_by_r(kind, backend, r, b, 2, cutoff, cond is None)
+        x[:rows], rank = _solve_by_r(kind, backend, r, b * scale, 2, cutoff, cond is None)
         x[rows:] = 0
         backend.ormqr(staged.work, tau, x, 0)
         return x, kind.empty((0,), real), kind.take(np.array(rank))
