@@ -1,39 +1,11 @@
 #include "interfaces/memory/staging.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
-#include <cstring>
 
 #include "codelets/entrywise/copy.hpp"
 
 namespace inlay::detail {
 namespace {
-
-/// An ordinary store first reads its line of memory, which adds half to a copy's traffic.
-template <class T>
-void copy_past_caches(const T* source, Index count, T* target) {
-    const auto* from = reinterpret_cast<const char*>(source);
-    auto* to = reinterpret_cast<char*>(target);
-    std::size_t bytes = count * sizeof(T);
-#ifdef __SSE2__
-    constexpr std::size_t unit = sizeof(__m128i);
-    constexpr std::size_t shortest = 1024;
-    if (bytes >= shortest) {
-        const std::size_t head = (0 - reinterpret_cast<std::uintptr_t>(to)) % unit;
-        std::memcpy(to, from, head);
-        for (from += head, to += head, bytes -= head; bytes >= unit;
-             from += unit, to += unit, bytes -= unit) {
-            _mm_stream_si128(reinterpret_cast<__m128i*>(to),
-                             _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-        }
-        _mm_sfence();
-    }
-#endif
-    std::memcpy(to, from, bytes);
-}
 
 /// Calls `move(the caller's, a piece of it, that of the tile, a temporary)`, all column-major.
 template <class T, class Move>
@@ -61,8 +33,8 @@ void Staging<T>::load(Graph& graph, Block<T> callers, const Tile<T>& tile) {
               [&](Block<T> source, Window piece, const Tile<T>& part, const Tile<T>& pinned) {
                   on_a_core(graph, write(pinned), [source, piece](Block<T> target) {
                       for (Index col = 0; col < target.cols; ++col)
-                          copy_past_caches(&source(piece.rows.begin, piece.cols.begin + col),
-                                           target.rows, &target(0, col));
+                          std::copy_n(&source(piece.rows.begin, piece.cols.begin + col),
+                                      target.rows, &target(0, col));
                   });
                   graph.submit(codelets::Copy<T>::all_of(part.shape()), read(pinned), write(part));
               });
@@ -80,9 +52,8 @@ void Staging<T>::store(Graph& graph, const Tile<T>& tile, Block<T> callers,
                           const Index first = std::max(written.begin, piece.rows.begin);
                           const Index count = std::min(written.end, piece.rows.end) - first;
                           if (count > 0)
-                              copy_past_caches(
-                                  &source(first - piece.rows.begin, col - piece.cols.begin), count,
-                                  &target(first, col));
+                              std::copy_n(&source(first - piece.rows.begin, col - piece.cols.begin),
+                                          count, &target(first, col));
                       }
                   });
               });
