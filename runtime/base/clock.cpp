@@ -4,7 +4,13 @@
 
 namespace inlay {
 
+// Most are held for a microsecond, and to sleep and be woken takes tens.
 void Mutex::lock() {
+    constexpr double patience = 20e-6;
+    if (pthread_mutex_trylock(&handle_) == 0) return;
+    for (const double start = now(); now() - start < patience;) {
+        if (pthread_mutex_trylock(&handle_) == 0) return;
+    }
     pthread_mutex_lock(&handle_);
 }
 
