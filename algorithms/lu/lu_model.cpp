@@ -15,7 +15,7 @@ namespace {
 /// The seconds that something takes of each of the three things that can set the pace.
 struct Load {
     double devices = 0;  ///< Of a rank's devices, if there were one.
-    double link = 0;     ///< Of the link into a rank.
+    double link = 0;     ///< Of a rank's link, for what it receives. It sends as much.
     double chain = 0;    ///< Between one panel and the next.
 };
 
@@ -68,7 +68,7 @@ public:
         const double solving = task(codelets::Trsm<double>{}, square_, square_) + 4 * copy(square_);
         const double received = square_.entries() * (1 - 1 / p_) * (1 + 2 / p_);
         // A link serves in order, so the next panel's messages queue behind the busiest rank's.
-        const double queued = columns * on_link(square_.entries() * (1 - 1 / p_) * (2 + 1 / p_));
+        const double queued = columns * on_link(square_.entries() * (1 - 1 / p_) * (3 + 2 / p_));
         return {columns * (std::max(0.0, product + solving / p_ - hidden) + handling(received)),
                 columns * on_link(received),
                 slowed(product + solving) + queued + to_one(square_.entries()) +
@@ -146,7 +146,8 @@ private:
 }  // namespace
 
 // A step ends no sooner than the devices and the link have done all their work so far, and no
-// sooner than a chain's length after the step before.
+// sooner than a chain's length after the step before. A link's two directions take turns, because a
+// message starts only once its receiver's answer has come, behind all that is queued the other way.
 double predict_seconds(const ModelledSolve& solve, DeviceModel& model) {
     constexpr Index most_samples = 256;
     const Index stride = ceil_div(ceil_div(solve.order, solve.width), most_samples);
@@ -156,7 +157,7 @@ double predict_seconds(const ModelledSolve& solve, DeviceModel& model) {
         const StepModel step(solve, model, rows);
         for (const Load& load : {step.panel(), step.broadcast(), step.update()}) {
             done.devices += double(stride) * load.devices / solve.devices;
-            done.link += double(stride) * load.link;
+            done.link += double(stride) * 2 * load.link;
             done.chain += double(stride) * load.chain;
         }
         done.chain = std::max({done.chain, done.devices, done.link});
