@@ -2,20 +2,21 @@ inlay_part(inlay_runtime
     base/clock.cpp base/crew.cpp base/index_set.cpp base/memory_pool.cpp base/sequence.cpp
     data/distribution.cpp data/tiled_matrix.cpp
     graph/device_cache.cpp graph/emulation.cpp graph/graph.cpp
-    machine/cgroup.cpp machine/communicator.cpp machine/host_blas.cpp machine/host_division.cpp
+    machine/cgroup.cpp machine/communicator.cpp machine/courier.cpp
+    machine/host_blas.cpp machine/host_division.cpp
     machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/network.cpp
     machine/resources.cpp machine/team.cpp machine/topology.cpp
     policies/catalogue.cpp policies/own_policy.cpp
     trace/diagnosis.cpp trace/graph_file.cpp trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
 target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)
 if(INLAY_WITH_CUDA)
-    target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp)
+    target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp gpu/peer_memory.cpp)
 else()
     target_sources(inlay_runtime PRIVATE gpu/gpu_none.cpp)
 endif()
 
 inlay_part(inlay_starpu
     starpu/acquire.cpp starpu/buffer.cpp starpu/dispatch.cpp starpu/engine.cpp starpu/instance.cpp
-    starpu/memory_nodes.cpp starpu/messages.cpp starpu/residents.cpp starpu/scheduler.cpp
+    starpu/gpu_messages.cpp starpu/memory_nodes.cpp starpu/messages.cpp starpu/residents.cpp starpu/scheduler.cpp
     starpu/submitted_task.cpp starpu/task.cpp starpu/workers.cpp)
 target_link_libraries(inlay_starpu PRIVATE PkgConfig::StarPU)

@@ -38,6 +38,7 @@ std::size_t __cvta_generic_to_shared(const void* address);
 int __popc(unsigned bits);
 int __ffs(int bits);
 void __threadfence();
+void __threadfence_system();
 void __syncthreads();
 void __syncwarp();
 int __all_sync(unsigned lanes, int predicate);
@@ -55,5 +56,7 @@ T atomicMax(T* target, T value);
 template <class T>
 T __shfl_down_sync(unsigned lanes, T value, int distance);
 int __syncthreads_and(int predicate);
+int __syncthreads_or(int predicate);
+unsigned atomicInc(unsigned* target, unsigned last);
 template <class T>
 T rsqrt(T value);

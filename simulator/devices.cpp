@@ -62,7 +62,14 @@ std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& /*resourc
 }
 
 // NOLINTBEGIN(misc-unused-parameters,readability-named-parameter)
-Messages::Messages(Communicator, Recorder& recorder) : recorder_(recorder) {}
+Messages::Messages(Communicator, Recorder& recorder, const gpu::Device*, std::size_t)
+    : recorder_(recorder) {}
+bool Messages::link_gpus(std::span<const int>) const {
+    not_simulated();
+}
+double Messages::bandwidth_between_gpus() const {
+    return 0;
+}
 Messages::~Messages() = default;
 void Messages::put_behind_gate(starpu_task&, const Team&, const std::shared_ptr<Sequence>&) {
     not_simulated();

@@ -213,7 +213,7 @@ StarpuInstance::StarpuInstance(const Resources& resources, const Topology& /*top
     starpu_profiling_status_set(STARPU_PROFILING_ENABLE);  // no body runs, to note its own start
 }
 
-void StarpuInstance::connect(const Communicator& /*ranks*/) {}
+void StarpuInstance::connect(const Communicator& /*ranks*/, bool /*through_host*/) {}
 
 // StarPU's shutdown can spin for ever on a prefetch that is still under way, as no other actor runs
 // meanwhile. So the process exits with the workers asleep.

@@ -9,13 +9,14 @@ add_executable(inlay-tests
     perfmodels/models_test.cpp
     runtime/crew_test.cpp runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
     runtime/memory_pool_test.cpp runtime/own_policy_test.cpp runtime/team_test.cpp
-    runtime/published_policies_test.cpp runtime/diagnosis_test.cpp
+    runtime/courier_test.cpp runtime/published_policies_test.cpp runtime/diagnosis_test.cpp
     codelets/cuda_bodies_test.cpp codelets/thin_gemm_test.cpp
     algorithms/gemm_tuning_test.cpp algorithms/lu_model_test.cpp algorithms/lu_test.cpp
     interfaces/agreement_test.cpp interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
     interfaces/fills_test.cpp interfaces/mixed_test.cpp interfaces/order_test.cpp interfaces/panel_test.cpp
     interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
-    interfaces/direct_test.cpp interfaces/math_test.cpp codelets/emulated_gemm_test.cpp
+    interfaces/direct_test.cpp interfaces/several_gpus_test.cpp
+    interfaces/math_test.cpp codelets/emulated_gemm_test.cpp
     interfaces/syrk_test.cpp interfaces/workspace_test.cpp
     interfaces/cholesky_test.cpp interfaces/inverse_test.cpp interfaces/level3_test.cpp interfaces/qr_test.cpp
     drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
@@ -31,6 +32,11 @@ target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmoc
     PkgConfig::StarPU ${CMAKE_DL_LIBS})
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
+
+if(INLAY_WITH_CUDA)
+    add_executable(inlay-panel-bench codelets/panel_bench.cpp)
+    target_link_libraries(inlay-panel-bench PRIVATE inlay inlay_internals)
+endif()
 
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
 add_library(example_policy MODULE ${PROJECT_SOURCE_DIR}/examples/policy/earliest_finish.cpp)
@@ -95,6 +101,7 @@ inlay_test(unlike_ranks mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${te
 inlay_test(gpu_beside_cores mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} --workers=gpu ${panels}
            : ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} ${panels})
 inlay_test(gpu gpu ${tests} --workers=gpu --gtest_filter=Gpu*:Grid*)
+inlay_test(several_gpus gpu ${tests} --workers=gpus --gtest_filter=GpuSeveral*:Grid*)
 inlay_test(gpu_and_cores gpu ${tests} --workers=both --gtest_filter=Grid*:*Round*)
 inlay_test(gpu_ranks_4 mpi
            ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${tests} --workers=gpu --gtest_filter=Grid*)

@@ -107,8 +107,7 @@ template <class T>
 Tile<T> broadcast(Graph& graph, Tile<T> tile, std::span<const int> ranks) {
     const Index me = std::ranges::find(ranks, graph.rank()) - ranks.begin();
     if (me == std::ssize(ranks) || ranks.size() == 1 || tile.empty()) return tile;
-    const Network::Broadcast plan = graph.network().plan_broadcast(
-        tile.shape().entries() * sizeof(T), std::ssize(ranks), double(graph.largest_message()));
+    const Network::Broadcast plan = graph.plan_broadcast(tile.shape().entries() * sizeof(T), ranks);
     const Index first_child = std::min(plan.fan_out * me + 1, std::ssize(ranks));
     const auto children =
         ranks.subspan(first_child, std::min(plan.fan_out, std::ssize(ranks) - first_child));

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
-#include "runtime/data/tiled_matrix.hpp"
-#include "runtime/graph/graph.hpp"
+#include "algorithms/common/movement.hpp"
 
 namespace inlay {
 
@@ -66,21 +66,32 @@ public:
     };
 
     OutOfCore(Graph& graph, TiledMatrix<T> a) : graph_(graph), a_(std::move(a)) {
-        if (graph.device_cache() == nullptr || a_.grid().ranks().size() > 1 ||
-            a_.row_strips().size() != 1) {
+        const std::vector<Strip> rows = a_.row_strips();
+        if (!graph.cache_room() || a_.empty() || rows.size() != processes_of(rows).size()) {
             groups_ = {a_.all_cols()};
             return;
         }
         constexpr Index in_transit = 4;  // tiles: two arriving, one in use, and one leaving
         const Index width = std::min(a_.cols(), a_.store()->distribution().cols.block());
-        const Index tiles =
-            graph.device_cache()->budget() / std::max<Index>(1, a_.rows() * width * sizeof(T));
-        const Index size = std::max<Index>(1, tiles - in_transit) * std::max(1, graph.gpu_count());
+        Index height = 0;
+        for (const Strip& row : rows) height = std::max(height, row.indices.size());
+        const auto [bytes, gpus] = *graph.cache_room();
+        const Index most =
+            std::max<Index>(1, bytes / (height * width * Index(sizeof(T))) - in_transit) * gpus;
         // The short group is the first, as it has no panels to wait for.
         const std::vector<Range> blocks = a_.col_blocks();
-        for (Index end = std::ssize(blocks); end > 0; end -= size)
-            groups_.push_back({blocks[std::max<Index>(0, end - size)].begin, blocks[end - 1].end});
-        std::reverse(groups_.begin(), groups_.end());
+        std::map<int, Index> held;  // by a rank of each process column
+        for (std::size_t j = blocks.size(); j-- > 0;) {
+            const Range block = blocks[j];
+            const int owner = a_.owner_of(0, block.begin);
+            if (groups_.empty() || held[owner] == most) {
+                groups_.push_back(block);
+                held.clear();
+            }
+            groups_.back().begin = block.begin;
+            ++held[owner];
+        }
+        std::ranges::reverse(groups_);
     }
 
     [[nodiscard]] const std::vector<Range>& groups() const { return groups_; }
@@ -103,13 +114,19 @@ public:
             graph_.prefetch(buffer_at(next->begin + coming[done].begin), Mode::readwrite);
     }
 
-    /// Calls `apply` for each stored panel, while the next one is on its way to the GPU.
-    template <class Apply>
-    void pass_stored(Apply apply) {
+    /// Calls `apply(load(panel), panel)` for each stored panel, while the next one is on its way.
+    template <class Load, class Apply>
+    void pass_stored(Load load, Apply apply) {
+        const auto bring = [&](const Stored& panel) {
+            prefetch(panel);
+            return load(panel);
+        };
+        if (stored_.empty()) return;
+        auto next = bring(stored_.front());
         for (std::size_t k = 0; k < stored_.size(); ++k) {
-            if (k == 0) prefetch(stored_[k]);
-            if (k + 1 < stored_.size()) prefetch(stored_[k + 1]);
-            apply(stored_[k]);
+            auto loaded = std::move(next);
+            next = k + 1 < stored_.size() ? bring(stored_[k + 1]) : loaded;
+            apply(std::move(loaded), stored_[k]);
             evict(stored_[k].cols);
             graph_.evict(stored_[k].table.buffer);
         }
@@ -124,10 +141,13 @@ private:
         graph_.prefetch(buffer_at(panel.cols.begin), Mode::read);
     }
 
-    /// Where there are groups, a block column is a single tile.
+    /// Where there are groups, a rank has at most one tile of a block column. Null if it has none.
     [[nodiscard]] std::shared_ptr<Buffer> buffer_at(Index col) const {
-        const TiledMatrix<T> column = a_.col_range({col, col + 1});
-        return column.tile(column.row_strips().front(), column.col_strips().front()).buffer;
+        std::shared_ptr<Buffer> buffer;
+        a_.col_range({col, col + 1})
+            .for_each_local_tile(
+                [&](const Tile<T>& tile, const Strip&, const Strip&) { buffer = tile.buffer; });
+        return buffer;
     }
 
     Graph& graph_;

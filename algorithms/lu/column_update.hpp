@@ -24,10 +24,11 @@ public:
           record_(record),
           first_(first) {
         constexpr float scale_of_lower = 0x1p14;  // its entries are at most 1
-        for (std::size_t i = 0; i < row_strips_.size(); ++i)
+        for (std::size_t i = 0; i < panel_.factors.size(); ++i)
             lower_.emplace_back(panel_.factors[i].below(top_of(i)), scale_of_lower);
     }
 
+    /// It needs only the panel's pivots.
     void swap_rows(const TiledMatrix<T>& a) {
         if (one_strip()) {
             for (const Strip& col : a.local_col_strips()) {

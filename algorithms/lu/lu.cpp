@@ -42,8 +42,9 @@ private:
             const TiledMatrix<T> rows = a_.below(first);
 
             graph_.set_priority(priorities.of(k, k));
-            const Panel<T> panel = factor_panel(graph_, rows.col_range(cols), math_beside(updates_),
-                                                pivots_, tallest_gathered_, readers(first));
+            const Panel<T> panel =
+                factor_panel(graph_, rows.col_range(cols), math_beside(updates_), pivots_,
+                             tallest_gathered_, readers({first, group.end}, b_));
             record_->take_in(graph_, panel.pivots, first, rows.rows());
             ColumnUpdate<T> update(graph_, panel, updates_, *record_, first);
 
@@ -63,17 +64,16 @@ private:
         graph_.set_priority(std::nullopt);
     }
 
-    /// The process columns that have work from this column on, in the order in which they get it.
-    [[nodiscard]] std::vector<int> readers(Index first) const {
-        std::vector<Strip> strips = a_.col_range({first, a_.cols()}).col_strips();
-        if (b_ != nullptr) std::ranges::move(b_->col_strips(), std::back_inserter(strips));
+    /// The process columns that have these columns, and any of B, in the order in which they come.
+    [[nodiscard]] std::vector<int> readers(Range cols, const TiledMatrix<T>* b) const {
+        std::vector<Strip> strips = a_.col_range(cols).col_strips();
+        if (b != nullptr) std::ranges::move(b->col_strips(), std::back_inserter(strips));
         return processes_of(strips);
     }
 
     /// Returns how many panels the workspace holds.
     double limit_workspace() {
-        const Shape held = a_.local_shape();
-        const Shape local{held.rows, memory_.fits() ? held.cols : memory_.groups().back().size()};
+        const Shape local = a_.col_range(memory_.groups().back()).local_shape();
         const double entries =
             lu_workspace_entries(std::min(width_, order_), local, a_.grid().size(),
                                  tallest_gathered_, graph_.network().piece_bytes() / sizeof(T));
@@ -88,17 +88,24 @@ private:
 
     using Stored = OutOfCore<T>::Stored;
 
-    [[nodiscard]] ColumnUpdate<T> update_by(const Stored& earlier) const {
-        const Index first = earlier.cols.begin;
-        return {graph_, stored_panel(a_.below(first).col_range(earlier.cols), earlier.table),
-                updates_, *record_, first};
+    [[nodiscard]] TiledMatrix<T> place_of(const Stored& earlier) const {
+        return a_.below(earlier.cols.begin).col_range(earlier.cols);
+    }
+    [[nodiscard]] ColumnUpdate<T> update_by(Panel<T> panel, const Stored& earlier) const {
+        return {graph_, std::move(panel), updates_, *record_, earlier.cols.begin};
     }
 
     void apply_stored_panels(Range group) {
-        memory_.pass_stored([&](const Stored& earlier) {
-            update_by(earlier).eliminate(a_.below(earlier.cols.begin).col_range(group),
-                                         [](Index) { return std::nullopt; });
-        });
+        const std::vector<int> process_columns = readers(group, nullptr);
+        memory_.pass_stored(
+            [&](const Stored& earlier) {
+                return stored_panel(graph_, place_of(earlier), earlier.table, process_columns);
+            },
+            [&](Panel<T> panel, const Stored& earlier) {
+                update_by(std::move(panel), earlier)
+                    .eliminate(a_.below(earlier.cols.begin).col_range(group),
+                               [](Index) { return std::nullopt; });
+            });
     }
 
     /// Later groups need each panel as it was factored, so the swaps in L wait until the end. The
@@ -107,8 +114,8 @@ private:
         const std::vector<Stored>& panels = memory_.stored();
         for (std::size_t j = panels.size(); j-- > 0;) {
             for (std::size_t k = j + 1; k < panels.size(); ++k) {
-                update_by(panels[k]).swap_rows(
-                    a_.below(panels[k].cols.begin).col_range(panels[j].cols));
+                update_by({place_of(panels[k]), panels[k].table}, panels[k])
+                    .swap_rows(a_.below(panels[k].cols.begin).col_range(panels[j].cols));
             }
             memory_.evict(panels[j].cols);
         }

@@ -65,20 +65,12 @@ FactoredParts<T> factor_spread(Graph& graph, const TiledMatrix<T>& place, const 
     return factored;
 }
 
-/// LU of a panel. The factors go to the `process_columns`, of which the
-/// panel's own is the first. The matrix itself is not changed.
+/// Sends each part along its process row, to the `process_columns`.
 template <class T>
-Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool pivoting,
-                      Index tallest_gathered, const std::vector<int>& process_columns) {
-    const PanelParts parts(place);
-    const bool spread = parts.all().size() > 1 && place.rows() > tallest_gathered;
-    auto factor = spread ? factor_spread<T> : factor_gathered<T>;
-    if constexpr (std::is_same_v<T, float>) {
-        if (!pivoting) factor = factor_gathered<T, codelets::FactorUnpivotedPanel>;
-    }
-    auto [tiles, pivots] = factor(graph, place, parts, math);
-
-    Panel<T> panel{place, share(graph, pivots, place.grid().ranks())};
+Panel<T> shared_panel(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
+                      FactoredParts<T> factored, const std::vector<int>& process_columns) {
+    Panel<T> panel{place, factored.pivots};
+    std::vector<Tile<T>>& tiles = factored.tiles;
     for (std::size_t i = 0; i < tiles.size(); ++i) {
         std::vector<int> process_row = process_columns;
         for (int& rank : process_row) rank = place.owner(parts.all()[i].process, rank);
@@ -91,11 +83,31 @@ Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool
     return panel;
 }
 
-/// An earlier panel again, from its pivots and the one tile of the matrix that holds its factors.
+/// LU of a panel. The factors go to the `process_columns`, of which the
+/// panel's own is the first. The matrix itself is not changed.
 template <class T>
-Panel<T> stored_panel(const TiledMatrix<T>& place, Tile<int> pivots) {
-    const Tile<T> tile = place.tile(place.row_strips().front(), place.col_strips().front());
-    return {place, std::move(pivots), {tile}, {tile.top(place.cols())}};
+Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool pivoting,
+                      Index tallest_gathered, const std::vector<int>& process_columns) {
+    const PanelParts parts(place);
+    const bool spread = parts.all().size() > 1 && place.rows() > tallest_gathered;
+    auto factor = spread ? factor_spread<T> : factor_gathered<T>;
+    if constexpr (std::is_same_v<T, float>) {
+        if (!pivoting) factor = factor_gathered<T, codelets::FactorUnpivotedPanel>;
+    }
+    FactoredParts<T> factored = factor(graph, place, parts, math);
+    factored.pivots = share(graph, factored.pivots, place.grid().ranks());
+    return shared_panel(graph, place, parts, std::move(factored), process_columns);
+}
+
+/// An earlier panel again, from each rank's copy of its pivots and its factors in the matrix.
+template <class T>
+Panel<T> stored_panel(Graph& graph, const TiledMatrix<T>& place, Tile<int> pivots,
+                      const std::vector<int>& process_columns) {
+    const PanelParts parts(place);
+    std::vector<Tile<T>> tiles = parts.places().size() == 1 ? std::vector{place.only_tile()}
+                                                            : copy_into_parts(graph, place, parts);
+    return shared_panel<T>(graph, place, parts, {std::move(tiles), std::move(pivots)},
+                           process_columns);
 }
 
 /// Writes the top `rows` rows of the factors into the matrix.

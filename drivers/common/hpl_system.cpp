@@ -51,7 +51,7 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
     // Asking for memory while the clock runs would stall a GPU.
     const auto [row, col] = a_.store()->place().value();
     auto workspace = std::size_t(problem.need(row, col).workspace);
-    if (problem.beyond_gpu) {
+    if (problem.beyond_gpu && engine.gpu_count() > 0) {
         pin_matrix();
         cache_ = std::make_shared<DeviceCache>(engine.least_gpu_memory());
         workspace = std::min(workspace, engine.least_gpu_memory() / 5);
@@ -64,27 +64,28 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
 }
 
 TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
-    if (!problem.beyond_gpu) return {engine_, problem.distribution(), Layout::row_major};
-    const Block<double> all = on_host_.emplace(Shape{order_, order_}).block();
-    const Home home{.data = all.data, .packed = true};
-    return {engine_, problem.distribution(), Layout::row_major, &home};
+    const Distribution spread = problem.distribution();
+    const auto blank = [&] { return TiledMatrix<double>(engine_, spread, Layout::row_major); };
+    if (!problem.beyond_gpu || engine_.gpu_count() == 0) return blank();
+    const Home home{.data = on_host_.emplace(blank().local_shape()).data(), .packed = true};
+    return {engine_, spread, Layout::row_major, &home};
 }
 
-/// Pinning would fault the pages in one by one, so the cores touch them first, by rows.
+/// Pinning would fault the pages in one by one, so the cores touch them first, in bands.
 void HplSystem::pin_matrix() {
     const Block<double> all = on_host_.value().block();
-    Graph graph(engine_);
+    Graph graph(engine_, Graph::Span::this_rank);
     graph.require_gpu(only_cores);
     if (graph.has_cores()) {
         const Home home{all.data, all.ld};
-        const Axis bands(order_, ceil_div(order_, engine_.cpu_count()), 1);
+        const Axis bands(all.cols, ceil_div(all.cols, engine_.cpu_count()), 1);
         scale(graph, 0,
-              TiledMatrix<double>(engine_, {bands, Axis(order_, order_, 1), a_.grid()},
-                                  Layout::row_major, &home));
+              TiledMatrix<double>(engine_,
+                                  {Axis(all.rows, all.rows, 1), bands, ProcessGrid(graph.rank())},
+                                  Layout::column_major, &home));
     }
     graph.wait();
-    if (graph.has_gpus() && gpu::pin(all.data, all.ld * all.cols * sizeof(double)))
-        pinned_.reset(all.data, gpu::unpin);
+    if (gpu::pin(all.data, all.ld * all.cols * sizeof(double))) pinned_.reset(all.data, gpu::unpin);
 }
 
 /// It lies with A's last columns, where back substitution starts.
@@ -125,14 +126,19 @@ void HplSystem::raise_diagonal(Graph& graph) const {
 
 void HplSystem::substitute_back(Graph& graph) const {
     // Columns that have left the GPUs are quicker to read where they are.
-    const Index on_host = graph.ranks().size() > 1 || !graph.has_cores() ? 0
-                          : graph.has_gpus() ? OutOfCore(graph, a_).groups().back().begin
-                                             : order_;
+    const bool alone = graph.ranks().size() == 1;
+    const Index on_host = alone && !graph.has_cores()  ? 0
+                          : alone && !graph.has_gpus() ? order_
+                                                       : OutOfCore(graph, a_).groups().back().begin;
     const Range first{0, on_host};
     const Range rest{on_host, order_};
     trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(rest, rest), x_.row_range(rest));
     gemm(graph, -1.0, a_.sub(first, rest), x_.row_range(rest), 1.0, x_.row_range(first));
-    if (on_host > 0) substitute_on_cores(graph, first);
+    if (on_host == 0) return;
+    if (graph.has_cores()) graph.require_gpu(only_cores);
+    if (alone) return substitute_on_cores(graph, first);
+    graph.set_priority(Priority{.cores = std::max(1, graph.core_count())});
+    trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(first, first), x_.row_range(first));
 }
 
 /// One core cannot read U as fast as several, and each needs its own part of x to write.
@@ -144,7 +150,6 @@ void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
     const TiledMatrix<double> parts(
         engine_, {Axis(unknowns.size(), block, blocks), Axis(1, 1, 1), a_.grid()},
         Layout::column_major);
-    graph.require_gpu(only_cores);
     copy(graph, x_.row_range(unknowns), parts);
     trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(unknowns, unknowns), parts);
     copy(graph, parts, x_.row_range(unknowns));
@@ -168,6 +173,7 @@ Solve HplSystem::solve(const Watch& watch) {
 
     Graph graph(engine_);
     graph.set_device_cache(cache_);
+    graph.agree_on_cache_room();
     if (reproducible_ && graph.has_gpus()) graph.require_gpu(only_gpus);
     if (method_ == Method::emulated) prepare_to_emulate(graph);
     if (watch) watch(graph.sequence(), share_ * hpl_flops(order_));
@@ -263,7 +269,7 @@ void warm_up(Engine& engine, const Problem& problem, const Machine& machine) {
     Problem trial = problem;
     trial.order = std::min(problem.order, round_up(Index(std::cbrt(1.5 * flops)), 256));
     if (trial.beyond_gpu) {
-        const double entries = machine.front().gpu_memory / 2 / sizeof(double);
+        const double entries = least_gpu_memory(machine) / 2 / sizeof(double);
         trial.order = std::min(trial.order, Index(std::sqrt(entries)));
         trial.beyond_gpu = false;
     }

@@ -61,13 +61,15 @@ std::vector<double> steady_speeds(const Machine& machine, Index ranks) {
 
 RowOfWorkers Arrangement::workers(const Machine& machine) const {
     RowOfWorkers row;
+    double gpus = 0;
     for (int col = 0; col < grid.cols(); ++col) {
         if (col_weights[col] == 0) continue;
         const RankInfo& rank = machine[grid.rank_at(0, col)];
         row.cores += rank.cpu_workers;
-        row.gpus += int(rank.gpus.size());
+        gpus += double(rank.gpus.size()) / rank.gpu_sharers;
         if (!rank.gpus.empty()) row.width_factor = rank.width_factor;
     }
+    if (gpus > 0) row.gpus = std::max(1, int(std::lround(gpus)));
     return row;
 }
 
@@ -137,6 +139,12 @@ Index Problem::tallest_gathered() const {
                                   is_mxp(method) ? sizeof(float) : sizeof(double));
 }
 
+double Problem::bytes_for_a_column() const {
+    const std::vector<double>& weights = arrangement.row_weights;
+    const Index gathered = weights.size() > 1 ? tallest_gathered() : 0;
+    return double(local_extent(order, 1, weights, heaviest(weights)) + gathered) * sizeof(double);
+}
+
 Problem::Need Problem::need(int row, int col) const {
     const Index panel = std::max<Index>(1, std::min(width, order));
     const Shape local{local_extent(order, panel, arrangement.row_weights, row),
@@ -175,9 +183,9 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
             host_bytes_per_rank + matrix + workspace + rank.cpu_workers * host_bytes_per_worker;
         if (const auto gpus = double(rank.gpus.size()); gpus > 0) {
             const double uneven = gpus > 1 ? double(order) * double(width) * sizeof(double) : 0;
-            const double on_gpu =
-                beyond_gpu ? least_columns_on_gpu * Shape{order, width}.entries() * sizeof(double)
-                           : matrix / gpus + uneven + workspace;
+            const double on_gpu = beyond_gpu
+                                      ? least_columns_on_gpu * bytes_for_a_column() * double(width)
+                                      : matrix / gpus + uneven + workspace;
             if (on_gpu > rank.gpu_memory) {
                 return lacks(on_gpu, "each GPU's memory", rank.host, rank.gpu_memory);
             }
@@ -234,6 +242,18 @@ static Problem with_modelled_width(const Problem& by_rule, const Machine& machin
     return best;
 }
 
+/// If it does not fit the GPUs, it is kept on the hosts, in narrower panels.
+static Problem with_room(Problem problem, const Setting& setting, const Machine& machine) {
+    if (is_mxp(setting.method) || problem.arrangement.workers(machine).gpus == 0 ||
+        !problem.shortage(machine))
+        return problem;
+    problem.beyond_gpu = true;
+    problem.width =
+        width_beyond_gpu(problem.width, problem.bytes_for_a_column(), least_gpu_memory(machine));
+    problem.block = setting.block.value_or(problem.width);
+    return problem;
+}
+
 Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
     const auto with = [&](Arrangement arrangement) {
         const RowOfWorkers workers = arrangement.workers(machine);
@@ -243,39 +263,31 @@ Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
         problem.network = machine.front().network;
         problem.panel_method = machine.front().panel_method;
         // Ranks have models of their own, and must agree.
-        if (machine.size() > 1 || is_mxp(setting.method)) return problem;
-        if (workers.gpus > 0 && problem.shortage(machine)) {
-            problem.beyond_gpu = true;
-            problem.width = width_beyond_gpu(problem.width, double(order) * sizeof(double),
-                                             machine.front().gpu_memory);
-            problem.block = setting.block.value_or(problem.width);
-            return problem;
-        }
-        const bool modelled =
-            !setting.block && setting.method == Method::hpl && machine.front().model != nullptr;
+        const bool modelled = machine.size() == 1 && !setting.block &&
+                              setting.method == Method::hpl && machine.front().model != nullptr &&
+                              (workers.gpus == 0 || !problem.shortage(machine));
         return modelled ? with_modelled_width(problem, machine) : problem;
     };
     const auto [rows, cols] = setting.grid;
     const Balance::Kind kind = setting.balance.kind;
     const bool unequal = !is_uniform({machine.begin(), machine.begin() + setting.grid.ranks()});
     if (kind != Balance::Kind::measured && (kind != Balance::Kind::where_unequal || !unequal)) {
-        return with({{rows, cols, setting.mapping},
-                     std::vector(rows, 1.0),
-                     kind == Balance::Kind::given ? setting.balance.column_weights
-                                                  : std::vector(cols, 1.0)});
+        const std::vector<double> col_weights =
+            kind == Balance::Kind::given ? setting.balance.column_weights : std::vector(cols, 1.0);
+        return with_room(with({{rows, cols, setting.mapping}, std::vector(rows, 1.0), col_weights}),
+                         setting, machine);
     }
     const std::vector<double> speeds = steady_speeds(machine, setting.grid.ranks());
-    Problem problem;
     for (const double lean : {0.0, 0.125, 0.25, 0.5, 0.75, 1.0}) {
         std::vector<double> capability = speeds;
         for (std::size_t rank = 0; rank < speeds.size(); ++rank) {
             capability[rank] = std::pow(speeds[rank], 1 - lean) *
                                std::pow(1 + machine[rank].matrix_memory(), lean);
         }
-        problem = with(arrange_in_proportion(setting.grid, capability));
-        if (!problem.shortage(machine)) break;
+        const Problem problem = with(arrange_in_proportion(setting.grid, capability));
+        if (!problem.shortage(machine) || (lean == 1 && !has_gpus(machine))) return problem;
     }
-    return problem;
+    return with_room(with(arrange_in_proportion(setting.grid, speeds)), setting, machine);
 }
 
 Index largest_order(const Setting& setting, const Machine& machine, Index limit) {

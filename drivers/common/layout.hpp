@@ -48,12 +48,15 @@ struct Problem {
     Index width = 1;  ///< Of the panels and blocks in use.
     Arrangement arrangement;
     Method method = Method::hpl;
-    bool beyond_gpu = false;  ///< It lives in the one rank's host memory, and visits the GPUs.
+    bool beyond_gpu = false;  ///< It lives in the hosts' memory, and visits the GPUs.
     Network network{};
     PanelMethod panel_method = PanelMethod::automatic;
 
     /// Panels of up to this many rows are factored on one rank.
     [[nodiscard]] Index tallest_gathered() const;
+
+    /// For a matrix beyond the GPUs: what a GPU takes for each column of the panels' width.
+    [[nodiscard]] double bytes_for_a_column() const;
 
     struct Need {
         double matrix = 0;

@@ -24,9 +24,9 @@
 namespace inlay::driver {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, processor, blas, cpu_workers, cores, gpus,
-                                   gpu_uuids, gpu_problems, gpu_sharers, ranks_on_host, gpu_memory,
-                                   host_memory, address_space, gflops, lu_efficiency, width_factor,
-                                   slow)
+                                   gpu_uuids, gpu_problems, gpu_messages, gpu_sharers,
+                                   ranks_on_host, gpu_memory, host_memory, address_space, gflops,
+                                   lu_efficiency, width_factor, slow)
 
 namespace {
 
@@ -139,6 +139,7 @@ Machine survey(Engine& engine, const Communicator& job) {
     mine.cpu_workers = engine.cpu_count();
     mine.cores = list_cpus(resources.cores.cores);
     mine.gpu_problems = resources.gpu_problems;
+    mine.gpu_messages = engine.gpu_path();
     mine.ranks_on_host = resources.ranks_on_host;
     mine.width_factor = engine.gpu_width_factor();
     for (const Resources::Gpu& used : resources.gpus) {
@@ -199,6 +200,14 @@ bool has_gpus(const Machine& machine) {
     return std::ranges::any_of(machine, [](const RankInfo& rank) { return !rank.gpus.empty(); });
 }
 
+double least_gpu_memory(const Machine& machine) {
+    double least = HUGE_VAL;
+    for (const RankInfo& rank : machine) {
+        if (!rank.gpus.empty()) least = std::min(least, rank.gpu_memory);
+    }
+    return least;
+}
+
 std::string version_line() {
     return fmt::format("Inlay {} ({}, {})", INLAY_VERSION, StarpuInstance::version(),
                        gpu::library_versions());
@@ -208,8 +217,10 @@ std::string describe_hardware(const Engine& engine, const Machine& machine) {
     const RankInfo& first = machine.front();
     const std::string ranks =
         machine.size() == 1 ? "" : fmt::format("{} ranks, the first with ", machine.size());
-    return fmt::format("{}\nWorkers:   {}{}\nBLAS:      {}\nScheduler: {}\n", version_line(), ranks,
-                       first.summary(), first.blas, engine.options().scheduler);
+    const std::string messages =
+        first.gpu_messages.empty() ? "" : fmt::format("Messages:  {}\n", first.gpu_messages);
+    return fmt::format("{}\nWorkers:   {}{}\nBLAS:      {}\nScheduler: {}\n{}", version_line(),
+                       ranks, first.summary(), first.blas, engine.options().scheduler, messages);
 }
 
 nlohmann::json describe(const Engine& engine, const Machine& machine) {
@@ -227,6 +238,7 @@ nlohmann::json describe(const Engine& engine, const Machine& machine) {
                          {"gpu_problems", rank.gpu_problems},
                          {"dgemm_gflops", nullptr},
                          {"slow", rank.slow}});
+        if (!rank.gpu_messages.empty()) ranks.back()["gpu_messages"] = rank.gpu_messages;
         if (machine.size() > 1) ranks.back()["dgemm_gflops"] = rank.gflops;
     }
     nlohmann::json all{{"inlay", INLAY_VERSION},

@@ -18,6 +18,7 @@ struct RankInfo {
     std::vector<std::string> gpus;
     std::vector<std::string> gpu_uuids;
     std::vector<std::string> gpu_problems;
+    std::string gpu_messages;  ///< How they leave its GPUs, if any do.
     int gpu_sharers = 1;
     int ranks_on_host = 1;
     double gpu_memory = 0;     ///< On each GPU, for this rank.
@@ -55,6 +56,8 @@ void refresh_memory(Machine& machine, const Communicator& ranks);
 void flag_slow_ranks(Machine& machine);
 bool is_uniform(const Machine& machine);
 bool has_gpus(const Machine& machine);
+/// On each GPU, of the ranks that have any.
+double least_gpu_memory(const Machine& machine);
 
 /// Versions, scheduler and ranks, for a result file.
 nlohmann::json describe(const Engine& engine, const Machine& machine);

@@ -121,6 +121,12 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--gpu-memory", options.resources.gpu_memory, "Most data on each GPU, as 12G")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
+    app.add_option_function<std::string>(
+           "--gpu-messages",
+           [&](const std::string& name) { options.gpu_path = gpu_paths.at(name); },
+           "How messages leave a GPU; auto uses CUDA IPC within a host")
+        ->check(CLI::IsMember(gpu_paths).description(""))
+        ->type_name("auto|mpi|host");
     app.add_option("--sched", options.scheduler,
                    "inlay (default), another that `inlay info` lists, or a plug-in's path")
         ->type_name("NAME");

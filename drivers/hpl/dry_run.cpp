@@ -82,8 +82,10 @@ nlohmann::json show_problem(const driver::Problem& problem, const driver::Machin
     const double matrix_bytes = Shape{problem.order, problem.order}.entries() * sizeof(double);
     const auto [share, workspace] = problem.largest_need();
     nlohmann::json entry = describe(problem);
-    entry.update(
-        {{"matrix_bytes", matrix_bytes}, {"rank_bytes", share + workspace}, {"fits", true}});
+    entry.update({{"matrix_bytes", matrix_bytes},
+                  {"rank_bytes", share + workspace},
+                  {"fits", true},
+                  {"beyond_gpus", problem.beyond_gpu}});
     std::string text = fmt::format(
         "Memory for N = {}, NB = {}, {} x {}: {} for the matrix; up to {} on a rank, with its "
         "panels\n",
@@ -92,6 +94,8 @@ nlohmann::json show_problem(const driver::Problem& problem, const driver::Machin
     if (const auto shortage = problem.shortage(machine)) {
         entry.update({{"fits", false}, {"reason", *shortage}});
         text += fmt::format("It does not fit: {}\n", *shortage);
+    } else if (problem.beyond_gpu) {
+        text += "It is larger than the GPUs, so it is kept in host memory, which is slower\n";
     }
     if (problem.method == driver::Method::hpl) {
         const double seconds = problem.predicted_seconds(machine);

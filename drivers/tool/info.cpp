@@ -53,8 +53,13 @@ void write_machine_file(const Engine& engine, const std::string& path) {
         return std::filesystem::absolute(store.file_of(model)).string();
     };
     driver::MachineDescription machine{{engine.cpu_count(), file_of(engine.core_model())}, {}, {}};
-    for (const Resources::Gpu& gpu : engine.resources().gpus)
-        machine.gpus.push_back({.model = file_of(engine.gpu_model()), .memory = gpu.memory});
+    const Resources& resources = engine.resources();
+    for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
+        machine.gpus.push_back({.model = file_of(engine.gpu_model(gpu)),
+                                .memory = resources.gpus[gpu].memory,
+                                .bus = resources.links.empty() ? 0 : resources.links[0][gpu + 1]});
+    }
+    if (!resources.links.empty()) machine.peer_bus = resources.links[1].back();
     machine.write(path);
 }
 

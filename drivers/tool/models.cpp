@@ -11,7 +11,9 @@ namespace inlay::bench {
 void list_models(const Engine& engine, const std::string& json_file) {
     constexpr const char* columns = "  {:<22}{:>9}{:>12}{:>8}\n";
     std::vector<const DeviceModel*> models{&engine.core_model()};
-    if (engine.gpu_count() > 0) models.push_back(&engine.gpu_model());
+    for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
+        if (models.back() != &engine.gpu_model(gpu)) models.push_back(&engine.gpu_model(gpu));
+    }
     nlohmann::json devices;
     for (const DeviceModel* model : models) {
         fmt::print("{}: DGEMM at {:.1f} Gflop/s\n", model->identity(), model->rates().fp64 / 1e9);

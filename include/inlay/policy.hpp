@@ -102,6 +102,8 @@ public:
     /// These put a moment, or a counter's new value, in the trace if there is one.
     virtual void mark(std::string_view text) const = 0;
     virtual void count(std::string_view counter, double value) const = 0;
+    /// Of a core, among the NUMA nodes that this rank's cores are in, from 0. For a GPU it is 0.
+    [[nodiscard]] virtual int numa_node(int worker) const = 0;
 
     /// The first worker of its kind: of the cores, or of its GPU's urgent or other streams.
     /// Workers of one kind can run the same tasks in the same time.

@@ -21,18 +21,19 @@ std::int64_t digest(std::string_view bytes) {
 
 }  // namespace
 
-std::int64_t Agreement::settle(const Communicator& ranks, const std::optional<Error>& refusal,
-                               std::int64_t note) const {
+Agreement::Notes Agreement::settle(const Communicator& ranks, const std::optional<Error>& refusal,
+                                   Notes notes) const {
     std::string mine = routine_ + std::string(1, '\0');
     for (const auto& [name, value] : terms_) mine += value + '\0';
     // The largest digest is the smallest, whose complement is the largest, only if all are equal.
-    std::array<std::int64_t, 4> largest{refusal ? 1 : 0, digest(mine), ~digest(mine), note};
+    std::array<std::int64_t, 5> largest{refusal ? 1 : 0, digest(mine), ~digest(mine), notes[0],
+                                        notes[1]};
     try {
         ranks.max(largest);
     } catch (const Error& error) {  // MPI has been finalized
         throw SharedError(error.fault(), fmt::format("{}: {}", routine_, error.what()));
     }
-    if (largest[0] == 0 && largest[1] == ~largest[2]) return largest[3];
+    if (largest[0] == 0 && largest[1] == ~largest[2]) return {largest[3], largest[4]};
 
     std::istringstream first(ranks.broadcast(mine));
     std::string routine;
@@ -54,7 +55,7 @@ std::int64_t Agreement::settle(const Communicator& ranks, const std::optional<Er
     } catch (const Error& error) {
         throw SharedError(error.fault(), (routine.empty() ? "" : routine + ": ") + error.what());
     }
-    return largest[3];
+    return {largest[3], largest[4]};
 }
 
 std::string text_of(Side side) {

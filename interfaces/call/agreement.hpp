@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <optional>
 #include <span>
@@ -23,9 +24,10 @@ public:
     }
 
     /// Throws the same error on all ranks if one has a `refusal`, or if they differ. Otherwise it
-    /// takes one reduction, which also finds the largest `note`.
-    std::int64_t settle(const Communicator& ranks, const std::optional<Error>& refusal,
-                        std::int64_t note = 0) const;
+    /// takes one reduction, which also finds the largest of each of the `notes`.
+    using Notes = std::array<std::int64_t, 2>;
+    Notes settle(const Communicator& ranks, const std::optional<Error>& refusal,
+                 Notes notes = {}) const;
 
 private:
     using Terms = std::vector<std::pair<std::string, std::string>>;

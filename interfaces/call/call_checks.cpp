@@ -177,10 +177,13 @@ void Call::settle(const std::optional<Error>& refusal) {
         storage = (on_root->view.layout == Layout::row_major ? by_rows : 0) |
                   (on_root->view.conjugated ? conjugated : 0);
     }
-    storage = agreement_.settle(ranks(), refusal, storage);
+    const auto [roots_storage, any_cache] =
+        agreement_.settle(ranks(), refusal, {storage, graph_.device_cache() != nullptr ? 1 : 0});
+    if (any_cache != 0) graph_.agree_on_cache_room();
     if (on_root == arguments_.end()) return;
-    on_root->view.layout = (storage & by_rows) != 0 ? Layout::row_major : Layout::column_major;
-    on_root->view.conjugated = (storage & conjugated) != 0;
+    on_root->view.layout =
+        (roots_storage & by_rows) != 0 ? Layout::row_major : Layout::column_major;
+    on_root->view.conjugated = (roots_storage & conjugated) != 0;
 }
 
 void refuse_on_all_ranks(const Runtime& runtime, const Error& cause) {

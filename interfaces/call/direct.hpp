@@ -18,8 +18,8 @@ public:
     static bool is_possible(const Runtime& runtime);
 
     /// Runs `body`, if the arguments suit and no call that is under way uses their memory.
-    /// Otherwise nothing is written, and the usual way will name any fault. `needs` and `body` throw for bad
-    /// arguments.
+    /// Otherwise nothing is written, and the usual way will name any fault. `needs` and `body`
+    /// throw for bad arguments.
     static bool attempt(const Runtime& runtime, std::span<Argument> arguments,
                         const std::function<std::optional<DirectNeeds>()>& needs,
                         const std::function<void(Direct&)>& body);

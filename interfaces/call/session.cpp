@@ -30,6 +30,7 @@ void complete_collectives() {
     lock.unlock();
     if (!under_way.empty()) session->submitter.wait_for(session->submitter.next_ticket() - 1);
     for (const std::shared_ptr<Sequence>& call : under_way) call->drain();
+    session->engine.messages().await_silence();
 }
 
 Communicator ranks_of(const Options& options) {

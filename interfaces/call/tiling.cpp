@@ -14,12 +14,15 @@ const Engine& engine_of(const Call& call) {
     return call.session().engine;
 }
 
+std::size_t real_bytes(const Argument& a) {
+    if (std::string_view(a.type).ends_with("double")) return sizeof(double);
+    return std::min<std::size_t>(a.view.entry_bytes, sizeof(float));
+}
+
 /// Ranks must find the same for a distributed matrix.
 double width_factor(const Call& call, const Argument& a) {
     if (a.distributed()) return call.session().width_factor;
-    const std::string_view type = a.type;
-    const bool fp64 = type.ends_with("double");
-    return engine_of(call).gpu_width_factor(fp64 ? sizeof(double) : sizeof(float));
+    return engine_of(call).gpu_width_factor(std::max(real_bytes(a), sizeof(float)));
 }
 
 Index gpu_width(const Call& call, const Argument& a) {
@@ -37,6 +40,33 @@ Shape strip_for_gpu(const Call& call, const Argument& a, Index width) {
     if (a.view.rows * std::min(width, a.view.cols) <= entries) return {whole, width};
     width = std::clamp<Index>(entries / a.view.rows / 64 * 64, std::min<Index>(width, 256), width);
     return {std::max(width, entries / width), width};
+}
+
+/// Whether the other GPUs should share this work on matrices that lie on one. They need room for
+/// a copy of the operands, and must save twice the time that it takes to move them there and back.
+bool others_help(const Call& call, const Argument& a, double flops) {
+    const Engine& engine = engine_of(call);
+    if (!a.on_gpu() || a.distributed() || engine.gpu_count() < 2) return false;
+    const bool complex = a.view.entry_bytes > real_bytes(a);
+    const Cost cost{.flops = flops * (complex ? 4 : 1), .real_bytes = int(real_bytes(a))};
+    const double alone = cost.flops / engine.gpu_model(a.home.gpu).rates().gemm(cost);
+    constexpr double least_seconds = 0.02;  // in less, the chain of tasks sets the time
+    if (alone < least_seconds) return false;
+    const double saved = alone * (1 - 1.0 / engine.gpu_count());
+    const double bytes = call.local_bytes();
+    const MemoryNodes& nodes = engine.memory();
+    for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
+        if (gpu == a.home.gpu) continue;
+        const double link = nodes.link_rate(nodes.node_of(a.home.gpu), nodes.node_of(gpu));
+        if (saved < 2 * 2 * bytes / link || 2 * bytes > double(nodes.room_on(gpu))) return false;
+    }
+    return true;
+}
+
+/// The flops are Cholesky's, which has the fewest.
+bool others_help_to_factor(const Call& call, const Argument& a) {
+    return others_help(call, a,
+                       a.shape().entries() * double(std::min(a.view.rows, a.view.cols)) / 3);
 }
 
 /// It follows the storage, not the view, so that a matrix and its transpose share their tiles.
@@ -73,8 +103,8 @@ Index preferred_panel_width(const Call& call, const Argument& a, Precision updat
                             width_factor(call, a)});
     }
     const Engine& engine = session.engine;
-    const Index best = rule(
-        order, {engine.cpu_count(), a.on_gpu() ? 1 : engine.gpu_count(), width_factor(call, a)});
+    const int gpus = a.on_gpu() && !others_help_to_factor(call, a) ? 1 : engine.gpu_count();
+    const Index best = rule(order, {engine.cpu_count(), gpus, width_factor(call, a)});
     if (engine.gpu_count() == 0 || a.on_gpu()) return best;
     return width_beyond_gpu(best, double(a.view.rows) * double(a.view.entry_bytes),
                             double(engine.least_gpu_memory()));
@@ -118,9 +148,15 @@ ProductTilings tilings_for_product(const Call& call, const Argument& a, const Ar
                                    const Argument& c, const ProductCost& cost_of_task) {
     if (given_tiling(call, c))
         return {tiling_for_sweep(call, a), tiling_for_sweep(call, b), tiling_for_sweep(call, c)};
-    if (a.on_gpu() && b.on_gpu() && c.on_gpu())
-        return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
     const bool one_slice = c.view.entry_bytes == sizeof(Half);  // so that sums need no workspace
+    if (a.on_gpu() && b.on_gpu() && c.on_gpu()) {
+        if (one_slice || !others_help(call, a, 2 * c.shape().entries() * double(a.view.cols)))
+            return {{{whole, whole}}, {{whole, whole}}, {{whole, whole}}};
+        // Each GPU takes some of C's columns, and starts as soon as it has A's first.
+        const Tiling columns{.tile = {whole, cut(c.view.cols, engine_of(call).gpu_count(), 256)},
+                             .lent = true};
+        return {{{whole, gpu_width(call, a)}}, columns, columns};
+    }
     if (engine_of(call).gpu_count() > 0) {
         const Index depth = (call.emulates() ? 2 : 1) * gpu_width(call, a);
         const Shape of_a = strip_for_gpu(call, a, one_slice ? a.view.cols + 1 : depth);
@@ -170,7 +206,8 @@ Tiling tiling_for_lu(const Call& call, const Argument& a) {
     if (!lu_works_in_place(a)) return tiling_for_sweep(call, a);
     return {.tile = {whole, a.view.spread ? a.view.spread->col_block : panel_width(call, a)},
             .insist = true,
-            .rows_contiguous = !a.distributed()};
+            .rows_contiguous = !a.distributed(),
+            .lent = others_help_to_factor(call, a)};
 }
 
 double lu_workspace(const Call& call, const Argument& a, Index width) {
@@ -217,7 +254,9 @@ Tiling tiling_for_cholesky(const Call& call, const Argument& a) {
         const double along_side = 10 * std::sqrt(engine.cpu_count());
         width = std::min<Index>(512, cut(a.view.rows, Index(along_side), 96));
     }
-    return {.tile = {a.on_gpu() ? whole : squares * width, width}, .insist = true};
+    return {.tile = {a.on_gpu() ? whole : squares * width, width},
+            .insist = true,
+            .lent = others_help_to_factor(call, a)};
 }
 
 Tiling tiling_for_qr(const Call& call, const Argument& a) {
@@ -233,7 +272,7 @@ Tiling tiling_for_qr(const Call& call, const Argument& a) {
             std::min(widest, best_panel_width(a.view.cols, {1, 0})));
         tile.rows = cut(a.view.rows, engine.cpu_count(), tall * tile.cols);
     }
-    return {.tile = tile, .insist = true};
+    return {.tile = tile, .insist = true, .lent = others_help_to_factor(call, a)};
 }
 
 Tiling tiling_beside(const Call& call, const Argument& c, const Tiling& of_reflectors) {

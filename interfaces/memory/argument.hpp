@@ -17,6 +17,7 @@ struct Tiling {
     bool insist = false;
     bool exact = false;            ///< Tasks count on these tiles, so none are joined.
     bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
+    bool lent = false;             ///< If it is on one GPU, the others work on it too.
     std::optional<Triangle> written{};  ///< Where the call must not write the other one.
 };
 

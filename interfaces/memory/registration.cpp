@@ -45,7 +45,7 @@ Registration::Registration(const Engine& engine, const Argument& argument, const
                            bool staged)
     : addresses_(argument.addresses()),
       view_(argument.view),
-      home_(argument.home),
+      home_{argument.home.data, argument.home.ld, argument.home.gpu, false, tiling.lent},
       tile_(tiling.tile),
       staged_(staged),
       store_(std::make_shared<TileStore>(

@@ -31,15 +31,28 @@ void on_device(int device, const std::function<void()>& work) {
     }).get();
 }
 
+bool succeeds_on(int device, const std::function<cudaError_t()>& work) {
+    try {
+        on_device(device, [&] { check(work(), "CUDA"); });
+        return true;
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
+cudaStream_t make_urgent_stream() {
+    int least = 0;
+    int greatest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "reading stream priorities");
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest),
+          "making a stream");
+    return stream;
+}
+
 Stream::Stream(cudaStream_t worker_stream, bool urgent) : worker_stream_(worker_stream) {
     if (urgent) {
-        int least = 0;
-        int greatest = 0;
-        check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "reading stream priorities");
-        cudaStream_t stream = nullptr;
-        check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest),
-              "making a stream");
-        urgent_.reset(stream);
+        urgent_.reset(make_urgent_stream());
         cudaEvent_t event = nullptr;
         check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
         joined_.reset(event);

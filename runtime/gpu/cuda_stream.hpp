@@ -17,6 +17,12 @@ namespace inlay::gpu {
 void check(cudaError_t status, const char* what);
 void check(cublasStatus_t status, const char* what);
 
+/// As `on_device`, for where nothing may be thrown. It clears the error, lest the host take it for
+/// its own.
+bool succeeds_on(int device, const std::function<cudaError_t()>& work);
+/// On the current device. Its work overtakes that of ordinary streams.
+cudaStream_t make_urgent_stream();
+
 template <class Handle, auto Destroy>
 struct Destroyer {
     void operator()(Handle handle) const { Destroy(handle); }

@@ -1,6 +1,6 @@
 #pragma once
 
-// All that the runtime asks of a GPU vendor. gpu_cuda.cpp and gpu_none.cpp implement it.
+// With peer_memory.hpp, all that the runtime asks of a GPU vendor. gpu_none.cpp stands in for CUDA.
 
 #include <memory>
 #include <string>

@@ -19,16 +19,6 @@ constexpr int oldest_architecture = 8;  // the panel kernel uses Ampere's warp r
 
 std::atomic<std::uint64_t> opened_devices = 0;  // a bit for each
 
-/// For where nothing may be thrown. It clears the error, lest the host take it for its own.
-bool succeeds_on(int device, const std::function<cudaError_t()>& work) {
-    try {
-        on_device(device, [&] { check(work(), "CUDA"); });
-        return true;
-    } catch (const std::exception&) {
-        return false;
-    }
-}
-
 /// For a call that any context will serve.
 int an_opened_device() {
     int current = 0;

@@ -1,5 +1,6 @@
 #include "runtime/base/error.hpp"
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/peer_memory.hpp"
 
 namespace inlay::gpu {
 namespace {
@@ -87,6 +88,19 @@ void wait_for(Stream& /*stream*/) {
 }
 
 void end_task(Stream& /*stream*/) {
+    refuse();
+}
+
+Exported export_memory(const Device& /*device*/, std::size_t /*bytes*/) {
+    refuse();
+}
+std::shared_ptr<std::byte> import_memory(const Device& /*device*/, const std::string& /*handle*/) {
+    refuse();
+}
+Copier make_copier(const Device& /*device*/) {
+    refuse();
+}
+LinkRates measure_links(const std::vector<Device>& /*devices*/) {
     refuse();
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/graph/graph.hpp"
 
 #include <algorithm>
+#include <array>
+#include <limits>
 
 #include "runtime/base/clock.hpp"
 #include "runtime/machine/host_memory.hpp"
@@ -44,17 +46,34 @@ std::size_t Graph::gpu_memory() const {
     return engine_.gpu_count() * engine_.least_gpu_memory();
 }
 
-std::size_t Graph::largest_message() const {
-    return engine_.options().largest_message;
-}
-
 const Network& Graph::network() const {
     return engine_.network();
+}
+
+// Between a host's GPUs there are no stages to overlap, and no limit to a message's length.
+Network::Broadcast Graph::plan_broadcast(double bytes, std::span<const int> ranks) const {
+    if (engine_.messages().link_gpus(ranks)) return {};
+    return network().plan_broadcast(bytes, std::ssize(ranks),
+                                    double(engine_.options().largest_message));
 }
 
 std::shared_ptr<Team> Graph::team(const std::vector<int>& members, std::size_t message_bytes) {
     if (std::ranges::find(members, rank_) == members.end()) return nullptr;
     return std::make_shared<Team>(engine_.messages().team_channel(), members, message_bytes);
+}
+
+void Graph::set_device_cache(std::shared_ptr<DeviceCache> cache) {
+    cache_ = std::move(cache);
+    if (ranks_.size() == 1) agree_on_cache_room();
+}
+
+void Graph::agree_on_cache_room() {
+    constexpr std::int64_t none = std::numeric_limits<std::int64_t>::min();
+    std::array<std::int64_t, 2> negated{none, none};
+    if (cache_) negated = {-cache_->budget(), -std::max(1, gpu_count())};
+    ranks_.max(negated);
+    cache_room_.reset();
+    if (negated[0] != none) cache_room_ = {-negated[0], -negated[1]};
 }
 
 // Ranks submit in one order and wait only for what came earlier in it, so no limit can deadlock.
@@ -118,7 +137,7 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
         if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
     }
     Priority priority = next_priority();
-    if (!sharing.divisible || has_gpus()) priority.cores = 1;
+    if (!sharing.divisible || (has_gpus() && required_gpu_ != only_cores)) priority.cores = 1;
     engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,
                       place, sequence_, users_code_, std::move(sharing.team)});
 }

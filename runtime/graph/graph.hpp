@@ -43,8 +43,9 @@ public:
     [[nodiscard]] int gpu_count() const;
     /// Of all this rank's GPUs together.
     [[nodiscard]] std::size_t gpu_memory() const;
-    [[nodiscard]] std::size_t largest_message() const;
     [[nodiscard]] const Network& network() const;
+    /// For these ranks, of which this is one. Each of them finds the same.
+    [[nodiscard]] Network::Broadcast plan_broadcast(double bytes, std::span<const int> ranks) const;
     /// The engine's, when the graph was made.
     [[nodiscard]] PanelMethod panel_method() const { return panel_method_; }
 
@@ -65,8 +66,16 @@ public:
     [[nodiscard]] bool has_written() const { return has_written_; }
 
     /// For matrices that do not fit the GPUs. Graphs that follow one another may share one.
-    void set_device_cache(std::shared_ptr<DeviceCache> cache) { cache_ = std::move(cache); }
+    void set_device_cache(std::shared_ptr<DeviceCache> cache);
     [[nodiscard]] const DeviceCache* device_cache() const { return cache_.get(); }
+    /// For work that all ranks must divide alike: the least of those that have a cache.
+    struct CacheRoom {
+        Index bytes;  ///< On each GPU.
+        Index gpus;
+    };
+    /// With several ranks it is empty until all have called `agree_on_cache_room`.
+    [[nodiscard]] const std::optional<CacheRoom>& cache_room() const { return cache_room_; }
+    void agree_on_cache_room();
     /// Hints for the cache, if there is one, about a buffer that has been written: that it will
     /// soon be used on its GPU, or that it will not be used there for long.
     void prefetch(const std::shared_ptr<Buffer>& buffer, Mode use);
@@ -174,6 +183,7 @@ private:
     std::shared_ptr<void> awake_;
     std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
     std::shared_ptr<DeviceCache> cache_;
+    std::optional<CacheRoom> cache_room_;
     std::shared_ptr<Emulation> emulation_;
     std::optional<Priority> priority_;
     int required_gpu_ = no_gpu;

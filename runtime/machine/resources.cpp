@@ -1,5 +1,6 @@
 #include "runtime/machine/resources.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
@@ -72,23 +73,27 @@ void check_request(const ResourceRequest& request, const Resources& resources,
             "there is nothing to compute on: 0 CPU workers and no GPU");
 }
 
+void measure_if_new(DeviceModel& model, const gpu::Device& device, const ModelStore& store,
+                    const Notify& notify) {
+    if (!model.rates_measured()) store.load(model, notify);
+    if (model.rates_measured()) return;
+    try {
+        model.adopt_measured(gpu::measure(device, model.rates()));
+        store.save(model);
+    } catch (const Error& error) {
+        notify(fmt::format("warning: the GPU's rates are estimated: {}", error.what()));
+    }
+}
+
 /// One rank at a time, as they may share a card. Each finds what those before it have stored.
-void measure_new_gpus(const Resources& resources, const ModelStore& store, DeviceModel& model,
-                      const Notify& notify) {
-    const auto is_new = [&] { return !resources.gpus.empty() && !model.rates_measured(); };
+void measure_new_gpus(const Resources& resources, const ModelStore& store,
+                      std::span<const std::unique_ptr<DeviceModel>> models, const Notify& notify) {
     const Communicator& host = resources.host_ranks;
-    if (host.max(is_new() ? 1 : 0) == 0) return;
+    if (host.max(std::ranges::all_of(models, &DeviceModel::rates_measured) ? 0 : 1) == 0) return;
     for (int turn = 0; turn < host.size(); ++turn) {
         host.barrier();
-        if (turn != host.rank() || !is_new()) continue;
-        store.load(model, notify);
-        if (!is_new()) continue;
-        try {
-            model.adopt_measured(gpu::measure(resources.gpus.front().device, model.rates()));
-            store.save(model);
-        } catch (const Error& error) {
-            notify(fmt::format("warning: the GPU's rates are estimated: {}", error.what()));
-        }
+        for (std::size_t gpu = 0; turn == host.rank() && gpu < models.size(); ++gpu)
+            measure_if_new(*models[gpu], resources.gpus[gpu].device, store, notify);
     }
     host.barrier();
 }
@@ -129,12 +134,19 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
 
     // Every rank has its context by now, so what is still free can be divided.
     claim.gpus.clear();
+    const std::size_t set_aside =
+        gpu_memory_for_libraries + (host.size() > 1 ? gpu_memory_for_messages : 0);
     for (Resources::Gpu& used : resources.gpus) {
         const std::size_t share = gpu::open(used.device) / used.sharers;
-        used.memory = std::min(share - std::min(share, gpu_memory_for_libraries),
-                               request.gpu_memory.value_or(share));
+        used.memory =
+            std::min(share - std::min(share, set_aside), request.gpu_memory.value_or(share));
         claim_gpu(used.device);
     }
+    ranks.agree([&] {
+        std::vector<gpu::Device> devices(resources.gpus.size());
+        std::ranges::transform(resources.gpus, devices.begin(), &Resources::Gpu::device);
+        if (devices.size() > 1) resources.links = gpu::measure_links(devices);
+    });
     resources.cores = divide_cores(exchange(claim, host), host.rank());
     auto& workers = resources.cores.cpu_workers;
     workers.resize(std::min<std::size_t>(workers.size(), limits.cpus));
@@ -148,13 +160,16 @@ std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources
     models.push_back(std::make_unique<DeviceModel>(
         fmt::format("{}, {}", resources.processor, host_blas::description()),
         host_blas::measure_core()));
-    if (!resources.gpus.empty()) {
-        const gpu::Device& device = resources.gpus.front().device;
+    const bool alike = std::ranges::all_of(resources.gpus, [&](const Resources::Gpu& used) {
+        return used.device.name == resources.gpus.front().device.name;
+    });
+    for (const Resources::Gpu& used : resources.gpus) {
         models.push_back(std::make_unique<DeviceModel>(
-            fmt::format("{}, {}", device.name, gpu::library_versions()), device.rates));
+            fmt::format("{}, {}", used.device.name, gpu::library_versions()), used.device.rates));
+        if (alike) break;
     }
     for (const auto& model : models) store.load(*model, notify);
-    measure_new_gpus(resources, store, *models.back(), notify);
+    measure_new_gpus(resources, store, std::span(models).subspan(1), notify);
     return models;
 }
 

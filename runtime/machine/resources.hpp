@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "perfmodels/store.hpp"
-#include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/peer_memory.hpp"
 #include "runtime/machine/communicator.hpp"
 #include "runtime/machine/host_division.hpp"
 
@@ -37,11 +37,15 @@ struct Resources {
     bool joined = false;  ///< The workers are those of a StarPU that the host started.
     CoreShare cores;
     std::vector<Gpu> gpus;
+    gpu::LinkRates links;                   ///< Empty unless it has several GPUs.
     std::vector<std::string> gpu_problems;  ///< GPUs that are present but cannot be used.
 };
 
 /// For each rank's cuBLAS handles, lazily loaded kernels and scratch memory.
 constexpr std::size_t gpu_memory_for_libraries = std::size_t{768} << 20;
+
+/// For a rank's outbox, where its host has other ranks.
+constexpr std::size_t gpu_memory_for_messages = std::size_t{128} << 20;
 
 /// The most that StarPU was built for.
 struct WorkerLimits {
@@ -53,8 +57,7 @@ struct WorkerLimits {
 Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
                           const Topology& topology, const Communicator& ranks);
 
-/// Of a core, then of the first GPU if there is one. Unlike simulated GPUs have one each.
-/// Collective.
+/// Of a core, then of the GPUs: one if they are all alike, and else one for each. Collective.
 std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& resources,
                                                       const ModelStore& store,
                                                       const Notify& notify);

@@ -35,6 +35,49 @@ private:
     double seconds_ = 0;
 };
 
+/// For cores alone. Each column of tiles belongs to a NUMA node. Its cores write the tiles first,
+/// so the pages are there, and later find them in their own caches.
+class NumaPolicy : public sched::Policy {
+public:
+    explicit NumaPolicy(const sched::Machine& machine) : machine_(machine) {
+        for (int worker = 0; worker < std::ssize(machine.workers()); ++worker)
+            turns_.push_back(machine.numa_node(worker));
+        queues_.resize(std::ranges::max(turns_) + 1);
+        // The nodes take turns, as often as they have cores.
+        std::vector<int> cores(queues_.size());
+        std::multimap<int, int> by_round;
+        for (const int node : turns_) by_round.emplace(cores[node]++, node);
+        std::ranges::transform(by_round, turns_.begin(), [](auto turn) { return turn.second; });
+    }
+
+    void ready(sched::Task& task) override {
+        if (task.urgent || task.tile_col < 0) return anywhere_.push(task, 0);
+        const int turn = turns_[homes_.size() % turns_.size()];
+        queues_[homes_.try_emplace(task.tile_col, turn).first->second].push(task, 0);
+    }
+
+    /// A core takes another node's task only if it would otherwise be idle.
+    sched::Task* idle(int worker) override {
+        Queue* best = &better(anywhere_, queues_[machine_.numa_node(worker)]);
+        if (best->entries.empty()) {
+            for (Queue& queue : queues_) best = &better(*best, queue);
+        }
+        return best->take_first();
+    }
+
+private:
+    static Queue& better(Queue& a, Queue& b) {
+        if (a.entries.empty() || b.entries.empty()) return a.entries.empty() ? b : a;
+        return b.entries.begin()->first > a.entries.begin()->first ? b : a;
+    }
+
+    const sched::Machine& machine_;
+    std::vector<int> turns_;
+    std::map<Index, int> homes_;  // by column
+    std::vector<Queue> queues_;   // by node
+    Queue anywhere_;
+};
+
 class OwnPolicy : public sched::Policy {
 public:
     explicit OwnPolicy(const sched::Machine& machine)
@@ -192,6 +235,10 @@ private:
 }  // namespace
 
 std::unique_ptr<sched::Policy> make_own_policy(const sched::Machine& machine) {
+    for (int worker = 0; machine.gpu_count() == 0 && worker < std::ssize(machine.workers());
+         ++worker) {
+        if (machine.numa_node(worker) > 0) return std::make_unique<NumaPolicy>(machine);
+    }
     return std::make_unique<OwnPolicy>(machine);
 }
 

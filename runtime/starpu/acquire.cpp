@@ -11,42 +11,58 @@ namespace {
 
 struct PendingAcquire : Pending {
     using Pending::Pending;
+    ~PendingAcquire() override {
+        starpu_data_release_on_node(operand().buffer->handle(), node);
+        if (after_release) after_release();
+    }
 
     int node = 0;
-    std::function<void(const RawBlock&)> body;
+    std::function<void(const RawBlock&, Hold)> body;
     std::function<void()> after_release;
 };
 
 void run_acquired(void* argument) {
-    const std::unique_ptr<PendingAcquire> access(static_cast<PendingAcquire*>(argument));
-    starpu_data_handle_t handle = access->operand().buffer->handle();
+    const std::shared_ptr<PendingAcquire> access(static_cast<PendingAcquire*>(argument));
+    if (!access->body) return;
+    const Operand& operand = access->operand();
+    const void* const copy =
+        starpu_data_get_interface_on_node(operand.buffer->handle(), access->node);
     try {
-        if (access->body)
-            access->body(
-                locate(access->operand(), starpu_data_get_interface_on_node(handle, access->node)));
+        access->body(locate(operand, copy), access);
     } catch (...) {
         access->sequence().record_failure({Fault::task, current_error().what()});
     }
-    starpu_data_release_on_node(handle, access->node);
-    if (access->after_release) access->after_release();
+}
+
+void acquire(PendingAcquire* access, int gpu) {
+    const Mode mode = access->operand().mode;
+    access->node =
+        gpu == Acquire::nowhere ? STARPU_ACQUIRE_NO_NODE : int(MemoryNodes::current().node_of(gpu));
+    starpu_data_acquire_on_node_cb(access->operand().buffer->handle(), access->node,
+                                   mode == Mode::read    ? STARPU_R
+                                   : mode == Mode::write ? STARPU_W
+                                                         : STARPU_RW,
+                                   run_acquired, access);
 }
 
 }  // namespace
 
 void submit(Acquire access, std::shared_ptr<Sequence> sequence) {
-    const Mode mode = access.operand.mode;
-    starpu_data_handle_t handle = access.operand.buffer->handle();
     auto* const pending = new PendingAcquire(std::move(access.operand), std::move(sequence));
-    pending->node = access.gpu == Acquire::nowhere
-                        ? STARPU_ACQUIRE_NO_NODE
-                        : int(MemoryNodes::current().node_of(access.gpu));
-    pending->body = std::move(access.body);
+    if (access.body) {
+        pending->body = [body = std::move(access.body)](const RawBlock& block, const Hold&) {
+            body(block);
+        };
+    }
     pending->after_release = std::move(access.after_release);
-    starpu_data_acquire_on_node_cb(handle, pending->node,
-                                   mode == Mode::read    ? STARPU_R
-                                   : mode == Mode::write ? STARPU_W
-                                                         : STARPU_RW,
-                                   run_acquired, pending);
+    acquire(pending, access.gpu);
+}
+
+void hold(Operand operand, int gpu, std::shared_ptr<Sequence> sequence,
+          std::function<void(const RawBlock&, Hold)> body) {
+    auto* const pending = new PendingAcquire(std::move(operand), std::move(sequence));
+    pending->body = std::move(body);
+    acquire(pending, gpu);
 }
 
 }  // namespace inlay

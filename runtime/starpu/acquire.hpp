@@ -20,4 +20,10 @@ struct Acquire {
 /// The access is part of the sequence, which gets what its body throws.
 void submit(Acquire access, std::shared_ptr<Sequence> sequence);
 
+/// An access lasts while this does.
+using Hold = std::shared_ptr<void>;
+/// As `submit`, for a body that may keep the buffer beyond its own end.
+void hold(Operand operand, int gpu, std::shared_ptr<Sequence> sequence,
+          std::function<void(const RawBlock&, Hold)> body);
+
 }  // namespace inlay

@@ -65,7 +65,7 @@ int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, 
     const std::size_t bytes = static_cast<starpu_matrix_interface*>(from)->allocsize;
     if (nodes.recorder().recording() && nodes.gpu_count() > 0) {
         nodes.recorder().note_copy(nodes.gpu_of(from_node), nodes.gpu_of(to_node), bytes,
-                                   double(bytes) / nodes.bus_rate());
+                                   double(bytes) / nodes.link_rate(from_node, to_node));
     }
     return starpu_interface_matrix_ops.copy_methods->any_to_any(from, from_node, to, to_node,
                                                                 event);
@@ -134,7 +134,7 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gp
     : shape_(shape),
       entry_bytes_(entry_bytes),
       bytes_(std::size_t(shape.rows * shape.cols) * entry_bytes),
-      preferred_gpu_(home.gpu == no_gpu ? preferred_gpu : home.gpu),
+      preferred_gpu_(home.gpu == no_gpu || home.lent ? preferred_gpu : home.gpu),
       home_(home.gpu),
       written_(true) {
     handle_ =

@@ -20,6 +20,7 @@ struct Home {
     Index ld = 1;
     int gpu = no_gpu;     ///< Among the engine's GPUs.
     bool packed = false;  ///< A matrix's tiles lie one after another, and `ld` is not used.
+    bool lent = false;    ///< Though it is on one GPU, its tiles are dealt to them all.
 };
 
 /// A column-major array that StarPU tracks and moves as one datum. Tasks and messages share in

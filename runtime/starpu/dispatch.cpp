@@ -47,7 +47,8 @@ double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
                        unsigned /*implementation*/) {
     const SubmittedTask& submitted = SubmittedTask::of(task);
     sched::Memory gpu;
-    if (arch->devices[0].type != STARPU_CPU_WORKER) gpu = arch->devices[0].devid;
+    if (const starpu_perfmodel_device& device = arch->devices[0]; device.type != STARPU_CPU_WORKER)
+        gpu = submitted.devices.memory.gpu_with_id(device.devid);
     double seconds = submitted.estimate_on(gpu).seconds;
     if (simulated && starpu_task_get_current() == task)
         seconds = submitted.variation * (seconds - (gpu ? submitted.latency_on(*gpu) : 0));

@@ -30,6 +30,14 @@ void warn_once_of_generic_kernel(const Notify& notify) {
     }
 }
 
+GpuPath gpu_path_from_variable(const Notify& notify) {
+    const char* const given = std::getenv("INLAY_GPU_MESSAGES");
+    if (given == nullptr || *given == '\0') return GpuPath::fastest;
+    if (gpu_paths.contains(given)) return gpu_paths.at(given);
+    notify(fmt::format("INLAY_GPU_MESSAGES={} is ignored: it must be auto, mpi or host", given));
+    return GpuPath::fastest;
+}
+
 CpuSet all_of(const std::vector<CpuSet>& cores) {
     CpuSet cpus;
     for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
@@ -69,6 +77,7 @@ Engine::Engine(EngineOptions options, Communicator ranks)
     if (options_.window == 0)
         options_.window = number_from<Index>("INLAY_WINDOW", 1, options_.notify)
                               .value_or(EngineOptions::default_window);
+    if (!options_.gpu_path) options_.gpu_path = gpu_path_from_variable(options_.notify);
     const auto pass = host_process::enter_library();
     const RoundingScope inherited_by_threads;
     const CpuSet callers_binding = topology_.thread_binding();
@@ -122,8 +131,7 @@ void Engine::start() {
         ranks_, resources_.cores.crowded || std::ranges::any_of(resources_.gpus, is_shared),
         gpu_count() > 0);
 
-    DeviceModel* const of_gpus = gpu_count() > 0 ? &gpu_model() : nullptr;
-    memory_ = std::make_unique<MemoryNodes>(resources_, of_gpus, recorder_);
+    memory_ = std::make_unique<MemoryNodes>(resources_, recorder_);
     ranks_.agree([&] {
         if (!joined)
             starpu_ = std::make_unique<StarpuInstance>(resources_, topology_, scheduler_->hooks(),
@@ -137,10 +145,27 @@ void Engine::start() {
         scheduler_->start(*devices_, joined);
     });
     if (joined) return;
-    if (of_gpus != nullptr && !simulated) host_process::watch_gpu_workers(starpu_pause);
-    starpu_->connect(ranks_);
-    messages_ = std::make_unique<Messages>(starpu_->message_ranks(), recorder_);
+    if (gpu_count() > 0 && !simulated) host_process::watch_gpu_workers(starpu_pause);
+    connect();
+}
+
+void Engine::connect() {
+    starpu_->connect(ranks_, options_.gpu_path == GpuPath::host);
+    const bool has_outbox = gpu_count() == 1 && options_.gpu_path == GpuPath::fastest;
+    messages_ = std::make_unique<Messages>(starpu_->message_ranks(), recorder_,
+                                           has_outbox ? &resources_.gpus.front().device : nullptr,
+                                           options_.shortest_between_gpus);
     devices_->messages = messages_.get();
+    const bool one_host = resources_.ranks_on_host >= ranks_.size();
+    const double least = -ranks_.max(one_host ? -messages_->bandwidth_between_gpus() : 0);
+    if (least > 0) network_.bandwidth = least;
+}
+
+std::string Engine::gpu_path() const {
+    if (gpu_count() == 0 || ranks_.size() == 1) return {};
+    return fmt::format(
+        "{}MPI {}", messages_->bandwidth_between_gpus() > 0 ? "CUDA IPC within a host, else " : "",
+        starpu_->gives_mpi_gpu_buffers() ? "from GPU memory" : "through host memory");
 }
 
 Engine::~Engine() {
@@ -196,7 +221,7 @@ void Engine::stop() {
 std::vector<double> Engine::gpu_speeds() const {
     std::vector<double> speeds(gpu_count());
     for (int gpu = 0; gpu < gpu_count(); ++gpu)
-        speeds[gpu] = devices_->model_of(gpu).rates().fp64 / gpu_model().rates().fp64;
+        speeds[gpu] = gpu_model(gpu).rates().fp64 / gpu_model().rates().fp64;
     return speeds;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -23,6 +24,13 @@ class Workers;
 /// It prints to stderr where `notify` is empty or throws: that would leave other ranks waiting.
 Notify never_throwing(const Notify& notify);
 
+/// How messages leave a GPU. `fastest` goes straight to the GPUs of the host's other ranks, and
+/// otherwise as `mpi` does. That gives MPI the GPU's own buffers if it takes them, and `host` never
+/// does.
+enum class GpuPath { fastest, mpi, host };
+inline const std::map<std::string, GpuPath> gpu_paths{
+    {"auto", GpuPath::fastest}, {"mpi", GpuPath::mpi}, {"host", GpuPath::host}};
+
 struct EngineOptions {
     static constexpr Index default_window = 8192;  // about 20 MB of bookkeeping
 
@@ -31,6 +39,8 @@ struct EngineOptions {
     Notify notify;          ///< Empty prints to stderr.
     /// Larger tiles travel in parts: StarPU-MPI cannot send 2 GiB at once.
     std::size_t largest_message = std::size_t{1} << 30;
+    std::size_t shortest_between_gpus = 1 << 20;  ///< MPI starts a shorter message sooner.
+    std::optional<GpuPath> gpu_path{};
     std::vector<std::string> scheduler_options{};
     TraceFiles files{};
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
@@ -60,15 +70,19 @@ public:
     [[nodiscard]] const Topology& topology() const { return topology_; }
     [[nodiscard]] const Resources& resources() const { return resources_; }
     [[nodiscard]] const Network& network() const { return network_; }
+    /// How this rank's messages leave its GPUs, in words. Empty if it has no GPU, or is alone.
+    [[nodiscard]] std::string gpu_path() const;
     [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
     [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
     [[nodiscard]] MemoryNodes& memory() const { return *memory_; }
     [[nodiscard]] std::size_t least_gpu_memory() const { return memory_->least_gpu_memory(); }
 
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
-    /// The first GPU stands for all of a rank's.
-    [[nodiscard]] DeviceModel& gpu_model() const { return *models_.at(1); }
-    /// Of each GPU, over the first one's. Only simulated GPUs can differ.
+    /// Like GPUs share one.
+    [[nodiscard]] DeviceModel& gpu_model(int gpu = 0) const {
+        return *models_.at(models_.size() > 2 ? gpu + 1 : 1);
+    }
+    /// Of each GPU, over the first one's.
     [[nodiscard]] std::vector<double> gpu_speeds() const;
 
     /// How far this rank's GPUs favour wide tiles, for reals of this size: 1 for an H100.
@@ -107,6 +121,7 @@ public:
 
 private:
     void start();
+    void connect();
     void stop();
     [[nodiscard]] bool may_pause() const { return !simulated && !resources_.joined; }
 

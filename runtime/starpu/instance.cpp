@@ -3,6 +3,9 @@
 #include <starpu.h>
 #include <starpu_mpi.h>
 #include <unistd.h>
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -78,9 +81,28 @@ std::string repeat(const std::string& text, int times) {
     return all;
 }
 
+/// StarPU's table has the NUMA nodes first, and then all of CUDA's devices. It wants MB/s, and
+/// halves them.
+std::string bandwidth_table(const Resources& resources, int numa_nodes, double bus) {
+    std::vector<std::size_t> memories(STARPU_MAXNODES);  // their places in `links`
+    for (std::size_t gpu = 0; gpu < resources.gpus.size(); ++gpu)
+        memories.at(numa_nodes + resources.gpus[gpu].device.id) = gpu + 1;
+    std::string table;
+    for (const std::size_t from : memories) {
+        for (const std::size_t to : memories) {
+            const bool measured = !resources.links.empty() && from != to;
+            table +=
+                fmt::format("{:.0f}\t", 2 * (measured ? resources.links[from][to] : bus) / 1e6);
+        }
+        table += "\n";
+    }
+    return table;
+}
+
 /// Without these files StarPU measures the bus, which takes seconds and resets every GPU under
 /// the caller.
-void describe_bus(const fs::path& directory, const Topology& topology, double rate) {
+void describe_bus(const fs::path& directory, const Resources& resources, const Topology& topology,
+                  double rate) {
     const int numa_nodes = std::min(int(topology.numa_nodes().size()), STARPU_MAXNUMANODES);
     int gpus = 0;
 #ifdef STARPU_USE_CUDA
@@ -92,18 +114,14 @@ void describe_bus(const fs::path& directory, const Topology& topology, double ra
         for (int node = 0; node < numa_nodes; ++node) affinity += fmt::format("\t{}", node);
         affinity += "\n";
     }
-    const auto between_all_nodes = [](const std::string& value) {
-        return repeat(repeat(value + "\t", STARPU_MAXNODES) + "\n", STARPU_MAXNODES);
-    };
     const fs::path bus = directory / "bus";
     fs::create_directory(bus);
     replace_file(bus / "inlay.config", fmt::format("{}\n{}\n{}\n{}", topology.core_count(),
                                                    numa_nodes, gpus, repeat("0\n", STARPU_NRAM)));
     replace_file(bus / "inlay.affinity", affinity);
-    replace_file(bus / "inlay.latency", between_all_nodes("10"));  // microseconds
-    replace_file(
-        bus / "inlay.bandwidth",
-        between_all_nodes(fmt::format("{:.0f}", 2 * rate / 1e6)));  // MB/s; StarPU halves it
+    replace_file(bus / "inlay.latency",  // microseconds
+                 repeat(repeat("10\t", STARPU_MAXNODES) + "\n", STARPU_MAXNODES));
+    replace_file(bus / "inlay.bandwidth", bandwidth_table(resources, numa_nodes, rate));
     replace_file(bus / "inlay.platform.xml", "");
     replace_file(bus / "inlay.platform.v4.xml", "");
 }
@@ -185,19 +203,25 @@ StarpuInstance::StarpuInstance(const Resources& resources, const Topology& topol
         std::error_code ignored;
         fs::remove_all(directory_, ignored);
     });
-    describe_bus(directory_, topology, bus);
+    describe_bus(directory_, resources, topology, bus);
     if (const int status = starpu_init(&conf); status != 0) {
         fail(Fault::device, "StarPU could not start: {}", std::strerror(-status));
     }
 }
 
-void StarpuInstance::connect(const Communicator& ranks) {
+void StarpuInstance::connect(const Communicator& ranks, bool through_host) {
     if (ranks.size() == 1) return;
+    [[maybe_unused]] const bool allowed =
+        !through_host && starpu_get_env_number("STARPU_MPI_GPUDIRECT") != 0;
+#if defined(STARPU_USE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)  // StarPU's own test
+    gives_mpi_gpu_buffers_ = allowed && MPIX_Query_cuda_support() != 0;
+#endif
     const ScopedEnvironment environment({
         {"STARPU_MPI_NOBIND", "1"},
         {"STARPU_MPI_CACHE", "0"},
         {"STARPU_MPI_COOP_SENDS", "0"},
         {"STARPU_MPI_NDETACHED_SEND", "0"},  // the graphs' workspace limits are the bound
+        {"STARPU_MPI_GPUDIRECT", gives_mpi_gpu_buffers_ ? "1" : "0"},
     });
     message_ranks_ = Communicator::duplicate(ranks.mpi_handle());
     starpu_mpi_init_comm(nullptr, nullptr, 0, MPI_Comm_f2c(message_ranks_.mpi_handle()));

@@ -20,7 +20,7 @@ public:
     /// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
     static bool message_thread_rests();
 
-    /// `bus` is the bytes a second between the host and a GPU.
+    /// `bus` is the bytes a second between the host and a GPU, unless `resources` has each link's.
     StarpuInstance(const Resources& resources, const Topology& topology,
                    starpu_sched_policy* policy, double bus);
     StarpuInstance(const StarpuInstance&) = delete;
@@ -28,13 +28,16 @@ public:
     ~StarpuInstance();
 
     /// Collective. StarPU-MPI's thread inherits the caller's binding.
-    void connect(const Communicator& ranks);
+    /// With `through_host`, MPI gets no GPU buffers even if it takes them.
+    void connect(const Communicator& ranks, bool through_host);
+    [[nodiscard]] bool gives_mpi_gpu_buffers() const { return gives_mpi_gpu_buffers_; }
     /// The communicator that StarPU-MPI has for itself.
     [[nodiscard]] const Communicator& message_ranks() const { return message_ranks_; }
 
 private:
     std::filesystem::path directory_;
     Communicator message_ranks_;
+    bool gives_mpi_gpu_buffers_ = false;
 };
 
 }  // namespace inlay

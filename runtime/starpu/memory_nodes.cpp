@@ -3,6 +3,7 @@
 #include <starpu.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/base/clock.hpp"
 #include "runtime/base/error.hpp"
@@ -20,9 +21,8 @@ MemoryNodes& MemoryNodes::current() {
     return *the_nodes;
 }
 
-MemoryNodes::MemoryNodes(const Resources& resources, const DeviceModel* gpu_model,
-                         Recorder& recorder)
-    : resources_(resources), gpu_model_(gpu_model), recorder_(recorder) {
+MemoryNodes::MemoryNodes(const Resources& resources, Recorder& recorder)
+    : resources_(resources), recorder_(recorder) {
     pools_.push_back(std::make_unique<MemoryPool>(
         simulated ? gpu::memory_source({}) : host_memory_source(gpu_count() > 0),
         std::numeric_limits<std::size_t>::max()));
@@ -55,6 +55,12 @@ unsigned MemoryNodes::node_named(sched::Memory memory) const {
     return node_of(memory.value_or(no_gpu));
 }
 
+// Inlay gives StarPU twice the rate, in MB/s, because it halves that in its predictions.
+double MemoryNodes::link_rate(unsigned from, unsigned to) const {
+    if (from == to) return HUGE_VAL;
+    return starpu_transfer_bandwidth(from, to) * 1e6 / (resources_.joined ? 1 : 2);
+}
+
 bool MemoryNodes::make_room(unsigned node) const {
     return node != host && evict_ && evict_(gpu_of(node));
 }
@@ -64,18 +70,25 @@ int MemoryNodes::gpu_of(unsigned node) const {
     return found == nodes_.end() ? no_gpu : int(found - nodes_.begin());
 }
 
+int MemoryNodes::gpu_with_id(int id) const {
+    const auto has_it = [&](const Resources::Gpu& used) { return used.device.id == id; };
+    return int(std::ranges::find_if(resources_.gpus, has_it) - resources_.gpus.begin());
+}
+
 void MemoryNodes::trim_pools() const {
     for (const auto& pool : pools_) pool->trim();
 }
 
+std::size_t MemoryNodes::room_on(int gpu) const {
+    const Resources::Gpu& used = resources_.gpus[gpu];
+    constexpr std::size_t for_kernels = std::size_t{128} << 20;
+    const std::size_t room = pool(gpu).usage().held + gpu::open(used.device);
+    return std::min(used.memory, room - std::min(room, for_kernels));
+}
+
 void MemoryNodes::refresh_gpu_memory() {
     std::size_t least = std::numeric_limits<std::size_t>::max();
-    for (int gpu = 0; gpu < gpu_count(); ++gpu) {
-        const Resources::Gpu& used = resources_.gpus[gpu];
-        constexpr std::size_t for_kernels = std::size_t{128} << 20;
-        const std::size_t room = pool(gpu).usage().held + gpu::open(used.device);
-        least = std::min({least, used.memory, room - std::min(room, for_kernels)});
-    }
+    for (int gpu = 0; gpu < gpu_count(); ++gpu) least = std::min(least, room_on(gpu));
     least_gpu_memory_ = least;
 }
 

@@ -18,8 +18,7 @@ public:
     /// For StarPU's callbacks that allocate and copy, which carry no context.
     static MemoryNodes& current();
 
-    /// `gpu_model` gives the bus's rate, and is null with no GPU.
-    MemoryNodes(const Resources& resources, const DeviceModel* gpu_model, Recorder& recorder);
+    MemoryNodes(const Resources& resources, Recorder& recorder);
     MemoryNodes(const MemoryNodes&) = delete;
     MemoryNodes& operator=(const MemoryNodes&) = delete;
     ~MemoryNodes();
@@ -32,10 +31,14 @@ public:
     /// The same for a policy's name of a memory. Throws if there is no such GPU.
     [[nodiscard]] unsigned node_named(sched::Memory memory) const;
     [[nodiscard]] int gpu_of(unsigned node) const;
+    /// The GPU that has this ordinal of the vendor's.
+    [[nodiscard]] int gpu_with_id(int id) const;
     [[nodiscard]] MemoryPool& pool(int gpu) const { return *pools_.at(gpu + 1); }
     void trim_pools() const;
 
-    /// What may be filled on each GPU, as of the start or the last refresh.
+    /// What may be filled on this GPU now, beside what the host program has allocated there.
+    [[nodiscard]] std::size_t room_on(int gpu) const;
+    /// The least of that, as of the start or the last refresh.
     [[nodiscard]] std::size_t least_gpu_memory() const { return least_gpu_memory_; }
     /// Takes account of what the host program has allocated or freed since.
     void refresh_gpu_memory();
@@ -45,12 +48,11 @@ public:
     [[nodiscard]] bool make_room(unsigned node) const;
 
     [[nodiscard]] Recorder& recorder() const { return recorder_; }
-    /// Bytes a second between the host and a GPU.
-    [[nodiscard]] double bus_rate() const { return gpu_model_->rates().bus; }
+    /// Bytes a second between two nodes, when nothing else moves.
+    [[nodiscard]] double link_rate(unsigned from, unsigned to) const;
 
 private:
     const Resources& resources_;
-    const DeviceModel* gpu_model_;
     Recorder& recorder_;
     std::vector<std::unique_ptr<MemoryPool>> pools_;
     std::vector<unsigned> nodes_;

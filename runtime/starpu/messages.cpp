@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/starpu/gpu_messages.hpp"
 #include "runtime/starpu/pending.hpp"
 
 namespace inlay {
@@ -45,8 +46,13 @@ void submit_stand_in(starpu_task* stand_in) {
 
 }  // namespace
 
-Messages::Messages(Communicator ranks, Recorder& recorder)
-    : ranks_(std::move(ranks)), recorder_(recorder), tags_(ranks_.size()) {
+Messages::Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
+                   std::size_t shortest_between_gpus)
+    : ranks_(std::move(ranks)),
+      recorder_(recorder),
+      between_gpus_(std::make_shared<GpuMessages>(ranks_, device)),
+      shortest_between_gpus_(shortest_between_gpus),
+      tags_(ranks_.size()) {
     if (ranks_.size() == 1) return;
     team_channel_ = Communicator::duplicate(ranks_.mpi_handle());
     starpu_void_data_register(&turn_);
@@ -56,8 +62,26 @@ Messages::~Messages() {
     if (turn_ != nullptr) starpu_data_unregister_no_coherency(turn_);
 }
 
+void Messages::await_silence() const {
+    between_gpus_->await_idle();
+}
+
+bool Messages::link_gpus(std::span<const int> ranks) const {
+    return std::ranges::all_of(ranks, [&](int rank) { return between_gpus_->reaches(rank); });
+}
+
+double Messages::bandwidth_between_gpus() const {
+    return between_gpus_->bandwidth();
+}
+
+bool Messages::goes_between_gpus(const Operand& operand, int peer) const {
+    return between_gpus_->reaches(peer) && operand.buffer->bytes() >= shortest_between_gpus_;
+}
+
 // A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
 void Messages::send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence) {
+    if (goes_between_gpus(operand, peer))
+        return between_gpus_->carry(std::move(operand), peer, tags_.at(peer)++, priority, sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
     starpu_mpi_issend_detached_prio(handle, peer, tags_.at(peer)++, priority,
                                     MPI_Comm_f2c(ranks_.mpi_handle()), Pending::finish,
@@ -72,6 +96,8 @@ void Messages::hold_back(const Buffer& later, const Buffer& earlier) {
 void Messages::receive(Operand operand, int peer, int priority,
                        std::shared_ptr<Sequence> sequence) {
     operand.buffer->note_access(Mode::write, operand.window);
+    if (goes_between_gpus(operand, peer))
+        return between_gpus_->carry(std::move(operand), peer, tags_.at(peer)++, priority, sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
     Pending* const arrival = new Arrival(std::move(operand), std::move(sequence), peer, recorder_);
     starpu_mpi_irecv_detached_prio(handle, peer, tags_.at(peer)++, priority,

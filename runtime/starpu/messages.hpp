@@ -9,12 +9,16 @@ struct starpu_task;  // NOLINT(readability-identifier-naming)
 
 namespace inlay {
 
+class GpuMessages;
+
 /// Sends whole buffers between ranks, in turn with the tasks on them. Two ranks submit the
 /// messages between them in the same order.
 class Messages {
 public:
-    /// `ranks` is the communicator that StarPU-MPI was started on. Collective.
-    Messages(Communicator ranks, Recorder& recorder);
+    /// `ranks` is the communicator that StarPU-MPI was started on. With a `device`, messages of at
+    /// least `shortest_between_gpus` go from it to the host's other GPUs without MPI. Collective.
+    Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
+             std::size_t shortest_between_gpus);
     Messages(const Messages&) = delete;
     Messages& operator=(const Messages&) = delete;
     ~Messages();
@@ -23,6 +27,13 @@ public:
     void receive(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
     /// Nothing is received into `later` until `earlier` has been written.
     static void hold_back(const Buffer& later, const Buffer& earlier);
+    /// Once all messages have ended: returns when nothing more is said about them through MPI.
+    void await_silence() const;
+
+    /// Whether long messages among these ranks all go from GPU to GPU. Each of them finds the same.
+    [[nodiscard]] bool link_gpus(std::span<const int> ranks) const;
+    /// Bytes a second of such messages, or 0 if this rank has none.
+    [[nodiscard]] double bandwidth_between_gpus() const;
 
     /// For what teams say inside their tasks, where StarPU does not see it.
     [[nodiscard]] const Communicator& team_channel() const { return team_channel_; }
@@ -39,9 +50,13 @@ public:
                          const std::shared_ptr<Sequence>& sequence);
 
 private:
+    [[nodiscard]] bool goes_between_gpus(const Operand& operand, int peer) const;
+
     Communicator ranks_;
     Communicator team_channel_;
     Recorder& recorder_;
+    std::shared_ptr<GpuMessages> between_gpus_;
+    std::size_t shortest_between_gpus_ = 0;
     std::vector<std::int64_t> tags_;      // both ends count their messages, so the count is the tag
     _starpu_data_state* turn_ = nullptr;  // an empty datum whose writers chain the collective tasks
 };

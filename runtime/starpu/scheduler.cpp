@@ -135,9 +135,11 @@ std::size_t Scheduler::used(sched::Memory memory) const {
 
 double Scheduler::link_rate(sched::Memory from, sched::Memory to) const {
     const MemoryNodes& nodes = devices_->memory;
-    if (from == to) return HUGE_VAL;
-    // StarPU was given twice the rate, in MB/s, because it halves that in its predictions.
-    return starpu_transfer_bandwidth(nodes.node_named(from), nodes.node_named(to)) * 1e6 / 2;
+    return nodes.link_rate(nodes.node_named(from), nodes.node_named(to));
+}
+
+int Scheduler::numa_node(int worker) const {
+    return devices_->workers.numa_node(worker);
 }
 
 Index Scheduler::window() const {

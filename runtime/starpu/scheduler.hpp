@@ -61,6 +61,7 @@ public:
     [[nodiscard]] Index window() const override;
     void mark(std::string_view text) const override;
     void count(std::string_view counter, double value) const override;
+    [[nodiscard]] int numa_node(int worker) const override;
 
 private:
     struct WorkerState {

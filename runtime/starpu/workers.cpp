@@ -72,6 +72,7 @@ Workers::Workers(const Resources& resources, const Topology& topology, bool has_
                 ? nullptr
                 : &cores.gpu_threads.at(own_thread ? Index{gpu} * streams_per_gpu + stream : gpu));
     }
+    find_numa_nodes();
     if (simulated) return;
     starpu_execute_on_each_worker(
         [](void* self) { static_cast<Workers*>(self)->prepare_current_worker(); }, this,
@@ -91,6 +92,19 @@ Workers::~Workers() {
     starpu_execute_on_each_worker(
         [](void* self) { static_cast<Workers*>(self)->streams_[starpu_worker_get_id()].reset(); },
         this, STARPU_CUDA);
+}
+
+void Workers::find_numa_nodes() {
+    const std::vector<CpuSet> nodes = topology_.numa_nodes();
+    std::map<Index, int> numbers;
+    numa_nodes_.resize(places_.size());
+    for (std::size_t id = 0; id < places_.size(); ++id) {
+        if (places_[id].gpu || bindings_[id] == nullptr || bindings_[id]->empty()) continue;
+        const auto node = std::ranges::find_if(nodes, [&](const CpuSet& cpus) {
+            return std::ranges::count(cpus, bindings_[id]->front()) > 0;
+        });
+        numa_nodes_[id] = numbers.try_emplace(node - nodes.begin(), numbers.size()).first->second;
+    }
 }
 
 void Workers::prepare_current_worker() {

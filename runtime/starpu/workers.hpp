@@ -32,6 +32,8 @@ public:
     /// By StarPU's numbers.
     [[nodiscard]] const std::vector<sched::Worker>& all() const { return places_; }
     [[nodiscard]] std::vector<std::string> names() const;
+    /// As sched::Machine has it.
+    [[nodiscard]] int numa_node(int worker) const { return numa_nodes_.at(worker); }
     [[nodiscard]] bool have_urgent_streams() const { return urgent_streams_; }
     [[nodiscard]] gpu::Stream& stream_of(int starpu_worker) const;
 
@@ -50,12 +52,14 @@ private:
         double since = 0;
     };
 
+    void find_numa_nodes();
     void prepare_current_worker();
 
     const Topology& topology_;
     std::vector<sched::Worker> places_;
     bool urgent_streams_ = false;
     std::vector<const CpuSet*> bindings_;
+    std::vector<int> numa_nodes_;
     std::vector<gpu::StreamPtr> streams_;
     int idle_hook_ = -1;
     int progress_hook_ = -1;

@@ -24,6 +24,7 @@ Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling, std::size_t gpu_room = 
     const WithPanelMethod method(tiling.panels);
     Graph graph(engine());
     if (gpu_room > 0) graph.set_device_cache(std::make_shared<DeviceCache>(gpu_room));
+    graph.agree_on_cache_room();
     const auto record = factor_lu(graph, a);
     graph.wait();
     Lu<T> lu{gathered(a), record->rows(), record->first_zero()};
@@ -90,7 +91,9 @@ TEST(GridLu, InGroupsOfColumnsItMatchesLapack) {
         auto a = Dense<double>::random({between(1, 70), between(1, 70)}, between(0, 1000));
         Tiling tiling = Tiling::any(9);
         tiling.blocks_per_strip = Axis::all_blocks;
-        const auto lu = lu_of(a, tiling, between(1, 12) * a.rows() * tiling.block * sizeof(double));
+        const auto lu =
+            lu_of(a, tiling,
+                  (between(1, 12) + world().rank()) * a.rows() * tiling.block * sizeof(double));
         RC_ASSERT(lu.pivots == oracle::Reference<double>::getrf(a.block()).pivots);
         must(close(lu.factors, a, 3000 * epsilon<double>));
     });

@@ -30,8 +30,13 @@ TEST_F(ProgramPlan, TheGridAndTheLinkChangeAClustersTime) {
 }
 
 TEST_F(ProgramPlan, SaysWhatDoesNotFit) {
-    ASSERT_EQ(shell(std::string(plan_for_h100s) + "-N 400000 --nb 1024 -P 2 -Q 4 --json p.json"),
-              0);
+    const auto large = std::string(plan_for_h100s) + "-N 400000 --nb 1024 -P 2 -Q 4 --json p.json";
+    ASSERT_EQ(shell(large + " --host-memory 2T"), 0);
+    EXPECT_THAT(out, testing::HasSubstr("larger than the GPUs, so it is kept in host memory"));
+    EXPECT_EQ(json("p.json")["planned"][0]["beyond_gpus"], true);
+    ASSERT_EQ(shell(large + " --host-memory 1T"), 0);
+    EXPECT_THAT(out, testing::ContainsRegex("does not fit: .* of memory on host 1"));
+    ASSERT_EQ(shell(large + " --mxp"), 0);
     EXPECT_THAT(out, testing::ContainsRegex("does not fit: .* of each GPU's memory"));
     EXPECT_EQ(json("p.json")["planned"][0]["fits"], false);
     ASSERT_EQ(

@@ -91,6 +91,15 @@ TEST(Layout, AMatrixBeyondTheGpuNeedsTheHostsMemoryAndNarrowPanels) {
                 testing::Optional(testing::HasSubstr("each GPU's memory")));
 }
 
+TEST(Layout, SeveralRanksGoBeyondTheirGpusAtTheSmallestOnesWidth) {
+    driver::Machine machine{gpu_rank(), gpu_rank()};
+    machine[0].gpu_memory = 4e9;
+    machine[1].gpu_memory = 2e9;
+    const driver::Problem problem = driver::lay_out(40000, on_grid(1, 2), machine);
+    EXPECT_TRUE(problem.beyond_gpu && !problem.shortage(machine));
+    EXPECT_EQ(problem.width, 256);
+}
+
 TEST(Layout, TheChosenGridUsesAllRanks) {
     EXPECT_EQ(driver::choose_grid(driver::Machine(8, cpu_rank(4))), (GridSize{2, 4}));
     EXPECT_EQ(driver::choose_grid(driver::Machine(11, cpu_rank(4))), (GridSize{1, 11}));

@@ -1,6 +1,10 @@
+#include <set>
+
+#include "algorithms/qr/qr.hpp"
 #include "drivers/common/hpl_system.hpp"
 #include "interfaces/memory/pinning.hpp"
 #include "tests/support/algebra.hpp"
+#include "tests/support/spread.hpp"
 
 namespace inlay::test {
 namespace {
@@ -13,16 +17,36 @@ TEST(Pinning, JoinsTheAddressRangesThatShareAPage) {
                                             detail::AddressRange{9 * page, page, page, 1}));
 }
 
+TEST(GridGroups, QrIsTheSameAsWithoutThem) {
+    for_all([] {
+        const auto dense =
+            Dense<double>::random({between(1, 60), between(1, 60)}, between(0, 1000));
+        Tiling tiling = Tiling::any(9);
+        tiling.blocks_per_strip = Axis::all_blocks;
+        const auto factors = [&](Index columns_held) {
+            const TiledMatrix<double> a = spread(dense, tiling);
+            Graph graph(engine());
+            graph.set_device_cache(
+                std::make_shared<DeviceCache>(columns_held * dense.rows() * sizeof(double)));
+            graph.agree_on_cache_room();
+            Qr<double>::factor(graph, a, {}, nullptr);
+            graph.wait();
+            return gathered(a);
+        };
+        must(close(factors(between(1, 8) * tiling.block), factors(1000), 1e-10));
+    });
+}
+
 class GpuCapped : public NeedsGpu {
 protected:
     static constexpr std::size_t cap = 64 << 20;
     static constexpr Index order = 4000;
 
-    static Runtime start() {
+    static Runtime start(const Communicator& ranks = {}) {
         stop_engine();
         EngineOptions options = engine_options();
         options.resources = {.cpus = 2, .gpus = 1, .gpu_memory = cap};
-        return Runtime(detail::Session::start(options, {}));
+        return Runtime(detail::Session::start(options, ranks));
     }
 };
 
@@ -35,6 +59,49 @@ TEST_F(GpuCapped, HplPasses) {
     driver::HplSystem system(own, problem);
     EXPECT_LE(system.solve().ranks.front().peak_gpu_bytes, cap);
     EXPECT_TRUE(system.check().passes(16));
+}
+
+class GridCapped : public GpuCapped {
+protected:
+    void SetUp() override {
+        if (engine_options().resources.gpus == 0) GTEST_SKIP() << "there is no GPU worker";
+    }
+
+    const Index n = Index(3000 * std::sqrt(world().size()));  // a share is just above the cap
+    const std::set<int> process_rows{1, world().size() % 2 == 0 ? 2 : 1};
+};
+
+TEST_F(GridCapped, HplPassesOnOneProcessRowAndOnTwo) {
+    const Runtime capped = start(world());
+    Engine& own = capped.session()->engine;
+    const driver::Machine machine = driver::survey(own);
+    for (const int rows : process_rows) {
+        const GridSize grid{rows, world().size() / rows};
+        const driver::Problem problem =
+            driver::lay_out(n, {grid, Layout::row_major, {}, {}}, machine);
+        ASSERT_TRUE(problem.beyond_gpu && !problem.shortage(machine));
+        driver::HplSystem system(own, problem);
+        for (const driver::RankWork& rank : system.solve().ranks)
+            EXPECT_LE(rank.peak_gpu_bytes, cap);
+        EXPECT_TRUE(system.check().passes(16));
+    }
+}
+
+TEST_F(GridCapped, ADistributedSolveUndoesAProduct) {
+    const Runtime capped = start(world());
+    for (const int rows : process_rows) {
+        const BlockCyclic blocks{96, 96, rows, world().size() / rows};
+        const auto a = distributed<double>(capped, n, n, blocks);
+        const auto b = distributed<double>(capped, n, 1, blocks);
+        const auto x = distributed<double>(capped, n, 1, blocks);
+        fill_random<double>(capped, a, Random::normal(1));
+        fill_random<double>(capped, b, Random::normal(2));
+        copy<double>(capped, b, x);
+        EXPECT_FALSE(gesv<double>(capped, a, x).singular());
+        fill_random<double>(capped, a, Random::normal(1));
+        gemm<double>(capped, -1, a, x, 1, b);
+        EXPECT_LT(norm<double>(capped, Norm::max, b), 1e-7);
+    }
 }
 
 TEST_F(GpuCapped, ASolveUndoesAProduct) {

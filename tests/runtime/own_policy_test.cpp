@@ -32,6 +32,23 @@ TEST_F(OwnPolicy, AGpuSizedTaskNeverGoesToAnIdleCore) {
     EXPECT_EQ(policy->idle(5), &tasks[1]);
 }
 
+// Workers 0 and 2 are on one NUMA node, and 1 and 3 on the other.
+TEST(OwnPolicyOnCores, AColumnStaysOnItsNumaNodeUnlessAnotherIsIdle) {
+    FakeMachine machine;
+    machine.all = {{}, {}, {}, {}};
+    const auto policy = make_own_policy(machine);
+    std::deque<FakeTask> tasks;
+    for (const Index col : {4, 8, 4, 8, 8, -1}) {
+        FakeTask& task = tasks.emplace_back();
+        task.tile_col = col;
+        task.priority = col < 0 ? 1 : -int(tasks.size());
+        policy->ready(task);
+    }
+    for (const auto& [worker, task] : {std::pair{1, 5}, {1, 1}, {3, 3}, {2, 0}, {0, 2}, {0, 4}})
+        EXPECT_EQ(policy->idle(worker), &tasks[task]);
+    EXPECT_EQ(policy->idle(1), nullptr);
+}
+
 TEST_F(OwnPolicy, ATaskFollowsItsData) {
     const sched::Task* on_host = ready(1e-6, 20e-6);
     const sched::Task* on_second_gpu = ready(1e-6, 20e-6, 1);

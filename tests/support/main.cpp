@@ -1,4 +1,5 @@
-// inlay-tests [--workers=gpu|both] [GoogleTest's options]. Without --workers it uses the cores.
+// inlay-tests [--workers=gpu|gpus|both] [GoogleTest's options]. It uses one GPU, all of them, or
+// one and the cores. Without --workers it uses the cores.
 
 #include <cstdlib>
 #include <fstream>
@@ -18,11 +19,13 @@ std::optional<Runtime> shared_runtime;
 int run_tests(const driver::Arguments& arguments, const Communicator& ranks) {
     for (const std::string& argument : arguments) {
         if (argument == "--workers=gpu") workers = {.cpus = 0, .gpus = 1, .gpu_memory = {}};
+        if (argument == "--workers=gpus") workers = {.cpus = 0, .gpu_memory = {}};
         if (argument == "--workers=both") workers = {.cpus = 2, .gpus = 1, .gpu_memory = {}};
     }
-    if (ranks.max(workers.gpus > 0 && gpu::inventory().devices.empty() ? 1 : 0) > 0) {
+    const int needed = workers.gpus == automatic ? 2 : workers.gpus;
+    if (ranks.max(needed > 0 && std::ssize(gpu::inventory().devices) < needed ? 1 : 0) > 0) {
         constexpr int skipped = 77;
-        driver::say("skipped: there is no GPU");
+        driver::say(needed > 1 ? "skipped: it needs several GPUs" : "skipped: there is no GPU");
         return skipped;
     }
     all_ranks = ranks;
@@ -45,7 +48,11 @@ const Communicator& world() {
 }
 
 EngineOptions engine_options() {
-    return {.resources = workers, .scheduler = {}, .notify = {}, .largest_message = 256 << 10};
+    return {.resources = workers,
+            .scheduler = {},
+            .notify = {},
+            .largest_message = 256 << 10,
+            .shortest_between_gpus = 512};
 }
 
 const Runtime& runtime() {

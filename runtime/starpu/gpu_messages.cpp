@@ -1,0 +1,102 @@
+#include "runtime/starpu/gpu_messages.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "runtime/base/clock.hpp"
+#include "runtime/gpu/peer_memory.hpp"
+#include "runtime/starpu/acquire.hpp"
+#include "runtime/starpu/memory_nodes.hpp"
+
+namespace inlay {
+namespace {
+
+/// Throws on all of the host's ranks if one cannot share its memory, or reach another's.
+Courier::Outboxes map_outboxes(const Communicator& host, const gpu::Device* device) {
+    Courier::Outboxes outboxes{{}, gpu_memory_for_messages / Courier::slots, {}, {}};
+    gpu::Exported own;
+    host.agree([&] {
+        if (device != nullptr) own = gpu::export_memory(*device, gpu_memory_for_messages);
+    });
+    const std::vector<std::string> handles = host.all_gather(own.handle);
+    host.agree([&] {
+        if (device == nullptr) return;
+        for (const std::string& handle : handles) {
+            const bool is_own = std::ssize(outboxes.by_rank) == host.rank();
+            outboxes.by_rank.push_back(is_own           ? own.memory
+                                       : handle.empty() ? nullptr
+                                                        : gpu::import_memory(*device, handle));
+        }
+        const gpu::Copier copier = gpu::make_copier(*device);
+        outboxes.start_copy = copier.start;
+        outboxes.await_copies = copier.await;
+    });
+    return outboxes;
+}
+
+/// From the next rank's outbox. It has a thread of its own, as it changes the current device.
+double measure_bandwidth(const Courier::Outboxes& outboxes, std::size_t me) {
+    const auto& all = outboxes.by_rank;
+    std::size_t next = (me + 1) % all.size();
+    while (!all[next]) next = (next + 1) % all.size();
+    const auto seconds = [&] {
+        const double start = now();
+        outboxes.start_copy(all[me].get(), all[next].get(), gpu_memory_for_messages);
+        outboxes.await_copies();
+        return now() - start;
+    };
+    const auto best_of_three = [&] { return std::min({seconds(), seconds(), seconds()}); };
+    return gpu_memory_for_messages / std::async(std::launch::async, best_of_three).get();
+}
+
+}  // namespace
+
+// An outbox is freed while others may still have it mapped, as an MPI's GPU buffers are. To wait
+// for them would hang a rank that ends alone.
+GpuMessages::GpuMessages(const Communicator& ranks, const gpu::Device* device) {
+    const Communicator host = ranks.same_host();
+    constexpr int absent = -1;
+    const std::vector<int> members =
+        host.all_gather_values(device != nullptr ? ranks.rank() : absent);
+    if (host.size() - std::ranges::count(members, absent) < 2) return;
+    try {
+        Courier::Outboxes outboxes = map_outboxes(host, device);
+        double measured = 0;
+        host.agree([&] {
+            if (device != nullptr) measured = measure_bandwidth(outboxes, host.rank());
+        });
+        if (device == nullptr) return;
+        bandwidth_ = measured;
+        courier_ = std::make_unique<Courier>(host, std::move(outboxes));
+    } catch (const SharedError&) {
+        return;  // GPUs need not be peers, and MPI serves all the same
+    }
+    for (int number = 0; number < host.size(); ++number) {
+        if (members[number] != absent) on_host_[members[number]] = number;
+    }
+}
+
+// A buffer cannot be evicted while it waits for the other end. So that earlier tasks always find
+// room, those beyond a share of the GPU wait on the host.
+void GpuMessages::carry(Operand operand, int peer, std::int64_t tag, int priority,
+                        const std::shared_ptr<Sequence>& sequence) {
+    const MemoryNodes& nodes = MemoryNodes::current();
+    const std::size_t bytes = operand.buffer->bytes();
+    const bool on_gpu = held_on_gpu_ + bytes <= nodes.least_gpu_memory() / 4;
+    if (on_gpu) held_on_gpu_ += bytes;
+    const bool sends = operand.mode == Mode::read;
+    const auto post = [=, this, &recorder = nodes.recorder()](const RawBlock& block, Hold kept) {
+        auto done = [=, this, &recorder,
+                     kept = std::move(kept)](const std::optional<Error>& error) {
+            if (error) sequence->record_failure(*error);
+            if (on_gpu) held_on_gpu_ -= bytes;
+            if (!sends) recorder.note_message(peer, bytes);
+        };
+        Courier::Parcel parcel{
+            on_host_.at(peer), tag, {block.data, bytes}, priority, std::move(done)};
+        sends ? courier_->send(std::move(parcel)) : courier_->receive(std::move(parcel));
+    };
+    hold(std::move(operand), on_gpu ? 0 : no_gpu, sequence, post);
+}
+
+}  // namespace inlay

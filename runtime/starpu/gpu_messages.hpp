@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+
+#include "runtime/machine/courier.hpp"
+#include "runtime/starpu/task.hpp"
+
+namespace inlay {
+
+/// Messages from one rank's GPU to another's on the same host, which pass neither through MPI nor
+/// through the host's memory. The ranks that take part map each other's outboxes: all, or else
+/// none.
+class GpuMessages {
+public:
+    /// `device` is null for a rank that takes no part. Collective.
+    GpuMessages(const Communicator& ranks, const gpu::Device* device);
+
+    /// It is the same at both ends. A rank that reaches any also reaches itself.
+    [[nodiscard]] bool reaches(int rank) const { return on_host_.contains(rank); }
+    /// Bytes a second from another rank's GPU, while the others copy too. 0 if it reaches none.
+    [[nodiscard]] double bandwidth() const { return bandwidth_; }
+
+    /// Sends a whole buffer that is read, or receives one that is written.
+    void carry(Operand operand, int peer, std::int64_t tag, int priority,
+               const std::shared_ptr<Sequence>& sequence);
+    void await_idle() const {
+        if (courier_) courier_->await_idle();
+    }
+
+private:
+    std::map<int, int> on_host_;  // the courier's number for each rank
+    double bandwidth_ = 0;
+    std::atomic<std::size_t> held_on_gpu_ = 0;
+    std::unique_ptr<Courier> courier_;
+};
+
+}  // namespace inlay
