@@ -30,7 +30,8 @@ void complete_collectives() {
     lock.unlock();
     if (!under_way.empty()) session->submitter.wait_for(session->submitter.next_ticket() - 1);
     for (const std::shared_ptr<Sequence>& call : under_way) call->drain();
-    session->engine.messages().await_silence();
+    // A lone rank may have joined the host's StarPU, and then has no messages to ask about.
+    if (session->engine.ranks().size() > 1) session->engine.messages().await_silence();
 }
 
 Communicator ranks_of(const Options& options) {
