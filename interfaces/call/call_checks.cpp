@@ -142,7 +142,7 @@ void Call::reserve_memory() {
 
 bool Call::emulates() const {
     return math_ == Math::emulated && !arguments_.empty() &&
-           std::string_view(arguments_.front().type).ends_with("double");
+           arguments_.front().real_bytes() == sizeof(double);
 }
 
 void Call::agree() {

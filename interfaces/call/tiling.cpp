@@ -14,15 +14,10 @@ const Engine& engine_of(const Call& call) {
     return call.session().engine;
 }
 
-std::size_t real_bytes(const Argument& a) {
-    if (std::string_view(a.type).ends_with("double")) return sizeof(double);
-    return std::min<std::size_t>(a.view.entry_bytes, sizeof(float));
-}
-
 /// Ranks must find the same for a distributed matrix.
 double width_factor(const Call& call, const Argument& a) {
     if (a.distributed()) return call.session().width_factor;
-    return engine_of(call).gpu_width_factor(std::max(real_bytes(a), sizeof(float)));
+    return engine_of(call).gpu_width_factor(std::max(a.real_bytes(), sizeof(float)));
 }
 
 Index gpu_width(const Call& call, const Argument& a) {
@@ -47,8 +42,8 @@ Shape strip_for_gpu(const Call& call, const Argument& a, Index width) {
 bool others_help(const Call& call, const Argument& a, double flops) {
     const Engine& engine = engine_of(call);
     if (!a.on_gpu() || a.distributed() || engine.gpu_count() < 2) return false;
-    const bool complex = a.view.entry_bytes > real_bytes(a);
-    const Cost cost{.flops = flops * (complex ? 4 : 1), .real_bytes = int(real_bytes(a))};
+    const bool complex = a.view.entry_bytes > a.real_bytes();
+    const Cost cost{.flops = flops * (complex ? 4 : 1), .real_bytes = int(a.real_bytes())};
     const double alone = cost.flops / engine.gpu_model(a.home.gpu).rates().gemm(cost);
     constexpr double least_seconds = 0.02;  // in less, the chain of tasks sets the time
     if (alone < least_seconds) return false;

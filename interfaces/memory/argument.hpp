@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "inlay/matrix.hpp"
@@ -44,6 +45,11 @@ struct Argument {
     [[nodiscard]] Shape shape() const { return {view.rows, view.cols}; }
     [[nodiscard]] bool distributed() const { return view.spread || root; }
     [[nodiscard]] bool on_gpu() const { return home.gpu != no_gpu; }
+    /// Of an entry, or of each part of a complex one.
+    [[nodiscard]] std::size_t real_bytes() const {
+        if (std::string_view(type).ends_with("double")) return sizeof(double);
+        return std::min(view.entry_bytes, sizeof(float));
+    }
     [[nodiscard]] double local_bytes() const { return local.entries() * double(view.entry_bytes); }
     [[nodiscard]] AddressRange addresses() const;
     [[nodiscard]] Distribution distribution(const Engine& engine, Shape tile) const;
