@@ -4,26 +4,7 @@ target_include_directories(inlay_oracle PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_
 target_link_libraries(inlay_oracle PRIVATE ${REFERENCE_LAPACK} ${REFERENCE_BLAS} gfortran)
 target_link_options(inlay_oracle PRIVATE LINKER:--exclude-libs,ALL)
 
-add_executable(inlay-tests
-    support/main.cpp
-    perfmodels/models_test.cpp
-    runtime/crew_test.cpp runtime/distribution_test.cpp runtime/graph_test.cpp runtime/host_test.cpp
-    runtime/memory_pool_test.cpp runtime/own_policy_test.cpp runtime/team_test.cpp
-    runtime/courier_test.cpp runtime/published_policies_test.cpp runtime/diagnosis_test.cpp
-    codelets/cuda_bodies_test.cpp codelets/thin_gemm_test.cpp
-    algorithms/gemm_tuning_test.cpp algorithms/lu_model_test.cpp algorithms/lu_test.cpp
-    interfaces/agreement_test.cpp interfaces/batches_test.cpp interfaces/beyond_gpu_test.cpp interfaces/calls_test.cpp
-    interfaces/fills_test.cpp interfaces/mixed_test.cpp interfaces/order_test.cpp interfaces/panel_test.cpp
-    interfaces/products_test.cpp interfaces/solvers_test.cpp interfaces/task_graph_test.cpp
-    interfaces/direct_test.cpp interfaces/several_gpus_test.cpp
-    interfaces/math_test.cpp codelets/emulated_gemm_test.cpp
-    interfaces/syrk_test.cpp interfaces/workspace_test.cpp
-    interfaces/cholesky_test.cpp interfaces/inverse_test.cpp interfaces/level3_test.cpp interfaces/qr_test.cpp
-    drivers/hpl_input_test.cpp drivers/hpl_system_test.cpp drivers/layout_test.cpp
-    drivers/lab_test.cpp drivers/lower_bound_test.cpp drivers/simulation_test.cpp
-    drivers/program_test.cpp drivers/launched_program_test.cpp
-    drivers/acceptance_test.cpp drivers/health_test.cpp drivers/sensors_test.cpp drivers/stall_test.cpp
-    release/files_test.cpp release/mocks_test.cpp)
+add_executable(inlay-tests support/main.cpp perfmodels/models_test.cpp release/files_test.cpp release/mocks_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
     FIXED_CORE="${CMAKE_CURRENT_SOURCE_DIR}/drivers/fixed_core.json"
@@ -72,6 +53,9 @@ endfunction()
 
 # Suites named Grid* run on every grid that the ranks can form; Gpu* need a GPU.
 set(tests $<TARGET_FILE:inlay-tests>)
+foreach(layer runtime codelets algorithms interfaces drivers)
+    add_subdirectory(${layer})
+endforeach()
 inlay_test(library cpu ${tests} --gtest_filter=-Gpu*:*Program*:Calibration*:Simulation*)
 inlay_test(programs cpu ${tests} --gtest_filter=Program*)
 inlay_test(launched_programs mpi ${tests} --gtest_filter=LaunchedProgram*)

@@ -1,0 +1,2 @@
+target_sources(inlay-tests PRIVATE
+    gemm_tuning_test.cpp lu_model_test.cpp lu_test.cpp)
