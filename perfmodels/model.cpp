@@ -118,6 +118,10 @@ void CodeletModel::observe(const DeviceRates& rates, const Cost& cost, double me
     const SizeClass size(cost);
     const std::scoped_lock lock(mutex_);
     const double predicted = predict(fit_, terms, size);
+    // A cost that is no number, or has nothing to do with the time, would spoil the sums.
+    const auto is_plausible = [&](double term) { return term >= 0 && term < 1e6 * measured; };
+    if (!std::ranges::all_of(terms, is_plausible) || !is_plausible(cost.flops / rates.gemm(cost)))
+        return;
     const double stall = fit_.samples < 10 ? 50 : 5;
     if (!std::exchange(warm_, true) || measured < shortest_sample || measured > stall * predicted ||
         cost.flops > beyond_peak * std::max(1.0, cost.efficiency) * rates.gemm(cost) * measured)

@@ -95,6 +95,18 @@ TEST_F(Store, KeepsWhatWasLearned) {
     EXPECT_NEAR(loaded_seconds(), 3, 0.02);
 }
 
+TEST_F(Store, NoCostSpoilsWhatIsStored) {
+    teach(model, 2);
+    for (const double odd : {double(NAN), HUGE_VAL, 1e300, -1e9}) {
+        for (const Cost cost : {Cost{.flops = odd}, Cost{.bytes = odd}, Cost{.steps = odd},
+                                Cost{.flops = 1e300, .efficiency = odd}})
+            model.codelet("gemm/64").observe(some_rates, cost, 30e-6);
+    }
+    store.save(model);
+    EXPECT_NEAR(loaded_seconds(), 2, 0.01);
+    EXPECT_THAT(notices, testing::IsEmpty());
+}
+
 TEST_F(Store, OpensFormatOne) {
     home.write("a-device.json", R"({"format": 1, "device": "a/device",
         "rates": {"fp64": 2e9, "fp32": 4e9, "fp16": 4e9, "bandwidth": 1e9, "task_latency": 1e-6,
