@@ -10,17 +10,6 @@
 namespace inlay {
 namespace {
 
-class Arrival : public Pending {
-public:
-    Arrival(Operand received, std::shared_ptr<Sequence> sequence, int peer, Recorder& recorder)
-        : Pending(std::move(received), std::move(sequence)), peer_(peer), recorder_(recorder) {}
-    ~Arrival() override { recorder_.note_message(peer_, operand().buffer->bytes()); }
-
-private:
-    int peer_;
-    Recorder& recorder_;
-};
-
 /// A task that runs nowhere and moves nothing, but takes its turn on the data.
 starpu_task* make_stand_in(std::span<const starpu_data_handle_t> handles,
                            std::span<const starpu_data_access_mode> modes) {
@@ -46,13 +35,41 @@ void submit_stand_in(starpu_task* stand_in) {
 
 }  // namespace
 
+/// One that StarPU-MPI carries. It holds its tag until it has ended.
+class Messages::Message : public Pending {
+public:
+    Message(Messages& messages, int peer, Operand carried, std::shared_ptr<Sequence> sequence)
+        : Pending(std::move(carried), std::move(sequence)),
+          messages_(messages),
+          tag_(messages.take_tag(peer)) {}
+    ~Message() override {
+        if (operand().buffer && operand().mode == Mode::write)
+            messages_.recorder_.note_message(tag_.first, operand().buffer->bytes());
+        const std::scoped_lock lock(messages_.tags_mutex_);
+        messages_.tags_in_use_.erase(tag_);
+        messages_.tag_returned_.notify_all();
+    }
+
+    /// StarPU-MPI owns it from now on.
+    void post(decltype(&starpu_mpi_irecv_detached_prio) send_or_receive,
+              starpu_data_handle_t handle, int priority) {
+        send_or_receive(handle, tag_.first, tag_.second, priority,
+                        MPI_Comm_f2c(messages_.ranks_.mpi_handle()), Pending::finish,
+                        static_cast<Pending*>(this));
+    }
+
+private:
+    Messages& messages_;
+    Tag tag_;
+};
+
 Messages::Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
                    std::size_t shortest_between_gpus)
     : ranks_(std::move(ranks)),
       recorder_(recorder),
       between_gpus_(std::make_shared<GpuMessages>(ranks_, device)),
       shortest_between_gpus_(shortest_between_gpus),
-      tags_(ranks_.size()) {
+      counts_(ranks_.size()) {
     if (ranks_.size() == 1) return;
     team_channel_ = Communicator::duplicate(ranks_.mpi_handle());
     starpu_void_data_register(&turn_);
@@ -78,14 +95,24 @@ bool Messages::goes_between_gpus(const Operand& operand, int peer) const {
     return between_gpus_->reaches(peer) && operand.buffer->bytes() >= shortest_between_gpus_;
 }
 
+// Sends are synchronous, so a message that has ended here has been matched at both ends. It came
+// earlier in the ranks' one order, so this wait cannot deadlock.
+Messages::Tag Messages::take_tag(int peer) {
+    const Tag tag{peer, counts_.at(peer)++ % tags_for_each_peer};
+    std::unique_lock lock(tags_mutex_);
+    tag_returned_.wait(lock, [&] { return !tags_in_use_.contains(tag); });
+    tags_in_use_.insert(tag);
+    return tag;
+}
+
 // A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
 void Messages::send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence) {
     if (goes_between_gpus(operand, peer))
-        return between_gpus_->carry(std::move(operand), peer, tags_.at(peer)++, priority, sequence);
+        return between_gpus_->carry(std::move(operand), peer, counts_.at(peer)++, priority,
+                                    sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
-    starpu_mpi_issend_detached_prio(handle, peer, tags_.at(peer)++, priority,
-                                    MPI_Comm_f2c(ranks_.mpi_handle()), Pending::finish,
-                                    new Pending(std::move(operand), std::move(sequence)));
+    (new Message(*this, peer, std::move(operand), std::move(sequence)))
+        ->post(starpu_mpi_issend_detached_prio, handle, priority);
 }
 
 void Messages::hold_back(const Buffer& later, const Buffer& earlier) {
@@ -97,11 +124,11 @@ void Messages::receive(Operand operand, int peer, int priority,
                        std::shared_ptr<Sequence> sequence) {
     operand.buffer->note_access(Mode::write, operand.window);
     if (goes_between_gpus(operand, peer))
-        return between_gpus_->carry(std::move(operand), peer, tags_.at(peer)++, priority, sequence);
+        return between_gpus_->carry(std::move(operand), peer, counts_.at(peer)++, priority,
+                                    sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
-    Pending* const arrival = new Arrival(std::move(operand), std::move(sequence), peer, recorder_);
-    starpu_mpi_irecv_detached_prio(handle, peer, tags_.at(peer)++, priority,
-                                   MPI_Comm_f2c(ranks_.mpi_handle()), Pending::finish, arrival);
+    (new Message(*this, peer, std::move(operand), std::move(sequence)))
+        ->post(starpu_mpi_irecv_detached_prio, handle, priority);
 }
 
 // Word that a rank is ready goes up a binary tree, and the answer comes down it.
@@ -115,10 +142,8 @@ void Messages::put_behind_gate(starpu_task& task, const Team& team,
 
     const auto pass = [&](auto* send_or_receive, int place) {
         if (place >= std::ssize(team.ranks())) return;
-        const int peer = team.ranks()[place];
-        send_or_receive(turn_, peer, tags_.at(peer)++, task.priority,
-                        MPI_Comm_f2c(ranks_.mpi_handle()), Pending::finish,
-                        new Pending({}, sequence));
+        (new Message(*this, team.ranks()[place], {}, sequence))
+            ->post(send_or_receive, turn_, task.priority);
     };
     const int me = team.place();
     for (const int child : {2 * me + 1, 2 * me + 2}) pass(starpu_mpi_irecv_detached_prio, child);

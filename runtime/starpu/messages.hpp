@@ -1,7 +1,9 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
+#include "runtime/base/clock.hpp"
 #include "runtime/machine/team.hpp"
 #include "runtime/starpu/task.hpp"
 
@@ -15,6 +17,10 @@ class GpuMessages;
 /// messages between them in the same order.
 class Messages {
 public:
+    /// StarPU-MPI keeps a record of every tag that it has seen, so two ranks use this many in turn.
+    /// That is more messages than a graph's workspace lets be under way between them.
+    static constexpr std::int64_t tags_for_each_peer = 4096;
+
     /// `ranks` is the communicator that StarPU-MPI was started on. With a `device`, messages of at
     /// least `shortest_between_gpus` go from it to the host's other GPUs without MPI. Collective.
     Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
@@ -50,6 +56,11 @@ public:
                          const std::shared_ptr<Sequence>& sequence);
 
 private:
+    class Message;
+    using Tag = std::pair<int, std::int64_t>;  // with the peer
+
+    /// Waits until the last message with the next tag has ended.
+    Tag take_tag(int peer);
     [[nodiscard]] bool goes_between_gpus(const Operand& operand, int peer) const;
 
     Communicator ranks_;
@@ -57,7 +68,10 @@ private:
     Recorder& recorder_;
     std::shared_ptr<GpuMessages> between_gpus_;
     std::size_t shortest_between_gpus_ = 0;
-    std::vector<std::int64_t> tags_;      // both ends count their messages, so the count is the tag
+    std::vector<std::int64_t> counts_;  // both ends count their messages, which gives the tags
+    Mutex tags_mutex_;
+    ConditionVariable tag_returned_;
+    std::set<Tag> tags_in_use_;
     _starpu_data_state* turn_ = nullptr;  // an empty datum whose writers chain the collective tasks
 };
 
