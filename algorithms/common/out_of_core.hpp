@@ -72,7 +72,7 @@ public:
             return;
         }
         constexpr Index in_transit = 4;  // tiles: two arriving, one in use, and one leaving
-        const Index width = std::min(a_.cols(), a_.store()->distribution().cols.block());
+        const Index width = std::min(a_.cols(), a_.block_width());
         Index height = 0;
         for (const Strip& row : rows) height = std::max(height, row.indices.size());
         const auto [bytes, gpus] = *graph.cache_room();

@@ -127,7 +127,7 @@ private:
     Precision updates_;
     bool pivots_;
     Index order_ = std::min(a_.rows(), a_.cols());
-    Index width_ = a_.store()->distribution().cols.block();
+    Index width_ = a_.block_width();
     Index tallest_gathered_ = tallest_gathered_panel(
         graph_.panel_method(), graph_.network(), a_.shape(), width_, a_.grid().size(), sizeof(T));
     OutOfCore<T> memory_{graph_, a_};

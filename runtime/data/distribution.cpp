@@ -31,6 +31,15 @@ bool ProcessGrid::contains(int rank) const {
     return std::find(ranks_.begin(), ranks_.end(), rank) != ranks_.end();
 }
 
+ProcessGrid ProcessGrid::transposed() const {
+    std::vector<int> by_columns;
+    by_columns.reserve(ranks_.size());
+    for (int col = 0; col < cols_; ++col) {
+        for (int row = 0; row < rows_; ++row) by_columns.push_back(rank_at(row, col));
+    }
+    return {cols_, rows_, std::move(by_columns)};
+}
+
 ProcessGrid::Place ProcessGrid::place_of(int rank) const {
     const auto place = int(std::find(ranks_.begin(), ranks_.end(), rank) - ranks_.begin());
     return {place / cols_, place % cols_};

@@ -32,6 +32,7 @@ public:
     [[nodiscard]] int rank_at(int row, int col) const;
     [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
     [[nodiscard]] bool contains(int rank) const;
+    [[nodiscard]] ProcessGrid transposed() const;
 
     struct Place {
         int row;

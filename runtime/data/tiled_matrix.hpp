@@ -23,6 +23,7 @@ public:
               std::size_t entry_bytes, const Home* local, const MakeBuffer& make = {});
 
     [[nodiscard]] const Distribution& distribution() const { return distribution_; }
+    [[nodiscard]] const ProcessGrid& transposed_grid() const { return transposed_grid_; }
     [[nodiscard]] Layout layout() const { return layout_; }
     /// This rank's, unless it is outside the grid.
     [[nodiscard]] const std::optional<ProcessGrid::Place>& place() const { return place_; }
@@ -32,6 +33,7 @@ public:
 
 private:
     Distribution distribution_;
+    ProcessGrid transposed_grid_ = distribution_.grid.transposed();
     Layout layout_;
     std::optional<ProcessGrid::Place> place_;
     std::map<std::pair<Index, Index>, std::shared_ptr<Buffer>> buffers_;
@@ -39,6 +41,9 @@ private:
 
 /// The one matrix type: a window, possibly transposed or conjugated, on tiles that are spread
 /// over a grid of ranks. Copies share the entries. Its strips count from the window's corner.
+///
+/// One rank may hold a matrix as the transpose of a store, and another as a store of its own. So
+/// all that an algorithm can ask follows the view, and the two cannot be told apart.
 template <class T>
 class TiledMatrix {
 public:
@@ -94,9 +99,13 @@ public:
     }
     [[nodiscard]] std::vector<Range> col_blocks() const { return transposed().row_blocks(); }
 
-    [[nodiscard]] const ProcessGrid& grid() const { return store_->distribution().grid; }
+    /// Of the blocks of columns, wherever the window starts.
+    [[nodiscard]] Index block_width() const { return transposed().row_axis().block(); }
+
+    [[nodiscard]] const ProcessGrid& grid() const {
+        return window_.transposed ? store_->transposed_grid() : store_->distribution().grid;
+    }
     [[nodiscard]] int owner(int process_row, int process_col) const {
-        if (window_.transposed) std::swap(process_row, process_col);
         return grid().rank_at(process_row, process_col);
     }
     [[nodiscard]] int owner(const Strip& row, const Strip& col) const {
