@@ -4,7 +4,8 @@ target_include_directories(inlay_oracle PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_
 target_link_libraries(inlay_oracle PRIVATE ${REFERENCE_LAPACK} ${REFERENCE_BLAS} gfortran)
 target_link_options(inlay_oracle PRIVATE LINKER:--exclude-libs,ALL)
 
-add_executable(inlay-tests support/main.cpp perfmodels/models_test.cpp release/files_test.cpp release/mocks_test.cpp)
+add_executable(inlay-tests support/main.cpp support/spies.cpp
+    perfmodels/models_test.cpp release/files_test.cpp release/mocks_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
     FIXED_CORE="${CMAKE_CURRENT_SOURCE_DIR}/drivers/fixed_core.json"

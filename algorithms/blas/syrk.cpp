@@ -95,8 +95,8 @@ void syr2k(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, cons
         add.conjugate = update.hermitian;
         graph.submit(add, read(product.only_tile().transposed()), readwrite(square.only_tile()));
     };
-    constexpr Index widest = 1024;
-    for_each_part_of_triangle(diagonal_blocks(c, widest), update.triangle, on_rectangle, on_square);
+    for_each_part_of_triangle(diagonal_blocks(c, widest_square), update.triangle, on_rectangle,
+                              on_square);
 }
 
 #define INSTANTIATE(T)                                                                           \

@@ -9,13 +9,26 @@ namespace inlay {
 namespace {
 
 template <class T>
+std::vector<Range> panels_along_diagonal(const TiledMatrix<T>& a, PanelWidth width) {
+    constexpr Index widest = 4096;
+    if (!width) return diagonal_blocks(a, widest);
+    std::vector<Range> panels;
+    for (Index first = 0; first < a.cols(); first = panels.back().end) {
+        const Index end = std::min({a.cols(), first + widest, round_up(first + 1, *width)});
+        panels.push_back({first, end});
+    }
+    return panels;
+}
+
+template <class T>
 class CholeskyFactoring {
 public:
-    CholeskyFactoring(Graph& graph, const TiledMatrix<T>& a, Precision updates)
-        : graph_(graph), a_(a), updates_(updates) {}
+    CholeskyFactoring(Graph& graph, const TiledMatrix<T>& a, Precision updates, PanelWidth width)
+        : graph_(graph), a_(a), updates_(updates), blocks_(panels_along_diagonal(a, width)) {}
 
     std::shared_ptr<const HostRecord<T>> submit() {
         if (a_.empty()) return diagonal_;
+        for (const Range& block : blocks_) squares_.push_back(as_one_tile(a_.sub(block, block)));
         const PanelPriorities priorities(std::ssize(blocks_),
                                          make_room_for_panels(graph_, a_, blocks_.front().size()),
                                          graph_.has_gpus(), graph_.core_count(), a_.grid().cols());
@@ -43,15 +56,15 @@ private:
             for (Index j = k + 1; j < group.end; ++j) {
                 Priority priority = priorities.of(k, j);
                 graph_.set_priority(priority);
-                update_square(j, panel);
+                const Tile<T> beside = update_square(j, panel);
                 // The next square is factored while the rows below it are updated.
                 if (j == k + 1) next = factored_copy(square(j));
                 priority.urgent = false;
                 graph_.set_priority(priority);
-                update_below(j, panel);
+                update_below(j, panel, beside);
             }
             graph_.set_priority(priorities.of_rest(k));
-            Triangles<T>::copy(graph_, Triangle::lower, triangle, square(k));
+            store_square(triangle, a_.sub(blocks_[k], blocks_[k]));
             diagonal_->take_diagonal(graph_, triangle, blocks_[k].begin);
         }
         graph_.set_priority(std::nullopt);
@@ -59,13 +72,33 @@ private:
 
     void apply_earlier_panel(Index k, Range group) {
         SharedPanel panel = share_panel(k, group);
-        for (Index j = group.begin; j < group.end; ++j) {
-            update_square(j, panel);
-            update_below(j, panel);
-        }
+        for (Index j = group.begin; j < group.end; ++j)
+            update_below(j, panel, update_square(j, panel));
     }
 
-    [[nodiscard]] TiledMatrix<T> square(Index j) const { return a_.sub(blocks_[j], blocks_[j]); }
+    static bool is_one_tile(const TiledMatrix<T>& block) {
+        return block.row_strips().size() == 1 && block.col_strips().size() == 1;
+    }
+
+    /// A square that lies in several tiles is updated in a copy, which lasts until it is factored.
+    TiledMatrix<T> as_one_tile(const TiledMatrix<T>& block) {
+        if (is_one_tile(block)) return block;
+        const TiledMatrix<T> own(graph_.engine(), one_tile_beside(block, block.shape()),
+                                 block.layout());
+        copy(graph_, block, own);
+        return own;
+    }
+
+    /// It first goes to the ranks that hold the block, so that no message is for a single row.
+    void store_square(const TiledMatrix<T>& triangle, const TiledMatrix<T>& block) {
+        if (is_one_tile(block)) return Triangles<T>::copy(graph_, Triangle::lower, triangle, block);
+        const TiledMatrix<T> near = graph_.temporary_matrix<T>(
+            {Axis(block.row_strips()), Axis(block.col_strips()), block.grid()}, block.layout());
+        copy(graph_, triangle, near);
+        Triangles<T>::copy(graph_, Triangle::lower, near, block);
+    }
+
+    [[nodiscard]] const TiledMatrix<T>& square(Index j) const { return squares_[j]; }
     [[nodiscard]] TiledMatrix<T> below(Index j) const {
         return a_.below(blocks_[j].end).col_range(blocks_[j]);
     }
@@ -94,38 +127,61 @@ private:
         return parts;
     }
 
-    /// The panel's rows beside square j, on the rank that has that square.
-    [[nodiscard]] Tile<T> beside_square(Index j, const SharedPanel& panel) const {
-        const Strip strip = a_.below(blocks_[j].begin).row_strips().front();
-        const Tile<T> rows = panel.at(strip.number).tile().last(strip.indices.size());
-        return held_by(square(j).owner_of(0, 0), rows.top(blocks_[j].size()));
+    /// The panel's rows beside these columns of square j, on the rank that has their first entry.
+    Tile<T> beside_square(Index j, const Strip& col, const SharedPanel& panel) {
+        const TiledMatrix<T> rest = a_.below(blocks_[j].begin);
+        const std::vector<Strip> strips = rest.row_strips();
+        const auto held = [&](const Strip& strip) {
+            return held_by(a_.owner(strip, col),
+                           panel.at(strip.number).tile().last(strip.indices.size()));
+        };
+        const Tile<T> first = held(strips.front());
+        const Index count = col.indices.size();
+        if (match(strips.front().indices, col.indices) == Runs{{0, 0, count}})
+            return first.top(count);
+        const Tile<T> rows = graph_.temporary<T>(first.rank, {count, first.cols()}, first.layout());
+        for (const Strip& strip : strips) {
+            move_entries(graph_, held(strip), rows,
+                         {match(strip.indices, col.indices), {{0, 0, rows.cols()}}});
+        }
+        return rows;
     }
 
-    void update_square(Index j, const SharedPanel& panel) {
-        graph_.submit(codelets::Syrk<T>{Triangle::lower, -1, 1, is_complex<T>},
-                      read(beside_square(j, panel)), readwrite(square(j).only_tile()));
+    /// Returns the panel's rows beside the square.
+    Tile<T> update_square(Index j, const SharedPanel& panel) {
+        Strip all = a_.col_range(blocks_[j]).col_strips().front();
+        all.indices = square(j).all_cols();
+        Tile<T> beside = beside_square(j, all, panel);
+        graph_.submit(codelets::Syrk<T>{Triangle::lower, -1, 1, is_complex<T>}, read(beside),
+                      readwrite(square(j).only_tile()));
+        return beside;
     }
 
     /// Those rows first go down the process column.
-    void update_below(Index j, SharedPanel& panel) {
+    void update_below(Index j, SharedPanel& panel, const Tile<T>& beside) {
         const TiledMatrix<T> column = below(j);
         const std::vector<Strip> rows = column.row_strips();
-        const Strip col = column.col_strips().front();
-        const Tile<T> shared =
-            share(graph_, beside_square(j, panel), owners_along(column.transposed(), col, rows));
-        UpdateOperand<T> adjoint(shared.transposed(), half_scale, is_complex<T>);
-        for (const Strip& row : rows)
-            subtract_product(graph_, updates_, panel.at(row.number), adjoint,
-                             column.tile(row, col));
+        if (rows.empty()) return;
+        const std::vector<Strip> cols = column.col_strips();
+        for (const Strip& col : cols) {
+            const Tile<T> shared =
+                share(graph_, cols.size() == 1 ? beside : beside_square(j, col, panel),
+                      owners_along(column.transposed(), col, rows));
+            UpdateOperand<T> adjoint(shared.transposed(), half_scale, is_complex<T>);
+            for (const Strip& row : rows) {
+                subtract_product(graph_, updates_, panel.at(row.number), adjoint,
+                                 column.tile(row, col));
+            }
+        }
     }
 
-    static constexpr Index widest = 4096;
     static constexpr float half_scale = 0x1p13;  // L's entries are at most the diagonal's root
 
     Graph& graph_;
     const TiledMatrix<T>& a_;
     Precision updates_;
-    std::vector<Range> blocks_ = diagonal_blocks(a_, widest);
+    std::vector<Range> blocks_;
+    std::vector<TiledMatrix<T>> squares_;
     std::shared_ptr<HostRecord<T>> diagonal_ = std::make_shared<HostRecord<T>>(a_.rows());
 };
 
@@ -133,8 +189,8 @@ private:
 
 template <class T>
 std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph& graph, const TiledMatrix<T>& a,
-                                                     Precision updates) {
-    return CholeskyFactoring<T>(graph, a, updates).submit();
+                                                     Precision updates, PanelWidth width) {
+    return CholeskyFactoring<T>(graph, a, updates, width).submit();
 }
 
 template <class T>
@@ -147,7 +203,7 @@ void solve_with_cholesky(Graph& graph, Triangle triangle, const TiledMatrix<T>& 
 
 #define INSTANTIATE(T)                                                                           \
     template std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph&, const TiledMatrix<T>&, \
-                                                                  Precision);                    \
+                                                                  Precision, PanelWidth);        \
     template void solve_with_cholesky(Graph&, Triangle, const TiledMatrix<T>&,                   \
                                       const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)

@@ -5,12 +5,16 @@
 
 namespace inlay {
 
+/// With none, a panel ends wherever the diagonal leaves a tile.
+using PanelWidth = std::optional<Index>;
+
 /// A = L L^H in the lower triangle, as LAPACK's potrf. For the upper one, transpose A. Only floats
 /// take `updates` below their own precision, and for FP16 the diagonal must be near 1. Returns L's
 /// diagonal.
 template <class T>
 std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph& graph, const TiledMatrix<T>& a,
-                                                     Precision updates = Precision::fp32);
+                                                     Precision updates = Precision::fp32,
+                                                     PanelWidth width = {});
 
 /// LAPACK's info, once that diagonal has come.
 template <class T>
@@ -27,8 +31,9 @@ void solve_with_cholesky(Graph& graph, Triangle triangle, const TiledMatrix<T>& 
 /// LAPACK's info.
 template <class T>
 Index solve_if_definite(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
-                        const TiledMatrix<T>& b) {
-    const auto diagonal = factor_cholesky(graph, seen_as_lower(triangle, a));
+                        const TiledMatrix<T>& b, PanelWidth width = {}) {
+    const auto diagonal =
+        factor_cholesky(graph, seen_as_lower(triangle, a), Precision::fp32, width);
     diagonal->wait(graph);
     const Index info = first_bad_minor(*diagonal);
     if (info == 0) solve_with_cholesky(graph, triangle, a, b);

@@ -96,10 +96,9 @@ void Triangles<T>::set_identity(Graph& graph, const TiledMatrix<T>& b) {
 template <class T>
 void Triangles<T>::for_each_mirrored_part(Graph& graph, Triangle triangle, bool hermitian,
                                           const TiledMatrix<T>& a, const VisitPart& visit) {
-    constexpr Index widest = 1024;
     const TiledMatrix<T> mirror = hermitian ? a.adjoint() : a.transposed();
     for_each_part_of_triangle(
-        diagonal_blocks(a, widest), triangle,
+        diagonal_blocks(a, widest_square), triangle,
         [&](Range down, Range across) {
             visit(a.sub(down, across), down, across);
             visit(mirror.sub(across, down), across, down);

@@ -11,6 +11,9 @@ namespace inlay {
 
 using codelets::OnDiagonal;
 
+/// Of a piece of the diagonal that is copied into a whole square.
+constexpr Index widest_square = 1024;
+
 /// Cuts the diagonal of a matrix with these strips wherever it leaves a tile, and into pieces that
 /// are no wider than `widest`.
 std::vector<Range> diagonal_blocks(const std::vector<Strip>& rows, const std::vector<Strip>& cols,
@@ -40,14 +43,18 @@ TiledMatrix<T> seen_as_lower(Triangle triangle, const TiledMatrix<T>& a) {
     return triangle == Triangle::lower ? a : a.transposed();
 }
 
-/// One tile of this shape and layout, on the rank that has the first entry of `beside`.
+/// One tile of this shape, on the rank that has the first entry of `beside`.
+template <class T>
+Distribution one_tile_beside(const TiledMatrix<T>& beside, Shape shape) {
+    const auto [row, col] = beside.grid().place_of(beside.owner_of(0, 0));
+    return {Axis(shape.rows, shape.rows, 1, {row}), Axis(shape.cols, shape.cols, 1, {col}),
+            beside.grid()};
+}
+
 template <class T>
 TiledMatrix<T> temporary_beside(Graph& graph, const TiledMatrix<T>& beside, Shape shape,
                                 Layout layout = Layout::column_major) {
-    const auto [row, col] = beside.grid().place_of(beside.owner_of(0, 0));
-    return graph.temporary_matrix<T>({Axis(shape.rows, shape.rows, 1, {row}),
-                                      Axis(shape.cols, shape.cols, 1, {col}), beside.grid()},
-                                     layout);
+    return graph.temporary_matrix<T>(one_tile_beside(beside, shape), layout);
 }
 
 /// What can be done to triangles of any distribution. The rest of B keeps its values.

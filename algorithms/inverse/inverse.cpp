@@ -12,12 +12,10 @@
 namespace inlay {
 namespace {
 
-constexpr Index widest_inverted = 1024;
-
 /// The lower triangle becomes that of L^H L.
 template <class T>
 void multiply_by_adjoint(Graph& graph, const TiledMatrix<T>& a) {
-    const auto halves = Halves::of(diagonal_blocks(a, widest_inverted));
+    const auto halves = Halves::of(diagonal_blocks(a, widest_square));
     if (!halves) {
         const TiledMatrix<T> factor = temporary_beside(graph, a, a.shape(), a.layout());
         Triangles<T>::copy_among_zeros(graph, Triangle::lower, Diagonal::non_unit, a, factor);
@@ -36,7 +34,7 @@ void multiply_by_adjoint(Graph& graph, const TiledMatrix<T>& a) {
 template <class T>
 void Inverse<T>::of_lower(Graph& graph, Diagonal diagonal, const TiledMatrix<T>& a) {
     if (a.empty()) return;
-    const auto halves = Halves::of(diagonal_blocks(a, widest_inverted));
+    const auto halves = Halves::of(diagonal_blocks(a, widest_square));
     if (!halves) {
         const TiledMatrix<T> inverse = temporary_beside(graph, a, a.shape(), a.layout());
         Triangles<T>::set_identity(graph, inverse);

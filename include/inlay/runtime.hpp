@@ -14,6 +14,7 @@ namespace detail {
 class Call;
 class Session;
 void finish(Call& call);
+void abandon(Call& call) noexcept;
 void require_outside_task();
 
 /// While one lives, its thread waits for each call as soon as it has made it.
@@ -91,13 +92,9 @@ public:
         result_ = std::exchange(other.result_, nullptr);
         return *this;
     }
-    /// Waits too, but cannot report an error.
+    /// Waits too. An error that has not been reported goes to `Options::notify`.
     ~Future() {
-        try {
-            if (call_) detail::finish(*call_);
-        } catch (...) {
-            return;
-        }
+        if (call_) detail::abandon(*call_);
     }
 
     /// Waits for this call, and brings its outputs back to the caller's memory. Only once.

@@ -50,6 +50,8 @@ public:
           count_(plan.count()),
           chunk_(chunk) {}
 
+    [[nodiscard]] bool ignores_output() const { return item_.gemm.product.beta == Compute<Out>(0); }
+
     void on_matrices(Graph& graph, const TiledMatrix<In>& a, const TiledMatrix<In>& b,
                      const TiledMatrix<Out>& c) const {
         for_each_chunk([&](Range items) {
@@ -165,6 +167,7 @@ template <class In, class Out>
 Future<> prepare_regular(Call& call, const BatchedProduct<In, Out>& product, Index chunk,
                          Math math) {
     call.use_math(math);
+    if (product.ignores_output()) call.leaves_unread(2, true);
     const Tiling tiling{.tile = {Axis::all_blocks, chunk}, .insist = true, .exact = true};
     const auto a = call.tiled<In>(call.arguments()[0], tiling);
     const auto b = call.tiled<In>(call.arguments()[1], tiling);
@@ -198,7 +201,10 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
         }
     };
     const Engine& engine = usable_session(runtime)->engine;
-    BatchPlan plan = prepare([&] { return BatchPlan(engine, a, b, c); });
+    BatchPlan plan = prepare([&] {
+        require_enumerator(math);
+        return BatchPlan(engine, a, b, c);
+    });
     const auto item_of = [&](int operand) { return plan.item(operand).view; };
     if (plan.count() == 1) {
         return async::gemm(runtime, alpha, ConstMatrix<In>(item_of(0)), ConstMatrix<In>(item_of(1)),

@@ -12,7 +12,7 @@ INLAY_FOR_EACH_ROUTINE(INLAY_HAS_C_FUNCTION)
 #undef INLAY_HAS_C_FUNCTION
 
 Layout layout_of(const inlay_layout& layout) {
-    return option(layout, Layout::row_major, "inlay_layout");
+    return option<Layout>(layout, "inlay_layout");
 }
 
 }  // namespace

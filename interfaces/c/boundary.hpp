@@ -6,6 +6,7 @@
 #include "inlay/inlay.h"
 #include "inlay/inlay.hpp"
 #include "interfaces/call/description.hpp"
+#include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/float_mode.hpp"
 #include "runtime/machine/communicator.hpp"
@@ -19,6 +20,10 @@ struct inlay_future {
     std::function<void()> wait;
 };
 // NOLINTEND(readability-identifier-naming)
+
+template <>
+inline constexpr auto inlay::enumerators_of<inlay_type> = inlay::enumerators(
+    "inlay_type", "float", "double", "complex float", "complex double", "half", "bfloat16");
 
 namespace inlay::c_api {
 
@@ -96,17 +101,15 @@ Wait waiting_for(Future<Status> future, Index& info) {
 }
 
 /// C's enumerators are in the order of C++'s, but C lets an enum hold any int.
-template <class Option, class Given>
-Option option(const Given& value, Option last, const char* name) {
-    const int number = std::bit_cast<int>(value);
-    require(number >= 0 && number <= int(last), "{} is not a value of {}", number, name);
-    return Option(number);
+template <class Enum, class Given>
+Enum option(const Given& value, const char* name) {
+    return enumerator<Enum>(std::bit_cast<int>(value), name);
 }
 
 /// Calls `visit` with a value of the type.
 template <class Visit>
 auto with_entry(const inlay_type& type, Visit visit) {
-    switch (option(type, INLAY_BFLOAT16, "inlay_type")) {
+    switch (option<inlay_type>(type, "inlay_type")) {
         case INLAY_FLOAT:
             return visit(float{});
         case INLAY_DOUBLE:
@@ -160,19 +163,19 @@ Matrix<T> matrix(const inlay_matrix& array) {
 }
 
 inline Math math_of(const inlay_math& math) {
-    return option(math, Math::emulated, "inlay_math");
+    return option<Math>(math, "inlay_math");
 }
 inline Op op_of(const inlay_op& op) {
-    return option(op, Op::adjoint, "inlay_op");
+    return option<Op>(op, "inlay_op");
 }
 inline Triangle triangle_of(const inlay_triangle& triangle) {
-    return option(triangle, Triangle::upper, "inlay_triangle");
+    return option<Triangle>(triangle, "inlay_triangle");
 }
 inline Side side_of(const inlay_side& side) {
-    return option(side, Side::right, "inlay_side");
+    return option<Side>(side, "inlay_side");
 }
 inline Diagonal diagonal_of(const inlay_diagonal& diagonal) {
-    return option(diagonal, Diagonal::unit, "inlay_diagonal");
+    return option<Diagonal>(diagonal, "inlay_diagonal");
 }
 
 /// The pivots or the tau of A's factorization. A null array is an empty one, which a routine that

@@ -9,7 +9,7 @@ inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices 
                           inlay_future** future, Start start) {
     return call(matrices, future, [&] {
         return with_entry(in, [&]<class In>(In entry) {
-            const bool same = option(out, INLAY_BFLOAT16, "inlay_type") == in;
+            const bool same = option<inlay_type>(out, "inlay_type") == in;
             return waiting_for(same ? start(entry, entry) : start(entry, Compute<In>{}));
         });
     });

@@ -10,8 +10,8 @@ inlay_status run_mixed(const inlay_matrix& a, const inlay_matrix& b, const inlay
     return in_precision(a.type, {a, b}, nullptr, [&]<class T>(T) -> Wait {
         if constexpr (std::is_same_v<T, Wide<T>>) {
             inlay_mixed_result& found = given(result, "the result");
-            const MixedStatus status = solve(matrix<T>(a), matrix<T>(b),
-                                             option(updates, Precision::fp16, "inlay_precision"));
+            const MixedStatus status =
+                solve(matrix<T>(a), matrix<T>(b), option<Precision>(updates, "inlay_precision"));
             found = {status.info, status.iterations, status.fell_back ? 1 : 0};
             return [] {};
         }

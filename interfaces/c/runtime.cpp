@@ -102,8 +102,7 @@ inlay_status inlay_set_stream(inlay_runtime* runtime, void* cuda_stream) {
 
 inlay_status inlay_set_panel_method(inlay_runtime* runtime, inlay_panel_method method) {
     return guarded([&] {
-        runtime_of(runtime).set_panel_method(
-            option(method, PanelMethod::gathered, "inlay_panel_method"));
+        runtime_of(runtime).set_panel_method(option<PanelMethod>(method, "inlay_panel_method"));
     });
 }
 

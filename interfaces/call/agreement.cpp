@@ -10,11 +10,6 @@
 namespace inlay::detail {
 namespace {
 
-template <class Option, std::size_t Count>
-std::string name_among(const char* const (&names)[Count], Option option) {
-    return std::size_t(option) < Count ? names[std::size_t(option)] : std::to_string(int(option));
-}
-
 std::int64_t digest(std::string_view bytes) {
     return std::int64_t(std::hash<std::string_view>{}(bytes));
 }
@@ -58,43 +53,17 @@ Agreement::Notes Agreement::settle(const Communicator& ranks, const std::optiona
     return {largest[3], largest[4]};
 }
 
-std::string text_of(Side side) {
-    return name_among({"left", "right"}, side);
-}
-std::string text_of(Op op) {
-    return name_among({"none", "transpose", "adjoint"}, op);
-}
-std::string text_of(Triangle triangle) {
-    return name_among({"lower", "upper"}, triangle);
-}
-std::string text_of(Diagonal diagonal) {
-    return name_among({"non-unit", "unit"}, diagonal);
-}
-std::string text_of(Norm kind) {
-    return name_among({"max", "one", "infinity", "Frobenius"}, kind);
-}
-std::string text_of(Math math) {
-    return name_among({"exact", "TF32", "emulated"}, math);
-}
-std::string text_of(Precision precision) {
-    return name_among({"FP32", "TF32", "FP16"}, precision);
-}
-std::string text_of(PanelMethod method) {
-    return name_among({"automatic", "spread", "gathered"}, method);
-}
 std::string text_of(Range range) {
     return fmt::format("[{}, {})", range.begin, range.end);
 }
 std::string text_of(const Random& random) {
-    return fmt::format("{} with seed {}, offset {} and scale {}",
-                       name_among({"uniform", "normal"}, random.kind), random.seed,
+    return fmt::format("{} with seed {}, offset {} and scale {}", text_of(random.kind), random.seed,
                        text_of(random.offset), text_of(random.scale));
 }
 std::string text_of(const BlockCyclic& spread) {
     return fmt::format("blocks of {} x {} on a {} x {} grid by {} from ({}, {})", spread.row_block,
                        spread.col_block, spread.grid_rows, spread.grid_cols,
-                       name_among({"columns", "rows"}, spread.rank_order), spread.first_row,
-                       spread.first_col);
+                       text_of(spread.rank_order), spread.first_row, spread.first_col);
 }
 std::string text_of(bool flag) {
     return flag ? "yes" : "no";

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "inlay/routines.hpp"
+#include "interfaces/memory/enumerators.hpp"
 #include "runtime/machine/communicator.hpp"
 
 namespace inlay::detail {
@@ -37,14 +37,10 @@ private:
 };
 
 // Values as a message gives them. Unequal values have unequal texts.
-std::string text_of(Side side);
-std::string text_of(Op op);
-std::string text_of(Triangle triangle);
-std::string text_of(Diagonal diagonal);
-std::string text_of(Norm kind);
-std::string text_of(Math math);
-std::string text_of(Precision precision);
-std::string text_of(PanelMethod method);
+template <class Enum>
+requires std::is_enum_v<Enum> std::string text_of(Enum value) {
+    return enumerators_of<Enum>.names[std::size_t(enumerator<Enum>(int(value)))];
+}
 std::string text_of(Range range);
 std::string text_of(const Random& random);
 std::string text_of(const BlockCyclic& spread);

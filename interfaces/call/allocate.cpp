@@ -36,7 +36,7 @@ View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic&
     Agreement agreement("distributed");
     agreement.add("the type", type);
     agreement.add("the shape", fmt::format("{} x {}", rows, cols));
-    agreement.add("the distribution", text_of(spread));
+    if (!refusal) agreement.add("the distribution", text_of(spread));
     agreement.settle(engine.ranks(), refusal);
     return view;
 }

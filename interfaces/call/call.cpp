@@ -24,7 +24,7 @@ void Call::take_turn() {
         if (argument.pageable) pageable.push_back(argument.addresses());
     }
     to_pin_ = pages_of(pageable);
-    for (const AddressRange& pages : to_pin_) uses_by_address(pages);
+    for (const AddressRange& pages : to_pin_) hold_by_address(pages, Mode::readwrite);
 }
 
 Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
@@ -33,32 +33,30 @@ Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
     // The claim on pinned pages retires all that is registered on them.
     std::vector<Registry::Entry> known;
     if (to_pin_.empty()) known = session_->registry.at(argument.addresses());
-    for (const Use& use : uses_) {
-        if (use.mode == Mode::read && argument.mode == Mode::read)
-            known.push_back(use.registration);
-    }
+    if (argument.mode == Mode::read)
+        std::ranges::move(only_read_.at(argument.addresses()), std::back_inserter(known));
+    const auto shared = std::ranges::find_if(
+        known, [&](const auto& registration) { return registration->serves(argument, tiling); });
     // A staged tile that had to leave the GPU would be a second copy on the host.
-    const bool can_stage = graph_.device_cache() == nullptr && rounding() == FE_TONEAREST;
-    // CUDA would bring whole tiles back, with the other triangle in them.
-    const bool must_stage = can_stage && tiling.written && graph_.has_gpus() &&
-                            !argument.on_gpu() && argument.local_bytes() > 0;
-    const bool staged = must_stage || (can_stage && argument.pageable &&
-                                       argument.local_bytes() >= session_->least_staged_bytes);
-    const auto shared = std::find_if(known.begin(), known.end(), [&](const auto& registration) {
-        return registration->serves(argument, tiling) && (!must_stage || registration->staged());
-    });
-    uses_.push_back({shared != known.end() ? *shared
-                                           : std::make_shared<Registration>(
-                                                 session_->engine, argument, tiling, staged),
-                     argument.mode});
-    Registration& used = *uses_.back().registration;
-    if (argument.mode != Mode::read) used.note_write(argument.view, tiling.written);
-    return used;
+    const bool staged = graph_.device_cache() == nullptr && rounding() == FE_TONEAREST &&
+                        argument.pageable && argument.local_bytes() >= session_->least_staged_bytes;
+    const Registry::Entry used =
+        shared != known.end()
+            ? *shared
+            : std::make_shared<Registration>(session_->engine, argument, tiling, staged);
+    uses_.push_back({used, argument.mode});
+    if (argument.mode == Mode::read) {
+        only_read_.insert(argument.addresses(), used);
+    } else {
+        used->note_write(argument.view, tiling);
+    }
+    return *used;
 }
 
 void Call::await_writes(AddressRange addresses) {
     std::unique_lock lock(session_->mutex);
     const Registry::Writers writers = session_->registry.writers_of(addresses);
+    session_->outcomes.note_read(outcome_, addresses);
     lock.unlock();
     session_->submitter.wait_for(writers.last_ticket);
     for (const Registry::Entry& written : writers.registrations)
@@ -67,20 +65,39 @@ void Call::await_writes(AddressRange addresses) {
 
 void Call::uses_by_address(AddressRange addresses, Mode mode) {
     take_turn();
+    hold_by_address(addresses, mode);
+    accesses_.push_back({addresses, mode != Mode::write, mode != Mode::read, mode == Mode::write});
+}
+
+void Call::hold_by_address(AddressRange addresses, Mode mode) {
     uses_.push_back({std::make_shared<Registration>(addresses, graph_.sequence()), mode});
+}
+
+// It outlives the call, and keeps neither tiles nor workers.
+std::function<std::optional<Error>()> Call::how_to_await() const {
+    std::vector<std::weak_ptr<Registration>> used;
+    used.reserve(uses_.size());
+    for (const Use& use : uses_) used.push_back(use.registration);
+    return [used, tasks = graph_.sequence(), loads = loads_.sequence()] {
+        tasks->drain();
+        loads->drain();
+        for (const auto& weak : used) {
+            if (const auto registration = weak.lock()) registration->pass_on_failed_loads(*tasks);
+        }
+        return tasks->failure();
+    };
 }
 
 std::shared_ptr<Call> Call::start(std::function<void(Graph&)> submit) {
     take_turn();
+    only_read_ = {};
     std::function<void()> turn = [this, submit = std::move(submit)] { submit_in_turn(submit); };
-    ticket_ = session_->submitter.next_ticket();
+    outcome_->ticket = ticket_ = session_->submitter.next_ticket();
+    outcome_->await = how_to_await();
     for (const auto& [registration, mode] : uses_)
         session_->registry.claim(registration, mode, ticket_, handovers_);
     session_->submitter.enqueue(std::move(turn));
-    if (ranks().size() > 1) {
-        collective_number_ = ++session_->collectives_made;
-        session_->collectives_under_way.insert(graph_.sequence());
-    }
+    session_->outcomes.add(outcome_, accesses_, ranks().size() > 1);
     order_.unlock();
     return shared_from_this();
 }
@@ -145,25 +162,22 @@ void Call::finish() {
     graph_.drain();
     loads_.drain();
     graph_.set_device_cache(nullptr);
-    std::optional<Error> failure;
-    try {
-        for (const Use& use : uses_) use.registration->throw_if_load_failed();
-        graph_.sequence()->throw_if_failed();
-    } catch (const Error& error) {
-        failure = error;
-    }
+    const std::optional<Error> failure = session_->outcomes.conclude(outcome_, ranks());
     for (const Use& use : std::exchange(uses_, {})) session_->release(use.registration);
-    if (ranks().size() > 1) {
-        const std::scoped_lock lock(session_->mutex);
-        session_->collectives_under_way.erase(graph_.sequence());
-    }
-    if (failure || ranks().size() > 1) {
-        Agreement ending(routine_);
-        ending.add("which call to wait for", fmt::format("call {}", collective_number_));
-        ending.settle(ranks(), failure);
-    }
+    if (failure) throw SharedError(failure->fault(), failure->what());
     const RoundingScope calls_own(rounding());
     if (last_step_) std::exchange(last_step_, {})();
+}
+
+void Call::abandon() {
+    const bool reported = session_->outcomes.was_reported(outcome_);
+    try {
+        finish();
+    } catch (...) {
+        if (reported) return;
+        session_->engine.options().notify(
+            fmt::format("nobody asked for this call's error: {}", current_error().what()));
+    }
 }
 
 void Call::use_math(Math math) {
@@ -185,14 +199,18 @@ void finish(Call& call) {
         abandoned.push_back(call.shared_from_this());
         fail(Fault::invalid_argument, "a call cannot be waited for {}", place);
     }
-    if (!host_process::inside_task()) return call.finish();
-    // A future's destructor, which must not hold up a worker either.
-    std::thread([left = call.shared_from_this()] {
-        try {
-            left->finish();
-        } catch (...) {  // NOLINT(bugprone-empty-catch): a destructor reports nothing
-        }
-    }).detach();
+    call.finish();
+}
+
+void abandon(Call& call) noexcept {
+    try {
+        if (call.session().without_workers() != nullptr) return finish(call);
+        if (!host_process::inside_task()) return call.abandon();
+        // A task must not hold up its worker.
+        std::thread(&Call::abandon, call.shared_from_this()).detach();
+    } catch (...) {
+        return;  // there are no workers, or no memory to tell of it with
+    }
 }
 
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view) {

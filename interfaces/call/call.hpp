@@ -48,10 +48,16 @@ public:
     template <class T>
     void declare(const char* name, const T& value) {
         require_checking();
+        require_enumerator(value);
         if (ranks().size() > 1) agreement_.add(name, text_of(value));
     }
     /// Returns when this memory has all that earlier calls write, so that the checks can read it.
     void await_writes(AddressRange addresses);
+    /// It does not read what this argument holds, so an earlier call's failure there is harmless.
+    void leaves_unread(std::size_t argument, bool sets_all) {
+        accesses_[argument].reads = false;
+        accesses_[argument].overwrites = sets_all;
+    }
     /// Room that it needs where its operands are, or else it is refused.
     void needs_workspace(double bytes) {
         require_checking();
@@ -61,6 +67,11 @@ public:
     void needs_copy(double bytes) {
         require_checking();
         copies_ += bytes;
+    }
+    /// Likewise for parts of its operands, which it copies to join, conjugate or convert them.
+    void copies_parts() {
+        require_checking();
+        copies_parts_ = true;
     }
     /// Of a product, beside the runtime's.
     void use_math(Math math);
@@ -86,6 +97,8 @@ public:
     void at_end(std::function<void()> step) { last_step_ = std::move(step); }
     /// Waits, and brings the outputs home.
     void finish();
+    /// The same for a call whose result nobody wants.
+    void abandon();
 
 private:
     struct Use {
@@ -98,9 +111,13 @@ private:
     void check_matrices();
     void declare_setting();
     void plan_memory();
+    void require_outputs_apart() const;
     void reserve_memory();
+    void reserve_with_parts_as_they_are();
     void settle(const std::optional<Error>& refusal);
     void take_turn();
+    void hold_by_address(AddressRange addresses, Mode mode);
+    [[nodiscard]] std::function<std::optional<Error>()> how_to_await() const;
     Registration& admit(const Argument& argument, const Tiling& wanted);
     void submit_in_turn(const std::function<void(Graph&)>& submit);
     /// Records what `step` throws as the call's failure. Messages still flow after that.
@@ -119,15 +136,18 @@ private:
     double host_bytes_ = 0;
     double workspace_ = 0;
     double copies_ = 0;
+    bool copies_parts_ = false;
     mutable std::map<int, std::size_t> room_on_gpus_;
     std::function<void()> await_callers_stream_;
     std::unique_lock<std::mutex> order_;
     std::vector<Use> uses_;
+    AddressIndex<Registry::Entry> only_read_;
+    std::vector<Outcomes::Access> accesses_;  // the arguments', and then those by address
+    Outcomes::Entry outcome_ = std::make_shared<Outcome>(Outcome{routine_});
     std::vector<Registry::Handover> handovers_;
     std::vector<AddressRange> to_pin_;
     std::function<void()> last_step_;
     Index ticket_ = 0;
-    Index collective_number_ = 0;
 };
 
 /// For a rank that cannot make the collective call that the others are making. It throws on all.

@@ -10,6 +10,8 @@
 namespace inlay::detail {
 namespace {
 
+constexpr double least_copy = 16 << 20;
+
 Graph::Span span_of(const Call::Arguments& arguments) {
     const bool collective =
         std::any_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::distributed));
@@ -62,6 +64,7 @@ void Call::check_matrices() {
                 "one of {} and {} is distributed, and the other is not", arguments_.front().name,
                 argument.name);
         argument.resolve(session_->engine);
+        accesses_.push_back({argument.addresses(), true, argument.mode != Mode::read});
     }
     require(rounding() == FE_TONEAREST || graph_.has_cores(),
             "only cores can round {}, and there are no CPU workers", rounding_name(rounding()));
@@ -109,7 +112,7 @@ void Call::plan_memory() {
     graph_.set_workspace_limit(
         std::min(std::size_t(std::max(least, workspace_share * local_bytes_)),
                  DeviceCache::left_for_temporaries(engine.least_gpu_memory())));
-    graph_.set_largest_copy(std::max(2 * least, copy_share * all_bytes / ranks().size()));
+    graph_.set_largest_copy(std::max(least_copy, copy_share * all_bytes / ranks().size()));
     prepare_for_transfers(loads_);
     if (graph_.has_gpus() && rounding() == FE_TONEAREST &&
         host_bytes_ > 0.85 * double(graph_.gpu_memory()))
@@ -122,22 +125,39 @@ std::size_t Call::room_on(int gpu) const {
     return room->second;
 }
 
+// Smaller parts are slower, and ranks must cut them alike.
 void Call::reserve_memory() {
+    try {
+        reserve_with_parts_as_they_are();
+    } catch (const Error&) {
+        if (!copies_parts_ || ranks().size() > 1 || graph_.largest_copy() <= least_copy) throw;
+        graph_.set_largest_copy(least_copy);
+        reserve_with_parts_as_they_are();
+    }
+}
+
+void Call::reserve_with_parts_as_they_are() {
     const Engine& engine = session_->engine;
+    const double parts = copies_parts_ ? 2 * std::min(graph_.largest_copy(), local_bytes_) : 0;
     for (const Argument& argument : arguments_) {
-        if (!argument.on_gpu() || workspace_ == 0 ||
-            engine.pool(argument.home.gpu).reserve(std::size_t(workspace_)))
+        // A real matrix on a GPU is cut so that its parts are used where they lie.
+        const bool cut_to_fit = argument.view.entry_bytes <= argument.real_bytes() &&
+                                !argument.distributed() && !session_->tile_width;
+        const double bytes = workspace_ + (cut_to_fit ? 0 : parts);
+        if (!argument.on_gpu() || bytes == 0 ||
+            engine.pool(argument.home.gpu).reserve(std::size_t(bytes)))
             continue;
         fail(Fault::out_of_memory, "there is no room for {} of workspace on the GPU that holds {}",
-             format_bytes(workspace_), argument.name);
+             format_bytes(bytes), argument.name);
     }
     // A rank that ran out later would leave the others waiting for its messages.
     const double messages =
         ranks().size() > 1 ? double(graph_.workspace_limit()) + 2 * graph_.largest_copy() : 0;
     constexpr double pieces_on_the_bus = 16 << 20;
-    const double on_host = !graph_.has_gpus() ? std::max(workspace_, messages) + copies_
+    const double on_host = !graph_.has_gpus() ? std::max(workspace_ + parts, messages) + copies_
                            : host_bytes_ > 0  ? pieces_on_the_bus
                                               : 0;
+    session_->latest_reservation = on_host;
     MemoryPool& pool = engine.pool(no_gpu);
     if (on_host == 0 || pool.has_room(std::size_t(on_host))) return;
     // Memory that a cgroup cannot give is mapped all the same, and touching it kills the process.
@@ -151,15 +171,19 @@ bool Call::emulates() const {
            arguments_.front().real_bytes() == sizeof(double);
 }
 
+void Call::require_outputs_apart() const {
+    AddressIndex<const Argument*> all;
+    for (const Argument& argument : arguments_) all.insert(argument.addresses(), &argument);
+    for (const Argument& written : arguments_) {
+        if (written.mode == Mode::read) continue;
+        for (const Argument* other : all.overlapping(written.addresses()))
+            require(other == &written, "{} is written, and overlaps {}", written.name, other->name);
+    }
+}
+
 void Call::agree() {
     if (agreed_) return;
-    for (const Argument& written : arguments_) {
-        for (const Argument& other : arguments_) {
-            require(written.mode == Mode::read || &other == &written ||
-                        !written.addresses().overlaps(other.addresses()),
-                    "{} is written, and overlaps {}", written.name, other.name);
-        }
-    }
+    require_outputs_apart();
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
     require_room_for_records(std::size_t(records_share * local_bytes_));

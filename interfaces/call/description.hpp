@@ -10,6 +10,10 @@
 //   tile()      says what memory it needs, and returns what `submit` takes, as a tuple
 //   submit()    adds its tasks to a graph; with a Result, returns a function that gives it
 //
+// One that may set its output without reading it, as gemm does with a beta of 0, also has
+//
+//   ignores_output()   whether it does so
+//
 // One that a single stream does well may also have these, for direct.hpp:
 //
 //   direct_needs()   from the operands' shapes; empty where a graph is better

@@ -82,11 +82,12 @@ bool Direct::attempt(const Runtime& runtime, std::span<Argument> arguments,
     if (const auto mark = session.mark_callers_stream(arguments)) mark();
 
     const std::scoped_lock order(session.mutex);
-    const auto is_in_use = [&](const Argument& argument) {
-        return session.registry.is_in_use(argument.addresses());
+    const auto is_in_use = [&](const AddressRange& addresses) {
+        return session.registry.is_in_use(addresses) || session.outcomes.is_marked(addresses);
     };
-    if (!session.submitter.is_idle() || std::ranges::any_of(arguments, is_in_use) ||
-        session.registry.is_in_use(AddressRange::of(needed->pivots)))
+    if (!session.submitter.is_idle() ||
+        std::ranges::any_of(arguments, is_in_use, &Argument::addresses) ||
+        is_in_use(AddressRange::of(needed->pivots)))
         return false;
     const auto pass = host_process::enter_library();
     try {

@@ -25,7 +25,7 @@ void require_one_for_each_step(const char* name, std::span<Entry> list, const Ar
 template <class Entry>
 void write_list(Call& call, std::span<Entry> list, const Argument& a) {
     const auto steps = std::min<std::size_t>(list.size(), std::min(a.view.rows, a.view.cols));
-    if (steps > 0) call.uses_by_address(AddressRange::of(list.first(steps)));
+    if (steps > 0) call.uses_by_address(AddressRange::of(list.first(steps)), Mode::write);
 }
 
 /// One rank reads it in the call's turn. Several must agree on it first, so they wait now for the

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/variables.hpp"
 #include "runtime/machine/host_process.hpp"
@@ -25,11 +26,10 @@ void destroy(Session* session) {
 void complete_collectives() {
     const std::shared_ptr<Session> session = Session::current();
     if (!session || session->without_workers() != nullptr) return;
-    std::unique_lock lock(session->mutex);
-    const auto under_way = session->collectives_under_way;
-    lock.unlock();
-    if (!under_way.empty()) session->submitter.wait_for(session->submitter.next_ticket() - 1);
-    for (const std::shared_ptr<Sequence>& call : under_way) call->drain();
+    for (const Outcomes::Entry& call : session->outcomes.collectives()) {
+        session->submitter.wait_for(call->ticket);
+        call->await();
+    }
     // A lone rank may have joined the host's StarPU, and then has no messages to ask about.
     if (session->engine.ranks().size() > 1) session->engine.messages().await_silence();
 }
@@ -158,6 +158,7 @@ void Runtime::set_stream(void* cuda_stream) const {
     session_->callers_stream = cuda_stream;
 }
 void Runtime::set_panel_method(PanelMethod method) const {
+    require_enumerator(method);
     session_->engine.set_panel_method(method);
 }
 void Runtime::set_math(Math math) const {

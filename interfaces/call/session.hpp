@@ -3,9 +3,9 @@
 #include <sys/types.h>
 
 #include <cmath>
-#include <set>
 
 #include "inlay/runtime.hpp"
+#include "interfaces/call/outcomes.hpp"
 #include "interfaces/call/submitter.hpp"
 #include "interfaces/memory/registry.hpp"
 
@@ -49,8 +49,9 @@ public:
     Registry registry;
     Submitter submitter;
     std::vector<gpu::StreamPtr> direct_streams{std::size_t(engine.gpu_count())};
-    Index collectives_made = 0;
-    std::set<std::shared_ptr<Sequence>> collectives_under_way;
+    Outcomes outcomes;
+    /// What the latest call reserved on the host, for a test to hold against what it took.
+    std::atomic<double> latest_reservation = 0;
 
 private:
     pid_t process_;

@@ -32,6 +32,12 @@ void declare(Call& call, const Agreed<T>& term) {
 }
 inline void declare(Call& /*call*/, PerRank /*term*/) {}
 
+template <class T>
+void check_term(const Agreed<T>& term) {
+    require_enumerator(term.value);
+}
+inline void check_term(PerRank /*term*/) {}
+
 template <class Routine>
 void declare_terms(Call& call, const Routine& routine) {
     static_assert(has_only_these_members<Routine>(
@@ -54,6 +60,16 @@ Future<typename Routine::Result> prepare(Call& call, const Routine& routine,
     using Result = Routine::Result;
     declare_terms(call, routine);
     routine.check(call.arguments()[Operand]...);
+    if constexpr (requires { routine.ignores_output(); }) {
+        constexpr bool sets_all = !requires {
+            routine.written_triangle();
+        };
+        for (const std::size_t i : {Operand...}) {
+            if (Routine::operands[i].mode != Mode::read && routine.ignores_output())
+                call.leaves_unread(i, sets_all);
+        }
+    }
+    if constexpr (requires { &Routine::flops; }) call.copies_parts();
     const auto submit = [routine,
                          tiled = routine.tile(call, call.arguments()[Operand]...)](Graph& graph) {
         return std::apply([&](const auto&... parts) { return routine.submit(graph, parts...); },
@@ -85,6 +101,7 @@ auto try_directly(const Runtime& runtime, const Routine& routine, Call::Argument
                   std::index_sequence<Operand...> /*operands*/) {
     using Result = Routine::Result;
     const auto needs = [&] {
+        std::apply([](const auto&... terms) { (check_term(terms), ...); }, routine.terms());
         routine.check(arguments[Operand]...);
         return routine.direct_needs(arguments[Operand].shape()...);
     };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/common/out_of_core.hpp"
+#include "algorithms/common/triangles.hpp"
 #include "algorithms/lu/lu_tuning.hpp"
 
 namespace inlay::detail {
@@ -139,6 +140,11 @@ Tiling tiling_in_squares(const Call& call, const Argument& a) {
     return {{side, side}};
 }
 
+double square_workspace(const Argument& a) {
+    const Index side = std::min(a.view.rows, widest_square);
+    return double(Buffer::bytes_for({side, side}, a.view.entry_bytes));
+}
+
 ProductTilings tilings_for_product(const Call& call, const Argument& a, const Argument& b,
                                    const Argument& c, const ProductCost& cost_of_task) {
     if (given_tiling(call, c))
@@ -232,16 +238,19 @@ double lu_copy(const Argument& a, Index width) {
            double(a.view.entry_bytes);
 }
 
+std::optional<Index> cholesky_panel(const Argument& a) {
+    return a.view.spread ? std::optional(a.view.spread->col_block) : std::nullopt;
+}
+
 // In tiles of a few squares, cores have more to do at once, and little of the other triangle
 // crosses a bus.
-Tiling tiling_for_cholesky(const Call& call, const Argument& a) {
+Tiling tiling_for_cholesky(const Call& call, const Argument& a, std::optional<Index> panel) {
     constexpr Index squares = 4;
-    if (const auto& spread = a.view.spread) {
+    if (panel) {
         constexpr Index least_rows = 1536;
         const Index rows =
-            round_up(std::max(least_rows, squares * spread->col_block), spread->row_block);
-        return {.tile = {call.session().most_gpus > 0 ? whole : rows, spread->col_block},
-                .insist = true};
+            round_up(std::max(least_rows, squares * *panel), a.view.spread.value().row_block);
+        return {.tile = {call.session().most_gpus > 0 ? whole : rows, *panel}, .insist = true};
     }
     const Engine& engine = engine_of(call);
     Index width = panel_width(call, a);
@@ -288,9 +297,15 @@ Index inversion_width(const Call& call, const Argument& a) {
 
 // On one rank, a panel is read where it lies, and only squares on the diagonal are copied.
 double cholesky_workspace(const Call& call, const Argument& a) {
-    if (a.distributed()) return workspace_for_panels(call, a);
+    if (const auto panel = cholesky_panel(a)) {
+        const BlockCyclic& spread = a.view.spread.value();
+        const Shape gathered_squares{spread.row_block == *panel ? 0 : a.view.rows,
+                                     std::min(*panel, a.view.rows)};
+        return workspace_for_panels(call, a) +
+               gathered_squares.entries() * double(a.view.entry_bytes);
+    }
     constexpr double squares = 4;
-    const Index width = std::min(a.view.rows, tiling_for_cholesky(call, a).tile.cols);
+    const Index width = std::min(a.view.rows, tiling_for_cholesky(call, a, {}).tile.cols);
     return squares * Shape{width, width}.entries() * double(a.view.entry_bytes);
 }
 

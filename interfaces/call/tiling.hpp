@@ -17,13 +17,18 @@ TiledMatrix<T> tiled_for_sweep(Call& call, const Argument& a) {
 /// For work that halves a triangle. Most of the other triangle's tiles stay untouched.
 Tiling tiling_in_squares(const Call& call, const Argument& a);
 
-/// Tiles A by a rule that is meant for the lower triangle. Only the given one is written.
-template <class T>
-TiledMatrix<T> tiled_as_lower(Call& call, Argument a, Triangle triangle,
-                              Tiling (*rule)(const Call&, const Argument&)) {
+/// The bytes of the whole square that such work makes of a piece of A's diagonal.
+double square_workspace(const Argument& a);
+
+/// Tiles A by a rule that is meant for the lower triangle. Only the given one is written, and not
+/// its diagonal if that is `unit`.
+template <class T, class Rule>
+TiledMatrix<T> tiled_as_lower(Call& call, Argument a, Triangle triangle, const Rule& rule,
+                              Diagonal diagonal = Diagonal::non_unit) {
     if (triangle == Triangle::upper) a.transpose();
     Tiling tiling = rule(call, a);
-    if (a.mode != Mode::read) tiling.written = Triangle::lower;
+    tiling.written = Triangle::lower;
+    tiling.diagonal = diagonal;
     const TiledMatrix<T> lower = call.tiled<T>(a, tiling);
     return triangle == Triangle::upper ? lower.transposed() : lower;
 }
@@ -53,7 +58,18 @@ double lu_workspace(const Call& call, const Argument& a, Index width);
 /// The most bytes that a rank holds of a copy in blocks of this width.
 double lu_copy(const Argument& a, Index width);
 
-Tiling tiling_for_cholesky(const Call& call, const Argument& a);
+/// Of a distributed matrix, whichever triangle is factored. Otherwise the tiles are the panels.
+std::optional<Index> cholesky_panel(const Argument& a);
+/// For A seen as lower.
+Tiling tiling_for_cholesky(const Call& call, const Argument& a, std::optional<Index> panel);
+
+template <class T>
+TiledMatrix<T> tiled_for_cholesky(Call& call, const Argument& a, Triangle triangle) {
+    return tiled_as_lower<T>(call, a, triangle, [&](const Call&, const Argument& lower) {
+        return tiling_for_cholesky(call, lower, cholesky_panel(a));
+    });
+}
+
 Tiling tiling_for_qr(const Call& call, const Argument& a);
 /// For a matrix that gets the reflectors of one with this tiling.
 Tiling tiling_beside(const Call& call, const Argument& c, const Tiling& of_reflectors);

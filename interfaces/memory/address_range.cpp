@@ -22,4 +22,15 @@ bool AddressRange::overlaps(const AddressRange& other) const {
     return false;
 }
 
+bool AddressRange::contains(const AddressRange& other) const {
+    if (other.begin < begin || other.end() > end()) return false;
+    if (lines == 1 || pitch == length) return true;
+    const Index differing_lines = other.pitch % pitch == 0 ? 1 : other.lines;
+    for (Index line = 0; line < differing_lines; ++line) {
+        if ((other.begin + line * other.pitch - begin) % pitch + other.length > length)
+            return false;
+    }
+    return true;
+}
+
 }  // namespace inlay::detail

@@ -25,6 +25,8 @@ struct AddressRange {
     [[nodiscard]] Index end() const { return begin + (lines - 1) * pitch + length; }
     /// Exact, so that the blocks of one array do not overlap.
     [[nodiscard]] bool overlaps(const AddressRange& other) const;
+    /// Of ranges that are not empty.
+    [[nodiscard]] bool contains(const AddressRange& other) const;
     friend bool operator==(const AddressRange&, const AddressRange&) = default;
 };
 

@@ -19,7 +19,8 @@ struct Tiling {
     bool exact = false;            ///< Tasks count on these tiles, so none are joined.
     bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
     bool lent = false;             ///< If it is on one GPU, the others work on it too.
-    std::optional<Triangle> written{};  ///< Where the call must not write the other one.
+    std::optional<Triangle> written{};       ///< Where the call must not write the other one.
+    Diagonal diagonal = Diagonal::non_unit;  ///< A unit diagonal is not written either.
 };
 
 /// A caller's view that has been checked, with this rank's part of it found.

@@ -67,9 +67,11 @@ Registration::Registration(const Engine& engine, const Argument& argument, const
         });
 }
 
-void Registration::throw_if_load_failed() {
+void Registration::pass_on_failed_loads(Sequence& call) {
     const std::scoped_lock lock(loads_mutex_);
-    for (const std::shared_ptr<Sequence>& loads : loads_) loads->throw_if_failed();
+    for (const std::shared_ptr<Sequence>& loads : loads_) {
+        if (const std::optional<Error> error = loads->failure()) call.record_failure(*error);
+    }
 }
 
 // A distributed matrix's tiles decide its messages, so they cannot depend on what one rank holds.
@@ -84,23 +86,19 @@ bool Registration::serves(const Argument& argument, const Tiling& tiling) const 
            tiling.tile == (flipped ? Shape{tile_.cols, tile_.rows} : tile_);
 }
 
-void Registration::note_write(const View& view, std::optional<Triangle> triangle) {
-    const Triangle at_ends = view.layout == Layout::row_major ? Triangle::upper : Triangle::lower;
-    if (triangle != at_ends) writes_starts_ = true;
-    if (triangle != opposite(at_ends)) writes_ends_ = true;
+void Registration::note_write(const View& view, const Tiling& tiling) {
+    written_.note_write(view.layout, tiling);
+    if (staged_ || written_.is_all() || std::exchange(guards_other_triangle_, true)) return;
+    TiledMatrix<std::byte>(store_).for_each_local_tile([&](const Tile<std::byte>& tile,
+                                                           const Strip& row, const Strip& col) {
+        const Index lines = stored_shape(tile.shape(), view_.layout).cols;
+        tile.buffer->limit_copies_home(std::bind_front(patches_of, written_parts(row, col), lines));
+    });
 }
 
 std::function<Range(Index)> Registration::written_parts(const Strip& row, const Strip& col) const {
-    const bool by_rows = view_.layout == Layout::row_major;
-    const IndexSet& along = by_rows ? col.indices : row.indices;
-    if (writes_starts_ && writes_ends_)
-        return [all = Range{0, along.size()}](Index) { return all; };
-    return [along, lines = by_rows ? row.indices : col.indices,
-            ends = bool(writes_ends_)](Index line) {
-        const Index diagonal = lines.at({line, line + 1}).hull().begin;
-        return ends ? Range{along.count_below(diagonal), along.size()}
-                    : Range{0, along.count_below(diagonal + 1)};
-    };
+    return view_.layout == Layout::row_major ? written_.of_tile(row.indices, col.indices)
+                                             : written_.of_tile(col.indices, row.indices);
 }
 
 // Each step is ordered by StarPU after the tile's last writer.

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "interfaces/memory/argument.hpp"
+#include "interfaces/memory/written_part.hpp"
 #include "runtime/graph/graph.hpp"
 
 namespace inlay::detail {
@@ -24,10 +24,9 @@ public:
     /// Whether the store is that view's transpose.
     [[nodiscard]] bool flipped_in(const View& view) const { return view.layout != view_.layout; }
     [[nodiscard]] bool serves(const Argument& argument, const Tiling& tiling) const;
-    [[nodiscard]] bool staged() const { return staged_; }
-    /// A call will write this triangle of the view, or else all of it. If no call writes the other
-    /// triangle, staged tiles go back without it.
-    void note_write(const View& view, std::optional<Triangle> triangle);
+    /// A call will write the view, or the part of it that the tiling says. Tiles bring back only
+    /// what some call writes.
+    void note_write(const View& view, const Tiling& tiling);
 
     /// The graph for the loads that the call now being submitted causes.
     void load_through(Graph& graph) { loader_ = &graph; }
@@ -37,7 +36,7 @@ public:
     }
 
     /// For every call that shares it, whichever caused the load.
-    void throw_if_load_failed();
+    void pass_on_failed_loads(Sequence& call);
     /// Returns when the caller's memory has all that the calls submitted so far write.
     void write_back(Engine& engine);
     /// The same, and when those that read it are done too. Only in a call's turn.
@@ -57,9 +56,8 @@ private:
     Home home_;
     Shape tile_;
     bool staged_ = false;
-    // Whether calls write the start, and the end, of the lines that the caller stores.
-    std::atomic<bool> writes_starts_ = false;
-    std::atomic<bool> writes_ends_ = false;
+    WrittenPart written_;
+    bool guards_other_triangle_ = false;
     std::shared_ptr<const TileStore> store_;
     Graph* loader_ = nullptr;
     std::mutex loads_mutex_;

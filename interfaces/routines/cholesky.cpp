@@ -10,10 +10,10 @@ void Potrf<T>::check(const Argument& a) const {
 }
 
 template <class T>
-std::tuple<TiledMatrix<T>> Potrf<T>::tile(Call& call, const Argument& a) const {
+std::tuple<TiledMatrix<T>, PanelWidth> Potrf<T>::tile(Call& call, const Argument& a) const {
     if (a.on_gpu()) call.keep_to_gpus();
     call.needs_workspace(cholesky_workspace(call, a));
-    return detail::tiled_as_lower<T>(call, a, triangle, detail::tiling_for_cholesky);
+    return {detail::tiled_for_cholesky<T>(call, a, triangle), cholesky_panel(a)};
 }
 
 template <class T>
@@ -26,9 +26,8 @@ std::tuple<TiledMatrix<T>, TiledMatrix<T>> Potrs<T>::tile(Call& call, const Argu
                                                           const Argument& b) const {
     const detail::SolveTilings tilings = tilings_for_solve(call, a, b);
     // In the tiles that potrf left, if a CholeskyFactorization keeps them.
-    return {a.distributed()
-                ? detail::tiled_as_lower<T>(call, a, triangle, detail::tiling_for_cholesky)
-                : call.tiled<T>(a, tilings.a),
+    return {a.distributed() ? detail::tiled_for_cholesky<T>(call, a, triangle)
+                            : call.tiled<T>(a, tilings.a),
             call.tiled<T>(b, tilings.b)};
 }
 
@@ -38,10 +37,10 @@ void Posv<T>::check(const Argument& a, const Argument& b) const {
 }
 
 template <class T>
-std::tuple<TiledMatrix<T>, TiledMatrix<T>> Posv<T>::tile(Call& call, const Argument& a,
-                                                         const Argument& b) const {
-    const auto [factor] = Potrf<T>{triangle}.tile(call, a);
-    return {factor, call.tiled<T>(b, tilings_for_solve(call, a, b).b)};
+std::tuple<TiledMatrix<T>, TiledMatrix<T>, PanelWidth> Posv<T>::tile(Call& call, const Argument& a,
+                                                                     const Argument& b) const {
+    const auto [factor, width] = Potrf<T>{triangle}.tile(call, a);
+    return {factor, call.tiled<T>(b, tilings_for_solve(call, a, b).b), width};
 }
 
 #define INSTANTIATE(T)                \

@@ -22,9 +22,10 @@ struct Potrf {
         return flop_weight<T> * a.entries() * double(a.rows) / 3;
     }
     void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>> tile(Call& call, const Argument& a) const;
-    auto submit(Graph& graph, const TiledMatrix<T>& a) const {
-        return [diagonal = factor_cholesky(graph, seen_as_lower(triangle, a))] {
+    std::tuple<TiledMatrix<T>, PanelWidth> tile(Call& call, const Argument& a) const;
+    auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width = {}) const {
+        return [diagonal =
+                    factor_cholesky(graph, seen_as_lower(triangle, a), Precision::fp32, width)] {
             return CholeskyStatus{first_bad_minor(*diagonal)};
         };
     }
@@ -83,11 +84,13 @@ struct Posv {
         return Potrf<T>{}.flops(a) + Potrs<T>{}.flops(a, b);
     }
     void check(const Argument& a, const Argument& b) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, const Argument& a,
-                                                    const Argument& b) const;
-    auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
-        return
-            [status = CholeskyStatus{solve_if_definite(graph, triangle, a, b)}] { return status; };
+    std::tuple<TiledMatrix<T>, TiledMatrix<T>, PanelWidth> tile(Call& call, const Argument& a,
+                                                                const Argument& b) const;
+    auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
+                PanelWidth width = {}) const {
+        return [status = CholeskyStatus{solve_if_definite(graph, triangle, a, b, width)}] {
+            return status;
+        };
     }
 
     [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {

@@ -15,12 +15,14 @@ struct Copy {
     bool broadcasts = false;
 
     [[nodiscard]] auto terms() const { return std::tuple(Agreed("broadcasting", broadcasts)); }
+    static bool ignores_output() { return true; }
     void check(const Argument& a, const Argument& b) const {
         if (broadcasts) return require_broadcast(a, b);
         require(a.shape() == b.shape(), "{} and {}", a.described(), b.described());
     }
     auto tile(Call& call, const Argument& a, const Argument& b) const {
         if (b.on_gpu() && !b.distributed()) call.keep_to_gpus();
+        if (!std::is_same_v<From, To> || broadcasts) call.copies_parts();
         call.agree();  // the tiles follow the layout, which for a root's matrix is known only now
         return std::tuple{detail::tiled_for_sweep<From>(call, a),
                           detail::tiled_for_sweep<To>(call, b)};

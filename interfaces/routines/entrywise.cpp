@@ -39,6 +39,7 @@ struct Fill {
     std::shared_ptr<const std::function<T(Index, Index)>> entry;
 
     [[nodiscard]] auto terms() const { return std::tuple(PerRank(entry)); }
+    static bool ignores_output() { return true; }
     void check(const Argument& /*a*/) const { require(bool(*entry), "there is no function"); }
     auto tile(Call& call, const Argument& a) const {
         return std::tuple(detail::tiled_for_sweep<T>(call, a));
@@ -68,6 +69,7 @@ struct FillRandom {
     Random random;
 
     [[nodiscard]] auto terms() const { return std::tuple(Agreed("the random numbers", random)); }
+    static bool ignores_output() { return true; }
     void check(const Argument& /*a*/) const {
         require(std::isfinite(random.offset) && std::isfinite(random.scale) && random.scale >= 0,
                 "the range or deviation must be finite and not negative, and is {} from {}",
@@ -98,6 +100,7 @@ struct Slice {
         return std::tuple(Agreed("the slice's rows", rows), Agreed("the slice's columns", cols),
                           Agreed("the rows of A", a.rows), Agreed("the columns of A", a.cols));
     }
+    static bool ignores_output() { return true; }
     void check(const Argument& /*b*/) const {}
     auto tile(Call& call, const Argument& b) const {
         const auto entries = std::make_shared<const detail::CsrRows<T>>(call, a, rows, cols);

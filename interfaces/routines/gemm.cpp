@@ -28,12 +28,14 @@ struct BroadcastGemm {
     [[nodiscard]] auto terms() const {
         return std::tuple(Agreed("alpha", alpha), Agreed("beta", beta), Agreed("the math", math));
     }
+    static bool ignores_output() { return true; }
     void check(const Argument& a, const Argument& b, const Argument& y, const Argument& c) const {
         product().check(a, b, y);
         require_broadcast(c, y);
     }
     auto tile(Call& call, const Argument& a, const Argument& b, const Argument& y,
               const Argument& c) const {
+        call.copies_parts();
         const auto of_product = product().tile(call, a, b, y);
         std::optional<TiledMatrix<Out>> addend;
         if (beta != Compute<Out>(0)) {
@@ -67,7 +69,8 @@ void Gemm<In, Out>::check(const Argument& a, const Argument& b, const Argument& 
 template <class In, class Out>
 std::tuple<TiledMatrix<In>, TiledMatrix<In>, TiledMatrix<Out>> Gemm<In, Out>::tile(
     Call& call, const Argument& a, const Argument& b, const Argument& c) const {
-    if (Narrow<Out> && c.distributed()) call.needs_copy(2 * c.local_bytes());
+    if (Narrow<Out> && (c.distributed() || call.session().tile_width))
+        call.needs_copy(2 * c.local_bytes());
     call.use_math(math);
     const detail::ProductTilings tilings = product_tilings<In, Out>(call, a, b, c);
     return {call.tiled<In>(a, tilings.a), call.tiled<In>(b, tilings.b),

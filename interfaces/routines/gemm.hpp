@@ -20,6 +20,7 @@ struct Gemm {
     [[nodiscard]] auto terms() const {
         return std::tuple(Agreed("alpha", alpha), Agreed("beta", beta), Agreed("the math", math));
     }
+    [[nodiscard]] bool ignores_output() const { return beta == Compute<Out>(0); }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return flop_weight<In> * 2 * c.entries() * double(a.cols);
     }

@@ -12,7 +12,8 @@ void Trtri<T>::check(const Argument& a) const {
 
 template <class T>
 std::tuple<TiledMatrix<T>> Trtri<T>::tile(Call& call, const Argument& a) const {
-    return detail::tiled_as_lower<T>(call, a, triangle, detail::tiling_in_squares);
+    call.needs_workspace(square_workspace(a));
+    return detail::tiled_as_lower<T>(call, a, triangle, detail::tiling_in_squares, diagonal);
 }
 
 template <class T>
@@ -24,7 +25,8 @@ void Getri<T>::check(const Argument& a) const {
 template <class T>
 std::tuple<TiledMatrix<T>, Index> Getri<T>::tile(Call& call, const Argument& a) const {
     const Index width = inversion_width(call, a);
-    call.needs_workspace(Shape{a.view.rows, std::min(width, a.view.cols)}.entries() * sizeof(T));
+    const auto panel = Buffer::bytes_for({a.view.rows, std::min(width, a.view.cols)}, sizeof(T));
+    call.needs_workspace(std::max(double(panel), square_workspace(a)));
     read_pivots(call, pivots.first(a.view.rows), a.view.rows);
     detail::Tiling squares = tiling_in_squares(call, a);
     squares.insist = true;  // in getrf's block columns, each step would be a single task

@@ -27,6 +27,7 @@ struct Laswp {
         detail::require_on_host("pivots", pivots);
     }
     auto tile(Call& call, const Argument& a) const {
+        call.copies_parts();
         read_pivots(call, pivots, a.view.rows);
         return std::tuple(detail::tiled_for_sweep<T>(call, a));
     }

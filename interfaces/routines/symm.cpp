@@ -17,6 +17,7 @@ void MirroredProduct<T, Hermitian>::check(const Argument& a, const Argument& b,
 template <class T, bool Hermitian>
 std::tuple<TiledMatrix<T>, TiledMatrix<T>, TiledMatrix<T>> MirroredProduct<T, Hermitian>::tile(
     Call& call, const Argument& a, Argument b, Argument c) const {
+    call.needs_workspace(square_workspace(a));
     const auto tiled_on_the_left = [&](Argument& x) {
         if (side == Side::right) x.transpose();
         const TiledMatrix<T> tiled = call.tiled<T>(x, tilings_for_solve(call, a, x).b);

@@ -23,6 +23,7 @@ struct MirroredProduct {
         return std::tuple(Agreed("the side", side), Agreed("the triangle", triangle),
                           Agreed("alpha", alpha), Agreed("beta", beta));
     }
+    [[nodiscard]] bool ignores_output() const { return beta == T(0); }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return flop_weight<T> * 2 * c.entries() * double(a.rows);
     }

@@ -46,6 +46,7 @@ void TwoRankUpdate<T, Hermitian>::check(const Argument& a, const Argument& b,
 template <class T, bool Hermitian>
 std::tuple<TiledMatrix<T>, TiledMatrix<T>, TiledMatrix<T>> TwoRankUpdate<T, Hermitian>::tile(
     Call& call, const Argument& a, const Argument& b, const Argument& c) const {
+    call.needs_workspace(square_workspace(c));
     return {tiled_as_factor<T>(call, a), tiled_as_factor<T>(call, b),
             detail::tiled_as_lower<T>(call, c, triangle, detail::tiling_in_squares)};
 }

@@ -24,6 +24,7 @@ struct RankUpdate {
                           Agreed("beta", beta));
     }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] bool ignores_output() const { return T(beta) == T(0); }
     [[nodiscard]] double flops(Shape a, Shape c) const {
         return flop_weight<T> * a.entries() * double(c.rows + 1);
     }
@@ -75,6 +76,7 @@ struct TwoRankUpdate {
                           Agreed("beta", beta));
     }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] bool ignores_output() const { return T(beta) == T(0); }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return 2 * Syrk<T>{}.flops(a, c);
     }

@@ -70,22 +70,8 @@ private:
     }
 
     void note_writes(const Script::Step& step) {
-        const auto of_task = [&](const Script::Task& task) {
-            for (const Script::Use& use : task.uses) {
-                if (is_written(use)) copies_.note_write(name_of(use));
-            }
-        };
-        visit_step(step, of_task, [&](const Script::Routine& routine) {
-            for (std::size_t i = 0; i < routine.parts.size(); ++i) {
-                if (routine.roles[i].mode != Mode::read) note_write(routine.parts[i]);
-            }
-        });
-    }
-    void note_write(const Part& part) {
-        const Index size = script_.matrices[part.matrix].size;
-        for (Index col = part.cols.begin / size; col * size < part.cols.end; ++col) {
-            for (Index row = part.rows.begin / size; row * size < part.rows.end; ++row)
-                copies_.note_write({part.matrix, row, col});
+        for (const Script::Use& use : uses_of(script_, step)) {
+            if (is_written(use)) copies_.note_write(name_of(use));
         }
     }
 
@@ -96,6 +82,23 @@ private:
 };
 
 }  // namespace
+
+std::vector<Script::Use> uses_of(const Script& script, const Script::Step& step) {
+    if (const auto* task = std::get_if<Script::Task>(&step.work)) return task->uses;
+    const Script::Routine& routine = *std::get<SharedRoutine>(step.work);
+    std::vector<Script::Use> uses;
+    for (std::size_t i = 0; i < routine.parts.size(); ++i) {
+        const Part& part = routine.parts[i];
+        const Mode role = routine.roles[i].mode;
+        const Mode mode = role != Mode::read && routine.ignores_output ? Mode::write : role;
+        const Index size = script.matrices[part.matrix].size;
+        for (Index col = part.cols.begin / size; col * size < part.cols.end; ++col) {
+            for (Index row = part.rows.begin / size; row * size < part.rows.end; ++row)
+                uses.push_back({part.matrix, row, col, mode, part.identity});
+        }
+    }
+    return uses;
+}
 
 std::function<void(Graph&)> tile_script(Call& call, Script script) {
     return std::bind_front(&Player::submit, std::make_shared<Player>(call, std::move(script)));

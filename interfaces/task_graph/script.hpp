@@ -13,6 +13,7 @@ struct Script::Routine {
     const char* name;
     std::span<const routines::Role> roles;
     std::vector<Part> parts;
+    bool ignores_output;
     std::function<void(Call&, const Call::Arguments&)> check;
     std::function<void(Graph&, const Stores&)> submit;
 };
@@ -28,6 +29,9 @@ void visit_step(auto& step, OnTask on_task, OnRoutine on_routine) {
 inline bool is_written(const Script::Use& use) {
     return use.mode != Mode::read;
 }
+
+/// The tiles that a step which has been checked uses.
+std::vector<Script::Use> uses_of(const Script& script, const Script::Step& step);
 
 /// Tiles the matrices of a script that has been checked. The result submits its steps.
 std::function<void(Graph&)> tile_script(Call& call, Script script);

@@ -1,5 +1,8 @@
 // A user's TaskGraph: its steps are checked, and become one call.
 
+#include <cmath>
+#include <set>
+
 #include "interfaces/call/start.hpp"
 #include "interfaces/routines/gemm.hpp"
 #include "interfaces/task_graph/script.hpp"
@@ -21,7 +24,19 @@ bool has_tile(const Script& script, const Script::Use& use) {
            use.col < ceil_div(view.cols, size);
 }
 
+void check_cost(const Script::Task& task) {
+    const Cost& cost = task.cost;
+    for (const auto& [name, amount] :
+         {std::pair{"flops", cost.flops}, {"bytes", cost.bytes}, {"steps", cost.steps}}) {
+        require(std::isfinite(amount) && amount >= 0, "a {} task's cost cannot have {} {}",
+                task.name, amount, name);
+    }
+    require(std::isfinite(cost.efficiency) && cost.efficiency > 0,
+            "a {} task's cost cannot have an efficiency of {}", task.name, cost.efficiency);
+}
+
 void check_task(const Script& script, const Script::Task& task) {
+    check_cost(task);
     std::optional<int> writer;
     for (const Script::Use& use : task.uses) {
         require(has_tile(script, use), "a {} task has a tile of another graph", task.name);
@@ -46,6 +61,7 @@ void check_routine(Call& call, const Script& script, const Script::Routine& rout
         const Part& part = routine.parts[i];
         require(has_matrix(script, part.matrix, part.identity), "a {} has tiles of another graph",
                 routine.name);
+        require_enumerator(part.op);
         const View view = script.matrices[part.matrix].view.sub(part.rows, part.cols);
         views.push_back(with_op(view, part.op, false));
         for (std::size_t j = 0; j < routine.parts.size(); ++j) {
@@ -77,6 +93,24 @@ std::vector<Index> outline_of(const Script& script) {
     return numbers;
 }
 
+/// A matrix is an input if a step reads one of its tiles before any has set that tile.
+void note_unread_matrices(Call& call, const Script& script) {
+    std::vector<std::set<std::pair<Index, Index>>> set_tiles(script.matrices.size());
+    std::vector<bool> is_input(script.matrices.size());
+    for (const Script::Step& step : script.steps) {
+        for (const Script::Use& use : uses_of(script, step)) {
+            auto& tiles = set_tiles[use.matrix];
+            if (use.mode == Mode::write) tiles.emplace(use.row, use.col);
+            if (!tiles.contains({use.row, use.col})) is_input[use.matrix] = true;
+        }
+    }
+    for (std::size_t i = 0; i < script.matrices.size(); ++i) {
+        const auto& [view, size, type] = script.matrices[i];
+        const Index tiles = ceil_div(view.rows, size) * ceil_div(view.cols, size);
+        if (!is_input[i]) call.leaves_unread(i, std::ssize(set_tiles[i]) == tiles);
+    }
+}
+
 Future<> prepare_graph(Call& call, Script& script) {
     for (const auto& [view, size, type] : script.matrices) {
         require(!view.conjugated, "tiles cannot be conjugated");
@@ -94,6 +128,7 @@ Future<> prepare_graph(Call& call, Script& script) {
             step, [&](const Script::Task& task) { check_task(script, task); },
             [&](const Script::Routine& routine) { check_routine(call, script, routine); });
     }
+    note_unread_matrices(call, script);
     return Future<>(
         call.start([bytes, submit = tile_script(call, std::move(script))](Graph& graph) {
             graph.set_workspace_limit(std::size_t(bytes));
@@ -118,6 +153,7 @@ SharedRoutine gemm_on(Compute<Out> alpha, Part a, Part b, Compute<Out> beta, Par
         Script::Routine{Gemm::name,
                         Gemm::operands,
                         {a, b, c},
+                        gemm.ignores_output(),
                         [=](Call& call, const Call::Arguments& all) {
                             declare_terms(call, gemm);
                             gemm.check(all[0], all[1], all[2]);

@@ -40,9 +40,13 @@ void Sequence::record_failure(const Error& error) {
     failed_ = true;
 }
 
-void Sequence::throw_if_failed() const {
+std::optional<Error> Sequence::failure() const {
     const std::scoped_lock lock(mutex_);
-    if (failure_) throw Error(*failure_);
+    return failure_;
+}
+
+void Sequence::throw_if_failed() const {
+    if (const std::optional<Error> error = failure()) throw Error(*error);
 }
 
 }  // namespace inlay

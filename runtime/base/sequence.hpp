@@ -40,6 +40,7 @@ public:
     /// rank is left waiting.
     void record_failure(const Error& error);
     [[nodiscard]] bool failed() const { return failed_; }
+    [[nodiscard]] std::optional<Error> failure() const;
     void throw_if_failed() const;
 
     void add_flops(double flops) { flops_done_.fetch_add(flops, std::memory_order_relaxed); }

@@ -88,6 +88,7 @@ void Graph::throttle() {
 
 std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
     const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
+    throttle();
     constexpr Index fewest_temporaries = 1024;
     const Index most_temporaries =
         std::max(fewest_temporaries, workspace_limit_ / 4 / Index(Buffer::handle_bytes));
@@ -107,7 +108,9 @@ std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_b
     try {
         return make();
     } catch (const Error&) {
-        drain();  // the earlier tasks' temporaries may leave the room
+        // Earlier tasks' temporaries, of this graph or another, may leave the room.
+        drain();
+        await_all_tasks();
         return make();
     }
 }

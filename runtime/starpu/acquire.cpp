@@ -58,6 +58,10 @@ void submit(Acquire access, std::shared_ptr<Sequence> sequence) {
     acquire(pending, access.gpu);
 }
 
+void await_all_tasks() {
+    starpu_task_wait_for_all();
+}
+
 void hold(Operand operand, int gpu, std::shared_ptr<Sequence> sequence,
           std::function<void(const RawBlock&, Hold)> body) {
     auto* const pending = new PendingAcquire(std::move(operand), std::move(sequence));

@@ -26,4 +26,7 @@ using Hold = std::shared_ptr<void>;
 void hold(Operand operand, int gpu, std::shared_ptr<Sequence> sequence,
           std::function<void(const RawBlock&, Hold)> body);
 
+/// Of every graph.
+void await_all_tasks();
+
 }  // namespace inlay

@@ -60,6 +60,37 @@ void return_to_pool(void* interface, unsigned node) {
     matrix.ptr = matrix.dev_handle = 0;
 }
 
+/// StarPU has one of these for each memory.
+struct PooledMatrix {
+    starpu_matrix_interface matrix;
+    const FindPatches* writable;  ///< Owned. Only the caller's memory may have it.
+};
+
+PooledMatrix* home_of(starpu_data_handle_t handle) {
+    const int node = starpu_data_get_home_node(handle);
+    if (node < 0) return nullptr;
+    return static_cast<PooledMatrix*>(starpu_data_get_interface_on_node(handle, node));
+}
+
+int copy_patches(const starpu_matrix_interface& from, unsigned from_node, const PooledMatrix& to,
+                 unsigned to_node, void* event) {
+    const std::size_t entry = from.elemsize;
+    int status = 0;
+    for (const Patch& patch : (*to.writable)()) {
+        const auto offset = [&](const starpu_matrix_interface& in) {
+            return in.offset + std::size_t(patch.rows.begin + patch.cols.begin * in.ld) * entry;
+        };
+        const auto pitch = [&](const starpu_matrix_interface& in) {
+            return (std::size_t{in.ld} + (patch.slanted ? 1 : 0)) * entry;
+        };
+        if (starpu_interface_copy2d(from.dev_handle, offset(from), from_node, to.matrix.dev_handle,
+                                    offset(to.matrix), to_node, patch.rows.size() * entry,
+                                    patch.cols.size(), pitch(from), pitch(to.matrix), event) != 0)
+            status = -EAGAIN;
+    }
+    return status;
+}
+
 int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, void* event) {
     const MemoryNodes& nodes = MemoryNodes::current();
     const std::size_t bytes = static_cast<starpu_matrix_interface*>(from)->allocsize;
@@ -67,6 +98,9 @@ int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, 
         nodes.recorder().note_copy(nodes.gpu_of(from_node), nodes.gpu_of(to_node), bytes,
                                    double(bytes) / nodes.link_rate(from_node, to_node));
     }
+    if (const auto& target = *static_cast<const PooledMatrix*>(to); target.writable != nullptr)
+        return copy_patches(*static_cast<starpu_matrix_interface*>(from), from_node, target,
+                            to_node, event);
     return starpu_interface_matrix_ops.copy_methods->any_to_any(from, from_node, to, to_node,
                                                                 event);
 }
@@ -80,6 +114,10 @@ starpu_data_interface_ops* pooled_interface() {
         pooled.allocate_data_on_node = allocate_from_pool<Life>;
         pooled.free_data_on_node = return_to_pool;
         pooled.dontcache = 1;
+        pooled.interface_size = sizeof(PooledMatrix);
+        pooled.unregister_data_handle = [](starpu_data_handle_t handle) {
+            if (const PooledMatrix* const home = home_of(handle)) delete home->writable;
+        };
         static starpu_data_copy_methods methods{};
         methods.any_to_any = copy_and_record;
         pooled.copy_methods = &methods;
@@ -189,6 +227,11 @@ bool Buffer::evict_from(int gpu) const {
 
 void Buffer::evict_from_gpus() const {
     for (int gpu = 0; gpu < MemoryNodes::current().gpu_count(); ++gpu) evict_from(gpu);
+}
+
+void Buffer::limit_copies_home(FindPatches patches) const {
+    if (MemoryNodes::current().gpu_count() > 0)
+        home_of(handle_)->writable = new FindPatches(std::move(patches));
 }
 
 bool Buffer::covered_by(const Window& window) const {

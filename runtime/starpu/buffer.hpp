@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "runtime/base/block.hpp"
 #include "runtime/base/window.hpp"
@@ -22,6 +23,15 @@ struct Home {
     bool packed = false;  ///< A matrix's tiles lie one after another, and `ld` is not used.
     bool lent = false;    ///< Though it is on one GPU, its tiles are dealt to them all.
 };
+
+/// What one strided copy can move. If it is slanted, each column starts one row lower than the
+/// last.
+struct Patch {
+    Range rows;  ///< Of its first column.
+    Range cols;
+    bool slanted = false;
+};
+using FindPatches = std::function<std::vector<Patch>()>;
 
 /// A column-major array that StarPU tracks and moves as one datum. Tasks and messages share in
 /// its ownership, so it is destroyed only when nothing uses it.
@@ -71,6 +81,8 @@ public:
     /// Frees that memory, after saving the only copy on the host. False if it is in use.
     bool evict_from(int gpu) const;
     void evict_from_gpus() const;
+    /// From now on, a copy to the caller's memory writes only these. Once, before any such copy.
+    void limit_copies_home(FindPatches patches) const;
     /// Whether anything has written to it since this was last asked.
     bool take_modified() { return modified_.exchange(false); }
 

@@ -8,11 +8,12 @@
 #include "runtime/base/float_mode.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
+#include "tests/support/spies.hpp"
 
 namespace inlay::test {
 namespace {
 
-TEST(AddressRange, OverlapIsExact) {
+TEST(AddressRange, OverlapAndContainmentAreExact) {
     const auto bytes_of = [](const detail::AddressRange& addresses) {
         std::set<Index> bytes;
         for (Index i = 0; i < addresses.lines * addresses.length; ++i)
@@ -28,6 +29,7 @@ TEST(AddressRange, OverlapIsExact) {
                                          either() ? a.pitch : between(4, 9), between(0, 6)};
             std::set<Index> both = bytes_of(a);
             both.merge(bytes_of(b));
+            if (!a.empty() && !b.empty()) RC_ASSERT(a.contains(b) == (both == bytes_of(a)));
             RC_ASSERT(a.overlaps(b) ==
                       (std::ssize(both) < a.lines * a.length + b.lines * b.length));
         }
@@ -60,6 +62,44 @@ TEST(GridCall, BadArgumentsAreNamedAndNothingIsWritten) {
     EXPECT_THAT([&] { getrf(runtime(), at(0, 3, 3, 3), pivots); },
                 throws_saying("3 pivots, not 2"));
     EXPECT_THAT(x, testing::Each(1));
+}
+
+template <class Enum>
+Enum numbered(int number) {
+    return std::bit_cast<Enum>(number);
+}
+
+TEST(GridCall, AnEnumThatIsNoneOfItsValuesIsRefused) {
+    const Runtime& on = runtime();
+    auto first = Placed<double>::in_blocks(Dense<double>({2, 2}, 1.0), 2);
+    auto second = Placed<double>::in_blocks(Dense<double>({2, 2}, 1.0), 2);
+    use_tiles({});
+    const Matrix<double> a = first.matrix();
+    const Matrix<double> b = second.matrix();
+    const std::array<Index, 2> pivots{1, 2};
+    std::array<double, 12> x{};
+    const auto items = [&](Index start) { return batch(view(&x[start], 1, 1, 1), 4, 1); };
+    const auto refused = [](const std::string& type, const std::function<void()>& call) {
+        EXPECT_THAT(call, throws_saying("7 is not a value of " + type));
+    };
+    refused("Triangle", [&] { potrf(on, numbered<Triangle>(7), a); });
+    refused("Diagonal", [&] { trtri(on, Triangle::lower, numbered<Diagonal>(7), a); });
+    refused("Side", [&] { trsm(on, numbered<Side>(7), Triangle::lower, Diagonal::unit, 1, a, b); });
+    refused("Op", [&] { getrs(on, numbered<Op>(7), a, pivots, b); });
+    refused("Norm", [&] { norm(on, numbered<Norm>(7), a); });
+    refused("Math", [&] { gemm(on, 1, a, a, 0, b, numbered<Math>(7)); });
+    refused("Math", [&] { gemm(on, 1, items(0), items(4), 0, items(8), numbered<Math>(7)); });
+    refused("Precision", [&] { gesv_mixed(on, a, b, numbered<Precision>(7)); });
+    refused("Random::Kind", [&] { fill_random(on, a, {numbered<Random::Kind>(7)}); });
+    refused("PanelMethod", [&] { on.set_panel_method(numbered<PanelMethod>(7)); });
+    refused("Op", [&] {
+        TaskGraph graph(on);
+        const auto left = graph.tiles(a, 2);
+        graph.gemm(1, left, left, 0, graph.tiles(b, 2), numbered<Op>(7));
+        graph.run();
+    });
+    EXPECT_TRUE(close(first.result(), Dense<double>({2, 2}, 1.0)));
+    EXPECT_TRUE(close(second.result(), Dense<double>({2, 2}, 1.0)));
 }
 
 TEST(GridCall, OneRanksMistakeIsThrownOnAll) {
@@ -175,6 +215,21 @@ TEST(GridCall, TenThousandCallsLeaveNothingBehind) {
     // A sanitizer hides the heap from mallinfo2, and finds a leak in the first call itself.
     call(world().size() > 1 || INLAY_SANITIZED != 0 ? 100 : 5000);
     EXPECT_LT(held(), before + (1 << 20));
+}
+
+// StarPU-MPI never frees its record of a tag.
+TEST(GridCall, MessagesUseTheirTagsAgain) {
+    if (world().size() != 2) GTEST_SKIP() << "it needs two ranks";
+    use_tiles(1);
+    const auto a = distributed<double>(runtime(), 16, 16, {1, 1, 1, 2});
+    const auto b = distributed<double>(runtime(), 16, 16, {1, 1, 2, 1});
+    const Index enough = spies::messages_sent + Messages::tags_for_each_peer;
+    for (double round = 0; world().max(double(spies::messages_sent < enough)) > 0; ++round) {
+        fill(runtime(), a, [round](Index i, Index j) { return round + double(i + 16 * j); });
+        copy(runtime(), a, b);
+        ASSERT_EQ(norm(runtime(), Norm::one, b), 16 * (round + 247.5));
+    }
+    EXPECT_LT(spies::largest_tag, Messages::tags_for_each_peer);
 }
 
 TEST(Call, AGraphOfTasksShowsTheWaitsBetweenCalls) {

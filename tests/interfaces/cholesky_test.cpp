@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include "tests/support/algebra.hpp"
+#include "tests/support/spies.hpp"
 
 namespace inlay::test {
 namespace {
@@ -87,6 +88,24 @@ TEST(GridCholesky, IsAsAccurateAsLapackNearSingularity) {
         auto placed = Placed<double>::in_blocks(a, block);
         ASSERT_EQ(potrf(runtime(), Triangle::lower, placed.matrix()).info, 0);
         EXPECT_LT(backward_error(placed.result()), 10 * backward_error(lapacks));
+    }
+}
+
+TEST(GridCholesky, TheColumnBlockIsThePanelHoweverShortTheRowBlock) {
+    constexpr Index n = 256;
+    const int rows = world().size() % 2 == 0 ? 2 : 1;
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+        const auto tasks_and_messages = [&](Index row_block) {
+            const auto a =
+                distributed<double>(runtime(), n, n, {row_block, 32, rows, world().size() / rows});
+            fill(runtime(), a, [](Index i, Index j) { return double(std::min(i, j) + 1); });
+            const auto count = [] { return double(spies::tasks + spies::messages_sent); };
+            const double before = count();
+            EXPECT_EQ(potrf(runtime(), triangle, a).info, 0);
+            return world().max(count() - before);
+        };
+        // Each row of a square on the diagonal is stored by itself.
+        EXPECT_LT(tasks_and_messages(1), 4 * tasks_and_messages(32) + 3 * n);
     }
 }
 

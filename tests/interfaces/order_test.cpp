@@ -1,30 +1,17 @@
 // Calls take effect in the order in which they are made, whoever waits for them and when.
 
-#include <dlfcn.h>
-#include <starpu.h>
-
 #include <random>
 #include <set>
 #include <thread>
 
 #include "interfaces/memory/address_index.hpp"
 #include "tests/support/placed.hpp"
-
-namespace {
-std::atomic<bool> hesitant = false;
-}
-
-/// It stands before StarPU's, to widen the gap between a task's bookkeeping and its submission.
-extern "C" int starpu_task_submit(starpu_task* task) {
-    static const auto submit =
-        reinterpret_cast<decltype(&starpu_task_submit)>(dlsym(RTLD_NEXT, "starpu_task_submit"));
-    thread_local std::minstd_rand chance;
-    if (hesitant && chance() % 8 == 0) std::this_thread::sleep_for(std::chrono::microseconds(50));
-    return submit(task);
-}
+#include "tests/support/spies.hpp"
 
 namespace inlay::test {
 namespace {
+
+using spies::hesitant;
 
 class GridOrder : public testing::Test {
 protected:
@@ -36,7 +23,25 @@ constexpr Index array_side = 18;  // of the array that holds them
 
 /// One call on views of the array. Entries stay whole numbers, so no tiling changes a result.
 struct Step {
-    enum class Kind { fill, copy, multiply, no_task, swap, norm, solve, listed, by_hand, count };
+    enum class Kind {
+        fill,
+        copy,
+        multiply,
+        no_task,
+        swap,
+        norm,
+        solve,
+        listed,
+        by_hand,
+        invert,
+        definite,
+        reflect,
+        substitute,
+        mirrored,
+        two_ranks,
+        through_root,
+        count
+    };
     struct Place {
         Index row;
         Index col;
@@ -52,12 +57,32 @@ struct Step {
     bool blocking;
 };
 
+/// Where a chain's arrays are.
+struct Placement {
+    std::optional<BlockCyclic> spread;
+    std::optional<BlockCyclic> of_shuffle;
+    bool on_gpu;
+};
+
+/// With blocks as large as a view, most ranks hold nothing of it.
+Placement any_placement(bool distributed) {
+    const bool on_gpu = either() && runtime().gpu_count() > 0;
+    if (!distributed) return {{}, {}, on_gpu};
+    BlockCyclic spread = any_spread();
+    spread.row_block = *rc::gen::element<Index>(1, 3, view_side, view_side);
+    spread.col_block = either() ? spread.row_block : *rc::gen::element<Index>(2, 3, view_side);
+    return {spread, any_spread(), on_gpu};
+}
+
 /// Half of the places are among a few, so that calls often share a view.
-Step any_step() {
-    const auto any_place = [] {
+Step any_step(const BlockCyclic& spread) {
+    const auto any_place = [&] {
         const Index unit = either() ? 2 * view_side : 3;
-        return Step::Place{unit * between(0, (array_side - view_side) / unit),
-                           unit * between(0, (array_side - view_side) / unit), between(0, 3) == 0};
+        const auto corner = [&](Index block) {
+            const Index step = std::lcm(unit, block);
+            return step * between(0, (array_side - view_side) / step);
+        };
+        return Step::Place{corner(spread.row_block), corner(spread.col_block), between(0, 2) == 0};
     };
     Step step{Step::Kind(between(0, int(Step::Kind::count) - 1)), any_place(), any_place(),
               between(1, 1000), between(0, 3) == 0};
@@ -71,17 +96,23 @@ double shuffle_entry(Index seed, Index i, Index j) {
     return (i + seed) % view_side != j ? 0 : (i * seed) % 3 == 0 ? -1 : 1;
 }
 
+/// Of L L^T, where L is the lower triangle of ones.
+double definite_entry(Index i, Index j) {
+    return double(std::min(i, j) + 1);
+}
+
 /// A chain of steps on an array of its own.
 class Chain {
 public:
     using Wait = std::function<void()>;
 
-    Chain(const std::vector<Step>& steps, bool on_gpu)
+    Chain(const std::vector<Step>& steps, const Placement& where)
         : steps_(steps),
-          array_(whole_numbers(), {}, false, on_gpu),
-          shuffle_(shuffle(), {}, false, on_gpu),
-          on_gpu_(on_gpu),
+          array_(whole_numbers(), where.spread, false, where.on_gpu),
+          shuffle_(shuffle(), where.of_shuffle, false, where.on_gpu),
+          where_(where),
           pivots_(steps.size(), std::vector<Index>(view_side)),
+          lists_(steps.size(), std::vector<double>(view_side * view_side)),
           norms_(steps.size()) {}
 
     /// Makes the step's calls one at a time, and returns their number.
@@ -97,6 +128,11 @@ public:
         const Matrix<double> from = at(from_place);
         const Matrix<double> to = at(to_place);
         const Matrix<double> mixer = shuffle_.matrix();
+        const auto triangle = Triangle(number % 2);
+        const auto side = Side(number / 2 % 2);
+        const auto shuffling = [&](const Matrix<double>& a, Index seed) {
+            return waiting(async::fill(on, a, std::bind_front(shuffle_entry, seed)));
+        };
         switch (kind) {
             case Step::Kind::fill:
                 return {waiting(async::fill(on, to, [number = number](Index row, Index col) {
@@ -115,11 +151,39 @@ public:
             case Step::Kind::norm:
                 return {waiting(async::norm(on, Norm::one, to), &norms_[i])};
             case Step::Kind::solve:
-                return {waiting(async::fill(on, from, std::bind_front(shuffle_entry, number))),
-                        waiting(async::getrf(on, from, pivots_[i])),
+                return {shuffling(from, number), waiting(async::getrf(on, from, pivots_[i])),
                         waiting(async::getrs(on, Op::none, from, pivots_[i], to))};
             case Step::Kind::listed:
+                if (where_.spread) return {};
                 return {waiting(multiply_halves(from, mixer, to))};
+            case Step::Kind::invert:
+                return {waiting(async::fill(on, to, [](Index, Index) { return 1.0; })),
+                        waiting(async::trtri(on, triangle, Diagonal::non_unit, to))};
+            case Step::Kind::definite:
+                return {waiting(async::fill(on, from, definite_entry)),
+                        waiting(async::potrf(on, triangle, from)),
+                        waiting(async::potrs(on, triangle, from, to)),
+                        waiting(async::potri(on, triangle, from))};
+            case Step::Kind::reflect: {
+                const auto tau = std::span(lists_[i]).first(view_side);
+                return {shuffling(from, number), waiting(async::geqrf(on, from, tau)),
+                        waiting(async::ormqr(on, side, Op::none, from, tau, to)),
+                        waiting(async::orgqr(on, from, tau))};
+            }
+            case Step::Kind::substitute:
+                return {shuffling(from, number),
+                        waiting(async::trsm(on, side, triangle, Diagonal::unit, 1, from, to))};
+            case Step::Kind::mirrored:
+                return {waiting(async::symm(on, side, triangle, 1, from, mixer, 0, to))};
+            case Step::Kind::two_ranks:
+                return {waiting(async::syr2k(on, triangle, 1, from, mixer, 0, to))};
+            case Step::Kind::through_root: {
+                if (!where_.spread) return {};
+                const int root = int(number % world().size());
+                const auto whole = view(lists_[i].data(), view_side, view_side, view_side);
+                return {waiting(async::gather(on, from, root, whole)),
+                        waiting(async::scatter(on, whole.transposed(), root, to))};
+            }
             default:
                 return {};
         }
@@ -127,15 +191,17 @@ public:
 
     /// What a caller may do once it has waited for every call on this view.
     void change_by_hand(const Step& step) {
-        if (on_gpu_) return;
-        const Matrix<double> to = at(step.to);
-        for (Index col = 0; col < view_side; ++col) {
-            for (Index row = 0; row < view_side; ++row) to.data()[row + col * to.ld()] += 1;
-        }
+        if (where_.on_gpu) return;
+        detail::Argument own{"", at({step.to.row, step.to.col, false}).untyped()};
+        own.resolve(engine());
+        const Block<double> to{static_cast<double*>(own.home.data), own.local.rows, own.local.cols,
+                               own.home.ld};
+        to.for_each([&](Index row, Index col) { to(row, col) += 1; });
     }
 
     testing::AssertionResult equals(Chain& other) {
         if (norms_ != other.norms_) return testing::AssertionFailure() << "a norm differs";
+        if (lists_ != other.lists_) return testing::AssertionFailure() << "a list differs";
         if (pivots_ != other.pivots_) return testing::AssertionFailure() << "a pivot differs";
         return close(array_.result(), other.array_.result());
     }
@@ -186,9 +252,10 @@ private:
     const std::vector<Step>& steps_;
     Placed<double> array_;
     Placed<double> shuffle_;
-    bool on_gpu_;
+    Placement where_;
     bool one_at_a_time_ = false;
     std::vector<std::vector<Index>> pivots_;
+    std::vector<std::vector<double>> lists_;
     std::vector<double> norms_;
 };
 
@@ -222,14 +289,15 @@ void take_part(Chain& chain, const std::vector<Step>& steps, std::mutex& turn, s
 TEST_F(GridOrder, AnyChainEqualsItsCallsMadeOneAtATime) {
     Index calls = 0;
     for_all([&] {
-        draw_setting();
-        const bool on_gpu = either() && runtime().gpu_count() > 0;
-        const Index threads = either() ? 1 : between(2, 4);
-        std::vector<Step> steps(24);
-        std::generate(steps.begin(), steps.end(), any_step);
+        const Placement where = any_placement(draw_setting());
+        const Index threads = where.spread || either() ? 1 : between(2, 4);
+        std::vector<Step> steps(world().size() > 1 ? 12 : 24);
+        std::ranges::generate(steps, [&] {
+            return any_step(where.spread.value_or(BlockCyclic{1, 1}));
+        });
 
         hesitant = false;
-        Chain expected(steps, on_gpu);
+        Chain expected(steps, where);
         for (std::size_t i = 0; i < steps.size(); ++i) {
             if (steps[i].kind == Step::Kind::by_hand && threads == 1)
                 expected.change_by_hand(steps[i]);
@@ -237,7 +305,7 @@ TEST_F(GridOrder, AnyChainEqualsItsCallsMadeOneAtATime) {
         }
 
         hesitant = either();
-        Chain found(steps, on_gpu);
+        Chain found(steps, where);
         std::mutex turn;
         std::size_t next = 0;
         std::vector<std::jthread> callers;
@@ -287,6 +355,17 @@ TEST_F(GridOrder, ThreadsThatAddToOneStagedMatrixLoseNothing) {
     add();
     other.join();
     EXPECT_THAT(sum, testing::Each(2 * rounds));
+}
+
+TEST_F(GridOrder, RanksThatHoldNothingAgreeWithThoseThatReuseTiles) {
+    use_tiles({});
+    const int rows = world().size() % 2 == 0 ? 2 : 1;
+    const int cols = world().size() / rows;
+    const auto a = distributed<double>(runtime(), 200, 200,
+                                       {256, 256, rows, cols, Layout::row_major, 0, cols - 1});
+    const auto filled = async::fill(runtime(), a, [](Index i, Index j) { return i == j ? 4 : 0; });
+    EXPECT_FALSE(trtri(runtime(), Triangle::upper, Diagonal::non_unit, a).singular());
+    EXPECT_EQ(norm(runtime(), Norm::max, a.transposed()), 0.25);
 }
 
 TEST(AddressIndex, FindsJustWhatOverlaps) {

@@ -3,6 +3,7 @@
 #include "inlay/graph.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
+#include "tests/support/spies.hpp"
 
 namespace inlay::test {
 namespace {
@@ -101,6 +102,43 @@ TEST(TaskGraph, RefusesAnotherGraphsTile) {
     second.submit(AddCorner{}, read(own(0, 0)), readwrite(others(0, 0)));
     EXPECT_THAT([&] { second.run(); }, throws_saying("a tile of another graph"));
     EXPECT_THAT(entries, testing::ElementsAre(1, 2));
+}
+
+struct AtCost {
+    static constexpr const char* name = "priced";
+    Cost price;
+    [[nodiscard]] Cost cost(Shape /*tile*/) const { return price; }
+    static void cpu(Block<double> tile) { tile(0, 0) = 1; }
+};
+
+TEST(TaskGraph, ACostThatIsNoAmountIsRefused) {
+    double entry = 0;
+    for (const Cost cost : {Cost{.flops = NAN}, Cost{.bytes = -1}, Cost{.steps = HUGE_VAL},
+                            Cost{.efficiency = 0}, Cost{.efficiency = NAN}}) {
+        const auto run = [&] {
+            TaskGraph graph(runtime());
+            graph.submit(AtCost{cost}, write(graph.tiles(view(&entry, 1, 1, 1), 1)(0, 0)));
+            graph.run();
+        };
+        EXPECT_THAT(run, throws_saying("a priced task's cost cannot have"));
+    }
+    EXPECT_EQ(entry, 0);
+}
+
+TEST(TaskGraph, ManyMatricesAreNotComparedInPairs) {
+    if (runtime().cpu_count() == 0) GTEST_SKIP() << "the codelet needs a core";
+    constexpr Index count = 1000;
+    const std::vector<double> inputs(count, 1);
+    std::vector<double> outputs(count);
+    TaskGraph graph(runtime());
+    for (Index i = 0; i < count; ++i) {
+        graph.submit(AddCorner{}, read(graph.tiles(view(&inputs[i], 1, 1, 1), 1)(0, 0)),
+                     readwrite(graph.tiles(view(&outputs[i], 1, 1, 1), 1)(0, 0)));
+    }
+    const Index before = spies::comparisons;
+    graph.run();
+    EXPECT_EQ(outputs, inputs);
+    EXPECT_LT(spies::comparisons - before, 50 * count);
 }
 
 TEST(Guest, JoinsAStarpuThatTheHostStartedAndLeavesItRunning) {
