@@ -84,7 +84,7 @@ struct Block {
     }
 };
 
-/// What a task asks of a device.
+/// What a task asks of a device. Amounts are finite and not negative, and `efficiency` is above 0.
 struct Cost {
     double flops = 0;
     double bytes = 0;       ///< Memory traffic that the arithmetic does not hide.
