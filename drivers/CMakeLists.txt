@@ -2,7 +2,7 @@ add_library(inlay_drivers STATIC
     common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
     common/lower_bound.cpp common/machine.cpp common/machine_file.cpp common/peers.cpp common/process.cpp
     health/checkup.cpp health/gpu_history.cpp health/heartbeats.cpp health/nvml.cpp
-    health/rate_history.cpp health/repeats.cpp health/sensors.cpp
+    health/parts.cpp health/rate_history.cpp health/repeats.cpp health/sensors.cpp
     health/stall.cpp health/verdict.cpp health/watchdog.cpp health/wording.cpp
     hpl/campaign.cpp hpl/dry_run.cpp hpl/input.cpp hpl/labels.cpp hpl/monitor.cpp hpl/options.cpp
     hpl/plan.cpp hpl/report.cpp hpl/result_file.cpp hpl/results.cpp hpl/site.cpp hpl/values.cpp)

@@ -6,6 +6,7 @@
 
 #include "codelets/base/codelet.hpp"
 #include "drivers/common/peers.hpp"
+#include "drivers/health/parts.hpp"
 #include "drivers/health/wording.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/graph/graph.hpp"
@@ -123,15 +124,22 @@ bool check_up(Engine& engine, const driver::Machine& machine) {
     const nlohmann::json ranks = driver::describe(engine, machine)["ranks"];
     std::vector<std::string> lines(machine.size());
     std::string outliers;
-    bool any_has_peers = false;
+    for (const nlohmann::json& findings : {unusable_gpus(ranks), odd_parts(ranks)}) {
+        for (const nlohmann::json& finding : findings) {
+            outliers += fmt::format("Outlier: {}: {}\n", std::string(finding["name"]),
+                                    std::string(finding["evidence"]));
+        }
+    }
+    std::string uncompared;
     for (const Measure& measure : measures) {
+        std::vector<int> with_no_peer;
         const auto relative = driver::relative_to_peers(measure.readings);
         for (std::size_t rank = 0; rank < machine.size(); ++rank) {
             const double rate = measure.readings[rank].rate;
             if (rate == 0) continue;
             lines[rank] += fmt::format("{} {} {:.4g} {}", lines[rank].empty() ? ":" : ",",
                                        measure.name, rate, measure.unit);
-            any_has_peers = any_has_peers || relative[rank].has_value();
+            if (!relative[rank]) with_no_peer.push_back(int(rank));
             const double share = relative[rank].value_or(1);
             if (share >= measure.outlier_below) continue;
             const std::string part =
@@ -141,14 +149,17 @@ bool check_up(Engine& engine, const driver::Machine& machine) {
             outliers += fmt::format("Outlier: {}: its {} has {:.0f}% of its peers' rate\n",
                                     name_of_rank(ranks[rank]), part, 100 * share);
         }
+        if (with_no_peer.empty()) continue;
+        uncompared += fmt::format("Not compared, as it has no peer: {}, on {}\n", measure.name,
+                                  name_of_ranks(with_no_peer));
     }
     if (engine.ranks().rank() == 0) {
         std::string text = driver::describe_hardware(engine, machine);
         for (std::size_t rank = 0; rank < machine.size(); ++rank)
             text += name_of_rank(ranks[rank]) + lines[rank] + "\n";
-        text += !outliers.empty() ? outliers
-                : any_has_peers   ? "There are no outliers.\n"
-                                  : "No two ranks are alike, so nothing was compared.\n";
+        const bool lone = machine.size() == 1;
+        text += (lone ? "With one rank, nothing was compared.\n" : uncompared) + outliers;
+        if (!lone && outliers.empty()) text += "There are no outliers.\n";
         std::fputs(text.c_str(), stdout);
     }
     return outliers.empty();

@@ -5,7 +5,8 @@
 namespace inlay::health {
 
 /// Measures each rank's DGEMM, memory and bus, and its link to the next rank. Rank 0 prints the
-/// rates and the outliers. True if there are none. Collective.
+/// rates and the outliers, among which are unusable GPUs and parts that differ from most others.
+/// True if there are none. Collective.
 bool check_up(Engine& engine, const driver::Machine& machine);
 
 }  // namespace inlay::health

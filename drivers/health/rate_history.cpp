@@ -1,6 +1,7 @@
 #include "drivers/health/rate_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace inlay::health {
 
@@ -21,11 +22,33 @@ void RateHistory::add(double time, double rate) {
     mean_rate_ += (rate - mean_rate_) / double(count_);
     time_by_time_ += from_old_mean * (time - mean_time_);
     time_by_rate_ += from_old_mean * (rate - mean_rate_);
+
+    add_to_stretch(time, rate);
+}
+
+// A stretch is long enough that one hiccup does not set its rate.
+void RateHistory::add_to_stretch(double time, double rate) {
+    constexpr Index fewest_rates = 3;
+    const double least_seconds = stretch_.count >= fewest_rates ? 60 : 1200;
+    if (stretch_.count > 0 && time - stretch_began_ >= least_seconds) {
+        slowest_stretch_ = std::min(slowest_stretch_, stretch_.mean());
+        fastest_stretch_ = std::max(fastest_stretch_, stretch_.mean());
+        count_of_last_stretch_ = std::exchange(stretch_, {}).count;
+    }
+    if (stretch_.count++ == 0) stretch_began_ = time;
+    stretch_.sum += rate;
+}
+
+double RateHistory::steadiness() const {
+    if (fastest_stretch_ <= 0) return 1;
+    const double latest =
+        stretch_.count >= count_of_last_stretch_ ? stretch_.mean() : slowest_stretch_;
+    return std::min(slowest_stretch_, latest) / std::max(fastest_stretch_, latest);
 }
 
 double RateHistory::nth_lowest(Index n) const {
     for (const auto& [logarithm, bin] : bins_) {
-        if (n < bin.count) return std::clamp(bin.sum / double(bin.count), lowest_, highest_);
+        if (n < bin.count) return std::clamp(bin.mean(), lowest_, highest_);
         n -= bin.count;
     }
     return 0;

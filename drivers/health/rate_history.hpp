@@ -22,12 +22,19 @@ public:
     /// How much a fitted line changes from the first time to the last, as a share of the mean rate.
     /// It is empty for fewer than five rates.
     [[nodiscard]] std::optional<double> drift() const;
+    /// From the first time to the last.
+    [[nodiscard]] double span() const { return last_time_ - first_time_; }
+    /// The mean rate of the slowest stretch of time over that of the fastest. A fitted line misses
+    /// a dip in the middle, and most of one at the end.
+    [[nodiscard]] double steadiness() const;
 
 private:
     struct Bin {
         Index count = 0;
         double sum = 0;
+        [[nodiscard]] double mean() const { return sum / double(count); }
     };
+    void add_to_stretch(double time, double rate);
     [[nodiscard]] double nth_lowest(Index n) const;
 
     Index count_ = 0;
@@ -40,6 +47,12 @@ private:
     double mean_rate_ = 0;
     double time_by_time_ = 0;  // sums of products of the distances from those means
     double time_by_rate_ = 0;
+
+    Bin stretch_;  // the one under way
+    double stretch_began_ = 0;
+    Index count_of_last_stretch_ = 0;
+    double slowest_stretch_ = HUGE_VAL;
+    double fastest_stretch_ = 0;
 };
 
 }  // namespace inlay::health

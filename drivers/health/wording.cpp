@@ -11,6 +11,10 @@ namespace inlay::health {
 
 using nlohmann::json;
 
+std::string counted(Index count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string name_of_problem(const json& entry) {
     return fmt::format("N = {}, NB = {}, {} x {}", Index(entry.at("n")), Index(entry.at("nb")),
                        Index(entry.at("p")), Index(entry.at("q")));
@@ -54,9 +58,8 @@ Index count_uncorrected_errors(const json& verdict) {
 
 std::string headline(const json& verdict) {
     const std::string result = verdict.at("result");
-    const Index runs = verdict.at("runs");
     std::vector<std::string> parts{
-        fmt::format("{} run{}", runs, runs == 1 ? "" : "s"),
+        counted(verdict.at("runs"), "run"),
         fmt::format("{} failed the check", Index(verdict.at("failed_runs")))};
     for (const auto& [key, words] :
          {std::pair{"unchecked_runs", "not checked"}, {"too_slow_runs", "below --min-gflops"}}) {
@@ -68,7 +71,18 @@ std::string headline(const json& verdict) {
                                                 Index(verdict.at("differing_runs")), compared));
     if (const Index errors = count_uncorrected_errors(verdict); errors > 0)
         parts.push_back(fmt::format("uncorrected errors in GPU memory: {}", errors));
-    return fmt::format("{}: {}", result, fmt::join(parts, ", "));
+    if (const Index faults = verdict.at("gpu_problems"); faults > 0)
+        parts.push_back(counted(faults, "GPU problem"));
+    if (const std::size_t suspects = verdict.at("suspects").size(); suspects > 0)
+        parts.push_back(counted(Index(suspects), "finding"));
+
+    const auto ranks = Index(verdict.at("relative_rates").size());
+    const Index with_peers = verdict.at("compared_ranks");
+    const std::string comparison =
+        ranks == 1 ? "with one rank, nothing was compared"
+                   : fmt::format("{} of {} ranks were compared{}", with_peers, ranks,
+                                 verdict.at("hosts") == 1 ? ", but no host, as there is one" : "");
+    return fmt::format("{}: {}; {}", result, fmt::join(parts, ", "), comparison);
 }
 
 std::vector<std::string> rate_lines(const json& verdict) {
@@ -111,6 +125,7 @@ std::vector<std::string> findings(const json& verdict) {
         lines.push_back(fmt::format("suspect: {}: {}", std::string(suspect.at("name")),
                                     std::string(suspect.at("evidence"))));
     }
+    for (const std::string missing : verdict.at("missing")) lines.push_back("missing: " + missing);
     return lines;
 }
 

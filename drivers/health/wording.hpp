@@ -8,6 +8,8 @@
 
 namespace inlay::health {
 
+/// Such as "1 run" or "3 runs".
+std::string counted(std::int64_t count, const char* noun);
 /// Such as "N = 1000, NB = 64, 2 x 2", for a run or any other entry with those keys.
 std::string name_of_problem(const nlohmann::json& entry);
 /// Such as "rank 3 on node7 (GPU-8f6d)", for an entry of `ranks`.
@@ -25,7 +27,7 @@ std::int64_t count_uncorrected_errors(const nlohmann::json& verdict);
 std::string headline(const nlohmann::json& verdict);
 /// The rates of each problem, the ranking, and what the GPUs' sensors showed.
 std::vector<std::string> rate_lines(const nlohmann::json& verdict);
-/// The differing runs and the suspects.
+/// The differing runs, the suspects, and what is missing.
 std::vector<std::string> findings(const nlohmann::json& verdict);
 
 }  // namespace inlay::health

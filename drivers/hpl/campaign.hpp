@@ -5,7 +5,7 @@
 
 namespace inlay::hpl {
 
-/// Does all the plan's runs, and writes their results. True if each was done and none failed.
+/// Does all the plan's runs, and writes their results. True if the exit status should be 0.
 /// Collective over the job, whose sites start each run together.
 bool run_campaign(const Site& site, const Plan& plan, const Options& options);
 

@@ -154,6 +154,7 @@ void read_problems(Reader& in, Input& input, bool counts_grids) {
     if (std::ssize(input.orders) < orders) {
         in.warn(Reader::shortfall(orders, "N", input.orders) + "; only those are run");
     }
+    if (std::ranges::count(input.orders, 0) > 0) in.warn("N is 0, and such a run solves nothing");
     input.blocks = in.exactly(in.count("NBs"), "NB", 1);
     input.mapping = in.codes(1, "PMAP", 1, 0)[0] == 1 ? Layout::column_major : Layout::row_major;
 

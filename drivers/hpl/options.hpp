@@ -50,6 +50,8 @@ struct Options {
     EngineOptions engine;
 
     [[nodiscard]] bool burns_in() const { return duration > 0 || repeat > 1; }
+    /// Whether the machine is what is judged, and not only the runs, as netlib's program does.
+    [[nodiscard]] bool asks_for_verdict() const { return burns_in() || each || least_gflops; }
 };
 
 /// Empty after --help or --version. Each rank has its own engine options, and rank 0's others.

@@ -48,6 +48,21 @@ std::string format_norms(const driver::Check& check) {
     return text;
 }
 
+/// Some parsers know HPL's row by `T/V` in its heading, and some by its four integers and a time.
+/// A row that is not HPL's has neither.
+std::string format_row(const Run& run) {
+    const ProcessGrid& grid = run.problem.arrangement.grid;
+    const bool is_hpl = run.problem.method == driver::Method::hpl;
+    const auto line = [&](const char* code, auto n, auto nb, auto p, auto q) {
+        return fmt::format("{:<8}{:>12} {:>5} {:>5}{}", code, n, nb, p,
+                           is_hpl ? fmt::format(" {:>5}", q) : fmt::format(" x {:<3}", q));
+    };
+    return rule('=') + line(is_hpl ? "T/V" : "Not HPL", "N", "NB", "P", "Q") +
+           "               Time                 Gflops\n" + rule('-') +
+           line(run.code.c_str(), run.problem.order, run.problem.block, grid.rows(), grid.cols()) +
+           fmt::format(" {:18.2f}    {:19.4e}\n", run.solve.seconds, run.gflops());
+}
+
 }  // namespace
 
 double Run::gflops() const {
@@ -113,13 +128,7 @@ std::string format_check_method(const Input& input) {
 }
 
 std::string format_run(const Run& run) {
-    const ProcessGrid& grid = run.problem.arrangement.grid;
-    std::string text =
-        rule('=') +
-        "T/V                N    NB     P     Q               Time                 Gflops\n" +
-        rule('-') +
-        fmt::format("{:<8}{:12} {:5} {:5} {:5} {:18.2f}    {:19.4e}\n", run.code, run.problem.order,
-                    run.problem.block, grid.rows(), grid.cols(), run.solve.seconds, run.gflops());
+    std::string text = format_row(run);
     if (const auto& refinement = run.solve.refinement) {
         text += fmt::format("Mixed precision, not HPL: GMRES {} in {} iterations\n",
                             refinement->converged ? "converged" : "DID NOT CONVERGE",

@@ -33,10 +33,10 @@ struct Tally {
 
 std::string variant_code(Layout mapping, const Variant& variant);
 
-/// `hardware` is a few lines on what will run.
 /// It is also the code of each row that is no HPL result.
 const char* benchmark_name(driver::Method method);
 
+/// `hardware` is a few lines on what will run.
 std::string format_banner(const std::string& hardware, driver::Method method);
 std::string format_parameters(const Input& input);
 std::string format_check_method(const Input& input);

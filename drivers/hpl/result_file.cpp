@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "drivers/common/process.hpp"
 #include "drivers/health/sensors.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
@@ -10,6 +11,18 @@
 #include "runtime/base/json_text.hpp"
 
 namespace inlay::hpl {
+namespace {
+
+bool holds_a_plan(const std::filesystem::path& path) {
+    using nlohmann::json;
+    const auto only_the_status = [](int /*depth*/, json::parse_event_t event, const json& parsed) {
+        return event != json::parse_event_t::key || parsed == "status";
+    };
+    return json::parse(std::ifstream(path), only_the_status, /*allow_exceptions=*/false) ==
+           json{{"status", "planned"}};
+}
+
+}  // namespace
 
 nlohmann::json describe(const driver::Problem& problem) {
     const auto& [grid, row_weights, col_weights] = problem.arrangement;
@@ -88,6 +101,26 @@ void ResultFile::open_spool() {
     if (spool_) fs::remove(name, ignored);
 }
 
+// A job that is requeued must not erase the failure of its first attempt.
+void ResultFile::keep_earlier_file() {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    if (is_stream(path_) || !fs::is_regular_file(path_, error) || fs::is_empty(path_, error) ||
+        holds_a_plan(path_))
+        return;
+    const fs::path earlier =
+        fs::is_symlink(path_, error) ? fs::canonical(path_, error) : fs::path(path_);
+    fs::path kept = earlier;
+    for (int number = 1; fs::exists(fs::symlink_status(kept, error)); ++number) {
+        kept.replace_filename(
+            fmt::format("{}.{}{}", earlier.stem().string(), number, earlier.extension().string()));
+    }
+    fs::rename(earlier, kept, error);
+    if (error) fail(Fault::io, "cannot keep {} as {}: {}", path_, kept.string(), error.message());
+    header_["earlier_result"] = kept.string();
+    driver::say(fmt::format("the earlier {} is kept as {}", path_, kept.string()));
+}
+
 void ResultFile::add_run(const nlohmann::json& run) {
     if (path_.empty()) return;
     const bool first = !spool_.is_open();
@@ -102,6 +135,7 @@ bool ResultFile::save_is_due() const {
 
 void ResultFile::save() {
     if (path_.empty()) return;
+    if (!std::exchange(has_saved_, true)) keep_earlier_file();
     const double start = now();
     // No string holds a line break, so no text of a user's can be taken for this.
     constexpr std::string_view key = "\n  \"runs\": [";

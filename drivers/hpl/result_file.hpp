@@ -14,7 +14,8 @@ nlohmann::json describe(const driver::Problem& problem);
 nlohmann::json describe(const Run& run);
 
 /// The JSON file. Its runs wait on disk, so that any number of them takes no memory. With an empty
-/// path it writes nothing. A failed write throws an Error.
+/// path it writes nothing. An earlier job's file there gets another name. A failed write throws an
+/// Error.
 class ResultFile {
 public:
     static constexpr int format = 1;
@@ -32,11 +33,13 @@ public:
 
 private:
     void open_spool();
+    void keep_earlier_file();
 
     std::string path_;
     nlohmann::json header_;
     std::fstream spool_;  // the text of the runs, in a file that has no name
     double next_save_ = 0;
+    bool has_saved_ = false;
 };
 
 /// For a rank that speaks in place of rank 0. It changes only the file of the job that `started`

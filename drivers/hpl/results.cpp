@@ -19,6 +19,8 @@ Results::Results(const Input& input, const Options& options, const std::string& 
     if (input.writes_file()) output_ = {std::fopen(output_name_.c_str(), "w"), std::fclose};
     if (options.least_gflops) file_.header()["min_gflops"] = *options.least_gflops;
     print(heading);
+    if (options.asks_for_verdict() && !checked_)
+        driver::say("warning: the threshold turns HPL's check off, so the machine cannot pass");
     // An earlier run's file must not pass for this one's, should it be killed.
     if (file_.save_is_due()) save(false);
 }
@@ -70,8 +72,11 @@ void Results::say_verdict(const nlohmann::json& verdict) const {
         driver::say(fmt::format("the best run was {}, at {:.6g} Gflop/s",
                                 health::name_of_problem(best_run_), double(best_run_["gflops"])));
     }
-    const bool asked = options_.burns_in() || options_.each || options_.least_gflops;
-    if (!asked && health::count_uncorrected_errors(verdict) == 0) return;
+    // HPL's own output shows a failed check, a skipped size and an early end, but not these.
+    const bool has_news = health::count_uncorrected_errors(verdict) > 0 ||
+                          verdict["gpu_problems"] > 0 ||
+                          (verdict["runs"] > 0 && verdict["solved_runs"] == 0);
+    if (!options_.asks_for_verdict() && !has_news) return;
     for (const std::string& line : health::rate_lines(verdict)) driver::say(line);
     for (const std::string& line : health::findings(verdict)) driver::say(line);
     driver::say("verdict: " + health::headline(verdict));
@@ -86,7 +91,9 @@ void Results::close(Ending ending, const nlohmann::json& stall) {
         const nlohmann::json verdict = save(whole);
         print(format_summary(tally_, checked_));
         say_verdict(verdict);
-        all_good_ = whole && verdict.at("result") != "failed";
+        const bool enough = options_.asks_for_verdict() ? verdict["missing"].empty()
+                                                        : whole && verdict["solved_runs"] > 0;
+        all_good_ = enough && verdict.at("result") != "failed";
         return;
     }
     const auto [status, cause] = ending == Ending::interrupted

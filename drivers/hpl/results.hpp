@@ -26,7 +26,7 @@ public:
     enum class Ending { complete, interrupted, stalled, error };
     /// Only the first call has an effect. `stall` goes with that ending.
     void close(Ending ending, const nlohmann::json& stall = {});
-    /// Once it is closed: whether every run was done, and the verdict does not fail them.
+    /// Once it is closed: whether the exit status is 0.
     [[nodiscard]] bool all_good() const { return all_good_; }
 
 private:

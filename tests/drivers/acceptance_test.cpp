@@ -1,3 +1,6 @@
+#include <fstream>
+
+#include "runtime/gpu/gpu.hpp"
 #include "tests/support/hpl_dat.hpp"
 #include "tests/support/shell.hpp"
 
@@ -106,7 +109,62 @@ TEST_F(ProgramBurnIn, ASlowRunFailsTheStatusAndNotTheCheck) {
     EXPECT_EQ(occurrences(out, "PASSED"), 1);
     EXPECT_THAT(err, HasSubstr("verdict: failed: 1 run, 0 failed the check, 1 below --min-gflops"));
     EXPECT_EQ(json("r.json")["runs"][0]["result"], "passed");
-    EXPECT_EQ(shell("inlay-hpl -N 100 --min-gflops 1e-9"), 0);
+    EXPECT_EQ(shell("inlay-hpl -N 100 --gpus 0 --min-gflops 1e-9"), 0);
+}
+
+TEST_F(ProgramBurnIn, DoesNotPassWithTheCheckOff) {
+    here.write("HPL.dat", hpl_dat({{13, "-16"}}));
+    EXPECT_EQ(shell("inlay-hpl --gpus 0 --repeat 2 --json r.json"), 1);
+    EXPECT_THAT(err, HasSubstr("missing: the check of 2 runs"));
+    EXPECT_EQ(json("r.json")["verdict"]["result"], "incomplete");
+}
+
+TEST_F(ProgramBurnIn, AJobThatSolvedNothingDoesNotPass) {
+    here.write("HPL.dat", hpl_dat({{6, "0 Ns"}}));
+    EXPECT_EQ(shell("inlay-hpl --gpus 0 --json r.json"), 1);
+    EXPECT_EQ(occurrences(out, "PASSED"), 1);
+    EXPECT_THAT(err, HasSubstr("warning: HPL.dat, line 6: N is 0"));
+    EXPECT_THAT(err, HasSubstr("missing: nothing was solved"));
+    EXPECT_EQ(json("r.json")["verdict"]["result"], "incomplete");
+}
+
+TEST_F(ProgramBurnIn, EveryEarlierResultIsKeptAndNamed) {
+    const std::string hpl = "inlay-hpl -N 50 --gpus 0 --json r.json";
+    EXPECT_EQ(shell(hpl + " --min-gflops 1e9"), 1);
+    const std::string first = here.read("r.json");
+    ASSERT_EQ(shell(hpl), 0);
+    EXPECT_THAT(err, HasSubstr("the earlier r.json is kept as r.1.json"));
+    EXPECT_EQ(json("r.json")["earlier_result"], "r.1.json");
+    const std::string second = here.read("r.json");
+    // A plan may not replace a result either, but is not worth keeping.
+    ASSERT_EQ(shell(hpl + " --dry-run && " + hpl + " && LC_ALL=C ls"), 0);
+    EXPECT_THAT(out, testing::EndsWith("\nr.1.json\nr.2.json\nr.json\n"));
+    EXPECT_EQ(here.read("r.1.json"), first);
+    EXPECT_EQ(here.read("r.2.json"), second);
+}
+
+TEST_F(LaunchedProgramBurnIn, ARankThatSatOutIsMissing) {
+    EXPECT_EQ(shell("mpirun -np 2 inlay-hpl -N 100 -P 1 -Q 1 --gpus 0 --repeat 2"), 1);
+    EXPECT_THAT(err, HasSubstr("missing: rank 1 held no part"));
+}
+
+// The second rank's hwloc is shown a card on the bus that CUDA does not offer.
+TEST_F(LaunchedProgramBurnIn, AGpuThatCannotBeUsedFailsTheJob) {
+    if (!gpu::inventory().devices.empty()) GTEST_SKIP() << "the card would be a real one's twin";
+    const std::string sets =
+        R"( cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1")";
+    here.write("host.xml", R"(<?xml version="1.0" encoding="UTF-8"?>)"
+                           "\n<topology version=\"2.0\">\n<object type=\"Machine\" os_index=\"0\"" +
+                               sets + R"(><object type="NUMANode" os_index="0")" + sets +
+                               R"(/><object type="Core" os_index="0")" + sets +
+                               R"(><object type="PU" os_index="0")" + sets + R"(/></object>
+        <object type="PCIDev" pci_busid="0000:01:00.0" pci_type="0302 [10de:2330] [0000:0000] a1"/>
+        </object></topology>)");
+    EXPECT_EQ(shell(R"(unset CUDA_VISIBLE_DEVICES; hpl="inlay-hpl -N 100 --nb 16 --json r.json"
+        mpirun -np 1 $hpl --gpus 0 : -np 1 env HWLOC_XMLFILE=host.xml $hpl)"),
+              1);
+    EXPECT_THAT(err, testing::ContainsRegex("suspect: rank 1 on [^\n]* cannot be used"));
+    EXPECT_THAT(err, HasSubstr("verdict: failed"));
 }
 
 // L is not kept, so a flip there shows only in later columns. The faulty rank has the last ones.
@@ -130,7 +188,7 @@ TEST_F(LaunchedProgramBurnIn, OneFlippedBitFailsTheVerdict) {
 
 TEST_F(LaunchedProgramBurnIn, EachHostIgnoresTheFilesGridAndIsRanked) {
     here.write("HPL.dat", hpl_dat({{11, "8"}, {12, "8"}}));
-    ASSERT_EQ(shell("mpirun -np 2 inlay-hpl --each host --json r.json"), 0);
+    ASSERT_EQ(shell("mpirun -np 2 inlay-hpl --each host --gpus 0 --json r.json"), 0);
     const auto results = json("r.json");
     EXPECT_EQ(results["runs"][0]["q"], 2);
     EXPECT_EQ(results["runs"][0]["host"], results["ranks"][1]["host"]);
@@ -143,19 +201,22 @@ TEST_F(LaunchedProgramBurnIn, EachGpuNeedsOneForEveryRank) {
 }
 
 // It is stopped for so much of the time that no load on the machine can hide it.
-TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRank) {
-    EXPECT_EQ(shell(R"(check="inlay-hpl --check --gpus 0 --cpus 1"
-        mpirun -np 1 $check : -np 1 bash -c "echo \$\$ > pid; exec $check" &
+// The third has no peer.
+TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRankAndAnOddOne) {
+    EXPECT_EQ(shell(R"(check="inlay-hpl --check --gpus 0 --cpus"
+        mpirun -np 1 $check 1 : -np 1 bash -c "echo \$\$ > pid; exec $check 1" : -np 1 $check 2 &
         until [[ -s pid ]]; do sleep 0.1; done
         while kill -STOP $(< pid); do sleep 0.1; kill -CONT $(< pid); sleep 0.02; done
         wait $!)"),
               1);
     EXPECT_THAT(out, testing::ContainsRegex("rank 0 on [^\n]*: DGEMM [^\n]* memory [^\n]* link"));
     EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 1 on [^\n]*: its DGEMM"));
+    EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 2 on [^\n]*: it has 2 CPU workers"));
+    EXPECT_THAT(out, HasSubstr("Not compared, as it has no peer: DGEMM, on rank 2"));
 }
 
 TEST_F(ProgramReport, ShowsTheLatestBesideTheReleasesAndKeepsTextAsText) {
-    ASSERT_EQ(shell("inlay-hpl -N 100 --repeat 5 --json r.json"), 0);
+    ASSERT_EQ(shell("inlay-hpl -N 100 --gpus 0 --repeat 5 --json r.json"), 0);
     auto results = json("r.json");
     results["ranks"][0]["host"] = "<script>&";
     here.write("<b>.json", results.dump());
@@ -166,6 +227,24 @@ TEST_F(ProgramReport, ShowsTheLatestBesideTheReleasesAndKeepsTextAsText) {
     EXPECT_THAT(page, HasSubstr("&#60;script&#62;&#38;"));
     for (const char* markup : {"<script", "<b>", "src=", "href="})
         EXPECT_THAT(page, Not(HasSubstr(markup)));
+}
+
+TEST_F(ProgramReport, OpensWithTheWorstFileAndItsCause) {
+    auto results = nlohmann::json::parse(std::ifstream(RELEASED_FILES "/hpl.json"));
+    results["started"] = "2026-01-02T00:00:00Z";
+    here.write("burn-in.json", results.dump());
+    results["started"] = "2026-01-01T00:00:00Z";
+    results["ranks"].push_back(results["ranks"][0]);
+    results["ranks"][1].update({{"rank", 1}, {"gpu_problems", {"GPU 3 is dead"}}});
+    here.write("hosts.json", results.dump());
+    for (const char* files : {"hosts.json burn-in.json", "burn-in.json hosts.json"}) {
+        ASSERT_EQ(shell(std::string("inlay report ") + files), 0);
+        const std::string page = here.read("report.html");
+        const std::string top = page.substr(0, page.find("verdict passed"));
+        ASSERT_NE(top, page);
+        for (const char* words : {"Verdict: failed", "hosts.json", "GPU 3 is dead"})
+            EXPECT_THAT(top, HasSubstr(words));
+    }
 }
 
 TEST_F(ProgramReport, RefusesWhatIsNoResultAndOverwritesNone) {

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "interfaces/routines/list.hpp"
 #include "tests/support/hpl_dat.hpp"
 #include "tests/support/shell.hpp"
@@ -10,6 +12,16 @@ using testing::HasSubstr;
 
 using Program = InShell;
 
+/// Ramble takes any line with four integers, a time and a rate. SuperBench takes the second line
+/// below one with `T/V`. The others look for HPL's codes and names.
+int signs_of_hpl(const std::string& output) {
+    const std::regex row(R"(( +\d+){4} +\d+\.\d+ +\S)");
+    int signs = std::regex_search(output, row) ? 1 : 0;
+    for (const char* word : {"T/V", "WR", "WC", "HPLinpack", "HPL_pdgesv"})
+        signs += std::min(1, occurrences(output, word));
+    return signs;
+}
+
 TEST_F(Program, PrintsWhatHplsParsersExpect) {
     here.write("HPL.dat", hpl_dat({{5, "2"}, {6, "100 0"}}));
     ASSERT_EQ(shell("inlay-hpl"), 0);
@@ -19,6 +31,8 @@ TEST_F(Program, PrintsWhatHplsParsersExpect) {
         out, ContainsRegex(
                  "Time {17}Gflops\n-{80}\nWR11C2R4 {9}100    16     1     1 {15}[0-9]\\.[0-9]{2} "
                  "{13}[0-9]\\.[0-9]{4}e[-+][0-9]{2}\nHPL_pdgesv\\(\\) start time "));
+    EXPECT_THAT(out, HasSubstr("\nT/V                N    NB     P     Q               Time   "));
+    EXPECT_EQ(signs_of_hpl(out), 5);
     EXPECT_EQ(occurrences(out, "WR"), 2);
     EXPECT_EQ(occurrences(out, "_oo/"), 2);
     EXPECT_EQ(occurrences(out, " ...... PASSED\n"), 2);
@@ -29,7 +43,7 @@ TEST_F(Program, PrintsWhatHplsParsersExpect) {
 
 TEST_F(Program, OptionsOverrideTheFileAndJsonHoldsTheRuns) {
     here.write("my \"deck\"", hpl_dat({{11, "4"}, {4, "8"}}));
-    ASSERT_EQ(shell("inlay-hpl my* -N 1000 --nb 5000 -P 1 --repeat 2 --json r.json"), 0);
+    ASSERT_EQ(shell("inlay-hpl my* -N 1000 --nb 5000 -P 1 --gpus 0 --repeat 2 --json r.json"), 0);
     EXPECT_EQ(out, "");
     EXPECT_EQ(occurrences(here.read("HPL.out"), "PASSED"), 2);
     const auto results = json("r.json");
@@ -47,8 +61,7 @@ TEST_F(Program, MxpReadsItsOwnDialectAndIsNotMistakenForHpl) {
     EXPECT_THAT(out, HasSubstr("NOT HPL results"));
     EXPECT_THAT(out, ContainsRegex("\nHPL-MxP {10}200    48 "));
     EXPECT_EQ(occurrences(out, "PASSED"), 4);
-    for (const char* hpls : {"WR", "WC", "HPLinpack", "HPL_pdgesv"})
-        EXPECT_EQ(occurrences(out, hpls), 0) << hpls;
+    EXPECT_EQ(signs_of_hpl(out), 0);
     EXPECT_EQ(json("r.json")["benchmark"], "HPL-MxP");
     EXPECT_GT(json("r.json")["runs"][0]["iterations"], 0);
     EXPECT_EQ(shell("inlay-hpl HPL-MxP.dat"), 1);
@@ -71,8 +84,7 @@ TEST_F(Program, AnEmulatedRunIsNotMistakenForHpl) {
     EXPECT_THAT(out, HasSubstr("NOT HPL results"));
     EXPECT_THAT(out, ContainsRegex("\nEMULATED {9}200 "));
     EXPECT_THAT(err, HasSubstr("products are native"));
-    for (const char* hpls : {"WR", "WC", "HPLinpack", "HPL_pdgesv"})
-        EXPECT_EQ(occurrences(out, hpls), 0) << hpls;
+    EXPECT_EQ(signs_of_hpl(out), 0);
     EXPECT_EQ(json("r.json")["benchmark"], "EMULATED");
     EXPECT_EQ(json("r.json")["runs"][0]["emulated_share"], 0);
 }

@@ -23,7 +23,7 @@ body { font: 15px/1.45 sans-serif; color: #222; background: white; max-width: 62
 table { border-collapse: collapse; margin: .6em 0 }
 th, td { text-align: left; padding: .25em 1.2em .25em 0; border-bottom: 1px solid #ddd }
 svg { vertical-align: middle }
-.verdict { font-size: 1.15em; padding: .6em 1em; border-left: 6px solid #e08214; background: #fdf3e4 }
+.verdict { font-size: 1.15em; margin: .6em 0; padding: .6em 1em; border-left: 6px solid #e08214; background: #fdf3e4 }
 .passed { border-color: #2e8b57; background: #e9f5ee }
 .failed { border-color: #c62828; background: #fbeaea }
 </style></head><body>
@@ -50,11 +50,19 @@ std::string rate_text(const json& gflops) {
     return gflops.is_null() ? "" : fmt::format("{:.{}f}", double(gflops), gflops < 1000 ? 2 : 0);
 }
 
+std::string title_of(const Record& record) {
+    const std::string name = std::filesystem::path(record.path).filename();
+    return record.file.contains("started")
+               ? fmt::format("{}, started {}", name, std::string(record.file["started"]))
+               : name;
+}
+
 std::string verdict_section(const Record& record) {
     const json& file = record.file;
     std::string html =
-        fmt::format(R"(<div class="verdict {}">{}</div>)", std::string(record.verdict["result"]),
-                    element("strong", "Verdict: " + health::headline(record.verdict)));
+        fmt::format(R"(<div class="verdict {}">{}{}</div>)", std::string(record.verdict["result"]),
+                    element("strong", "Verdict: " + health::headline(record.verdict)),
+                    element("div", title_of(record)));
     Words notes = health::findings(record.verdict);
     if (file.contains("stall")) notes.push_back(file["stall"].at("text"));
     if (file["status"] != "complete")
@@ -63,9 +71,22 @@ std::string verdict_section(const Record& record) {
         notes.push_back(fmt::format("{} was skipped: {}", health::name_of_problem(skipped),
                                     std::string(skipped.at("reason"))));
     }
+    if (file.contains("earlier_result"))
+        notes.push_back("It took the place of " + std::string(file["earlier_result"]));
     std::string items;
     for (const std::string& note : notes) items += element("li", note);
     return items.empty() ? html : html + "<ul>" + items + "</ul>\n";
+}
+
+/// Of every file, from the worst, and among equals from the latest.
+std::string verdict_sections(const std::vector<Record>& by_date) {
+    std::string html;
+    for (const char* result : {"failed", "incomplete", "suspect", "passed"}) {
+        for (auto record = by_date.rbegin(); record != by_date.rend(); ++record) {
+            if (record->verdict["result"] == result) html += verdict_section(*record);
+        }
+    }
+    return html;
 }
 
 std::string rates_section(const Record& record) {
@@ -163,13 +184,6 @@ std::string machine_section(const Record& record) {
     return element("h2", "Machine and versions") + table({}, rows);
 }
 
-std::string title_of(const Record& record) {
-    const std::string name = std::filesystem::path(record.path).filename();
-    return record.file.contains("started")
-               ? fmt::format("{}, started {}", name, std::string(record.file["started"]))
-               : name;
-}
-
 std::string changes_section(const Record& earlier, const Record& latest) {
     std::map<std::string, std::array<json, 2>> medians;
     std::map<std::string, std::array<std::string, 2>> facts;
@@ -205,9 +219,11 @@ std::string page_on(std::vector<Record> records) {
     std::ranges::stable_sort(records, {},
                              [](const Record& record) { return record.file.value("started", ""); });
     const Record& latest = records.back();
-    std::string html =
-        page_head + element("h1", std::string(latest.file.at("benchmark")) + " report") +
-        element("p", title_of(latest)) + verdict_section(latest) + rates_section(latest);
+    std::string html = page_head +
+                       element("h1", std::string(latest.file.at("benchmark")) + " report") +
+                       verdict_sections(records);
+    if (records.size() > 1) html += element("p", "The rest is about " + title_of(latest));
+    html += rates_section(latest);
     for (const Record& earlier : records) {
         if (&earlier != &latest) html += changes_section(earlier, latest);
     }

@@ -5,8 +5,8 @@
 
 namespace inlay::report {
 
-/// Writes one HTML page, which needs no other file, on the latest of these result files and on what
-/// has changed since each of the others.
+/// Writes one HTML page, which needs no other file. It has the verdict on each of these result
+/// files, the details of the latest, and what has changed since each of the others.
 void write_page(const std::vector<std::string>& result_files, const std::string& page_file);
 
 }  // namespace inlay::report
