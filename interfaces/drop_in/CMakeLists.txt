@@ -1,6 +1,10 @@
 # Loading libinlay costs time and memory, so the drop-ins are thin, and load this on demand.
 add_library(inlay_backend MODULE backend/backend.cpp backend/execute.cpp backend/hand_over.cpp)
 target_link_libraries(inlay_backend PRIVATE inlay inlay_internals)
+# Open MPI's C++ bindings go unused, and call MPI as they are loaded, which fails in a host on MPICH.
+foreach(target inlay inlay_backend)
+    target_link_options(${target} PRIVATE LINKER:--as-needed)
+endforeach()
 set(backend_file drop-in-${PROJECT_VERSION})
 set_target_properties(inlay_backend PROPERTIES
     PREFIX "" OUTPUT_NAME ${backend_file}
@@ -39,5 +43,17 @@ if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)
 endif()
 inlay_drop_in(scalapack ScaLAPACK p INLAY_FOR_EACH_GRID_ROUTINE ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
-target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp)
-target_link_libraries(inlay_scalapack PRIVATE MPI::MPI_CXX)
+target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/host_mpi.cpp)
+
+# It has MPI's header and the names of its libraries, and must not link them.
+foreach(library ${MPI_CXX_LIBRARIES})
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers ERROR_QUIET)
+    if(headers MATCHES "SONAME +([^\n]+)")
+        list(APPEND mpi_names ${CMAKE_MATCH_1})
+    endif()
+endforeach()
+list(JOIN mpi_names "\",\"" mpi_names)
+target_compile_definitions(inlay_scalapack PRIVATE INLAY_MPI_LIBRARIES="${mpi_names}"
+    $<TARGET_PROPERTY:MPI::MPI_CXX,INTERFACE_COMPILE_DEFINITIONS>)
+target_include_directories(inlay_scalapack SYSTEM PRIVATE
+    $<TARGET_PROPERTY:MPI::MPI_CXX,INTERFACE_INCLUDE_DIRECTORIES>)

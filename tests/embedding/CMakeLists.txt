@@ -56,6 +56,7 @@ if(SCALAPACK_LIBRARY)
     target_link_libraries(inlay-scalapack-host PRIVATE
         inlay_scalapack ${SCALAPACK_LIBRARY} MPI::MPI_CXX GTest::gmock ${CMAKE_DL_LIBS})
     inlay_test(scalapack_host mpi ${here}/scalapack_host.sh ${lapack} $<TARGET_FILE:inlay-scalapack-host>)
+    inlay_test(other_mpi mpi ${here}/other_mpi.sh ${SCALAPACK_LIBRARY})
     set(testers ${here}/netlib_scalapack.sh $<TARGET_FILE:inlay_scalapack>)
     inlay_test(netlib_scalapack mpi ${testers} xdlu dpb3tst)
     inlay_test(netlib_scalapack_rest long ${testers} xzlu xdllt zpb3tst)

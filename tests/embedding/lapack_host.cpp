@@ -4,6 +4,7 @@
 
 #include <cfenv>
 #include <fstream>
+#include <random>
 
 #include "tests/embedding/host.hpp"
 #include "tests/embedding/lapack.hpp"
@@ -71,6 +72,33 @@ TEST(Host, ExitWhileAnotherThreadCalls) {
     auto& system = *new System(1500);
     std::thread([&system] { solves(system); }).detach();
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
+
+/// It returns from `main` while another thread is in the first call, and an exit handler may join
+/// that thread. Or a third thread calls `exit`, with the libraries already loaded. MOMENT seeds
+/// which, and when: up to MOMENTS_SPAN_MS after the call has begun.
+TEST(Host, ExitDuringTheFirstCall) {
+    std::mt19937 random(std::stoi(std::getenv("MOMENT")));
+    const double span = 1e3 * std::stod(std::getenv("MOMENTS_SPAN_MS"));
+    const bool by_main = random() % 5 != 0;
+    const double share = std::pow(std::uniform_real_distribution()(random), by_main ? 1 : 4);
+    const std::chrono::duration<double, std::micro> delay(span * share);
+    const bool joined = by_main && random() % 3 == 0;
+
+    if (!by_main) {
+        ASSERT_NE(dlopen(std::getenv("BACKEND"), RTLD_LAZY), nullptr);
+    }
+
+    static std::atomic<bool> began = false;
+    auto& system = *new System(200);
+    static std::jthread caller([&system] {
+        began = true;
+        if (!solves(system)) _exit(1);
+    });
+    if (!joined) caller.detach();
+    while (!began) std::this_thread::yield();
+    std::this_thread::sleep_for(delay);
+    if (!by_main) std::thread([] { std::exit(0); }).join();
 }
 
 /// Each attempt is a process in which the first call is under way when it forks.
@@ -141,6 +169,36 @@ TEST(Host, WorkspaceQuery) {
     sgeqrf_(&m, &n, nullptr, &m, nullptr, &answer, &query, &info);
     EXPECT_EQ(info, 0);
     EXPECT_GE(double(answer), 32.0 * n);
+}
+
+// LAPACK's own answers are 0, a float that no integer holds, and an overflow.
+TEST(Host, WorkspaceAnswersAreTaken) {
+    for (const int n : {0, (1 << 26) - 1, (1 << 26) + 1}) {
+        const int one = 1;
+        const int query = -1;
+        float answer = 0;
+        int info = -1;
+        sgeqrf_(&one, &n, nullptr, &one, nullptr, &answer, &query, &info);
+        EXPECT_EQ(info, 0);
+        EXPECT_GE(double(answer), std::max(1, n));
+        EXPECT_LE(double(answer), std::numeric_limits<int>::max());
+    }
+}
+
+/// Its threads are in their calls at the same time, for nearly all of the run.
+TEST(Host, OverlappingCalls) {
+    std::vector<std::jthread> threads(4);
+    for (std::jthread& thread : threads) {
+        thread = std::jthread([] {
+            const int n = 600;
+            const double one = 1;
+            const std::vector<double> a(std::size_t{n} * n, 1);
+            std::vector<double> c(a.size());
+            for (int call = 0; call < 5; ++call)
+                dgemm_("N", "N", &n, &n, &n, &one, a.data(), &n, a.data(), &n, &one, c.data(), &n);
+            EXPECT_EQ(c.back(), 5 * n);
+        });
+    }
 }
 
 }  // namespace

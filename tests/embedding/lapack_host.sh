@@ -1,11 +1,17 @@
 #!/usr/bin/env bash
 # Which calls the LAPACK drop-in takes, and how it behaves in its host.
 #
-#   lapack_host.sh LIBINLAY_LAPACK HOST
+#   lapack_host.sh LIBINLAY_LAPACK HOST [MOMENTS]
+#
+# MOMENTS is at how many seeded moments the host exits during another thread's first call.
+moments=${3:-16}
 library=$(realpath "$1")
 host=$(realpath "$2")
 # shellcheck source=tests/embedding/common.sh
 source "$(dirname "$0")/common.sh"
+
+BACKEND=$(echo "${library%/*}"/inlay/drop-in-*.so)
+export BACKEND
 
 # check TEST PATTERN [VARIABLE=VALUE...]
 check() {
@@ -29,9 +35,15 @@ check Fork "dgesv 2 calls, 2 tiled"
 expect log "dgesv 3 calls, 0 tiled"
 check Exit "dgesv 2 calls, 1 tiled"
 check ExitWhileAnotherThreadCalls "PASSED"
+# The moments cover the time that a whole first call takes here.
+check Idle "PASSED" INLAY_REPORT=1
+span=$(awk '/ ran for / { print 1000 * $10 }' log)
+for ((moment = 1; moment <= moments; ++moment)); do
+    check ExitDuringTheFirstCall "RUN" MOMENT=$moment MOMENTS_SPAN_MS="$span" INLAY_NB=64
+done
 check ForkDuringTheFirstCall "PASSED"
 check Rounding "dgemm 2 calls, 2 tiled"
-check FewThreads "threads.*all calls are handed on" BACKEND="$(echo "${library%/*}"/inlay/drop-in-*.so)"
+check FewThreads "threads.*all calls are handed on"
 # A worker for each of BLAS's threads, and the thread that submits.
 check Workers "^2 new threads" OMP_NUM_THREADS=1 INLAY_NB=64 INLAY_GPUS=0
 check Workers "^4 new threads" OMP_NUM_THREADS=1 INLAY_NB=64 INLAY_GPUS=0 INLAY_CPUS=3
@@ -39,4 +51,10 @@ for kibibytes in 1300000 3000000; do
     (ulimit -v $kibibytes && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
 done
 check Overlap "dgemm 1 calls, 0 tiled"
-check WorkspaceQuery "sgeqrf 1 calls, 0 tiled"
+check "Workspace*" "PASSED.* 2 tests" INLAY_REPORT=1
+! grep sgeqrf log || fail "a query was counted as a call"
+check WorkspaceAnswersAreTaken "PASSED" INLAY_MIN_SIZE= INLAY_VERBOSE=0
+check OverlappingCalls "in 20 BLAS and LAPACK calls" INLAY_REPORT=1 INLAY_VERBOSE=0 INLAY_MIN_SIZE=9999
+awk '/ ran for / { ran = $7; in_calls = $10 } $2 == "dgemm" { row = $6 }
+     END { exit !(row > 0 && row == in_calls && in_calls <= ran) }' log ||
+    fail "the calls took longer than the run" log

@@ -41,8 +41,7 @@ for p in "$@"; do
     check "$p" "PO|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
     for routine in potrf potrs posv potri; do expect_tiled log "$p$routine" 5; done
     family=$([[ $p == [sd] ]] && echo or || echo un)
-    # Workspace queries are handed on, so only a share of these is tiled.
     for routine in geqrf "${family}mqr" "${family}gqr" gels; do
-        expect log "$p$routine [0-9]+ calls, [1-9][0-9]+ tiled"
+        expect_tiled log "$p$routine" 12
     done
 done

@@ -1,5 +1,5 @@
-// A ScaLAPACK program with plain MPI_Init, on 4 ranks, linked with the drop-in. It compares the
-// drop-in's results with ScaLAPACK's own where netlib's testers do not go.
+// A ScaLAPACK program with no thought of threads, on 4 ranks, linked with the drop-in. It compares
+// the drop-in's results with ScaLAPACK's own where netlib's testers do not go.
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -18,6 +18,8 @@ void pdgetrs_(const char* op, Int n, Int nrhs, double* a, Int ia, Int ja, Int de
               double* b, Int ib, Int jb, Int descb, int* info);
 void pdgesv_(Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, int* pivots, double* b, Int ib,
              Int jb, Int descb, int* info);
+void pdposv_(const char* triangle, Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, double* b,
+             Int ib, Int jb, Int descb, int* info);
 void pdgemm_(const char* op_a, const char* op_b, Int m, Int n, Int k, const double* alpha,
              double* a, Int ia, Int ja, Int desca, double* b, Int ib, Int jb, Int descb,
              const double* beta, double* c, Int ic, Int jc, Int descc);
@@ -142,16 +144,33 @@ TEST(Scalapack, EveryRankLearnsOfASingularMatrix) {
     EXPECT_EQ(info, 6);
 }
 
-TEST(Scalapack, SolvesWithBlocksThatAreNotSquare) {
+TEST(Scalapack, RefusesWhatScalapackRefuses) {
     const Grid grid(2, {0, 1, 2, 3});
-    Spread a(grid, 3, 5, entry);
-    Spread b(grid, 2, 4, entry);
-    const int one = 1;
-    int info = -1;
-    pdgesv_(&order, &order, a.local.data(), &one, &one, a.descriptor.data(), a.pivots.data(),
-            b.local.data(), &one, &one, b.descriptor.data(), &info);
-    EXPECT_EQ(info, 0);
-    expect_same(b, Spread(grid, 2, 4, [](int row, int col) { return row == col ? 1 : 0; }));
+    struct Case {
+        int a_row_block, b_row_block, a_start, b_start;
+    };
+    // Blocks that are not square, unlike blocks, B on other processes, and a start inside a block.
+    for (const Case& with : {Case{3, 5, 1, 1}, {5, 2, 1, 1}, {5, 5, 1, 6}, {5, 5, 2, 2}}) {
+        for (const bool cholesky : {false, true}) {
+            const auto info_of = [&](auto* gesv, auto* posv) {
+                Spread a(grid, with.a_row_block, 5, [](int i, int j) { return i == j ? 2 : 0; });
+                Spread b(grid, with.b_row_block, 4, entry);
+                const int n = 3, one = 1, start = with.a_start, row = with.b_start;
+                int info = 0;
+                if (cholesky) {
+                    posv("L", &n, &one, a.local.data(), &start, &start, a.descriptor.data(),
+                         b.local.data(), &row, &one, b.descriptor.data(), &info);
+                } else {
+                    gesv(&n, &one, a.local.data(), &start, &start, a.descriptor.data(),
+                         a.pivots.data(), b.local.data(), &row, &one, b.descriptor.data(), &info);
+                }
+                return info;
+            };
+            const int ours = info_of(pdgesv_, pdposv_);
+            EXPECT_LT(ours, 0);
+            EXPECT_EQ(ours, info_of(ORIGINAL(pdgesv_), ORIGINAL(pdposv_)));
+        }
+    }
 }
 
 TEST(Scalapack, MultipliesUnlikeBlocksAndHandsOnWhatStartsInsideOne) {
@@ -178,7 +197,13 @@ TEST(Scalapack, MultipliesUnlikeBlocksAndHandsOnWhatStartsInsideOne) {
 
 int main(int argc, char** argv) {
     testing::InitGoogleMock(&argc, argv);
-    MPI_Init(&argc, &argv);
+    int provided = -1;
+    if (std::getenv("FUNNELED") == nullptr) {
+        MPI_Init(&argc, &argv);
+    } else if (MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+               provided != MPI_THREAD_FUNNELED) {
+        return 1;
+    }
     const int status = RUN_ALL_TESTS();
     MPI_Finalize();
     return status;

@@ -16,9 +16,11 @@ check() {
 
 check "*Multiplies*" "pdgemm 2 calls, 1 tiled"
 check "*Multiplies*" "pdgemm 2 calls, 0 tiled" INLAY_MIN_SIZE=
+check "*Multiplies*" "pdgemm 2 calls, 1 tiled" FUNNELED=1
+check "*Refuses*" "pdposv 4 calls, 0 tiled"
 check "*Multiplies*" "started without MPI_THREAD_MULTIPLE" OMPI_MPI_THREAD_LEVEL=0
 check "*Multiplies*" "no scheduler 'none'" INLAY_SCHED=none
-check "-*Multiplies*" "pdgesv"
+check "-*Multiplies*:*Refuses*" "pdgesv"
 for routine in pdgesv pdgetrf pdgetrs; do expect_tiled log $routine 0; done
-check "*" "inlay: dgemm" LD_PRELOAD="$library"
+check "-*Refuses*" "inlay: dgemm" LD_PRELOAD="$library"
 for routine in pdgesv dgemm; do expect_tiled log $routine 0; done

@@ -21,13 +21,38 @@ thread_local bool inside = false;
 
 struct Shared {
     /// Local calls share it. Whoever replaces the runtime has it alone.
-    std::shared_mutex mutex;
+    std::shared_timed_mutex mutex;
     std::optional<Runtime> runtime;
     bool given_up = false;
+    /// Held from the choice to start a runtime until it runs, so that an exit can wait for it.
+    std::timed_mutex starting;
+    std::atomic<bool> exiting = false;
+    std::atomic<bool> has_gpus = false;
 };
 Shared& shared = *new Shared;  // the host's destructors may still call BLAS
 
+// CUDA ends among the exit handlers. To stop a GPU's workers within a call would hang a handler
+// that joins its thread, so the calls under way end first.
+void before_exit() {
+    if (getpid() != process || inside || shared.exiting.exchange(true)) return;
+    constexpr std::chrono::seconds patience{60};
+    if (shared.starting.try_lock_for(patience)) shared.starting.unlock();
+    if (shared.has_gpus && shared.mutex.try_lock_for(patience)) shared.mutex.unlock();
+}
+
+/// Made after the runtime's own, so that it is destroyed before that stops the workers.
+struct StartersEnd {
+    ~StartersEnd() {
+        if (gettid() == process) before_exit();
+    }
+};
+
+bool may_start() {
+    return !shared.given_up && !shared.exiting;
+}
+
 void stop_at_exit() {
+    before_exit();
     if (getpid() != process || inside) return;
     const std::unique_lock lock(shared.mutex, std::try_to_lock);
     if (!lock) return;  // another thread is in a call
@@ -53,6 +78,8 @@ void restart(const Settings& settings, std::optional<int> communicator) {
         shared.given_up = true;
         return;
     }
+    shared.has_gpus = shared.runtime->gpu_count() > 0;
+    thread_local const StartersEnd end;
     // Registered after CUDA's own handler, so that it runs before it.
     [[maybe_unused]] static const int at_exit = std::atexit(stop_at_exit);
     static std::once_flag watches_mpi;
@@ -64,6 +91,7 @@ void restart(const Settings& settings, std::optional<int> communicator) {
 }
 
 bool is_wanted(const Settings& settings, Request& request) {
+    if (shared.exiting && shared.has_gpus) return false;
     if (settings.min_size) return true;
     // Any other mode would keep the work on the cores.
     if (std::fegetround() != FE_TONEAREST) return false;
@@ -74,9 +102,10 @@ bool is_wanted(const Settings& settings, Request& request) {
 /// Any runtime serves, whatever its ranks.
 bool run_locally(const Settings& settings, Request& request) {
     std::shared_lock lock(shared.mutex);
-    if (!shared.runtime && !shared.given_up) {
+    if (!shared.runtime && may_start()) {
         lock.unlock();
-        if (const std::unique_lock alone(shared.mutex); !shared.runtime && !shared.given_up)
+        if (const std::scoped_lock alone(shared.mutex, shared.starting);
+            !shared.runtime && may_start())
             restart(settings, {});
         lock.lock();
     }
@@ -103,7 +132,8 @@ bool run_on_grid(const Settings& settings, Request& request) {
     MPI_Comm ranks = MPI_Comm_f2c(*request.communicator);
     // Some ranks may have served another grid since, and then all must start again.
     if (!on_all(ranks, runs_on(ranks))) {
-        if (!on_all(ranks, !shared.given_up)) return false;
+        const std::scoped_lock starting(shared.starting);
+        if (!on_all(ranks, may_start())) return false;
         restart(settings, request.communicator);
     }
     return shared.runtime && on_all(ranks, is_wanted(settings, request)) &&
@@ -126,6 +156,6 @@ bool run(const Settings& settings, Request& request) {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const Backend inlay_drop_in_backend{
-    is_inside, run, host_process::before_fork, host_process::after_fork};
+    is_inside, run, host_process::before_fork, host_process::after_fork, before_exit};
 
 }  // namespace inlay::drop_in

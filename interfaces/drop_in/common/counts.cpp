@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
 
 #include "interfaces/drop_in/common/settings.hpp"
 #include "runtime/base/clock.hpp"
@@ -23,6 +24,25 @@ constexpr std::array names{INLAY_FOR_EACH_EXPORTED(INLAY_NAMES)};
 #undef INLAY_NAMES
 
 double counting_since = now();
+
+class SharedClock {
+public:
+    double read_and_add(int calls) {
+        const std::scoped_lock lock(mutex_);
+        const double time = now();
+        if (calls_ > 0) reading_ += (time - read_at_) / calls_;
+        read_at_ = time;
+        calls_ += calls;
+        return reading_;
+    }
+
+private:
+    std::mutex mutex_;
+    int calls_ = 0;
+    double reading_ = 0;
+    double read_at_ = 0;
+};
+constinit SharedClock shared_clock;
 
 template <class Visit>
 void for_each_called(Visit visit) {
@@ -69,7 +89,16 @@ void print_report() {
 
 }  // namespace
 
+double start_timing() {
+    return shared_clock.read_and_add(1);
+}
+
+double stop_timing() {
+    return shared_clock.read_and_add(-1);
+}
+
 void restart_counts() {
+    std::construct_at(&shared_clock);
     counting_since = now();
     for (Counts* of_routine : counts) {
         for (Count& count : *of_routine) std::construct_at(&count);

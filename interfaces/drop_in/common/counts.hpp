@@ -21,6 +21,11 @@ using Counts = std::array<Count, 4>;
 INLAY_FOR_EACH_ROUTINE(INLAY_DECLARE_COUNTS)
 #undef INLAY_DECLARE_COUNTS
 
+/// The clock by which a report times calls. Those that are under way together share each second,
+/// so that their times add up to no more than the run's. Each gives its reading.
+double start_timing();
+double stop_timing();
+
 /// For a forked child, which reports its own calls.
 void restart_counts();
 

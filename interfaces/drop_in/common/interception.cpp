@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "interfaces/drop_in/common/next_library.hpp"
 #include "interfaces/drop_in/common/settings.hpp"
@@ -18,6 +20,40 @@ std::atomic<const Backend*> backend = nullptr;
 std::atomic<bool> threads_are_gone = false;
 std::atomic<double> seconds_of_missed_chances = 0;
 thread_local const Backend* held_for_fork = nullptr;
+std::atomic<double> exit_should_end_by = 0;  // 0 until it begins
+thread_local bool ends_process = false;
+
+constexpr std::chrono::seconds longest_load{60};
+
+/// An exit takes libraries apart, so it waits while another thread loads or starts Inlay. It parks
+/// no thread for good, as the host's exit handlers may join it.
+void before_exit() {
+    constexpr double usual_exit_seconds = 1;
+    ends_process = true;
+    exit_should_end_by = HUGE_VAL;
+    linker_gate.close(longest_load);
+    linker_gate.open();
+    if (const Backend* loaded = backend) loaded->before_exit();
+    exit_should_end_by = now() + usual_exit_seconds;
+}
+
+/// For a call that is about to be handed on: the next library may be the next to be taken apart.
+void give_way_to_exit() {
+    if (exit_should_end_by == 0 || ends_process) return;
+    while (now() < exit_should_end_by) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+/// Exit handlers run from the newest, and loading adds more. A thread's objects go before them all.
+struct MainThreadsEnd {
+    ~MainThreadsEnd() { before_exit(); }
+};
+
+[[gnu::constructor]] void watch_for_exit() {
+    if (!may_tile()) return;
+    std::atexit(before_exit);
+    if (gettid() != getpid()) return;
+    thread_local const MainThreadsEnd end;
+}
 
 /// The backend's libraries map up to a gigabyte, for good. Without as much again, they would leave
 /// no room for the calls that are handed on.
@@ -34,7 +70,11 @@ const Backend* load_backend() {
             stderr);
         return nullptr;
     }
+    // For an exit by another thread than the main one, before and after the handlers that this
+    // adds.
+    std::atexit(before_exit);
     void* library = dlopen("$ORIGIN/inlay/" INLAY_BACKEND_FILE, RTLD_LAZY | RTLD_NODELETE);
+    std::atexit(before_exit);
     void* found = library != nullptr ? dlsym(library, "inlay_drop_in_backend") : nullptr;
     if (found == nullptr) std::fprintf(stderr, "inlay: %s; all calls are handed on\n", dlerror());
     return backend = static_cast<const Backend*>(found);
@@ -60,7 +100,6 @@ bool integers_fit() {
 
 // The backend's tasks may need the linker, so they are stopped first. It may be loaded meanwhile.
 void before_fork() {
-    constexpr std::chrono::seconds longest_load{60};
     for (;; linker_gate.open()) {
         held_for_fork = backend;
         if (held_for_fork != nullptr) held_for_fork->before_fork();
@@ -78,6 +117,7 @@ void after_fork_in_child() {
     linker_gate.open_in_child();
     if (held_for_fork != nullptr) held_for_fork->after_fork(true);
     threads_are_gone = held_for_fork != nullptr;
+    if (exit_should_end_by > 0) exit_should_end_by = now();  // the exit is the parent's
     restart_counts();
 }
 
@@ -97,21 +137,20 @@ bool reaches(const Request& request, Index least_size, double least_flops) {
 
 Interception::Interception(Count& count, Naming naming)
     : count_(count), naming_(naming), outermost_(depth++ == 0) {
-    if (settings().report) start_ = now();
+    if (settings().report && from_host()) timed_from_ = start_timing();
 }
 
 // Counted last: Inlay's own calls are known for what they are only once the backend is loaded.
 Interception::~Interception() {
-    const bool counted = from_host();
+    const double timed = timed_from_ ? stop_timing() - *timed_from_ : 0;
+    const bool counted = counts_ && from_host();
     --depth;
     if (!counted) return;
     ++count_.calls;
     if (tiled_) ++count_.tiled;
-    if (!start_) return;
-    const double seconds = now() - *start_;
-    (tiled_ ? count_.seconds_tiled : count_.seconds_handed_on) += seconds;
-    if (is_missed_chance_) seconds_of_missed_chances += seconds;
-    if (pace_ != nullptr) pace_->note(seconds / flops_);
+    if (timed_from_) (tiled_ ? count_.seconds_tiled : count_.seconds_handed_on) += timed;
+    if (is_missed_chance_) seconds_of_missed_chances += now() - start_;
+    if (pace_ != nullptr) pace_->note((now() - start_) / flops_);
 }
 
 bool Interception::from_host() const {
@@ -135,11 +174,12 @@ bool Interception::is_worth_asking(const Request& request) {
 }
 
 bool Interception::tile(Request& request) {
-    if (!start_) start_ = now();
+    start_ = now();
     tiled_ = backend.load()->run(settings(), request);
     if (request.paces != nullptr)
         pace_ = tiled_ ? &request.paces->tiled : &request.paces->handed_on;
     flops_ = request.flops;
+    if (!tiled_) give_way_to_exit();
     return tiled_;
 }
 
@@ -156,8 +196,11 @@ bool backend_is_ready() {
     if (threads_are_gone || !may_tile()) return false;
     if (backend == nullptr) {
         const Gate::Pass pass(linker_gate);
-        [[maybe_unused]] static const Backend* const once = load_backend();
+        if (exit_should_end_by == 0) {
+            [[maybe_unused]] static const Backend* const once = load_backend();
+        }
     }
+    if (backend == nullptr) give_way_to_exit();
     return backend != nullptr && !is_inlays_own_call();
 }
 

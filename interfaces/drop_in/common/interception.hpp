@@ -22,6 +22,8 @@ public:
     /// False for a call that the drop-in caused, or whose integers it would misread.
     [[nodiscard]] bool may_take() const;
     [[nodiscard]] Naming naming() const { return naming_; }
+    /// For what only asks a question, such as a workspace query.
+    void leave_uncounted() { counts_ = false; }
     /// Whether to load the backend for a local call. Those that are too short to repay a runtime's
     /// start do so together, once they have taken about as long.
     bool is_worth_asking(const Request& request);
@@ -34,8 +36,10 @@ private:
     Count& count_;
     Naming naming_;
     bool outermost_;
+    bool counts_ = true;
     bool tiled_ = false;
-    std::optional<double> start_;
+    std::optional<double> timed_from_;  // by the report's clock
+    double start_ = 0;                  // of a call from whose time the drop-in learns
     bool is_missed_chance_ = false;
     Pace* pace_ = nullptr;
     double flops_ = 0;
@@ -47,7 +51,7 @@ bool is_candidate(const Request& request);
 /// ranks agree.
 bool is_large_enough(const Request& request);
 
-/// Loads the backend, unless no call could be tiled here.
+/// Loads the backend, unless no call could be tiled here, or the process is exiting.
 bool backend_is_ready();
 
 }  // namespace inlay::drop_in

@@ -31,16 +31,24 @@ void* find_in(const char* name, int flags, const char* symbol) {
     return nullptr;
 }
 
-void* find_loaded(const char* symbol) {
+}  // namespace
+
+void* find_in_loaded(const char* library, const char* symbol) {
+    const Gate::Pass pass(linker_gate);
+    return find_in(library, RTLD_NOLOAD, symbol);
+}
+
+void* find_loaded(const char* symbol, const void* caller) {
+    const Gate::Pass pass(linker_gate);
     if (void* found = dlsym(RTLD_NEXT, symbol)) return found;
     // Python loads its modules' libraries privately, where RTLD_NEXT does not look.
-    for (const std::string& name : loaded_libraries()) {
-        if (void* found = find_in(name.c_str(), RTLD_NOLOAD, symbol)) return found;
+    std::vector<std::string> paths = loaded_libraries();
+    if (Dl_info info{}; dladdr(caller, &info) != 0) paths.insert(paths.begin(), info.dli_fname);
+    for (const std::string& path : paths) {
+        if (void* found = find_in_loaded(path.c_str(), symbol)) return found;
     }
     return nullptr;
 }
-
-}  // namespace
 
 // This count is 1 as a 32-bit integer, and negative as a 64-bit one, for which DSCAL does nothing.
 bool has_wide_integers() {
@@ -56,9 +64,9 @@ bool has_wide_integers() {
     return entry == 1;
 }
 
-void* find_next(const char* symbol) {
+void* find_next(const char* symbol, const void* caller) {
     const Gate::Pass pass(linker_gate);
-    if (void* found = find_loaded(symbol)) return found;
+    if (void* found = find_loaded(symbol, caller)) return found;
     // A linker drops the host's own library if the drop-in has all that the host calls.
     for (const char* name : {INLAY_FALLBACK_LIBRARIES}) {
         if (void* found = find_in(name, RTLD_LOCAL, symbol)) return found;

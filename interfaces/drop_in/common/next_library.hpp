@@ -13,8 +13,13 @@ inline constinit Gate linker_gate;
 /// Whether the host's BLAS has 64-bit integers under the usual names.
 bool has_wide_integers();
 
-/// The definition that the host would have called without the drop-in.
-void* find_next(const char* symbol);
+/// The definition that the host would have called without the drop-in. `caller` is an address in
+/// the library that calls, for a symbol that several privately loaded ones may have.
+void* find_next(const char* symbol, const void* caller = nullptr);
+/// The same among the libraries that are loaded, or null.
+void* find_loaded(const char* symbol, const void* caller = nullptr);
+/// In this library or in those that it needs, if it is loaded.
+void* find_in_loaded(const char* library, const char* symbol);
 
 /// Such a function, looked up at its first call.
 template <class Function>

@@ -107,6 +107,8 @@ struct Backend {
     /// Between these, no thread of Inlay's is starting the runtime or inside BLAS.
     void (*before_fork)();
     void (*after_fork)(bool in_child);
+    /// Waits for a runtime that is starting, and for calls on GPUs. Neither begins afterwards.
+    void (*before_exit)();
 };
 
 }  // namespace inlay::drop_in

@@ -18,11 +18,9 @@ bool trtri(const Caller& caller, Given<Triangle> triangle, Given<Diagonal> diago
 }
 
 template <class T>
-bool getri(const Caller& caller, const Array& a, const auto* pivots, Index lwork, Info info) {
-    return caller.offer(
-        routines::Getri<T>{}, {a},
-        {{1, a.rows >= 0}, {3, caller.has_room(a)}, {6, lwork >= std::max<Index>(1, a.rows)}},
-        pivots, info);
+bool getri(const Caller& caller, const Array& a, const auto* pivots, bool enough, Info info) {
+    return caller.offer(routines::Getri<T>{}, {a},
+                        {{1, a.rows >= 0}, {3, caller.has_room(a)}, {6, enough}}, pivots, info);
 }
 
 }  // namespace
@@ -36,8 +34,8 @@ bool getri(const Caller& caller, const Array& a, const auto* pivots, Index lwork
     INLAY_EXPORT_WITH_WORKSPACE(                                                        \
         p##getri_, getri, p, T,                                                         \
         (Int n, Out a, Int lda, Int pivots, Out work, Int lwork, Integer * info),       \
-        (n, a, lda, pivots, work, lwork, info), is_small(*n, *n),                       \
-        getri<T>(Caller(call), {a, *n, *n, *lda}, pivots, *lwork, info))
+        (n, a, lda, pivots, work, lwork, info), is_small(*n, *n), need_of(*n, *n),      \
+        getri<T>(Caller(call), {a, *n, *n, *lda}, pivots, enough, info))
 INLAY_FOR_EACH_LETTER(EXPORT)
 #undef EXPORT
 

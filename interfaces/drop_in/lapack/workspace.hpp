@@ -9,31 +9,51 @@
 
 namespace inlay::drop_in::lapack {
 
-/// Where a real of T's cannot hold every count, this one may have been rounded down.
-template <class T>
-void round_up_answer(Out work) {
-    Real<T>& count = *static_cast<Real<T>*>(work);
-    if (count >= 2 / std::numeric_limits<Real<T>>::epsilon())
-        count = std::nextafter(count, std::numeric_limits<Real<T>>::infinity());
+struct WorkspaceNeed {
+    Index least;  ///< LAPACK refuses a smaller `lwork`.
+    Index steps;  ///< The columns or reflectors that it takes a block at a time.
+};
+
+inline WorkspaceNeed need_of(Index least, Index steps) {
+    return {std::max<Index>(1, least), steps};
+}
+
+/// LAPACK answers 0 for some empty problems, rounds down in single precision, and overflows. This
+/// makes a count of it that the caller's integers hold, and that LAPACK takes.
+template <class Integer, class Count>
+Count usable_answer(Count count, WorkspaceNeed need) {
+    constexpr Index lapacks_block = 32;
+    // Its blocked code would overflow again as it tests `lwork`, and write beyond the workspace.
+    if (count < Count(need.least) && need.steps > lapacks_block) return count;
+    count = std::max(count, Count(need.least));
+    if (count >= 2 / std::numeric_limits<Count>::epsilon())
+        count = std::nextafter(count, std::numeric_limits<Count>::infinity());
+    const Count beyond = std::ldexp(Count(1), std::numeric_limits<Integer>::digits);
+    return std::min(count, std::floor(std::nextafter(beyond, Count(0))));
 }
 
 /// A call that has `work`, `lwork` and `info`. `offer` and `hand_on` each make the whole of it.
-template <class T, class Offer, class HandOn>
-bool with_workspace(Out work, Index lwork, Info info, Offer offer, HandOn hand_on) {
+template <class T, class Integer, class Offer, class HandOn>
+bool with_workspace(Interception& call, Out work, Integer lwork, WorkspaceNeed need, Info info,
+                    Offer offer, HandOn hand_on) {
     const bool query = lwork == -1;
-    if (query) hand_on();
-    if (!query && !offer()) return false;
+    if (query) {
+        call.leave_uncounted();
+        hand_on();
+    }
+    if (!query && !offer(lwork >= need.least)) return false;
     if (info.get() < 0) return true;
-    if (!query) *static_cast<T*>(work) = Real<T>(lwork);
-    round_up_answer<T>(work);
+    T& answer = *static_cast<T*>(work);
+    answer = usable_answer<Integer>(query ? std::real(answer) : Real<T>(lwork), need);
     return true;
 }
 
 }  // namespace inlay::drop_in::lapack
 
-/// As INLAY_EXPORT, for such a routine.
+/// As INLAY_EXPORT, for such a routine. `attempt` is told whether `lwork` is `enough`.
 #define INLAY_EXPORT_WITH_WORKSPACE(symbol, routine, letter, T, parameters, arguments, is_small, \
-                                    attempt)                                                     \
-    INLAY_EXPORT(symbol, routine, letter, parameters, arguments, is_small,                       \
+                                    need, attempt)                                               \
+    INLAY_EXPORT(symbol, routine, letter, parameters, arguments, *lwork != -1 && (is_small),     \
                  with_workspace<T>(                                                              \
-                     work, *lwork, info, [&] { return attempt; }, [&] { next.get() arguments; }))
+                     call, work, *lwork, need, info, [&](bool enough) { return attempt; },       \
+                     [&] { next.get() arguments; }))

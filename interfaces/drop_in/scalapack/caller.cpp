@@ -1,33 +1,10 @@
 #include "interfaces/drop_in/scalapack/caller.hpp"
 
-#include <mpi.h>
-
-#include <cstdio>
-#include <cstdlib>
-
 #include "interfaces/drop_in/common/settings.hpp"
+#include "interfaces/drop_in/scalapack/host_mpi.hpp"
 
 namespace inlay::drop_in::scalapack {
 namespace {
-
-/// Open MPI's plain MPI_Init takes its level of threading from here. StarPU-MPI's thread polls,
-/// and must give way to a worker on its core.
-[[gnu::constructor]] void prepare_mpi() {
-    if (!may_tile()) return;
-    setenv("OMPI_MPI_THREAD_LEVEL", std::to_string(MPI_THREAD_MULTIPLE).c_str(), 0);
-    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
-}
-
-bool mpi_allows_threads() {
-    int level = 0;
-    MPI_Query_thread(&level);
-    static std::atomic_flag told;
-    if (level != MPI_THREAD_MULTIPLE && !told.test_and_set()) {
-        std::fputs("inlay: MPI was started without MPI_THREAD_MULTIPLE, so calls go to ScaLAPACK\n",
-                   stderr);
-    }
-    return level == MPI_THREAD_MULTIPLE;
-}
 
 /// It has -1 rows if this process is not in it, and then no sub-matrix is valid.
 Grid grid_of(int context) {
@@ -44,6 +21,18 @@ int communicator_of(const Grid& grid) {
     int handle = 0;
     get.get()(&grid.context, &system_context, &handle);
     return handle;
+}
+
+/// Leaves on every process of the grid the largest of each of these numbers, none of them negative.
+void keep_largest(const Grid& grid, std::span<int> numbers) {
+    static Next<void(Int, Flag, Flag, Int, Int, int*, Int, int*, int*, Int, Int, Int)> largest(
+        "igamx2d_");
+    if (grid.size() == 1 || numbers.empty()) return;
+    const int count = int(numbers.size());
+    const int one = 1;
+    const int none = -1;  // no places are wanted, and no one process gets the result
+    largest.get()(&grid.context, "A", " ", &count, &one, numbers.data(), &count, nullptr, nullptr,
+                  &none, &none, &none);
 }
 
 /// ScaLAPACK keeps a row's pivot beside that row, on every process column, and counts it from
@@ -71,32 +60,36 @@ Placement::Placement(Type type, std::span<const Operand> operands, std::span<Arr
 
 bool Placement::all_can_tile(Request& request) const {
     request.ranks = grid_.size();
-    if (!is_large_enough(request)) return false;
+    if (!is_large_enough(request) || !mpi_is_inlays()) return false;
     const bool valid_here = std::ranges::all_of(matrices_, &SubMatrix::ld_is_valid);
     if (grid_.size() == 1) return valid_here && backend_is_ready();
     request.communicator = communicator_of(grid_);
-    int can = valid_here && may_tile() && mpi_allows_threads() && backend_is_ready() ? 1 : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &can, 1, MPI_INT, MPI_MIN, MPI_Comm_f2c(*request.communicator));
-    return can != 0;
+    int cannot = valid_here && may_tile() && mpi_allows_threads() && backend_is_ready() ? 0 : 1;
+    keep_largest(grid_, {&cannot, 1});
+    return cannot == 0;
 }
 
-bool Placement::suits_pivots() const {
-    return matrices_.front().cols.starts_at_corner() &&
-           std::ranges::all_of(matrices_, &Dimension::starts_at_corner, &SubMatrix::rows);
+bool Placement::suits_factors() const {
+    const SubMatrix& a = matrices_.front();
+    const auto is_aligned = [&](const SubMatrix& matrix) {
+        return matrix.has_plain_descriptor && matrix.rows.block == a.cols.block &&
+               matrix.rows.starts_at_corner() &&
+               matrix.rows.owner(matrix.rows.begin) == a.rows.owner(a.rows.begin);
+    };
+    return a.cols.starts_at_corner() && std::ranges::all_of(matrices_, is_aligned);
 }
 
 std::vector<Index> Placement::all_pivots() const {
     return std::vector<Index>(std::min(matrices_.front().rows.count, matrices_.front().cols.count));
 }
 
-void Placement::gather_pivots(const Request& request, const int* local,
-                              std::span<Index> all) const {
+void Placement::gather_pivots(const int* local, std::span<Index> all) const {
     const Dimension& rows = matrices_.front().rows;
+    std::vector<int> known(all.size());
     for_each_local_pivot(rows, std::ssize(all),
-                         [&](Index step, Index place) { all[step] = local[place] - rows.begin; });
-    if (!request.communicator) return;
-    MPI_Allreduce(MPI_IN_PLACE, all.data(), int(all.size()), MPI_INT64_T, MPI_MAX,
-                  MPI_Comm_f2c(*request.communicator));
+                         [&](Index step, Index place) { known[step] = local[place]; });
+    keep_largest(grid_, known);
+    std::ranges::transform(known, all.begin(), [&](int pivot) { return pivot - rows.begin; });
 }
 
 void Placement::keep_local_pivots(std::span<const Index> all, int* local) const {

@@ -39,12 +39,14 @@ public:
     /// Settles with the other ranks whether to offer the request to the backend.
     bool all_can_tile(Request& request) const;
     [[nodiscard]] bool valid() const { return valid_; }
-    /// Whether pivots can be kept beside the first operand's rows, and applied to the others'.
-    [[nodiscard]] bool suits_pivots() const;
+    /// Whether ScaLAPACK's LU and Cholesky take them: A has square blocks and starts at one's
+    /// corner, and B's rows lie as A's do. Inlay could do more, but any call may be handed on, and
+    /// must then end the same way.
+    [[nodiscard]] bool suits_factors() const;
 
     /// Room for all pivots, as Inlay has them on every rank.
     [[nodiscard]] std::vector<Index> all_pivots() const;
-    void gather_pivots(const Request& request, const int* local, std::span<Index> all) const;
+    void gather_pivots(const int* local, std::span<Index> all) const;
     void keep_local_pivots(std::span<const Index> all, int* local) const;
 
 private:
@@ -56,13 +58,15 @@ private:
 template <class Routine>
 using Operands = std::array<Operand, Routine::operands.size()>;
 
+/// Only the routines of LU and Cholesky have an `info`.
 template <class Routine>
 bool offer(Interception& call, const Routine& routine, const Operands<Routine>& operands,
            int* info = nullptr) {
     Arrays<Routine> arrays;
     const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
     Request request(routine, arrays);
-    if (!placement.valid() || !placement.all_can_tile(request) || !call.tile(request)) return false;
+    if (!placement.valid() || (info != nullptr && !placement.suits_factors())) return false;
+    if (!placement.all_can_tile(request) || !call.tile(request)) return false;
     if (info != nullptr) *info = int(request.info);
     return true;
 }
@@ -73,10 +77,10 @@ bool offer(Interception& call, Routine routine, const Operands<Routine>& operand
     Arrays<Routine> arrays;
     const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
     Request request(routine, arrays);
-    if (!placement.valid() || !placement.suits_pivots() || !placement.all_can_tile(request))
+    if (!placement.valid() || !placement.suits_factors() || !placement.all_can_tile(request))
         return false;
     std::vector<Index> all = placement.all_pivots();
-    if constexpr (std::is_const_v<Pivot>) placement.gather_pivots(request, pivots, all);
+    if constexpr (std::is_const_v<Pivot>) placement.gather_pivots(pivots, all);
     routine.pivots = all;
     if (!call.tile(request)) return false;
     if constexpr (!std::is_const_v<Pivot>) placement.keep_local_pivots(all, pivots);

@@ -74,7 +74,7 @@ std::optional<SubMatrix> describe(const Grid& grid, Type type, const Argument& a
                         down.owner(down.begin),
                         across.owner(across.begin)};
     }
-    return SubMatrix{down, across, array,
+    return SubMatrix{down, across, array, field[0] == plain_type,
                      array.ld >= std::max<Index>(1, down.mine_before(down.extent))};
 }
 

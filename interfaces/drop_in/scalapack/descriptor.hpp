@@ -52,6 +52,7 @@ struct SubMatrix {
     Dimension rows;
     Dimension cols;
     Array array;
+    bool has_plain_descriptor;
     bool ld_is_valid;  ///< The one thing here on which ranks may differ.
 };
 
