@@ -80,8 +80,10 @@ std::string headline(const json& verdict) {
     const Index with_peers = verdict.at("compared_ranks");
     const std::string comparison =
         ranks == 1 ? "with one rank, nothing was compared"
-                   : fmt::format("{} of {} ranks were compared{}", with_peers, ranks,
-                                 verdict.at("hosts") == 1 ? ", but no host, as there is one" : "");
+        : verdict.at("hosts") == 1
+            ? fmt::format("with one host, nothing was compared but {} of its {} ranks", with_peers,
+                          ranks)
+            : fmt::format("{} of {} ranks were compared", with_peers, ranks);
     return fmt::format("{}: {}; {}", result, fmt::join(parts, ", "), comparison);
 }
 

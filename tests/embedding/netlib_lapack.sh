@@ -42,6 +42,6 @@ for p in "$@"; do
     for routine in potrf potrs posv potri; do expect_tiled log "$p$routine" 5; done
     family=$([[ $p == [sd] ]] && echo or || echo un)
     for routine in geqrf "${family}mqr" "${family}gqr" gels; do
-        expect_tiled log "$p$routine" 12
+        expect_tiled log "$p$routine" 16
     done
 done
