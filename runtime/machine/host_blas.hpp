@@ -22,6 +22,9 @@ void set_threads(int count);
 /// Looks for OpenMP runtimes and MKL among the loaded libraries, while no task is under way.
 void find_thread_controls();
 
+/// BLIS's count of threads, and then those of its five loops.
+using BlisCounts = std::array<int, 6>;
+
 /// Keeps BLAS on the calling thread, for the libraries in which each thread has its own count.
 class OneThreadHere {
 public:
@@ -34,9 +37,11 @@ public:
 
 private:
     std::array<int, most_libraries> counts_{};
+    std::array<int, most_libraries> levels_{};
+    std::optional<BlisCounts> of_blis_;
 };
 
-/// The same for an OpenBLAS that has one count for the whole process.
+/// The same for an OpenBLAS or a BLIS that has one count for the whole process.
 class OneThreadEverywhere {
 public:
     OneThreadEverywhere();
@@ -46,6 +51,7 @@ public:
 
 private:
     int count_ = 0;
+    std::optional<BlisCounts> of_blis_;
 };
 
 /// Ends OpenBLAS's own threads, as it does itself before a fork. Setting their count restarts them.
@@ -53,9 +59,12 @@ void stop_threads();
 /// How many buffers they will take when they start again.
 int buffers_for_restart();
 
+/// How many of these threads may be inside BLAS at once. OpenBLAS has a fixed table of buffers, and
+/// its own threads keep up to half. Where the process is Inlay's, they are ended during calls.
+int admit_callers(int wanted, bool owns_process);
 /// The address space that each thread inside BLAS needs.
 std::size_t buffer_bytes();
-/// Has BLAS map it now, for this many threads at once.
+/// Has BLAS map it now, for this many threads at once, and for a restart of its own.
 void reserve_buffers(int count);
 
 /// Times a small DGEMM on the calling thread; a few milliseconds.

@@ -1,34 +1,90 @@
 #include "runtime/machine/host_division.hpp"
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
 
 namespace inlay {
 
 namespace {
 
-bool see_same_gpus(const Claim& a, const Claim& b) {
-    return std::equal(a.gpus.begin(), a.gpus.end(), b.gpus.begin(), b.gpus.end(),
-                      [](const auto& x, const auto& y) { return x.uuid == y.uuid; });
-}
-
-std::vector<int> gpus_of(const std::vector<Claim>& claims, int rank) {
-    const Claim& mine = claims[rank];
-    const int visible = int(mine.gpus.size());
-    if (visible == 0 || mine.gpu_count == 0) return {};
-    int rivals = 0;
-    int place = 0;
-    for (int other = 0; other < std::ssize(claims); ++other) {
-        if (other == rank) place = rivals;
-        if (claims[other].gpu_count != 0 && see_same_gpus(mine, claims[other])) ++rivals;
+/// Deals the host's GPUs to the ranks, one at a time.
+class GpuDeal {
+public:
+    explicit GpuDeal(const std::vector<Claim>& claims) : claims_(claims), held_(claims.size()) {
+        std::vector<int> ranks;
+        for (int rank = 0; rank < std::ssize(claims); ++rank) {
+            if (claims[rank].gpu_count != 0 && !claims[rank].gpus.empty()) ranks.push_back(rank);
+        }
+        // Those with the least choice go first.
+        std::ranges::stable_sort(ranks, {}, [&](int rank) { return claims[rank].gpus.size(); });
+        for (const int rank : ranks) give(rank, first_of(rank, ranks));
+        for (const int rank : ranks) {
+            const Claim& claim = claims[rank];
+            while (std::ssize(held_[rank]) < std::min(claim.gpu_count, int(claim.gpus.size())))
+                give(rank, *least_used(rank));
+        }
+        for (bool any = true; std::exchange(any, false);) {
+            for (const int rank : ranks) {
+                const auto next = least_used(rank);
+                if (claims[rank].gpu_count != automatic || !next || users(rank, *next) > 0)
+                    continue;
+                give(rank, *next);
+                any = true;
+            }
+        }
     }
-    const int first = place * visible / rivals;
-    const int count = mine.gpu_count == automatic
-                          ? std::max(1, (place + 1) * visible / rivals - first)
-                          : std::min(mine.gpu_count, visible);
-    std::vector<int> chosen(count);
-    for (int i = 0; i < count; ++i) chosen[i] = (first + i) % visible;
-    return chosen;
-}
+
+    std::vector<GpuShare> of(int rank) {
+        std::vector<GpuShare> shares;
+        for (const int index : held_[rank]) shares.push_back({index, users(rank, index)});
+        return shares;
+    }
+
+private:
+    int& users(int rank, int index) { return users_[claims_[rank].gpus[index].uuid]; }
+
+    void give(int rank, int index) {
+        held_[rank].push_back(index);
+        ++users(rank, index);
+    }
+
+    /// Of those that it lacks. Among equals, the next in its own order.
+    std::optional<int> least_used(int rank) {
+        const int visible = int(claims_[rank].gpus.size());
+        const std::vector<int>& held = held_[rank];
+        std::optional<int> best;
+        for (int step = 0; step < visible; ++step) {
+            const int index = ((held.empty() ? 0 : held.back()) + step) % visible;
+            if (std::ranges::count(held, index) > 0) continue;
+            if (!best || users(rank, index) < users(rank, *best)) best = index;
+        }
+        return best;
+    }
+
+    /// Ranks with one and the same list start evenly spaced, so that each gets neighbours. Where
+    /// the lists differ, someone has put each rank's own GPU first.
+    int first_of(int rank, const std::vector<int>& ranks) {
+        const auto& mine = claims_[rank].gpus;
+        constexpr auto uuid = &Claim::Gpu::uuid;
+        int rivals = 0;
+        int place = 0;
+        for (const int other : ranks) {
+            const auto& its = claims_[other].gpus;
+            if (other == rank) place = rivals;
+            if (std::ranges::find_first_of(mine, its, {}, uuid, uuid) == mine.end()) continue;
+            if (!std::ranges::equal(mine, its, {}, uuid, uuid)) return *least_used(rank);
+            ++rivals;
+        }
+        const int visible = int(mine.size());
+        return (place * visible + (rivals <= visible ? rivals - 1 : 0)) / rivals;
+    }
+
+    const std::vector<Claim>& claims_;
+    std::vector<std::vector<int>> held_;
+    std::map<std::string, int> users_;
+};
 
 bool is_near(const CpuSet& core, const Claim::Gpu& gpu) {
     return std::find(gpu.near.begin(), gpu.near.end(), core.front()) != gpu.near.end();
@@ -100,17 +156,23 @@ std::vector<CpuSet> joined(const std::vector<CpuSet>& cores, std::size_t count) 
 }  // namespace
 
 std::vector<GpuShare> divide_gpus(const std::vector<Claim>& claims, int rank) {
-    std::vector<GpuShare> shares;
-    for (const int index : gpus_of(claims, rank)) shares.push_back({index, 0});
-    for (int other = 0; other < std::ssize(claims); ++other) {
-        for (const int index : gpus_of(claims, other)) {
-            for (GpuShare& share : shares) {
-                if (claims[other].gpus[index].uuid == claims[rank].gpus[share.index].uuid) {
-                    ++share.sharers;
-                }
-            }
-        }
-    }
+    return GpuDeal(claims).of(rank);
+}
+
+std::vector<GpuShare> divide_gpus(const Claim& mine, const Siblings& siblings, int gpus_on_host) {
+    const int visible = int(mine.gpus.size());
+    if (visible == 0) return {};
+    // Lists of their own are taken to cover the host's GPUs evenly.
+    const int all =
+        std::max(visible, siblings.gpus_of_job > 0 ? siblings.gpus_of_job : gpus_on_host);
+    const int rivals =
+        siblings.see_launchers_gpus ? siblings.count : (siblings.count * visible + all - 1) / all;
+    std::vector<Claim> claims(rivals, {{}, mine.gpus, automatic, mine.gpu_count});
+    for (int place = 0; place < rivals; ++place)
+        std::ranges::rotate(claims[place].gpus, claims[place].gpus.begin() + place % visible);
+    const int place = siblings.place % rivals;
+    std::vector<GpuShare> shares = divide_gpus(claims, place);
+    for (GpuShare& share : shares) share.index = (share.index + place) % visible;
     return shares;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/machine/launcher.hpp"
 #include "runtime/machine/topology.hpp"
 
 namespace inlay {
@@ -30,9 +31,12 @@ struct GpuShare {
     int sharers = 1;  ///< Ranks that use this GPU.
 };
 
-/// The GPUs of the rank whose claim is `claims[rank]`. Ranks that see the same GPUs divide them,
-/// or share them when there are fewer GPUs than ranks.
+/// The GPUs of the rank whose claim is `claims[rank]`. Ranks divide the GPUs that they see in
+/// common, in whatever order, or share them when there are fewer GPUs than ranks.
 std::vector<GpuShare> divide_gpus(const std::vector<Claim>& claims, int rank);
+/// The same for a process that cannot ask its siblings. It gets the GPU that its place names,
+/// which is the one that such programs select, and every `count`th after that.
+std::vector<GpuShare> divide_gpus(const Claim& mine, const Siblings& siblings, int gpus_on_host);
 
 struct CoreShare {
     std::vector<CpuSet> cores;        ///< All of this rank's.

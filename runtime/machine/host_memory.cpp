@@ -19,10 +19,29 @@ constexpr std::size_t kept_for_records = std::size_t{6} << 20;
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t kibibyte = 1024;
 
+/// Where cores and GPUs share an address space, as on Grace-Hopper, the driver gives Linux each
+/// GPU's memory as a NUMA node. In KiB.
+std::size_t available_on_gpu_nodes(const std::filesystem::path& root) {
+    std::size_t available = 0;
+    std::error_code none;
+    for (const auto& gpu :
+         std::filesystem::directory_iterator(root / "proc/driver/nvidia/gpus", none)) {
+        const auto node = number_in(gpu.path() / "numa_status", "Node:");
+        if (!node) continue;
+        const auto folder = root / fmt::format("sys/devices/system/node/node{}", *node);
+        if (number_in(folder / "cpulist")) continue;  // the cores' own memory
+        for (const char* part : {"MemFree", "Active(file)", "Inactive(file)"})
+            available +=
+                number_in(folder / "meminfo", fmt::format("Node {} {}:", *node, part)).value_or(0);
+    }
+    return available;
+}
+
 }  // namespace
 
 std::size_t available_host_memory(const std::filesystem::path& root) {
-    const auto free = number_in(root / "proc/meminfo", "MemAvailable:");
+    auto free = number_in(root / "proc/meminfo", "MemAvailable:");
+    if (free) *free -= std::min(*free, available_on_gpu_nodes(root));
     return std::min(free ? *free * kibibyte : unlimited,
                     cgroup_memory_room(root).value_or(unlimited));
 }

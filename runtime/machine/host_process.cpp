@@ -126,9 +126,9 @@ void after_fork(bool in_child) {
 
 void require_room(int threads, int blas_callers) {
     constexpr std::size_t malloc_arena = std::size_t{64} << 20;  // glibc maps one for each thread
-    blas_callers += host_blas::buffers_for_restart();
+    const int buffers = blas_callers + host_blas::buffers_for_restart();
     const std::size_t needed =
-        threads * (stack_bytes() + malloc_arena) + blas_callers * host_blas::buffer_bytes();
+        threads * (stack_bytes() + malloc_arena) + buffers * host_blas::buffer_bytes();
     if (const std::size_t room = available_address_space(); room < needed) {
         fail(Fault::out_of_memory,
              "the runtime needs {} of address space to start, and the limit (ulimit -v) leaves {}",

@@ -7,7 +7,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <sstream>
 #include <string>
+
+#include "runtime/base/loaded_libraries.hpp"
+#include "runtime/base/variables.hpp"
+#include "runtime/machine/cgroup.hpp"
 
 namespace inlay {
 namespace {
@@ -62,10 +68,88 @@ bool by_default_of_version_5(int cores) {
            (unit == "CORE" ? cores == 1 : unit == "NUMA" || unit == "PACKAGE");
 }
 
+std::optional<int> launchers_number(const char* variable) {
+    return number_from(variable, 0, [](const std::string& /*not ours*/) {});
+}
+
+/// Slurm lists them by node: "4(x2),3" is four on each of the first two, and three on the next.
+std::optional<int> tasks_on_slurms_node() {
+    const char* const list = std::getenv("SLURM_STEP_TASKS_PER_NODE");
+    std::istringstream runs(list != nullptr ? list : "");
+    long node = launchers_number("SLURM_NODEID").value_or(0);
+    for (std::string run; std::getline(runs, run, ',');) {
+        const std::size_t times = run.find('x');
+        node -= times == run.npos ? 1 : std::strtol(&run[times + 1], nullptr, 10);
+        if (node < 0) return int(std::strtol(run.c_str(), nullptr, 10));
+    }
+    return {};
+}
+
+/// The launcher is the nearest ancestor that has no place itself, as a wrapper script has.
+bool sees_launchers_gpus(const std::string& place_variable, const std::filesystem::path& root) {
+    const std::string mask = "CUDA_VISIBLE_DEVICES";
+    const char* const mine = std::getenv(mask.c_str());
+    for (std::string process = "self";;) {
+        const auto parent = number_in(root / "proc" / process / "status", "PPid:");
+        process = std::to_string(parent.value_or(0));
+        std::ifstream variables(root / "proc" / process / "environ");
+        if (!variables) return false;
+        bool has_place = false;
+        std::optional<std::string> its;
+        for (std::string entry; std::getline(variables, entry, '\0');) {
+            has_place = has_place || entry.starts_with(place_variable + '=');
+            if (entry.starts_with(mask + '=')) its = entry.substr(mask.size() + 1);
+        }
+        if (!has_place) return mine != nullptr ? its == mine : !its;
+    }
+}
+
 }  // namespace
 
 bool bound_by_launcher_default(int cores) {
     return by_default_of_version_4() || by_default_of_version_5(cores);
+}
+
+std::vector<std::vector<std::vector<int>>> open_mp_places() {
+    std::map<int (*)(), std::vector<std::vector<int>>> runtimes;
+    for (const std::string& path : loaded_libraries()) {
+        void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        if (library == nullptr) continue;
+        auto* const count = reinterpret_cast<int (*)()>(dlsym(library, "omp_get_num_places"));
+        auto* const size =
+            reinterpret_cast<int (*)(int)>(dlsym(library, "omp_get_place_num_procs"));
+        auto* const list =
+            reinterpret_cast<void (*)(int, int*)>(dlsym(library, "omp_get_place_proc_ids"));
+        if (count != nullptr && size != nullptr && list != nullptr && !runtimes.contains(count)) {
+            auto& places = runtimes[count];
+            for (int place = 0; place < count(); ++place)
+                list(place, places.emplace_back(size(place)).data());
+        }
+        dlclose(library);
+    }
+    std::vector<std::vector<std::vector<int>>> all;
+    all.reserve(runtimes.size());
+    for (auto& [count, places] : runtimes) all.push_back(std::move(places));
+    return all;
+}
+
+Siblings launched_siblings(const std::filesystem::path& root) {
+    // One launcher may run inside a later one's job.
+    const std::array<std::pair<const char*, std::optional<int>>, 6> launchers{{
+        {"LOCAL_RANK", launchers_number("LOCAL_WORLD_SIZE")},  // torchrun
+        {"OMPI_COMM_WORLD_LOCAL_RANK", launchers_number("OMPI_COMM_WORLD_LOCAL_SIZE")},
+        {"MPI_LOCALRANKID", launchers_number("MPI_LOCALNRANKS")},  // MPICH's and Intel's Hydra
+        {"MV2_COMM_WORLD_LOCAL_RANK", launchers_number("MV2_COMM_WORLD_LOCAL_SIZE")},
+        {"PALS_LOCAL_RANKID", launchers_number("PALS_LOCAL_SIZE")},
+        {"SLURM_LOCALID", tasks_on_slurms_node()},
+    }};
+    for (const auto& [variable, count] : launchers) {
+        const auto place = launchers_number(variable);
+        if (!place || !count || *place >= *count) continue;
+        return {*place, *count, *count == 1 || sees_launchers_gpus(variable, root),
+                launchers_number("SLURM_GPUS_ON_NODE").value_or(0)};
+    }
+    return {};
 }
 
 }  // namespace inlay

@@ -23,25 +23,48 @@ std::vector<Claim> exchange(const Claim& mine, const Communicator& host) {
     return claims;
 }
 
-/// A GPU on the bus that CUDA does not list is broken or has no driver, unless it was hidden.
+/// A GPU that is meant for the process, and that CUDA does not list, is broken or has no driver,
+/// unless it was hidden.
 std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topology& topology) {
     if (!found.devices.empty() && !found.problem.empty()) return found.problem;
-    const int on_bus = topology.nvidia_gpu_count();
-    if (on_bus <= std::ssize(found.devices) || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
+    const int granted = gpus_granted(topology.nvidia_gpus());
+    if (granted <= std::ssize(found.devices) || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
         return {};
     }
     return fmt::format("{} of the {} NVIDIA GPUs in this host cannot be used: {}",
-                       on_bus - std::ssize(found.devices), on_bus,
+                       granted - std::ssize(found.devices), granted,
                        found.problem.empty() ? "CUDA does not offer them" : found.problem);
 }
 
-/// The ranks of a host are taken to share one quota.
-int most_cores(const ResourceRequest& request, int ranks_on_host) {
+/// The processes of a host are taken to share one quota.
+int most_cores(const ResourceRequest& request, int processes) {
     constexpr int any = std::numeric_limits<int>::max();
     const int by_blas = request.follows_blas ? host_blas::threads().value_or(any) : any;
     const auto quota = cgroup_cpu_quota();
-    const int most = std::min(by_blas, quota ? std::max(1, int(*quota / ranks_on_host)) : any);
+    const int most = std::min(by_blas, quota ? std::max(1, int(*quota / processes)) : any);
     return most == any ? automatic : most;
+}
+
+/// Unbound siblings that cannot be asked are taken to want as many cores each.
+void leave_cores_to_siblings(Claim& claim, const Topology& topology, int siblings) {
+    if (std::ssize(claim.cores) < topology.core_count()) return;
+    const int share = std::max(1, topology.core_count() / siblings);
+    claim.most_cores = claim.most_cores == automatic ? share : std::min(claim.most_cores, share);
+}
+
+/// A GPU's threads call BLAS too.
+void fit_workers_to_blas(Resources& resources, bool owns_process) {
+    auto& workers = resources.cores.cpu_workers;
+    const int others = int(resources.cores.gpu_threads.size());
+    const int wanted = int(workers.size());
+    const int most = std::max(0, host_blas::admit_callers(wanted + others, owns_process) - others);
+    if (most == wanted) return;
+    resources.notices.push_back(fmt::format(
+        "{} has buffers for {} of the {} CPU workers. To use all, {}", host_blas::description(),
+        most, wanted, owns_process ? "start more ranks" : "set OPENBLAS_NUM_THREADS lower"));
+    // Evenly, so that every NUMA node keeps its part.
+    for (int worker = 0; worker < most; ++worker) workers[worker] = workers[worker * wanted / most];
+    workers.resize(most);
 }
 
 void open_gpus(Resources& resources, const std::vector<GpuShare>& shares,
@@ -119,17 +142,24 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
     if (const auto problem = missing_gpus(found, topology); problem && request.gpus != 0) {
         resources.gpu_problems.push_back(*problem);
     }
+    const Siblings siblings = request.owns_process ? Siblings{} : launched_siblings();
+    const bool asks_all_siblings = host.size() >= siblings.count;
     Claim claim{topology.cores_in(request.owns_process ? topology.binding_before_launcher_default()
-                                                       : topology.thread_binding()),
+                                                       : topology.binding_before_open_mp()),
                 {},
                 request.cpus,
                 request.gpus,
-                most_cores(request, host.size())};
+                most_cores(request, std::max(host.size(), siblings.count))};
+    if (!asks_all_siblings) leave_cores_to_siblings(claim, topology, siblings.count);
     const auto claim_gpu = [&](const gpu::Device& device) {
         claim.gpus.push_back({device.uuid, topology.cpus_near(device.pci_address)});
     };
     for (const gpu::Device& device : found.devices) claim_gpu(device);
-    open_gpus(resources, divide_gpus(exchange(claim, host), host.rank()), found);
+    const std::vector<Claim> claims = exchange(claim, host);
+    open_gpus(resources,
+              asks_all_siblings ? divide_gpus(claims, host.rank())
+                                : divide_gpus(claim, siblings, int(topology.nvidia_gpus().size())),
+              found);
     ranks.agree([&] { check_request(request, resources, found); });
 
     // Every rank has its context by now, so what is still free can be divided.
@@ -150,6 +180,7 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
     resources.cores = divide_cores(exchange(claim, host), host.rank());
     auto& workers = resources.cores.cpu_workers;
     workers.resize(std::min<std::size_t>(workers.size(), limits.cpus));
+    fit_workers_to_blas(resources, request.owns_process);
     return resources;
 }
 

@@ -39,6 +39,7 @@ struct Resources {
     std::vector<Gpu> gpus;
     gpu::LinkRates links;                   ///< Empty unless it has several GPUs.
     std::vector<std::string> gpu_problems;  ///< GPUs that are present but cannot be used.
+    std::vector<std::string> notices;       ///< Why it has less than it might.
 };
 
 /// For each rank's cuBLAS handles, lazily loaded kernels and scratch memory.

@@ -1,5 +1,6 @@
 #include "runtime/machine/topology.hpp"
 
+#include <fmt/format.h>
 #include <hwloc.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -83,16 +84,18 @@ CpuSet Topology::cpus_near(const std::string& pci_address) const {
                        : hwloc_topology_get_topology_cpuset(topology_.get()));
 }
 
-int Topology::nvidia_gpu_count() const {
+std::vector<std::string> Topology::nvidia_gpus() const {
     constexpr int nvidia = 0x10de;
     constexpr int display_class = 0x03;
-    int count = 0;
+    std::vector<std::string> addresses;
     hwloc_obj_t device = nullptr;
     while ((device = hwloc_get_next_pcidev(topology_.get(), device)) != nullptr) {
         const auto& pci = device->attr->pcidev;
-        if (pci.vendor_id == nvidia && pci.class_id >> 8 == display_class) ++count;
+        if (pci.vendor_id != nvidia || pci.class_id >> 8 != display_class) continue;
+        addresses.push_back(
+            fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func));
     }
-    return count;
+    return addresses;
 }
 
 CpuSet Topology::thread_binding() const {
@@ -103,13 +106,24 @@ CpuSet Topology::thread_binding() const {
     return to_cpus(bitmap.get());
 }
 
+CpuSet Topology::binding_before_open_mp() const {
+    const CpuSet binding = thread_binding();
+    CpuSet all = binding;
+    for (const std::vector<CpuSet>& places : open_mp_places()) {
+        if (std::ranges::find(places, binding) == places.end()) continue;
+        for (const CpuSet& place : places) all.insert(all.end(), place.begin(), place.end());
+    }
+    return to_cpus(to_bitmap(all).get());
+}
+
 CpuSet Topology::binding_before_launcher_default() const {
+    CpuSet chosen = binding_before_open_mp();
     const Bitmap bitmap = to_bitmap({});
-    if (bound_by_launcher_default(int(cores_in(thread_binding()).size())) &&
+    if (bound_by_launcher_default(int(cores_in(chosen).size())) &&
         hwloc_get_proc_cpubind(topology_.get(), getppid(), bitmap.get(), 0) == 0) {
         return to_cpus(bitmap.get());
     }
-    return thread_binding();
+    return chosen;
 }
 
 void Topology::bind_thread(const CpuSet& cpus) const {

@@ -24,12 +24,14 @@ public:
     [[nodiscard]] std::vector<CpuSet> cores_in(const CpuSet& cpus) const;
     /// All of the host where the device's place is unknown.
     [[nodiscard]] CpuSet cpus_near(const std::string& pci_address) const;
-    /// Counted on the PCI bus, so with or without a driver.
-    [[nodiscard]] int nvidia_gpu_count() const;
+    /// Their addresses on the PCI bus, so with or without a driver.
+    [[nodiscard]] std::vector<std::string> nvidia_gpus() const;
 
     [[nodiscard]] CpuSet thread_binding() const;
+    /// All of OpenMP's places, if it has bound the thread to one. Otherwise the thread's binding.
+    [[nodiscard]] CpuSet binding_before_open_mp() const;
     /// What the launcher itself may use, if Open MPI bound this rank only by its own default.
-    /// Otherwise the thread's binding, which someone chose.
+    /// Otherwise the binding before OpenMP's, which someone chose.
     [[nodiscard]] CpuSet binding_before_launcher_default() const;
     void bind_thread(const CpuSet& cpus) const;
 
