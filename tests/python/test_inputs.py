@@ -1,6 +1,6 @@
 """Inputs at the edges, and options that are refused."""
 
-import warnings
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -75,15 +75,11 @@ def test_the_rank_of_one_to_nine_is_two(library):
     x, _, rank, _ = inlay.lstsq(np.arange(1.0, 10).reshape(3, 3), [1, 0, 0])
     assert rank == 2
     assert_allclose(x, [-23 / 36, -2 / 36, 19 / 36])
-    with pytest.warns(scipy.linalg.LinAlgWarning, match="rank, taken as 2"):
-        inlay.lstsq([[1, 1], [0, 2e-14]], [1, 1])
-    with pytest.warns(scipy.linalg.LinAlgWarning, match="rank, taken as 1"):
-        inlay.lstsq(np.eye(1000, 2) @ [[1, 1], [0, 2e-14]], np.ones(1000))
+    for rows in (2, 1000):
+        assert inlay.lstsq(np.eye(rows, 2) @ [[1, 1], [0, 2e-14]], np.ones(rows))[2] == 2
     assert inlay.lstsq(np.diag([1, 1e-20]), [1, 1], cond=-1)[2] == 1
     assert inlay.lstsq(np.diag([1, 1e-3]), [1, 1], cond=1e-2)[2] == 1
-    with warnings.catch_warnings():  # some kernels leave enough of these zeros to raise a doubt
-        warnings.filterwarnings("ignore", "the rank, taken as 1")
-        assert inlay.lstsq(np.ones((200, 20)), np.arange(200))[2] == 1
+    assert inlay.lstsq(np.ones((200, 20)), np.arange(200))[2] == 1
 
 
 @pytest.mark.parametrize(("dtype", "start", "span"), [("f", 2000, 20), ("d", 1.7e9, 86400)])
@@ -121,9 +117,74 @@ def test_a_large_ill_conditioned_matrix_warns_at_the_callers_line():
 def test_least_squares_near_overflow(library, shape, of_a, of_b):
     random = np.random.default_rng(1)
     a, b = random.uniform(-1, 1, shape), random.uniform(-1, 1, shape[0])
-    with np.errstate(over="ignore"):  # the squared residue does overflow
-        x = inlay.lstsq(library.give(a * of_a), library.give(b * of_b))[0]
+    x = inlay.lstsq(library.give(a * of_a), library.give(b * of_b))[0]
     assert_allclose(library.take(x) * (of_a / of_b), scipy.linalg.lstsq(a, b)[0], atol=1e-12)
+
+
+def test_errstate_changes_nothing(library):
+    tiny, huge = library.give(A * 1e-310), library.give(A * 5e307)
+    calls = [
+        lambda: inlay.solve(huge, tiny),
+        lambda: inlay.solve(tiny, huge, assume_a="pos"),
+        lambda: inlay.solve_triangular(tiny, huge),
+        lambda: inlay.lu_solve(inlay.lu_factor(tiny), huge),
+        lambda: inlay.cho_solve(inlay.cho_factor(huge), tiny),
+        lambda: inlay.factor(A.astype("f")).solve(tiny),
+        lambda: inlay.inv(tiny),
+        lambda: inlay.det(tiny),
+        lambda: inlay.slogdet(0 * A)[1],
+        lambda: inlay.qr(tiny)[1],
+        lambda: inlay.lstsq(tiny[:, :1], huge)[1],
+        lambda: inlay.matmul(huge, huge),
+    ]
+    for call in calls:
+        usual = call().tolist()
+        with np.errstate(all="raise"):
+            np.testing.assert_equal(call().tolist(), usual)
+
+
+def test_unchecked_infs_and_nans_end_every_call(run):
+    run("""
+        import contextlib, itertools, numpy as np, pytest, inlay
+        for min_size in (None, 0):
+            inlay.configure(min_size=min_size)
+            for bad, rows, cols in itertools.product([np.inf, np.nan], [3, 4], [3, 4]):
+                a = np.eye(rows, cols)
+                a[0, 0] = bad
+                with pytest.raises(np.linalg.LinAlgError, match="infs or NaNs"):
+                    inlay.lstsq(a, np.ones(rows), check_finite=False)
+                x = inlay.lstsq(np.eye(rows, cols), a[:, 0], check_finite=False)[0]
+                assert not np.isfinite(x).all()
+                for call in (inlay.qr, inlay.lu_factor, inlay.inv, inlay.det, inlay.factor):
+                    with contextlib.suppress(ValueError, np.linalg.LinAlgError):
+                        call(a, check_finite=False)
+    """)
+
+
+@pytest.mark.parametrize("shape", [(2_000_000, 2), (2, 2_000_000), (34_000_000, 1)])
+def test_a_thin_qr_takes_a_few_times_its_matrix(shape):
+    inlay.configure()
+    a = np.ones(shape, "f")
+    tracemalloc.start()
+    q, r = inlay.qr(a, mode="economic")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * a.nbytes
+    assert_allclose(q[-1] @ r[:, -1], 1, rtol=1e-3)
+
+
+def test_workspace_is_what_lapack_can_count():
+    from inlay._lapack import _workspace
+
+    assert 40_000_000 <= _workspace(100, 40_000_000) < 2**31
+
+
+def test_a_stacks_factors_have_a_lower_each(library):
+    stack = library.give(np.broadcast_to(A, (3, 1, 2, 2)).copy())
+    c, lower = inlay.cho_factor(stack, lower=True)
+    assert (lower.dtype, lower.tolist()) == (bool, [[True]] * 3)
+    assert_allclose(library.take(inlay.cho_solve((c, lower), stack))[2, 0], np.eye(2), atol=1e-15)
+    assert inlay.cho_factor(A, lower=True)[1] is True
 
 
 def test_huge_entries_are_finite(library):

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from ctypes.util import find_library
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -31,6 +33,30 @@ def test_the_import_starts_no_thread_and_loads_no_library(run):
         assert os.listdir("/proc/self/task") == threads
         assert "scipy" not in sys.modules and "inlay._native" not in sys.modules
     """)
+
+
+def test_an_unknown_processor_gets_its_kernel_beside_other_threads(run, tmp_path):
+    if "avx2" not in Path("/proc/cpuinfo").read_text() or not find_library("openblas"):
+        pytest.skip("it needs AVX2 and the system's OpenBLAS")
+    fake, source = tmp_path / "fake.so", Path(__file__).parents[1] / "machine/unknown_processor.c"
+    flags = ["-shared", "-fPIC", "-nostdlib", "-fno-stack-protector"]
+    subprocess.run(["cc", *flags, source, "-o", fake], check=True)
+    script = """
+        import ctypes, threading, numpy as np, inlay
+        kernel = ctypes.CDLL("libopenblas.so.0").openblas_get_corename
+        kernel.restype = ctypes.c_char_p
+        assert kernel() == b"Prescott"
+        ones, done, right = np.ones((500, 500)), threading.Event(), []
+        def multiply():
+            while not done.is_set() or len(right) < 2:
+                right.append((ones @ ones == 500).all())
+        (thread := threading.Thread(target=multiply)).start()
+        inlay.configure()
+        done.set(), thread.join()
+        assert all(right) and kernel() in (b"SkylakeX", b"Haswell")
+    """
+    variables = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
+    assert run(script, env={**variables, "LD_AUDIT": fake}).stderr == ""
 
 
 def test_configure_refuses_bad_settings_and_keeps_the_last():

@@ -1,12 +1,28 @@
 """Checking and converting what the caller gave."""
 
+import functools
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, ParamSpec, TypeVar
 
 import numpy as np
 
 from inlay._kinds import Array, Kind, Type, kind_of
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def ignoring_errstate(function: Callable[P, R]) -> Callable[P, R]:
+    """For every public function. LAPACK and the runtime take no notice of `numpy.errstate`."""
+
+    @functools.wraps(function)
+    def quiet(*arguments: P.args, **options: P.kwargs) -> R:
+        with np.errstate(all="ignore"):
+            return function(*arguments, **options)
+
+    return quiet
 
 
 def lapack_type(*types: Type) -> Type:

@@ -1,9 +1,12 @@
 """Factors that are kept for many solves."""
 
+import math
+
 import numpy as np
 
 from inlay._arguments import (
     as_columns,
+    ignoring_errstate,
     lapack_type,
     op_of,
     refuse,
@@ -25,6 +28,7 @@ class Factorization:
     def __init__(self, factors: Factors) -> None:
         self._factors = factors
 
+    @ignoring_errstate
     def solve(self, b: Array, trans: int | str = 0, check_finite: bool = True) -> Array:
         """The solution of A x = b, or of Aᵀ x = b or Aᴴ x = b for a `trans` of 1 or 2.
 
@@ -37,17 +41,19 @@ class Factorization:
             refuse("a stack of right-hand sides for a Factorization")
         if check_finite:
             require_finite(kind, b)
-        columns, scales = as_columns(kind.take(b, dtype), staged.shape), 1
+        columns, scales, target = as_columns(kind.take(b, dtype), staged.shape), None, 1.0
         if np.finfo(dtype).bits > np.finfo(staged.dtype).bits and len(columns) > 0:
-            # The factors' type may not hold such sizes.
-            largest = kind.xp.amax(abs(columns), 0)
-            scales = largest + (largest == 0)
-            columns = columns / scales
+            # The factors' type may not hold such sizes. At the root of A's, b and x both fit it.
+            tiny = float(np.finfo(dtype).tiny)
+            scales = kind.xp.amax(abs(columns), 0).clip(tiny, 1 / tiny)
+            target = math.sqrt(math.ldexp(staged.norm, -staged.shift))
+            target = target if math.isfinite(target) else 1.0
+            columns = columns / scales * target
         backend = self._backend_for(kind)
 
         def solved(part: Array) -> Array:
             x = backend.writable(kind, kind.take(part, staged.dtype), False)
-            self._factors.solve_in_place(x, op, backend)
+            self._factors.solve_in_place(kind, x, op, backend)
             return x
 
         if dtype.kind == "c" and staged.dtype.kind != "c":
@@ -56,12 +62,15 @@ class Factorization:
             x = kind.take(solved(columns.conj()).conj())
         else:
             x = solved(columns)
-        return kind.deliver(shaped_like(b, kind.take(x, dtype) * scales))
+        x = kind.take(x, dtype)
+        return kind.deliver(shaped_like(b, x if scales is None else x / target * scales))
 
+    @ignoring_errstate
     def rcond(self) -> float:
         """An estimate of the reciprocal of A's condition number in the 1-norm."""
         return self._factors.rcond(self._backend_for(NUMPY))
 
+    @ignoring_errstate
     def slogdet(self) -> tuple[complex, float]:
         """The determinant's sign, and the logarithm of its modulus."""
         return self._factors.slogdet(self._backend_for(NUMPY))
@@ -73,6 +82,7 @@ class Factorization:
         return backend_for(kind, staged.shape) if on_host else tiled()
 
 
+@ignoring_errstate
 def factor(
     a: Array,
     *,

@@ -5,6 +5,7 @@ import numpy as np
 from inlay._arguments import (
     as_columns,
     at_least_matrix,
+    ignoring_errstate,
     op_of,
     require_finite,
     require_matrix,
@@ -15,11 +16,13 @@ from inlay._arguments import (
 )
 from inlay._kinds import Array, kind_of
 from inlay._runtime import backend_for
+from inlay._scaling import solve_in_range
 from inlay._stacks import may_overwrite, over_stacks
 from inlay._triangles import keep_triangle
 from inlay._working import Staged, require_positive_definite
 
 
+@ignoring_errstate
 def lu_factor(
     a: Array, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Array]:
@@ -40,6 +43,7 @@ def lu_factor(
     return kind.deliver(lu), kind.deliver(pivots)
 
 
+@ignoring_errstate
 def lu_solve(
     lu_and_piv: tuple[Array, Array],
     b: Array,
@@ -64,7 +68,8 @@ def lu_solve(
 
     def one(lu: Array, pivots: Array, b: Array) -> tuple[Array]:
         x = backend.writable(kind, b, overwrite_b)
-        backend.getrs(lu, kind.to_numpy(pivots)[:, 0], x, op)
+        rows = kind.to_numpy(pivots)[:, 0]
+        solve_in_range(kind, x, lambda x: backend.getrs(lu, rows, x, op))
         return (x,)
 
     pivots = kind.take(pivots[..., None], np.dtype(np.int64))
@@ -87,6 +92,7 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
     return kind.deliver(*over_stacks(kind, one, a))
 
 
+@ignoring_errstate
 def cholesky(
     a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Array:
@@ -97,15 +103,21 @@ def cholesky(
     return _cholesky(a, lower, overwrite_a, check_finite, clean=True)
 
 
+@ignoring_errstate
 def cho_factor(
     a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
-) -> tuple[Array, bool]:
-    """`(c, lower)` for `cho_solve`, as `scipy.linalg.cho_factor`. The other triangle is a's."""
-    return _cholesky(a, lower, overwrite_a, check_finite, clean=False), lower
+) -> tuple[Array, Array]:
+    """`(c, lower)` for `cho_solve`, as `scipy.linalg.cho_factor`. The other triangle is a's.
+
+    For a stack, `lower` is a NumPy array, with an entry for each matrix.
+    """
+    c = _cholesky(a, lower, overwrite_a, check_finite, clean=False)
+    return c, lower if c.ndim == 2 else np.full(tuple(c.shape[:-2]), lower)
 
 
+@ignoring_errstate
 def cho_solve(
-    c_and_lower: tuple[Array, bool], b: Array, overwrite_b: bool = False, check_finite: bool = True
+    c_and_lower: tuple[Array, Array], b: Array, overwrite_b: bool = False, check_finite: bool = True
 ) -> Array:
     """The solution of a x = b from `cho_factor`'s result, as `scipy.linalg.cho_solve`."""
     c, lower = c_and_lower
@@ -117,13 +129,13 @@ def cho_solve(
         require_finite(kind, b)
     overwrite_b = may_overwrite(kind, overwrite_b, c, b)
     backend = backend_for(kind, c.shape, columns.shape[-1], factors=False)
-    is_lower = bool(np.all(lower))  # SciPy repeats it for each matrix of a stack
+    is_lower = bool(np.all(lower))
     if np.any(lower) and not is_lower:
         raise ValueError("all of a stack's factors must be in the same triangle")
 
     def one(c: Array, b: Array) -> tuple[Array]:
         x = backend.writable(kind, b, overwrite_b)
-        backend.potrs(c, is_lower, x)
+        solve_in_range(kind, x, lambda x: backend.potrs(c, is_lower, x))
         return (x,)
 
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, c, columns)))

@@ -7,10 +7,12 @@ from scipy.linalg import blas, lapack
 
 from inlay._backend import Work
 from inlay._kinds import Array, Kind, Type
+from inlay._scaling import scale, split
 
 LETTERS = {"f": "s", "d": "d", "F": "c", "D": "z"}
+TINY = {letter: float(np.finfo(letter).tiny) for letter in LETTERS}
 BLOCK = 64
-"""Workspace for each column, which is enough for LAPACK's blocked forms."""
+"""LAPACK's blocked forms take no more columns at a time."""
 
 
 def _routine(name: str, a: Array) -> Any:
@@ -23,6 +25,64 @@ def _in_place(a: Array, result: Array) -> None:
     """SciPy works in a copy of an array that is not in Fortran's order."""
     if result is not a:
         a[...] = result
+
+
+def _workspace(steps: int, length: int, extra: int = 0) -> int:
+    """For a block of the steps. LAPACK needs one length at least, and counts in 32 bits."""
+    return max(length, min(min(BLOCK, steps) * length + extra, 2**31 - 1))
+
+
+def _has_reciprocals(diagonal: Array) -> bool:
+    """OpenBLAS multiplies by them, where it should divide."""
+    tiny = TINY[diagonal.dtype.char]
+    return not any(0 < size < tiny or size > 0.5 / tiny for size in np.abs(diagonal).tolist())
+
+
+def _divide(x: Array, divisor: Array) -> None:
+    """NumPy takes a complex divisor's reciprocal too."""
+    fraction, exponent = split(divisor.item())
+    if exponent < 0:
+        np.divide(scale(x, -exponent - 1), fraction / 2, out=x)
+    else:
+        np.divide(scale(x, 1 - exponent), fraction * 2, out=x)
+
+
+def _substitute(t: Array, b: Array, lower: bool, unit: bool = False) -> None:
+    """Halves the triangle until BLAS can take it, or it is one number."""
+    if unit or _has_reciprocals(t.diagonal()):
+        _in_place(b, _routine("trsm", t)(1, t, b, lower=lower, diag=unit, overwrite_b=True))
+    elif len(t) == 1:
+        _divide(b, t[0, 0])
+    else:
+        halves = slice(len(t) // 2), slice(len(t) // 2, None)
+        first, second = halves if lower else halves[::-1]
+        _substitute(t[first, first], b[first], lower)
+        b[second] -= t[second, first] @ b[first]
+        _substitute(t[second, second], b[second], lower)
+
+
+def _swap_rows(a: Array, pivots: Array, backwards: bool = False) -> None:
+    for row in np.flatnonzero(pivots != np.arange(len(pivots)))[:: -1 if backwards else 1]:
+        a[[row, pivots[row]]] = a[[pivots[row], row]]
+
+
+def _factor_by_halves(a: Array) -> Array:
+    """LU with true divisions. It returns the pivots, which are those of reference LAPACK."""
+    half = min(a.shape) // 2
+    if half == 0:
+        pivot = np.argmax(abs(a[:, 0].real) + abs(a[:, 0].imag), keepdims=True)
+        _swap_rows(a, pivot)
+        if a[0, 0] != 0:
+            _divide(a[1:, 0], a[0, 0])
+        return pivot
+    left, right = a[:, :half], a[:, half:]
+    first = _factor_by_halves(left)
+    _swap_rows(right, first)
+    _substitute(left[:half], right[:half], lower=True, unit=True)
+    right[half:] -= left[half:] @ right[:half]
+    second = _factor_by_halves(right[half:])
+    _swap_rows(left[half:], second)
+    return np.concatenate([first, second + half])
 
 
 class Lapack:
@@ -42,12 +102,11 @@ class Lapack:
             return 0.0
         if lower is None:
             return float(_routine("lange", a)("1", a))
-        with np.errstate(all="ignore"):
-            half = np.tril(np.abs(a if lower else a.T))
-            return float((half.sum(0) + half.sum(1) - half.diagonal()).max())
+        half = np.tril(np.abs(a if lower else a.T))
+        return float((half.sum(0) + half.sum(1) - half.diagonal()).max())
 
     def rcond(self, factors: Work, lower: bool | None, norm: float) -> float:
-        if factors.size == 0 or not np.isfinite(norm):
+        if factors.size == 0 or not (np.isfinite(norm) and np.isfinite(factors.diagonal()).all()):
             return float(factors.size == 0)
         if lower is None:
             return float(_routine("gecon", factors)(factors, norm)[0])
@@ -58,31 +117,55 @@ class Lapack:
         sizes = np.abs(diagonal)
         if not sizes.all():
             return 0, -np.inf
-        with np.errstate(invalid="ignore"):
-            return (diagonal / sizes).prod(), np.log(sizes).sum()
+        signs = diagonal.real / sizes
+        if a.dtype.kind == "c":
+            signs = signs + 1j * (diagonal.imag / sizes)
+        return signs.prod(), np.log(sizes).sum()
 
     def trsm(self, a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
-        if b.size:
+        if b.size and not (unit or _has_reciprocals(a.diagonal())):
+            _substitute((a.conj() if op == 2 else a).T if op else a, b, lower == (op == 0))
+        elif b.size:
             solve = _routine("trsm", a)
             _in_place(b, solve(1, a, b, lower=lower, trans_a=op, diag=unit, overwrite_b=True))
 
     def getrf(self, a: Work) -> tuple[Array, int]:
         if a.size == 0:
             return np.empty(0, np.int32), 0
+        given = a.copy("K")
         lu, pivots, info = _routine("getrf", a)(a, overwrite_a=True)
         _in_place(a, lu)
-        return pivots, info
+        diagonal = a.diagonal()
+        # Some releases pass over a subnormal pivot, and leave a zero in its place.
+        skipped = not diagonal.all() and np.tril(a[:, : len(diagonal)], -1)[:, diagonal == 0].any()
+        if (_has_reciprocals(diagonal) and not skipped) or not np.isfinite(given).all():
+            return pivots, info
+        a[...] = given
+        pivots = _factor_by_halves(a).astype(np.int32)
+        zeros = np.flatnonzero(a.diagonal() == 0)
+        return pivots, int(zeros[0]) + 1 if zeros.size else 0
 
     def getrs(self, lu: Work, pivots: Array, b: Array, op: int) -> None:
-        if b.size:
+        if b.size and not _has_reciprocals(lu.diagonal()):
+            if op == 0:
+                _swap_rows(b, pivots)
+            for lower in (op == 0, op != 0):
+                self.trsm(lu, b, lower, lower, op)
+            if op != 0:
+                _swap_rows(b, pivots, backwards=True)
+        elif b.size:
             # SciPy changes the pivots while it runs, and other threads may be reading them.
             own = np.array(pivots, np.int32)
             _in_place(b, _routine("getrs", lu)(lu, own, b, trans=op, overwrite_b=True)[0])
 
     def getri(self, lu: Work, pivots: Array) -> None:
-        if lu.size:
-            invert = _routine("getri", lu)
-            _in_place(lu, invert(lu, pivots, lwork=BLOCK * len(lu), overwrite_lu=True)[0])
+        if not _has_reciprocals(lu.diagonal()):
+            inverse = np.eye(len(lu), dtype=lu.dtype, order="F")
+            self.getrs(lu, pivots, inverse, 0)
+            lu[...] = inverse
+        elif lu.size:
+            lwork = _workspace(*lu.shape)
+            _in_place(lu, _routine("getri", lu)(lu, pivots, lwork, overwrite_lu=True)[0])
 
     def potrf(self, a: Work, lower: bool) -> int:
         if a.size == 0:
@@ -102,18 +185,20 @@ class Lapack:
     def geqrf(self, a: Work) -> Array:
         if a.size == 0:
             return np.empty(0, a.dtype)
-        qr, tau, _, _ = _routine("geqrf", a)(a, lwork=BLOCK * a.shape[1], overwrite_a=True)
+        lwork = _workspace(min(a.shape), a.shape[1])
+        qr, tau, _, _ = _routine("geqrf", a)(a, lwork, overwrite_a=True)
         _in_place(a, qr)
         return tau
 
     def ormqr(self, a: Work, tau: Array, c: Array, op: int) -> None:
         if tau.size and c.size:
             trans = "N" if op == 0 else "C" if a.dtype.kind == "c" else "T"
-            lwork = BLOCK * (c.shape[1] + BLOCK + 1)
+            lwork = _workspace(len(tau), c.shape[1], extra=BLOCK * (BLOCK + 1))
             _in_place(c, _routine("ormqr", a)("L", trans, a, tau, c, lwork, overwrite_c=True)[0])
 
     def orgqr(self, a: Array, tau: Array) -> None:
         if tau.size == 0:
             a[...] = np.eye(*a.shape)
         else:
-            _in_place(a, _routine("orgqr", a)(a, tau, lwork=BLOCK * len(a), overwrite_a=True)[0])
+            lwork = _workspace(len(tau), a.shape[1])
+            _in_place(a, _routine("orgqr", a)(a, tau, lwork, overwrite_a=True)[0])

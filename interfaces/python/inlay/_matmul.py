@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from inlay._arguments import refuse
+from inlay._arguments import ignoring_errstate, refuse
 from inlay._kinds import Array, kind_of
 from inlay._runtime import is_tiled, tiled
 
 
+@ignoring_errstate
 def matmul(x1: Array, x2: Array, /, out: Array = None, **options: object) -> Array:
     """The product of matrices, vectors or stacks, as `numpy.matmul`.
 

@@ -7,24 +7,31 @@ import numpy as np
 
 from inlay._arguments import (
     as_columns,
+    ignoring_errstate,
     refuse,
     require_finite,
     require_matrix,
     shaped_like,
     take,
-    warn,
 )
 from inlay._backend import Backend
 from inlay._kinds import Array, Kind
+from inlay._matmul import matmul
 from inlay._runtime import backend_for
+from inlay._scaling import largest_part, scale, shift_into_range
 from inlay._stacks import may_overwrite, over_stacks
 from inlay._triangles import keep_triangle
 from inlay._working import Staged
 
-DOUBT = 10
-"""Rounding mostly errs by under this many epsilons, and seldom by this many times its bound."""
+GAP = 100
+"""Singular values that rounding has made lie at least this far below the true ones."""
 
 
+def _upper_triangle(kind: Kind, a: Array) -> Array:
+    return keep_triangle(kind, kind.copy(a.T).T, lower=False)
+
+
+@ignoring_errstate
 def qr(
     a: Array,
     overwrite_a: bool = False,
@@ -51,13 +58,15 @@ def qr(
     backend = backend_for(kind, a.shape)
 
     def one(a: Array) -> tuple[Array, ...]:
-        staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        staged = Staged(backend, kind, a, overwrite_a, check_finite).bring_into_range(a)
         tau = backend.geqrf(staged.work)
         if mode == "r":
-            return (keep_triangle(kind, staged.fetch(), lower=False),)
+            return (scale(keep_triangle(kind, staged.fetch(), lower=False), -staged.shift),)
         reflectors = staged.fetch()
-        r = keep_triangle(kind, kind.copy(reflectors[:inner].T).T, lower=False)
+        r = scale(_upper_triangle(kind, reflectors[:inner]), -staged.shift)
         if mode == "raw":
+            if staged.shift:
+                reflectors[:steps] = kind.xp.tril(reflectors[:steps], -1) + r
             return reflectors, kind.take(tau if dtype.kind == "c" else tau.real, dtype), r
         q = reflectors
         if inner != cols:
@@ -70,50 +79,82 @@ def qr(
     return (results[:2], results[2]) if mode == "raw" else results
 
 
-def _rank_above_rounding(r: Array, values: Array, noise: float) -> int:
-    """SciPy's rank, less the directions that rounding may have made out of nothing.
-
-    QR errs by `noise` times each column's own length, so the columns' units must not count.
-    """
-    epsilon, lengths = np.finfo(r.dtype).eps, np.hypot.reduce(abs(r), 0)
-    balanced = np.linalg.svd(r / np.where(lengths > 0, lengths, 1), compute_uv=False)
-    rank = int(np.count_nonzero((values > epsilon * values[0]) & (balanced > noise * balanced[0])))
-    if (
-        (balanced > DOUBT * epsilon * balanced[0]) & (balanced < DOUBT * noise * balanced[0])
-    ).any():
-        warn(f"the rank, taken as {rank}, is in doubt: give `cond` to say which values are zero")
+def _rank_above_rounding(values: Array, noise: Array) -> int:
+    """SciPy's rank, less a group of values that are each within their noise, and stand apart."""
+    rank = int(np.count_nonzero(values > np.finfo(values.dtype).eps * values[0]))
+    may_be_noise = values <= np.maximum.accumulate(noise[::-1])[::-1]
+    for kept in range(1, rank):
+        if may_be_noise[kept:rank].all() and values[kept - 1] > GAP * values[kept]:
+            return kept
     return rank
 
 
-def _solve_by_r(
-    kind: Kind, backend: Backend, r: Array, b: Array, op: int, cond: float | None, noise: float
-) -> tuple[Array, int]:
-    """The shortest x that makes op(r) x nearest to b, and the rank of r."""
-    order = len(r)
-    # A triangle is its own LU. The 1-norm's estimate may miss the 2-norm's by about this root.
-    doubtful = DOUBT * (noise if cond is None else cond) * math.sqrt(order)
-    is_regular = bool((r.diagonal() != 0).all())
-    if not is_regular or not backend.rcond(r, None, backend.norm(r, None)) > doubtful:
-        on_host = kind.to_numpy(r)
-        u, values, vh = np.linalg.svd(on_host.conj().T if op else on_host)
+class _RankedQr:
+    """The QR of a matrix that is not wide, with its rank. It is of `a` times 2**staged.shift."""
+
+    def __init__(
+        self, backend: Backend, kind: Kind, a: Array, cond: float | None, check_finite: bool
+    ) -> None:
+        self.staged = Staged(backend, kind, a, False, check_finite)
+        self.staged.bring_into_range(a, exactly=False)
+        self.tau, self.r = self._factor(self.staged)
+        self.rank = len(self.r)
+        self._svd: tuple[Array, Array, Array] | None = None
+        if not math.isfinite(self.staged.norm):  # LAPACK's SVD might never return
+            raise np.linalg.LinAlgError("the matrix contains infs or NaNs, and so has no rank")
+        # What QR's rounding may add to a singular value, in parts of the largest.
+        epsilon = float(np.finfo(self.staged.dtype).eps)
+        error = min(10 * max(10, len(a)) * epsilon, 1e-4)
+        # A triangle is its own LU. The 1-norm's estimate may miss the 2-norm's by about this root.
+        doubtful = (error + 10 * (cond or 0)) * math.sqrt(self.rank)
+        is_regular = bool((self.r.diagonal() != 0).all())
+        if is_regular and (
+            cond == 0 or backend.rcond(self.r, None, backend.norm(self.r, None)) > doubtful
+        ):
+            return
+        self._find_rank(a, cond, error)
+        if is_regular and self.rank == len(self.r):
+            self._svd = None
+
+    def solve_by_r(self, b: Array, op: int) -> Array:
+        """The shortest x that makes op(R) x nearest to b."""
+        backend, kind = self.staged.backend, self.staged.kind
+        if self._svd is None:
+            x = backend.writable(kind, b, False)
+            backend.trsm(self.r, x, False, False, op)
+            return x
+        u, values, v = (factor[..., : self.rank] for factor in self._svd)
+        left, right = (v, u) if op else (u, v)
+        return kind.take(right @ (left.conj().T @ kind.to_numpy(b) / values[:, None]))
+
+    @staticmethod
+    def _factor(staged: Staged) -> tuple[Array, Array]:
+        tau = staged.backend.geqrf(staged.work)
+        return tau, _upper_triangle(staged.kind, staged.fetch(len(tau)))
+
+    def _find_rank(self, a: Array, cond: float | None, error: float) -> None:
+        """QR errs in proportion to each column's length. In A V, the columns of small singular
+        values are short, so a second QR gives those values as exactly as A's entries do."""
+        staged, kind = self.staged, self.staged.kind
+        r = kind.to_numpy(self.r)
+        u, first, vh = np.linalg.svd(r)
+        values, v = first, vh.conj().T
+        self._svd = u, first, v
+        if (abs(first - (cond or 0) * first[0]) < error * first[0]).any():
+            scaled = scale(kind.copy(a), staged.shift) if staged.shift else a
+            turned = Staged(staged.backend, kind, matmul(scaled, kind.take(v)), True, False)
+            values = np.linalg.svd(kind.to_numpy(self._factor(turned)[1]), compute_uv=False)
         if cond is None:
-            rank = _rank_above_rounding(on_host, values, noise)
+            # Entries that are sums of n products, as those of A V are, err by about the root of n.
+            lengths = np.hypot.reduce(abs(r), 0)
+            noise = (3 + math.sqrt(len(r))) * np.finfo(r.dtype).eps
+            rank = _rank_above_rounding(values, noise * np.hypot.reduce(abs(vh) * lengths, 1))
         else:
-            rank = int(np.count_nonzero(values > cond * values[:1]))
-        if rank < order or not is_regular:
-            scaled = u[:, :rank].conj().T @ kind.to_numpy(b) / values[:rank, None]
-            return kind.take(vh[:rank].conj().T @ scaled), rank
-    x = backend.writable(kind, b, False)
-    backend.trsm(r, x, False, False, op)
-    return x, order
+            rank = int(np.count_nonzero(values > cond * values[0]))
+        self.rank = min(rank, int(np.count_nonzero(first)))
 
 
-def _safe_scale(norm: float, dtype: np.dtype[Any]) -> float:
-    """A power of two for a matrix of this norm, after which reflecting it cannot overflow."""
-    limits = np.finfo(dtype)
-    return 1.0 if norm < float(limits.max * limits.eps) else float(limits.eps)
-
-
+@ignoring_errstate
 def lstsq(
     a: Array,
     b: Array,
@@ -126,7 +167,8 @@ def lstsq(
     """`(x, residues, rank, None)` for the x that makes a x nearest to b, as `scipy.linalg.lstsq`.
 
     Where several do, x is the shortest. Singular values under `cond` times the largest count as
-    zero. By default, so do those that rounding may have left of a zero. They are not returned.
+    zero. By default, so do those that rounding has left of a zero. They are not returned.
+    `a` is never overwritten, as the rank may have to be measured on it.
     """
     if lapack_driver is not None:
         refuse(f"lapack_driver={lapack_driver!r}")
@@ -137,46 +179,34 @@ def lstsq(
     columns = as_columns(b, a.shape)
     if check_finite:
         require_finite(kind, b)
-    overwrite_a, overwrite_b = (
-        may_overwrite(kind, overwrite_a, a, b),
-        may_overwrite(kind, overwrite_b, a, b),
-    )
+    overwrite_b = may_overwrite(kind, overwrite_b, a, b)
     dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
     real = np.finfo(dtype).dtype
-    epsilon = float(np.finfo(dtype).eps)
     if cond is not None and cond < 0:  # as in LAPACK
-        cond = epsilon
-    # NumPy's cutoff, as far as it leaves single precision some digits.
-    noise = min(max(DOUBT, rows, cols) * epsilon, 1e-5)
+        cond = float(np.finfo(dtype).eps)
     backend = backend_for(kind, a.shape, columns.shape[-1])
 
-    def factored(a: Array) -> tuple[Staged, Array, Array, float]:
-        staged = Staged(backend, kind, a, overwrite_a, check_finite)
-        scale = _safe_scale(staged.norm, dtype)
-        if scale != 1:
-            staged = Staged(backend, kind, a * scale, True, False)
-        tau = backend.geqrf(staged.work)
-        r = keep_triangle(kind, kind.copy(staged.fetch(len(tau)).T).T, lower=False)
-        return staged, tau, r, scale
+    def in_range(b: Array) -> tuple[Array, int]:
+        shift = shift_into_range(largest_part(kind, b), dtype)
+        return scale(backend.writable(kind, b, overwrite_b), shift), shift
 
     def tall(a: Array, b: Array) -> tuple[Array, Array, Array]:
-        staged, tau, r, a_scale = factored(a)
-        c = backend.writable(kind, b, overwrite_b)
-        b_scale = _safe_scale(backend.norm(c, None), dtype)
-        c *= b_scale
-        backend.ormqr(staged.work, tau, c, 2)
-        x, rank = _solve_by_r(kind, backend, r, c[:cols], 0, cond, noise)
-        x *= a_scale / b_scale
-        residues = (abs(c[cols:] / b_scale) ** 2).sum(0) * (1 if rank == cols else math.nan)
-        return x, residues if rows > cols else residues[:0], kind.take(np.array(rank))
+        qr = _RankedQr(backend, kind, a, cond, check_finite)
+        c, shift = in_range(b)
+        backend.ormqr(qr.staged.work, qr.tau, c, 2)
+        x = scale(qr.solve_by_r(c[:cols], 0), qr.staged.shift - shift)
+        residues = (scale(abs(c[cols:]), -shift) ** 2).sum(0) * (1 if qr.rank == cols else math.nan)
+        return x, residues if rows > cols else residues[:0], kind.take(np.array(qr.rank))
 
     def wide(a: Array, b: Array) -> tuple[Array, Array, Array]:
-        staged, tau, r, scale = factored(kind.take(a.conj().T if dtype.kind == "c" else a.T))
+        adjoint = kind.take(a.conj().T if dtype.kind == "c" else a.T)
+        qr = _RankedQr(backend, kind, adjoint, cond, check_finite)
+        c, shift = in_range(b)
         x = kind.empty_by_columns(cols, b.shape[1], dtype)
-        x[:rows], rank = _solve_by_r(kind, backend, r, b * scale, 2, cond, noise)
-        x[rows:] = 0
-        backend.ormqr(staged.work, tau, x, 0)
-        return x, kind.empty((0,), real), kind.take(np.array(rank))
+        x[:rows], x[rows:] = qr.solve_by_r(c, 2), 0
+        backend.ormqr(qr.staged.work, qr.tau, x, 0)
+        scale(x, qr.staged.shift - shift)
+        return x, kind.empty((0,), real), kind.take(np.array(qr.rank))
 
     x, residues, rank = over_stacks(kind, tall if rows >= cols else wide, a, columns)
     if rows > cols:

@@ -148,7 +148,7 @@ def configure(
     ):
         if value is not None and not (hasattr(value, "__index__") and value >= least):
             raise ValueError(f"{name} must be a whole number, at least {least}, and is {value!r}")
-    most_cpus = max(64, os.cpu_count() or 0)  # many more would overflow OpenBLAS's tables
+    most_cpus = max(64, os.cpu_count() or 0)
     if cpus is not None and cpus > most_cpus:
         raise ValueError(f"cpus must be at most {most_cpus} here, and is {cpus}")
     if math not in (None, "exact", "emulated"):

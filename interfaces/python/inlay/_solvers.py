@@ -7,6 +7,7 @@ import numpy as np
 from inlay._arguments import (
     as_columns,
     at_least_matrix,
+    ignoring_errstate,
     op_of,
     refuse,
     require_finite,
@@ -15,12 +16,14 @@ from inlay._arguments import (
     structure_of,
     take,
 )
-from inlay._kinds import Array, Kind, kind_of
+from inlay._kinds import Array, kind_of
 from inlay._runtime import backend_for
+from inlay._scaling import solve_in_range
 from inlay._stacks import may_overwrite, over_stacks
-from inlay._working import Factors, Staged, factor_as
+from inlay._working import factor_as
 
 
+@ignoring_errstate
 def solve(
     a: Array,
     b: Array,
@@ -58,12 +61,13 @@ def solve(
         factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
         factors.warn_if_ill_conditioned()
         x = backend.writable(kind, b, overwrite_b)
-        factors.solve_in_place(x, int(bool(transposed)))
+        factors.solve_in_place(kind, x, int(bool(transposed)))
         return (x,)
 
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
 
 
+@ignoring_errstate
 def solve_triangular(
     a: Array,
     b: Array,
@@ -89,12 +93,13 @@ def solve_triangular(
         if zeros.size and not unit_diagonal:
             raise np.linalg.LinAlgError(f"the matrix is singular: diagonal {zeros[0]} is zero")
         x = backend.writable(kind, b, overwrite_b)
-        backend.trsm(a, x, bool(lower), bool(unit_diagonal), op)
+        solve_in_range(kind, x, lambda x: backend.trsm(a, x, bool(lower), bool(unit_diagonal), op))
         return (x,)
 
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
 
 
+@ignoring_errstate
 def inv(
     a: Array,
     overwrite_a: bool = False,
@@ -118,27 +123,20 @@ def inv(
     return kind.deliver(*over_stacks(kind, one, a))
 
 
-def _signs_and_logarithms(kind: Kind, a: Array, overwrite: bool, check_finite: bool) -> list[Array]:
-    """In double precision."""
-    wide = np.result_type(kind.type_of(a), np.float64)
-    backend = backend_for(kind, a.shape)
-
-    def one(a: Array) -> tuple[Array, Array]:
-        sign, logarithm = Factors(Staged(backend, kind, a, overwrite, check_finite)).slogdet()
-        return kind.take(np.array(sign, wide)), kind.take(np.array(logarithm))
-
-    return over_stacks(kind, one, a)
-
-
+@ignoring_errstate
 def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The determinant, in double precision, as `scipy.linalg.det`."""
     kind, (a,) = take(a)
     require_square(a)
-    sign, logarithm = _signs_and_logarithms(
-        kind, a, may_overwrite(kind, overwrite_a, a), check_finite
-    )
-    with np.errstate(over="ignore", invalid="ignore"):
-        return kind.deliver(sign * kind.xp.exp(logarithm))
+    overwrite_a = may_overwrite(kind, overwrite_a, a)
+    wide = np.result_type(kind.type_of(a), np.float64)
+    backend = backend_for(kind, a.shape)
+
+    def one(a: Array) -> tuple[Array]:
+        product = factor_as(backend, kind, a, "gen", False, overwrite_a, check_finite).det()
+        return (kind.take(np.array(product if wide.kind == "c" else product.real)),)
+
+    return kind.deliver(*over_stacks(kind, one, a))
 
 
 class SlogdetResult(NamedTuple):
@@ -146,13 +144,16 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
+@ignoring_errstate
 def slogdet(a: Array) -> SlogdetResult:
     """The determinant's sign, and the logarithm of its modulus, as `numpy.linalg.slogdet`."""
     kind, (a,) = take(a)
     require_square(a, np.linalg.LinAlgError)
-    sign, logarithm = _signs_and_logarithms(kind, a, False, False)
-    dtype = kind.type_of(a)
-    return SlogdetResult(
-        kind.deliver(kind.take(sign, dtype)),
-        kind.deliver(kind.take(logarithm, np.finfo(dtype).dtype)),
-    )
+    dtype, backend = kind.type_of(a), backend_for(kind, a.shape)
+
+    def one(a: Array) -> tuple[Array, Array]:
+        sign, logarithm = factor_as(backend, kind, a, "gen", False, False, False).slogdet()
+        real = np.finfo(dtype).dtype
+        return kind.take(np.array(sign, dtype)), kind.take(np.array(logarithm, real))
+
+    return SlogdetResult(*map(kind.deliver, over_stacks(kind, one, a)))

@@ -8,11 +8,11 @@ STRIP = 256
 def keep_triangle(kind: Kind, a: Array, lower: bool) -> Array:
     """Zeroes the other triangle."""
     seen = a if lower else a.T
-    for first in range(0, seen.shape[1], STRIP):
+    seen[:, len(seen) :] = 0
+    for first in range(0, min(seen.shape), STRIP):
         strip = slice(first, first + STRIP)
         seen[:first, strip] = 0
-        if first < seen.shape[0]:
-            seen[strip, strip] = kind.xp.tril(seen[strip, strip])
+        seen[strip, strip] = kind.xp.tril(seen[strip, strip])
     return a
 
 

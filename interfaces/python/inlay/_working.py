@@ -7,7 +7,11 @@ import numpy as np
 from inlay._arguments import require_finite, warn
 from inlay._backend import Backend
 from inlay._kinds import Array, Kind
+from inlay._scaling import scale, shift_into_range, solve_in_range, split, unless_it_rounds
 from inlay._triangles import mirror_triangle
+
+BEYOND_DOUBLES = 750
+"""No double has a logarithm of this size."""
 
 
 class Staged:
@@ -23,12 +27,23 @@ class Staged:
         lower: bool | None = None,
     ) -> None:
         self.backend, self.kind, self.lower = backend, kind, lower
-        self.dtype, self.shape = kind.type_of(a), tuple(a.shape)
+        self.dtype, self.shape, self.shift = kind.type_of(a), tuple(a.shape), 0
         self.work = backend.stage(kind, a, overwrite)
         self.norm = backend.norm(self.work, lower)
         # A finite norm vouches for the entries in it, but a sum of finite entries may overflow.
         if check_finite and (lower is not None or not math.isfinite(self.norm)):
             require_finite(kind, a)
+
+    def bring_into_range(self, a: Array, exactly: bool = True) -> "Staged":
+        """Near overflow or underflow, `a` times 2**shift is staged in place of `a`."""
+        shift = shift_into_range(self.norm, self.dtype)
+        self.shift = unless_it_rounds(self.kind, a, shift) if exactly else shift
+        if self.shift:
+            self.work = None  # there may be no room for both
+            scaled = scale(self.kind.copy(a), self.shift)
+            self.work = self.backend.stage(self.kind, scaled, True)
+            self.norm = self.backend.norm(self.work, self.lower)
+        return self
 
     def fetch(self, rows: int | None = None) -> Array:
         top = self.shape[0] if rows is None else rows
@@ -56,14 +71,18 @@ class Factors:
         else:
             require_positive_definite(staged.backend.potrf(staged.work, staged.lower))
 
-    def solve_in_place(self, x: Array, op: int, backend: Backend | None = None) -> None:
+    def solve_in_place(self, kind: Kind, x: Array, op: int, backend: Backend | None = None) -> None:
         """Cholesky's takes no notice of `op`."""
+        solver = backend or self.staged.backend
+        solve_in_range(kind, x, lambda x: self._solve_as_staged(solver, x, op), self.staged.shift)
+
+    def _solve_as_staged(self, backend: Backend, x: Array, op: int) -> None:
         self._require_regular()
         staged = self.staged
         if staged.lower is None:
-            (backend or staged.backend).getrs(staged.work, self._pivots, x, op)
+            backend.getrs(staged.work, self._pivots, x, op)
         else:
-            (backend or staged.backend).potrs(staged.work, staged.lower, x)
+            backend.potrs(staged.work, staged.lower, x)
 
     def rcond(self, backend: Backend | None = None) -> float:
         if self._zero_pivot:
@@ -74,10 +93,26 @@ class Factors:
     def slogdet(self, backend: Backend | None = None) -> tuple[complex, float]:
         staged = self.staged
         sign, logarithm = (backend or staged.backend).product_of_diagonal(staged.work)
-        swaps = np.count_nonzero(self._pivots != np.arange(len(self._pivots)))
-        sign = -sign if swaps % 2 and sign else sign
-        power = 1 if staged.lower is None else 2
-        return (sign if staged.dtype.kind == "c" else sign.real), power * logarithm
+        sign = self._sign_of_swaps() * sign if sign else sign
+        logarithm *= 1 if staged.lower is None else 2
+        logarithm -= staged.shape[0] * staged.shift * math.log(2)
+        return (sign if staged.dtype.kind == "c" else sign.real), logarithm
+
+    def det(self) -> complex:
+        """Of an LU. The exponential of a logarithm of 700 would err by as many epsilons."""
+        staged = self.staged
+        sign, logarithm = self.slogdet()
+        if not abs(logarithm) < BEYOND_DOUBLES:
+            return complex(sign * np.exp(logarithm))
+        product: complex = self._sign_of_swaps()
+        shift = -staged.shape[0] * staged.shift
+        for fraction, exponent in map(split, staged.fetch().diagonal().tolist()):
+            product, carried = split(product * fraction)
+            shift += exponent + carried
+        return complex(np.ldexp(product.real, shift), np.ldexp(product.imag, shift))
+
+    def _sign_of_swaps(self) -> float:
+        return -1.0 if np.count_nonzero(self._pivots != np.arange(len(self._pivots))) % 2 else 1.0
 
     def invert(self) -> Array:
         """The factors are lost."""
@@ -85,9 +120,10 @@ class Factors:
         staged = self.staged
         if staged.lower is None:
             staged.backend.getri(staged.work, self._pivots)
-            return staged.fetch()
+            return scale(staged.fetch(), staged.shift)
         staged.backend.potri(staged.work, staged.lower)
-        return mirror_triangle(staged.kind, staged.fetch(), staged.lower, hermitian=True)
+        inverse = mirror_triangle(staged.kind, staged.fetch(), staged.lower, hermitian=True)
+        return scale(inverse, staged.shift)
 
     def warn_if_ill_conditioned(self) -> None:
         self._require_regular()
@@ -112,8 +148,8 @@ class Factors:
             return 0
         probe = np.random.default_rng(0).standard_normal((order, 1)).astype(staged.dtype)
         x = staged.kind.take(probe)
-        self.solve_in_place(x, 0)
-        condition: float = staged.norm * 1e4 * order * float(abs(x).max())
+        self._solve_as_staged(staged.backend, x, 0)
+        condition: float = staged.norm * float(abs(x).max()) * 1e4 * order
         return 1 / condition if condition > 0 else 0
 
 
@@ -132,4 +168,4 @@ def factor_as(
             require_finite(kind, a)
         a, overwrite = mirror_triangle(kind, kind.copy(a), lower, structure == "her"), True
     triangle = bool(lower) if structure == "pos" else None
-    return Factors(Staged(backend, kind, a, overwrite, check_finite, triangle))
+    return Factors(Staged(backend, kind, a, overwrite, check_finite, triangle).bring_into_range(a))
