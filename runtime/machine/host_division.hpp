@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "inlay/types.hpp"  // first, or GCC takes `automatic` for a shadowed name
 #include "runtime/machine/launcher.hpp"
 #include "runtime/machine/topology.hpp"
 
