@@ -1,33 +1,21 @@
 #include "drivers/common/process.hpp"
 
 #include <mpi.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "drivers/common/launch.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/variables.hpp"
-#include "runtime/machine/host_blas.hpp"
 #include "runtime/starpu/instance.hpp"
 
 namespace inlay::driver {
 namespace {
 
 const char* program_name = "inlay";
-
-/// OpenBLAS chooses as it is loaded, so the cure is to start again. A user's own choice stands.
-void cure_generic_blas_kernel(char** argv) {
-    const auto better = host_blas::better_kernel();
-    if (!better || std::getenv("OPENBLAS_CORETYPE") != nullptr) return;
-    setenv("OPENBLAS_CORETYPE", better->c_str(), 1);
-    std::error_code unknown;
-    execv(std::filesystem::read_symlink("/proc/self/exe", unknown).c_str(), argv);
-}
 
 bool flushed(std::FILE* stream) {
     if (std::fflush(stream) == 0 && std::ferror(stream) == 0) return true;
@@ -44,7 +32,6 @@ void say(const std::string& text) {
 int run_program(const char* name, int argc, char** argv,
                 const std::function<int(const Arguments&, const Communicator&)>& body) {
     program_name = name;
-    cure_generic_blas_kernel(argv);
     std::signal(SIGXFSZ, SIG_IGN);  // a file over its quota is then an error to report
     const Launch launch = Launch::from_environment();
     const bool launched = launch.needs_mpi;

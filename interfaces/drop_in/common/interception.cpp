@@ -11,6 +11,7 @@
 #include "interfaces/drop_in/common/next_library.hpp"
 #include "interfaces/drop_in/common/settings.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/machine/blas_kernel.hpp"
 
 namespace inlay::drop_in {
 namespace {
@@ -119,6 +120,11 @@ void after_fork_in_child() {
     threads_are_gone = held_for_fork != nullptr;
     if (exit_should_end_by > 0) exit_should_end_by = now();  // the exit is the parent's
     restart_counts();
+}
+
+/// The backend is loaded too late for this, when the host may have threads inside BLAS.
+[[gnu::constructor]] void choose_blas_kernel() {
+    host_blas::use_better_kernel(&backend);
 }
 
 [[gnu::constructor]] void watch_for_forks() {
