@@ -5,7 +5,7 @@ target_link_libraries(inlay_oracle PRIVATE ${REFERENCE_LAPACK} ${REFERENCE_BLAS}
 target_link_options(inlay_oracle PRIVATE LINKER:--exclude-libs,ALL)
 
 add_executable(inlay-tests support/main.cpp support/spies.cpp
-    perfmodels/models_test.cpp release/files_test.cpp release/mocks_test.cpp)
+    perfmodels/models_test.cpp release/files_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
     FIXED_CORE="${CMAKE_CURRENT_SOURCE_DIR}/drivers/fixed_core.json"
@@ -64,7 +64,7 @@ if(NOT INLAY_SANITIZE)  # these are too slow unoptimised, or run code that is bu
     inlay_test(calibration slow ${tests} --gtest_filter=Calibration*)
     inlay_test(simulation slow ${tests} --gtest_filter=Simulation*)
     inlay_test(released_programs embedding
-               ${CMAKE_CURRENT_SOURCE_DIR}/release/programs.sh ${PROJECT_BINARY_DIR} 66d97e2)
+               ${CMAKE_CURRENT_SOURCE_DIR}/release/programs.sh ${PROJECT_BINARY_DIR} df4ec24)
     inlay_test(layers cpu ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 endif()
 # Messages do not depend on the precision, so two ranks take these suites' single one, and six the double.

@@ -17,7 +17,7 @@ struct TileName {
     Index row;
     Index col;
     Shape shape;
-    std::size_t identity = 0;  ///< Of its matrix, by which a graph knows another's tile.
+    std::size_t identity;  ///< Of its matrix, by which a graph knows another's tile.
 };
 
 namespace detail {
@@ -35,7 +35,7 @@ struct Part {
 template <class T>
 class Tiles {
 public:
-    Tiles(int matrix, Shape shape, Index size, std::size_t identity = 0)
+    Tiles(int matrix, Shape shape, Index size, std::size_t identity)
         : part_{matrix, identity, {0, shape.rows}, {0, shape.cols}}, size_(size) {}
 
     [[nodiscard]] Index rows() const { return count(part_.rows); }

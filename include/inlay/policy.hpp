@@ -1,7 +1,5 @@
 #pragma once
 // A scheduling policy. Its hooks are called one at a time, so it needs no locks. Times are seconds.
-// Members are only ever added at the end, and with a body, so that plug-ins that were built for
-// version 1 still load, and their tests' mocks still compile.
 
 #include <algorithm>
 #include <limits>
@@ -71,15 +69,15 @@ public:
     virtual void prefetch(int worker) = 0;
 
     /// Its number in traces. A task's is higher than its predecessors'.
-    [[nodiscard]] virtual Index id() const { return 0; }
+    [[nodiscard]] virtual Index id() const = 0;
     /// The numbers of what it waits for. Any that is not a live task's has ended.
-    [[nodiscard]] virtual std::span<const Index> predecessors() const { return {}; }
-    [[nodiscard]] virtual std::span<const Use> operands() const { return {}; }  ///< Each once.
+    [[nodiscard]] virtual std::span<const Index> predecessors() const = 0;
+    [[nodiscard]] virtual std::span<const Use> operands() const = 0;  ///< Each once.
     /// As `prefetch`, for one of `operands()`. It may be called many times.
-    virtual void prefetch_operand(const Data& /*data*/, int /*worker*/) {}
+    virtual void prefetch_operand(const Data& data, int worker) = 0;
     /// Starts the transfers now, evicts to make room, and keeps the copies until the task has run.
     /// From then on, only the workers that share this one's memory can run it.
-    virtual void reserve(int worker) { prefetch(worker); }
+    virtual void reserve(int worker) = 0;
 
 protected:
     ~Task() = default;
@@ -94,27 +92,19 @@ public:
     [[nodiscard]] virtual std::string option(const std::string& key,
                                              const std::string& fallback) const = 0;
 
-    [[nodiscard]] virtual int gpu_count() const {
-        int count = 0;
-        for (const Worker& worker : workers()) count = std::max(count, worker.gpu.value_or(-1) + 1);
-        return count;
-    }
+    [[nodiscard]] virtual int gpu_count() const = 0;
     /// In bytes. The host's is the largest size_t.
-    [[nodiscard]] virtual std::size_t capacity(Memory /*memory*/) const {
-        return std::numeric_limits<std::size_t>::max();
-    }
-    [[nodiscard]] virtual std::size_t used(Memory /*memory*/) const { return 0; }
+    [[nodiscard]] virtual std::size_t capacity(Memory memory) const = 0;
+    [[nodiscard]] virtual std::size_t used(Memory memory) const = 0;
     /// Bytes a second between two memories, when nothing else moves.
-    [[nodiscard]] virtual double link_rate(Memory /*from*/, Memory /*to*/) const {
-        return std::numeric_limits<double>::infinity();
-    }
+    [[nodiscard]] virtual double link_rate(Memory from, Memory to) const = 0;
     /// The most tasks of one call that are submitted and not finished.
-    [[nodiscard]] virtual Index window() const { return std::numeric_limits<Index>::max(); }
+    [[nodiscard]] virtual Index window() const = 0;
     /// These put a moment, or a counter's new value, in the trace if there is one.
-    virtual void mark(std::string_view /*text*/) const {}
-    virtual void count(std::string_view /*counter*/, double /*value*/) const {}
+    virtual void mark(std::string_view text) const = 0;
+    virtual void count(std::string_view counter, double value) const = 0;
     /// Of a core, among the NUMA nodes that this rank's cores are in, from 0. For a GPU it is 0.
-    [[nodiscard]] virtual int numa_node(int /*worker*/) const { return 0; }
+    [[nodiscard]] virtual int numa_node(int worker) const = 0;
 
     /// The first worker of its kind: of the cores, or of its GPU's urgent or other streams.
     /// Workers of one kind can run the same tasks in the same time.

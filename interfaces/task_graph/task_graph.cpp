@@ -13,8 +13,7 @@ namespace {
 
 bool has_matrix(const Script& script, int matrix, std::size_t identity) {
     return matrix >= 0 && matrix < std::ssize(script.matrices) &&
-           (identity == 0 ||
-            identity == identity_of(script.matrices[matrix].view, script.matrices[matrix].size));
+           identity == identity_of(script.matrices[matrix].view, script.matrices[matrix].size);
 }
 
 bool has_tile(const Script& script, const Script::Use& use) {
@@ -179,7 +178,7 @@ std::size_t identity_of(const View& view, Index size) {
                          view.blocks_above,
                          view.blocks_to_the_left,
                          size};
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key}) | 1;
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key});
 }
 
 Future<> start(const Runtime& runtime, Script script) {

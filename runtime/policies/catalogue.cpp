@@ -33,10 +33,8 @@ PolicyMaker load_plug_in(const std::string& path) {
     if (library == nullptr)
         fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
     PolicyMaker maker{.library = {library, dlclose}};
-    void* entry = dlsym(library, "inlay_make_policy_2");
-    maker.has_version_2_hooks = entry != nullptr;
-    if (entry == nullptr) entry = dlsym(library, "inlay_make_policy_1");
-    require(entry != nullptr, "{} is no scheduler: it has no INLAY_POLICY", path);
+    void* const entry = dlsym(library, "inlay_make_policy_2");
+    require(entry != nullptr, "{} is no scheduler: it has no INLAY_POLICY, or must be built again with this release's headers", path);
     maker.make_plugged_in = reinterpret_cast<decltype(maker.make_plugged_in)>(entry);
     return maker;
 }

@@ -19,6 +19,12 @@ struct FakeMachine final : sched::Machine {
                                      const std::string& fallback) const override {
         return fallback;
     }
+    [[nodiscard]] int gpu_count() const override {
+        return std::ranges::max(all, {}, &sched::Worker::gpu).gpu.value_or(-1) + 1;
+    }
+    [[nodiscard]] std::size_t used(sched::Memory /*memory*/) const override { return 0; }
+    void mark(std::string_view /*text*/) const override {}
+    void count(std::string_view /*counter*/, double /*value*/) const override {}
     [[nodiscard]] std::size_t capacity(sched::Memory /*memory*/) const override { return 1 << 30; }
     [[nodiscard]] double link_rate(sched::Memory /*from*/, sched::Memory /*to*/) const override {
         return 1e10;
@@ -69,6 +75,7 @@ struct FakeTask final : sched::Task {
     [[nodiscard]] Index id() const override { return number; }
     [[nodiscard]] std::span<const Index> predecessors() const override { return after; }
     [[nodiscard]] std::span<const sched::Use> operands() const override { return uses; }
+    void prefetch_operand(const sched::Data& /*data*/, int /*worker*/) override {}
     void reserve(int worker) override { reserved_for = worker; }
 };
 
