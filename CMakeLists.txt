@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(Inlay VERSION 0.1.0 LANGUAGES C CXX
+file(STRINGS include/inlay/version.h version REGEX "^#define INLAY_VERSION ")
+string(REGEX MATCH "[0-9.]+" version ${version})
+project(Inlay VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "A task-graph runtime for dense linear algebra")
 
 set(INLAY_CUDA AUTO CACHE STRING "Build the CUDA bodies: AUTO, ON or OFF")
@@ -24,7 +26,7 @@ include(cmake/CompilerFlags.cmake)
 
 add_library(inlay SHARED)
 add_library(Inlay::inlay ALIAS inlay)
-set_target_properties(inlay PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(inlay PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 include(GNUInstallDirs)
 target_include_directories(inlay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -33,7 +35,6 @@ target_compile_features(inlay PUBLIC cxx_std_20)
 # What code needs to see the library's own layers, as the drivers and tests do.
 add_library(inlay_internals INTERFACE)
 target_include_directories(inlay_internals INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(inlay_internals INTERFACE INLAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(inlay_internals INTERFACE fmt::fmt nlohmann_json::nlohmann_json
                       Threads::Threads MPI::MPI_CXX inlay_blas)
 if(INLAY_WITH_CUDA)

@@ -169,6 +169,7 @@ void simulate(Request& request) {
 
 int main(int argc, char** argv) {
     CLI::App app("Runs Inlay's algorithms and policies on a simulated node.", "inlay simulate");
+    app.set_version_flag("--version", "Inlay " INLAY_VERSION);
     inlay::simulator::Request request;
     inlay::simulator::add_options(app, request);
     const auto reporting_errors = [&](const std::function<int()>& step) {

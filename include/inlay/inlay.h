@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "inlay/version.h"
+
 /* NOLINTBEGIN(readability-identifier-naming,modernize-*) */
 #ifdef __cplusplus
 extern "C" {
@@ -21,6 +23,9 @@ typedef enum inlay_status {
     INLAY_TASK_ERROR, /* The outputs are undefined. */
     INLAY_IO_ERROR
 } inlay_status;
+
+/* Of the library that is loaded, such as "0.2.0". */
+const char* inlay_version(void);
 
 /* Why this thread's latest failed call failed. The text lasts until its next failure. */
 const char* inlay_last_error(void);

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "inlay/version.h"
+
 namespace inlay {
 
 /// Sizes, offsets and pivots. Rows and columns count from 0 unless a call says otherwise.

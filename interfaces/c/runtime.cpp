@@ -62,6 +62,10 @@ void refuse(Matrices matrices) {
 
 extern "C" {
 
+const char* inlay_version() {
+    return INLAY_VERSION;
+}
+
 const char* inlay_last_error() {
     return last_error.data();
 }

@@ -7,4 +7,6 @@ set_property(TARGET inlay_python PROPERTY INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_
 
 # The package's folder is the prefix of an ordinary installation, with the module at its top.
 install(TARGETS inlay_python DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+file(CONFIGURE OUTPUT _version.py CONTENT "__version__ = \"${PROJECT_VERSION}\"\n")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_version.py DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY inlay/ DESTINATION . COMPONENT python EXCLUDE_FROM_ALL PATTERN __pycache__ EXCLUDE)

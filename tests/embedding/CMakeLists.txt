@@ -8,7 +8,7 @@ endfunction()
 inlay_host(inlay-guest-tests c_api_test.cpp guest_test.cpp hard_host_test.cpp mpi_guest_test.cpp)
 target_link_libraries(inlay-guest-tests PRIVATE inlay inlay_internals PkgConfig::StarPU GTest::gmock_main)
 set(guest $<TARGET_FILE:inlay-guest-tests>)
-inlay_test(guest cpu ${guest} --gtest_filter=CApi.*:Guest.*)
+inlay_test(guest cpu ${guest} --gtest_filter=CApi.*:Guest.*:Version.*)
 inlay_test(guest_fork cpu ${guest} --gtest_filter=GuestFork.*:HardHost.*)
 # A child has its parent's memory without the threads that own it.
 set_property(TEST guest_fork APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

@@ -44,6 +44,12 @@ protected:
     Doubles c = Doubles(4, NAN);
 };
 
+TEST(Version, IsTheSameInTheHeadersAndTheLibrary) {
+    EXPECT_EQ(inlay_version(), std::to_string(INLAY_VERSION_MAJOR) + '.' +
+                                   std::to_string(INLAY_VERSION_MINOR) + '.' +
+                                   std::to_string(INLAY_VERSION_PATCH));
+}
+
 TEST_F(CApi, ReportsItsResources) {
     inlay_resources found{};
     ok(inlay_get_resources(runtime, &found));

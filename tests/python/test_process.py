@@ -35,6 +35,12 @@ def test_the_import_starts_no_thread_and_loads_no_library(run):
     """)
 
 
+def test_the_module_and_its_programs_have_one_version():
+    for program in ("inlay", "inlay-hpl"):
+        said = subprocess.check_output([Path(sys.executable).with_name(program), "--version"])
+        assert said.startswith(f"Inlay {inlay.__version__} ".encode())
+
+
 def test_an_unknown_processor_gets_its_kernel_beside_other_threads(run, tmp_path):
     if "avx2" not in Path("/proc/cpuinfo").read_text() or not find_library("openblas"):
         pytest.skip("it needs AVX2 and the system's OpenBLAS")

@@ -12,10 +12,12 @@ from inlay._matmul import matmul
 from inlay._qr import lstsq, qr
 from inlay._runtime import Trace, configure, emulated_flops, free_caches, trace
 from inlay._solvers import det, inv, slogdet, solve, solve_triangular
+from inlay._version import __version__
 
 __all__ = [
     "Factorization",
     "Trace",
+    "__version__",
     "cho_factor",
     "cho_solve",
     "cholesky",
