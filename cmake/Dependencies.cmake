@@ -112,7 +112,12 @@ endif()
 
 if(INLAY_WITH_CUDA)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-        set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "GPU generations to compile for")
+        # Later GPUs can compile sm_90's PTX, but only with a driver as new as the toolkit.
+        set(generations 80-real 90)
+        if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+            list(APPEND generations 100-real 120-real)
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES ${generations} CACHE STRING "GPU generations to compile for")
     endif()
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
     set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)  # the one that StarPU uses

@@ -50,12 +50,16 @@ cudaStream_t make_urgent_stream() {
     return stream;
 }
 
+cudaEvent_t make_event() {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
+    return event;
+}
+
 Stream::Stream(cudaStream_t worker_stream, bool urgent) : worker_stream_(worker_stream) {
     if (urgent) {
         urgent_.reset(make_urgent_stream());
-        cudaEvent_t event = nullptr;
-        check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
-        joined_.reset(event);
+        joined_.reset(make_event());
     }
     cublasHandle_t cublas = nullptr;
     check(cublasCreate(&cublas), "starting cuBLAS");
@@ -96,11 +100,17 @@ void* Stream::mapped(std::size_t bytes) {
     return mapped_.get();
 }
 
-// CUDA has taken its own copy of pageable memory by the time the call returns.
+// CUDA may read even pageable memory after the call has returned, so it gets a copy that lasts.
 const void* Stream::upload_bytes(const void* data, std::size_t bytes) {
+    while (!uploads_.empty() && cudaEventQuery(uploads_.front().ended.get()) == cudaSuccess)
+        uploads_.pop_front();
     void* copy = table_.at_least(bytes);
-    check(cudaMemcpyAsync(copy, data, bytes, cudaMemcpyHostToDevice, handle()),
+    const auto* const first = static_cast<const std::byte*>(data);
+    const Upload& upload =
+        uploads_.emplace_back(Upload{{first, first + bytes}, {make_event(), {}}});
+    check(cudaMemcpyAsync(copy, upload.bytes.data(), bytes, cudaMemcpyHostToDevice, handle()),
           "sending a table to the GPU");
+    check(cudaEventRecord(upload.ended.get(), handle()), "sending a table to the GPU");
     return copy;
 }
 

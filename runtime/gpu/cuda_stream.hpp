@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <type_traits>
@@ -22,6 +23,8 @@ void check(cublasStatus_t status, const char* what);
 bool succeeds_on(int device, const std::function<cudaError_t()>& work);
 /// On the current device. Its work overtakes that of ordinary streams.
 cudaStream_t make_urgent_stream();
+/// On the current device. It takes no times.
+cudaEvent_t make_event();
 
 template <class Handle, auto Destroy>
 struct Destroyer {
@@ -43,7 +46,8 @@ public:
     void* scratch(std::size_t bytes) { return scratch_.at_least(bytes); }
     /// Host memory that kernels reach at the same address, until the next call of `mapped`.
     void* mapped(std::size_t bytes);
-    /// A device copy of the table, which holds until the next call of `upload`.
+    /// A device copy of the table, which holds until the next call of `upload`. The caller may
+    /// destroy its own at once.
     template <class T>
     const T* upload(const std::vector<T>& table) {
         const auto* entries = static_cast<const void*>(table.data());
@@ -67,6 +71,10 @@ private:
         std::size_t bytes = 0;
         void* at_least(std::size_t needed);
     };
+    struct Upload {
+        std::vector<std::byte> bytes;
+        Owned<cudaEvent_t, cudaEventDestroy> ended;
+    };
     const void* upload_bytes(const void* data, std::size_t bytes);
 
     cudaStream_t worker_stream_;
@@ -75,6 +83,7 @@ private:
     Owned<cublasHandle_t, cublasDestroy_v2> cublas_;
     std::shared_ptr<CUevent_st> origin_;  // an event whose time on the host is known
     double origin_time_ = 0;
+    std::deque<Upload> uploads_;  // it outlives `table_`, whose cudaFree waits for them
     Growing scratch_;
     Growing table_;
     Owned<void*, cudaFreeHost> mapped_;

@@ -55,6 +55,8 @@ CopyRates measure_copies(const Device& device);
 void make_current(const Device& device);
 
 MemoryPool::Source memory_source(const Device& device);
+/// Host memory that kernels reach at the same address.
+MemoryPool::Source mapped_memory_source(const Device& device);
 /// Page-locks host memory if the system allows; transfers work either way.
 bool pin(void* data, std::size_t bytes);
 void unpin(void* data);
@@ -63,6 +65,9 @@ struct Address {
     enum class Kind { pageable, pinned, managed, device };
     Kind kind = Kind::pageable;
     int device = 0;
+    /// False of a GPU's memory, and of managed memory where a core that touches it beside a kernel
+    /// gets a fault, as under WSL 2.
+    bool open_to_cores = true;
 };
 /// It does not start a driver that nothing else in the process has loaded.
 Address locate(const void* data);
@@ -90,6 +95,8 @@ StreamPtr make_worker_stream(void* worker_stream, bool urgent);
 /// Says, once the stream has passed this point, when it did, on the clock of now().
 using Stamp = std::function<double()>;
 Stamp stamp(Stream& stream);
+/// In bytes, of one of CUDA's 2-D copies. The next two take any.
+constexpr std::size_t largest_pitch = (std::size_t{1} << 31) - 1;
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines);
 /// Between any two memories. It may return before the copy has ended.
 void copy_lines(Stream& stream, void* target, std::size_t target_pitch, const void* source,

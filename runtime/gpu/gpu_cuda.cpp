@@ -5,12 +5,14 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <optional>
 #include <set>
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/loaded_libraries.hpp"
 #include "runtime/gpu/cuda_stream.hpp"
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/kernel_probe.hpp"
 
 namespace inlay::gpu {
 namespace {
@@ -37,12 +39,10 @@ std::function<void()> mark_on(int device, cudaStream_t stream) {
     std::shared_ptr<CUevent_st> event;
     on_device(device, [&] {
         if (cudaStreamQuery(stream) == cudaSuccess) return;
-        cudaEvent_t made = nullptr;
-        check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
-        event.reset(made, [device](cudaEvent_t used) {
+        event.reset(make_event(), [device](cudaEvent_t used) {
             succeeds_on(device, [&] { return cudaEventDestroy(used); });
         });
-        check(cudaEventRecord(made, stream), "marking the caller's stream");
+        check(cudaEventRecord(event.get(), stream), "marking the caller's stream");
     });
     return [device, event] {
         if (!event) return;
@@ -52,14 +52,32 @@ std::function<void()> mark_on(int device, cudaStream_t stream) {
     };
 }
 
-int device_of([[maybe_unused]] cudaStream_t stream) {
-    int device = 0;
+/// Toolkits and drivers before 12.8 do not say.
+std::optional<int> device_of([[maybe_unused]] cudaStream_t stream) {
 #if CUDART_VERSION >= 12080
-    check(cudaStreamGetDevice(stream, &device), "finding the stream's GPU");
-#else
-    check(cudaGetDevice(&device), "finding the current GPU");
+    int device = 0;
+    if (cudaStreamGetDevice(stream, &device) == cudaSuccess) return device;
+    cudaGetLastError();
 #endif
-    return device;
+    return {};
+}
+
+/// A stream takes only the events of its own GPU, so each GPU that it may be on is tried.
+std::function<void()> mark_on_its_device(cudaStream_t stream, const std::set<int>& in_use) {
+    if (const auto device = device_of(stream)) return mark_on(*device, stream);
+    int current = 0;
+    check(cudaGetDevice(&current), "finding the current GPU");
+    // Only this thread finds these, and only on its current GPU.
+    if (stream == cudaStreamLegacy || stream == cudaStreamPerThread)
+        return mark_on(current, stream);
+    for (const int device : in_use) {
+        try {
+            return mark_on(device, stream);
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return mark_on(current, stream);
 }
 
 int attribute(cudaDeviceAttr which, int device) {
@@ -126,7 +144,10 @@ std::size_t open(const Device& device) {
     }
     std::size_t free = 0;
     std::size_t total = 0;
-    on_device(device.id, [&] { check(cudaMemGetInfo(&free, &total), "opening it"); });
+    on_device(device.id, [&] {
+        check(cudaMemGetInfo(&free, &total), "opening it");
+        check(load_a_kernel(), "loading Inlay's kernels");
+    });
     opened_devices |= std::uint64_t{1} << device.id;
     return free;
 }
@@ -154,6 +175,17 @@ MemoryPool::Source memory_source(const Device& device) {
             }};
 }
 
+MemoryPool::Source mapped_memory_source(const Device& device) {
+    const auto allocate = [id = device.id](std::size_t bytes) {
+        constexpr unsigned flags = cudaHostAllocMapped | cudaHostAllocPortable;
+        void* data = nullptr;
+        return succeeds_on(id, [&] { return cudaHostAlloc(&data, bytes, flags); }) ? data : nullptr;
+    };
+    return {allocate, [id = device.id](void* data, std::size_t /*bytes*/) {
+                succeeds_on(id, [&] { return cudaFreeHost(data); });
+            }};
+}
+
 bool pin(void* data, std::size_t bytes) {
     return succeeds_on(an_opened_device(),
                        [&] { return cudaHostRegister(data, bytes, cudaHostRegisterPortable); });
@@ -167,21 +199,28 @@ Address locate(const void* data) {
     if (!driver_is_loaded()) return {};
     cudaPointerAttributes found{};
     if (cudaPointerGetAttributes(&found, data) != cudaSuccess) cudaGetLastError();
-    return {found.type == cudaMemoryTypeDevice    ? Address::Kind::device
-            : found.type == cudaMemoryTypeManaged ? Address::Kind::managed
-            : found.type == cudaMemoryTypeHost    ? Address::Kind::pinned
-                                                  : Address::Kind::pageable,
-            found.device};
+    switch (found.type) {
+        case cudaMemoryTypeDevice:
+            return {Address::Kind::device, found.device, false};
+        case cudaMemoryTypeManaged:
+            return {Address::Kind::managed, found.device,
+                    attribute(cudaDevAttrConcurrentManagedAccess, found.device) != 0};
+        case cudaMemoryTypeHost:
+            return {Address::Kind::pinned, found.device};
+        default:
+            return {Address::Kind::pageable, found.device};
+    }
 }
 
 std::function<void()> mark(void* callers_stream, std::vector<int> devices) {
-    if (auto* const stream = static_cast<cudaStream_t>(callers_stream))
-        return mark_on(device_of(stream), stream);
     for (std::uint64_t left = opened_devices; left != 0; left &= left - 1)
         devices.push_back(std::countr_zero(left));
+    const std::set in_use(devices.begin(), devices.end());
+    if (callers_stream != nullptr)
+        return mark_on_its_device(static_cast<cudaStream_t>(callers_stream), in_use);
     std::vector<std::function<void()>> marks;
-    for (const int device : std::set(devices.begin(), devices.end()))
-        marks.push_back(mark_on(device, nullptr));
+    marks.reserve(in_use.size());
+    for (const int device : in_use) marks.push_back(mark_on(device, nullptr));
     return [marks] {
         for (const auto& await : marks) await();
     };
@@ -212,12 +251,25 @@ Stamp stamp(Stream& stream) {
 }
 
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {
-    cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
+    if (pitch <= largest_pitch) {
+        cudaMemset2DAsync(data, pitch, 0, width, lines, stream.handle());
+        return;
+    }
+    for (std::size_t line = 0; line < lines; ++line)
+        cudaMemsetAsync(static_cast<std::byte*>(data) + line * pitch, 0, width, stream.handle());
 }
 
 void copy_lines(Stream& stream, void* target, std::size_t target_pitch, const void* source,
                 std::size_t source_pitch, std::size_t width, std::size_t lines) {
     const bool dense = target_pitch == width && source_pitch == width;
+    if (!dense && std::max(target_pitch, source_pitch) > largest_pitch) {
+        for (std::size_t line = 0; line < lines; ++line) {
+            copy_lines(stream, static_cast<std::byte*>(target) + line * target_pitch, width,
+                       static_cast<const std::byte*>(source) + line * source_pitch, width, width,
+                       1);
+        }
+        return;
+    }
     check(dense ? cudaMemcpyAsync(target, source, width * lines, cudaMemcpyDefault, stream.handle())
                 : cudaMemcpy2DAsync(target, target_pitch, source, source_pitch, width, lines,
                                     cudaMemcpyDefault, stream.handle()),

@@ -39,6 +39,10 @@ MemoryPool::Source memory_source(const Device& /*device*/) {
     refuse();
 }
 
+MemoryPool::Source mapped_memory_source(const Device& /*device*/) {
+    refuse();
+}
+
 bool pin(void* /*data*/, std::size_t /*bytes*/) {
     return false;
 }
@@ -98,6 +102,12 @@ std::shared_ptr<std::byte> import_memory(const Device& /*device*/, const std::st
     refuse();
 }
 Copier make_copier(const Device& /*device*/) {
+    refuse();
+}
+void write_pattern(const Device& /*device*/, std::byte* /*memory*/, int /*seed*/) {
+    refuse();
+}
+bool pattern_arrives(const Device& /*device*/, const std::byte* /*from*/, int /*seed*/) {
     refuse();
 }
 LinkRates measure_links(const std::vector<Device>& /*devices*/) {

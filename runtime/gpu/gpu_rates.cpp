@@ -20,6 +20,7 @@ void fill_with_noise(std::byte* data, cudaStream_t stream) {
     for (std::uint16_t& word : words) word = (bits() & 0x83ff) | 0x3800;
     std::size_t filled = words.size() * sizeof(std::uint16_t);
     check(cudaMemcpyAsync(data, words.data(), filled, cudaMemcpyDefault, stream), "filling");
+    check(cudaStreamSynchronize(stream), "filling");
     for (; filled < matrix_bytes; filled *= 2)
         check(cudaMemcpyAsync(data + filled, data, filled, cudaMemcpyDefault, stream), "filling");
 }

@@ -39,9 +39,17 @@ struct Copier {
 /// Its functions make the device current on the thread that calls them.
 Copier make_copier(const Device& device);
 
-/// Bytes a second between each two memories: the host's is first, and then come the devices'.
+/// Behind an IOMMU or a PCIe switch that is set up wrongly, a copy between GPUs can report success
+/// and lose its data. So a pattern of this length is sent over each link before it is used.
+constexpr std::size_t pattern_bytes = 1 << 20;
+void write_pattern(const Device& device, std::byte* memory, int seed);
+/// Whether this device gets that pattern when it copies from another's memory to its own.
+bool pattern_arrives(const Device& device, const std::byte* from, int seed);
+
+/// Bytes a second between each two memories: the host's is first, and then come the devices'. It
+/// is 0 for two devices if a copy between them loses data, in either direction.
 using LinkRates = std::vector<std::vector<double>>;
-/// It takes a few milliseconds for each link, and must come before StarPU's start.
+/// It takes a few milliseconds for each link. Which devices are peers is left as it was.
 LinkRates measure_links(const std::vector<Device>& devices);
 
 }  // namespace inlay::gpu

@@ -1,0 +1,17 @@
+#include <cuda_runtime.h>
+
+#include "runtime/gpu/kernel_probe.hpp"
+
+namespace inlay::gpu {
+namespace {
+
+__global__ void empty_kernel() {}
+
+}  // namespace
+
+cudaError_t load_a_kernel() {
+    cudaFuncAttributes attributes{};
+    return cudaFuncGetAttributes(&attributes, empty_kernel);
+}
+
+}  // namespace inlay::gpu
