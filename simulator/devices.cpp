@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/starpu/engine.hpp"
+#include "runtime/starpu/gpu_messages.hpp"
 #include "runtime/starpu/instance.hpp"
 #include "simulator/node.hpp"
 
@@ -10,6 +11,14 @@ namespace {
 
 [[noreturn]] void not_simulated() {
     fail(Fault::device, "that is not simulated");
+}
+
+MemoryPool::Source addresses_from(std::uintptr_t next) {
+    const auto allocate = [next](std::size_t bytes) mutable {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return reinterpret_cast<void*>(std::exchange(next, next + bytes));
+    };
+    return {allocate, [](void* /*data*/, std::size_t /*bytes*/) {}};
 }
 
 std::unique_ptr<DeviceModel> sped_up(const std::string& name, double factor) {
@@ -62,6 +71,12 @@ std::vector<std::unique_ptr<DeviceModel>> load_models(const Resources& /*resourc
 }
 
 // NOLINTBEGIN(misc-unused-parameters,readability-named-parameter)
+bool StarpuInstance::mpi_takes_gpu_buffers() {
+    not_simulated();
+}
+std::string find_lossy_link(const Communicator&, const std::vector<gpu::Device>&) {
+    not_simulated();
+}
 Messages::Messages(Communicator, Recorder& recorder, const gpu::Device*, std::size_t)
     : recorder_(recorder) {}
 bool Messages::link_gpus(std::span<const int>) const {
@@ -86,12 +101,11 @@ void Messages::receive(Operand, int, int, std::shared_ptr<Sequence>) {
 
 namespace gpu {
 
-MemoryPool::Source memory_source(const Device& /*device*/) {
-    const auto allocate = [next = std::uintptr_t{1} << 20](std::size_t bytes) mutable {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        return reinterpret_cast<void*>(std::exchange(next, next + bytes));
-    };
-    return {allocate, [](void* /*data*/, std::size_t /*bytes*/) {}};
+MemoryPool::Source memory_source(const Device&) {
+    return addresses_from(std::uintptr_t{1} << 20);
+}
+MemoryPool::Source mapped_memory_source(const Device&) {
+    return addresses_from(std::uintptr_t{1} << 62);
 }
 
 std::size_t open(const Device&) {

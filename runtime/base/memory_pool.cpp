@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/base/clock.hpp"
-
 namespace inlay {
 namespace {
 
@@ -40,7 +38,7 @@ MemoryPool::Stretch MemoryPool::add_slab(std::size_t bytes, bool kept) {
     for (const bool last_try : {false, true}) {
         if (last_try) drop_unused();
         const std::size_t size = kept && !last_try ? std::max(bytes, smallest_slab) : bytes;
-        if (size > usage_.capacity - (usage_.held - std::min(usage_.held, for_gaps_))) continue;
+        if (size > usage_.capacity - usage_.held) continue;
         if (void* base = source_.allocate(size)) {
             usage_.held += size;
             usage_.peak_held = std::max(usage_.peak_held, usage_.held);
@@ -67,18 +65,7 @@ void* MemoryPool::allocate(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     if (bytes > usage_.capacity - usage_.used) return nullptr;
     const Stretch hole = tightest_hole(bytes);
-    void* const data = take(hole.size > 0 ? hole : add_slab(bytes, true), bytes);
-    if (data == nullptr) note_refusal(bytes);
-    return data;
-}
-
-void MemoryPool::note_refusal(std::size_t bytes) {
-    constexpr std::size_t many = 100;
-    constexpr double patience = 1;
-    if (refusals_++ == 0) first_refusal_ = now();
-    if (refusals_ < many || now() < first_refusal_ + patience) return;
-    for_gaps_ += bytes;
-    refusals_ = 0;
+    return take(hole.size > 0 ? hole : add_slab(bytes, true), bytes);
 }
 
 void* MemoryPool::allocate_lasting(std::size_t bytes) {
@@ -94,7 +81,6 @@ void MemoryPool::release(void* data) {
     const std::scoped_lock lock(mutex_);
     auto [slab, offset, size] = taken_.extract(data).mapped();
     usage_.used -= size;
-    refusals_ = 0;
     auto& holes = slab->holes;
     if (const auto next = holes.find(offset + size); next != holes.end()) {
         size += next->second;
@@ -108,6 +94,11 @@ void MemoryPool::release(void* data) {
         }
     }
     if (!slab->kept) drop(slab);
+}
+
+bool MemoryPool::gave(void* data) const {
+    const std::scoped_lock lock(mutex_);
+    return taken_.contains(data);
 }
 
 bool MemoryPool::has_room(std::size_t bytes) {
@@ -130,15 +121,17 @@ MemoryPool::SlabRef MemoryPool::drop(SlabRef slab) {
     return slabs_.erase(slab);
 }
 
-void MemoryPool::drop_unused() {
+void MemoryPool::drop_unused(std::size_t spared) {
     for (auto slab = slabs_.begin(); slab != slabs_.end();) {
-        slab = slab->unused() ? drop(slab) : std::next(slab);
+        const bool goes = slab->unused() && slab->size > spared;
+        if (slab->unused() && !goes) spared -= slab->size;
+        slab = goes ? drop(slab) : std::next(slab);
     }
 }
 
-void MemoryPool::trim() {
+void MemoryPool::trim(std::size_t spared) {
     const std::scoped_lock lock(mutex_);
-    drop_unused();
+    drop_unused(spared);
 }
 
 MemoryPool::Usage MemoryPool::usage() const {

@@ -10,9 +10,7 @@ namespace inlay {
 
 /// Carves buffers out of slabs that it keeps. Asking the system for each temporary would cost
 /// page faults on the host and a device-wide wait on a GPU.
-///
-/// A task keeps the operands that it has while it asks for the next, so the gaps around them could
-/// refuse it for ever. If that goes on, the slabs may pass the capacity. The buffers never do.
+/// The slabs, with the gaps in them, never pass the capacity.
 class MemoryPool {
 public:
     struct Source {
@@ -31,13 +29,15 @@ public:
     /// As `allocate`, but a large buffer goes straight back to the source when released.
     void* allocate_lasting(std::size_t bytes);
     void release(void* data);
+    /// Whether this is one of the buffers that it has handed out.
+    [[nodiscard]] bool gave(void* data) const;
 
     /// Whether it holds one free stretch of this size.
     [[nodiscard]] bool has_room(std::size_t bytes);
     /// Makes sure of one. False if it cannot be had. With `touched`, its first use costs no more.
     bool reserve(std::size_t bytes, bool touched = false);
-    /// Returns the unused slabs to the source.
-    void trim();
+    /// Returns the unused slabs to the source, but for up to `spared` bytes of them.
+    void trim(std::size_t spared = 0);
 
     struct Usage {
         std::size_t capacity = 0;
@@ -71,8 +71,7 @@ private:
     Stretch add_slab(std::size_t bytes, bool kept);
     void* take(Stretch hole, std::size_t bytes);
     SlabRef drop(SlabRef slab);
-    void drop_unused();
-    void note_refusal(std::size_t bytes);
+    void drop_unused(std::size_t spared = 0);
 
     Source source_;
     mutable std::mutex mutex_;
@@ -80,9 +79,6 @@ private:
     std::map<void*, Stretch> taken_;
     Usage usage_;
     std::size_t peak_used_ = 0;
-    std::size_t for_gaps_ = 0;  // what the slabs may take beyond the capacity
-    std::size_t refusals_ = 0;  // since a buffer was last released
-    double first_refusal_ = 0;
 };
 
 }  // namespace inlay

@@ -13,9 +13,16 @@
 namespace inlay {
 namespace {
 
+void note_taken(void* argument) {
+    const auto& submitted = *static_cast<SubmittedTask*>(argument);
+    if (const auto gpu = submitted.devices.workers.all()[starpu_worker_get_id()].gpu)
+        submitted.devices.memory.note_taken(submitted.task, *gpu);
+}
+
 void finish(void* argument) {
     std::unique_ptr<SubmittedTask> submitted(static_cast<SubmittedTask*>(argument));
     const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
+    submitted->devices.memory.note_ended(submitted->task);
     if (const auto worker = submitted->finish()) Scheduler::current().finished(*submitted, *worker);
     sequence->add_flops(submitted->task.cost.flops);
     submitted.reset();
@@ -200,6 +207,8 @@ void dispatch(Task task, const Devices& devices) {
     Scheduler::current().submitted(*submitted);
     if (const auto& team = submitted->task.team)
         devices.messages->put_behind_gate(*starpus, *team, sequence);
+    starpus->prologue_callback_pop_func = note_taken;
+    starpus->prologue_callback_pop_arg = submitted.get();
     starpus->callback_func = finish;
     if (simulated) starpus->epilogue_callback_func = simulate_latency;
     starpus->cl_arg = starpus->callback_arg = starpus->epilogue_callback_arg = submitted.release();

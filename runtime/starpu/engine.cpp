@@ -10,6 +10,7 @@
 #include "runtime/base/variables.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
+#include "runtime/starpu/gpu_messages.hpp"
 #include "runtime/starpu/instance.hpp"
 #include "runtime/starpu/scheduler.hpp"
 #include "runtime/starpu/workers.hpp"
@@ -28,6 +29,25 @@ void warn_once_of_generic_kernel(const Notify& notify) {
                         "OPENBLAS_CORETYPE={} or use a newer OpenBLAS",
                         host_blas::description(), *better));
     }
+}
+
+/// Gives each of them the rate of the way through the host.
+MemoryNodes::Links go_around_lossy_links(Resources& resources, const Notify& notify) {
+    MemoryNodes::Links lossy;
+    gpu::LinkRates& rates = resources.links;
+    for (int to = 2; to < std::ssize(rates); ++to) {
+        for (int from = 1; from < to; ++from) {
+            if (rates[from][to] > 0) continue;
+            rates[from][to] = rates[to][from] = 1 / (1 / rates[from][0] + 1 / rates[0][to]);
+            lossy.emplace(from - 1, to - 1);
+            notify(
+                fmt::format("warning: {}: copies between GPU {} and GPU {} lose data, so they go "
+                            "through the host",
+                            resources.host, resources.gpus[from - 1].device.id,
+                            resources.gpus[to - 1].device.id));
+        }
+    }
+    return lossy;
 }
 
 CpuSet all_of(const std::vector<CpuSet>& cores) {
@@ -125,7 +145,8 @@ void Engine::start() {
         ranks_, resources_.cores.crowded || std::ranges::any_of(resources_.gpus, is_shared),
         gpu_count() > 0);
 
-    memory_ = std::make_unique<MemoryNodes>(resources_, recorder_);
+    memory_ = std::make_unique<MemoryNodes>(resources_, recorder_,
+                                            go_around_lossy_links(resources_, options_.notify));
     ranks_.agree([&] {
         if (!joined)
             starpu_ = std::make_unique<StarpuInstance>(resources_, topology_, scheduler_->hooks(),
@@ -143,9 +164,29 @@ void Engine::start() {
     connect();
 }
 
+// An MPI that takes GPU buffers copies between a host's GPUs as the outboxes do.
+GpuPath Engine::safe_gpu_path() const {
+    const GpuPath wanted = options_.gpu_path.value();
+    std::vector<gpu::Device> senders;
+    if ((wanted == GpuPath::fastest && gpu_count() == 1) ||
+        (wanted != GpuPath::host && StarpuInstance::mpi_takes_gpu_buffers())) {
+        for (const Resources::Gpu& used : resources_.gpus) senders.push_back(used.device);
+    }
+    const Communicator host = ranks_.same_host();
+    const std::string lossy = find_lossy_link(host, senders);
+    if (lossy.empty()) return wanted;
+    if (host.rank() == 0) {
+        options_.notify(
+            fmt::format("warning: {}: copies between {} lose data, so messages go through the host",
+                        resources_.host, lossy));
+    }
+    return GpuPath::host;
+}
+
 void Engine::connect() {
-    starpu_->connect(ranks_, options_.gpu_path == GpuPath::host);
-    const bool has_outbox = gpu_count() == 1 && options_.gpu_path == GpuPath::fastest;
+    const GpuPath path = ranks_.size() > 1 ? safe_gpu_path() : GpuPath::host;
+    starpu_->connect(ranks_, path == GpuPath::host);
+    const bool has_outbox = gpu_count() == 1 && path == GpuPath::fastest;
     messages_ = std::make_unique<Messages>(starpu_->message_ranks(), recorder_,
                                            has_outbox ? &resources_.gpus.front().device : nullptr,
                                            options_.shortest_between_gpus);
@@ -236,9 +277,17 @@ std::shared_ptr<void> Engine::keep_awake() {
                 const std::scoped_lock last(engine->wake_mutex_);
                 if (--engine->wakers_ > 0) return;
                 if (engine->may_pause()) starpu_pause();
+                if (engine->returns_gpu_memory_.exchange(false))
+                    engine->memory_->trim_pools(/*sparing=*/true);
                 engine->one_blas_thread_.reset();
                 host_process::note_calls_under_way(false);
             }};
+}
+
+void Engine::return_gpu_memory_when_idle() {
+    if (gpu_count() == 0) return;
+    const auto awake = keep_awake();
+    returns_gpu_memory_ = true;
 }
 
 void Engine::dispatch(Task task) const {

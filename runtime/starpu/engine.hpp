@@ -91,6 +91,9 @@ public:
     /// The pool of a GPU, or of the host with `no_gpu`.
     [[nodiscard]] MemoryPool& pool(int gpu) const { return memory_->pool(gpu); }
     void trim_pools() const { memory_->trim_pools(); }
+    /// Once no call is under way, gives back the GPU memory that short calls would not need. Beside
+    /// a pageable matrix's transfers, to allocate it again costs next to nothing.
+    void return_gpu_memory_when_idle();
 
     /// For the graphs that are made from now on.
     void set_panel_method(PanelMethod method) { panel_method_ = method; }
@@ -121,6 +124,8 @@ public:
 
 private:
     void start();
+    /// The one that was asked for, unless the links among the host's ranks lose data. Collective.
+    [[nodiscard]] GpuPath safe_gpu_path() const;
     void connect();
     void stop();
     [[nodiscard]] bool may_pause() const { return !simulated && !resources_.joined; }
@@ -144,6 +149,7 @@ private:
 
     Mutex wake_mutex_;
     int wakers_ = 0;
+    std::atomic<bool> returns_gpu_memory_ = false;
     std::optional<host_blas::OneThreadEverywhere> one_blas_thread_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "runtime/base/error.hpp"
 #include "runtime/gpu/peer_memory.hpp"
 #include "runtime/starpu/acquire.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
@@ -44,7 +45,49 @@ double measure_bandwidth(const Courier::Outboxes& outboxes, std::size_t me) {
         .get();
 }
 
+/// False too if the device cannot map that memory, as nothing is then copied straight from it.
+bool loses_pattern(const gpu::Device& device, const std::string& handle, int seed) {
+    try {
+        return !gpu::pattern_arrives(device, gpu::import_memory(device, handle).get(), seed);
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+gpu::Exported export_pattern(const gpu::Device& device, int seed) {
+    try {
+        gpu::Exported own = gpu::export_memory(device, gpu::pattern_bytes);
+        gpu::write_pattern(device, own.memory.get(), seed);
+        return own;
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 }  // namespace
+
+std::string find_lossy_link(const Communicator& host, const std::vector<gpu::Device>& devices) {
+    const auto turns = std::size_t(host.size() > 1 ? host.max(double(devices.size())) : 0);
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+        const bool has_one = turn < devices.size();
+        const gpu::Exported own =
+            has_one ? export_pattern(devices[turn], host.rank()) : gpu::Exported{};
+        const auto handles = host.all_gather(own.handle);
+        const auto places = host.all_gather(has_one ? devices[turn].pci_address : "");
+        std::string lossy;
+        for (int peer = 0; peer < host.size(); ++peer) {
+            if (peer == host.rank() || handles[peer].empty()) continue;
+            for (const gpu::Device& device : devices) {
+                if (loses_pattern(device, handles[peer], peer))
+                    lossy = fmt::format("the GPUs at {} and {}", places[peer], device.pci_address);
+            }
+        }
+        for (const std::string& found : host.all_gather(lossy)) {
+            if (!found.empty()) return found;
+        }
+    }
+    return {};
+}
 
 // An outbox is freed while others may still have it mapped, as an MPI's GPU buffers are. To wait
 // for them would hang a rank that ends alone.

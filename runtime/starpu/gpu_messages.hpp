@@ -8,6 +8,11 @@
 
 namespace inlay {
 
+/// Names two GPUs, of different ranks on this host, between which a copy loses data. It is empty if
+/// there are none, and the same on all the host's ranks. Each gives the GPUs that it would send
+/// messages from. Collective.
+std::string find_lossy_link(const Communicator& host, const std::vector<gpu::Device>& devices);
+
 /// Messages from one rank's GPU to another's on the same host, which pass neither through MPI nor
 /// through the host's memory. The ranks that take part map each other's outboxes: all, or else
 /// none.

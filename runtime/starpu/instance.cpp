@@ -136,6 +136,14 @@ bool StarpuInstance::message_thread_rests() {
 #endif
 }
 
+bool StarpuInstance::mpi_takes_gpu_buffers() {
+#if defined(STARPU_USE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)
+    return starpu_get_env_number("STARPU_MPI_GPUDIRECT") != 0 && MPIX_Query_cuda_support() != 0;
+#else
+    return false;
+#endif
+}
+
 bool StarpuInstance::is_running() {
     return starpu_is_initialized() != 0;
 }
@@ -152,6 +160,7 @@ Resources StarpuInstance::of_host(const ResourceRequest& request, const Topology
     require(
         starpu_worker_get_count() == starpu_cpu_worker_get_count() + starpu_cuda_worker_get_count(),
         "the host's StarPU has workers that are neither cores nor CUDA GPUs");
+    std::vector<gpu::Device> devices;
     for (const gpu::Device& device : starpu_cuda_worker_get_count() > 0
                                          ? gpu::inventory().devices
                                          : std::vector<gpu::Device>{}) {
@@ -159,7 +168,9 @@ Resources StarpuInstance::of_host(const ResourceRequest& request, const Topology
         const std::size_t free = gpu::open(device);
         resources.gpus.push_back({device, std::min(free - std::min(free, gpu_memory_for_libraries),
                                                    request.gpu_memory.value_or(free))});
+        devices.push_back(device);
     }
+    if (devices.size() > 1) resources.links = gpu::measure_links(devices);
     return resources;
 }
 
@@ -211,11 +222,7 @@ StarpuInstance::StarpuInstance(const Resources& resources, const Topology& topol
 
 void StarpuInstance::connect(const Communicator& ranks, bool through_host) {
     if (ranks.size() == 1) return;
-    [[maybe_unused]] const bool allowed =
-        !through_host && starpu_get_env_number("STARPU_MPI_GPUDIRECT") != 0;
-#if defined(STARPU_USE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)  // StarPU's own test
-    gives_mpi_gpu_buffers_ = allowed && MPIX_Query_cuda_support() != 0;
-#endif
+    gives_mpi_gpu_buffers_ = !through_host && mpi_takes_gpu_buffers();
     const ScopedEnvironment environment({
         {"STARPU_MPI_NOBIND", "1"},
         {"STARPU_MPI_CACHE", "0"},

@@ -20,6 +20,10 @@ public:
     /// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
     static bool message_thread_rests();
 
+    /// Whether StarPU-MPI can give this MPI buffers that are on a GPU. It asks only an MPI that
+    /// defines MPIX_CUDA_AWARE_SUPPORT, as Open MPI does and MPICH does not.
+    static bool mpi_takes_gpu_buffers();
+
     /// `bus` is the bytes a second between the host and a GPU, unless `resources` has each link's.
     StarpuInstance(const Resources& resources, const Topology& topology,
                    starpu_sched_policy* policy, double bus);

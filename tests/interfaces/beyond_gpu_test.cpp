@@ -3,6 +3,7 @@
 #include "algorithms/qr/qr.hpp"
 #include "drivers/common/hpl_system.hpp"
 #include "interfaces/memory/pinning.hpp"
+#include "runtime/starpu/workers.hpp"
 #include "tests/support/algebra.hpp"
 #include "tests/support/spread.hpp"
 
@@ -130,6 +131,25 @@ TEST_F(GpuCapped, OperandsThatOnlyJustFitDoNotHang) {
     Dense<double> c(b.shape(), not_a_number);
     symm(tight, Side::left, Triangle::lower, 1, whole(a), whole(b), 0, whole(c));
     EXPECT_TRUE(close(c, product(a, b), 1e-12));
+    EXPECT_LE(tight.session()->engine.pool(0).usage().peak_held, 41U << 20);
+}
+
+TEST_F(GpuCapped, KernelsWorkOverTheBusWhereNothingCanLeave) {
+    const Runtime capped = start();
+    MemoryPool& pool = capped.session()->engine.pool(0);
+    void* const kept = pool.allocate(cap);
+    constexpr Index n = 1500;
+    const auto given = mirrored(Triangle::lower, true, Dense<double>::tame(n, 1));
+    const auto x = Dense<double>::random({n, 2}, 2);
+    for (const bool definite : {false, true}) {
+        auto a = given;
+        auto b = product(given, x);
+        definite ? void(posv(capped, Triangle::lower, whole(a), whole(b)))
+                 : void(gesv(capped, whole(a), whole(b)));
+        EXPECT_TRUE(close(b, x, 1e-10));
+    }
+    EXPECT_GT(capped.session()->engine.workers().activity().gpu_tasks, 0);
+    pool.release(kept);
 }
 
 TEST_F(GpuCapped, CholeskyQrAndTheInverseSolveTheSameSystem) {

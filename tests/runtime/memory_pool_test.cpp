@@ -34,15 +34,24 @@ TEST(MemoryPool, BuffersNeverOverlapAndHolesJoinUpAgain) {
     });
 }
 
-TEST(MemoryPool, GapsDoNotRefuseForEverWhatFits) {
+TEST(MemoryPool, NoNumberOfRefusalsLiftsTheCapacity) {
     constexpr std::size_t mebibyte = 1 << 20;
     MemoryPool pool(host_memory_source(false), 40 * mebibyte);
     ASSERT_TRUE(pool.allocate(2 * mebibyte) && pool.allocate(17 * mebibyte));  // in a slab of 32
-    int refusals = 0;
-    while (pool.allocate(17 * mebibyte) == nullptr) ++refusals;
-    EXPECT_GT(refusals, 0);
-    EXPECT_EQ(pool.allocate(5 * mebibyte), nullptr);
-    EXPECT_EQ(pool.usage().used, 36 * mebibyte);
+    for (int attempt = 0; attempt < 1000; ++attempt) ASSERT_FALSE(pool.allocate(17 * mebibyte));
+    EXPECT_TRUE(pool.allocate(13 * mebibyte) && pool.allocate(8 * mebibyte));
+    EXPECT_EQ(pool.usage().peak_held, 40 * mebibyte);
+}
+
+TEST(MemoryPool, TrimmingSparesNoMoreThanItIsTold) {
+    constexpr std::size_t slab = 32 << 20;
+    MemoryPool pool(host_memory_source(false), 10 * slab);
+    std::vector<void*> buffers;
+    for (const std::size_t slabs : {1, 1, 1, 1, 3}) buffers.push_back(pool.allocate(slabs * slab));
+    for (void* buffer : std::span(buffers).subspan(1)) pool.release(buffer);
+    pool.trim(2 * slab + 1);
+    EXPECT_EQ(pool.usage().held, 3 * slab);
+    EXPECT_TRUE(pool.gave(buffers[0]) && !pool.gave(buffers[1]));
 }
 
 TEST(MemoryPool, ALargeLastingBufferGoesBackAtOnce) {
