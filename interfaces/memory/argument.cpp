@@ -142,11 +142,18 @@ int owner_of_block(const View& view, Index row, Index col) {
         .rank_at(row_cycle(view).process_of(row), col_cycle(view).process_of(col));
 }
 
+bool is_for_cores(const gpu::Address& address) {
+    const bool launches_kernels = MemoryNodes::current().gpu_count() > 0;
+    return address.open_to_cores ||
+           (address.kind == gpu::Address::Kind::managed && !launches_kernels);
+}
+
 int gpu_of(const Engine& engine, const gpu::Address& address, const char* name) {
-    if (address.kind != gpu::Address::Kind::device) return no_gpu;
+    if (is_for_cores(address)) return no_gpu;
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
         if (engine.resources().gpus[gpu].device.id == address.device) return gpu;
     }
+    if (address.kind == gpu::Address::Kind::managed) return 0;  // any GPU reaches it
     fail(Fault::invalid_argument, "{} is on GPU {}, which this runtime does not use", name,
          address.device);
 }
@@ -183,7 +190,7 @@ void Argument::resolve(const Engine& engine) {
     const gpu::Address address = gpu::locate(data);
     using Kind = gpu::Address::Kind;
     home = {data, view.ld, gpu_of(engine, address, name)};
-    pageable = address.kind == Kind::pageable || address.kind == Kind::managed;
+    pageable = !on_gpu() && address.kind != Kind::pinned;
     if (address.kind != Kind::pageable) stream_device = address.device;
 }
 

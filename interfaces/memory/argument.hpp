@@ -80,6 +80,9 @@ std::pair<std::vector<Index>, std::vector<Index>> local_indices(const View& view
 /// The rank that has this block of a distributed matrix.
 int owner_of_block(const View& view, Index row, Index col);
 
+/// Whether cores may touch it during a call. Managed memory that they may not counts as a GPU's.
+bool is_for_cores(const gpu::Address& address);
+
 /// Which of the engine's GPUs has this address, or `no_gpu`. Throws for any other GPU's.
 int gpu_of(const Engine& engine, const gpu::Address& address, const char* name);
 
