@@ -31,6 +31,24 @@ std::optional<Index> leading_dimension(Index length, Index along, Index lines, I
     return across >= length ? std::optional(across) : std::nullopt;
 }
 
+/// CuPy and PyTorch order only the streams of the current GPU, so the array's is made current.
+py::capsule export_after_its_stream(const py::object& array) {
+    py::object device = array.attr("device");
+    if (py::hasattr(array, "is_cuda"))
+        device = py::module_::import("torch").attr("cuda").attr("device")(device);
+    const auto leave = [&] { device.attr("__exit__")(py::none(), py::none(), py::none()); };
+    device.attr("__enter__")();
+    py::object capsule;
+    try {
+        capsule = array.attr("__dlpack__")(py::arg("stream") = dl_default_stream);
+    } catch (...) {
+        leave();
+        throw;
+    }
+    leave();
+    return capsule;
+}
+
 }  // namespace
 
 AnyMatrix::AnyMatrix(const py::object& array) : owner_(array) {
@@ -58,7 +76,7 @@ void AnyMatrix::take_from_buffer(const py::buffer& array) {
 
 // The capsule is never consumed, so it lets go of the array when it is destroyed.
 void AnyMatrix::take_from_dlpack(const py::object& array) {
-    const py::capsule capsule = array.attr("__dlpack__")(py::arg("stream") = dl_default_stream);
+    const py::capsule capsule = export_after_its_stream(array);
     owner_ = capsule;
     const DlTensor& tensor = *capsule.get_pointer<DlTensor>();
     complex_ = tensor.type_code == dl_complex;
@@ -109,7 +127,9 @@ std::optional<AnyMatrix> AnyMatrix::on_gpu(const Runtime& runtime, const AnyMatr
     view.data = pool.allocate(bytes);
     if (view.data == nullptr) return {};
     view.owner.reset(view.data, [session](void* data) {
-        if (session->without_workers() == nullptr) session->engine.pool(0).release(data);
+        if (session->without_workers() != nullptr) return;
+        session->engine.pool(0).release(data);
+        session->engine.return_gpu_memory_when_idle();
     });
     return made;
 }

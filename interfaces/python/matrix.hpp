@@ -14,8 +14,8 @@ struct NotDense : std::invalid_argument {
 /// A matrix of any of LAPACK's types, or a stack of them.
 class AnyMatrix {
 public:
-    /// A view of a NumPy array, or of a GPU's through DLPack. The default stream is made to wait
-    /// for the stream of the array's library.
+    /// A view of a NumPy array, or of a GPU's through DLPack. That GPU's default stream is made
+    /// to wait for the stream of the array's library.
     explicit AnyMatrix(const pybind11::object& array);
     /// Room for one like `like` on the runtime's first GPU, if that leaves enough for the work.
     static std::optional<AnyMatrix> on_gpu(const Runtime& runtime, const AnyMatrix& like);

@@ -1,11 +1,14 @@
-"""What is particular to arrays on a GPU. Without CuPy, PyTorch or a GPU, these are skipped."""
+"""What is particular to arrays on a GPU. Most of these need one, and CuPy or PyTorch."""
 
 import json
+import sys
+import types
 
 import numpy as np
 import pytest
 
 import inlay
+from inlay import _native
 
 
 @pytest.fixture
@@ -42,6 +45,40 @@ def test_a_call_follows_torchs_stream(torch):
         assert (inlay.matmul(a, a) == 512).all()
 
 
+class Device:
+    """As CuPy's, and as `torch.cuda.device`."""
+
+    current = 0
+
+    def __init__(self, number):
+        self.number = number
+
+    def __enter__(self):
+        self.before, Device.current = Device.current, self.number
+
+    def __exit__(self, *_):
+        Device.current = self.before
+
+
+@pytest.mark.parametrize("like", [{"device": Device(1)}, {"device": 1, "is_cuda": True}])
+def test_an_array_is_exported_with_its_own_gpu_current(like, monkeypatch):
+    cuda = types.SimpleNamespace(device=Device)
+    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(cuda=cuda))
+    asked = []
+
+    def on_second_gpu(array):
+        def export(stream):
+            asked.append((Device.current, stream))
+            return array.__dlpack__()
+
+        return types.SimpleNamespace(__dlpack__=export, **like)
+
+    assert _native.Matrix(on_second_gpu(np.ones((2, 3)))).shape == (2, 3)
+    with pytest.raises((TypeError, BufferError)):
+        _native.Matrix(on_second_gpu(np.array([[None]])))
+    assert asked == [(1, 1), (1, 1)] and Device.current == 0
+
+
 def test_an_array_is_factored_where_it_lies(cupy):
     for order in "CF":
         a = cupy.array([[2.0, 1], [4, 3]], order=order)
@@ -72,6 +109,13 @@ def test_factors_of_a_host_matrix_stay_on_the_gpu(cupy, tmp_path):
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert 0 < sum(event.get("args", {}).get("bytes", 0) for event in events) < a.nbytes / 100
     assert float(factors.solve(cupy.asarray(a[:, 1]))[1]) == pytest.approx(1)
+
+
+def test_a_host_matrix_leaves_the_gpus_memory_free(cupy):
+    inlay.solve(np.eye(3000), np.ones(3000))
+    free = cupy.cuda.runtime.memGetInfo()[0]
+    inlay.solve(np.eye(16000), np.ones(16000))
+    assert cupy.cuda.runtime.memGetInfo()[0] > free - 2**30
 
 
 def test_a_matrix_larger_than_the_gpu(cupy):
