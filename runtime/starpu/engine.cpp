@@ -130,6 +130,7 @@ void Engine::start() {
     for (const std::string& problem : resources_.gpu_problems) {
         options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
     }
+    for (const std::string& notice : resources_.notices) options_.notify(notice);
     warn_once_of_generic_kernel(options_.notify);
     if (!simulated) {
         host_process::watch();

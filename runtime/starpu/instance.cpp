@@ -8,14 +8,12 @@
 #endif
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <list>
-#include <map>
 
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/machine/scoped_environment.hpp"
 
 #ifndef STARPU_NON_BLOCKING_DRIVERS
 #error "Inlay needs a StarPU built without --enable-blocking-drivers"
@@ -25,46 +23,6 @@ namespace inlay {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// StarPU takes some settings from the environment alone, and reads them as it starts. `setenv`
-/// may free the list that another thread is searching, so the list is replaced, and none is freed.
-class ScopedEnvironment {
-public:
-    explicit ScopedEnvironment(const std::map<std::string, std::string>& settings) {
-        for (const auto& [name, value] : settings)
-            added_.push_back(kept().texts.emplace_back(fmt::format("{}={}", name, value)).data());
-        std::vector<char*> list = added_;
-        for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
-            list.push_back(*entry);
-        publish(std::move(list));
-    }
-    ScopedEnvironment(const ScopedEnvironment&) = delete;
-    ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
-    ~ScopedEnvironment() {
-        std::vector<char*> list;
-        for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-            if (std::find(added_.begin(), added_.end(), *entry) == added_.end())
-                list.push_back(*entry);
-        }
-        publish(std::move(list));
-    }
-
-private:
-    struct Kept {
-        std::list<std::string> texts;
-        std::list<std::vector<char*>> lists;
-    };
-    static Kept& kept() {
-        static Kept& for_ever = *new Kept;
-        return for_ever;
-    }
-    static void publish(std::vector<char*> list) {
-        list.push_back(nullptr);
-        std::atomic_ref(environ).store(kept().lists.emplace_back(std::move(list)).data());
-    }
-
-    std::vector<char*> added_;
-};
 
 fs::path make_private_directory() {
     std::error_code ignored;
@@ -155,7 +113,7 @@ Resources StarpuInstance::of_host(const ResourceRequest& request, const Topology
     resources.host = host_name();
     resources.processor = topology.processor_name();
     resources.joined = true;
-    resources.cores.cores = topology.cores_in(topology.thread_binding());
+    resources.cores.cores = topology.cores_in(topology.binding_before_open_mp());
     resources.cores.cpu_workers.resize(starpu_cpu_worker_get_count());
     require(
         starpu_worker_get_count() == starpu_cpu_worker_get_count() + starpu_cuda_worker_get_count(),
