@@ -10,7 +10,8 @@ inlay_part(inlay_runtime
     trace/diagnosis.cpp trace/graph_file.cpp trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
 target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)
 if(INLAY_WITH_CUDA)
-    target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp gpu/peer_memory.cpp)
+    target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp
+                   gpu/kernel_probe.cu gpu/peer_memory.cpp)
 else()
     target_sources(inlay_runtime PRIVATE gpu/gpu_none.cpp)
 endif()

@@ -180,11 +180,9 @@ void FactorSpreadPanel<T>::cuda(gpu::Stream& stream, Block<T> part, Block<int> t
     const AfterSolve<T> take_first_ranks = [&](Block<T> upper) {
         std::vector<T> room(upper.rows * upper.cols);
         const auto copy = [&](T* to, Index to_ld, const T* from, Index from_ld) {
-            gpu::check(cudaMemcpy2DAsync(to, to_ld * sizeof(T), from, from_ld * sizeof(T),
-                                         upper.rows * sizeof(T), upper.cols, cudaMemcpyDefault,
-                                         stream.handle()),
-                       "copying a block of U");
-            gpu::check(cudaStreamSynchronize(stream.handle()), "copying a block of U");
+            gpu::copy_lines(stream, to, to_ld * sizeof(T), from, from_ld * sizeof(T),
+                            upper.rows * sizeof(T), upper.cols);
+            gpu::wait_for(stream);
         };
         copy(room.data(), upper.rows, upper.data, upper.ld);
         team->broadcast(std::as_writable_bytes(std::span(room)));

@@ -106,6 +106,7 @@ void Call::plan_memory() {
     }
     Engine& engine = session_->engine;
     if (host_bytes_ > 0) engine.memory().refresh_gpu_memory();
+    if (std::ranges::any_of(arguments_, &Argument::pageable)) engine.return_gpu_memory_when_idle();
     constexpr double workspace_share = 0.1;
     constexpr double copy_share = 0.04;
     constexpr double least = 8 << 20;

@@ -9,8 +9,8 @@ namespace inlay::detail {
 
 template <class Entry>
 void require_on_host(const char* name, std::span<Entry> list) {
-    require(list.empty() || gpu::locate(list.data()).kind != gpu::Address::Kind::device,
-            "the {} must be in host memory", name);
+    require(list.empty() || is_for_cores(gpu::locate(list.data())), "the {} must be in host memory",
+            name);
 }
 
 template <class Entry>

@@ -1,5 +1,6 @@
 #include "interfaces/memory/argument.hpp"
 
+#include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/error.hpp"
 
 namespace inlay::detail {
@@ -54,8 +55,10 @@ Cycle col_cycle(const View& view) {
 ProcessGrid grid_of(const BlockCyclic& spread) {
     return {spread.grid_rows, spread.grid_cols, spread.rank_order};
 }
+/// A number that is no layout stays as it is, so that a call refuses it.
 Layout other(Layout layout) {
-    return layout == Layout::row_major ? Layout::column_major : Layout::row_major;
+    if (layout == Layout::row_major) return Layout::column_major;
+    return layout == Layout::column_major ? Layout::row_major : layout;
 }
 void* entry_at(const View& view, Shape corner) {
     const Shape stored = stored_shape(corner, view.layout);
@@ -65,6 +68,7 @@ void* entry_at(const View& view, Shape corner) {
 }
 
 void check_spread(const char* name, const BlockCyclic& spread, int ranks) {
+    require_enumerator(spread.rank_order);
     require(std::min(spread.row_block, spread.col_block) >= 1 &&
                 std::max(spread.row_block, spread.col_block) <= largest_extent,
             "{} cannot have blocks of {} x {}", name, spread.row_block, spread.col_block);
@@ -159,6 +163,7 @@ int gpu_of(const Engine& engine, const gpu::Address& address, const char* name) 
 }
 
 void Argument::resolve(const Engine& engine) {
+    require_enumerator(view.layout);
     require(view.rows >= 0 && view.cols >= 0, "{}", described());
     require(std::max({view.rows, view.cols, view.ld}) <= largest_extent,
             "{} with a leading dimension of {}; each is limited to {}", described(), view.ld,

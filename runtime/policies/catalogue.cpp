@@ -22,7 +22,7 @@ std::vector<std::pair<std::string, PolicyMaker>> built_in_policies() {
     return {{PolicyMaker::default_name,
              {.make_built_in = make_own_policy,
               .needs_dependencies = false,
-              .has_version_2_hooks = false}},
+              .has_optional_hooks = false}},
             {"heft", {make_published<sched::Heft>}},
             {"heteroprio", {make_published<sched::HeteroPrio>}},
             {"darts", {make_published<sched::Darts>}}};

@@ -10,7 +10,8 @@ struct PolicyMaker {
     sched::Policy* (*make_plugged_in)(const sched::Machine&) = nullptr;
     std::shared_ptr<void> library{};  ///< It must outlive the policy.
     bool needs_dependencies = true;
-    bool has_version_2_hooks = true;
+    /// Whether it has `submitted` and `victim`, which cost time for each task.
+    bool has_optional_hooks = true;
 
     static constexpr const char* default_name = "inlay";
     /// The default is the first.

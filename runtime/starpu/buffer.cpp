@@ -29,21 +29,11 @@ int node_named(sched::Memory named) {
     return int(MemoryNodes::current().node_named(named));
 }
 
-MemoryPool& pool_of(unsigned node) {
-    const MemoryNodes& nodes = MemoryNodes::current();
-    return nodes.pool(nodes.gpu_of(node));
-}
-
 template <Buffer::Life Life>
 starpu_ssize_t allocate_from_pool(void* interface, unsigned node) {
     auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
-    MemoryPool& pool = pool_of(node);
-    const auto allocate = [&] {
-        return Life == Buffer::Life::lasting ? pool.allocate_lasting(matrix.allocsize)
-                                             : pool.allocate(matrix.allocsize);
-    };
-    void* data = allocate();
-    while (data == nullptr && MemoryNodes::current().make_room(node)) data = allocate();
+    void* const data =
+        MemoryNodes::current().allocate(node, matrix.allocsize, Life == Buffer::Life::lasting);
     if (data == nullptr) return -ENOMEM;  // StarPU then evicts something and asks again
     matrix.ptr = matrix.dev_handle = reinterpret_cast<std::uintptr_t>(data);
     matrix.offset = 0;
@@ -56,7 +46,7 @@ void return_to_pool(void* interface, unsigned node) {
     const MemoryNodes& nodes = MemoryNodes::current();
     if (node != MemoryNodes::host) nodes.recorder().note_freed(nodes.gpu_of(node), matrix.ptr);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    pool_of(node).release(reinterpret_cast<void*>(matrix.dev_handle));
+    nodes.release(node, reinterpret_cast<void*>(matrix.dev_handle));
     matrix.ptr = matrix.dev_handle = 0;
 }
 
@@ -72,25 +62,6 @@ PooledMatrix* home_of(starpu_data_handle_t handle) {
     return static_cast<PooledMatrix*>(starpu_data_get_interface_on_node(handle, node));
 }
 
-int copy_patches(const starpu_matrix_interface& from, unsigned from_node, const PooledMatrix& to,
-                 unsigned to_node, void* event) {
-    const std::size_t entry = from.elemsize;
-    int status = 0;
-    for (const Patch& patch : (*to.writable)()) {
-        const auto offset = [&](const starpu_matrix_interface& in) {
-            return in.offset + std::size_t(patch.rows.begin + patch.cols.begin * in.ld) * entry;
-        };
-        const auto pitch = [&](const starpu_matrix_interface& in) {
-            return (std::size_t{in.ld} + (patch.slanted ? 1 : 0)) * entry;
-        };
-        if (starpu_interface_copy2d(from.dev_handle, offset(from), from_node, to.matrix.dev_handle,
-                                    offset(to.matrix), to_node, patch.rows.size() * entry,
-                                    patch.cols.size(), pitch(from), pitch(to.matrix), event) != 0)
-            status = -EAGAIN;
-    }
-    return status;
-}
-
 int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, void* event) {
     const MemoryNodes& nodes = MemoryNodes::current();
     const std::size_t bytes = static_cast<starpu_matrix_interface*>(from)->allocsize;
@@ -98,11 +69,23 @@ int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, 
         nodes.recorder().note_copy(nodes.gpu_of(from_node), nodes.gpu_of(to_node), bytes,
                                    double(bytes) / nodes.link_rate(from_node, to_node));
     }
-    if (const auto& target = *static_cast<const PooledMatrix*>(to); target.writable != nullptr)
-        return copy_patches(*static_cast<starpu_matrix_interface*>(from), from_node, target,
-                            to_node, event);
-    return starpu_interface_matrix_ops.copy_methods->any_to_any(from, from_node, to, to_node,
-                                                                event);
+    const auto& source = *static_cast<const starpu_matrix_interface*>(from);
+    const auto& [target, writable] = *static_cast<const PooledMatrix*>(to);
+    const std::vector<Patch> patches =
+        writable != nullptr ? (*writable)() : std::vector{Patch{{0, target.nx}, {0, target.ny}}};
+    // StarPU destroys its event only for a copy that it has had to wait for.
+    int status = patches.empty() && event != nullptr ? -EAGAIN : 0;
+    for (const Patch& patch : patches) {
+        const auto lines = [&](const starpu_matrix_interface& in, unsigned node) {
+            const std::size_t corner = patch.rows.begin + patch.cols.begin * in.ld;
+            const std::size_t pitch = std::size_t{in.ld} + (patch.slanted ? 1 : 0);
+            return MemoryNodes::Lines{node, in.ptr + corner * in.elemsize, pitch * in.elemsize};
+        };
+        if (nodes.copy(lines(source, from_node), lines(target, to_node),
+                       patch.rows.size() * source.elemsize, patch.cols.size(), event) != 0)
+            status = -EAGAIN;
+    }
+    return status;
 }
 
 /// StarPU's matrix interface on Inlay's pools. StarPU's own cache reuses a buffer only for an
@@ -166,6 +149,7 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gp
                               own_memory_ != nullptr ? STARPU_MAIN_RAM : -1,
                               life == Life::lasting ? pooled_interface<Life::lasting>()
                                                     : pooled_interface<Life::temporary>());
+    MemoryNodes::current().note_made(*this);
 }
 
 Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu)
@@ -178,10 +162,12 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gp
     handle_ =
         register_matrix(shape, entry_bytes, home, int(MemoryNodes::current().node_of(home.gpu)),
                         pooled_interface<Life::temporary>());
+    MemoryNodes::current().note_made(*this);
 }
 
 Buffer::~Buffer() {
-    const MemoryNodes& nodes = MemoryNodes::current();
+    MemoryNodes& nodes = MemoryNodes::current();
+    nodes.note_destroyed(*this);
     for (int gpu = 0; nodes.recorder().recording() && gpu < nodes.gpu_count(); ++gpu) {
         if (gpu == home_ || !has_room_on(gpu)) continue;
         const void* const copy = starpu_data_get_interface_on_node(handle_, nodes.node_of(gpu));

@@ -96,10 +96,10 @@ void Scheduler::start(const Devices& devices, bool joined) {
         require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key,
                 asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
     }
-    if (!simulated && !has_version_2_hooks()) return;
+    if (!simulated && !has_optional_hooks()) return;
     devices.memory.when_full([this](int gpu) {
         if (simulated) full_gpus_.insert(gpu);
-        return has_version_2_hooks() && evict_victim(gpu);
+        return has_optional_hooks() && evict_victim(gpu);
     });
 }
 
@@ -175,7 +175,7 @@ void Scheduler::note_event() {
 }
 
 void Scheduler::submitted(SubmittedTask& task) {
-    if (!has_version_2_hooks()) return;
+    if (!has_optional_hooks()) return;
     const double start = now();
     const std::scoped_lock lock(mutex_);
     guarded([&] { policy_->submitted(task); });
@@ -183,7 +183,7 @@ void Scheduler::submitted(SubmittedTask& task) {
 }
 
 void Scheduler::note_reserved(const SubmittedTask& task, int worker) {
-    if (const auto gpu = workers()[worker].gpu; gpu && has_version_2_hooks())
+    if (const auto gpu = workers()[worker].gpu; gpu && has_optional_hooks())
         residents_.claim(task, *gpu, false);
 }
 
@@ -271,7 +271,7 @@ SubmittedTask* Scheduler::take(int worker) {
     }
     waiting_.erase(taken);
     taken->note_taken();
-    if (const auto gpu = workers()[worker].gpu; gpu && has_version_2_hooks())
+    if (const auto gpu = workers()[worker].gpu; gpu && has_optional_hooks())
         residents_.claim(*taken, *gpu, true);
     ++running_;
     states_[worker].free_at = now() + free_in(worker) + taken->seconds(worker);

@@ -71,8 +71,8 @@ private:
         bool asleep = true;
         bool offered = true;
     };
-    [[nodiscard]] bool has_version_2_hooks() const {
-        return has_policy() && maker_->has_version_2_hooks;
+    [[nodiscard]] bool has_optional_hooks() const {
+        return has_policy() && maker_->has_optional_hooks;
     }
     [[nodiscard]] const MemoryPool& pool_of(sched::Memory memory) const;
     int push(starpu_task* task);

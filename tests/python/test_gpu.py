@@ -79,6 +79,22 @@ def test_an_array_is_exported_with_its_own_gpu_current(like, monkeypatch):
     assert asked == [(1, 1), (1, 1)] and Device.current == 0
 
 
+def test_a_whole_call_runs_with_its_arrays_gpu_current(monkeypatch):
+    class OnSecondGpu(np.ndarray):
+        device = Device(1)
+
+    def stop_at_first_use(*_):
+        raise LookupError(Device.current)
+
+    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=OnSecondGpu))
+    monkeypatch.setattr("inlay._kinds.CuPy.take", stop_at_first_use)
+    a = np.eye(2).view(OnSecondGpu)
+    for call in (lambda: inlay.solve(np.eye(2), b=a), lambda: inlay.cho_solve((a, True), [1, 2])):
+        with pytest.raises(LookupError, match="1"):
+            call()
+        assert Device.current == 0
+
+
 def test_an_array_is_factored_where_it_lies(cupy):
     for order in "CF":
         a = cupy.array([[2.0, 1], [4, 3]], order=order)

@@ -91,10 +91,14 @@ public:
     [[nodiscard]] Tiles<double> tiles(TaskGraph& graph, Index size = 0) const {
         return graph.tiles(matrix(), size > 0 ? size : block_.rows);
     }
-    [[nodiscard]] bool is_all(double value) const {
+    [[nodiscard]] bool is_all(double value) const { return has_triangles(value, value); }
+    /// The lower one has the diagonal.
+    [[nodiscard]] bool has_triangles(double lower, double upper) const {
         const Block<double> entries = seen_by_kernel(block_);
         bool all = true;
-        entries.for_each([&](Index row, Index col) { all = all && entries(row, col) == value; });
+        entries.for_each([&](Index row, Index col) {
+            all = all && entries(row, col) == (row >= col ? lower : upper);
+        });
         return all;
     }
 
@@ -169,6 +173,29 @@ TEST_F(FakeGpu, GapsNeitherKeepATaskOutNorLiftTheLimit) {
         add(runtime, a, b).get();
         EXPECT_TRUE(b.is_all(3));
         EXPECT_LE(peak_held(), 40 * mebibyte);
+    }
+}
+
+// The tasks change all of their copies, so any entry that comes back shows.
+TEST_F(FakeGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
+    const Runtime runtime = start({.cpus = 1, .gpus = 1});
+    Engine& engine = runtime.session()->engine;
+    for (const Kind kind : {Kind::pinned, Kind::device}) {
+        const Square a(37, 1, kind, 40);
+        detail::Argument argument{"A", a.matrix().untyped(), Mode::readwrite};
+        argument.resolve(engine);
+        const detail::Tiling tiling{.tile = {24, 10}, .written = Triangle::lower};
+        detail::Registration tiles(engine, argument, tiling, false);
+        tiles.note_write(argument.view, tiling);
+        Graph graph(engine);
+        graph.require_gpu(kind == Kind::pinned ? 0 : only_cores);
+        TiledMatrix<double>(tiles.store())
+            .for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
+                graph.submit(Add{}, read(tile), readwrite(tile));
+            });
+        graph.wait();
+        tiles.write_back(engine);
+        EXPECT_TRUE(a.has_triangles(2, 1));
     }
 }
 

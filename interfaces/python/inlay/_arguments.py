@@ -8,18 +8,21 @@ from typing import NoReturn, ParamSpec, TypeVar
 
 import numpy as np
 
-from inlay._kinds import Array, Kind, Type, kind_of
+from inlay._kinds import Array, Kind, Type, kind_of, on_their_gpu
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 def ignoring_errstate(function: Callable[P, R]) -> Callable[P, R]:
-    """For every public function. LAPACK and the runtime take no notice of `numpy.errstate`."""
+    """For every public function. LAPACK and the runtime take no notice of `numpy.errstate`.
+
+    Nor does it matter to them which GPU is current.
+    """
 
     @functools.wraps(function)
     def quiet(*arguments: P.args, **options: P.kwargs) -> R:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), on_their_gpu(*arguments, *options.values()):
             return function(*arguments, **options)
 
     return quiet

@@ -1,5 +1,6 @@
 """NumPy's, CuPy's and PyTorch's arrays behind one face."""
 
+import contextlib
 import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -128,6 +129,18 @@ def _kind_of_one(a: Array) -> Kind:
     if hasattr(a, "toarray"):
         raise ValueError("sparse matrices are not supported: give Inlay matrix.toarray()")
     return NUMPY
+
+
+def on_their_gpu(*given: Any) -> Any:
+    """A context in which the first array's GPU is current, as CuPy works on no other."""
+    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    for argument in given if cupy or torch else ():
+        for a in argument[:2] if isinstance(argument, tuple | list) else (argument,):
+            if cupy and isinstance(a, cupy.ndarray):
+                return a.device
+            if torch and isinstance(a, torch.Tensor) and a.is_cuda:
+                return torch.cuda.device(a.device)
+    return contextlib.nullcontext()
 
 
 def kind_of(*arrays: Array) -> Kind:
