@@ -160,7 +160,8 @@ __global__ void __launch_bounds__(summing_threads + warp_size, 1)
         const auto release_last = [&] {
             if (lane_id() < 2) emptied[(step - 1) % stages].arrive_in(lane_id());
         };
-        std::uint32_t sums[sums_per_thread];
+        // No product reads these zeros. Without them, CUDA 12 runs the products one at a time.
+        std::uint32_t sums[sums_per_thread] = {};
         turns.take(all, [&](Item item) {
             for (int k = 0; k < depth; ++k, ++step) {
                 filled[step % stages].wait(int(step / stages));
