@@ -6,7 +6,7 @@
 #include "codelets/blas/trmm.hpp"
 #include "codelets/blas/trsm.hpp"
 #include "codelets/qr/factor_qr.hpp"
-#include "codelets/qr/householder.hpp"
+#include "codelets/qr/inner_products.hpp"
 
 namespace inlay {
 namespace {
@@ -96,8 +96,8 @@ void BlockReflector<T>::factor_by_strips(const TiledMatrix<T>& panel, const Tile
         if (is_reduced(strips[i])) {
             const auto& [v, t] = own_reflectors[i];
             const Tile<T> weights = temporary(target.rank, width);
-            graph_.submit(codelets::adjoint_product<T>(), read(v.top(width).transposed()),
-                          read(rows), write(weights));
+            graph_.submit(codelets::InnerProducts<T>{}, read(v.top(width)), read(rows),
+                          write(weights));
             graph_.submit(codelets::Trmm<T>{Triangle::upper}, read(t), readwrite(weights));
             graph_.submit(codelets::Gemm<T>{{-1, 0}}, read(v), read(weights), write(target));
             route.merge = Merge::add;
@@ -136,23 +136,22 @@ std::vector<Tile<T>> BlockReflector<T>::rows_beside(const TiledMatrix<T>& c) con
     return parts;
 }
 
-/// V^H times a column strip of C, summed on the rank that has the strip's first rows.
+/// V^H times a column strip of C, summed on the rank that has the strip's first rows. The sum goes
+/// by halves, so that its error hardly grows with the number of row strips.
 template <class T>
-Tile<T> BlockReflector<T>::project(const std::vector<Tile<T>>& v_rows, const TiledMatrix<T>& c,
-                                   const std::vector<Strip>& rows, const Strip& col) const {
-    Tile<T> sum;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        const Tile<T> tile = c.tile(rows[i], col);
-        const auto own =
-            graph_.temporary<T>(tile.rank, {v_.cols(), tile.cols()}, Layout::column_major);
-        graph_.submit(codelets::adjoint_product<T>(), read(v_rows[i].transposed()), read(tile),
-                      write(own));
-        Route add = Route::all_of(own.shape());
+Tile<T> BlockReflector<T>::project(std::span<const Tile<T>> v_rows, const TiledMatrix<T>& c,
+                                   std::span<const Strip> rows, const Strip& col) const {
+    if (const std::size_t half = rows.size() / 2; half > 0) {
+        Tile<T> sum = project(v_rows.first(half), c, rows.first(half), col);
+        Route add = Route::all_of(sum.shape());
         add.merge = Merge::add;
-        if (i == 0) sum = own;
-        if (i > 0) move_entries(graph_, own, sum, add);
+        move_entries(graph_, project(v_rows.subspan(half), c, rows.subspan(half), col), sum, add);
+        return sum;
     }
-    return sum;
+    const Tile<T> tile = c.tile(rows.front(), col);
+    auto own = graph_.temporary<T>(tile.rank, {v_.cols(), tile.cols()}, Layout::column_major);
+    graph_.submit(codelets::InnerProducts<T>{}, read(v_rows.front()), read(tile), write(own));
+    return own;
 }
 
 template <class T>

@@ -29,8 +29,8 @@ private:
 
     void factor_by_strips(const TiledMatrix<T>& panel, const Tile<T>& r) const;
     [[nodiscard]] std::vector<Tile<T>> rows_beside(const TiledMatrix<T>& c) const;
-    [[nodiscard]] Tile<T> project(const std::vector<Tile<T>>& v_rows, const TiledMatrix<T>& c,
-                                  const std::vector<Strip>& rows, const Strip& col) const;
+    [[nodiscard]] Tile<T> project(std::span<const Tile<T>> v_rows, const TiledMatrix<T>& c,
+                                  std::span<const Strip> rows, const Strip& col) const;
 
     Graph& graph_;
     TiledMatrix<T> v_;

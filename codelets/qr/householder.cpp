@@ -17,10 +17,14 @@ T make_reflector(Block<T> column) {
     const Real<T> norm = blas::nrm2<T>(rest);
     if (norm == 0 && std::imag(top) == 0) return 0;
     const Real<T> beta = -std::copysign(std::hypot(std::abs(top), norm), std::real(top));
-    if (std::abs(beta) < least_safe_norm<T>) {
-        Scale<T>{1 / least_safe_norm<T>}.cpu(column);
+    const bool tiny = std::abs(beta) < least_safe_norm<T>;
+    if (tiny || (std::isfinite(beta) && std::abs(beta) > 1 / least_safe_norm<T>)) {
+        // top - beta must neither overflow nor lack a reciprocal.
+        const Real<T> factor =
+            tiny ? 1 / least_safe_norm<T> : std::numeric_limits<Real<T>>::epsilon() / 8;
+        Scale<T>{factor}.cpu(column);
         const T tau = make_reflector(column);
-        top *= least_safe_norm<T>;
+        top /= factor;
         return tau;
     }
     Scale<T>{quotient(T(1), top - beta)}.cpu(rest);

@@ -7,14 +7,9 @@
 #include "codelets/blas/gemm.hpp"
 #include "codelets/entrywise/copy.hpp"
 #include "codelets/entrywise/scale.hpp"
+#include "codelets/qr/inner_products.hpp"
 
 namespace inlay::codelets {
-
-/// C = alpha A^H B, where A and C are column-major.
-template <class T>
-Gemm<T> adjoint_product(T alpha = 1) {
-    return {{alpha, 0, is_complex<T>}};
-}
 
 /// Halves the panel until `factor_leaf` takes it, which it says by returning true. R and T start
 /// as zeros.
@@ -34,14 +29,14 @@ void qr_by_halves(const Runner& run, Index unit, Block<T> v, Block<T> r, Block<T
 
     qr_by_halves(run, unit, v1, r.sub(0, 0, left, left), t11, factor_leaf);
     // The left half's reflectors go onto the right half, with R12 and T12 as workspace.
-    run(adjoint_product<T>(), v1.transposed(), a2, r12);
-    run(adjoint_product<T>(), t11.transposed(), r12, t12);
+    run(InnerProducts<T>{}, v1, a2, r12);
+    run(Gemm<T>{{1, 0, is_complex<T>}}, t11.transposed(), r12, t12);
     run(Gemm<T>{{-1, 1}}, v1, t12, a2);
     run(Copy<T>::all_of({left, right}), a2.row_range(0, left), r12);
     qr_by_halves(run, unit, v2, r.sub(left, left, right, right), t22, factor_leaf);
     // T12 = -T11 V1^H V2 T22, with V12 as workspace until it gets its zeros.
     const Block<T> v12 = a2.row_range(0, left);
-    run(adjoint_product<T>(-1), v1.row_range(left, v2.rows).transposed(), v2, t12);
+    run(InnerProducts<T>{-1}, v1.row_range(left, v2.rows), v2, t12);
     run(Gemm<T>{{1, 0}}, t12, t22, v12);
     run(Gemm<T>{{1, 0}}, t11, v12, t12);
     run(Scale<T>{0}, v12);

@@ -21,7 +21,7 @@ struct TallQrRoom {
     [[nodiscard]] Index on_device() const { return (chunk_rows + width) * width; }
 };
 
-/// The runner can reach the host's room.
+/// The runner can reach the host's room. `InnerProducts` may overwrite the device's.
 template <class T, class Runner>
 class TallQr {
 public:
@@ -122,8 +122,7 @@ private:
     }
 
     void find_gram(Block<T> a) {
-        run_(adjoint_product<T>(), a.transposed(), a, device_square(a.cols));
-        copy(device_square(a.cols), host(gram, a.cols));
+        run_(InnerProducts<T>{}, a, a, host(gram, a.cols));
         run_.wait();
     }
 

@@ -172,6 +172,15 @@ TEST(GridQr, NoSquareOverflowsOrUnderflows) {
     });
 }
 
+TEST(GridQr, AReflectorIsRightWhereverItsNormIsInRange) {
+    constexpr double scale = 0x1p1021;
+    auto a = Placed<double>::in_blocks({{3 * scale}, {4 * scale}}, 2);
+    std::array<double, 1> tau{};
+    geqrf(runtime(), a.matrix(), tau);
+    EXPECT_TRUE(close(a.result(), {{-5 * scale}, {0.5}}));
+    EXPECT_DOUBLE_EQ(tau[0], 1.6);
+}
+
 TEST(GridQr, ANanSpoilsOnlyItsOwnAndLaterColumns) {
     auto a = Dense<double>::random({300, 9}, 1);
     a(200, 5) = not_a_number;
