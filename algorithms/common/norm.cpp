@@ -1,5 +1,6 @@
 #include "algorithms/common/norm.hpp"
 
+#include <deque>
 #include <map>
 #include <span>
 
@@ -24,27 +25,91 @@ Tile<double> norms_of_rows(Graph& graph, VectorNorm kind, const Tile<T>& tile) {
     return norms;
 }
 
-/// Calls `visit(sums, rows)` with the 1-norms of a few rows at a time. Each rank adds up its own
-/// tiles', and then one rank adds up the ranks'.
-template <class T, class Visit>
-void for_each_row_sums(Graph& graph, const TiledMatrix<T>& a, Visit visit) {
+/// These of the weights' rows, on the rank that has the tile.
+Tile<double> weights_beside(Graph& graph, int rank,
+                            const std::shared_ptr<const ColumnsOf<double>>& weights, Index first,
+                            const IndexSet& rows) {
+    auto tile =
+        graph.temporary<double>(rank, {rows.size(), std::ssize(*weights)}, Layout::column_major);
+    graph.on_host(write(tile), [weights, first, rows](Block<double> block) {
+        for (Index j = 0; j < block.cols; ++j) {
+            double* next = &block(0, j);
+            for (const Range& range : rows.ranges())
+                next = std::copy_n((*weights)[j].begin() + first + range.begin, range.size(), next);
+        }
+    });
+    return tile;
+}
+
+/// Calls `visit(sums, rows)` for a few rows at a time, with the total of `sums_of(tile, its
+/// columns)` along them. Each rank adds up its own tiles', and then one rank adds up the ranks'.
+template <class T, class SumsOf, class Visit>
+void for_each_row_sums(Graph& graph, const TiledMatrix<T>& a, SumsOf sums_of, Visit visit) {
     if (a.empty()) return;
     const std::vector<Strip> cols = a.col_strips();
+    const auto add = [&](const Tile<double>& sums, const Tile<double>& total) {
+        Route route = Route::all_of(sums.shape());
+        route.merge = Merge::add;
+        move_entries(graph, sums, total, route);
+    };
     for (const Strip& strip : a.row_strips()) {
         for (const Strip& row : strip.pieces()) {
-            const Route add{{{0, 0, row.indices.size()}}, {{0, 0, 1}}, Merge::add};
             std::map<int, Tile<double>> by_rank;
             for (const Strip& col : cols) {
-                const Tile<double> sums = norms_of_rows(graph, VectorNorm::one, a.tile(row, col));
+                const Tile<double> sums = sums_of(a.tile(row, col), col.indices);
                 if (const auto [own, first] = by_rank.try_emplace(sums.rank, sums); !first)
-                    move_entries(graph, sums, own->second, add);
+                    add(sums, own->second);
             }
             const Tile<double> total = by_rank.extract(by_rank.begin()).mapped();
-            for (const auto& [rank, sums] : by_rank) move_entries(graph, sums, total, add);
+            for (const auto& [rank, sums] : by_rank) add(sums, total);
             if (total.is_local()) visit(total, row.indices);
         }
     }
 }
+
+template <class T>
+auto plain_sums(Graph& graph) {
+    return [&graph](const Tile<T>& tile, const IndexSet& /*cols*/) {
+        return norms_of_rows(graph, VectorNorm::one, tile);
+    };
+}
+
+/// Brings sums to the host. They are added up in the order in which they were asked for.
+class GatheredSums {
+public:
+    /// For these rows, counted from `first`.
+    void take_in(Graph& graph, const Tile<double>& sums, Index first, const IndexSet& rows) {
+        Part& part = parts_->emplace_back(Part{first, rows, Column(sums.rows() * sums.cols())});
+        graph.on_host(read(sums), [kept = parts_, &part](Block<const double> found) {
+            found.for_each([&](Index i, Index j) { part.sums[j * found.rows + i] = found(i, j); });
+        });
+    }
+
+    /// On every rank. It waits for the graph.
+    ColumnsOf<double> total(Graph& graph, Shape shape) const {
+        graph.wait();
+        ColumnsOf<double> all(shape.cols, Column(shape.rows));
+        for (const Part& part : *parts_) {
+            auto next = part.sums.begin();
+            for (Column& column : all) {
+                for (const Range& range : part.rows.ranges()) {
+                    for (Index i = range.begin; i < range.end; ++i)
+                        column[part.first + i] += *next++;
+                }
+            }
+        }
+        for (Column& column : all) graph.ranks().sum(column);
+        return all;
+    }
+
+private:
+    struct Part {
+        Index first;
+        IndexSet rows;
+        Column sums;
+    };
+    std::shared_ptr<std::deque<Part>> parts_ = std::make_shared<std::deque<Part>>();
+};
 
 }  // namespace
 
@@ -75,7 +140,7 @@ std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatr
         });
     };
     if (kind == Norm::infinity) {
-        for_each_row_sums(graph, a, take_in);
+        for_each_row_sums(graph, a, plain_sums<T>(graph), take_in);
     } else {
         a.for_each_local_piece([&](const Tile<T>& piece, const Strip&, const Strip&) {
             take_in(norms_of_rows(graph, of_parts, piece));
@@ -86,16 +151,40 @@ std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatr
 
 template <class T>
 std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a) {
-    const auto all = std::make_shared<std::vector<double>>(a.rows());
-    for_each_row_sums(graph, a, [&](const Tile<double>& sums, const IndexSet& rows) {
-        graph.on_host(read(sums), [all, rows](Block<const double> values) {
-            for (const Run& run : match(rows, Range{0, std::ssize(*all)}))
-                std::copy_n(values.data + run.from, run.length, all->begin() + run.to);
-        });
-    });
-    graph.wait();
-    graph.ranks().sum(*all);
-    return std::move(*all);
+    GatheredSums all;
+    for_each_row_sums(
+        graph, a, plain_sums<T>(graph),
+        [&](const Tile<double>& sums, const IndexSet& rows) { all.take_in(graph, sums, 0, rows); });
+    return std::move(all.total(graph, {a.rows(), 1}).front());
+}
+
+template <class T>
+ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
+                                    std::optional<Triangle> hermitian,
+                                    const ColumnsOf<double>& weights) {
+    const Index count = std::ssize(weights);
+    const auto kept = std::make_shared<const ColumnsOf<double>>(weights);
+    GatheredSums all;
+    const auto add_part = [&](const TiledMatrix<T>& part, Range down, Range across) {
+        const auto sums_of = [&](const Tile<T>& tile, const IndexSet& cols) {
+            auto sums =
+                graph.temporary<double>(tile.rank, {tile.rows(), count}, Layout::column_major);
+            graph.submit(codelets::WeightedRowSums<T>{}, read(tile),
+                         read(weights_beside(graph, tile.rank, kept, across.begin, cols)),
+                         write(sums));
+            return sums;
+        };
+        for_each_row_sums(graph, part, sums_of,
+                          [&](const Tile<double>& sums, const IndexSet& rows) {
+                              all.take_in(graph, sums, down.begin, rows);
+                          });
+    };
+    if (hermitian) {
+        Triangles<T>::for_each_mirrored_part(graph, *hermitian, true, a, add_part);
+    } else {
+        add_part(a, a.all_rows(), a.all_cols());
+    }
+    return all.total(graph, {a.rows(), count});
 }
 
 template <class T>
@@ -126,6 +215,8 @@ double largest_part(Graph& graph, const TiledMatrix<T>& a) {
 #define INSTANTIATE(T)                                                                     \
     template double largest_part(Graph&, const TiledMatrix<T>&);                           \
     template std::shared_ptr<const PendingNorm> norm(Graph&, Norm, const TiledMatrix<T>&); \
+    template ColumnsOf<double> weighted_row_sums(                                          \
+        Graph&, const TiledMatrix<T>&, std::optional<Triangle>, const ColumnsOf<double>&); \
     template std::vector<double> row_sums(Graph&, const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

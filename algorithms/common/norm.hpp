@@ -2,8 +2,10 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "algorithms/common/host_columns.hpp"
 #include "codelets/entrywise/row_norms.hpp"
 #include "runtime/data/tiled_matrix.hpp"
 #include "runtime/graph/graph.hpp"
@@ -34,6 +36,13 @@ std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatr
 /// Each row's 1-norm, on every rank. It waits for the graph.
 template <class T>
 std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a);
+
+/// |A| W on every rank, where |A| has the moduli of A's entries. With a triangle, A is Hermitian,
+/// and only that is read. It waits for the graph.
+template <class T>
+ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
+                                    std::optional<Triangle> hermitian,
+                                    const ColumnsOf<double>& weights);
 
 /// The largest magnitude of any real or imaginary part, where a NaN counts as infinite. It waits
 /// for the graph, and sends only the graph's own messages, so later calls may be made meanwhile.

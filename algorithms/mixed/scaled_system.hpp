@@ -10,18 +10,21 @@
 #include "algorithms/common/host_columns.hpp"
 #include "algorithms/common/norm.hpp"
 #include "algorithms/lu/lu.hpp"
+#include "algorithms/mixed/gmres.hpp"
 #include "codelets/entrywise/scale_rows.hpp"
 
 namespace inlay {
 
-/// The powers of two that bring each of these sizes just below 1.
+/// The power of two that brings this size just below 1.
+inline double scale_for(double size) {
+    constexpr int widest_exponent = 1000;
+    int exponent = 0;
+    if (std::isfinite(size)) std::frexp(size, &exponent);
+    return std::ldexp(1.0, -std::clamp(exponent, -widest_exponent, widest_exponent));
+}
+
 inline Column scales_for(Column sizes) {
-    for (double& scale : sizes) {
-        constexpr int widest_exponent = 1000;
-        int exponent = 0;
-        if (std::isfinite(scale)) std::frexp(scale, &exponent);
-        scale = std::ldexp(1.0, -std::clamp(exponent, -widest_exponent, widest_exponent));
-    }
+    std::ranges::transform(sizes, sizes.begin(), scale_for);
     return sizes;
 }
 
@@ -33,8 +36,8 @@ ColumnsOf<W> with_rows_scaled(ColumnsOf<W> columns, const Column& scales) {
     return columns;
 }
 
-/// R A, where R scales the rows, with FP32 factors to approximate its inverse. Those are of A
-/// scaled on both sides, so that FP32 and FP16 hold its entries.
+/// A, with FP32 factors to approximate its inverse. Those are of A scaled on both sides, so that
+/// FP32 and FP16 hold its entries.
 template <class T>
 class ScaledSystem {
 public:
@@ -54,7 +57,12 @@ public:
     }
 
     [[nodiscard]] bool singular() const { return singular_; }
-    [[nodiscard]] const Column& row_scales() const { return row_scales_; }
+    [[nodiscard]] const Column& row_norms() const { return row_norms_; }
+
+    /// |A| W, where |A| has the moduli of A's entries.
+    ColumnsOf<double> moduli_times(const ColumnsOf<double>& weights) {
+        return weighted_row_sums(graph_, a_, hermitian_, weights);
+    }
 
     Columns times(Columns x) {
         const auto input = columns_of<T>(x);
@@ -65,31 +73,40 @@ public:
         } else {
             gemm(graph_, T(1), a_, input, T(0), output);
         }
-        return with_rows_scaled(read_columns(graph_, output), row_scales_);
+        return read_columns(graph_, output);
     }
 
-    /// The columns have length 1, so FP32 holds them.
+    /// Nearly inverse(A) B.
     Columns precondition(Columns b) {
+        b = with_rows_scaled(std::move(b), scales_before_);
+        Column into_range;  // of FP32, for each column
         for (ColumnOf<T>& column : b) {
+            into_range.push_back(scale_for(largest_magnitude(column)));
+            for (T& entry : column) entry *= into_range.back();
             for (std::size_t i = 0; i < pivot_rows_.size(); ++i)
                 std::swap(column[i], column[pivot_rows_[i]]);
         }
         const auto x = columns_of<Low>(b);
-        write_columns(graph_, with_rows_scaled(std::move(b), scales_before_), x);
+        write_columns(graph_, std::move(b), x);
         if (hermitian_) {
             solve_with_cholesky(graph_, Triangle::lower, factors_, x);
         } else {
             trsm(graph_, Triangle::lower, Diagonal::unit, factors_, x);
             trsm(graph_, Triangle::upper, Diagonal::non_unit, factors_, x);
         }
-        return with_rows_scaled(read_columns(graph_, x), scales_after_);
+        Columns solved = with_rows_scaled(read_columns(graph_, x), scales_after_);
+        for (std::size_t j = 0; j < solved.size(); ++j) {
+            for (T& entry : solved[j]) entry /= into_range[j];
+        }
+        return solved;
     }
 
 private:
     /// The LU of R A C.
     Index factor_general(Precision updates, Pivoting pivoting) {
-        row_scales_ = scales_for(row_sums(graph_, a_));
-        scale_rows(row_scales_, a_, factors_);
+        row_norms_ = row_sums(graph_, a_);
+        scales_before_ = scales_for(row_norms_);
+        scale_rows(scales_before_, a_, factors_);
         scales_after_ = scales_for(row_sums(graph_, factors_.transposed()));
         const auto [least, most] = std::ranges::minmax(scales_after_);
         if (least >= 0.5 && most <= 16) scales_after_.clear();  // near enough to save a pass
@@ -109,26 +126,21 @@ private:
             roots.push_back(std::sqrt(std::abs(std::real(entry))));
         const Column both_sides = scales_for(std::move(roots));
         const auto [least, most] = std::ranges::minmax(both_sides);
-        const double typical = scales_for({1 / (std::sqrt(least) * std::sqrt(most))}).front();
-        Column of_rows = both_sides;
-        for (double& scale : of_rows) scale *= typical;
+        const double typical = scale_for(1 / (std::sqrt(least) * std::sqrt(most)));
+        scales_before_ = both_sides;
+        for (double& scale : scales_before_) scale *= typical;
         scales_after_ = both_sides;
         for (double& scale : scales_after_) scale /= typical;
 
-        Column sums(a_.rows());
+        row_norms_ = moduli_times({Column(a_.rows(), 1)}).front();
         const auto take_part = [&](const TiledMatrix<T>& part, Range rows, Range cols) {
-            for (Index row = rows.begin; const double sum : row_sums(graph_, part))
-                sums[row++] += sum;
             if (rows.begin < cols.begin) return;
-            scale_rows({of_rows.begin() + rows.begin, of_rows.begin() + rows.end}, part,
-                       factors_.sub(rows, cols));
+            scale_rows({scales_before_.begin() + rows.begin, scales_before_.begin() + rows.end},
+                       part, factors_.sub(rows, cols));
         };
         scale(graph_, 0, factors_);
         Triangles<T>::for_each_mirrored_part(graph_, triangle, true, a_, take_part);
         scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
-        row_scales_ = scales_for(std::move(sums));
-        scales_before_ = of_rows;
-        for (std::size_t i = 0; i < of_rows.size(); ++i) scales_before_[i] /= row_scales_[i];
         const auto diagonal = factor_cholesky(graph_, factors_, updates);
         graph_.wait();
         return first_bad_minor(*diagonal);
@@ -162,8 +174,8 @@ private:
     const TiledMatrix<T>& a_;
     std::optional<Triangle> hermitian_;
     TiledMatrix<Low> factors_;
-    Column row_scales_;
-    // What turns the factors' inverse into that of R A. Each is empty where there is nothing to do.
+    Column row_norms_;
+    // What turns the factors' inverse into that of A. Each is empty where there is nothing to do.
     std::vector<Index> pivot_rows_;
     Column scales_before_;
     Column scales_after_;

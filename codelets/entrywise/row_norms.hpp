@@ -28,6 +28,20 @@ struct RowNorms {
     void cuda(gpu::Stream& stream, Block<const T> a, Block<double> norms) const;
 };
 
+/// Sums = |A| W, where |A| has the moduli of A's entries. W and the sums are a few columns, stored
+/// as columns. It has the norms' name, and so their model.
+template <class T>
+struct WeightedRowSums {
+    static constexpr const char* name = RowNorms<T>::name;
+
+    [[nodiscard]] Cost cost(Shape a, Shape /*weights*/, Shape sums) const {
+        return RowNorms<T>{}.cost(a, sums);
+    }
+    void cpu(Block<const T> a, Block<const double> weights, Block<double> sums) const;
+    void cuda(gpu::Stream& stream, Block<const T> a, Block<const double> weights,
+              Block<double> sums) const;
+};
+
 template <class T>
 void calibrate_row_norms(const Workbench<T>& on, const auto& time) {
     if constexpr (Scalar<T>) {

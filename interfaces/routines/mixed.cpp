@@ -24,15 +24,18 @@ struct MixedSolve {
     auto tile(Call& call, const Argument& a, const Argument& b) const {
         if (updates == Precision::tf32) call.use_math(Math::tf32);
         const Index width = panel_width(call, a, updates);
-        call.needs_copy((lu_copy(a, width) + lu_workspace(call, a, width)) / 2 + b.local_bytes());
+        const double in_full = lu_copy(a, width) + lu_workspace(call, a, width);
+        call.needs_copy(refines(b.shape()) ? in_full / 2 + b.local_bytes() : in_full);
         return std::tuple{detail::tiled_for_sweep<T>(call, a), detail::tiled_for_sweep<T>(call, b),
                           width};
     }
     /// Its collective steps keep their order, because nobody makes a call while this one runs.
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b, Index width) const {
         const Distribution panels = lu_distribution(a.shape(), width, a.grid());
-        const Refinement refinement = solve_mixed(
-            graph, a, b, panels, updates, Definite ? std::optional(triangle) : std::nullopt);
+        Refinement refinement{0, false};
+        if (refines(b.shape()))
+            refinement = solve_mixed(graph, a, b, panels, updates,
+                                     Definite ? std::optional(triangle) : std::nullopt);
         MixedStatus status{{}, refinement.iterations, !refinement.converged};
         if (status.fell_back) {
             std::optional<TiledMatrix<T>> copied;
@@ -41,6 +44,10 @@ struct MixedSolve {
         }
         return [status] { return status; };
     }
+
+    /// A column's iterations take about 12 N^2 operations in FP64, and FP64's own LU 2/3 N^3. So
+    /// more columns than this would be slower by refinement, and would need a large copy of B.
+    static bool refines(Shape b) { return b.cols <= std::max<Index>(64, b.rows / 32); }
 
     Index solve_in_full_precision(Graph& graph, const TiledMatrix<T>& a,
                                   const TiledMatrix<T>& factors, const TiledMatrix<T>& b) const {

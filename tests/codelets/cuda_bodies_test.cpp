@@ -13,6 +13,7 @@
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/solve_by_inverse.hpp"
 #include "codelets/lu/swap_rows.hpp"
+#include "codelets/qr/inner_products.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/harness.hpp"
 
@@ -97,6 +98,34 @@ TYPED_TEST(GpuBodyOf, Copy) {
                                      either() ? codelets::Merge::add : codelets::Merge::replace,
                                      either()};
         must(bodies_agree(copy, 0, any_matrix<T>(shape), any_matrix<T>(shape)));
+    });
+}
+
+TYPED_TEST(GpuBodyOf, InnerProducts) {
+    using T = TypeParam;
+    const auto agree = [](Index rows, Shape c, bool b_by_rows) {
+        return bodies_agree(codelets::InnerProducts<T>{-1},
+                            10 * std::sqrt(double(rows)) * epsilon<T>,
+                            Dense<T>::random({rows, c.rows}, 1),
+                            Dense<T>::random({rows, c.cols}, 2, b_by_rows), Dense<T>(c, T(9)));
+    };
+    for_all([&] {
+        must(agree(between(1, either() ? 100 : 5000), {between(1, 20), between(1, 20)}, either()));
+    });
+    if constexpr (sizeof(T) == 16) {  // the scratch memory has room for some runs, or too few
+        EXPECT_TRUE(agree(17001, {511, 511}, false));
+        EXPECT_TRUE(agree(4100, {730, 730}, true));
+    }
+}
+
+TYPED_TEST(GpuBodyOf, WeightedRowSums) {
+    using T = TypeParam;
+    for_all([] {
+        const auto a = any_matrix<T>({between(1, 250), between(1, 250)});
+        const Index count = between(1, 16);
+        must(bodies_agree(codelets::WeightedRowSums<T>{}, double(a.cols()) * epsilon<double>, a,
+                          Dense<double>::random({a.cols(), count}, 1),
+                          Dense<double>({a.rows(), count}, 9.0)));
     });
 }
 

@@ -3,18 +3,13 @@
 namespace inlay::test {
 namespace {
 
-/// The worst row's |A x - b| over eps times its 1-norm times the largest unknown.
+/// The worst entry of |A X - B| over eps times |A| |X| + |B|.
 template <class T>
-double row_wise_error(const Dense<T>& a, const Dense<T>& x, Dense<T> b) {
-    using Reference = oracle::Reference<T>;
-    if (b.shape().entries() == 0) return 0;
-    Reference::gemm('N', 'N', 1, a.block(), x.block(), -1, b.block());
-    b.for_each([&](Index row, Index col) {
-        if (b(row, col) == 0.0) return;
-        b(row, col) /= Reference::norm('I', a.block().row_range(row, 1)) *
-                       Reference::norm('M', x.block().sub(0, col, x.rows(), 1));
-    });
-    return Reference::norm('M', b.block()) / epsilon<double>;
+double row_wise_error(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b) {
+    Dense<double> errors = product(a, x, 1, -1, b).moduli();
+    const Dense<double> sizes = product(a.moduli(), x.moduli(), 1, 1, b.moduli());
+    errors.for_each([&](Index i, Index j) { errors(i, j) /= errors(i, j) == 0 ? 1 : sizes(i, j); });
+    return oracle::Reference<double>::norm('M', errors.block()) / epsilon<double>;
 }
 
 template <class T>
@@ -63,6 +58,58 @@ TYPED_TEST(GridMixedOf, CholeskysFactorDoesTooFromOneTriangle) {
         RC_ASSERT(status.info == 0 && !status.fell_back && status.iterations < 12);
         RC_ASSERT(row_wise_error(a, x.result(), b) < 8);
     });
+}
+
+// In the banded matrix, no scaling of rows and columns shows the unknowns' units.
+TEST(GridMixed, UnknownsInUnlikeUnitsAreAllRefined) {
+    constexpr Index n = 60;
+    Dense<double> banded({n, n}, 0.0);
+    banded.for_each([&](Index i, Index j) {
+        banded(i, j) = i == j ? 3.1 : std::abs(i - j) == 1 ? -0.7 : 0;
+    });
+    const auto unit = [](Index j) { return std::ldexp(1.0, int(j) - 30); };
+    const auto wanted = Dense<double>::random({n, 2}, 1);
+    for (const auto& [matrix, definite] :
+         {std::pair{with_condition<double>({n, n}, 1), false}, {banded, false}, {banded, true}}) {
+        Dense<double> a = matrix;
+        Dense<double> b = product(a, wanted);
+        const bool rows_too = definite;
+        a.for_each([&](Index i, Index j) { a(i, j) *= unit(j) * (rows_too ? unit(i) : 1); });
+        b.for_each([&](Index i, Index j) { b(i, j) *= rows_too ? unit(i) : 1; });
+        for (const Precision updates : {Precision::fp32, Precision::fp16}) {
+            auto system = Placed<double>::in_blocks(a, 16);
+            auto x = Placed<double>::in_blocks(b, 16);
+            const MixedStatus status =
+                definite
+                    ? posv_mixed(runtime(), Triangle::lower, system.matrix(), x.matrix(), updates)
+                    : gesv_mixed(runtime(), system.matrix(), x.matrix(), updates);
+            EXPECT_FALSE(status.fell_back);
+            auto found = x.result();
+            found.for_each([&](Index i, Index j) { found(i, j) *= unit(i); });
+            EXPECT_TRUE(close(found, wanted, 20 * epsilon<double>));
+        }
+    }
+}
+
+// One term outweighs each row's others, so the residual's own rounding is at its largest.
+TEST(GridMixed, ColumnsOfTheIdentityAreReachedWithNoFallback) {
+    const auto a = Dense<double>::random({300, 300}, 1);
+    const auto b = top_left(a, {300, 4});
+    auto system = Placed<double>::in_blocks(a, 300);
+    auto x = Placed<double>::in_blocks(b, 300);
+    EXPECT_FALSE(gesv_mixed(runtime(), system.matrix(), x.matrix()).fell_back);
+    EXPECT_TRUE(close(x.result(), top_left(identity<double>(300), b.shape()), 1e-13));
+}
+
+TEST(GridMixed, ManyRightHandSidesAreSolvedInPlace) {
+    const auto a = Dense<double>::tame(20, 1);
+    const auto wanted = Dense<double>::random({20, 65}, 2);
+    auto system = Placed<double>::in_blocks(a, 16);
+    auto x = Placed<double>::in_blocks(product(a, wanted), 16);
+    const MixedStatus status = gesv_mixed(runtime(), system.matrix(), x.matrix());
+    EXPECT_TRUE(status.fell_back && status.iterations == 0);
+    EXPECT_TRUE(close(x.result(), wanted, 10 * epsilon<double>));
+    EXPECT_TRUE(close(system.result(), a));
 }
 
 TEST(GridMixed, CholeskyFallsBackAndThenGivesItsInfo) {

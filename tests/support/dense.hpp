@@ -88,6 +88,11 @@ public:
             [&](Index row, Index col) { other(row, col) = Other(Wide<T>((*this)(row, col))); });
         return other;
     }
+    [[nodiscard]] Dense<double> moduli() const {
+        Dense<double> other(shape());
+        for_each([&](Index row, Index col) { other(row, col) = std::abs((*this)(row, col)); });
+        return other;
+    }
     [[nodiscard]] Dense under(Op op) const {
         if (op == Op::none) return *this;
         Dense other(Shape{cols(), rows()});
