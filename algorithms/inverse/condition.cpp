@@ -4,7 +4,9 @@
 
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/host_columns.hpp"
+#include "algorithms/common/norm.hpp"
 #include "algorithms/common/triangles.hpp"
+#include "codelets/qr/householder.hpp"
 
 namespace inlay {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 /// a third of it. `times(op, x)` is op of the matrix, times x.
 template <class W>
 double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, ColumnOf<W>)>& times) {
-    const auto one_norm = [](const ColumnOf<W>& x) {
+    const auto length_of = [](const ColumnOf<W>& x) {
         return std::transform_reduce(x.begin(), x.end(), 0.0, std::plus(),
                                      [](W entry) { return std::abs(entry); });
     };
@@ -22,7 +24,7 @@ double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, Column
     double best = 0;
     for (int round = 0; round < most_rounds; ++round) {
         x = times(Op::none, std::move(x));
-        const double found = one_norm(x);
+        const double found = length_of(x);
         if (!std::isfinite(found)) return found;
         if (round > 0 && found <= best) break;
         best = found;
@@ -35,49 +37,67 @@ double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, Column
     }
     for (Index i = 0; i < order; ++i)
         x[i] = (i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(order));
-    const double length = one_norm(x);
+    const double length = length_of(x);
     for (W& entry : x) entry /= length;
-    return std::max(best, one_norm(times(Op::none, std::move(x))));
+    return std::max(best, length_of(times(Op::none, std::move(x))));
 }
 
 }  // namespace
 
 template <class T>
-double estimate_rcond(Graph& graph, const TiledMatrix<T>& lower, Diagonal diagonal_of_lower,
-                      const TiledMatrix<T>& upper) {
-    if (lower.empty()) return 1;
-    using W = Wide<T>;
-    const Index order = lower.rows();
-    const auto norm_of = [&](bool inverse, double factor) {
-        const auto apply = inverse ? trsm<T> : trmm<T>;
-        return estimate_one_norm<W>(order, [&](Op op, ColumnOf<W> x) {
-            const TiledMatrix<T> column = temporary_beside(graph, lower, {order, 1});
-            for (W& entry : x) entry *= factor;
-            write_columns(graph, {std::move(x)}, column);
-            const bool adjoint = op == Op::adjoint;
-            for (const bool by_lower : {inverse != adjoint, inverse == adjoint}) {
-                const TiledMatrix<T>& a = by_lower ? lower : upper;
-                apply(graph, by_lower != adjoint ? Triangle::lower : Triangle::upper,
-                      by_lower ? diagonal_of_lower : Diagonal::non_unit, adjoint ? a.adjoint() : a,
-                      column);
-            }
-            return read_columns(graph, column).front();
-        });
+detail::OneNorm one_norm(Graph& graph, const TiledMatrix<T>& a, std::optional<Triangle> hermitian) {
+    const auto in_units_of = [&](double unit) {
+        const auto sums = weighted_row_sums(graph, hermitian ? a : a.transposed(), hermitian,
+                                            {Column(a.rows(), 1 / unit)});
+        detail::OneNorm largest{0, unit};
+        for (const double sum : sums.front())
+            largest.value = codelets::join_norms(codelets::VectorNorm::max, largest.value, sum);
+        return largest;
     };
-    // The vectors are scaled where the norm of a huge matrix, or of a tiny one's inverse, would
-    // overflow.
-    double shrink = 1;
-    double of_matrix = norm_of(false, shrink);
-    if (!std::isfinite(of_matrix)) of_matrix = norm_of(false, shrink = 0x1p-40);
-    if (std::isnan(of_matrix)) return of_matrix;
-    const double factor = std::min(1.0, of_matrix);
-    const double of_inverse = norm_of(true, factor);
-    if (!std::isfinite(of_inverse) || of_inverse == 0) return 0;
-    return std::min(1.0, shrink / (of_matrix / factor * of_inverse));
+    detail::OneNorm found;
+    if (hermitian) {
+        found = in_units_of(1);
+    } else {  // this needs no number for each row, of which there may be very many
+        const auto pending = norm(graph, Norm::one, a);
+        graph.wait();
+        found.value = pending->value(graph.ranks());
+    }
+    return std::isinf(found.value) ? in_units_of(0x1p64) : found;
 }
 
-#define INSTANTIATE(T) \
-    template double estimate_rcond(Graph&, const TiledMatrix<T>&, Diagonal, const TiledMatrix<T>&);
+template <class T>
+double estimate_rcond(Graph& graph, const TiledMatrix<T>& lower, Diagonal diagonal_of_lower,
+                      const TiledMatrix<T>& upper, detail::OneNorm of_matrix) {
+    if (lower.empty()) return 1;
+    const auto [size, unit] = of_matrix;
+    if (std::isnan(size)) return size;
+    if (std::isinf(size) || size == 0) return 0;
+    using W = Wide<T>;
+    const Index order = lower.rows();
+    // The vectors are scaled so that they and their solutions are within T's range.
+    constexpr double least = codelets::least_safe_norm<T>;
+    const double factor = size < 1 ? std::max(size, least) : std::max(1.0, size * least * unit);
+    const double of_inverse = estimate_one_norm<W>(order, [&](Op op, ColumnOf<W> x) {
+        const TiledMatrix<T> column = temporary_beside(graph, lower, {order, 1});
+        for (W& entry : x) entry *= factor;
+        write_columns(graph, {std::move(x)}, column);
+        if (op == Op::none) {
+            trsm(graph, Triangle::lower, diagonal_of_lower, lower, column);
+            trsm(graph, Triangle::upper, Diagonal::non_unit, upper, column);
+        } else {
+            trsm(graph, Triangle::lower, Diagonal::non_unit, upper.adjoint(), column);
+            trsm(graph, Triangle::upper, diagonal_of_lower, lower.adjoint(), column);
+        }
+        return read_columns(graph, column).front();
+    });
+    if (!std::isfinite(of_inverse) || of_inverse == 0) return 0;
+    return std::min(1.0, 1 / (size / factor * unit * of_inverse));
+}
+
+#define INSTANTIATE(T)                                                                             \
+    template detail::OneNorm one_norm(Graph&, const TiledMatrix<T>&, std::optional<Triangle>);     \
+    template double estimate_rcond(Graph&, const TiledMatrix<T>&, Diagonal, const TiledMatrix<T>&, \
+                                   detail::OneNorm);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

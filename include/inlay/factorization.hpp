@@ -17,9 +17,30 @@ struct LogDet {
 namespace detail {
 /// While the result lives, the matrix's copies on the GPUs stay there between calls.
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view);
+/// A 1-norm, as `value` times `unit`. The unit is 1 unless the norm would overflow.
+struct OneNorm {
+    double value = 0;
+    double unit = 1;
+};
+template <class Status>
+struct Measured {
+    Status status;
+    OneNorm norm;
+};
+/// Of the Hermitian matrix in a triangle, if there is one.
+template <Scalar T>
+OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a,
+                 std::optional<Triangle> hermitian);
+/// getrf and potrf, which first take A's norm. The thread makes no other call until it has waited.
+template <Scalar T>
+Future<Measured<LuStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
+                                              std::span<Index> pivots);
+template <Scalar T>
+Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
+                                                    Triangle triangle);
 template <Scalar T>
 double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
-             std::optional<Triangle> cholesky);
+             std::optional<Triangle> cholesky, OneNorm of_matrix);
 template <Scalar T>
 LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors);
 }  // namespace detail
@@ -33,9 +54,11 @@ public:
         : runtime_(std::move(runtime)),
           factors_(std::move(a)),
           pivots_(std::max<Index>(0, std::min(factors_.rows(), factors_.cols()))) {
-        Future<LuStatus> pending = async::getrf(runtime_, factors_, pivots_);
+        auto pending = detail::measure_and_factor(runtime_, factors_, pivots_);
         kept_ = detail::keep(runtime_, factors_.untyped());
-        status_ = pending.get();
+        const auto found = pending.get();
+        status_ = found.status;
+        norm_ = found.norm;
     }
 
     [[nodiscard]] LuStatus status() const { return status_; }
@@ -57,7 +80,7 @@ public:
     /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     /// A solution has about log10(rcond / epsilon) right digits.
     [[nodiscard]] double rcond() const {
-        return status_.singular() ? 0 : detail::rcond(runtime_, factors_, {});
+        return status_.singular() ? 0 : detail::rcond(runtime_, factors_, {}, norm_);
     }
     [[nodiscard]] LogDet<T> log_det() const {
         LogDet<T> found = detail::product_of_diagonal(runtime_, factors_);
@@ -73,6 +96,7 @@ private:
     std::vector<Index> pivots_;
     std::shared_ptr<void> kept_;
     LuStatus status_;
+    detail::OneNorm norm_;
 };
 
 /// The same for potrf's factor, in this triangle of A. All but `status` are refused if A is not
@@ -82,9 +106,11 @@ class CholeskyFactorization {
 public:
     CholeskyFactorization(Runtime runtime, Triangle triangle, Matrix<T> a)
         : runtime_(std::move(runtime)), triangle_(triangle), factor_(std::move(a)) {
-        Future<CholeskyStatus> pending = async::potrf(runtime_, triangle_, factor_);
+        auto pending = detail::measure_and_factor(runtime_, factor_, triangle_);
         kept_ = detail::keep(runtime_, factor_.untyped());
-        status_ = pending.get();
+        const auto found = pending.get();
+        status_ = found.status;
+        norm_ = found.norm;
     }
 
     [[nodiscard]] CholeskyStatus status() const { return status_; }
@@ -100,7 +126,9 @@ public:
         solve_async(b, op).get();
     }
 
-    [[nodiscard]] double rcond() const { return detail::rcond(runtime_, factor(), triangle_); }
+    [[nodiscard]] double rcond() const {
+        return detail::rcond(runtime_, factor(), triangle_, norm_);
+    }
     [[nodiscard]] LogDet<T> log_det() const {
         return {1, 2 * detail::product_of_diagonal(runtime_, factor()).logarithm};
     }
@@ -118,6 +146,7 @@ private:
     Matrix<T> factor_;
     std::shared_ptr<void> kept_;
     CholeskyStatus status_;
+    detail::OneNorm norm_;
 };
 
 }  // namespace inlay

@@ -39,6 +39,10 @@ Triangle triangle(bool lower) {
     return lower ? Triangle::lower : Triangle::upper;
 }
 
+std::optional<Triangle> triangle_if_any(std::optional<bool> lower) {
+    return lower ? std::optional(triangle(*lower)) : std::nullopt;
+}
+
 template <class T>
 T narrowed(std::complex<double> value) {
     if constexpr (Complex<T>) {
@@ -67,9 +71,11 @@ void define(py::class_<Runtime>& runtimes, const char* name, auto body) {
 void define_products(py::class_<Runtime>& runtimes) {
     define<Any>(runtimes, "copy",
                 [](auto& runtime, auto& a, Any b) { copy(runtime, a, b.like(a)); });
-    define<bool>(runtimes, "norm", [](auto& runtime, auto& a, bool of_rows) {
-        return norm(runtime, of_rows ? Norm::infinity : Norm::one, a);
-    });
+    define<std::optional<bool>>(
+        runtimes, "norm", [](auto& runtime, auto& a, std::optional<bool> lower) {
+            const auto [value, unit] = detail::one_norm(runtime, a, triangle_if_any(lower));
+            return std::pair(value, unit);
+        });
     runtimes.def("gemm", [](const Runtime& runtime, Any a, Any b, Any c) {
         const WithoutGil others_run;
         c.typed([&](const auto& out) {
@@ -108,10 +114,10 @@ void define_solvers(py::class_<Runtime>& runtimes) {
     define<bool>(runtimes, "potri", [](auto& runtime, auto& factor, bool lower) {
         potri(runtime, triangle(lower), factor);
     });
-    define<std::optional<bool>>(
-        runtimes, "rcond", [](auto& runtime, auto& factors, std::optional<bool> lower) {
-            return detail::rcond(runtime, factors,
-                                 lower ? std::optional(triangle(*lower)) : std::nullopt);
+    define<std::optional<bool>, double, double>(
+        runtimes, "rcond",
+        [](auto& runtime, auto& factors, std::optional<bool> lower, double norm, double unit) {
+            return detail::rcond(runtime, factors, triangle_if_any(lower), {norm, unit});
         });
     define(runtimes, "product_of_diagonal", [](auto& runtime, auto& a) {
         const auto [sign, logarithm] = detail::product_of_diagonal(runtime, a);

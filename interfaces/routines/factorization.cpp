@@ -1,14 +1,67 @@
-// What a factorization tells of its matrix. Both wait, so their collective steps keep their order.
+// What a factorization tells of its matrix. These wait, so their collective steps keep their order.
 
 #include "inlay/factorization.hpp"
 
 #include "algorithms/common/host_record.hpp"
 #include "algorithms/inverse/condition.hpp"
 #include "interfaces/call/start.hpp"
+#include "interfaces/routines/cholesky.hpp"
+#include "interfaces/routines/lu.hpp"
 
 namespace inlay {
 namespace routines {
 namespace {
+
+template <class T>
+struct TakeOneNorm {
+    using Result = detail::OneNorm;
+    static constexpr const char* name = "norm";
+    static constexpr std::array operands{input<T>("A")};
+
+    bool hermitian;
+    Triangle triangle;
+
+    [[nodiscard]] auto terms() const {
+        return std::tuple(Agreed("being Hermitian", hermitian), Agreed("the triangle", triangle));
+    }
+    void check(const Argument& a) const {
+        if (hermitian) require_square(a);
+    }
+    auto tile(Call& call, const Argument& a) const {
+        return std::tuple(detail::tiled_for_sweep<T>(call, a));
+    }
+    auto submit(Graph& graph, const TiledMatrix<T>& a) const {
+        return [found = one_norm(graph, a, hermitian ? std::optional(triangle) : std::nullopt)] {
+            return found;
+        };
+    }
+};
+
+/// Getrf or Potrf, after the norm. In one call they share A's tiles, so A goes to a GPU only once.
+template <class T, class Factor>
+struct MeasureAndFactor {
+    using Result = detail::Measured<typename Factor::Result>;
+    static constexpr const char* name = Factor::name;
+    static constexpr std::array operands = Factor::operands;
+
+    Factor factor;
+
+    [[nodiscard]] auto terms() const { return factor.terms(); }
+    [[nodiscard]] double flops(Shape a) const { return factor.flops(a); }
+    void check(const Argument& a) const { factor.check(a); }
+    auto tile(Call& call, const Argument& a) const {
+        call.declare("keeping the factors", true);
+        return factor.tile(call, a);
+    }
+    auto submit(Graph& graph, const TiledMatrix<T>& a, const auto&... rest) const {
+        std::optional<Triangle> hermitian;
+        if constexpr (requires { factor.triangle; }) hermitian = factor.triangle;
+        const detail::OneNorm of_matrix = one_norm(graph, a, hermitian);
+        return [of_matrix, status = factor.submit(graph, a, rest...)] {
+            return Result{status(), of_matrix};
+        };
+    }
+};
 
 template <class T>
 struct Rcond {
@@ -18,9 +71,11 @@ struct Rcond {
 
     bool cholesky;
     Triangle triangle;
+    detail::OneNorm of_matrix;
 
     [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("being Cholesky's", cholesky), Agreed("the triangle", triangle));
+        return std::tuple(Agreed("being Cholesky's", cholesky), Agreed("the triangle", triangle),
+                          Agreed("the norm", of_matrix.value));
     }
     static void check(const Argument& a) { require_square(a); }
     auto tile(Call& call, const Argument& a) const {
@@ -28,8 +83,11 @@ struct Rcond {
     }
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         const TiledMatrix<T> lower = triangle == Triangle::lower ? a : a.adjoint();
-        return [found = cholesky ? estimate_rcond(graph, lower, Diagonal::non_unit, lower.adjoint())
-                                 : estimate_rcond(graph, a, Diagonal::unit, a)] { return found; };
+        return [found = cholesky ? estimate_rcond(graph, lower, Diagonal::non_unit, lower.adjoint(),
+                                                  of_matrix)
+                                 : estimate_rcond(graph, a, Diagonal::unit, a, of_matrix)] {
+            return found;
+        };
     }
 };
 
@@ -50,8 +108,12 @@ struct DiagonalProduct {
             double logarithm = 0;
             for (const Wide<T> entry : diagonal->values()) {
                 if (entry == 0.0) return LogDet<T>{0, -HUGE_VAL};
-                sign *= entry / std::abs(entry);
-                logarithm += std::log(std::abs(entry));
+                // A complex number's modulus may overflow, or lose digits as a subnormal number.
+                const double larger =
+                    std::max(std::abs(std::real(entry)), std::abs(std::imag(entry)));
+                const Wide<T> near_one = std::isinf(larger) ? entry : entry / larger;
+                sign *= near_one / std::abs(near_one);
+                logarithm += std::log(larger) + std::log(std::abs(near_one));
             }
             return LogDet<T>{T(sign / std::abs(sign)), logarithm};
         };
@@ -64,9 +126,32 @@ struct DiagonalProduct {
 namespace detail {
 
 template <Scalar T>
+OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a,
+                 std::optional<Triangle> hermitian) {
+    const routines::TakeOneNorm<T> routine{hermitian.has_value(),
+                                           hermitian.value_or(Triangle::lower)};
+    return routines::start(runtime, routine, {a.untyped()}).get();
+}
+
+template <Scalar T>
+Future<Measured<LuStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
+                                              std::span<Index> pivots) {
+    return routines::start(runtime, routines::MeasureAndFactor<T, routines::Getrf<T>>{{pivots}},
+                           {a.untyped()});
+}
+
+template <Scalar T>
+Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
+                                                    Triangle triangle) {
+    return routines::start(runtime, routines::MeasureAndFactor<T, routines::Potrf<T>>{{triangle}},
+                           {a.untyped()});
+}
+
+template <Scalar T>
 double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
-             std::optional<Triangle> cholesky) {
-    const routines::Rcond<T> routine{cholesky.has_value(), cholesky.value_or(Triangle::lower)};
+             std::optional<Triangle> cholesky, OneNorm of_matrix) {
+    const routines::Rcond<T> routine{cholesky.has_value(), cholesky.value_or(Triangle::lower),
+                                     of_matrix};
     return routines::start(runtime, routine, {factors.untyped()}).get();
 }
 
@@ -75,8 +160,14 @@ LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& fact
     return routines::start(runtime, routines::DiagonalProduct<T>{}, {factors.untyped()}).get();
 }
 
-#define INSTANTIATE(T)                                                                     \
-    template double rcond(const Runtime&, const ConstMatrix<T>&, std::optional<Triangle>); \
+#define INSTANTIATE(T)                                                                             \
+    template OneNorm one_norm(const Runtime&, const ConstMatrix<T>&, std::optional<Triangle>);     \
+    template Future<Measured<LuStatus>> measure_and_factor(const Runtime&, const Matrix<T>&,       \
+                                                           std::span<Index>);                      \
+    template Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime&, const Matrix<T>&, \
+                                                                 Triangle);                        \
+    template double rcond(const Runtime&, const ConstMatrix<T>&, std::optional<Triangle>,          \
+                          OneNorm);                                                                \
     template LogDet<T> product_of_diagonal(const Runtime&, const ConstMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

@@ -116,10 +116,57 @@ TEST(GridInverse, AZeroOnTheDiagonalChangesNothing) {
     });
 }
 
-TEST(GridInverse, RcondHoldsWhereTheNormOverflows) {
-    auto a = Placed<double>::in_blocks({{1e308, 0}, {1e308, 1e308}}, 1);
-    EXPECT_THAT(Factorization(runtime(), a.matrix()).rcond(),
-                testing::AllOf(testing::Gt(0.24), testing::Lt(0.5)));
+/// Of the LU and of the Cholesky factor.
+template <class T>
+std::array<double, 2> both_rconds(const Dense<T>& a, Index block) {
+    auto general = Placed<T>::in_blocks(a, block);
+    auto definite = Placed<T>::in_blocks(triangle_of(Triangle::upper, a, T(not_a_number)), block);
+    return {Factorization(runtime(), general.matrix()).rcond(),
+            CholeskyFactorization(runtime(), Triangle::upper, definite.matrix()).rcond()};
+}
+
+template <class T>
+void expect_rcond_at_both_ends() {
+    using Limits = std::numeric_limits<T>;
+    constexpr Index n = 16;
+    // I + ones has the norm n + 1, and its inverse (2 n - 1) / (n + 1).
+    for (const T scale : {T(1), Limits::max() / 4, Limits::min(), Limits::min() / 512}) {
+        Dense<T> a({n, n}, scale);
+        for (Index i = 0; i < n; ++i) a(i, i) *= 2;
+        EXPECT_THAT(both_rconds(a, 5), testing::Each(testing::DoubleNear(1.0 / (2 * n - 1), 1e-3)))
+            << scale;
+    }
+}
+
+TEST(GridInverse, RcondHoldsAtBothEndsOfTheRange) {
+    expect_rcond_at_both_ends<float>();
+    expect_rcond_at_both_ends<double>();
+}
+
+TEST(GridInverse, LogDetHoldsAtBothEndsOfTheRange) {
+    using T = std::complex<double>;
+    for (const double part : {0x1p-1074, 0x1.8p1023}) {
+        auto a = Placed<T>::in_blocks(Dense<T>({1, 1}, T(part, part)), 1);
+        const LogDet<T> found = Factorization(runtime(), a.matrix()).log_det();
+        EXPECT_NEAR(std::abs(found.sign - std::polar(1.0, std::atan(1.0))), 0, 1e-15);
+        EXPECT_NEAR(found.logarithm, std::log(part) + std::log(2.0) / 2, 1e-12);
+    }
+}
+
+// A stiff spring between two points. An estimate of the norm from products misses it.
+TEST(GridInverse, RcondIsFromTheTrueNorm) {
+    constexpr Index n = 60;
+    for (const Index point : {2, 9, 30}) {
+        Dense<double> a({n, n}, 0.0);
+        a.for_each([&](Index i, Index j) { a(i, j) = i == j ? 2 : std::abs(i - j) == 1 ? -1 : 0; });
+        for (const Index i : {point, point + 2}) {
+            for (const Index j : {point, point + 2}) a(i, j) += i == j ? 1e9 : -1e9;
+        }
+        using Reference = oracle::Reference<double>;
+        const double exact =
+            1 / Reference::norm('1', a.block()) / Reference::norm('1', lapacks_inverse(a).block());
+        EXPECT_THAT(both_rconds(a, 16), testing::Each(testing::DoubleNear(exact, exact / 100)));
+    }
 }
 
 TEST(GridInverse, AFactorizationThatFailedSaysSo) {

@@ -30,6 +30,12 @@ def _from_one(pivots: Array) -> list[int]:
     return rows
 
 
+class _Norm(float):
+    """Where a sum of finite entries overflows, a value and its unit still tell its size."""
+
+    in_units: tuple[float, float]
+
+
 class Tiled:
     """It asks for the runtime each time, so that a traceback does not keep an old one alive."""
 
@@ -70,11 +76,14 @@ class Tiled:
         return made
 
     def norm(self, a: Work, lower: bool | None) -> float:
-        of_columns = self.runtime.norm(_view(a), False)
-        return of_columns if lower is None else of_columns + self.runtime.norm(_view(a), True)
+        value, unit = self.runtime.norm(_view(a), lower)
+        norm = _Norm(value * unit)
+        norm.in_units = value, unit
+        return norm
 
     def rcond(self, factors: Work, lower: bool | None, norm: float) -> float:
-        return self.runtime.rcond(_view(factors), lower)
+        value, unit = norm.in_units if isinstance(norm, _Norm) else (norm, 1)
+        return self.runtime.rcond(_view(factors), lower, value, unit)
 
     def product_of_diagonal(self, a: Work) -> tuple[complex, float]:
         return self.runtime.product_of_diagonal(_view(a))
