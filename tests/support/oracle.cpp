@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#ifndef ORACLE_LIBRARY
+#define ORACLE_LIBRARY netlib
+#endif
+
 namespace inlay::oracle {
 
 // Fortran takes everything by reference, and the lengths of its strings last.
@@ -11,6 +15,10 @@ using Flag = const char&;
 using Length = std::size_t;
 template <class T>
 using Getrf = void(Int, Int, T*, Int, int*, int&);
+template <class T>
+using Getrs = void(Flag, Int, Int, const T*, Int, const int*, T*, Int, int&, Length);
+template <class T>
+using Getri = void(Int, T*, Int, const int*, T*, Int, int&);
 template <class T>
 using Gemm = void(Flag, Flag, Int, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*,
                   Int, Length, Length);
@@ -22,6 +30,10 @@ using Syrk = void(Flag, Flag, Int, Int, const T&, const T*, Int, const T&, T*, I
 template <class T>
 using Potrf = void(Flag, Int, T*, Int, int&, Length);
 template <class T>
+using Potrs = void(Flag, Int, Int, const T*, Int, T*, Int, int&, Length);
+template <class T>
+using Trtri = void(Flag, Flag, Int, T*, Int, int&, Length, Length);
+template <class T>
 using Geqrf = void(Int, Int, T*, Int, T*, T*, Int, int&);
 template <class T>
 using Orgqr = void(Int, Int, Int, T*, Int, const T*, T*, Int, int&);
@@ -32,6 +44,11 @@ using Lange = Real<T>(Flag, Int, Int, const T*, Int, Real<T>*, Length);
 
 #define DECLARE(letter, T, generate)    \
     extern "C" Potrf<T> letter##potrf_; \
+    extern "C" Potrs<T> letter##potrs_; \
+    extern "C" Potrf<T> letter##potri_; \
+    extern "C" Trtri<T> letter##trtri_; \
+    extern "C" Getrs<T> letter##getrs_; \
+    extern "C" Getri<T> letter##getri_; \
     extern "C" Geqrf<T> letter##geqrf_; \
     extern "C" Orgqr<T> generate;       \
     extern "C" Gels<T> letter##gels_;   \
@@ -53,8 +70,8 @@ extern "C" Syrk<std::complex<double>> zherk_;
 #define FORM_OF(Signature, name) \
     std::get<Signature<T>*>(std::make_tuple(s##name##_, d##name##_, c##name##_, z##name##_))
 
-template <class T>
-Factors Reference<T>::getrf(Block<T> a) {
+template <class T, Library From>
+Factors Reference<T, From>::getrf(Block<T> a) {
     std::vector<int> pivots(std::min(a.rows, a.cols));
     int info = 0;
     FORM_OF(Getrf, getrf)(int(a.rows), int(a.cols), a.data, int(a.ld), pivots.data(), info);
@@ -63,32 +80,32 @@ Factors Reference<T>::getrf(Block<T> a) {
     return factors;
 }
 
-template <class T>
-void Reference<T>::gemm(char op_a, char op_b, T alpha, Block<const T> a, Block<const T> b, T beta,
-                        Block<T> c) {
+template <class T, Library From>
+void Reference<T, From>::gemm(char op_a, char op_b, T alpha, Block<const T> a, Block<const T> b,
+                              T beta, Block<T> c) {
     FORM_OF(Gemm, gemm)
     (op_a, op_b, int(c.rows), int(c.cols), int(op_a == 'N' ? a.cols : a.rows), alpha, a.data,
      int(a.ld), b.data, int(b.ld), beta, c.data, int(c.ld), 1, 1);
 }
 
-template <class T>
-void Reference<T>::trsm(char side, char triangle, char op, char diagonal, T alpha, Block<const T> a,
-                        Block<T> b) {
+template <class T, Library From>
+void Reference<T, From>::trsm(char side, char triangle, char op, char diagonal, T alpha,
+                              Block<const T> a, Block<T> b) {
     FORM_OF(Trsm, trsm)
     (side, triangle, op, diagonal, int(b.rows), int(b.cols), alpha, a.data, int(a.ld), b.data,
      int(b.ld), 1, 1, 1, 1);
 }
 
-template <class T>
-void Reference<T>::syrk(bool hermitian, char triangle, T alpha, Block<const T> a, T beta,
-                        Block<T> c) {
+template <class T, Library From>
+void Reference<T, From>::syrk(bool hermitian, char triangle, T alpha, Block<const T> a, T beta,
+                              Block<T> c) {
     (hermitian ? form_for<T>(ssyrk_, dsyrk_, cherk_, zherk_) : FORM_OF(Syrk, syrk))(
         triangle, 'N', int(c.rows), int(a.cols), alpha, a.data, int(a.ld), beta, c.data, int(c.ld),
         1, 1);
 }
 
-template <class T>
-Index Reference<T>::potrf(char triangle, Block<T> a) {
+template <class T, Library From>
+Index Reference<T, From>::potrf(char triangle, Block<T> a) {
     int info = 0;
     FORM_OF(Potrf, potrf)(triangle, int(a.rows), a.data, int(a.ld), info, 1);
     return info;
@@ -100,8 +117,49 @@ std::vector<T> workspace(Index cols) {
     return std::vector<T>(64 * (cols + 65));
 }
 
-template <class T>
-std::vector<T> Reference<T>::geqrf(Block<T> a) {
+inline std::vector<int> from_one(const Factors& factors) {
+    std::vector<int> pivots;
+    for (const Index pivot : factors.pivots) pivots.push_back(int(pivot + 1));
+    return pivots;
+}
+
+template <class T, Library From>
+void Reference<T, From>::getrs(char op, Block<const T> a, const Factors& factors, Block<T> b) {
+    int info = 0;
+    FORM_OF(Getrs, getrs)
+    (op, int(b.rows), int(b.cols), a.data, int(a.ld), from_one(factors).data(), b.data, int(b.ld),
+     info, 1);
+}
+
+template <class T, Library From>
+void Reference<T, From>::getri(Block<T> a, const Factors& factors) {
+    auto work = workspace<T>(a.cols);
+    int info = 0;
+    FORM_OF(Getri, getri)
+    (int(a.rows), a.data, int(a.ld), from_one(factors).data(), work.data(), int(work.size()), info);
+}
+
+template <class T, Library From>
+void Reference<T, From>::potrs(char triangle, Block<const T> a, Block<T> b) {
+    int info = 0;
+    FORM_OF(Potrs, potrs)
+    (triangle, int(b.rows), int(b.cols), a.data, int(a.ld), b.data, int(b.ld), info, 1);
+}
+
+template <class T, Library From>
+void Reference<T, From>::potri(char triangle, Block<T> a) {
+    int info = 0;
+    FORM_OF(Potrf, potri)(triangle, int(a.rows), a.data, int(a.ld), info, 1);
+}
+
+template <class T, Library From>
+void Reference<T, From>::trtri(char triangle, Block<T> a) {
+    int info = 0;
+    FORM_OF(Trtri, trtri)(triangle, 'N', int(a.rows), a.data, int(a.ld), info, 1, 1);
+}
+
+template <class T, Library From>
+std::vector<T> Reference<T, From>::geqrf(Block<T> a) {
     std::vector<T> tau(std::min(a.rows, a.cols));
     auto work = workspace<T>(a.cols);
     int info = 0;
@@ -110,8 +168,8 @@ std::vector<T> Reference<T>::geqrf(Block<T> a) {
     return tau;
 }
 
-template <class T>
-void Reference<T>::orgqr(Block<T> a, const std::vector<T>& tau) {
+template <class T, Library From>
+void Reference<T, From>::orgqr(Block<T> a, const std::vector<T>& tau) {
     auto work = workspace<T>(a.cols);
     int info = 0;
     form_for<T>(sorgqr_, dorgqr_, cungqr_, zungqr_)(int(a.rows), int(a.cols), int(tau.size()),
@@ -119,8 +177,8 @@ void Reference<T>::orgqr(Block<T> a, const std::vector<T>& tau) {
                                                     int(work.size()), info);
 }
 
-template <class T>
-Index Reference<T>::gels(char op, Block<T> a, Block<T> b) {
+template <class T, Library From>
+Index Reference<T, From>::gels(char op, Block<T> a, Block<T> b) {
     auto work = workspace<T>(a.cols + b.cols);
     int info = 0;
     FORM_OF(Gels, gels)
@@ -129,15 +187,15 @@ Index Reference<T>::gels(char op, Block<T> a, Block<T> b) {
     return info;
 }
 
-template <class T>
-double Reference<T>::norm(char kind, Block<const T> a) {
+template <class T, Library From>
+double Reference<T, From>::norm(char kind, Block<const T> a) {
     std::vector<Real<T>> work(a.rows);
     return FORM_OF(Lange, lange)(kind, int(a.rows), int(a.cols), a.data, int(a.ld), work.data(), 1);
 }
 
-template struct Reference<float>;
-template struct Reference<double>;
-template struct Reference<std::complex<float>>;
-template struct Reference<std::complex<double>>;
+template struct Reference<float, Library::ORACLE_LIBRARY>;
+template struct Reference<double, Library::ORACLE_LIBRARY>;
+template struct Reference<std::complex<float>, Library::ORACLE_LIBRARY>;
+template struct Reference<std::complex<double>, Library::ORACLE_LIBRARY>;
 
 }  // namespace inlay::oracle

@@ -1,6 +1,6 @@
 #pragma once
 
-// Netlib's reference BLAS and LAPACK, on column-major blocks.
+// Netlib's reference BLAS and LAPACK, or the installed ones, on column-major blocks.
 
 #include <vector>
 
@@ -13,9 +13,15 @@ struct Factors {
     Index info = 0;
 };
 
-template <class T>
+/// oracle.cpp is compiled once for each. The installed one is OpenBLAS, unless the build chose
+/// another.
+enum class Library { netlib, installed };
+
+template <class T, Library From = Library::netlib>
 struct Reference {
     static Factors getrf(Block<T> a);
+    static void getrs(char op, Block<const T> a, const Factors& factors, Block<T> b);
+    static void getri(Block<T> a, const Factors& factors);
     static void gemm(char op_a, char op_b, T alpha, Block<const T> a, Block<const T> b, T beta,
                      Block<T> c);
     static void trsm(char side, char triangle, char op, char diagonal, T alpha, Block<const T> a,
@@ -24,6 +30,9 @@ struct Reference {
     static void syrk(bool hermitian, char triangle, T alpha, Block<const T> a, T beta, Block<T> c);
     /// Returns info, as does `gels`.
     static Index potrf(char triangle, Block<T> a);
+    static void potrs(char triangle, Block<const T> a, Block<T> b);
+    static void potri(char triangle, Block<T> a);
+    static void trtri(char triangle, Block<T> a);
     /// Returns tau.
     static std::vector<T> geqrf(Block<T> a);
     static void orgqr(Block<T> a, const std::vector<T>& tau);
