@@ -74,6 +74,8 @@ auto plain_sums(Graph& graph) {
     };
 }
 
+}  // namespace
+
 /// Brings sums to the host. They are added up in the order in which they were asked for.
 class GatheredSums {
 public:
@@ -110,8 +112,6 @@ private:
     };
     std::shared_ptr<std::deque<Part>> parts_ = std::make_shared<std::deque<Part>>();
 };
-
-}  // namespace
 
 std::size_t PendingNorm::expect_part() {
     const std::scoped_lock lock(mutex_);
