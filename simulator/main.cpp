@@ -4,7 +4,7 @@
 
 #include "algorithms/lu/lu_tuning.hpp"
 #include "drivers/common/analysis.hpp"
-#include "interfaces/routines/list.hpp"
+#include "drivers/common/timed_work.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/json_text.hpp"
@@ -35,9 +35,8 @@ void add_options(CLI::App& app, Request& request) {
     const auto size = CLI::AsSizeValue(false).description("");
     Workload& workload = request.workload;
     app.option_defaults()->always_capture_default();
-    app.add_option("routine", workload.routine, "getrf is HPL's solve")
-        ->check(CLI::IsMember(
-            std::vector<std::string>(routines::names.begin(), routines::names.end())));
+    app.add_option("routine", workload.routine, "hpl is HPL's solve")
+        ->check(CLI::IsMember(driver::names_of_timed_work()));
     app.add_option("-N", workload.order, "The order")->check(CLI::Range(1, 1 << 22, ""));
     app.add_option("--nb", workload.width, "The tile width; 0 chooses it")
         ->check(CLI::Range(Index{0}, widest_panel, ""));
@@ -153,8 +152,8 @@ void simulate(Request& request) {
     engine.write_traces();
     if (request.json_file.empty()) return;
     add_traffic_on_shared_links(result);
+    result.update(driver::describe_timed_work(workload.routine));
     result.update({{"format", 1},
-                   {"routine", workload.routine},
                    {"n", workload.order},
                    {"nb", workload.width},
                    {"cpus", engine.cpu_count()},

@@ -19,7 +19,7 @@ bool beyond_gpus(double bytes) {
 }
 
 double bytes_of_operands(const Workload& workload) {
-    double matrices = 0;
+    double matrices = 1;  // in HPL's solve, which has no description
     routines::with_routine<double>(workload.routine,
                                    [&](auto routine) { matrices = routine.operands.size(); });
     return matrices * Shape{workload.order, workload.order}.entries() * sizeof(double);
@@ -55,7 +55,7 @@ double run_routine(Engine& engine, const Workload& workload) {
     const Index n = workload.order;
     Graph graph(engine);
     plan_evictions(graph, workload, bytes_of_operands(workload));
-    if (workload.routine == "getrf") {
+    if (workload.routine == driver::hpl_solve_name) {
         const auto a = make_operand(graph, workload, n);
         const auto b = make_operand(graph, workload, 1);
         const auto traced = engine.trace_this();
@@ -157,8 +157,8 @@ void Workload::settle() {
             width =
                 width_beyond_gpu(width, double(order) * sizeof(double), double(least_gpu_memory()));
     }
-    require(height == 0 || (routine != "getrf" && routine != "gesv"),
-            "LU's tiles are whole columns, so {} takes no --mb", routine);
+    const bool lu = routine == driver::hpl_solve_name || routine == "getrf" || routine == "gesv";
+    require(height == 0 || !lu, "LU's tiles are whole columns, so {} takes no --mb", routine);
     require(height % width == 0, "--mb {} is no multiple of the tiles' width, {}", height, width);
     // As the library cuts a matrix that is not on one GPU.
     constexpr std::array on_triangles{"potrf", "posv",  "potri", "trtri", "syrk",

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "drivers/common/timed_work.hpp"
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay::simulator {
 
-/// What is simulated: a routine on square matrices, or the tasks of a file.
+/// What is simulated: HPL's solve, a routine on square matrices, or the tasks of a file.
 struct Workload {
-    std::string routine = "getrf";
+    std::string routine = driver::hpl_solve_name;
     std::string graph_file;
     Index order = 32768;
     Index width = 0;   ///< Of a tile; 0 chooses it.

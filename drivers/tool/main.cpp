@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "drivers/common/timed_work.hpp"
 #include "drivers/tool/bench/bench.hpp"
 #include "drivers/tool/bench/transfer.hpp"
 #include "drivers/tool/info.hpp"
@@ -25,6 +26,7 @@ public:
         CLI::App& bench = *app_.add_subcommand("bench", "Time Inlay beside its peers");
         bench.require_subcommand(1);
         for (const Benchmark& benchmark : routines_benchmarks()) add_routine(bench, benchmark);
+        add_hpl(bench);
         add_routine(bench, batched_benchmark());
         add_mixed(bench);
         add_transfer(bench);
@@ -77,18 +79,34 @@ private:
                    [this, benchmark] { return bench(benchmark, options_, ranks_); });
     }
 
+    void add_orders(CLI::App& command) {
+        add_sizes(command, "-N", options_.orders,
+                  "Orders (default: one that takes about a second)");
+    }
+
+    void add_tiles_and_grid(CLI::App& command) {
+        add_sizes(command, "--nb", options_.blocks,
+                  "Tile widths, or block sizes on a grid (default: the fastest)");
+        command.add_option("-P", options_.grid_rows, "Process rows")
+            ->check(positive)
+            ->type_name("n");
+    }
+
+    void add_hpl(CLI::App& parent) {
+        CLI::App& command =
+            add(parent, driver::hpl_solve_name, "HPL's solve, which does not keep L",
+                [this] { return bench_hpl(options_, ranks_); });
+        add_orders(command);
+        add_tiles_and_grid(command);
+        add_peers(command);
+        driver::add_math_option(command, options_.math);
+    }
+
     void add_routine(CLI::App& parent, const Benchmark& benchmark) {
         using Columns = Benchmark::Columns;
         CLI::App& command = add_benchmark(parent, benchmark);
-        add_sizes(command, "-N", options_.orders,
-                  "Orders (default: one that takes about a second)");
-        if (benchmark.columns != Columns::of_batch) {
-            add_sizes(command, "--nb", options_.blocks,
-                      "Tile widths, or block sizes on a grid (default: the fastest)");
-            command.add_option("-P", options_.grid_rows, "Process rows")
-                ->check(positive)
-                ->type_name("n");
-        }
+        add_orders(command);
+        if (benchmark.columns != Columns::of_batch) add_tiles_and_grid(command);
         if (benchmark.columns == Columns::as_rows || benchmark.columns == Columns::one)
             add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
         if (benchmark.choice == Benchmark::Choice::triangle)
@@ -140,6 +158,10 @@ private:
             .add_option("--data", options_.data,
                         "Where the operands are (default: the GPU, if any)")
             ->check(CLI::IsMember({"host", "pinned", "device"}));
+        add_peers(command);
+    }
+
+    void add_peers(CLI::App& command) {
         command.add_flag("--no-peers", options_.without_peers, "Time Inlay alone");
         add_rounds_and_json(command);
     }
@@ -206,17 +228,15 @@ private:
                                 [this] { return compare(race_, options_, ranks_); });
         for (const char* swept : {"--sched", "--gpu-memory"})
             command.remove_option(command.get_option(swept));
-        command.add_option("routine", race_.routine, "Default: getrf, which is HPL's solve")
-            ->check(CLI::IsMember(
-                std::vector<std::string>(routines::names.begin(), routines::names.end())));
+        command.add_option("routine", race_.routine, "Default: hpl, which is HPL's solve")
+            ->check(CLI::IsMember(driver::names_of_timed_work()));
         command
             .add_option("--sched", race_.policies,
                         "Names or plug-ins (default: inlay,dmdas,prio,lws)")
             ->delimiter(',')
             ->allow_extra_args(false)
             ->type_name("NAME,NAME");
-        add_sizes(command, "-N", options_.orders,
-                  "Orders (default: one that takes about a second)");
+        add_orders(command);
         add_sizes(command, "--nb", options_.blocks, "Tile widths (default: the fastest)");
         command.add_option("--gpu-memory", race_.gpu_memories, "Most data on each GPU, as 4G,12G")
             ->delimiter(',')

@@ -26,7 +26,7 @@ race() {
 }
 
 echo routine,gpus,data,cores_percent,policy,gflops
-for routine in getrf potrf geqrf gemm; do
+for routine in hpl potrf geqrf gemm; do
     for gpus in 1 4 8; do
         for data in half twice; do
             for percent in 1 20; do race $routine $gpus $data $percent "${@:2}"; done

@@ -95,7 +95,7 @@ TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {
 }
 
 TEST_F(ProgramLab, EveryBenchmarkPassesItsOwnCheck) {
-    for (const std::string routine : {"gemm --type s,z,h", "trsm --type c", "getrf --type d",
+    for (const std::string routine : {"gemm --type s,z,h", "trsm --type c", "getrf", "hpl",
                                       "getrs --rhs 1,3", "batched --type b"}) {
         ASSERT_EQ(shell("inlay bench " + routine + " -N 70 --repeat 1 --json b.json"), 0)
             << routine;

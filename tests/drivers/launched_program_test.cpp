@@ -116,9 +116,20 @@ TEST_F(LaunchedProgram, ProcessesThatMpiDoesNotJoinAreRefused) {
 }
 
 TEST_F(LaunchedProgram, BenchRunsOnAllRanks) {
-    ASSERT_EQ(shell("mpirun -np 2 inlay bench getrf -N 300 --gpus 0 --repeat 1 --json b.json"), 0);
-    EXPECT_EQ(json("b.json")["rows"][0]["grid"], "1x2");
-    EXPECT_EQ(json("b.json")["rows"][0]["passed"], true);
+    std::map<std::string, nlohmann::json> peers;
+    for (const std::string name : {"hpl", "getrf"}) {
+        ASSERT_EQ(
+            shell("mpirun -np 2 inlay bench " + name + " -N 300 --gpus 0 --repeat 1 --json b.json"),
+            0);
+        const auto row = json("b.json")["rows"][0];
+        EXPECT_EQ(row["routine"], name);
+        EXPECT_EQ(row["grid"], "1x2");
+        EXPECT_EQ(row["passed"], true);
+        peers[name] = row["peers"];
+    }
+    ASSERT_EQ(peers["getrf"].size(), peers["hpl"].size());  // none, in a build without ScaLAPACK
+    for (const auto& peer : peers["getrf"])
+        EXPECT_THAT(peer["name"].get<std::string>(), testing::StartsWith("pdgetrf"));
 }
 
 }  // namespace

@@ -219,8 +219,25 @@ TEST_F(Program, EveryListedRoutineIsTimedAndCompared) {
     EXPECT_EQ(occurrences(out, "passed"), 2);
 }
 
+TEST_F(Program, GetrfSwapsTheRowsOfLAndHplSolves) {
+    for (const std::string name : {"getrf", "hpl"}) {
+        const std::string run = name + " -N 96 --nb 32 --gpus 0 --repeat 1 --sched inlay";
+        ASSERT_EQ(shell("inlay bench " + run + " --json b.json --dag b.dot"), 0);
+        ASSERT_EQ(shell("inlay compare " + run + " --json c.json --dag c.dot"), 0);
+        for (const nlohmann::json& result : {json("b.json")["rows"][0], json("c.json")}) {
+            EXPECT_EQ(result.at("routine"), name);
+            EXPECT_EQ(result.at("keeps_l"), name == "getrf");
+        }
+        for (const char* tasks : {"b.dot", "c.dot"}) {
+            EXPECT_EQ(occurrences(here.read(tasks), "swap_rows") > 0, name == "getrf") << tasks;
+            EXPECT_EQ(occurrences(here.read(tasks), "trsm") > 0, name == "hpl") << tasks;
+        }
+    }
+    EXPECT_EQ(shell("inlay bench hpl -N 96 --type s"), 1);
+}
+
 TEST_F(Program, BenchGivesTheRatioToItsPeers) {
-    ASSERT_EQ(shell("inlay bench getrf -N 300 --nb 32,64 --repeat 2 --json b.json"), 0);
+    ASSERT_EQ(shell("inlay bench hpl -N 300 --nb 32,64 --repeat 2 --json b.json"), 0);
     const auto rows = json("b.json")["rows"];
     ASSERT_EQ(rows.size(), 2U);
     EXPECT_EQ(rows[1]["passed"], true);

@@ -21,7 +21,7 @@ protected:
 };
 
 TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
-    for (const std::string& options : {std::string("getrf"), std::string("gemm --sched dmdas"),
+    for (const std::string& options : {std::string("hpl"), std::string("gemm --sched dmdas"),
                                        std::string("trsm --sched " EXAMPLE_POLICY)}) {
         const auto first = simulate(options + " -N 8192 --gpus 2");
         EXPECT_EQ(simulate(options + " -N 8192 --gpus 2"), first);
@@ -33,6 +33,17 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
 TEST_F(Simulation, RunsEveryListedRoutine) {
     for (const char* name : routines::names)
         EXPECT_GT(simulate(name + std::string(" -N 4096 --gpus 1"))["gflops"], 1000) << name;
+}
+
+TEST_F(Simulation, GetrfSwapsTheRowsOfLAndHplSolves) {
+    for (const std::string name : {"getrf", "hpl"}) {
+        const auto result = simulate(name + " -N 4096 --nb 1024 --dag g.dot");
+        EXPECT_EQ(result.at("routine"), name);
+        EXPECT_EQ(result.at("keeps_l"), name == "getrf");
+        EXPECT_EQ(occurrences(here.read("g.dot"), "swap_rows") > 0, name == "getrf");
+        EXPECT_EQ(occurrences(here.read("g.dot"), "trsm") > 0, name == "hpl");
+    }
+    EXPECT_EQ(simulate("-N 4096"), simulate("hpl -N 4096"));
 }
 
 TEST_F(Simulation, TightMemoryGivesAResultOrOneLine) {

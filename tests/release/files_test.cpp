@@ -1,4 +1,4 @@
-// Files that the release wrote, which stand in the folder named for it.
+// Files that releases wrote, which stand in folders named for them.
 
 #include <fstream>
 
@@ -55,6 +55,24 @@ TEST_F(ProgramOutput, KeepsTheReleasesFormats) {
         const auto old = nlohmann::json::parse(std::ifstream(released(name)));
         EXPECT_EQ(json(name)["format"], old["format"]) << name;
         EXPECT_TRUE(has_form_of(old, json(name))) << name;
+    }
+}
+
+TEST_F(ProgramOutput, AnOldGetrfIsNotTakenForTodays) {
+    // The rule of docs/schedulers.md.
+    const auto work_of = [](const nlohmann::json& race) -> std::string {
+        return race["routine"] == "getrf" && !race.contains("keeps_l") ? "hpl" : race["routine"];
+    };
+    const auto old = nlohmann::json::parse(std::ifstream(released("../df4ec24/compare.json")));
+    EXPECT_EQ(work_of(old), "hpl");
+    // With no routine named, it times what it always did.
+    for (const auto& [routine, work] : {std::pair{"", "hpl"}, {"getrf", "getrf"}}) {
+        ASSERT_EQ(shell(std::string("inlay compare ") + routine +
+                        " -N 16 --gpus 0 --cpus 2 --sched inlay --repeat 1 --json c.json"),
+                  0);
+        EXPECT_EQ(work_of(json("c.json")), work);
+        EXPECT_EQ(json("c.json")["format"], old["format"]);
+        EXPECT_TRUE(has_form_of(old, json("c.json"))) << work;
     }
 }
 

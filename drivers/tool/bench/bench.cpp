@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "drivers/common/hpl_system.hpp"
+#include "drivers/common/timed_work.hpp"
 #include "drivers/tool/bench/hpl.hpp"
 #include "drivers/tool/bench/sweep.hpp"
 #include "drivers/tool/bench/table.hpp"
@@ -49,7 +50,8 @@ public:
                 if (block > 0) setting.block = block;
                 const driver::Problem problem = driver::lay_out(order, setting, machine_);
                 contenders.push_back(hpl_solve(engine_, problem, machine_));
-                cases.push_back({"hpl", "d", "own", order, 1, problem.block, grid_name(), order});
+                cases.push_back({driver::hpl_solve_name, "d", "own", order, 1, problem.block,
+                                 grid_name(), order});
             }
             hold(cases, contenders,
                  options_.without_peers ? std::vector<Contender>{}
@@ -71,7 +73,8 @@ public:
                     "--data {} needs a GPU", options_.data);
             require(!load.batched || machine_.size() == 1, "batches are timed on one rank");
             require(!options_.sweeps || machine_.size() == 1, "a sweep is made on one rank");
-            require(load.rows == 0 || !is_hpl(benchmark.name) || machine_.size() == 1,
+            require(load.rows == 0 || std::string_view(benchmark.name) != "getrf" ||
+                        machine_.size() == 1,
                     "getrf takes -M on one rank");
             require(!mixed || machine_.size() == 1, "on several ranks, use inlay-hpl --mxp");
         });
@@ -184,20 +187,26 @@ private:
     Table table_;
 };
 
-}  // namespace
-
-bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks) {
+void require_writable_results(const Options& options, const Communicator& ranks) {
     ranks.agree([&] {
         if (ranks.rank() == 0 && !options.json_file.empty()) require_writable(options.json_file);
         if (!options.chart_file.empty()) require_writable(options.chart_file);
     });
+}
+
+}  // namespace
+
+bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks) {
+    require_writable_results(options, ranks);
     Bench bench(options, ranks);
-    if (is_hpl(benchmark.name) && options.types.empty() && options.data.empty() &&
-        options.rows == 0 && !options.sweeps) {
-        bench.time_hpl();
-    } else {
-        bench.time_routine(benchmark);
-    }
+    bench.time_routine(benchmark);
+    return bench.finish();
+}
+
+bool bench_hpl(const Options& options, const Communicator& ranks) {
+    require_writable_results(options, ranks);
+    Bench bench(options, ranks);
+    bench.time_hpl();
     return bench.finish();
 }
 

@@ -29,8 +29,9 @@ struct Options {
     EngineOptions engine;
 };
 
-/// Times a routine beside its peers. For getrf that is HPL's solve, unless a type or a place for
-/// the data is given. True if every case passed its check. Collective.
+/// Times a routine beside its peers. True if every case passed its check. Collective.
 bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks);
+/// The same for HPL's solve.
+bool bench_hpl(const Options& options, const Communicator& ranks);
 
 }  // namespace inlay::bench

@@ -29,6 +29,13 @@ public:
     struct Matrix {
         Array<double> local;
         std::array<int, 9> descriptor;
+
+        /// ScaLAPACK asks for the local rows and one more block of them.
+        [[nodiscard]] std::vector<int> room_for_pivots() const {
+            const int rows = descriptor[2];
+            const int row_block = descriptor[4];
+            return std::vector<int>(std::size_t(rows) + row_block);
+        }
     };
 
     BlacsGrid(const Engine& engine, Tuning tuning);

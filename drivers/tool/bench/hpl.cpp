@@ -62,7 +62,7 @@ Contender scalapack_gesv(const Engine& engine, Index order) {
     return tuned(engine, "pdgesv", driver::hpl_flops(order), [order](const BlacsGrid& grid) {
         const auto a = grid.random({order, order}, 0);
         const auto b = grid.random({order, 1}, order);
-        std::vector<int> pivots(order + a.descriptor[4]);
+        std::vector<int> pivots = a.room_for_pivots();
         return grid.timer()(
             [&] { fortran<double>("gesv", order, Index{1}, a, pivots.data(), b, Info{}); });
     });

@@ -1,14 +1,10 @@
 #pragma once
-// HPL's solve, which is what `bench getrf` and `compare` time unless they are told otherwise.
+// HPL's solve, as `bench hpl` and `compare hpl` time it.
 
 #include "drivers/common/layout.hpp"
 #include "drivers/tool/bench/contest.hpp"
 
 namespace inlay::bench {
-
-inline bool is_hpl(std::string_view routine) {
-    return routine == "getrf";
-}
 
 /// It keeps references to the engine and the machine. Throws if the problem does not fit.
 Contender hpl_solve(Engine& engine, const driver::Problem& problem, const driver::Machine& machine);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "drivers/common/machine.hpp"
+#include "drivers/common/timed_work.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -36,8 +37,8 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
                     measured.grid, fmt::format("{:.2e}", own.error), passed ? "passed" : "FAILED",
                     fmt::format("{:.3f}", own.workspace), rate(own));
     nlohmann::json row = describe(own);
-    row.update({{"routine", measured.routine},
-                {"type", measured.type},
+    row.update(driver::describe_timed_work(measured.routine));
+    row.update({{"type", measured.type},
                 {"n", measured.order},
                 {"m", measured.rows},
                 {"upper", measured.upper},

@@ -103,13 +103,19 @@ nlohmann::json settle_sizes(std::vector<Entrant>& entrants, const Race& race,
     const driver::Machine machine = driver::survey(engine);
     for (Entrant& entrant : entrants) {
         if (entrant.order == 0)
-            entrant.order = default_order({}, machine) / (is_hpl(race.routine) ? 1 : 2);
-        if (entrant.block == 0 && is_hpl(race.routine) && race.gpu_memories.size() <= 1)
+            entrant.order = default_order({}, machine) / (race.is_hpl() ? 1 : 2);
+        if (entrant.block == 0 && race.is_hpl() && race.gpu_memories.size() <= 1)
             entrant.block = driver::lay_out(entrant.order, {}, machine).block;
     }
     nlohmann::json description = driver::describe(engine, machine);
     description.erase("scheduler");
     return description;
+}
+
+Contender call_of(const std::string& routine, const Runtime& runtime, Index order) {
+    const std::vector<Benchmark> all = routines_benchmarks();
+    const Benchmark& benchmark = *std::ranges::find(all, routine, &Benchmark::name);
+    return benchmark.inlay(runtime, {.order = order, .rhs = benchmark.default_rhs(order)});
 }
 
 nlohmann::json real_lap(const Race& race, const Entrant& entrant, const EngineOptions& options) {
@@ -122,12 +128,8 @@ nlohmann::json real_lap(const Race& race, const Entrant& entrant, const EngineOp
     const driver::Problem problem =
         driver::lay_out(order, {{}, Layout::row_major, {}, block}, machine);
 
-    const std::vector<Benchmark> all = routines_benchmarks();
-    const Benchmark& benchmark = *std::ranges::find(all, race.routine, &Benchmark::name);
     const Contender contender =
-        is_hpl(race.routine)
-            ? hpl_solve(engine, problem, machine)
-            : benchmark.inlay(runtime, {.order = order, .rhs = benchmark.default_rhs(order)});
+        race.is_hpl() ? hpl_solve(engine, problem, machine) : call_of(race.routine, runtime, order);
     const Sample sample = contender.run();
     const Activity activity = engine.workers().activity();
     const auto tasks = double(activity.cpu_tasks + activity.gpu_tasks);
@@ -224,10 +226,8 @@ bool compare(const Race& race, const Options& options, const Communicator& ranks
     require(!standings.empty(), "no run came to its end");
     const std::string routine = standings[0].value("routine", race.routine);
     const Index order = standings[0]["n"];
-    document.update({{"format", Table::json_format},
-                     {"routine", routine},
-                     {"n", order},
-                     {"entrants", standings}});
+    document.update(driver::describe_timed_work(routine));
+    document.update({{"format", Table::json_format}, {"n", order}, {"entrants", standings}});
     print_standings(standings);
     if (!options.json_file.empty()) driver::write_json(options.json_file, document);
     if (!race.csv_file.empty()) replace_file(race.csv_file, standings_as_csv(standings));

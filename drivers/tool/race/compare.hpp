@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "drivers/common/timed_work.hpp"
 #include "drivers/tool/bench/bench.hpp"
 
 namespace inlay::bench {
 
 struct Race {
-    std::string routine = "getrf";
+    std::string routine = driver::hpl_solve_name;
     std::vector<std::string> policies;
     std::vector<std::size_t> gpu_memories;
     std::vector<std::string> sweeps;  ///< Each is "key=value,value", of a plug-in's option.
@@ -18,6 +19,7 @@ struct Race {
     std::string chart_file;
     std::string csv_file;
 
+    [[nodiscard]] bool is_hpl() const { return routine == driver::hpl_solve_name; }
     [[nodiscard]] bool has_graph() const {
         return std::ranges::count(for_simulator, "--graph") > 0;
     }

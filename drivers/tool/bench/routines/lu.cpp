@@ -59,6 +59,12 @@ public:
         return SystemTrial<T>::error();
     }
     double time_on_host() override { return this->time_factoring_on_host(); }
+    static double time_on_grid(const Workload& load, const BlacsGrid& grid) {
+        const auto a = grid.random(load.square(), 0);
+        std::vector<int> pivots = a.room_for_pivots();
+        return grid.timer()(
+            [&] { fortran<double>("getrf", load.order, load.order, a, pivots.data(), Info{}); });
+    }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
         return Cusolver<T>(card).getrf(this->a.block());
@@ -205,7 +211,7 @@ Benchmark getri_benchmark() {
 }
 
 Benchmark getrf_benchmark() {
-    return benchmark_of<GetrfTrial>("getrf", "HPL's solve; with --type, --data or -M, LAPACK's LU",
+    return benchmark_of<GetrfTrial>("getrf", "LU with partial pivoting",
                                     Benchmark::Columns::always_one, Benchmark::Choice::rows);
 }
 
