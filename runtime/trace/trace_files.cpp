@@ -1,7 +1,6 @@
 #include "runtime/trace/trace_files.hpp"
 
-#include <cmath>
-#include <map>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -42,20 +41,6 @@ std::vector<std::string> lanes_of(const Timeline& timeline) {
 
 int place_of(const std::vector<std::string>& names, const std::string& name) {
     return int(std::find(names.begin(), names.end(), name) - names.begin());
-}
-
-/// Those with the most time first.
-std::vector<std::string> kinds_of(const Ranks& ranks) {
-    std::map<std::string, double> seconds;
-    for (const Timeline& timeline : ranks) {
-        for (const Timeline::Run& run : timeline.runs) seconds[run.kind] += run.end - run.start;
-    }
-    std::vector<std::string> kinds;
-    kinds.reserve(seconds.size());
-    for (const auto& [kind, total] : seconds) kinds.push_back(kind);
-    std::sort(kinds.begin(), kinds.end(),
-              [&](const auto& a, const auto& b) { return seconds[a] > seconds[b]; });
-    return kinds;
 }
 
 std::string chrome_trace(const Ranks& ranks) {
@@ -107,75 +92,40 @@ std::string chrome_trace(const Ranks& ranks) {
 }
 
 std::string gantt_chart(const Ranks& ranks) {
-    constexpr double left = 170;
-    constexpr double width = 1000;
-    constexpr double pitch = 18;
-    constexpr int legend_columns = 7;
-    constexpr const char* grey = "#777777";
-    std::vector<std::string> kinds = kinds_of(ranks);
-    double length = 1e-6;
-    double lane_count = 0;
-    bool any_transfer = false;
-    for (const Timeline& timeline : ranks) {
-        lane_count += double(lanes_of(timeline).size());
-        any_transfer = any_transfer || !timeline.transfers.empty();
-        for (const Timeline::Run& run : timeline.runs) length = std::max(length, run.end);
-    }
-    const double axis = 10 + lane_count * pitch;
-    const Index full_legend_rows = std::ssize(kinds) / legend_columns;
-    Svg svg(left + width + 260, axis + 60 + pitch * double(full_legend_rows + 1));
-    svg.text(left, axis + 42 + pitch * double(full_legend_rows + 1),
-             "The critical path is underlined. At the right: the share of the time spent waiting "
-             "for tasks, for data and for messages.");
-    double step = std::pow(10, std::floor(std::log10(length / 2)));
-    if (length / step > 10) step *= 2;
-    for (int tick = 0; tick * step <= length; ++tick) {
-        svg.box(left + tick * step / length * width, 6, 1, axis - 2, "#dddddd");
-        svg.text(left + tick * step / length * width, axis + 18,
-                 fmt::format("{:g} ms", 1e3 * tick * step), "middle");
-    }
-    double top = 10;
+    double seconds = 1e-6;
+    SvgChart::Scale rows{
+        "The critical path is underlined. At the right: the share of the time spent waiting for "
+        "tasks, for data and for messages."};
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
-        const std::vector<std::string> lanes = lanes_of(ranks[rank]);
-        const auto bar = [&](int lane, double start, double end, const std::string& fill) {
-            const double extent = (std::min(end, length) - start) / length * width;
-            svg.box(left + start / length * width, top + lane * pitch,
-                    extent > 3 ? extent - 0.5 : std::max(extent, 0.3), pitch - 3, fill);
-        };
-        for (int lane = 0; lane < std::ssize(lanes); ++lane) {
-            svg.text(left - 6, top + lane * pitch + 12,
-                     ranks.size() > 1 ? fmt::format("rank {}, {}", rank, lanes[lane]) : lanes[lane],
-                     "end");
+        for (const std::string& lane : lanes_of(ranks[rank]))
+            rows.names.push_back(ranks.size() > 1 ? fmt::format("rank {}, {}", rank, lane) : lane);
+        for (const Timeline::Run& run : ranks[rank].runs) seconds = std::max(seconds, run.end);
+    }
+    SvgChart chart(1000, {"seconds", seconds}, rows);
+    for (double first_row = 0; const Timeline& timeline : ranks) {
+        const Diagnosis diagnosis(timeline);
+        for (const Timeline::Run& run : timeline.runs) {
+            const double row = first_row + run.worker;
+            chart.bar(row, run.start, run.end, chart.legend(run.kind, colour_of(run.kind)));
+            if (diagnosis.is_critical(run)) chart.bar(row + 0.45, run.start, run.end, "black", 0.1);
         }
-        const Diagnosis diagnosis(ranks[rank]);
-        for (const Timeline::Run& run : ranks[rank].runs) {
-            bar(run.worker, run.start, run.end, Svg::colour_of(run.kind));
-            if (!diagnosis.is_critical(run)) continue;
-            svg.box(left + run.start / length * width, top + (run.worker + 1) * pitch - 3,
-                    std::max(0.3, (run.end - run.start) / length * width), 2, "black");
+        const std::vector<std::string> lanes = lanes_of(timeline);
+        for (const auto& [route, start, end, bytes] : timeline.transfers) {
+            chart.bar(first_row + place_of(lanes, route), start, std::min(end, seconds),
+                      chart.legend("transfer", "#777777"));
         }
         for (const auto& [device, idle] : diagnosis.idle) {
-            svg.text(left + width + 10, top + place_of(ranks[rank].devices, device) * pitch + 12,
-                     fmt::format("{}: {:.0f}%, {:.0f}%, {:.0f}%", device, 100 * idle.tasks / length,
-                                 100 * idle.data / length, 100 * idle.messages / length));
+            chart.label(
+                {seconds, first_row + place_of(timeline.devices, device)},
+                fmt::format("{}: {:.0f}%, {:.0f}%, {:.0f}%", device, 100 * idle.tasks / seconds,
+                            100 * idle.data / seconds, 100 * idle.messages / seconds));
         }
-        for (const Timeline::Mark& mark : ranks[rank].marks) {
-            if (!mark.is_counter)
-                svg.box(left + std::min(mark.time / length, 1.0) * width, top - 6, 2, 6, "red",
-                        mark.name);
+        for (const auto& [name, time, is_counter, value] : timeline.marks) {
+            if (!is_counter) chart.dot({std::min(time, seconds), first_row - 0.5}, "red", name);
         }
-        for (const auto& transfer : ranks[rank].transfers)
-            bar(place_of(lanes, transfer.route), transfer.start, transfer.end, grey);
-        top += double(lanes.size()) * pitch;
+        first_row += double(lanes.size());
     }
-    for (int i = 0; i < std::ssize(kinds) + (any_transfer ? 1 : 0); ++i) {
-        const int line = i / legend_columns;
-        const double x = left + i % legend_columns * width / legend_columns;
-        svg.box(x, axis + 32 + line * pitch, 12, 12,
-                i < std::ssize(kinds) ? Svg::colour_of(kinds[i]) : grey);
-        svg.text(x + 17, axis + 42 + line * pitch, i < std::ssize(kinds) ? kinds[i] : "transfer");
-    }
-    return svg.finished();
+    return chart.finished();
 }
 
 std::string graphviz(const Ranks& ranks) {
@@ -198,7 +148,7 @@ std::string graphviz(const Ranks& ranks) {
             }
         };
         for (const Timeline::Run& run : ranks[rank].runs)
-            add_node(run.id, label_of(run), Svg::colour_of(run.kind), run.predecessors);
+            add_node(run.id, label_of(run), colour_of(run.kind), run.predecessors);
         // A wait after the last task orders nothing.
         std::set<Index> followed;
         for (const Timeline::Run& run : ranks[rank].runs)

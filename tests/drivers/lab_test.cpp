@@ -73,10 +73,59 @@ TEST_F(ProgramLab, ACodeletHasOneColourInEveryChart) {
               colour_of_gemm("inlay bench gemm -N 64 --no-peers --repeat 1"));
 }
 
-TEST(Svg, KeepsUtf8AndReplacesWhatIsNot) {
-    Svg svg(1, 1);
-    svg.text(0, 0, "caf\xC3\xA9 \xE9 \xEF\xBF\xBF");
-    EXPECT_THAT(svg.finished(), HasSubstr(">caf\xC3\xA9 \xEF\xBF\xBD \xEF\xBF\xBD<"));
+TEST(SvgChart, KeepsUtf8AndReplacesWhatIsNot) {
+    SvgChart chart(1, {}, {});
+    chart.label({0, 0}, "caf\xC3\xA9 \xE9 \xEF\xBF\xBF");
+    EXPECT_THAT(chart.finished(), HasSubstr(">caf\xC3\xA9 \xEF\xBF\xBD \xEF\xBF\xBD<"));
+}
+
+TEST(SvgChart, KeepsTextAsTextWhereverItStands) {
+    const std::string text = "<b>&{}";
+    const SvgChart::Scale scale{.title = text, .names = {text}};
+    SvgChart chart(100, scale, scale);
+    chart.label({0, 0}, text);
+    chart.dot({0, 0}, chart.legend(text), text);
+    EXPECT_EQ(occurrences(chart.finished(), ">&#60;b&#62;&#38;{}<"), 7);
+}
+
+TEST(SvgChart, HasRoundTicksAtAnyScale) {
+    const auto ticks_to = [](double most) {
+        const std::string file = SvgChart(100, {"title", most}, {}).finished();
+        std::string ticks;
+        for (auto end = file.find("</text>"); end != std::string::npos;
+             end = file.find("</text>", end + 1)) {
+            const auto start = file.rfind('>', end) + 1;
+            ticks += file.substr(start, end - start) + " ";
+        }
+        return ticks.substr(0, ticks.find("title"));
+    };
+    EXPECT_EQ(ticks_to(0.55), "0 0.1 0.2 0.3 0.4 0.5 ");
+    EXPECT_EQ(ticks_to(23), "0 5 10 15 20 ");
+    EXPECT_EQ(ticks_to(1.1e6), "0 200000 400000 600000 800000 1000000 ");
+    EXPECT_EQ(ticks_to(0), "0 ");
+}
+
+TEST(SvgChart, PlacesValuesOnItsAxesAndDrawsDotsThatFallTogetherOnce) {
+    SvgChart chart(200, {.most = 10}, {.most = 4});
+    chart.line({{0, 0}, {2, 3}}, "black");
+    for (int dot = 0; dot < 100; ++dot) chart.dot({2 + 1e-5 * dot, 1}, "teal");
+    chart.dot({3, 1}, "teal");
+    const std::string file = chart.finished();
+    EXPECT_THAT(file, HasSubstr(" 40.0,25.0 "));
+    EXPECT_EQ(occurrences(file, "teal"), 2);
+}
+
+TEST(SvgChart, GrowsToHoldItsText) {
+    const auto width_with = [](const std::string& row, const std::string& label) {
+        SvgChart chart(100, {}, {.names = {row}});
+        chart.label({1, 0}, label);
+        const std::string file = chart.finished();
+        return std::stoi(file.substr(file.find('"', file.find("width=")) + 1));
+    };
+    const std::string long_name(100, 'n');
+    EXPECT_GT(width_with(long_name, "n"), 800);
+    EXPECT_GT(width_with("n", long_name), 800);
+    EXPECT_LT(width_with("n", "n"), 200);
 }
 
 TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {

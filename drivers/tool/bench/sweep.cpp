@@ -15,21 +15,16 @@ struct Bar {
 constexpr double longest_bar = 2;
 
 std::string as_svg(const std::vector<Bar>& bars) {
-    constexpr double left = 330;
-    constexpr double unit = 200;
-    constexpr double pitch = 20;
-    const double bottom = 10 + pitch * double(bars.size());
-    Svg svg(left + longest_bar * unit + 60, bottom + 30);
-    for (double top = 10; const auto& [label, ratio] : bars) {
-        const double length = std::min(ratio, longest_bar) * unit;
-        svg.text(left - 8, top + 12, label, "end");
-        svg.box(left, top, length, pitch - 4, ratio < 1 ? "#c8553d" : "#2a7f62");
-        svg.text(left + length + 6, top + 12, fmt::format("{:.2f}", ratio));
-        top += pitch;
+    SvgChart::Scale rows;
+    for (const Bar& bar : bars) rows.names.push_back(bar.label);
+    SvgChart chart(400, {"Inlay's rate over its peer's", longest_bar}, rows);
+    for (double row = 0; const auto& [label, ratio] : bars) {
+        const char* const colour = ratio < 1 ? SvgChart::alarm_colour : SvgChart::usual_colour;
+        chart.bar(row, 0, std::min(ratio, longest_bar), colour);
+        chart.line({{1, row - 0.5}, {1, row + 0.5}}, "black");
+        chart.label({longest_bar, row++}, fmt::format("{:.2f}", ratio));
     }
-    svg.box(left + unit, 4, 1, bottom, "black");
-    svg.text(left + unit, bottom + 20, "the peer's rate", "middle");
-    return svg.finished();
+    return chart.finished();
 }
 
 }  // namespace

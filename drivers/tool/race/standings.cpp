@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <set>
+#include <map>
 
 #include "drivers/common/analysis.hpp"
 #include "runtime/machine/host_memory.hpp"
@@ -49,78 +49,46 @@ std::string csv_text(const std::string& text) {
 }
 
 std::string bar_chart(const json& entrants, const std::string& title) {
-    constexpr double letter = 7;
-    constexpr double width = 560;
-    constexpr double pitch = 26;
-    const auto label_of = [&](const json& entrant) {
-        return name_of(entrant, entrants) + ", NB " + setting_of(entrant, "nb");
-    };
-    double left = 0;
+    SvgChart::Scale rows{title};
     for (const json& entrant : entrants)
-        left = std::max(left, 20 + letter * double(label_of(entrant).size()));
-    Svg svg(left + width + 90, 44 + pitch * double(entrants.size()));
-    svg.text(10, 20, title);
-    const double scale = width / fastest_of(entrants);
-    for (double y = 34; const json& entrant : entrants) {
+        rows.names.push_back(name_of(entrant, entrants) + ", NB " + setting_of(entrant, "nb"));
+    SvgChart chart(560, {"Gflop/s", fastest_of(entrants)}, rows);
+    for (double row = 0; const json& entrant : entrants) {
         const double median = entrant["gflops"];
-        const double least = entrant["runs"].front();
-        const double most = entrant["runs"].back();
-        svg.text(left - 8, y + 14, label_of(entrant), "end");
-        svg.box(left, y, scale * median, 20, "#4a7fb5");
-        svg.box(left + scale * least, y + 9, scale * (most - least), 2, "black");
-        svg.text(left + scale * most + 6, y + 14, fmt::format("{:.1f}", median));
-        y += pitch;
+        const json& runs = entrant["runs"];
+        chart.bar(row, 0, median, SvgChart::usual_colour);
+        chart.bar(row, runs.front(), runs.back(), "black", 0.1);
+        chart.label({runs.back(), row++}, fmt::format("{:.1f}", median));
     }
-    return svg.finished();
+    return chart.finished();
 }
 
 /// The swept values stand at equal distances, as they are often powers of two.
-std::string line_chart(const json& entrants, const std::string& title, const char* axis) {
-    constexpr std::array colours{"#1f5fa8", "#d9731a", "#2b8a3e", "#c0392b",
-                                 "#7b4fa3", "#7a5230", "#d1569b", "#555555"};
-    constexpr double left = 80;
-    constexpr double width = 560;
-    constexpr double height = 300;
-    constexpr double bottom = 40 + height;
-    std::map<Index, std::string> ticks;
+std::string line_chart(const json& entrants, const std::string& title, std::string_view axis) {
+    std::map<Index, std::string> swept;
     std::map<std::string, std::map<Index, const json*>> lines;
     for (const json& entrant : entrants) {
-        ticks[entrant[axis]] = setting_of(entrant, axis);
+        const Index value = entrant[std::string(axis)];
+        swept[value] = setting_of(entrant, axis);
         const std::string tiles =
             is_swept(entrants, "asked_nb") ? ", NB " + setting_of(entrant, "nb") : "";
-        lines[name_of(entrant, entrants, axis) + tiles][entrant[axis]] = &entrant;
+        lines[name_of(entrant, entrants, axis) + tiles][value] = &entrant;
     }
-    Svg svg(left + width + 40, bottom + 56 + 18 * double(lines.size()));
-    svg.text(10, 20, title);
-    const double fastest = fastest_of(entrants);
-    double step = std::pow(10, std::floor(std::log10(fastest / 2)));
-    if (fastest / step > 10) step *= 2;
-    const auto y_of = [&](double gflops) { return bottom - height * gflops / fastest; };
-    const auto x_of = [&](Index value) {
-        const auto place = double(std::distance(ticks.begin(), ticks.find(value)));
-        return left + width * (place + 0.5) / double(ticks.size());
-    };
-    for (int tick = 0; tick * step <= fastest; ++tick) {
-        svg.box(left, y_of(tick * step), width, 1, "#dddddd");
-        svg.text(left - 6, y_of(tick * step) + 4, fmt::format("{:g}", tick * step), "end");
-    }
-    for (const auto& [value, text] : ticks) svg.text(x_of(value), bottom + 18, text, "middle");
-    svg.text(left + width / 2, bottom + 36,
-             std::string_view(axis) == "n" ? "N" : "memory of each GPU", "middle");
-    for (int number = 0; const auto& [name, points] : lines) {
-        const char* const colour = colours.at(number % colours.size());
-        std::vector<std::pair<double, double>> corners;
+    SvgChart::Scale columns{axis == "n" ? "N" : "memory of each GPU"};
+    for (const auto& [value, name] : swept) columns.names.push_back(name);
+    SvgChart chart(560, columns, {title, fastest_of(entrants)});
+    for (const auto& [name, points] : lines) {
+        const std::string colour = chart.legend(name);
+        std::vector<SvgChart::Point> medians;
         for (const auto& [value, entrant] : points) {
-            const auto [x, y] = corners.emplace_back(x_of(value), y_of((*entrant)["gflops"]));
+            const auto column = double(std::distance(swept.begin(), swept.find(value)));
             const json& runs = (*entrant)["runs"];
-            svg.line({{x, y_of(runs.front())}, {x, y_of(runs.back())}}, colour);
-            svg.box(x - 3, y - 3, 6, 6, colour, name);
+            chart.dot(medians.emplace_back(column, (*entrant)["gflops"]), colour, name);
+            chart.line({{column, runs.front()}, {column, runs.back()}}, colour);
         }
-        svg.line(corners, colour);
-        svg.box(left, bottom + 46 + 18 * number, 12, 12, colour);
-        svg.text(left + 18, bottom + 56 + 18 * number++, name);
+        chart.line(medians, colour);
     }
-    return svg.finished();
+    return chart.finished();
 }
 
 }  // namespace
