@@ -31,31 +31,35 @@ void multiply_by_adjoint(Graph& graph, const TiledMatrix<T>& a) {
 
 }  // namespace
 
+// It solves X A = I, as LAPACK does. No ratio of two rows' units then arises, which could overflow.
 template <class T>
-void Inverse<T>::of_lower(Graph& graph, Diagonal diagonal, const TiledMatrix<T>& a) {
+void Inverse<T>::of_triangle(Graph& graph, Triangle triangle, Diagonal diagonal,
+                             const TiledMatrix<T>& a) {
     if (a.empty()) return;
     const auto halves = Halves::of(diagonal_blocks(a, widest_square));
     if (!halves) {
         const TiledMatrix<T> inverse = temporary_beside(graph, a, a.shape(), a.layout());
         Triangles<T>::set_identity(graph, inverse);
-        trsm(graph, Triangle::lower, diagonal, a, inverse);
+        trsm(graph, opposite(triangle), diagonal, a.transposed(), inverse.transposed());
         return Triangles<T>::copy(
-            graph, Triangle::lower, inverse, a,
+            graph, triangle, inverse, a,
             diagonal == Diagonal::unit ? OnDiagonal::unchanged : OnDiagonal::as_elsewhere);
     }
     const auto [first, second] = *halves;
-    const TiledMatrix<T> below = a.sub(second, first);
-    scale(graph, -1, below);
-    trsm(graph, Triangle::upper, diagonal, a.sub(first, first).transposed(), below.transposed());
-    trsm(graph, Triangle::lower, diagonal, a.sub(second, second), below);
-    of_lower(graph, diagonal, a.sub(first, first));
-    of_lower(graph, diagonal, a.sub(second, second));
+    const Range rows = triangle == Triangle::lower ? second : first;
+    const Range cols = triangle == Triangle::lower ? first : second;
+    const TiledMatrix<T> corner = a.sub(rows, cols);
+    scale(graph, -1, corner);
+    trsm(graph, triangle, diagonal, a.sub(rows, rows), corner);
+    trsm(graph, opposite(triangle), diagonal, a.sub(cols, cols).transposed(), corner.transposed());
+    of_triangle(graph, triangle, diagonal, a.sub(first, first));
+    of_triangle(graph, triangle, diagonal, a.sub(second, second));
 }
 
 template <class T>
 void Inverse<T>::from_cholesky(Graph& graph, const TiledMatrix<T>& a) {
     if (a.empty()) return;
-    of_lower(graph, Diagonal::non_unit, a);
+    of_triangle(graph, Triangle::upper, Diagonal::non_unit, a.transposed());
     multiply_by_adjoint(graph, a);
 }
 
@@ -64,7 +68,7 @@ template <class T>
 void Inverse<T>::from_lu(Graph& graph, const TiledMatrix<T>& a, std::span<const Index> pivot_rows,
                          Index width) {
     if (a.empty()) return;
-    of_lower(graph, Diagonal::non_unit, a.transposed());
+    of_triangle(graph, Triangle::upper, Diagonal::non_unit, a);
     make_room_for_panels(graph, a, width);
     for (Index first = (a.cols() - 1) / width * width; first >= 0; first -= width) {
         const Range cols{first, std::min(first + width, a.cols())};

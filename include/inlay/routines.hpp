@@ -30,7 +30,7 @@ using Tau = std::type_identity_t<std::span<T>>;
 
 struct MixedStatus : LuStatus {
     int iterations = 0;      ///< GMRES's, for the right-hand side that took most.
-    bool fell_back = false;  ///< It did not converge, and the answer is from factors in FP64.
+    bool fell_back = false;  ///< The answer is from factors in FP64. docs/solvers.md says when.
 };
 
 /// Complex entries get two independent numbers.

@@ -36,9 +36,8 @@ struct Trtri {
     void check(const Argument& a) const;
     std::tuple<TiledMatrix<T>> tile(Call& call, const Argument& a) const;
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
-        return unless_singular(graph, a, diagonal, [&] {
-            Inverse<T>::of_lower(graph, diagonal, seen_as_lower(triangle, a));
-        });
+        return unless_singular(graph, a, diagonal,
+                               [&] { Inverse<T>::of_triangle(graph, triangle, diagonal, a); });
     }
 };
 

@@ -104,7 +104,7 @@ Dense<T> any_in_own_units(Solver solver, Triangle triangle) {
 template <class T>
 Problem<T> any_problem(Solver solver, const Units& units) {
     using enum Solver;
-    const Triangle triangle = solver == trtri ? Triangle::upper : any_triangle();
+    const Triangle triangle = any_triangle();
     Dense<T> a = any_in_own_units<T>(solver, triangle);
     Dense<T> b = product(a, any_dense<T>({a.cols(), 4}));
     std::mt19937 bits(between(0, 1000));

@@ -216,6 +216,18 @@ def test_factorization(case):
     np.testing.assert_allclose(factors.slogdet(), np.linalg.slogdet(a), rtol=1e-4)
 
 
+@pytest.mark.parametrize("structure", ["gen", "pos"])
+def test_rcond_is_from_the_true_norm(structure):
+    n = 800
+    spring = np.eye(n)[2] - np.eye(n)[4]
+    a = 2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1) + 1e12 * np.outer(spring, spring)
+    with pytest.warns(scipy.LinAlgWarning):
+        rcond = inlay.factor(a, assume_a=structure).rcond()
+    assert rcond * np.linalg.cond(a, 1) == pytest.approx(1, rel=0.2)
+    huge = inlay.factor((np.eye(n) + 1) * 4e307, assume_a=structure)
+    assert huge.rcond() == pytest.approx(1 / (2 * n - 1))
+
+
 ONES, GOOD = np.ones((7, 7)), np.eye(7)
 WITH_NAN, WITH_INF = np.diag([1, 1, 1, 1, 1, 1, np.nan]), np.triu(ONES) + np.diag([np.inf], -6)
 HILBERT = scipy.hilbert(14)
