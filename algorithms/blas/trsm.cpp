@@ -17,10 +17,17 @@ void apply_diagonal_block(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>
     const Strip top = b.row_strips().front();
     const Tile<T> triangle =
         fetch(graph, block, block.all_rows(), block.all_cols(), owners_along(b, top, cols));
-    for (const Strip& col : cols) {
-        modify(graph, b, b.all_rows(), col.indices, b.owner(top, col), [&](const Tile<T>& rows) {
-            graph.submit(codelet, read(triangle), readwrite(rows));
-        });
+    // Rows that lie in several tiles are copied together, a few columns at a time.
+    const double columns_copied = graph.largest_copy() / (double(b.rows()) * sizeof(T));
+    const Index widest = b.row_strips().size() == 1 || columns_copied >= double(b.cols())
+                             ? b.cols()
+                             : std::max<Index>(1, Index(columns_copied));
+    for (const Strip& strip : cols) {
+        for (const Strip& col : strip.pieces(widest)) {
+            modify(graph, b, b.all_rows(), col.indices, b.owner(top, col), [&](const Tile<T>& rows) {
+                graph.submit(codelet, read(triangle), readwrite(rows));
+            });
+        }
     }
 }
 

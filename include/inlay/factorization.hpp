@@ -17,6 +17,8 @@ struct LogDet {
 namespace detail {
 /// While the result lives, the matrix's copies on the GPUs stay there between calls.
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view);
+/// Throws if it is none of its values.
+Op checked(Op op);
 /// A 1-norm, as `value` times `unit`. The unit is 1 unless the norm would overflow.
 struct OneNorm {
     double value = 0;
@@ -117,7 +119,7 @@ public:
 
     /// A is its own adjoint, so only the transpose of a complex one is another matrix.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
-        if (op != Op::transpose) return async::potrs(runtime_, triangle_, factor(), b);
+        if (detail::checked(op) != Op::transpose) return async::potrs(runtime_, triangle_, factor(), b);
         const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
         return async::potrs(runtime_, other, factor().transposed(), b);
     }

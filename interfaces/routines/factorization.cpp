@@ -125,6 +125,10 @@ struct DiagonalProduct {
 
 namespace detail {
 
+Op checked(Op op) {
+    return enumerator<Op>(int(op));
+}
+
 template <Scalar T>
 OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a,
                  std::optional<Triangle> hermitian) {

@@ -86,6 +86,10 @@ TEST(GridCall, AnEnumThatIsNoneOfItsValuesIsRefused) {
     refused("Diagonal", [&] { trtri(on, Triangle::lower, numbered<Diagonal>(7), a); });
     refused("Side", [&] { trsm(on, numbered<Side>(7), Triangle::lower, Diagonal::unit, 1, a, b); });
     refused("Op", [&] { getrs(on, numbered<Op>(7), a, pivots, b); });
+    refused("Op", [&] {
+        double one = 1;
+        CholeskyFactorization(on, Triangle::lower, view(&one, 1, 1, 1)).solve(b, numbered<Op>(7));
+    });
     refused("Norm", [&] { norm(on, numbered<Norm>(7), a); });
     refused("Math", [&] { gemm(on, 1, a, a, 0, b, numbered<Math>(7)); });
     refused("Math", [&] { gemm(on, 1, items(0), items(4), 0, items(8), numbered<Math>(7)); });
