@@ -6,3 +6,5 @@ inlay_part(inlay_algorithms
     lu/lu.cpp lu/lu_model.cpp lu/lu_tuning.cpp lu/pivot_record.cpp lu/row_exchange.cpp lu/solve.cpp
     mixed/gmres.cpp mixed/mixed_solve.cpp
     qr/block_reflector.cpp qr/qr.cpp)
+# These only submit tasks, and -O3 takes nearly twice as long over them.
+target_compile_options(inlay_algorithms PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -24,9 +24,10 @@ void apply_diagonal_block(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>
                              : std::max<Index>(1, Index(columns_copied));
     for (const Strip& strip : cols) {
         for (const Strip& col : strip.pieces(widest)) {
-            modify(graph, b, b.all_rows(), col.indices, b.owner(top, col), [&](const Tile<T>& rows) {
-                graph.submit(codelet, read(triangle), readwrite(rows));
-            });
+            modify(graph, b, b.all_rows(), col.indices, b.owner(top, col),
+                   [&](const Tile<T>& rows) {
+                       graph.submit(codelet, read(triangle), readwrite(rows));
+                   });
         }
     }
 }

@@ -179,11 +179,11 @@ Tile<T> held_by(int rank, const Tile<T>& shared) {
 }
 
 /// Calls `visit(tile, route)` for each tile of `a` that holds some of the given entries, with the
-/// route from that tile to an array of just those rows and columns.
+/// route from that tile to an array of just those rows and columns. The tiles are not conjugated.
 template <class T, class Visit>
 void for_each_part(const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols,
                    Visit visit) {
-    const TiledMatrix<T> hull = a.sub(rows.hull(), cols.hull());
+    const TiledMatrix<T> hull = a.stored().sub(rows.hull(), cols.hull());
     const IndexSet wanted_rows = rows.seen_through(rows.hull());
     const IndexSet wanted_cols = cols.seen_through(cols.hull());
     const std::vector<Strip> col_strips = hull.col_strips();

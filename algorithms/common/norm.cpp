@@ -56,7 +56,7 @@ void for_each_row_sums(Graph& graph, const TiledMatrix<T>& a, SumsOf sums_of, Vi
         for (const Strip& row : strip.pieces()) {
             std::map<int, Tile<double>> by_rank;
             for (const Strip& col : cols) {
-                const Tile<double> sums = sums_of(a.tile(row, col), col.indices);
+                const Tile<double> sums = sums_of(a.stored().tile(row, col), col.indices);
                 if (const auto [own, first] = by_rank.try_emplace(sums.rank, sums); !first)
                     add(sums, own->second);
             }
@@ -142,7 +142,7 @@ std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatr
     if (kind == Norm::infinity) {
         for_each_row_sums(graph, a, plain_sums<T>(graph), take_in);
     } else {
-        a.for_each_local_piece([&](const Tile<T>& piece, const Strip&, const Strip&) {
+        a.stored().for_each_local_piece([&](const Tile<T>& piece, const Strip&, const Strip&) {
             take_in(norms_of_rows(graph, of_parts, piece));
         });
     }

@@ -58,9 +58,8 @@ void Triangles<T>::copy(Graph& graph, Triangle triangle, const TiledMatrix<T>& a
         [&](Range rows, Range cols) { inlay::copy(graph, a.sub(rows, cols), b.sub(rows, cols)); },
         [&](Range block) {
             const Tile<T> square = b.sub(block, block).only_tile();
-            const TiledMatrix<T> stored = a.conjugated() ? a.conjugate() : a;
             graph.submit(codelets::AddTriangle<T>{triangle, diagonal, 1, 0, a.conjugated()},
-                         read(fetch(graph, stored, block, block, {square.rank})),
+                         read(fetch(graph, a.stored(), block, block, {square.rank})),
                          readwrite(square));
         });
 }

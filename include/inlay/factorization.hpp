@@ -119,7 +119,8 @@ public:
 
     /// A is its own adjoint, so only the transpose of a complex one is another matrix.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
-        if (detail::checked(op) != Op::transpose) return async::potrs(runtime_, triangle_, factor(), b);
+        if (detail::checked(op) != Op::transpose)
+            return async::potrs(runtime_, triangle_, factor(), b);
         const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
         return async::potrs(runtime_, other, factor().transposed(), b);
     }

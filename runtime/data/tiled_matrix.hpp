@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "runtime/data/distribution.hpp"
@@ -63,7 +64,7 @@ public:
     [[nodiscard]] bool empty() const { return rows() == 0 || cols() == 0; }
     [[nodiscard]] Range all_rows() const { return {0, rows()}; }
     [[nodiscard]] Range all_cols() const { return {0, cols()}; }
-    /// Only reading through a copy honours this; tiles are always the stored entries.
+    /// Only reading through a copy honours this. Such a view has no tiles, but `stored` has.
     [[nodiscard]] bool conjugated() const { return conjugated_; }
     [[nodiscard]] Layout layout() const {
         return (store_->layout() == Layout::row_major) != window_.transposed ? Layout::row_major
@@ -82,6 +83,8 @@ public:
         return seen_as(window_, is_complex<T> && !conjugated_);
     }
     [[nodiscard]] TiledMatrix adjoint() const { return transposed().conjugate(); }
+    /// Without any conjugation.
+    [[nodiscard]] TiledMatrix stored() const { return seen_as(window_, false); }
 
     /// A new matrix with the same tiles, not yet written.
     template <class Other>
@@ -118,6 +121,7 @@ public:
     }
 
     [[nodiscard]] Tile<T> tile(const Strip& row, const Strip& col) const {
+        if (conjugated_) throw std::logic_error("a tile of a conjugated view would lose that");
         return {window_.transposed ? store_->buffer(col.number, row.number)
                                    : store_->buffer(row.number, col.number),
                 owner(row, col),

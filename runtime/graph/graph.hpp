@@ -107,14 +107,20 @@ public:
     /// For one collective task on these ranks. It is null on the others.
     std::shared_ptr<Team> team(const std::vector<int>& members, std::size_t message_bytes);
 
-    /// The operands are on one rank. Does nothing on the others, or if an operand is empty. A
-    /// codelet that has a `team` is collective: each of its ranks submits one, with no empty
-    /// operand.
+    /// The task runs on the rank that has its outputs, which must have all its operands. Does
+    /// nothing on the others, or if an operand is empty. A codelet that has a `team` is collective:
+    /// each of its ranks submits one, with no empty operand.
     template <class Codelet, class... Accesses>
     requires std::is_class_v<Codelet>
     void submit(Codelet codelet, const Accesses&... operands) {
         static_assert(sizeof...(operands) <= Task::most_operands);
-        if (((operands.tile.rank != rank_ || operands.tile.empty()) || ...)) return;
+        if ((operands.tile.empty() || ...)) return;
+        if (((operands.tile.rank != rank_) || ...)) {
+            if (((Accesses::mode != Mode::read && operands.tile.rank == rank_) || ...))
+                throw std::logic_error(std::string("a rank lacks an operand of its ") +
+                                       codelet.name + " task");
+            return;
+        }
         constexpr bool has_gpu_body = detail::has_cuda_body<Codelet>;
         const Cost cost = codelet.cost(operands.tile.shape()...);
         const char* const name = codelet.name;

@@ -34,7 +34,10 @@ PolicyMaker load_plug_in(const std::string& path) {
         fail(Fault::invalid_argument, "cannot load the scheduler: {}", dlerror());
     PolicyMaker maker{.library = {library, dlclose}};
     void* const entry = dlsym(library, "inlay_make_policy_2");
-    require(entry != nullptr, "{} is no scheduler: it has no INLAY_POLICY, or must be built again with this release's headers", path);
+    require(entry != nullptr,
+            "{} is no scheduler: it has no INLAY_POLICY, or must be built again with this "
+            "release's headers",
+            path);
     maker.make_plugged_in = reinterpret_cast<decltype(maker.make_plugged_in)>(entry);
     return maker;
 }

@@ -97,7 +97,9 @@ TEST(GridCall, AnEnumThatIsNoneOfItsValuesIsRefused) {
     refused("Random::Kind", [&] { fill_random(on, a, {numbered<Random::Kind>(7)}); });
     const auto odd = view(x.data(), 2, 2, 2, numbered<Layout>(7));
     refused("Layout", [&] { fill_random(on, odd.transposed(), {}); });
-    refused("Layout", [&] { distributed<double>(on, 2, 2, {1, 1, 1, world().size(), numbered<Layout>(7)}); });
+    refused("Layout", [&] {
+        distributed<double>(on, 2, 2, {1, 1, 1, world().size(), numbered<Layout>(7)});
+    });
     refused("PanelMethod", [&] { on.set_panel_method(numbered<PanelMethod>(7)); });
     refused("Op", [&] {
         TaskGraph graph(on);

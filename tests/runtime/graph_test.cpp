@@ -40,6 +40,17 @@ TEST(GridGraph, AnErrorInMidGraphReachesEveryRankAndTheEngineGoesOn) {
     }
 }
 
+TEST(Graph, AnAlgorithmsMistakeIsNotPassedOver) {
+    using T = std::complex<double>;
+    const TiledMatrix<T> a = spread(Dense<T>({2, 2}), {});
+    EXPECT_THROW(static_cast<void>(a.adjoint().only_tile()), std::logic_error);
+    Graph graph(engine());
+    const Tile<T> elsewhere = graph.temporary<T>(1, {2, 2}, Layout::column_major);
+    EXPECT_THROW(
+        graph.submit(codelets::Copy<T>::all_of({2, 2}), read(elsewhere), write(a.only_tile())),
+        std::logic_error);
+}
+
 TEST(GridGraph, ATileLargerThanAMessageArrivesWhole) {
     const auto dense = Dense<double>::random({40000, 3}, 2);
     ASSERT_GT(dense.rows() * sizeof(double), engine().options().largest_message);
