@@ -26,7 +26,7 @@ forbid "there is no cycle among folders" < <(tsort <<< "$edges" 2>&1 > /dev/null
 forbid "only runtime/starpu includes StarPU" \
     < <(search '#include <starpu' "${layers[@]}" drivers | grep -v '^runtime/starpu/')
 forbid "an algorithm asks for its rank only to move data" \
-    < <(search '\brank\(\)' algorithms | grep -vE '^algorithms/common/(movement|host_columns)\.hpp')
+    < <(search '\brank\(\)' algorithms | grep -vE '^algorithms/common/movement\.hpp')
 forbid "a folder has at most 15 modules" \
     < <(sources "${layers[@]}" | sed -E 's/\.[a-z]+$//' | sort -u | xargs dirname | sort | uniq -c | awk '$1 > 15')
 exit $status

@@ -1,6 +1,7 @@
 #pragma once
 // Between a few columns that every rank holds whole, and a matrix's tiles.
 
+#include <span>
 #include <vector>
 
 #include "runtime/data/tiled_matrix.hpp"
@@ -57,14 +58,20 @@ ColumnsOf<Wide<T>> read_columns(Graph& graph, const TiledMatrix<T>& a) {
     return std::move(*columns);
 }
 
-/// The values at `indices`, as a column on this rank.
-inline Tile<double> column_tile(Graph& graph, const Column& values, const IndexSet& indices) {
+/// The columns' entries at `first` plus `indices`, as a tile on `rank`.
+inline Tile<double> columns_tile(Graph& graph, int rank, std::span<const Column> columns,
+                                 const IndexSet& indices, Index first = 0) {
+    auto tile =
+        graph.temporary<double>(rank, {indices.size(), std::ssize(columns)}, Layout::column_major);
+    if (!tile.is_local()) return tile;
     Column wanted;
-    for (const Range& range : indices.ranges())
-        wanted.insert(wanted.end(), values.begin() + range.begin, values.begin() + range.end);
-    auto tile = graph.temporary<double>(graph.rank(), {indices.size(), 1}, Layout::column_major);
+    for (const Column& values : columns) {
+        const auto start = values.begin() + first;
+        for (const Range& range : indices.ranges())
+            wanted.insert(wanted.end(), start + range.begin, start + range.end);
+    }
     graph.on_host(write(tile), [wanted = std::move(wanted)](Block<double> block) {
-        std::copy(wanted.begin(), wanted.end(), block.data);
+        block.for_each([&](Index i, Index j) { block(i, j) = wanted[i + j * block.rows]; });
     });
     return tile;
 }

@@ -25,22 +25,6 @@ Tile<double> norms_of_rows(Graph& graph, VectorNorm kind, const Tile<T>& tile) {
     return norms;
 }
 
-/// These of the weights' rows, on the rank that has the tile.
-Tile<double> weights_beside(Graph& graph, int rank,
-                            const std::shared_ptr<const ColumnsOf<double>>& weights, Index first,
-                            const IndexSet& rows) {
-    auto tile =
-        graph.temporary<double>(rank, {rows.size(), std::ssize(*weights)}, Layout::column_major);
-    graph.on_host(write(tile), [weights, first, rows](Block<double> block) {
-        for (Index j = 0; j < block.cols; ++j) {
-            double* next = &block(0, j);
-            for (const Range& range : rows.ranges())
-                next = std::copy_n((*weights)[j].begin() + first + range.begin, range.size(), next);
-        }
-    });
-    return tile;
-}
-
 /// Calls `visit(sums, rows)` for a few rows at a time, with the total of `sums_of(tile, its
 /// columns)` along them. Each rank adds up its own tiles', and then one rank adds up the ranks'.
 template <class T, class SumsOf, class Visit>
@@ -163,14 +147,13 @@ ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
                                     std::optional<Triangle> hermitian,
                                     const ColumnsOf<double>& weights) {
     const Index count = std::ssize(weights);
-    const auto kept = std::make_shared<const ColumnsOf<double>>(weights);
     GatheredSums all;
     const auto add_part = [&](const TiledMatrix<T>& part, Range down, Range across) {
         const auto sums_of = [&](const Tile<T>& tile, const IndexSet& cols) {
             auto sums =
                 graph.temporary<double>(tile.rank, {tile.rows(), count}, Layout::column_major);
             graph.submit(codelets::WeightedRowSums<T>{}, read(tile),
-                         read(weights_beside(graph, tile.rank, kept, across.begin, cols)),
+                         read(columns_tile(graph, tile.rank, weights, cols, across.begin)),
                          write(sums));
             return sums;
         };

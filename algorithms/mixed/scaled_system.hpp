@@ -122,7 +122,8 @@ private:
     /// take D's typical size from the columns too.
     Index factor_definite(Triangle triangle, Precision updates) {
         Column roots;
-        for (const auto diagonal = diagonal_of(graph_, a_); const T entry : diagonal->values())
+        for (const auto diagonal = diagonal_of(graph_, a_.stored());
+             const T entry : diagonal->values())
             roots.push_back(std::sqrt(std::abs(std::real(entry))));
         const Column both_sides = scales_for(std::move(roots));
         const auto [least, most] = std::ranges::minmax(both_sides);
@@ -155,7 +156,8 @@ private:
                 const Tile<Low> tile = b.tile(row, col);
                 const Tile<From> part = fetch(graph_, a, row.indices, col.indices, {tile.rank});
                 if (!tile.is_local()) continue;
-                if (own_scales.empty()) own_scales = column_tile(graph_, scales, row.indices);
+                if (own_scales.empty())
+                    own_scales = columns_tile(graph_, tile.rank, {&scales, 1}, row.indices);
                 graph_.submit(codelets::ScaleRows<From>{}, read(own_scales), read(part),
                               write(tile));
             }

@@ -119,7 +119,8 @@ void HplSystem::raise_diagonal(Graph& graph) const {
     for (const Range& block : a_.col_blocks()) {
         const Tile<double> square = window_on(a_, block, block);
         if (square.rank != graph.rank()) continue;
-        graph.submit(codelets::RaiseDiagonal{adds}, read(column_tile(graph, amounts, block)),
+        graph.submit(codelets::RaiseDiagonal{adds},
+                     read(columns_tile(graph, square.rank, {&amounts, 1}, block)),
                      readwrite(square));
     }
 }

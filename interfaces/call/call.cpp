@@ -78,7 +78,9 @@ std::function<std::optional<Error>()> Call::how_to_await() const {
     std::vector<std::weak_ptr<Registration>> used;
     used.reserve(uses_.size());
     for (const Use& use : uses_) used.push_back(use.registration);
-    return [used, tasks = graph_.sequence(), loads = loads_.sequence()] {
+    return [used, &submitter = session_->submitter, ticket = ticket_, tasks = graph_.sequence(),
+            loads = loads_.sequence()] {
+        submitter.wait_for(ticket);
         tasks->drain();
         loads->drain();
         for (const auto& weak : used) {

@@ -49,7 +49,10 @@ std::optional<Error> Outcomes::conclude(const Entry& call, const Communicator& r
             in_doubt = ending.settle(ranks, {}, {in_doubt ? 1 : 0})[0] != 0;
         } catch (const Error& error) {
             // The ranks would no longer agree on which calls are settled.
-            for (const Entry& collective : collectives()) settle(collective);
+            for (const Entry& collective : collectives()) {
+                collective->await();
+                settle(collective);
+            }
             return error;
         }
         if (in_doubt) open_other_ranks_sources(call->collective_number, ranks, open);

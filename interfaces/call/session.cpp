@@ -26,10 +26,7 @@ void destroy(Session* session) {
 void complete_collectives() {
     const std::shared_ptr<Session> session = Session::current();
     if (!session || session->without_workers() != nullptr) return;
-    for (const Outcomes::Entry& call : session->outcomes.collectives()) {
-        session->submitter.wait_for(call->ticket);
-        call->await();
-    }
+    for (const Outcomes::Entry& call : session->outcomes.collectives()) call->await();
     // A lone rank may have joined the host's StarPU, and then has no messages to ask about.
     if (session->engine.ranks().size() > 1) session->engine.messages().await_silence();
 }

@@ -70,8 +70,8 @@ Future<typename Routine::Result> prepare(Call& call, const Routine& routine,
         }
     }
     if constexpr (requires { &Routine::flops; }) call.copies_parts();
-    const auto submit = [routine,
-                         tiled = routine.tile(call, call.arguments()[Operand]...)](Graph& graph) {
+    const auto tiled = routine.tile(call, call.arguments()[Operand]...);
+    const auto submit = [routine, tiled](Graph& graph) {
         return std::apply([&](const auto&... parts) { return routine.submit(graph, parts...); },
                           tiled);
     };

@@ -158,8 +158,10 @@ int gpu_of(const Engine& engine, const gpu::Address& address, const char* name) 
         if (engine.resources().gpus[gpu].device.id == address.device) return gpu;
     }
     if (address.kind == gpu::Address::Kind::managed) return 0;  // any GPU reaches it
-    fail(Fault::invalid_argument, "{} is on GPU {}, which this runtime does not use", name,
-         address.device);
+    fail(Fault::invalid_argument,
+         "{} is on GPU {}, which this runtime does not use; the option `gpus`, or INLAY_GPUS, says "
+         "how many it takes",
+         name, address.device);
 }
 
 void Argument::resolve(const Engine& engine) {

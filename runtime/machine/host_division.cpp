@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 namespace inlay {
@@ -30,6 +31,7 @@ public:
                 const auto next = least_used(rank);
                 if (claims[rank].gpu_count != automatic || !next || users(rank, *next) > 0)
                     continue;
+                if (evenly_spaced_.contains(rank) && *next != held_[rank].back() + 1) continue;
                 give(rank, *next);
                 any = true;
             }
@@ -77,13 +79,14 @@ private:
             if (!std::ranges::equal(mine, its, {}, uuid, uuid)) return *least_used(rank);
             ++rivals;
         }
-        const int visible = int(mine.size());
-        return (place * visible + (rivals <= visible ? rivals - 1 : 0)) / rivals;
+        evenly_spaced_.insert(rank);
+        return place * int(mine.size()) / rivals;
     }
 
     const std::vector<Claim>& claims_;
     std::vector<std::vector<int>> held_;
     std::map<std::string, int> users_;
+    std::set<int> evenly_spaced_;
 };
 
 bool is_near(const CpuSet& core, const Claim::Gpu& gpu) {

@@ -53,8 +53,10 @@ TYPED_TEST(GridMixedOf, CholeskysFactorDoesTooFromOneTriangle) {
         const Triangle triangle = any_triangle();
         Placed system(triangle_of(triangle, a, T(not_a_number)), distributed);
         Placed x(b, distributed);
-        const MixedStatus status =
-            posv_mixed(runtime(), triangle, system.matrix(), x.matrix(), Precision(between(0, 2)));
+        const bool adjoint = either();  // which is the same matrix
+        const MixedStatus status = posv_mixed(runtime(), adjoint ? opposite(triangle) : triangle,
+                                              system.under(adjoint ? Op::adjoint : Op::none),
+                                              x.matrix(), Precision(between(0, 2)));
         RC_ASSERT(status.info == 0 && !status.fell_back && status.iterations < 12);
         RC_ASSERT(row_wise_error(a, x.result(), b) < 8);
     });

@@ -79,7 +79,8 @@ std::vector<std::string> gpus_dealt(const std::vector<Claim>& claims) {
 
 TEST(HostDivision, RanksWithOneListGetNeighbouringGpus) {
     using testing::ElementsAre;
-    EXPECT_THAT(gpus_dealt({3, seeing("abcdefgh")}), ElementsAre("a1 b1 c1", "d1 e1 f1", "g1 h1"));
+    EXPECT_THAT(gpus_dealt({3, seeing("abcdefgh")}), ElementsAre("a1 b1", "c1 d1 e1", "f1 g1 h1"));
+    EXPECT_THAT(gpus_dealt({3, seeing("abcd")}), ElementsAre("a1", "b1", "c1 d1"));
     EXPECT_THAT(gpus_dealt({4, seeing("ab")}), ElementsAre("a2", "a2", "b2", "b2"));
     EXPECT_THAT(gpus_dealt({2, seeing("abcd", 1)}), ElementsAre("a1", "c1"));
     EXPECT_THAT(gpus_dealt({2, seeing("ab", 2)}), ElementsAre("a2 b2", "b2 a2"));
