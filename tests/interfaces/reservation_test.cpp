@@ -41,14 +41,42 @@ protected:
         return a;
     }
 
-    /// Draws the parameters, and then shapes with these two extents until the routine takes them.
+    /// Each operand is square, wide or tall: 0, 1 or 2.
+    static Shape shape_of(Index form, Index side, Index length) {
+        return {form == 2 ? length : side, form == 1 ? length : side};
+    }
+
+    template <class T, class Routine>
+    static void give_lists(Routine& routine, std::vector<Index>& pivots, std::vector<T>& tau) {
+        std::iota(pivots.rbegin(), pivots.rend(), 1);
+        if constexpr (requires { routine.pivots; }) routine.pivots = pivots;
+        if constexpr (requires { routine.tau; }) routine.tau = tau;
+    }
+
+    /// Tries tiny matrices until the routine takes their forms.
+    template <class T, class Routine>
+    std::array<Index, 3> any_forms(Routine routine) {
+        std::vector<Index> pivots(2);
+        std::vector<T> tau(2);
+        give_lists(routine, pivots, tau);
+        for (;;) {
+            const std::array forms{below(3), below(3), below(3)};
+            std::array<std::array<T, 6>, 3> entries{};
+            routines::Views<Routine> views;
+            for (std::size_t i = 0; i < views.size(); ++i) {
+                const auto [rows, cols] = shape_of(forms[i], 2, 3);
+                views[i] = view(entries[i].data(), rows, cols, rows).untyped();
+            }
+            const auto call = [&] { routines::start(on, routine, views).get(); };
+            if (!testing::Value(call, testing::Throws<Error>())) return forms;
+        }
+    }
+
     template <class T, class Routine>
     void check(Routine routine, Index side, Index length) {
         std::vector<Index> pivots(side);
-        std::iota(pivots.rbegin(), pivots.rend(), 1);
         std::vector<T> tau(side, T(1));
-        if constexpr (requires { routine.pivots; }) routine.pivots = pivots;
-        if constexpr (requires { routine.tau; }) routine.tau = tau;
+        give_lists(routine, pivots, tau);
         if constexpr (requires { routine.side; }) routine.side = Side(below(2));
         if constexpr (requires { routine.triangle; }) routine.triangle = Triangle(below(2));
         if constexpr (requires { routine.op; }) routine.op = Op(below(3));
@@ -57,17 +85,8 @@ protected:
 
         constexpr std::size_t count = Routine::operands.size();
         std::array<Shape, count> shapes;
-        const std::array choices{Shape{side, side}, Shape{side, length}, Shape{length, side}};
-        const auto is_taken = [&] {
-            for (Shape& shape : shapes) shape = choices[below(3)];
-            const auto check_all = [&](auto... shape) {
-                routine.check(detail::Argument{"", {nullptr, shape.rows, shape.cols}}...);
-            };
-            return !testing::Value([&] { std::apply(check_all, shapes); },
-                                   testing::Throws<Error>());
-        };
-        while (!is_taken()) {
-        }
+        const std::array forms = any_forms<T>(routine);
+        for (std::size_t i = 0; i < count; ++i) shapes[i] = shape_of(forms[i], side, length);
 
         std::array<std::vector<T>, count> entries;
         std::vector<Future<>> earlier;
