@@ -5,7 +5,6 @@
 #include "codelets/entrywise/scale.hpp"
 #include "interfaces/batches/batch_plan.hpp"
 #include "interfaces/call/call.hpp"
-#include "interfaces/call/direct.hpp"
 #include "interfaces/memory/staging.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/float_mode.hpp"
@@ -50,6 +49,7 @@ public:
           count_(plan.count()),
           chunk_(chunk) {}
 
+    [[nodiscard]] double flops() const { return item_.cost(count_).flops; }
     [[nodiscard]] bool ignores_output() const { return item_.gemm.product.beta == Compute<Out>(0); }
 
     void on_matrices(Graph& graph, const TiledMatrix<In>& a, const TiledMatrix<In>& b,
@@ -60,19 +60,6 @@ public:
             };
             multiply(graph, item_, part(a), part(b), part(c));
         });
-    }
-
-    /// False if the call must go the usual way.
-    [[nodiscard]] bool directly(const Runtime& runtime, Call::Arguments matrices) const {
-        if constexpr (gpu::built_in) {
-            return Direct::attempt(
-                runtime, matrices, [&] { return DirectNeeds{item_.cost(count_)}; },
-                [&](Direct& run) {
-                    run(codelets::StridedGemm<In, Out>{item_}, run.operand<In>(0),
-                        run.operand<In>(1), run.operand<Out>(2));
-                });
-        }
-        return false;
     }
 
     void where_they_are(Graph& graph, const BatchPlan::Listing& listing) const {
@@ -168,6 +155,7 @@ Future<> prepare_regular(Call& call, const BatchedProduct<In, Out>& product, Ind
                          Math math) {
     call.use_math(math);
     if (product.ignores_output()) call.leaves_unread(2, true);
+    call.expects(product.flops());
     const Tiling tiling{.tile = {Axis::all_blocks, chunk}, .insist = true, .exact = true};
     const auto a = call.tiled<In>(call.arguments()[0], tiling);
     const auto b = call.tiled<In>(call.arguments()[1], tiling);
@@ -215,8 +203,6 @@ Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchVie
     const BatchedProduct<In, Out> product(
         plan, {alpha, beta, a.first.conjugated, b.first.conjugated, math}, chunk);
     if (const auto matrices = plan.as_matrices()) {
-        if (Direct::is_possible(runtime) && product.directly(runtime, *matrices))
-            return Future<>(nullptr);
         return Call::make(runtime, "gemm", *matrices,
                           [&](Call& call) { return prepare_regular(call, product, chunk, math); });
     }

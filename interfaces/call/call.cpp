@@ -189,6 +189,18 @@ void Call::use_math(Math math) {
     }
 }
 
+namespace {
+thread_local int blocking_scopes = 0;
+}
+
+Blocking::Blocking() {
+    ++blocking_scopes;
+}
+
+Blocking::~Blocking() {
+    --blocking_scopes;
+}
+
 void require_outside_task() {
     require(!host_process::inside_task(),
             "a task cannot make a call or wait for one: that would hold up its worker");

@@ -73,6 +73,8 @@ public:
         require_checking();
         copies_parts_ = true;
     }
+    /// Its real operations. A short call whose caller waits for it then runs inline.
+    void expects(double flops) { flops_ = flops; }
     /// Of a product, beside the runtime's.
     void use_math(Math math);
     [[nodiscard]] bool emulates() const;
@@ -132,6 +134,7 @@ private:
     Agreement agreement_{routine_};
     bool agreed_ = false;
     Math math_ = session_->math;
+    std::optional<double> flops_;
     double local_bytes_ = 0;
     double host_bytes_ = 0;
     double workspace_ = 0;

@@ -14,11 +14,6 @@
 //
 //   ignores_output()   whether it does so
 //
-// One that a single stream does well may also have these, for direct.hpp:
-//
-//   direct_needs()   from the operands' shapes; empty where a graph is better
-//   direct()         runs its codelets with a Direct, and returns its result
-//
 // docs/adding-a-routine.md goes through one. `submit` is in the header, because the simulator has
 // graphs and no calls.
 
@@ -33,24 +28,12 @@
 namespace inlay::detail {
 struct Argument;
 class Call;
-
-/// What a call would take, if the caller's own thread ran it.
-struct DirectNeeds {
-    Cost cost;
-    /// Whether operands on the host are worth copying: its time is in a chain of short steps.
-    bool takes_host_data = false;
-    std::span<const Index> pivots{};
-};
 }  // namespace inlay::detail
 
 namespace inlay::routines {
 
 using detail::Argument;
 using detail::Call;
-using detail::DirectNeeds;
-
-/// Beyond this many steps or columns, several streams overlap enough to repay a graph.
-constexpr Index widest_direct = 2048;
 
 struct Role {
     const char* name;

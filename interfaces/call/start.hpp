@@ -3,7 +3,6 @@
 
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
-#include "interfaces/call/direct.hpp"
 #include "interfaces/call/tiling.hpp"
 #include "runtime/base/error.hpp"
 
@@ -31,12 +30,6 @@ void declare(Call& call, const Agreed<T>& term) {
     call.declare(term.name, term.value);
 }
 inline void declare(Call& /*call*/, PerRank /*term*/) {}
-
-template <class T>
-void check_term(const Agreed<T>& term) {
-    require_enumerator(term.value);
-}
-inline void check_term(PerRank /*term*/) {}
 
 template <class Routine>
 void declare_terms(Call& call, const Routine& routine) {
@@ -69,7 +62,10 @@ Future<typename Routine::Result> prepare(Call& call, const Routine& routine,
                 call.leaves_unread(i, sets_all);
         }
     }
-    if constexpr (requires { &Routine::flops; }) call.copies_parts();
+    if constexpr (requires { &Routine::flops; }) {
+        call.copies_parts();
+        call.expects(routine.flops(call.arguments()[Operand].shape()...));
+    }
     const auto tiled = routine.tile(call, call.arguments()[Operand]...);
     const auto submit = [routine, tiled](Graph& graph) {
         return std::apply([&](const auto&... parts) { return routine.submit(graph, parts...); },
@@ -95,41 +91,10 @@ Future<typename Routine::Result> start_as(const char* name, const Runtime& runti
     });
 }
 
-/// Empty if the call must go the usual way.
-template <class Routine, std::size_t... Operand>
-auto try_directly(const Runtime& runtime, const Routine& routine, Call::Arguments arguments,
-                  std::index_sequence<Operand...> /*operands*/) {
-    using Result = Routine::Result;
-    const auto needs = [&] {
-        std::apply([](const auto&... terms) { (check_term(terms), ...); }, routine.terms());
-        routine.check(arguments[Operand]...);
-        return routine.direct_needs(arguments[Operand].shape()...);
-    };
-    std::optional<Future<Result>> done;
-    const auto body = [&](detail::Direct& run) {
-        if constexpr (std::is_void_v<Result>) {
-            routine.direct(run);
-            done.emplace(nullptr);
-        } else {
-            done.emplace(nullptr, [result = routine.direct(run)] { return result; });
-        }
-    };
-    detail::Direct::attempt(runtime, arguments, needs, body);
-    return done;
-}
-
 template <class Routine>
 Future<typename Routine::Result> start(const Runtime& runtime, const Routine& routine,
                                        const Views<Routine>& matrices) {
-    const Call::Arguments arguments = arguments_for(Routine::operands, matrices);
-    if constexpr (gpu::built_in && requires { &Routine::direct_needs; }) {
-        if (detail::Direct::is_possible(runtime)) {
-            auto done = try_directly(runtime, routine, arguments,
-                                     std::make_index_sequence<Routine::operands.size()>());
-            if (done) return std::move(*done);
-        }
-    }
-    return start_as(Routine::name, runtime, routine, arguments);
+    return start_as(Routine::name, runtime, routine, arguments_for(Routine::operands, matrices));
 }
 
 }  // namespace inlay::routines

@@ -3,7 +3,6 @@
 #include "algorithms/cholesky/cholesky.hpp"
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
-#include "interfaces/routines/direct_solvers.hpp"
 
 namespace inlay::routines {
 
@@ -29,14 +28,6 @@ struct Potrf {
             return CholeskyStatus{first_bad_minor(*diagonal)};
         };
     }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a) const {
-        if (a.rows > widest_direct) return {};
-        return DirectNeeds{codelets::FactorCholesky<T>{}.cost(a)};
-    }
-    CholeskyStatus direct(auto& run) const {
-        return factor_definite_directly(run, triangle, run.template operand<T>(0));
-    }
 };
 
 /// B = inverse(A) B, from potrf's factor.
@@ -57,15 +48,6 @@ struct Potrs {
                                                     const Argument& b) const;
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         solve_with_cholesky(graph, triangle, a, b);
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        if (b.cols > widest_direct) return {};
-        return DirectNeeds{cost_of<T>(flops(a, b) / flop_weight<T>, a.entries())};
-    }
-    void direct(auto& run) const {
-        solve_definite_directly(run, triangle, run.template operand<T>(0),
-                                run.template operand<T>(1));
     }
 };
 
@@ -91,15 +73,6 @@ struct Posv {
         return [status = CholeskyStatus{solve_if_definite(graph, triangle, a, b, width)}] {
             return status;
         };
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        return Potrs<T>{}.direct_needs(a, b) ? Potrf<T>{}.direct_needs(a) : std::nullopt;
-    }
-    CholeskyStatus direct(auto& run) const {
-        const CholeskyStatus status = Potrf<T>{triangle}.direct(run);
-        if (status.positive_definite()) Potrs<T>{triangle}.direct(run);
-        return status;
     }
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "algorithms/blas/gemm.hpp"
-#include "codelets/blas/gemm.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -32,15 +31,6 @@ struct Gemm {
     void submit(Graph& graph, const TiledMatrix<In>& a, const TiledMatrix<In>& b,
                 const TiledMatrix<Out>& c) const {
         gemm(graph, alpha, a, b, beta, c, math);
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b, Shape c) const {
-        if (alpha == Compute<Out>(0) || math == Math::emulated) return {};
-        return DirectNeeds{codelets::Gemm<In, Out>{}.cost(a, b, c)};
-    }
-    void direct(auto& run) const {
-        run(codelets::Gemm<In, Out>{{alpha, beta, false, false, math}}, run.template operand<In>(0),
-            run.template operand<In>(1), run.template operand<Out>(2));
     }
 };
 

@@ -5,7 +5,6 @@
 #include "algorithms/lu/solve.hpp"
 #include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
-#include "interfaces/routines/direct_solvers.hpp"
 
 namespace inlay::routines {
 
@@ -30,16 +29,6 @@ struct Getrf {
     std::tuple<TiledMatrix<T>, CopyWidth> tile(Call& call, const Argument& a) const;
     auto submit(Graph& graph, const TiledMatrix<T>& a, CopyWidth copy_width = {}) const {
         return [record = factor(graph, a, copy_width)] { return LuStatus{record->first_zero()}; };
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a) const {
-        const Index steps = std::min(a.rows, a.cols);
-        if (steps > widest_direct) return {};
-        return DirectNeeds{cost_of<T>(flops(a) / flop_weight<T>, a.entries(), 1, double(steps)),
-                           true, pivots};
-    }
-    LuStatus direct(auto& run) const {
-        return factor_directly(run, run.template operand<T>(0), pivots);
     }
 
     std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
@@ -77,16 +66,6 @@ struct Getrs {
         const auto used = pivots.first(std::min<std::size_t>(pivots.size(), a.rows()));
         solve_with_lu(graph, op, a, rows_of_pivots(used, a.rows()), b);
     }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        if (b.cols > widest_direct) return {};
-        return DirectNeeds{cost_of<T>(flops(a, b) / flop_weight<T>, a.entries()), false, pivots};
-    }
-    void direct(auto& run) const {
-        const Block<T> a = run.template operand<T>(0);
-        solve_with_lu_directly(run, op, a, rows_of_pivots(pivots.first(a.rows), a.rows),
-                               run.template operand<T>(1));
-    }
 };
 
 /// getrf, and then getrs unless A is singular.
@@ -109,15 +88,6 @@ struct Gesv {
                 CopyWidth copy_width = {}) const {
         const auto record = Getrf<T>{pivots}.factor(graph, a, copy_width);
         return [status = LuStatus{solve_unless_singular(graph, a, *record, b)}] { return status; };
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        auto needs = Getrf<T>{pivots}.direct_needs(a);
-        if (needs) needs->cost.flops = flops(a, b);
-        return needs;
-    }
-    LuStatus direct(auto& run) const {
-        return factor_directly(run, run.template operand<T>(0), pivots, run.template operand<T>(1));
     }
 };
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include "algorithms/blas/symm.hpp"
-#include "codelets/blas/gemm.hpp"
-#include "codelets/entrywise/triangle.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -35,23 +33,6 @@ struct MirroredProduct {
         if (side == Side::left) return symm(graph, triangle, Hermitian, alpha, a, b, beta, c);
         symm(graph, opposite(triangle), Hermitian, alpha, a.transposed(), b.transposed(), beta,
              c.transposed());
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b, Shape c) const {
-        if (alpha == T(0) || a.rows > widest_direct) return {};
-        return DirectNeeds{codelets::Gemm<T>{}.cost(a, b, c)};
-    }
-    void direct(auto& run) const {
-        using namespace codelets;
-        const Block<T> a = run.template operand<T>(0);
-        const Block<T> b = run.template operand<T>(1);
-        const Block<T> whole = run.template scratch<T>({a.rows, a.cols});
-        run(AddTriangle<T>{triangle, Hermitian ? OnDiagonal::real_parts : OnDiagonal::as_elsewhere},
-            a, whole);
-        run(AddTriangle<T>{opposite(triangle), OnDiagonal::unchanged, 1, 0, Hermitian},
-            a.transposed(), whole);
-        run(codelets::Gemm<T>{{alpha, beta}}, side == Side::left ? whole : b,
-            side == Side::left ? b : whole, run.template operand<T>(2));
     }
 };
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include "algorithms/blas/syrk.hpp"
-#include "codelets/blas/gemm.hpp"
-#include "codelets/entrywise/triangle.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -33,15 +31,6 @@ struct RankUpdate {
                                                     const Argument& c) const;
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& c) const {
         syrk(graph, update(), a, c);
-    }
-
-    /// The codelet's Hermitian form needs like layouts, which shapes do not show.
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape c) const {
-        if (alpha == Factor(0) || update().hermitian || c.rows > widest_direct) return {};
-        return DirectNeeds{update().cost(a, c)};
-    }
-    void direct(auto& run) const {
-        run(update(), run.template operand<T>(0), run.template operand<T>(1));
     }
 
     /// Whether BLAS allows this op of A. Inlay's own interfaces take any view.
@@ -87,22 +76,6 @@ struct TwoRankUpdate {
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                 const TiledMatrix<T>& c) const {
         syr2k<T>(graph, {triangle, alpha, beta, Hermitian && is_complex<T>}, a, b, c);
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b, Shape c) const {
-        if (alpha == T(0) || (Hermitian && is_complex<T>) || c.rows > widest_direct) return {};
-        return DirectNeeds{codelets::Gemm<T>{}.cost(a, b, c)};
-    }
-    /// The second product is the first one's transpose.
-    void direct(auto& run) const {
-        const Block<T> c = run.template operand<T>(2);
-        const Block<T> product = run.template scratch<T>({c.rows, c.cols});
-        run(codelets::Gemm<T>{{alpha, T(0)}}, run.template operand<T>(0),
-            run.template operand<T>(1).transposed(), product);
-        codelets::AddTriangle<T> add{.triangle = triangle, .beta = beta};
-        run(add, product, c);
-        add.beta = 1;
-        run(add, product.transposed(), c);
     }
 };
 

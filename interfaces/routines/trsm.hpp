@@ -2,9 +2,6 @@
 
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/entrywise.hpp"
-#include "codelets/blas/trmm.hpp"
-#include "codelets/blas/trsm.hpp"
-#include "codelets/entrywise/scale.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -15,8 +12,6 @@ struct Triangular {
     using Result = void;
     static constexpr const char* name = Solves ? "trsm" : "trmm";
     static constexpr std::array operands{input<T>("A"), output<T>("B")};
-
-    using Codelet = std::conditional_t<Solves, codelets::Trsm<T>, codelets::Trmm<T>>;
 
     Side side = Side::left;
     Triangle triangle = Triangle::upper;
@@ -40,19 +35,6 @@ struct Triangular {
         scale(graph, alpha, b);
         if (alpha == T(0)) return;
         Solves ? trsm(graph, triangle, diagonal, a, b) : trmm(graph, triangle, diagonal, a, b);
-    }
-
-    [[nodiscard]] std::optional<DirectNeeds> direct_needs(Shape a, Shape b) const {
-        const Shape sides = side == Side::left ? b : Shape{b.cols, b.rows};
-        if (alpha == T(0) || std::min(a.rows, sides.cols) > widest_direct) return {};
-        return DirectNeeds{Codelet{}.cost(a, sides)};
-    }
-    void direct(auto& run) const {
-        const Block<T> a = run.template operand<T>(0);
-        const Block<T> b = run.template operand<T>(1);
-        if (alpha != T(1)) run(codelets::Scale<T>{alpha}, b);
-        if (side == Side::left) return run(Codelet{triangle, diagonal}, a, b);
-        run(Codelet{opposite(triangle), diagonal}, a.transposed(), b.transposed());
     }
 };
 
