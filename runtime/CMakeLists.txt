@@ -9,9 +9,14 @@ inlay_part(inlay_runtime
     policies/catalogue.cpp policies/own_policy.cpp
     trace/diagnosis.cpp trace/graph_file.cpp trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
 target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)
-if(INLAY_WITH_CUDA)
+if(INLAY_WITH_CUDA_RUNTIME)
     target_sources(inlay_runtime PRIVATE gpu/cuda_stream.cpp gpu/gpu_cuda.cpp gpu/gpu_rates.cpp
                    gpu/kernel_probe.cu gpu/peer_memory.cpp)
+    if(NOT INLAY_WITH_CUDA)  # the probe is then no kernel, so a real GPU is refused
+        set_source_files_properties(gpu/kernel_probe.cu PROPERTIES LANGUAGE CXX)
+        target_link_libraries(inlay_runtime PRIVATE CUDA::toolkit)
+        target_link_libraries(inlay PRIVATE CUDA::cudart CUDA::cublas)
+    endif()
 else()
     target_sources(inlay_runtime PRIVATE gpu/gpu_none.cpp)
 endif()

@@ -4,13 +4,20 @@ target_include_directories(inlay_oracle PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_
 target_link_libraries(inlay_oracle PRIVATE ${REFERENCE_LAPACK} ${REFERENCE_BLAS} gfortran)
 target_link_options(inlay_oracle PRIVATE LINKER:--exclude-libs,ALL)
 
+# For a test that calls CUDA's runtime, and launches no kernel itself.
+add_library(inlay_test_cuda INTERFACE)
+if(INLAY_WITH_CUDA_RUNTIME)
+    target_compile_definitions(inlay_test_cuda INTERFACE INLAY_WITH_CUDA_RUNTIME)
+    target_link_libraries(inlay_test_cuda INTERFACE CUDA::cudart CUDA::cublas)
+endif()
+
 add_executable(inlay-tests support/main.cpp support/spies.cpp
     perfmodels/models_test.cpp release/files_test.cpp)
 string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split the expression
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
     FIXED_CORE="${CMAKE_CURRENT_SOURCE_DIR}/drivers/fixed_core.json"
     RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/release/66d97e2")
-target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle GTest::gmock rapidcheck
+target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle inlay_test_cuda GTest::gmock rapidcheck
     PkgConfig::StarPU ${CMAKE_DL_LIBS})
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
@@ -54,7 +61,7 @@ endfunction()
 
 # Suites named Grid* run on every grid that the ranks can form; Gpu* need a GPU.
 set(tests $<TARGET_FILE:inlay-tests>)
-foreach(layer runtime codelets algorithms interfaces drivers)
+foreach(layer runtime codelets algorithms interfaces drivers stand_in)
     add_subdirectory(${layer})
 endforeach()
 inlay_test(library cpu ${tests} --gtest_filter=-Gpu*:*Program*:Calibration*:Simulation*)

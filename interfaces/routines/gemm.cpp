@@ -1,6 +1,7 @@
 #include "interfaces/routines/gemm.hpp"
 
 #include "algorithms/common/entrywise.hpp"
+#include "codelets/blas/gemm.hpp"
 #include "interfaces/call/start.hpp"
 
 namespace inlay::routines {

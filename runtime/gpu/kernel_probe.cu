@@ -11,7 +11,7 @@ __global__ void empty_kernel() {}
 
 cudaError_t load_a_kernel() {
     cudaFuncAttributes attributes{};
-    return cudaFuncGetAttributes(&attributes, empty_kernel);
+    return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(empty_kernel));
 }
 
 }  // namespace inlay::gpu

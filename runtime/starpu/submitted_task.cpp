@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/base/error.hpp"
+#include "runtime/gpu/launch.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/scheduler.hpp"
@@ -208,7 +209,11 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
     bool done = false;
     const auto body = [&] {
         call_helpers(*this);
-        done = succeeds([&] { task.body(blocks.data(), stream); });
+        done = succeeds([&] {
+            if (stream == nullptr) return task.body(blocks.data(), nullptr);
+            gpu::launch(*stream, task.body, std::span(blocks).first(task.operands.size()),
+                        task.team != nullptr);
+        });
     };
     if (!task.sequence->failed()) crew ? crew->lead(body) : body();
     if (!(task.team ? task.team->leave(done) : done)) {

@@ -260,7 +260,7 @@ TEST(Call, AGraphOfTasksShowsTheWaitsBetweenCalls) {
         EXPECT_THAT(graph, testing::HasSubstr(line));
 }
 
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
 using GpuCall = NeedsGpu;
 
 TEST_F(GpuCall, WaitsForTheCallersStreamAndNoOther) {

@@ -52,7 +52,7 @@ TEST(WrittenPart, ALargeTriangleTakesFewCopies) {
     }
 }
 
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
 /// Another thread keeps adding 1 to the entries just outside the triangle.
 class GpuOtherTriangle : public NeedsGpu {
 protected:

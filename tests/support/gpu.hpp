@@ -3,7 +3,7 @@
 #include "runtime/gpu/gpu.hpp"
 #include "tests/support/dense.hpp"
 
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
 #include "runtime/gpu/cuda_stream.hpp"
 #endif
 
@@ -16,7 +16,7 @@ protected:
     }
 };
 
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
 /// A Dense matrix's twin in the GPU's memory.
 template <class T>
 class OnGpu {

@@ -55,7 +55,7 @@ public:
         }
         local_ = Dense<T>({std::ssize(rows_), std::ssize(cols_)}, T(padding), row_major);
         local_.for_each([&](Index i, Index j) { local_(i, j) = whole(rows_[i], cols_[j]); });
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
         if (on_gpu) twin_.emplace(local_);
 #endif
     }
@@ -74,7 +74,7 @@ public:
 
     Matrix<T> matrix() {
         Block<T> block = local_.block();
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
         if (twin_) block = twin_->block();
 #endif
         const Layout layout = block.row_major ? Layout::row_major : Layout::column_major;
@@ -90,7 +90,7 @@ public:
     /// The whole matrix, on every rank. It also checks that the padding is untouched.
     Dense<T> result() {
         Dense<T> local = local_;
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
         if (twin_) local = twin_->fetched();
 #endif
         Dense<Wide<T>> wide(shape_);
@@ -113,7 +113,7 @@ private:
     std::vector<Index> rows_;
     std::vector<Index> cols_;
     Dense<T> local_;
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
     std::optional<OnGpu<T>> twin_;
 #endif
 };

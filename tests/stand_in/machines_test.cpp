@@ -13,17 +13,17 @@
 #include "interfaces/call/session.hpp"
 #include "runtime/gpu/cuda_stream.hpp"
 #include "runtime/graph/graph.hpp"
-#include "tests/runtime/fake_cuda.hpp"
+#include "tests/stand_in/stand_in.hpp"
 
 namespace inlay::test {
 namespace {
 
-using fake_cuda::install;
-using fake_cuda::record;
+using stand_in::install;
+using stand_in::record;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
+using testing::Pair;
 using Kind = gpu::Address::Kind;
 
 constexpr std::size_t mebibyte = 1 << 20;
@@ -45,8 +45,8 @@ TEST(ManyGpus, ARankOpensOnlyItsOwnAndWaitsForEachOnesDefaultStream) {
     EXPECT_TRUE(gpu::pin(&entry, sizeof entry));
     gpu::unpin(&entry);
     gpu::mark(nullptr, {3})();
-    EXPECT_THAT(record().marked, ElementsAre(2, 3));
-    EXPECT_THAT(record().awaited, ElementsAre(2, 3));
+    EXPECT_THAT(record().marked, ElementsAre(Pair(2, 1), Pair(3, 1)));
+    EXPECT_THAT(record().awaited, ElementsAre(Pair(2, 1), Pair(3, 1)));
     EXPECT_THAT(record().with_context, ElementsAre(2, 3));
     int current = -1;
     cudaGetDevice(&current);
@@ -58,16 +58,12 @@ TEST(ManyGpus, ACallersStreamIsAwaitedOnAnOlderDriverToo) {
         for (const int device : {0, 2, 3}) {
             install({.gpus = 9, .knows_a_streams_gpu = new_driver, .streams_are_busy = true});
             gpu::open(gpu::inventory().devices[2]);
-            gpu::mark(fake_cuda::stream_of(device), {3})();
-            EXPECT_THAT(record().awaited, ElementsAre(device));
+            gpu::Owned<cudaStream_t, cudaStreamDestroy> stream;
+            gpu::on_device(device, [&] { stream.reset(gpu::make_urgent_stream()); });
+            gpu::mark(stream.get(), {3})();
+            EXPECT_THAT(record().awaited, ElementsAre(Pair(device, 1)));
         }
     }
-}
-
-template <class T>
-Block<T> seen_by_kernel(Block<T> block) {
-    block.data = static_cast<T*>(fake_cuda::on_gpu(block.data));
-    return block;
 }
 
 /// A square matrix in one of CUDA's kinds of memory, with the same value in all its entries.
@@ -82,8 +78,9 @@ public:
                                 : cudaMalloc(&data, bytes);
         memory_.reset(data);
         block_.data = static_cast<double*>(data);
-        const Block<double> entries = seen_by_kernel(block_);
-        for (Index col = 0; col < order; ++col) std::fill_n(&entries(0, col), order, value);
+        stand_in::with_all_memory([&] {
+            for (Index col = 0; col < order; ++col) std::fill_n(&block_(0, col), order, value);
+        });
     }
     [[nodiscard]] Matrix<double> matrix() const {
         return view(block_.data, block_.rows, block_.cols, block_.ld);
@@ -94,10 +91,11 @@ public:
     [[nodiscard]] bool is_all(double value) const { return has_triangles(value, value); }
     /// The lower one has the diagonal.
     [[nodiscard]] bool has_triangles(double lower, double upper) const {
-        const Block<double> entries = seen_by_kernel(block_);
         bool all = true;
-        entries.for_each([&](Index row, Index col) {
-            all = all && entries(row, col) == (row >= col ? lower : upper);
+        stand_in::with_all_memory([&] {
+            block_.for_each([&](Index row, Index col) {
+                all = all && block_(row, col) == (row >= col ? lower : upper);
+            });
         });
         return all;
     }
@@ -121,11 +119,14 @@ struct AddOnCore {
 
 struct Add : AddOnCore {
     static constexpr const char* name = "add";
-    void cuda(gpu::Stream& /*stream*/, Block<const double> from, Block<double> to) const {
+    static void cpu(Block<const double> from, Block<double> to) {
         if (gpu::locate(from.data).kind == Kind::pinned ||
             gpu::locate(to.data).kind == Kind::pinned)
             ++tasks_over_the_bus;
-        cpu(seen_by_kernel(from), seen_by_kernel(to));
+        AddOnCore::cpu(from, to);
+    }
+    static void cuda(gpu::Stream& /*stream*/, Block<const double> /*from*/, Block<double> /*to*/) {
+        ADD_FAILURE() << "the stand-in runs CPU bodies only";
     }
 };
 
@@ -141,9 +142,9 @@ Future<> add(const Runtime& runtime, const Square& from, const Square& to, Index
     return graph.start();
 }
 
-class FakeGpu : public testing::Test {
+class OddGpu : public testing::Test {
 protected:
-    Runtime start(Options options, const fake_cuda::Machine& machine = {}) {
+    Runtime start(Options options, const stand_in::Machine& machine = {}) {
         install(machine);
         options.notify = [this](const std::string& text) {
             if (text.find("GPU") != std::string::npos) notices.push_back(text);
@@ -163,7 +164,7 @@ private:
     std::size_t held_at_start_ = 0;
 };
 
-TEST_F(FakeGpu, GapsNeitherKeepATaskOutNorLiftTheLimit) {
+TEST_F(OddGpu, GapsNeitherKeepATaskOutNorLiftTheLimit) {
     for (const char* policy : {"", "dmdas"}) {
         const Runtime runtime =
             start({.cpus = 0, .gpus = 1, .gpu_memory = 40 * mebibyte, .scheduler = policy});
@@ -177,7 +178,7 @@ TEST_F(FakeGpu, GapsNeitherKeepATaskOutNorLiftTheLimit) {
 }
 
 // The tasks change all of their copies, so any entry that comes back shows.
-TEST_F(FakeGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
+TEST_F(OddGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
     const Runtime runtime = start({.cpus = 1, .gpus = 1});
     Engine& engine = runtime.session()->engine;
     for (const Kind kind : {Kind::pinned, Kind::device}) {
@@ -199,7 +200,7 @@ TEST_F(FakeGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
     }
 }
 
-TEST_F(FakeGpu, ATaskRunsThoughWhatCannotLeaveFillsTheGpu) {
+TEST_F(OddGpu, ATaskRunsThoughWhatCannotLeaveFillsTheGpu) {
     const Runtime runtime = start({.cpus = 0, .gpus = 1, .gpu_memory = 4 * mebibyte});
     MemoryPool& pool = runtime.session()->engine.pool(0);
     void* const kept = pool.allocate(3 * mebibyte);  // as Python's factors are
@@ -213,7 +214,7 @@ TEST_F(FakeGpu, ATaskRunsThoughWhatCannotLeaveFillsTheGpu) {
     EXPECT_EQ(tasks_over_the_bus, 1);
 }
 
-TEST_F(FakeGpu, CallsThatEachNearlyFillTheGpuAllEndWithinTheLimit) {
+TEST_F(OddGpu, CallsThatEachNearlyFillTheGpuAllEndWithinTheLimit) {
     constexpr std::size_t limit = 256 << 10;
     for (const char* policy : {"", "dmdas", "darts"}) {
         const Runtime runtime =
@@ -235,7 +236,7 @@ TEST_F(FakeGpu, CallsThatEachNearlyFillTheGpuAllEndWithinTheLimit) {
     }
 }
 
-TEST_F(FakeGpu, NoTaskWorksOverTheBusWhereEvictionMakesRoom) {
+TEST_F(OddGpu, NoTaskWorksOverTheBusWhereEvictionMakesRoom) {
     for (const char* policy : {"", "dmdas"}) {
         const Runtime runtime =
             start({.cpus = 0, .gpus = 1, .gpu_memory = mebibyte, .scheduler = policy});
@@ -247,7 +248,7 @@ TEST_F(FakeGpu, NoTaskWorksOverTheBusWhereEvictionMakesRoom) {
     }
 }
 
-TEST_F(FakeGpu, IdleMemoryGoesBackButForWhatShortCallsNeed) {
+TEST_F(OddGpu, IdleMemoryGoesBackButForWhatShortCallsNeed) {
     const Runtime runtime = start({.cpus = 0, .gpus = 1});
     const Square pinned(10, 1);
     std::vector<double> pageable(100);
@@ -269,7 +270,7 @@ TEST_F(FakeGpu, IdleMemoryGoesBackButForWhatShortCallsNeed) {
     EXPECT_LE(held(), 512 * mebibyte);
 }
 
-TEST_F(FakeGpu, OneThatCannotLoadTheKernelsIsLeftOut) {
+TEST_F(OddGpu, OneThatCannotLoadTheKernelsIsLeftOut) {
     {
         const Runtime runtime = start({.cpus = 0}, {.without_kernels = {0}});
         EXPECT_EQ(runtime.gpu_count(), 1);
@@ -286,7 +287,7 @@ Square square_on(int device, Index order, double value) {
     return std::move(made).value();
 }
 
-TEST_F(FakeGpu, ALinkThatLosesDataIsNamedAndGoneAround) {
+TEST_F(OddGpu, ALinkThatLosesDataIsNamedAndGoneAround) {
     using Links = std::set<std::pair<int, int>>;
     for (const Links& lossy : {Links{}, Links{{0, 1}}, Links{{1, 0}}}) {
         notices.clear();
@@ -302,7 +303,7 @@ TEST_F(FakeGpu, ALinkThatLosesDataIsNamedAndGoneAround) {
     }
 }
 
-TEST_F(FakeGpu, CoresNeverTouchManagedMemoryWhereTheyMayNot) {
+TEST_F(OddGpu, CoresNeverTouchManagedMemoryWhereTheyMayNot) {
     for (const bool shared : {true, false}) {
         const Runtime runtime =
             start({.cpus = 1, .gpus = 1}, {.cores_share_managed_memory = shared});
@@ -314,7 +315,7 @@ TEST_F(FakeGpu, CoresNeverTouchManagedMemoryWhereTheyMayNot) {
     }
 }
 
-TEST_F(FakeGpu, PivotsThatCoresMayNotTouchAreRefused) {
+TEST_F(OddGpu, PivotsThatCoresMayNotTouchAreRefused) {
     const Runtime runtime = start({.cpus = 1, .gpus = 1}, {.cores_share_managed_memory = false});
     const Square a(4, 1);
     const Square managed(4, 0, Kind::managed);
@@ -325,7 +326,7 @@ TEST_F(FakeGpu, PivotsThatCoresMayNotTouchAreRefused) {
 
 constexpr Index wide_ld = (Index{1} << 28) + 1;  // its columns are over 2 GiB apart
 
-TEST_F(FakeGpu, ATileMovesThoughItsPitchIsBeyondCudas) {
+TEST_F(OddGpu, ATileMovesThoughItsPitchIsBeyondCudas) {
     const Runtime runtime = start({.cpus = 1, .gpus = 1});
     const Square on_host(3, 1, Kind::pinned, wide_ld);
     const Square on_gpu(3, 2, Kind::device, wide_ld);
@@ -333,7 +334,7 @@ TEST_F(FakeGpu, ATileMovesThoughItsPitchIsBeyondCudas) {
     EXPECT_TRUE(on_gpu.is_all(3));
 }
 
-TEST_F(FakeGpu, AStreamCopiesAndClearsLinesOfAnyPitch) {
+TEST_F(OddGpu, AStreamCopiesAndClearsLinesOfAnyPitch) {
     install({});
     const Square wide(2, 1, Kind::device, wide_ld);
     void* const data = wide.matrix().untyped().data;
@@ -346,8 +347,8 @@ TEST_F(FakeGpu, AStreamCopiesAndClearsLinesOfAnyPitch) {
     EXPECT_TRUE(wide.is_all(0));
 }
 
-TEST_F(FakeGpu, ATableMayChangeOnceItHasBeenUploaded) {
-    install({.copies_late = true});
+TEST_F(OddGpu, ATableMayChangeOnceItHasBeenUploaded) {
+    install({.runs_late = true});
     gpu::Stream stream(nullptr, false);
     std::vector<int> table(100);
     std::vector<int> read_by_kernels(3);
@@ -361,15 +362,15 @@ TEST_F(FakeGpu, ATableMayChangeOnceItHasBeenUploaded) {
     EXPECT_THAT(read_by_kernels, ElementsAre(1, 2, 3));
 }
 
-using FakeGpuRanks = FakeGpu;
+using OddGpuRanks = OddGpu;
 
 // The two ranks have a GPU each, and exchange 2 MiB.
-TEST_F(FakeGpuRanks, ALinkThatLosesDataIsNamedAndGoneAround) {
+TEST_F(OddGpuRanks, ALinkThatLosesDataIsNamedAndGoneAround) {
     int level = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
     constexpr Index order = 512;
     for (const bool lossy : {false, true}) {
-        fake_cuda::Machine machine;
+        stand_in::Machine machine;
         if (lossy) machine.lossy_links = {{1, 0}};
         const Runtime runtime =
             start({.cpus = 0, .gpus = 1, .communicator = MPI_Comm_c2f(MPI_COMM_WORLD)}, machine);

@@ -1,0 +1,31 @@
+if(NOT INLAY_WITH_CUDA_RUNTIME)
+    inlay_test(stand_in cpu sh -c "echo skipped: the stand-in needs a CUDA toolkit && exit 77")
+    return()
+endif()
+
+# A library that stands before CUDA's, and the script bin/NAME that runs a program on it.
+function(inlay_gpu_double library name environment)
+    add_library(${library} SHARED ${ARGN})
+    target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${library} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
+    target_compile_options(${library} PRIVATE $<$<CONFIG:Release>:-O1>)
+    set_target_properties(${library} PROPERTIES CXX_VISIBILITY_PRESET default)
+    add_dependencies(inlay-tests ${library})
+    file(READ with_gpus.sh.in script)
+    string(CONFIGURE "${script}" script @ONLY)
+    file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} CONTENT "${script}"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endfunction()
+
+# A GPU's memory is closed to BLAS's own threads. Inlay takes a libcuda.so for CUDA's driver.
+inlay_gpu_double(stand_in on-stand-in "OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1"
+                 devices.cpp memory.cpp streams.cpp work.cpp)
+set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.stand-in)
+
+add_executable(inlay-stand-in-tests machines_test.cpp)
+target_link_libraries(inlay-stand-in-tests PRIVATE stand_in inlay inlay_internals inlay_test_cuda GTest::gmock_main)
+target_compile_options(inlay-stand-in-tests PRIVATE $<$<CONFIG:Release>:-O0>)
+set(own on-stand-in 2 $<TARGET_FILE:inlay-stand-in-tests>)
+inlay_test(many_gpus cpu ${own} --gtest_filter=ManyGpus.*)
+inlay_test(odd_gpus cpu ${own} --gtest_filter=OddGpu.*)
+inlay_test(odd_gpus_ranks mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${own} --gtest_filter=OddGpuRanks.*)
