@@ -4,7 +4,8 @@ if(NOT INLAY_WITH_CUDA_RUNTIME)
 endif()
 
 # A library that stands before CUDA's, and the script bin/NAME that runs a program on it.
-function(inlay_gpu_double library name environment)
+# The last of the variables gets the number of GPUs.
+function(inlay_gpu_double library name variables)
     add_library(${library} SHARED ${ARGN})
     target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${library} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
@@ -18,14 +19,16 @@ function(inlay_gpu_double library name environment)
 endfunction()
 
 # A GPU's memory is closed to BLAS's own threads. Inlay takes a libcuda.so for CUDA's driver.
-inlay_gpu_double(stand_in on-stand-in "OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1"
+inlay_gpu_double(stand_in on-stand-in "OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 INLAY_TEST_GPUS"
                  devices.cpp memory.cpp streams.cpp work.cpp)
 set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.stand-in)
+inlay_gpu_double(split_card on-split-card INLAY_TEST_PARTS split_card.cpp)
 
-add_executable(inlay-stand-in-tests machines_test.cpp)
+add_executable(inlay-stand-in-tests machines_test.cpp misuse_test.cpp)
 target_link_libraries(inlay-stand-in-tests PRIVATE stand_in inlay inlay_internals inlay_test_cuda GTest::gmock_main)
 target_compile_options(inlay-stand-in-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 set(own on-stand-in 2 $<TARGET_FILE:inlay-stand-in-tests>)
+inlay_test(stand_in cpu ${own} --gtest_filter=Misuse.*)
 inlay_test(many_gpus cpu ${own} --gtest_filter=ManyGpus.*)
 inlay_test(odd_gpus cpu ${own} --gtest_filter=OddGpu.*)
 inlay_test(odd_gpus_ranks mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${own} --gtest_filter=OddGpuRanks.*)

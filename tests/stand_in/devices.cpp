@@ -12,8 +12,13 @@ struct State {
     std::set<std::pair<int, int>> peers;  ///< The first may reach the second.
 };
 
+State& the_state() {
+    static State& only = *new State;
+    return only;
+}
+
 auto with_state(const auto& use) {
-    static State& state = *new State;
+    State& state = the_state();
     const std::scoped_lock lock(state.mutex);
     return use(state);
 }

@@ -10,6 +10,8 @@
 #include <mutex>
 #include <optional>
 
+// Each library has its own, as one may stand before the other.
+#pragma GCC visibility push(hidden)
 namespace inlay::test {
 
 [[noreturn]] void misuse(const char* format, auto... values) {
@@ -85,6 +87,11 @@ public:
         if (const int holder = owner(data, 1, user).value_or(gpu); holder != gpu)
             misuse("%s on GPU %d uses memory of GPU %d", user, gpu, holder);
     }
+    /// CUDA takes on trust which GPU each end of such a copy is on.
+    void require_peers(const void* to, int target, const void* from, int source) const {
+        require_on(target, to, "a copy between peers");
+        require_on(source, from, "a copy between peers");
+    }
 
 private:
     mutable std::mutex mutex_;
@@ -98,3 +105,4 @@ inline Ledger& ledger() {
 }
 
 }  // namespace inlay::test
+#pragma GCC visibility pop

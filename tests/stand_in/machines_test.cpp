@@ -342,8 +342,10 @@ TEST_F(OddGpu, AStreamCopiesAndClearsLinesOfAnyPitch) {
     gpu::Stream stream(nullptr, false);
     std::array<double, 4> found{};
     gpu::copy_lines(stream, found.data(), width, data, wide_ld * sizeof(double), width, 2);
+    gpu::wait_for(stream);
     EXPECT_THAT(found, testing::Each(1));
     gpu::clear(stream, data, wide_ld * sizeof(double), width, 2);
+    gpu::wait_for(stream);
     EXPECT_TRUE(wide.is_all(0));
 }
 

@@ -62,8 +62,9 @@ void name_the_fault(int /*signal*/, siginfo_t* fault, void* /*context*/) {
 }
 
 void guard(const Allocation& made) {
-    const bool closed = made.type == cudaMemoryTypeDevice ||
-                        (made.type == cudaMemoryTypeManaged && !machine().cores_share_managed_memory);
+    const bool closed =
+        made.type == cudaMemoryTypeDevice ||
+        (made.type == cudaMemoryTypeManaged && !machine().cores_share_managed_memory);
     if (closed && guards_memory()) {
         pkey_mprotect(const_cast<std::byte*>(made.start), made.bytes, read_write,
                       keys[made.type == cudaMemoryTypeDevice ? made.gpu : managed]);

@@ -2,6 +2,7 @@
 // that asks after it once a seeded delay is over. So work that nobody waits for mostly never runs,
 // and a missing wait gives a wrong result in every run.
 
+#include <array>
 #include <chrono>
 #include <deque>
 #include <future>
@@ -28,12 +29,12 @@ public:
     void push(Step step) {
         const bool late = machine().runs_late;
         const std::scoped_lock lock(mutex_);
-        // Some work runs at once, most after a few polls, and some is held up for long.
-        const int polls = int(chance_() % 4);
-        const auto delay = std::chrono::microseconds(chance_() % 32 == 0 ? 500 : 0);
+        // Some work runs at once, most soon, and some is held up for long.
+        constexpr std::array microseconds{0, 0, 10, 20, 50, 100, 200, 600};
+        const std::chrono::microseconds delay(microseconds[chance_() % microseconds.size()]);
         pending_.push_back(
-            {std::move(step), polls, late ? Clock::time_point::max() : Clock::now() + delay});
-        if (pending_.size() == 1) reaches(end(), Asker::polls);
+            {std::move(step), late ? Clock::time_point::max() : Clock::now() + delay});
+        if (pending_.size() == 1 && delay.count() == 0) reaches(end(), Asker::polls);
     }
     /// How much has been queued so far.
     std::size_t end() {
@@ -46,8 +47,7 @@ public:
         if (!lock) return false;
         for (; done_ < place; ++done_) {
             Work& next = pending_.front();
-            if (asker == Asker::polls && (next.polls-- > 0 || Clock::now() < next.not_before))
-                return false;
+            if (asker == Asker::polls && Clock::now() < next.not_before) return false;
             if (!next.step(asker)) return false;
             pending_.pop_front();
         }
@@ -59,7 +59,6 @@ public:
 private:
     struct Work {
         Step step;
-        int polls;
         Clock::time_point not_before;
     };
 
@@ -111,7 +110,8 @@ struct Handles {
     std::shared_ptr<Queue> queue_of(cudaStream_t stream) {
         thread_local std::map<int, std::shared_ptr<Queue>> own_streams;
         if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread) {
-            auto& queue = (stream == cudaStreamPerThread ? own_streams : legacy_streams)[current_gpu];
+            auto& queue =
+                (stream == cudaStreamPerThread ? own_streams : legacy_streams)[current_gpu];
             return queue ? queue : queue = make_queue();
         }
         if (!streams.contains(stream)) misuse("the stream %p does not exist", (void*)stream);
@@ -123,8 +123,13 @@ struct Handles {
     }
 };
 
+Handles& the_handles() {
+    static Handles& only = *new Handles;
+    return only;
+}
+
 auto with_handles(const auto& use) {
-    static Handles& handles = *new Handles;
+    Handles& handles = the_handles();
     const std::scoped_lock lock(handles.mutex);
     return use(handles);
 }

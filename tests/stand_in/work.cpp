@@ -13,8 +13,8 @@
 #include "tests/stand_in/devices.hpp"
 
 struct cublasContext {  // NOLINT(readability-identifier-naming)
-    int gpu = inlay::test::current_gpu;
-    cudaStream_t stream = nullptr;
+    int gpu;
+    cudaStream_t stream;
 };
 
 namespace inlay::test::stand_in {
@@ -28,7 +28,8 @@ cudaError_t copy(void* to, std::size_t to_pitch, const void* from, std::size_t f
     const auto source = ledger().owner(from, (lines - 1) * from_pitch + width, "a copy");
     const auto target = ledger().owner(to, (lines - 1) * to_pitch + width, "a copy");
     const int gpu = gpu_of(stream);
-    if ((source || target) && source != gpu && target != gpu)
+    // StarPU makes its blocking copies from any thread, on whichever default stream that has.
+    if (stream != nullptr && (source || target) && source != gpu && target != gpu)
         misuse("a copy on GPU %d uses memory of GPU %d", gpu, source ? *source : *target);
     if (source && target && source != target) {
         note([&](Record& record) { record.bytes_between_gpus += width * lines; });
@@ -59,11 +60,6 @@ cudaError_t set(void* data, std::size_t pitch, int value, std::size_t width, std
     return cudaSuccess;
 }
 
-/// CUDA takes a peer's number on trust.
-void require_peer(int gpu, const void* data) {
-    ledger().require_on(gpu, data, "a copy between peers");
-}
-
 cudaError_t awaited(cudaError_t queued) {
     return queued == cudaSuccess ? cudaStreamSynchronize(nullptr) : queued;
 }
@@ -90,8 +86,7 @@ cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t fro
 }
 cudaError_t cudaMemcpyPeerAsync(void* to, int target, const void* from, int source, size_t bytes,
                                 cudaStream_t stream) {
-    require_peer(target, to);
-    require_peer(source, from);
+    ledger().require_peers(to, target, from, source);
     return copy(to, 0, from, 0, bytes, 1, stream);
 }
 cudaError_t cudaMemcpyPeer(void* to, int target, const void* from, int source, size_t bytes) {
@@ -99,8 +94,7 @@ cudaError_t cudaMemcpyPeer(void* to, int target, const void* from, int source, s
 }
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* how, cudaStream_t stream) {
     if (how->extent.depth != 1) return cudaErrorNotSupported;
-    require_peer(how->dstDevice, how->dstPtr.ptr);
-    require_peer(how->srcDevice, how->srcPtr.ptr);
+    ledger().require_peers(how->dstPtr.ptr, how->dstDevice, how->srcPtr.ptr, how->srcDevice);
     return copy(how->dstPtr.ptr, how->dstPtr.pitch, how->srcPtr.ptr, how->srcPtr.pitch,
                 how->extent.width, how->extent.height, stream);
 }
@@ -119,7 +113,7 @@ cudaError_t cudaMemset2DAsync(void* data, size_t pitch, int value, size_t width,
 }
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
-    *handle = new cublasContext;
+    *handle = new cublasContext{current_gpu, nullptr};
     return CUBLAS_STATUS_SUCCESS;
 }
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
@@ -136,10 +130,10 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t, cublasMath_t) {
     return CUBLAS_STATUS_SUCCESS;
 }
 // Only gpu::measure calls it, and reads no result. The time makes a card of about 20 Tflop/s.
-cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t, cublasOperation_t, int m, int n,
-                            int k, const void*, const void* a, cudaDataType, int, const void* b,
-                            cudaDataType, int, const void*, void* c, cudaDataType, int,
-                            cublasComputeType_t, cublasGemmAlgo_t) {
+cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t, cublasOperation_t, int m,
+                            int n, int k, const void*, const void* a, cudaDataType, int,
+                            const void* b, cudaDataType, int, const void*, void* c, cudaDataType,
+                            int, cublasComputeType_t, cublasGemmAlgo_t) {
     require_current(handle->gpu, "a cuBLAS handle");
     for (const void* operand : {a, b, static_cast<const void*>(c)})
         ledger().require_on(handle->gpu, operand, "a GEMM");
