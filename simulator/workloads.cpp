@@ -25,9 +25,9 @@ double bytes_of_operands(const Workload& workload) {
     return matrices * Shape{workload.order, workload.order}.entries() * sizeof(double);
 }
 
-void plan_evictions(Graph& graph, const Workload& workload, double bytes) {
-    if (workload.planned_eviction && beyond_gpus(bytes))
-        graph.set_device_cache(std::make_shared<DeviceCache>(least_gpu_memory()));
+GraphSetup with_evictions(const Workload& workload, double bytes) {
+    if (!workload.planned_eviction || !beyond_gpus(bytes)) return {};
+    return {.cache = std::make_shared<DeviceCache>(least_gpu_memory())};
 }
 
 /// It starts on its GPUs, as far as it fits, as in the real drivers. If it does not fit and nothing
@@ -41,20 +41,19 @@ TiledMatrix<double> make_operand(Graph& graph, const Workload& workload, Index c
     const bool on_host = !workload.planned_eviction && beyond_gpus(bytes_of_operands(workload));
     const std::vector<Strip> strips = made.col_strips();
     for (auto col = strips.rbegin(); col != strips.rend(); ++col) {
-        graph.require_gpu(made.tile(made.row_strips().front(), *col).buffer->preferred_gpu());
+        const auto there = graph.with_placement(
+            Placement::on_gpu(made.tile(made.row_strips().front(), *col).buffer->preferred_gpu()));
         if (!on_host) scale(graph, 0, made.col_range(col->indices.hull()));
         for (const Strip& row : on_host ? made.row_strips() : std::vector<Strip>{})
             graph.on_host(write(made.tile(row, *col)), [](auto /*entries*/) {});
     }
-    graph.require_gpu(no_gpu);
     graph.wait();
     return made;
 }
 
 double run_routine(Engine& engine, const Workload& workload) {
     const Index n = workload.order;
-    Graph graph(engine);
-    plan_evictions(graph, workload, bytes_of_operands(workload));
+    Graph graph(engine, with_evictions(workload, bytes_of_operands(workload)));
     if (workload.routine == driver::hpl_solve_name) {
         const auto a = make_operand(graph, workload, n);
         const auto b = make_operand(graph, workload, 1);
@@ -101,10 +100,10 @@ double run_graph_file(Engine& engine, const Workload& workload) {
     const std::vector<StoredTask> tasks = read_graph_file(workload.graph_file);
     require(tasks.size() < Recorder::most_runs, "the graph {} has {} tasks or more",
             workload.graph_file, Recorder::most_runs);
-    Graph graph(engine);
+    Graph setup(engine);
     constexpr Index columns_in_a_round = 64;  // for each GPU
     const std::vector<int> gpu_of_column =
-        graph.has_gpus() ? deal_blocks(columns_in_a_round * graph.gpu_count(), engine.gpu_speeds())
+        setup.has_gpus() ? deal_blocks(columns_in_a_round * setup.gpu_count(), engine.gpu_speeds())
                          : std::vector<int>{};
     std::map<Index, Operand> data;
     std::map<Index, const StoredTask*> last_user;
@@ -118,12 +117,12 @@ double run_graph_file(Engine& engine, const Workload& workload) {
         for (const Work::Use& use : task.work.uses) {
             last_user[use.data] = &task;
             if (data.contains(use.data)) continue;
-            data[use.data] = make_data(graph, use, gpu_of_column);
+            data[use.data] = make_data(setup, use, gpu_of_column);
             if (use.tile.first >= 0) bytes += double(use.bytes);
         }
     }
-    graph.wait();
-    plan_evictions(graph, workload, bytes);
+    setup.wait();
+    Graph graph(engine, with_evictions(workload, bytes));
     const auto traced = engine.trace_this();
     for (const StoredTask& task : tasks) {
         std::vector<Operand> operands;
@@ -133,7 +132,7 @@ double run_graph_file(Engine& engine, const Workload& workload) {
         for (const Work::Use& use : task.work.uses) {
             if (use.tile.first < 0 && last_user[use.data] == &task) data.erase(use.data);
         }
-        graph.set_priority(Priority{task.work.priority, task.work.urgent});
+        const auto priority = graph.with_priority(Priority{task.work.priority, task.work.urgent});
         graph.submit(task.kind.c_str(), {}, task.work.has_gpu_body, task.work.cost,
                      std::move(operands));
     }

@@ -29,9 +29,9 @@ public:
     std::shared_ptr<const HostRecord<T>> submit() {
         if (a_.empty()) return diagonal_;
         for (const Range& block : blocks_) squares_.push_back(as_one_tile(a_.sub(block, block)));
-        const PanelPriorities priorities(std::ssize(blocks_),
-                                         make_room_for_panels(graph_, a_, blocks_.front().size()),
-                                         graph_.has_gpus(), graph_.core_count(), a_.grid().cols());
+        const RoomForPanels room = make_room_for_panels(graph_, a_, blocks_.front().size());
+        const PanelPriorities priorities(std::ssize(blocks_), room.panels, graph_.has_gpus(),
+                                         graph_.core_count(), a_.grid().cols());
         for (const Range group : groups_of_triangle(graph_, a_, blocks_)) {
             for (Index k = 0; k < group.begin; ++k) apply_earlier_panel(k, group);
             factor_columns(group, priorities);
@@ -45,29 +45,28 @@ private:
 
     /// Right-looking Cholesky of a group of block columns, which is all of them if the matrix fits.
     void factor_columns(Range group, const PanelPriorities& priorities) {
-        graph_.set_priority(priorities.of(group.begin, group.begin));
+        const auto first = graph_.with_priority(priorities.of(group.begin, group.begin));
         TiledMatrix<T> next = factored_copy(square(group.begin));
         for (Index k = group.begin; k < group.end; ++k) {
             const TiledMatrix<T> triangle = next;
-            graph_.set_priority(priorities.of(k, k));
+            const auto urgent = graph_.with_priority(priorities.of(k, k));
             // X L^H = A is conj(L) X^T = A^T.
             solve_with_block(graph_, Triangle::lower, triangle.conjugate(), below(k).transposed());
             SharedPanel panel = share_panel(k, {k + 1, group.end});
             for (Index j = k + 1; j < group.end; ++j) {
-                Priority priority = priorities.of(k, j);
-                graph_.set_priority(priority);
+                const Priority priority = priorities.of(k, j);
+                const auto of_square = graph_.with_priority(priority);
                 const Tile<T> beside = update_square(j, panel);
                 // The next square is factored while the rows below it are updated.
                 if (j == k + 1) next = factored_copy(square(j));
-                priority.urgent = false;
-                graph_.set_priority(priority);
+                const auto of_bulk =
+                    graph_.with_priority({{priority.level, false, priority.cores}});
                 update_below(j, panel, beside);
             }
-            graph_.set_priority(priorities.of_rest(k));
+            const auto of_rest = graph_.with_priority(priorities.of_rest(k));
             store_square(triangle, a_.sub(blocks_[k], blocks_[k]));
             diagonal_->take_diagonal(graph_, triangle, blocks_[k].begin);
         }
-        graph_.set_priority(std::nullopt);
     }
 
     void apply_earlier_panel(Index k, Range group) {

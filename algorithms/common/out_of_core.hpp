@@ -17,14 +17,19 @@ inline double panel_workspace(Shape local, Index width, std::size_t entry_bytes)
                                           panels * Shape{local.rows, width}.entries());
 }
 
-/// Gives the graph that workspace, and returns how many panels it holds.
+struct [[nodiscard]] RoomForPanels {
+    Scoped<std::size_t> workspace;
+    double panels;  ///< How many it holds.
+};
+
+/// Gives the graph that workspace, while the result lives.
 template <class T>
-double make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) {
+RoomForPanels make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) {
     Shape local = a.local_shape();
     if (graph.device_cache() != nullptr) local.cols = 0;
     const double bytes = panel_workspace(local, width, sizeof(T));
-    graph.set_workspace_limit(std::max(graph.workspace_limit(), std::size_t(bytes)));
-    return bytes / double(std::max<Index>(1, local.rows) * width * sizeof(T));
+    return {graph.with_workspace(std::max(graph.workspace_limit(), std::size_t(bytes))),
+            bytes / double(std::max<Index>(1, local.rows) * width * sizeof(T))};
 }
 
 /// The numbers of a lower triangle's block columns, in groups that each fit the GPUs, beside the

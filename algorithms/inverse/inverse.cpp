@@ -69,7 +69,7 @@ void Inverse<T>::from_lu(Graph& graph, const TiledMatrix<T>& a, std::span<const 
                          Index width) {
     if (a.empty()) return;
     of_triangle(graph, Triangle::upper, Diagonal::non_unit, a);
-    make_room_for_panels(graph, a, width);
+    const RoomForPanels room = make_room_for_panels(graph, a, width);
     for (Index first = (a.cols() - 1) / width * width; first >= 0; first -= width) {
         const Range cols{first, std::min(first + width, a.cols())};
         const TiledMatrix<T> place = a.below(first).col_range(cols);

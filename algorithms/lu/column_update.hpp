@@ -45,7 +45,7 @@ public:
     void eliminate(const TiledMatrix<T>& a, const PriorityAt& priority_at) {
         if (!one_strip()) return eliminate_across_strips(a, priority_at);
         for (const Strip& col : a.local_col_strips()) {
-            graph_.set_priority(priority_at(col.indices.hull().begin));
+            const auto of_column = graph_.with_priority(priority_at(col.indices.hull().begin));
             const Tile<T> tile = a.tile(row_strips_.front(), col);
             graph_.submit(codelets::SwapAndSolve<T>{math_beside(updates_)}, read(panel_.pivots),
                           read(panel_.triangles.front()), read(inverse()), readwrite(tile));
@@ -79,7 +79,8 @@ private:
         const std::vector<int> ranks = owners_along(a.transposed(), groups[0][0], row_strips_);
         for (std::size_t turn = 0; const Strips& cols : groups) {
             const std::size_t solver = turn++ % row_strips_.size();
-            graph_.set_priority(awaited_elsewhere(priority_at(cols.front().indices.hull().begin)));
+            const auto awaited = graph_.with_priority(
+                awaited_elsewhere(priority_at(cols.front().indices.hull().begin)));
             Tile<T> upper =
                 exchange.apply_lifting(graph_, a, cols, a.owner(row_strips_[solver], cols.front()));
             graph_.submit(codelets::Trsm<T>{Triangle::lower, Diagonal::unit},
@@ -88,7 +89,7 @@ private:
             for (Range next; const Strip& col : cols) {
                 next = {next.end, next.end + col.indices.size()};
                 const Tile<T> part = upper.sub({0, width_}, next);
-                graph_.set_priority(priority_at(col.indices.hull().begin));
+                const auto of_column = graph_.with_priority(priority_at(col.indices.hull().begin));
                 graph_.submit(codelets::Copy<T>::all_of(part.shape()), read(part),
                               write(a.tile(row_strips_.front(), col).top(width_)));
                 subtract(part, a, col);

@@ -23,8 +23,9 @@ public:
 
     std::shared_ptr<const PivotRecord> submit() {
         if (order_ == 0 || !a_.takes_part()) return record_;
-        const PanelPriorities priorities(ceil_div(order_, width_), limit_workspace(),
-                                         graph_.has_gpus(), graph_.core_count(), a_.grid().cols());
+        const RoomForPanels room = limit_workspace();
+        const PanelPriorities priorities(ceil_div(order_, width_), room.panels, graph_.has_gpus(),
+                                         graph_.core_count(), a_.grid().cols());
         for (const Range group : memory_.groups()) {
             apply_stored_panels(group);
             factor_columns(group, priorities);
@@ -41,7 +42,7 @@ private:
             const Range cols{first, std::min(first + width_, order_)};
             const TiledMatrix<T> rows = a_.below(first);
 
-            graph_.set_priority(priorities.of(k, k));
+            const auto urgent = graph_.with_priority(priorities.of(k, k));
             const Panel<T> panel =
                 factor_panel(graph_, rows.col_range(cols), math_beside(updates_), pivots_,
                              tallest_gathered_, readers({first, group.end}, b_));
@@ -51,7 +52,7 @@ private:
             update.eliminate(rows.col_range({cols.end, group.end}),
                              [&](Index col) { return priorities.of(k, k + 1 + col / width_); });
 
-            graph_.set_priority(priorities.of_rest(k));
+            const auto of_rest = graph_.with_priority(priorities.of_rest(k));
             const bool needs_lower = b_ == nullptr || group.end < a_.cols();
             store(graph_, panel, needs_lower ? rows.rows() : cols.size());
             if (b_ != nullptr) {
@@ -61,7 +62,6 @@ private:
             }
             memory_.put_away(group, {cols, panel.pivots});
         }
-        graph_.set_priority(std::nullopt);
     }
 
     /// The process columns that have these columns, and any of B, in the order in which they come.
@@ -71,8 +71,7 @@ private:
         return processes_of(strips);
     }
 
-    /// Returns how many panels the workspace holds.
-    double limit_workspace() {
+    RoomForPanels limit_workspace() {
         const Shape local = a_.col_range(memory_.groups().back()).local_shape();
         const double entries =
             lu_workspace_entries(std::min(width_, order_), local, a_.grid().size(),
@@ -80,8 +79,9 @@ private:
         const double half_copies = updates_ == Precision::fp16 ? entries : 0;
         const double kept_pivots =
             memory_.fits() ? 0 : codelets::Pivots<int>::columns * sizeof(int) * order_;
-        graph_.set_workspace_limit(std::size_t((entries + half_copies) * sizeof(T) + kept_pivots));
-        return entries / double(std::max<Index>(1, local.rows) * width_);
+        return {
+            graph_.with_workspace(std::size_t((entries + half_copies) * sizeof(T) + kept_pivots)),
+            entries / double(std::max<Index>(1, local.rows) * width_)};
     }
 
     // The rest is for a matrix that does not fit the GPUs.

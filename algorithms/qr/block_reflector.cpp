@@ -168,7 +168,8 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
     const codelets::Trmm<T> multiply{op == Op::none ? Triangle::upper : Triangle::lower};
     constexpr Index most_weights = 1 << 22;
     for (const Strip& strip : c.local_col_strips()) {
-        if (priority_at) graph_.set_priority(priority_at(strip.indices.hull().begin));
+        const auto of_column = graph_.with_priority(
+            priority_at ? priority_at(strip.indices.hull().begin) : graph_.priority());
         for (const Strip& col : strip.pieces(std::max(v_.cols(), most_weights / v_.cols()))) {
             Tile<T> weights = project(v_rows, c, rows, col);
             graph_.submit(multiply, read(triangle), readwrite(weights));

@@ -29,6 +29,9 @@ template <class T, class Apply>
 void for_each_stored_panel(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau,
                            bool backwards, Apply apply) {
     std::vector<Range> panels = panels_of(a, std::ssize(tau), widest_rebuilt);
+    if (panels.empty()) return;
+    const RoomForPanels room =
+        make_room_for_panels(graph, a, std::min<Index>(widest_rebuilt, std::ssize(tau)));
     if (backwards) std::ranges::reverse(panels);
     for (const Range& cols : panels) {
         apply(cols, BlockReflector<T>::stored_in(graph, a.below(cols.begin).col_range(cols),
@@ -85,8 +88,9 @@ std::shared_ptr<const HostRecord<T>> Qr<T>::factor(Graph& graph, const TiledMatr
     if (order == 0) return record;
     const std::vector<Range> panels = panels_of(a, order, widest);
     const Index width = panels.front().size();
-    const PanelPriorities priorities(std::ssize(panels), make_room_for_panels(graph, a, width) / 2,
-                                     graph.has_gpus(), graph.core_count(), a.grid().cols());
+    const RoomForPanels room = make_room_for_panels(graph, a, width);
+    const PanelPriorities priorities(std::ssize(panels), room.panels / 2, graph.has_gpus(),
+                                     graph.core_count(), a.grid().cols());
     Index k = 0;
     for (const OutOfCore<T> memory(graph, a); const Range group : memory.groups()) {
         record->wait(graph);
@@ -95,15 +99,14 @@ std::shared_ptr<const HostRecord<T>> Qr<T>::factor(Graph& graph, const TiledMatr
         for (; k < std::ssize(panels) && panels[k].begin < group.end; ++k) {
             const Range cols = panels[k];
             const TiledMatrix<T> rows = a.below(cols.begin);
-            graph.set_priority(priorities.of(k, k));
+            const auto urgent = graph.with_priority(priorities.of(k, k));
             const auto panel = BlockReflector<T>::by_factoring(graph, rows.col_range(cols));
             record->take_diagonal(graph, panel.triangle(), cols.begin);
             panel.apply(Op::adjoint, rows.col_range({cols.end, group.end}),
                         [&](Index col) { return priorities.of(k, k + 1 + col / width); });
-            graph.set_priority(priorities.of_rest(k));
+            const auto of_rest = graph.with_priority(priorities.of_rest(k));
             if (b != nullptr) panel.apply(Op::adjoint, b->below(cols.begin));
         }
-        graph.set_priority(std::nullopt);
     }
     return record;
 }
@@ -115,7 +118,6 @@ void Qr<T>::multiply(Graph& graph, Side side, Op op, const TiledMatrix<T>& a,
     if (c.empty() || tau.empty()) return;
     const bool right = side == Side::right;
     const bool conjugated = is_complex<T> && right != (op == Op::transpose);
-    make_room_for_panels(graph, a, std::min<Index>(widest_rebuilt, std::ssize(tau)));
     if (conjugated) conjugate_entries(graph, c);
     multiply_from_left(graph, right == (op == Op::none) ? Op::adjoint : Op::none, a, tau,
                        right ? c.transposed() : c);
@@ -129,7 +131,6 @@ void Qr<T>::form_q(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau
         scale(graph, 0, a.sub({0, cols.begin}, cols));
         Triangles<T>::set_identity(graph, a.below(cols.begin).col_range(cols));
     };
-    make_room_for_panels(graph, a, std::min<Index>(widest_rebuilt, a.cols()));
     reset({std::ssize(tau), a.cols()});
     for_each_stored_panel(graph, a, tau, true, [&](Range cols, const BlockReflector<T>& panel) {
         reset(cols);

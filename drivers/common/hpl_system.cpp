@@ -74,8 +74,7 @@ TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
 /// Pinning would fault the pages in one by one, so the cores touch them first, in bands.
 void HplSystem::pin_matrix() {
     const Block<double> all = on_host_.value().block();
-    Graph graph(engine_, Graph::Span::this_rank);
-    graph.require_gpu(only_cores);
+    Graph graph(engine_, {.this_rank_alone = true, .placement = Placement::on_cores()});
     if (graph.has_cores()) {
         const Home home{all.data, all.ld};
         const Axis bands(all.cols, ceil_div(all.cols, engine_.cpu_count()), 1);
@@ -105,7 +104,6 @@ void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index fi
 
 /// The last columns come first, so that those LU starts with are the ones left on the GPUs.
 void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) const {
-    graph.set_device_cache(cache_);
     const std::vector<Range> parts = cache_ ? a_.col_blocks() : std::vector{a_.all_cols()};
     for (auto part = parts.rbegin(); part != parts.rend(); ++part)
         generate(graph, a_.col_range(*part), part->begin);
@@ -136,9 +134,10 @@ void HplSystem::substitute_back(Graph& graph) const {
     trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(rest, rest), x_.row_range(rest));
     gemm(graph, -1.0, a_.sub(first, rest), x_.row_range(rest), 1.0, x_.row_range(first));
     if (on_host == 0) return;
-    if (graph.has_cores()) graph.require_gpu(only_cores);
+    const auto placed =
+        graph.with_placement(graph.has_cores() ? Placement::on_cores() : Placement{});
     if (alone) return substitute_on_cores(graph, first);
-    graph.set_priority(Priority{.cores = std::max(1, graph.core_count())});
+    const auto shared = graph.with_priority(Priority{.cores = std::max(1, graph.core_count())});
     trsm(graph, Triangle::upper, Diagonal::non_unit, a_.sub(first, first), x_.row_range(first));
 }
 
@@ -156,27 +155,27 @@ void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
     copy(graph, parts, x_.row_range(unknowns));
 }
 
-void HplSystem::prepare_to_emulate(Graph& graph) const {
-    graph.emulate(cache_ ? HUGE_VAL : workspace_);
-    if (!graph.emulation()) return;
+std::shared_ptr<Emulation> HplSystem::prepare_to_emulate() const {
+    auto emulation = Emulation::on(engine_, cache_ ? HUGE_VAL : workspace_);
+    if (!emulation) return nullptr;
     // Two panels' residues, and the products of several tasks, in units of the native workspace.
     constexpr double typical_use = 3;
-    const double wanted =
-        workspace_ + std::min(graph.emulation()->room(), typical_use * workspace_);
+    const double wanted = workspace_ + std::min(emulation->room(), typical_use * workspace_);
     for (int gpu = 0; gpu < engine_.gpu_count(); ++gpu)
         engine_.pool(gpu).reserve(std::size_t(wanted));
+    return emulation;
 }
 
 Solve HplSystem::solve(const Watch& watch) {
-    Graph setup(engine_);
+    Graph setup(engine_, {.cache = cache_});
     generate_system(setup, x_);
     setup.wait();
 
-    Graph graph(engine_);
-    graph.set_device_cache(cache_);
-    graph.agree_on_cache_room();
-    if (reproducible_ && graph.has_gpus()) graph.require_gpu(only_gpus);
-    if (method_ == Method::emulated) prepare_to_emulate(graph);
+    const bool without_cores = reproducible_ && engine_.gpu_count() > 0;
+    Graph graph(engine_, {.cache = cache_,
+                          .ranks_compare_caches = true,
+                          .emulation = method_ == Method::emulated ? prepare_to_emulate() : nullptr,
+                          .placement = without_cores ? Placement::on_gpus() : Placement{}});
     if (watch) watch(graph.sequence(), share_ * hpl_flops(order_));
     const Activity before = engine_.workers().activity();
     graph.ranks().barrier();
@@ -220,8 +219,7 @@ bool HplSystem::make_reproducible() {
 std::vector<std::uint64_t> HplSystem::checksums() const {
     std::atomic<std::uint64_t> sum = 0;
     Index tiles = 0;
-    Graph graph(engine_);
-    graph.set_device_cache(cache_);
+    Graph graph(engine_, {.cache = cache_});
     for (const TiledMatrix<double>* matrix : {&a_, &x_}) {
         matrix->for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
             const auto own =
@@ -238,8 +236,8 @@ std::vector<std::uint64_t> HplSystem::checksums() const {
 
 Check HplSystem::check() {
     const TiledMatrix<double> residual = make_vector();
-    Graph graph(engine_);
-    graph.set_workspace_limit(std::size_t(order_) * 4 * sizeof(double));
+    Graph graph(engine_,
+                {.cache = cache_, .workspace_limit = std::size_t(order_) * 4 * sizeof(double)});
     generate_system(graph, residual);
     const auto b_max = norm(graph, Norm::max, residual);
     const auto a_infinity = norm(graph, Norm::infinity, a_);

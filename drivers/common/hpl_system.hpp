@@ -75,7 +75,7 @@ private:
     void generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
     void generate_system(Graph& graph, const TiledMatrix<double>& b) const;
     void raise_diagonal(Graph& graph) const;
-    void prepare_to_emulate(Graph& graph) const;
+    [[nodiscard]] std::shared_ptr<Emulation> prepare_to_emulate() const;
     void substitute_back(Graph& graph) const;
     void substitute_on_cores(Graph& graph, Range unknowns) const;
 

@@ -73,10 +73,11 @@ void forget_samples(DeviceModel& model, Graph& graph, Shape shape) {
 /// Returns the errors on the test shapes.
 template <class T>
 Errors calibrate_type(Engine& engine, bool gpu) {
-    Graph graph(engine);
-    graph.require_gpu(gpu ? 0 : only_cores);
-    graph.set_workspace_limit(std::numeric_limits<Index>::max());
-    if (Emulation::is_possible(engine)) graph.emulate(double(engine.least_gpu_memory()) / 2);
+    GraphSetup setup{.placement = gpu ? Placement::on_gpu(0) : Placement::on_cores(),
+                     .workspace_limit = std::numeric_limits<Index>::max()};
+    if (Emulation::is_possible(engine))
+        setup.emulation = Emulation::on(engine, double(engine.least_gpu_memory()) / 2);
+    Graph graph(engine, setup);
     const Index unit = gpu ? 256 : 48;
     Shape most{gpu ? 49152 : 4096, 8 * unit};
     while (gpu && most.rows > 2 * most.cols &&
@@ -99,8 +100,7 @@ Errors calibrate_type(Engine& engine, bool gpu) {
 
 double measure_bus(Engine& engine) {
     const Shape shape{4096, 4096};
-    Graph graph(engine);
-    graph.require_gpu(0);
+    Graph graph(engine, {.placement = Placement::on_gpu(0)});
     const auto tile = graph.temporary<float>(graph.rank(), shape, Layout::column_major);
     std::vector<double> rates;
     for (int round = 0; round < 5; ++round) {

@@ -172,7 +172,7 @@ Future<> prepare_listed(Call& call, const BatchedProduct<In, Out>& product,
     call.uses_by_address(listing->hull);
     return Future<>(call.start([=](Graph& graph) {
         if (gpu == no_gpu && graph.has_gpus()) return product.through_packed_copies(graph, listing);
-        graph.require_gpu(gpu);
+        const auto there = graph.with_placement(Placement::on_gpu(gpu));
         product.where_they_are(graph, *listing);
     }));
 }

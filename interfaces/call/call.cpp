@@ -17,7 +17,7 @@ void Call::take_turn() {
     if (order_) return;
     agree();
     order_.lock();
-    if (graph_.device_cache() == nullptr) return;
+    if (!setup_.cache) return;
     // Tiles that come and go many times are worth pinning where they are.
     std::vector<AddressRange> pageable;
     for (const Argument& argument : arguments_) {
@@ -38,8 +38,8 @@ Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
     const auto shared = std::ranges::find_if(
         known, [&](const auto& registration) { return registration->serves(argument, tiling); });
     // A staged tile that had to leave the GPU would be a second copy on the host.
-    const bool staged = graph_.device_cache() == nullptr && rounding() == FE_TONEAREST &&
-                        argument.pageable && argument.local_bytes() >= session_->least_staged_bytes;
+    const bool staged = !setup_.cache && rounding() == FE_TONEAREST && argument.pageable &&
+                        argument.local_bytes() >= session_->least_staged_bytes;
     const Registry::Entry used =
         shared != known.end()
             ? *shared
@@ -70,7 +70,7 @@ void Call::uses_by_address(AddressRange addresses, Mode mode) {
 }
 
 void Call::hold_by_address(AddressRange addresses, Mode mode) {
-    uses_.push_back({std::make_shared<Registration>(addresses, graph_.sequence()), mode});
+    uses_.push_back({std::make_shared<Registration>(addresses, graph_->sequence()), mode});
 }
 
 // It outlives the call, and keeps neither tiles nor workers.
@@ -78,8 +78,8 @@ std::function<std::optional<Error>()> Call::how_to_await() const {
     std::vector<std::weak_ptr<Registration>> used;
     used.reserve(uses_.size());
     for (const Use& use : uses_) used.push_back(use.registration);
-    return [used, &submitter = session_->submitter, ticket = ticket_, tasks = graph_.sequence(),
-            loads = loads_.sequence()] {
+    return [used, &submitter = session_->submitter, ticket = ticket_, tasks = graph_->sequence(),
+            loads = loads_->sequence()] {
         submitter.wait_for(ticket);
         tasks->drain();
         loads->drain();
@@ -108,7 +108,7 @@ void Call::attempt(const std::function<void()>& step) {
     try {
         step();
     } catch (...) {
-        graph_.sequence()->record_failure(current_error());
+        graph_->sequence()->record_failure(current_error());
     }
 }
 
@@ -127,23 +127,23 @@ void Call::submit_in_turn(const std::function<void(Graph&)>& submit) {
     try {
         std::vector<std::unique_lock<std::mutex>> writing;
         for (const auto& [registration, mode] : uses_) {
-            registration->load_through(loads_);
+            registration->load_through(*loads_);
             if (mode != Mode::read) writing.push_back(registration->lock_for_writing());
         }
-        submit(graph_);
+        submit(*graph_);
     } catch (const SharedError& error) {
-        graph_.sequence()->record_failure(error);
+        graph_->sequence()->record_failure(error);
     } catch (...) {
         const Error error = current_error();
-        graph_.sequence()->record_failure(graph_.has_written() ? Error(Fault::task, error.what())
-                                                               : error);
+        graph_->sequence()->record_failure(graph_->has_written() ? Error(Fault::task, error.what())
+                                                                 : error);
         ranks().end_job_unless_alone(error.what());
     }
     if (to_pin_.empty()) return;
     for (const Use& use : uses_) {
         if (use.registration->store()) attempt([&] { use.registration->write_back(engine); });
     }
-    graph_.drain();
+    graph_->drain();
     for (const Use& use : uses_) use.registration->await_prefetches();
 }
 
@@ -159,13 +159,15 @@ void Call::finish() {
     session_->submitter.wait_for(ticket_);
     // To sleep and be woken would add half again to a short call on the GPU.
     constexpr double short_call = 0.5e-3;
-    if (host_bytes_ == 0) graph_.sequence()->poll_for(short_call);
+    if (host_bytes_ == 0) graph_->sequence()->poll_for(short_call);
     for (const Use& use : uses_) bring_home(use.registration);
-    graph_.drain();
-    loads_.drain();
-    graph_.set_device_cache(nullptr);
+    graph_->drain();
+    loads_->drain();
     const std::optional<Error> failure = session_->outcomes.conclude(outcome_, ranks());
     for (const Use& use : std::exchange(uses_, {})) session_->release(use.registration);
+    setup_.cache.reset();
+    graph_.reset();
+    loads_.reset();
     if (failure) throw SharedError(failure->fault(), failure->what());
     const RoundingScope calls_own(rounding());
     if (last_step_) std::exchange(last_step_, {})();
@@ -184,7 +186,8 @@ void Call::abandon() {
 
 void Call::use_math(Math math) {
     if (math == Math::emulated) math_ = math;
-    if (math == Math::tf32 && !graph_.has_gpus() && !session_->told_of_tf32.test_and_set()) {
+    if (math == Math::tf32 && session_->engine.gpu_count() == 0 &&
+        !session_->told_of_tf32.test_and_set()) {
         session_->engine.options().notify("there is no GPU, so FP32 is used in place of TF32");
     }
 }

@@ -34,9 +34,9 @@ public:
 
     [[nodiscard]] const Arguments& arguments() const { return arguments_; }
     [[nodiscard]] Session& session() const { return *session_; }
-    [[nodiscard]] const Communicator& ranks() const { return graph_.ranks(); }
-    [[nodiscard]] int rounding() const { return graph_.sequence()->rounding; }
-    [[nodiscard]] PanelMethod panel_method() const { return graph_.panel_method(); }
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] int rounding() const { return setup_.rounding; }
+    [[nodiscard]] PanelMethod panel_method() const { return setup_.panel_method.value(); }
     /// Of this rank's parts of the operands.
     [[nodiscard]] double local_bytes() const { return local_bytes_; }
     /// What it may fill on a GPU. It is read once, so that all of the call's choices agree.
@@ -79,7 +79,10 @@ public:
     void use_math(Math math);
     [[nodiscard]] bool emulates() const;
     /// For a few short tasks, an idle core would make a copy of a whole tile on the host.
-    void keep_to_gpus() { graph_.require_gpu(only_gpus); }
+    void keep_to_gpus() {
+        require_checking();
+        setup_.placement = Placement::on_gpus();
+    }
     /// Ends the checks, on all ranks together. The functions below do that if nobody has.
     void agree();
 
@@ -129,8 +132,10 @@ private:
     std::shared_ptr<Session> session_;
     const char* routine_;
     Arguments arguments_;
-    Graph graph_;
-    Graph loads_;
+    Communicator ranks_;
+    GraphSetup setup_;
+    std::optional<Graph> graph_;  // from the agreement until it has been waited for
+    std::optional<Graph> loads_;
     Agreement agreement_{routine_};
     bool agreed_ = false;
     Math math_ = session_->math;

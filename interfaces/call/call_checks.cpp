@@ -12,12 +12,6 @@ namespace {
 
 constexpr double least_copy = 16 << 20;
 
-Graph::Span span_of(const Call::Arguments& arguments) {
-    const bool collective =
-        std::any_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::distributed));
-    return collective ? Graph::Span::all_ranks : Graph::Span::this_rank;
-}
-
 const char* rounding_name(int rounding) {
     return rounding == FE_UPWARD       ? "upward"
            : rounding == FE_DOWNWARD   ? "downward"
@@ -31,11 +25,12 @@ Call::Call(Key /*for make*/, const Runtime& runtime, const char* routine, Argume
     : session_(usable_session(runtime)),
       routine_(routine),
       arguments_(std::move(arguments)),
-      graph_(session_->engine, span_of(arguments_)),
-      loads_(session_->engine, Graph::Span::this_rank),
-      order_(session_->mutex, std::defer_lock) {
-    graph_.sequence()->rounding = std::fegetround();
-}
+      ranks_(std::ranges::any_of(arguments_, &Argument::distributed) ? session_->engine.ranks()
+                                                                     : Communicator{}),
+      setup_{.this_rank_alone = ranks_.size() == 1,
+             .rounding = std::fegetround(),
+             .panel_method = session_->engine.panel_method()},
+      order_(session_->mutex, std::defer_lock) {}
 
 void Call::prepare(const std::function<void()>& steps) {
     const RoundingScope no_traps;
@@ -66,7 +61,7 @@ void Call::check_matrices() {
         argument.resolve(session_->engine);
         accesses_.push_back({argument.addresses(), true, argument.mode != Mode::read});
     }
-    require(rounding() == FE_TONEAREST || graph_.has_cores(),
+    require(rounding() == FE_TONEAREST || session_->engine.cpu_count() > 0,
             "only cores can round {}, and there are no CPU workers", rounding_name(rounding()));
 }
 
@@ -106,18 +101,15 @@ void Call::plan_memory() {
     }
     Engine& engine = session_->engine;
     if (host_bytes_ > 0) engine.memory().refresh_gpu_memory();
-    if (std::ranges::any_of(arguments_, &Argument::pageable)) engine.return_gpu_memory_when_idle();
     constexpr double workspace_share = 0.1;
     constexpr double copy_share = 0.04;
     constexpr double least = 8 << 20;
-    graph_.set_workspace_limit(
-        std::min(std::size_t(std::max(least, workspace_share * local_bytes_)),
-                 DeviceCache::left_for_temporaries(engine.least_gpu_memory())));
-    graph_.set_largest_copy(std::max(least_copy, copy_share * all_bytes / ranks().size()));
-    prepare_for_transfers(loads_);
-    if (graph_.has_gpus() && rounding() == FE_TONEAREST &&
-        host_bytes_ > 0.85 * double(graph_.gpu_memory()))
-        graph_.set_device_cache(std::make_shared<DeviceCache>(engine.least_gpu_memory()));
+    setup_.workspace_limit = std::min(std::size_t(std::max(least, workspace_share * local_bytes_)),
+                                      DeviceCache::left_for_temporaries(engine.least_gpu_memory()));
+    setup_.largest_copy = std::max(least_copy, copy_share * all_bytes / ranks().size());
+    if (engine.gpu_count() > 0 && rounding() == FE_TONEAREST &&
+        host_bytes_ > 0.85 * double(engine.gpu_count() * engine.least_gpu_memory()))
+        setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory());
 }
 
 std::size_t Call::room_on(int gpu) const {
@@ -131,15 +123,15 @@ void Call::reserve_memory() {
     try {
         reserve_with_parts_as_they_are();
     } catch (const Error&) {
-        if (!copies_parts_ || ranks().size() > 1 || graph_.largest_copy() <= least_copy) throw;
-        graph_.set_largest_copy(least_copy);
+        if (!copies_parts_ || ranks().size() > 1 || setup_.largest_copy <= least_copy) throw;
+        setup_.largest_copy = least_copy;
         reserve_with_parts_as_they_are();
     }
 }
 
 void Call::reserve_with_parts_as_they_are() {
     const Engine& engine = session_->engine;
-    const double parts = copies_parts_ ? 2 * std::min(graph_.largest_copy(), local_bytes_) : 0;
+    const double parts = copies_parts_ ? 2 * std::min(setup_.largest_copy, local_bytes_) : 0;
     for (const Argument& argument : arguments_) {
         // A real matrix on a GPU is cut so that its parts are used where they lie.
         const bool cut_to_fit = argument.view.entry_bytes <= argument.real_bytes() &&
@@ -153,11 +145,12 @@ void Call::reserve_with_parts_as_they_are() {
     }
     // A rank that ran out later would leave the others waiting for its messages.
     const double messages =
-        ranks().size() > 1 ? double(graph_.workspace_limit()) + 2 * graph_.largest_copy() : 0;
+        ranks().size() > 1 ? double(setup_.workspace_limit) + 2 * setup_.largest_copy : 0;
     constexpr double pieces_on_the_bus = 16 << 20;
-    const double on_host = !graph_.has_gpus() ? std::max(workspace_ + parts, messages) + copies_
-                           : host_bytes_ > 0  ? pieces_on_the_bus
-                                              : 0;
+    const double on_host = engine.gpu_count() == 0
+                               ? std::max(workspace_ + parts, messages) + copies_
+                           : host_bytes_ > 0 ? pieces_on_the_bus
+                                             : 0;
     session_->latest_reservation = on_host;
     MemoryPool& pool = engine.pool(no_gpu);
     if (on_host == 0 || pool.has_room(std::size_t(on_host))) return;
@@ -184,15 +177,19 @@ void Call::require_outputs_apart() const {
 
 void Call::agree() {
     if (agreed_) return;
+    Engine& engine = session_->engine;
     require_outputs_apart();
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
     require_room_for_records(std::size_t(records_share * local_bytes_));
     if (emulates())
-        graph_.emulate(host_bytes_ + copies_ +
-                       std::max(workspace_, double(graph_.workspace_limit())));
+        setup_.emulation = Emulation::on(
+            engine, host_bytes_ + copies_ + std::max(workspace_, double(setup_.workspace_limit)));
     await_callers_stream_ = session_->mark_callers_stream(arguments_);
     settle({});
+    graph_.emplace(engine, setup_);
+    loads_.emplace(engine, setup_for_transfers(engine));
+    if (std::ranges::any_of(arguments_, &Argument::pageable)) engine.return_gpu_memory_when_idle();
 }
 
 // Only the root knows how its own matrix is stored, so the reduction tells the others.
@@ -209,8 +206,8 @@ void Call::settle(const std::optional<Error>& refusal) {
                   (on_root->view.conjugated ? conjugated : 0);
     }
     const auto [roots_storage, any_cache] =
-        agreement_.settle(ranks(), refusal, {storage, graph_.device_cache() != nullptr ? 1 : 0});
-    if (any_cache != 0) graph_.agree_on_cache_room();
+        agreement_.settle(ranks(), refusal, {storage, setup_.cache ? 1 : 0});
+    setup_.ranks_compare_caches = any_cache != 0;
     if (on_root == arguments_.end()) return;
     on_root->view.layout =
         (roots_storage & by_rows) != 0 ? Layout::row_major : Layout::column_major;

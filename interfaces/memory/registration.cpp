@@ -16,10 +16,12 @@ bool same_matrix(const View& a, const View& b) {
 
 }  // namespace
 
-void prepare_for_transfers(Graph& graph) {
+GraphSetup setup_for_transfers(const Engine& engine) {
     constexpr std::size_t pieces_in_flight = std::size_t{256} << 20;
-    graph.set_workspace_limit(std::min(pieces_in_flight, graph.gpu_memory() / 32));
-    graph.set_priority(Priority{.level = 1 << 30, .urgent = true});
+    const std::size_t on_gpus = engine.gpu_count() * engine.least_gpu_memory();
+    return {.this_rank_alone = true,
+            .priority = Priority{.level = 1 << 30, .urgent = true},
+            .workspace_limit = std::min(pieces_in_flight, on_gpus / 32)};
 }
 
 template <class Visit>
@@ -106,8 +108,7 @@ void Registration::write_back(Engine& engine) {
     if (!store_) return only_call_->drain();
     const std::scoped_lock lock(writing_);
     try {
-        Graph graph(engine, Graph::Span::this_rank);
-        prepare_for_transfers(graph);
+        Graph graph(engine, setup_for_transfers(engine));
         if (staged_) {
             for_each_staged_tile([&]<class T>(const Tile<T>& tile, Block<T> home, const Strip& row,
                                               const Strip& col) {
@@ -127,7 +128,7 @@ void Registration::write_back(Engine& engine) {
 }
 
 void Registration::retire(Engine& engine) {
-    Graph after_readers(engine, Graph::Span::this_rank);
+    Graph after_readers(engine, {.this_rank_alone = true});
     if (store_) {
         for (const auto& [place, buffer] : store_->buffers()) after_readers.follow(buffer);
     }

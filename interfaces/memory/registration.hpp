@@ -67,6 +67,6 @@ private:
 };
 
 /// For transfers: they overtake the arithmetic, and have a workspace of their own.
-void prepare_for_transfers(Graph& graph);
+GraphSetup setup_for_transfers(const Engine& engine);
 
 }  // namespace inlay::detail

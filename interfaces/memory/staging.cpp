@@ -14,7 +14,7 @@ void by_pieces(Graph& graph, Block<T> callers, const Tile<T>& tile, Move move) {
     constexpr Index piece_entries = (8 << 20) / sizeof(T);
     const Index height = std::min(callers.rows, piece_entries);
     const Index width = piece_entries / height;
-    graph.require_gpu(tile.buffer->preferred_gpu());
+    const auto there = graph.with_placement(Placement::on_gpu(tile.buffer->preferred_gpu()));
     for (Index col = 0; col < callers.cols; col += width) {
         for (Index row = 0; row < callers.rows; row += height) {
             const Range rows{row, std::min(callers.rows, row + height)};

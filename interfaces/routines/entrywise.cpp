@@ -45,7 +45,7 @@ struct Fill {
         return std::tuple(detail::tiled_for_sweep<T>(call, a));
     }
     void submit(Graph& graph, const TiledMatrix<T>& a) const {
-        graph.set_users_code(true);
+        const auto users = graph.with_users_code(true);
         a.for_each_local_piece([&](const Tile<T>& piece, const Strip& row, const Strip& col) {
             const auto work = [function = entry, row, col](Block<T> block) {
                 std::vector<Index> indices;

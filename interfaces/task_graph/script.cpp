@@ -27,9 +27,10 @@ public:
         }
         copies_.rewind();
         for (Script::Step& step : script_.steps) {
-            graph.set_priority(step.priority ? std::optional(Priority{*step.priority})
-                                             : std::nullopt);
-            graph.set_users_code(std::holds_alternative<Script::Task>(step.work));
+            const auto priority = graph.with_priority(
+                step.priority ? std::optional(Priority{*step.priority}) : std::nullopt);
+            const auto users =
+                graph.with_users_code(std::holds_alternative<Script::Task>(step.work));
             visit_step(
                 step, [&](Script::Task& task) { submit_task(graph, task); },
                 [&](const Script::Routine& routine) { routine.submit(graph, stores_); });

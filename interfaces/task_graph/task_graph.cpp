@@ -130,7 +130,7 @@ Future<> prepare_graph(Call& call, Script& script) {
     note_unread_matrices(call, script);
     return Future<>(
         call.start([bytes, submit = tile_script(call, std::move(script))](Graph& graph) {
-            graph.set_workspace_limit(std::size_t(bytes));
+            const auto room = graph.with_workspace(std::size_t(bytes));
             submit(graph);
         }));
 }

@@ -12,12 +12,17 @@
 
 namespace inlay {
 
-Graph::Graph(Engine& engine, Span span)
+Graph::Graph(Engine& engine, GraphSetup setup)
     : engine_(engine),
-      ranks_(span == Span::all_ranks ? engine.ranks() : Communicator{}),
+      setup_(std::move(setup)),
+      ranks_(setup_.this_rank_alone ? Communicator{} : engine.ranks()),
       rank_(engine.ranks().rank()),
-      panel_method_(engine.panel_method()),
-      awake_(engine.keep_awake()) {}
+      awake_(engine.keep_awake()) {
+    sequence_->rounding = setup_.rounding;
+    if (!setup_.panel_method) setup_.panel_method = engine.panel_method();
+    if (ranks_.size() == 1 ? setup_.cache != nullptr : setup_.ranks_compare_caches)
+        compare_caches();
+}
 
 Graph::~Graph() {
     if (std::uncaught_exceptions() > 0 && sequence_->counts().operations > 0) {
@@ -62,17 +67,11 @@ std::shared_ptr<Team> Graph::team(const std::vector<int>& members, std::size_t m
     return std::make_shared<Team>(engine_.messages().team_channel(), members, message_bytes);
 }
 
-void Graph::set_device_cache(std::shared_ptr<DeviceCache> cache) {
-    cache_ = std::move(cache);
-    if (ranks_.size() == 1) agree_on_cache_room();
-}
-
-void Graph::agree_on_cache_room() {
+void Graph::compare_caches() {
     constexpr std::int64_t none = std::numeric_limits<std::int64_t>::min();
     std::array<std::int64_t, 2> negated{none, none};
-    if (cache_) negated = {-cache_->budget(), -std::max(1, gpu_count())};
+    if (setup_.cache) negated = {-setup_.cache->budget(), -std::max(1, gpu_count())};
     ranks_.max(negated);
-    cache_room_.reset();
     if (negated[0] != none) cache_room_ = {-negated[0], -negated[1]};
 }
 
@@ -90,11 +89,11 @@ std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_b
     const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
     throttle();
     constexpr Index fewest_temporaries = 1024;
+    const auto limit = Index(setup_.workspace_limit);
     const Index most_temporaries =
-        std::max(fewest_temporaries, workspace_limit_ / 4 / Index(Buffer::handle_bytes));
+        std::max(fewest_temporaries, limit / 4 / Index(Buffer::handle_bytes));
     sequence_->wait_until([&](const auto& live) {
-        return (live.temporary_bytes + bytes <= workspace_limit_ &&
-                live.temporaries < most_temporaries) ||
+        return (live.temporary_bytes + bytes <= limit && live.temporaries < most_temporaries) ||
                live.operations == 0;
     });
     const auto make = [&] {
@@ -118,7 +117,7 @@ std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_b
 Priority Graph::next_priority() {
     constexpr unsigned levels = 1 << 30;
     static std::atomic<unsigned> submitted = 0;
-    return priority_.value_or(Priority{-int(submitted++ % levels)});
+    return setup_.priority.value_or(Priority{-int(submitted++ % levels)});
 }
 
 void Graph::admit(const Operand& operand) {
@@ -132,24 +131,23 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
     if (operands.empty()) throttle();
     for (const Operand& operand : operands) admit(operand);
     // A GPU has no rounding mode to set.
-    has_gpu_body =
-        has_gpu_body && required_gpu_ != only_cores && sequence_->rounding == FE_TONEAREST;
-    int place = has_gpu_body ? required_gpu_ : no_gpu;
-    if (has_gpu_body && cache_) {
-        cache_->admit(operands, sequence_);
-        if (place == no_gpu) place = only_gpus;  // a core would pull a tile back over the bus
+    has_gpu_body = has_gpu_body && setup_.placement.gpus && setup_.rounding == FE_TONEAREST;
+    Placement placement = has_gpu_body ? setup_.placement : Placement{};
+    if (has_gpu_body && setup_.cache) {
+        setup_.cache->admit(operands, sequence_);
+        placement.cores = false;  // a core would pull a tile back over the bus
     }
     Priority priority = next_priority();
-    if (!sharing.divisible || (has_gpus() && required_gpu_ != only_cores)) priority.cores = 1;
+    if (!sharing.divisible || (has_gpus() && setup_.placement.gpus)) priority.cores = 1;
     engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,
-                      place, sequence_, users_code_, std::move(sharing.team)});
+                      placement, sequence_, setup_.users_code, std::move(sharing.team)});
 }
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {
     admit(operand);
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
     const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
-                       users_code = users_code_](const RawBlock& block) {
+                       users_code = setup_.users_code](const RawBlock& block) {
         const host_process::TaskScope scope(rounding, users_code);
         if (!simulated) visit(block);
     };
@@ -181,15 +179,15 @@ void Graph::follow(const std::shared_ptr<Buffer>& buffer) {
 }
 
 void Graph::prefetch(const std::shared_ptr<Buffer>& buffer, Mode use) {
-    if (!cache_ || !buffer) return;
+    if (!setup_.cache || !buffer) return;
     const Operand operand{buffer, {}, use};
     admit(operand);
-    cache_->admit({&operand, 1}, sequence_);
+    setup_.cache->admit({&operand, 1}, sequence_);
     inlay::submit({{buffer, {}, Mode::read}, buffer->preferred_gpu()}, sequence_);
 }
 
 void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
-    if (cache_ && buffer) cache_->evict(buffer, sequence_);
+    if (setup_.cache && buffer) setup_.cache->evict(buffer, sequence_);
 }
 
 void Graph::drain() {

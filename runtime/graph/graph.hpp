@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cmath>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "runtime/data/tiled_matrix.hpp"
-#include "runtime/graph/device_cache.hpp"
-#include "runtime/graph/emulation.hpp"
+#include "runtime/graph/graph_setup.hpp"
 #include "runtime/machine/network.hpp"
 
 namespace inlay {
@@ -24,11 +22,7 @@ struct Sharing {
 /// graphs too, but waiting and failure are each graph's own. One thread uses it at a time.
 class Graph {
 public:
-    enum class Span { this_rank, all_ranks };
-
-    /// With all ranks, each makes the same calls in the same order, less those that concern
-    /// only others.
-    explicit Graph(Engine& engine, Span span = Span::all_ranks);
+    explicit Graph(Engine& engine, GraphSetup setup = {});
     Graph(const Graph&) = delete;
     Graph& operator=(const Graph&) = delete;
     ~Graph();
@@ -46,44 +40,35 @@ public:
     [[nodiscard]] const Network& network() const;
     /// For these ranks, of which this is one. Each of them finds the same.
     [[nodiscard]] Network::Broadcast plan_broadcast(double bytes, std::span<const int> ranks) const;
-    /// The engine's, when the graph was made.
-    [[nodiscard]] PanelMethod panel_method() const { return panel_method_; }
-
-    /// Applies to all that is submitted from now on. With none, earlier tasks come first.
-    void set_priority(std::optional<Priority> priority) { priority_ = priority; }
-    /// From now on, tasks with a GPU body run on this GPU, or `only_cores`, until `no_gpu`.
-    void require_gpu(int gpu) { required_gpu_ = gpu; }
-    /// Submission waits while the live temporaries exceed this, until earlier work frees some.
-    void set_workspace_limit(std::size_t bytes) { workspace_limit_ = Index(bytes); }
-    [[nodiscard]] std::size_t workspace_limit() const { return workspace_limit_; }
-
-    /// About the most that one copy of an operand's part should take. All ranks set the same.
-    void set_largest_copy(double bytes) { largest_copy_ = bytes; }
-    [[nodiscard]] double largest_copy() const { return largest_copy_; }
-    /// Whether the bodies of the tasks from now on are, or call, the user's code.
-    void set_users_code(bool users) { users_code_ = users; }
+    [[nodiscard]] PanelMethod panel_method() const { return setup_.panel_method.value(); }
+    [[nodiscard]] std::optional<Priority> priority() const { return setup_.priority; }
+    [[nodiscard]] std::size_t workspace_limit() const { return setup_.workspace_limit; }
+    [[nodiscard]] double largest_copy() const { return setup_.largest_copy; }
+    [[nodiscard]] const DeviceCache* device_cache() const { return setup_.cache.get(); }
+    [[nodiscard]] const std::shared_ptr<Emulation>& emulation() const { return setup_.emulation; }
     /// Whether a task has been submitted that writes to a matrix's tile.
     [[nodiscard]] bool has_written() const { return has_written_; }
 
-    /// For matrices that do not fit the GPUs. Graphs that follow one another may share one.
-    void set_device_cache(std::shared_ptr<DeviceCache> cache);
-    [[nodiscard]] const DeviceCache* device_cache() const { return cache_.get(); }
+    // Each of these applies to all that is submitted while its result lives.
+
+    auto with_priority(std::optional<Priority> priority) {
+        return Scoped(setup_.priority, priority);
+    }
+    auto with_placement(Placement placement) { return Scoped(setup_.placement, placement); }
+    auto with_workspace(std::size_t bytes) { return Scoped(setup_.workspace_limit, bytes); }
+    auto with_users_code(bool users) { return Scoped(setup_.users_code, users); }
+
     /// For work that all ranks must divide alike: the least of those that have a cache.
     struct CacheRoom {
         Index bytes;  ///< On each GPU.
         Index gpus;
     };
-    /// With several ranks it is empty until all have called `agree_on_cache_room`.
+    /// Several ranks have it only with `ranks_compare_caches`.
     [[nodiscard]] const std::optional<CacheRoom>& cache_room() const { return cache_room_; }
-    void agree_on_cache_room();
     /// Hints for the cache, if there is one, about a buffer that has been written: that it will
     /// soon be used on its GPU, or that it will not be used there for long.
     void prefetch(const std::shared_ptr<Buffer>& buffer, Mode use);
     void evict(const std::shared_ptr<Buffer>& buffer);
-
-    /// From now on, FP64 products are emulated where that pays. The bytes are as for Emulation::on.
-    void emulate(double spoken_for) { emulation_ = Emulation::on(engine_, spoken_for); }
-    [[nodiscard]] const std::shared_ptr<Emulation>& emulation() const { return emulation_; }
 
     /// A tile on `rank` that lives until its last use.
     template <class T>
@@ -175,6 +160,7 @@ public:
 private:
     std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
 
+    void compare_caches();
     void send(Operand operand, int peer);
     void receive(Operand operand, int peer, const Buffer* after);
     void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
@@ -183,20 +169,13 @@ private:
     Priority next_priority();
 
     Engine& engine_;
+    GraphSetup setup_;
     Communicator ranks_;
     int rank_;
-    PanelMethod panel_method_;
     std::shared_ptr<void> awake_;
     std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
-    std::shared_ptr<DeviceCache> cache_;
     std::optional<CacheRoom> cache_room_;
-    std::shared_ptr<Emulation> emulation_;
-    std::optional<Priority> priority_;
-    int required_gpu_ = no_gpu;
-    Index workspace_limit_ = Index{256} << 20;
-    double largest_copy_ = HUGE_VAL;
     Index admitted_ = 0;
-    bool users_code_ = false;
     bool has_written_ = false;
 };
 

@@ -122,7 +122,7 @@ void estimate(SubmittedTask& submitted) {
         for (const auto& model : devices.gpu_models.subspan(1))
             submitted.on_other_gpus.push_back(on(*model));
     }
-    if (devices.cpu_count > 0 && (task.required_gpu == no_gpu || submitted.on_gpu.model == nullptr))
+    if (devices.cpu_count > 0 && (task.placement.cores || submitted.on_gpu.model == nullptr))
         submitted.on_core = on(devices.core_model);
     if (submitted.on_core.model == nullptr && submitted.on_gpu.model == nullptr) {
         require(task.has_gpu_body, "{} has no GPU body, and there are no CPU workers", task.name);

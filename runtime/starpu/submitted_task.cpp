@@ -51,7 +51,7 @@ bool SubmittedTask::can_run(int worker) const {
     if (!place.gpu) return on_core.model != nullptr;
     return on_gpu.model != nullptr &&
            place.urgent == (urgent && devices.workers.have_urgent_streams()) &&
-           (task.required_gpu < 0 || task.required_gpu == place.gpu);
+           task.placement.only_gpu.value_or(*place.gpu) == place.gpu;
 }
 
 const SubmittedTask::Estimate& SubmittedTask::estimate_on(sched::Memory gpu) const {
@@ -96,7 +96,7 @@ double SubmittedTask::transfer_seconds(int worker) const {
 }
 
 std::optional<int> SubmittedTask::home_gpu() const {
-    return task.required_gpu >= 0 ? task.required_gpu : home_gpu_of(task.operands);
+    return task.placement.only_gpu ? task.placement.only_gpu : home_gpu_of(task.operands);
 }
 
 std::span<const Index> SubmittedTask::predecessors() const {
@@ -138,7 +138,7 @@ void SubmittedTask::prefetch(int worker) {
     if (stage_ != Stage::ready || !can_run(worker) || std::exchange(prefetched_, true)) return;
     const bool only_there = worker_at(worker).gpu
                                 ? on_core.model == nullptr &&
-                                      (task.required_gpu >= 0 || devices.memory.gpu_count() == 1)
+                                      (task.placement.only_gpu || devices.memory.gpu_count() == 1)
                                 : on_gpu.model == nullptr;
     if (only_there) return reserve(worker);
     prefetch_when_idle(worker, nullptr);

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,9 +34,19 @@ std::optional<int> home_gpu_of(std::span<const Operand> operands);
 using RawBlock = Block<std::byte>;
 RawBlock locate(const Operand& operand, const void* starpu_interface);
 
-/// In place of a GPU's number: the task must run on a core, or on any GPU.
-constexpr int only_cores = -2;
-constexpr int only_gpus = -3;
+/// Where a task that has both bodies may run.
+struct Placement {
+    bool cores = true;
+    bool gpus = true;
+    std::optional<int> only_gpu{};
+
+    static Placement on_cores() { return {.gpus = false}; }
+    static Placement on_gpus() { return {.cores = false}; }
+    /// With `no_gpu`, anywhere.
+    static Placement on_gpu(int gpu) {
+        return gpu == no_gpu ? Placement{} : Placement{false, true, gpu};
+    }
+};
 
 /// One call of a codelet, with its types erased.
 struct Task {
@@ -47,7 +58,7 @@ struct Task {
     std::vector<Operand> operands;
     Cost cost;
     Priority priority;
-    int required_gpu = no_gpu;
+    Placement placement{};
     std::shared_ptr<Sequence> sequence;
     bool users_code = false;
     std::shared_ptr<Team> team;  ///< Of a collective task.

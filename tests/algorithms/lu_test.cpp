@@ -22,9 +22,9 @@ template <class T>
 Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling, std::size_t gpu_room = 0) {
     const TiledMatrix<T> a = spread(dense, tiling);
     const WithPanelMethod method(tiling.panels);
-    Graph graph(engine());
-    if (gpu_room > 0) graph.set_device_cache(std::make_shared<DeviceCache>(gpu_room));
-    graph.agree_on_cache_room();
+    Graph graph(engine(),
+                {.cache = gpu_room > 0 ? std::make_shared<DeviceCache>(gpu_room) : nullptr,
+                 .ranks_compare_caches = true});
     const auto record = factor_lu(graph, a);
     graph.wait();
     Lu<T> lu{gathered(a), record->rows(), record->first_zero()};

@@ -26,10 +26,9 @@ TEST(GridGroups, QrIsTheSameAsWithoutThem) {
         tiling.blocks_per_strip = Axis::all_blocks;
         const auto factors = [&](Index columns_held) {
             const TiledMatrix<double> a = spread(dense, tiling);
-            Graph graph(engine());
-            graph.set_device_cache(
-                std::make_shared<DeviceCache>(columns_held * dense.rows() * sizeof(double)));
-            graph.agree_on_cache_room();
+            const auto cache =
+                std::make_shared<DeviceCache>(columns_held * dense.rows() * sizeof(double));
+            Graph graph(engine(), {.cache = cache, .ranks_compare_caches = true});
             Qr<double>::factor(graph, a, {}, nullptr);
             graph.wait();
             return gathered(a);

@@ -78,8 +78,7 @@ TEST(GridWorkspace, OperandsThatMustBeCopiedAreCopiedInParts) {
         const auto right = like(b);
         const auto c = like(expected);
         const auto doubled = like(Dense<T>({shape.cols, shape.rows}));
-        Graph graph(engine());
-        graph.set_largest_copy(64);
+        Graph graph(engine(), {.largest_copy = 64});
         inlay::gemm(graph, T(1), left.transposed().conjugate(), right, T(1), c);
         inlay::expand(graph, 2, c.transposed(), doubled);
         graph.wait();

@@ -92,7 +92,7 @@ TEST(GridGraph, AnErrorOnOneRankIsNamedOnAll) {
 TEST(Graph, TemporariesStayWithinTheWindow) {
     Graph graph(engine());
     const auto tile_bytes = Index(Buffer::bytes_for({100, 100}, sizeof(double)));
-    graph.set_workspace_limit(3 * tile_bytes);
+    const auto room = graph.with_workspace(3 * tile_bytes);
     for (int i = 0; i < 200; ++i) {
         graph.submit(codelets::Scale<double>{0},
                      write(graph.temporary<double>(0, {100, 100}, Layout::row_major)));

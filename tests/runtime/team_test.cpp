@@ -92,7 +92,7 @@ TEST_F(GridTeam, TeamsThatOverlapKeepTheirOrderAcrossGraphsAndAgainstPriorities)
         for (int i = 0; i < 6; ++i) {
             Graph& graph = graphs[between(0, 1)];
             const std::vector<int> ranks = any_ranks();
-            graph.set_priority(Priority{world().rank() % 2 == 0 ? i : -i});
+            const auto priority = graph.with_priority(Priority{world().rank() % 2 == 0 ? i : -i});
             sums.emplace_back(submit_sum(graph, ranks, zero_on(graph, graph.rank())),
                               expected_of(ranks));
         }
@@ -105,10 +105,10 @@ TEST_F(GridTeam, TeamsThatOverlapKeepTheirOrderAcrossGraphsAndAgainstPriorities)
 TEST_F(GridTeam, NoRankEntersBeforeAllCan) {
     Graph graph(engine());
     const Tile<double> late = zero_on(graph, 0);
-    graph.set_priority(Priority{-100});
+    const auto low = graph.with_priority(Priority{-100});
     for (int i = 0; i < 3; ++i) graph.submit(Dawdle{}, readwrite(late));
     const Tile<double> arrived = send_to(graph, late, 1);
-    graph.set_priority(Priority{100});
+    const auto high = graph.with_priority(Priority{100});
     const auto total =
         submit_sum(graph, all_ranks(), graph.rank() == 1 ? arrived : zero_on(graph, graph.rank()));
     graph.wait();

@@ -188,8 +188,8 @@ TEST_F(OddGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
         const detail::Tiling tiling{.tile = {24, 10}, .written = Triangle::lower};
         detail::Registration tiles(engine, argument, tiling, false);
         tiles.note_write(argument.view, tiling);
-        Graph graph(engine);
-        graph.require_gpu(kind == Kind::pinned ? 0 : only_cores);
+        Graph graph(engine, {.placement = kind == Kind::pinned ? Placement::on_gpu(0)
+                                                               : Placement::on_cores()});
         TiledMatrix<double>(tiles.store())
             .for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
                 graph.submit(Add{}, read(tile), readwrite(tile));
