@@ -119,16 +119,6 @@ std::unique_ptr<DeviceModel> ModelStore::open(const std::string& name) {
     }
 }
 
-fs::path ModelStore::default_directory() {
-    for (const auto& [variable, below] : {std::pair{"INLAY_HOME", "models"},
-                                          {"XDG_CACHE_HOME", "inlay/models"},
-                                          {"HOME", ".cache/inlay/models"}}) {
-        const char* base = std::getenv(variable);
-        if (base != nullptr && *base != '\0') return fs::path(base) / below;
-    }
-    return {};
-}
-
 fs::path ModelStore::file_of(const DeviceModel& model) const {
     constexpr std::size_t longest_name = 200;
     std::string name = model.identity().substr(0, longest_name);

@@ -18,14 +18,12 @@ class ModelStore {
 public:
     static constexpr int format = 1;
 
-    /// $INLAY_HOME/models, else the user's cache directory, else an empty path: keep nothing.
-    static std::filesystem::path default_directory();
-
     /// The names of the models that are built into the library.
     static std::vector<std::string> shipped();
     /// One of those, or a file.
     static std::unique_ptr<DeviceModel> open(const std::string& name);
 
+    /// With an empty path, it keeps nothing.
     explicit ModelStore(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
     /// The user's, else a shipped one for the same device. A damaged file is set aside with a

@@ -2,7 +2,7 @@ inlay_part(inlay_runtime
     base/clock.cpp base/crew.cpp base/index_set.cpp base/memory_pool.cpp base/sequence.cpp
     data/distribution.cpp data/tiled_matrix.cpp
     graph/device_cache.cpp graph/emulation.cpp graph/graph.cpp
-    machine/cgroup.cpp machine/communicator.cpp machine/courier.cpp
+    machine/cgroup.cpp machine/communicator.cpp machine/ipc_transport.cpp
     machine/host_blas.cpp machine/host_division.cpp
     machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/network.cpp
     machine/resources.cpp machine/team.cpp machine/topology.cpp
@@ -23,6 +23,6 @@ endif()
 
 inlay_part(inlay_starpu
     starpu/acquire.cpp starpu/buffer.cpp starpu/dispatch.cpp starpu/engine.cpp starpu/instance.cpp
-    starpu/gpu_messages.cpp starpu/memory_nodes.cpp starpu/messages.cpp starpu/residents.cpp starpu/scheduler.cpp
+    starpu/gpu_messages.cpp starpu/memory_nodes.cpp starpu/messages.cpp starpu/eviction_candidates.cpp starpu/scheduler.cpp
     starpu/submitted_task.cpp starpu/task.cpp starpu/workers.cpp)
 target_link_libraries(inlay_starpu PRIVATE PkgConfig::StarPU)

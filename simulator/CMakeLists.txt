@@ -17,7 +17,7 @@ find_package(CLI11 2 REQUIRED)
 
 file(GLOB_RECURSE shared CONFIGURE_DEPENDS
     ${root}/algorithms/*.cpp ${root}/codelets/*.cpp ${root}/perfmodels/*.cpp ${root}/runtime/*.cpp)
-list(FILTER shared EXCLUDE REGEX "/runtime/(gpu/.*|base/clock|machine/(courier|resources)|starpu/(instance|.*messages)).cpp$")
+list(FILTER shared EXCLUDE REGEX "/runtime/(gpu/.*|base/clock|machine/(ipc_transport|resources)|starpu/(instance|.*messages)).cpp$")
 list(APPEND shared ${root}/drivers/common/analysis.cpp ${root}/drivers/common/lower_bound.cpp
     ${root}/drivers/common/machine_file.cpp)
 add_executable(inlay-simulate main.cpp ${shared} clock.cpp devices.cpp handles.cpp locks.cpp platform.cpp workloads.cpp)

@@ -1,9 +1,9 @@
-#include <CLI/CLI.hpp>
 #include <numbers>
 #include <random>
 
 #include "algorithms/lu/lu_tuning.hpp"
 #include "drivers/common/analysis.hpp"
+#include "drivers/common/number_option.hpp"
 #include "drivers/common/timed_work.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/error.hpp"
@@ -30,48 +30,41 @@ struct Request {
 };
 
 void add_options(CLI::App& app, Request& request) {
-    const CLI::Range count(0, 1 << 20, "");
-    const CLI::Range factor(1e-3, 1e3, "");
-    const auto size = CLI::AsSizeValue(false).description("");
+    using driver::add_number;
+    const driver::Numbers factor{1e-3, 1e3, "FACTOR"};
     Workload& workload = request.workload;
     app.option_defaults()->always_capture_default();
     app.add_option("routine", workload.routine, "hpl is HPL's solve")
         ->check(CLI::IsMember(driver::names_of_timed_work()));
-    app.add_option("-N", workload.order, "The order")->check(CLI::Range(1, 1 << 22, ""));
-    app.add_option("--nb", workload.width, "The tile width; 0 chooses it")
-        ->check(CLI::Range(Index{0}, widest_panel, ""));
-    app.add_option("--mb", workload.height, "The tile height; 0 chooses it")
-        ->check(CLI::Range(0, 1 << 22, ""));
+    add_number(app, "-N", workload.order, "The order", {1, 1 << 22});
+    add_number(app, "--nb", workload.width, "The tile width; 0 chooses it", {0, widest_panel});
+    add_number(app, "--mb", workload.height, "The tile height; 0 chooses it", {0, 1 << 22});
     app.add_option("--graph", workload.graph_file, "Your own tasks, in place of a routine")
         ->excludes("routine", "-N", "--nb", "--mb");
     app.add_option("--machine", request.machine_file, "A machine's file, as `inlay info` writes");
-    app.add_option("--cpus", request.cores.count, "CPU workers")->check(count);
-    app.add_option("--gpus", request.gpus, "GPUs")->check(count);
+    add_number(app, "--cpus", request.cores.count, "CPU workers", {0, 1 << 20});
+    add_number(app, "--gpus", request.gpus, "GPUs", {0, 1 << 20});
     app.add_option("--core-model", request.cores.model,
                    "A shipped model's name, or a stored one's file");
     app.add_option("--gpu-model", request.each_gpu.model, "Likewise");
-    app.add_option("--core-speed", request.cores.speed, "Multiplies the model's rates")
-        ->check(factor);
-    app.add_option("--gpu-speed", request.each_gpu.speed, "Likewise")->check(factor);
-    app.add_option("--gpu-memory", request.each_gpu.memory, "Of each GPU, as 12G")
-        ->transform(size)
-        ->check(CLI::Range(1e6, 1e15, ""));
-    app.add_option("--peer-bus", request.peer_bus,
-                   "Bytes a second between GPUs, as 300e9; 0 for the host's bus")
-        ->check(CLI::Range(0.0, 1e15, ""));
+    add_number(app, "--core-speed", request.cores.speed, "Multiplies the model's rates", factor);
+    add_number(app, "--gpu-speed", request.each_gpu.speed, "Likewise", factor);
+    add_number(app, "--gpu-memory", request.each_gpu.memory, "Of each GPU, as 12G",
+               driver::sizes_in_bytes(1e6));
+    add_number(app, "--peer-bus", request.peer_bus,
+               "Bytes a second between GPUs, as 300e9; 0 for the host's bus", {0, 1e15, "RATE"});
     app.add_option("--eviction", request.eviction,
                    "Planned by the graph, or on demand, when the policy may choose the victim")
         ->check(CLI::IsMember({"planned", "demand"}));
-    app.add_option("--noise", request.noise, "How far tasks' times vary, as 0.05 for 5%")
-        ->check(CLI::Range(0.0, 1.0, ""));
-    app.add_option("--seed", request.seed, "Of that noise");
-    app.add_option("--sched", request.engine.scheduler,
+    add_number(app, "--noise", request.noise, "How far tasks' times vary, as 0.05 for 5%",
+               {0, 1, "SHARE"});
+    add_number(app, "--seed", request.seed, "Of that noise", {0, UINT32_MAX});
+    app.add_option("--sched", request.engine.scheduler = read_settings().options.scheduler,
                    "inlay, another that `inlay info` lists, or a plug-in's path");
     app.add_option("--sched-opt", request.engine.scheduler_options, "KEY=VALUE, for a plug-in")
         ->allow_extra_args(false);
-    app.add_option("--window", request.engine.window = EngineOptions::default_window,
-                   "Most tasks that are submitted ahead")
-        ->check(CLI::Range(1, 1 << 24, ""));
+    add_number(app, "--window", request.engine.window, "Most tasks that are submitted ahead",
+               {1, 1 << 24});
     app.add_option("--trace", request.engine.files.trace,
                    "Chrome's trace (.json) or a chart (.svg)");
     app.add_option("--dag", request.engine.files.dag, "The tasks, for Graphviz or --graph (.json)");

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "runtime/base/error.hpp"
-#include "runtime/base/variables.hpp"
+#include "runtime/base/settings.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -32,7 +32,7 @@ constexpr std::array signs{
 Launch Launch::from_environment() {
     Launch launch;
     for (const auto& [variable, when_alone, always_mpi] : signs) {
-        const auto value = number_from(variable, 0, [](const std::string& /*not ours*/) {});
+        const auto value = number_from(variable, 0);
         // An mpirun inside a Slurm step has the last word on its own job.
         if (!value || (launch.needs_mpi && !always_mpi)) continue;
         if (*value > when_alone) launch.sign_of_others = fmt::format("{}={}", variable, *value);

@@ -2,14 +2,13 @@
 
 #include <mpi.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 
 #include "drivers/common/launch.hpp"
+#include "drivers/common/number_option.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/base/variables.hpp"
 #include "runtime/starpu/instance.hpp"
 
 namespace inlay::driver {
@@ -65,7 +64,7 @@ int run_program(const char* name, int argc, char** argv,
 void note_thread_variables(const Engine& engine) {
     if (engine.ranks().rank() != 0 || engine.options().resources.cpus != automatic) return;
     for (const char* name : {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
-        const auto threads = number_from(name, 1, [](const std::string& /*not ours*/) {});
+        const auto threads = number_from(name, 1);
         if (!threads || *threads >= engine.cpu_count()) continue;
         return say(fmt::format("note: {}={} has no effect on the {} CPU workers; --cpus sets them",
                                name, *threads, engine.cpu_count()));
@@ -95,24 +94,21 @@ CLI::Option* add_math_option(CLI::App& app, std::string& math) {
 }
 
 void add_engine_options(CLI::App& app, EngineOptions& options) {
-    options.notify = say;
-    options.resources.owns_process = true;
-    const CLI::Range count(0, 1 << 20, "");
-    app.add_option("--cpus", options.resources.cpus,
-                   "CPU workers on this rank (default: its cores)")
-        ->check(count)
-        ->type_name("n");
-    app.add_option("--gpus", options.resources.gpus, "GPUs on this rank; fails if fewer work")
-        ->check(count)
-        ->type_name("n");
-    app.add_option("--gpu-memory", options.resources.gpu_memory, "Most data on each GPU, as 12G")
-        ->transform(CLI::AsSizeValue(false).description(""))
-        ->type_name("SIZE");
+    static const Settings settings = read_settings({.notify = say});
+    options = EngineOptions::from(settings);
+    // A variable that was meant for another program must not hide a part of the machine.
+    ResourceRequest& resources = options.resources = {.gpu_memory = {}, .owns_process = true};
+    add_number(app, "--cpus", resources.cpus, "CPU workers on this rank (default: its cores)",
+               {0, 1 << 20});
+    add_number(app, "--gpus", resources.gpus, "GPUs on this rank; fails if fewer work",
+               {0, 1 << 20});
+    add_number(app, "--gpu-memory", resources.gpu_memory, "Most data on each GPU, as 12G",
+               sizes_in_bytes());
     app.add_option_function<std::string>(
            "--gpu-messages",
-           [&](const std::string& name) { options.gpu_path = gpu_paths.at(name); },
+           [&](const std::string& name) { options.gpu_path = gpu_paths().at(name); },
            "How messages leave a GPU; auto uses CUDA IPC within a host")
-        ->check(CLI::IsMember(gpu_paths).description(""))
+        ->check(CLI::IsMember(gpu_paths()).description(""))
         ->type_name("auto|mpi|host");
     app.add_option("--sched", options.scheduler,
                    "inlay (default), another that `inlay info` lists, or a plug-in's path")
@@ -120,10 +116,8 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--sched-opt", options.scheduler_options, "For a plug-in; may be repeated")
         ->allow_extra_args(false)
         ->type_name("KEY=VALUE");
-    app.add_option("--window", options.window,
-                   "Most tasks that are submitted ahead (default: 8192)")
-        ->check(CLI::Range(1, 1 << 24, ""))
-        ->type_name("n");
+    add_number(app, "--window", options.window,
+               "Most tasks that are submitted ahead (default: 8192)", {1, 1 << 24});
     app.add_option("--trace", options.files.trace,
                    "The last run as Chrome's trace (.json) or a chart (.svg)")
         ->type_name("FILE");

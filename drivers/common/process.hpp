@@ -34,7 +34,8 @@ bool parse(CLI::App& app, const Arguments& arguments, const Communicator& ranks)
 /// --math, which is "exact" or "emulated".
 CLI::Option* add_math_option(CLI::App& app, std::string& math);
 
-/// --cpus, --gpus, --gpu-memory and --sched, which may differ between ranks.
+/// --cpus, --gpus, --gpu-memory and --sched, which may differ between ranks. It first sets
+/// `options` to what the variables say.
 void add_engine_options(CLI::App& app, EngineOptions& options);
 
 }  // namespace inlay::driver

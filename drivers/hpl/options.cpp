@@ -1,12 +1,14 @@
 #include "drivers/hpl/options.hpp"
 
-#include <CLI/CLI.hpp>
-
+#include "drivers/common/number_option.hpp"
 #include "drivers/hpl/values.hpp"
 #include "runtime/base/error.hpp"
 
 namespace inlay::hpl {
 namespace {
+
+using driver::add_number;
+using driver::with_units;
 
 void add_choice(CLI::App& app, const std::string& name, Choice& choice, Index least,
                 const std::string& help) {
@@ -48,22 +50,16 @@ driver::Balance parse_balance(const std::string& text) {
 }
 
 void add_burn_in_options(CLI::App& app, Options& options) {
-    const auto time =
-        CLI::AsNumberWithUnit(std::map<std::string, double>{
-                                  {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}})
-            .description("");
-    app.add_option("--duration", options.duration, "Go round the runs for this long: 90s, 10m, 2h")
-        ->transform(time)
-        ->check(CLI::Range(1e-9, 1e9, ""))
-        ->type_name("TIME");
-    app.add_option("--stall-timeout", options.stall_timeout,
-                   "End the job when nothing has moved for this long; 0 never does")
-        ->transform(time)
-        ->check((CLI::Range(0.0, 0.0) | CLI::Range(1.0, 1e9)).description(""))
-        ->type_name("TIME");
-    app.add_option("--min-gflops", options.least_gflops, "A slower run fails the exit status")
-        ->check(CLI::Range(0.0, 1e15, ""))
-        ->type_name("RATE");
+    const std::map<std::string, double> times{
+        {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+    add_number(app, "--duration", options.duration, "Go round the runs for this long: 90s, 10m, 2h",
+               with_units({1e-9, 1e9, "TIME"}, times));
+    add_number(app, "--stall-timeout", options.stall_timeout,
+               "End the job when nothing has moved for this long; 0 never does",
+               with_units({0, 1e9, "TIME"}, times))
+        ->check((CLI::Range(0.0, 0.0) | CLI::Range(1.0, 1e9)).description(""));
+    add_number(app, "--min-gflops", options.least_gflops, "A slower run fails the exit status",
+               {0, 1e15, "RATE"});
     app.add_option_function<std::string>(
            "--each",
            [&](const std::string& part) { options.each = part == "gpu" ? Each::gpu : Each::host; },
@@ -81,31 +77,20 @@ void add_dry_run_options(CLI::App& app, Options& options) {
         app.add_flag("--dry-run", options.dry_run,
                      "Show the runs, their memory and their time, and solve nothing")
             ->excludes("--each");
-    const std::map<std::string, double> rates{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}};
-    app.add_option("--link", cluster.link, "For a dry run: bytes a second into each rank, as 25G")
-        ->transform(CLI::AsNumberWithUnit(rates).description(""))
-        ->check(CLI::Range(1.0, 1e15, ""))
-        ->type_name("RATE")
+    add_number(app, "--link", cluster.link, "For a dry run: bytes a second into each rank, as 25G",
+               with_units({1, 1e15, "RATE"}, {{"k", 1e3}, {"m", 1e6}, {"g", 1e9}}))
         ->needs(dry_run);
-    const std::map<std::string, double> times{{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}};
-    app.add_option("--latency", cluster.latency, "For a dry run: a short message's time, as 2us")
-        ->transform(CLI::AsNumberWithUnit(times).description(""))
-        ->check(CLI::Range(0.0, 10.0, ""))
-        ->type_name("TIME")
+    add_number(app, "--latency", cluster.latency, "For a dry run: a short message's time, as 2us",
+               with_units({0, 10, "TIME"}, {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}}))
         ->needs(dry_run);
-    const CLI::Range count(1, 1 << 18, "");
-    app.add_option("--ranks", cluster.ranks, "For a dry run: choose a grid for so many ranks")
-        ->check(count)
-        ->type_name("n")
+    add_number(app, "--ranks", cluster.ranks, "For a dry run: choose a grid for so many ranks",
+               {1, 1 << 18})
         ->needs(dry_run);
-    app.add_option("--ranks-per-host", cluster.ranks_per_host,
-                   "For a dry run: how many ranks share a host")
-        ->check(count)
-        ->type_name("n")
+    add_number(app, "--ranks-per-host", cluster.ranks_per_host,
+               "For a dry run: how many ranks share a node", {1, 1 << 18})
         ->needs(dry_run);
-    app.add_option("--host-memory", cluster.host_memory, "For a dry run: each host's, as 512G")
-        ->transform(CLI::AsSizeValue(false).description(""))
-        ->type_name("SIZE")
+    add_number(app, "--host-memory", cluster.host_memory, "For a dry run: each node's, as 512G",
+               driver::sizes_in_bytes())
         ->needs(dry_run);
     app.add_option("--gpu-model", cluster.gpu_model,
                    "For a dry run: each rank's GPU, as h100 or a model's file")
@@ -130,9 +115,8 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
     add_choice(app, "-N", options.order, 0,
                "The order; auto fills the GPUs' memory, or the host's");
     add_choice(app, "--nb", options.block, 1, "The block size");
-    const CLI::Range side(1, 1 << 20, "");
-    app.add_option("-P", options.grid_rows, "Process rows")->check(side)->type_name("n");
-    app.add_option("-Q", options.grid_cols, "Process columns")->check(side)->type_name("n");
+    add_number(app, "-P", options.grid_rows, "Process rows", {1, 1 << 20});
+    add_number(app, "-Q", options.grid_cols, "Process columns", {1, 1 << 20});
     app.add_option_function<std::string>(
            "--balance", [&](const std::string& text) { options.balance = parse_balance(text); },
            "Shares for unequal ranks: measured, equal, or the process columns' weights")
@@ -146,9 +130,7 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
         ->check(CLI::IsMember(methods).description(""))
         ->type_name("auto|spread|gathered");
     driver::add_engine_options(app, options.engine);
-    app.add_option("--repeat", options.repeat, "Do each run n times")
-        ->check(CLI::Range(1, 1 << 20, ""))
-        ->type_name("n");
+    add_number(app, "--repeat", options.repeat, "Do each run n times", {1, 1 << 20});
     add_burn_in_options(app, options);
     app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
     bool mxp = false;

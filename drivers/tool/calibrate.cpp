@@ -145,14 +145,14 @@ void calibrate(Engine& engine) {
         model.set_rates(rates);
         fmt::print("  bus:  {:.1f} GB/s\n", rates.bus / 1e9);
     }
-    const std::filesystem::path directory = ModelStore::default_directory();
+    const std::string directory = model_directory();
     const bool kept = ModelStore(directory).save(engine.core_model()) ||
                       (engine.gpu_count() > 0 && ModelStore(directory).save(engine.gpu_model()));
     if (!kept)
         fail(Fault::io,
              "the models cannot be kept in '{}': set INLAY_HOME to a directory that can be written",
-             directory.string());
-    fmt::print("The models are in {}\n", directory.string());
+             directory);
+    fmt::print("The models are in {}\n", directory);
 }
 
 }  // namespace inlay::bench

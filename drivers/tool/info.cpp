@@ -40,13 +40,12 @@ std::string describe_system(Engine& engine) {
         text += fmt::format("Rank {}:    on {}: {}\n", rank, machine[rank].host,
                             machine[rank].summary());
     }
-    return text + fmt::format("Models:    {}\nPolicies:  {}\n",
-                              ModelStore::default_directory().string(),
+    return text + fmt::format("Models:    {}\nPolicies:  {}\n", model_directory(),
                               fmt::join(Engine::schedulers(), ", "));
 }
 
 void write_machine_file(const Engine& engine, const std::string& path) {
-    const auto file_of = [store = ModelStore(ModelStore::default_directory())](const auto& model) {
+    const auto file_of = [store = ModelStore(model_directory())](const auto& model) {
         require(store.save(model),
                 "there is no stored model of {}: run `inlay calibrate`, with a writable INLAY_HOME",
                 model.identity());

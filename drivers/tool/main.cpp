@@ -1,6 +1,6 @@
-#include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "drivers/common/number_option.hpp"
 #include "drivers/common/timed_work.hpp"
 #include "drivers/tool/bench/bench.hpp"
 #include "drivers/tool/bench/transfer.hpp"
@@ -15,7 +15,10 @@
 namespace inlay::bench {
 namespace {
 
-const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
+using driver::add_number;
+using driver::add_numbers;
+
+const driver::Numbers positive{1, std::numeric_limits<int>::max()};
 
 /// The subcommands, and what each does once the command line has been read.
 class Tool {
@@ -53,19 +56,9 @@ private:
         return command;
     }
 
-    static void add_sizes(CLI::App& command, const char* name, std::vector<Index>& sizes,
-                          const char* help) {
-        command.add_option(name, sizes, help)
-            ->delimiter(',')
-            ->allow_extra_args(false)
-            ->check(positive)
-            ->type_name("n,n");
-    }
-
     void add_rounds(CLI::App& command) {
-        command.add_option("--repeat", options_.rounds, "Rounds; the median is shown (default: 3)")
-            ->check(positive)
-            ->type_name("n");
+        add_number(command, "--repeat", options_.rounds, "Rounds; the median is shown (default: 3)",
+                   positive);
     }
 
     void add_rounds_and_json(CLI::App& command) {
@@ -80,16 +73,14 @@ private:
     }
 
     void add_orders(CLI::App& command) {
-        add_sizes(command, "-N", options_.orders,
-                  "Orders (default: one that takes about a second)");
+        add_numbers(command, "-N", options_.orders,
+                    "Orders (default: one that takes about a second)", positive);
     }
 
     void add_tiles_and_grid(CLI::App& command) {
-        add_sizes(command, "--nb", options_.blocks,
-                  "Tile widths, or block sizes on a grid (default: the fastest)");
-        command.add_option("-P", options_.grid_rows, "Process rows")
-            ->check(positive)
-            ->type_name("n");
+        add_numbers(command, "--nb", options_.blocks,
+                    "Tile widths, or block sizes on a grid (default: the fastest)", positive);
+        add_number(command, "-P", options_.grid_rows, "Process rows", positive);
     }
 
     void add_hpl(CLI::App& parent) {
@@ -108,14 +99,12 @@ private:
         add_orders(command);
         if (benchmark.columns != Columns::of_batch) add_tiles_and_grid(command);
         if (benchmark.columns == Columns::as_rows || benchmark.columns == Columns::one)
-            add_sizes(command, "--rhs", options_.right_hand_sides, "Columns of B");
+            add_numbers(command, "--rhs", options_.right_hand_sides, "Columns of B", positive);
         if (benchmark.choice == Benchmark::Choice::triangle)
             command.add_flag("--upper", options_.upper, "Use the upper triangle");
         if (benchmark.choice == Benchmark::Choice::rows ||
             benchmark.choice == Benchmark::Choice::more_rows) {
-            command.add_option("-M", options_.rows, "Rows of A, which has N columns")
-                ->check(positive)
-                ->type_name("n");
+            add_number(command, "-M", options_.rows, "Rows of A, which has N columns", positive);
         }
         command
             .add_option("--type", options_.types,
@@ -141,8 +130,9 @@ private:
 
     void add_mixed(CLI::App& parent) {
         CLI::App& command = add_benchmark(parent, mixed_benchmark());
-        add_sizes(command, "-N", options_.orders, "Orders");
-        add_sizes(command, "--nb", options_.blocks, "Panel widths (default: the fastest)");
+        add_numbers(command, "-N", options_.orders, "Orders", positive);
+        add_numbers(command, "--nb", options_.blocks, "Panel widths (default: the fastest)",
+                    positive);
         command
             .add_option("--type", options_.types,
                         "Of the updates: s, t for TF32, or h for FP16 (default: h on a GPU)")
@@ -174,10 +164,8 @@ private:
                 bench_transfer(engine, transfer_bytes_, options_.rounds, options_.json_file);
                 return true;
             });
-        command.add_option("--size", transfer_bytes_, "Of each copy (default: 256M)")
-            ->transform(CLI::AsSizeValue(false).description(""))
-            ->check(CLI::PositiveNumber.description(""))
-            ->type_name("SIZE");
+        add_number(command, "--size", transfer_bytes_, "Of each copy (default: 256M)",
+                   driver::sizes_in_bytes());
         add_rounds_and_json(command);
     }
 
@@ -186,7 +174,8 @@ private:
             bench_scheduling(options_, ranks_);
             return true;
         });
-        add_sizes(command, "--tasks", options_.orders, "Tasks in a graph (default: 10000,100000)");
+        add_numbers(command, "--tasks", options_.orders, "Tasks in a graph (default: 10000,100000)",
+                    positive);
         add_rounds(command);
     }
 
@@ -237,12 +226,10 @@ private:
             ->allow_extra_args(false)
             ->type_name("NAME,NAME");
         add_orders(command);
-        add_sizes(command, "--nb", options_.blocks, "Tile widths (default: the fastest)");
-        command.add_option("--gpu-memory", race_.gpu_memories, "Most data on each GPU, as 4G,12G")
-            ->delimiter(',')
-            ->allow_extra_args(false)
-            ->transform(CLI::AsSizeValue(false).description(""))
-            ->type_name("SIZE,SIZE");
+        add_numbers(command, "--nb", options_.blocks, "Tile widths (default: the fastest)",
+                    positive);
+        add_numbers(command, "--gpu-memory", race_.gpu_memories, "Most data on each GPU, as 4G,12G",
+                    driver::sizes_in_bytes(0));
         command
             .add_option("--sweep", race_.sweeps, "Values of a plug-in's option; may be repeated")
             ->allow_extra_args(false)
@@ -257,9 +244,11 @@ private:
     void add_simulated_race(CLI::App& command) {
         CLI::Option* const simulate =
             command.add_flag("--simulate", race_.simulated, "Race in the simulator");
-        command.add_option("--noise", race_.noise, "How far tasks' times vary, as 0.05 for 5%")
+        add_number(command, "--noise", race_.noise, "How far tasks' times vary, as 0.05 for 5%",
+                   {0, 1, "SHARE"})
             ->needs(simulate);
-        command.add_option("--seed", race_.first_seed, "Of the first round's noise")
+        add_number(command, "--seed", race_.first_seed, "Of the first round's noise",
+                   {0, UINT32_MAX})
             ->needs(simulate);
         for (const char* name : {"--machine", "--graph", "--mb", "--eviction", "--core-model",
                                  "--core-speed", "--gpu-model", "--gpu-speed", "--peer-bus"}) {

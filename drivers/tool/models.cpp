@@ -32,7 +32,7 @@ void list_models(const Engine& engine, const std::string& json_file) {
         if (codelets.empty())
             fmt::print("  no samples yet, so the roofline is used: run `inlay calibrate`\n");
         devices.push_back({{"device", model->identity()},
-                           {"file", ModelStore(ModelStore::default_directory()).file_of(*model)},
+                           {"file", ModelStore(model_directory()).file_of(*model)},
                            {"codelets", codelets}});
     }
     if (!json_file.empty()) driver::write_json(json_file, {{"format", 1}, {"devices", devices}});

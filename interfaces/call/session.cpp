@@ -4,7 +4,6 @@
 
 #include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/base/variables.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/instance.hpp"
 
@@ -36,11 +35,11 @@ Communicator ranks_of(const Options& options) {
 }
 
 /// A StarPU that the host started has its workers, whatever the variables say.
-Options completed(const Options& given) {
-    Options options = with_variables(given, never_throwing(given.notify));
+Settings settings_for(const Options& given) {
+    Settings settings = read_settings(given);
     if (StarpuInstance::is_running())
-        std::tie(options.cpus, options.gpus) = std::pair(given.cpus, given.gpus);
-    return options;
+        std::tie(settings.options.cpus, settings.options.gpus) = std::pair(given.cpus, given.gpus);
+    return settings;
 }
 
 }  // namespace
@@ -64,7 +63,8 @@ std::shared_ptr<Session> Session::start(EngineOptions options, Communicator rank
     }
 }
 
-std::shared_ptr<Session> Session::start(const Options& options, bool follows_blas) {
+std::shared_ptr<Session> Session::start(const Settings& settings, bool follows_blas) {
+    const Options& options = settings.options;
     const Communicator ranks = ranks_of(options);
     ranks.agree([&] {
         require(options.cpus.value_or(0) >= 0, "cannot have {} CPU workers",
@@ -73,17 +73,10 @@ std::shared_ptr<Session> Session::start(const Options& options, bool follows_bla
         require(options.tile_width.value_or(1) >= 1, "tiles cannot be {} wide",
                 options.tile_width.value_or(1));
     });
-    auto session = start({.resources = {.cpus = options.cpus.value_or(automatic),
-                                        .gpus = options.gpus.value_or(automatic),
-                                        .gpu_memory = options.gpu_memory,
-                                        .follows_blas = follows_blas},
-                          .scheduler = options.scheduler,
-                          .notify = options.notify},
-                         ranks, options.tile_width);
-    session->math =
-        choice_from<Math>("INLAY_MATH", {{"exact", Math::exact}, {"emulated", Math::emulated}},
-                          session->engine.options().notify)
-            .value_or(Math::exact);
+    EngineOptions engine = EngineOptions::from(settings);
+    engine.resources.follows_blas = follows_blas;
+    auto session = start(engine, ranks, options.tile_width);
+    session->math = settings.math;
     return session;
 }
 
@@ -137,7 +130,7 @@ void refuse_to_start(const Options& options, const Error& cause) {
 }  // namespace detail
 
 Runtime::Runtime(const Options& options)
-    : session_(detail::Session::start(detail::completed(options))) {}
+    : session_(detail::Session::start(detail::settings_for(options))) {}
 
 int Runtime::rank() const {
     return session_->engine.ranks().rank();

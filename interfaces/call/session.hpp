@@ -17,8 +17,8 @@ public:
     /// Collective. Where its workers are gone, the result is never destroyed.
     static std::shared_ptr<Session> start(EngineOptions options, Communicator ranks,
                                           std::optional<Index> tile_width = {});
-    /// The same for a Runtime, once the variables have been read.
-    static std::shared_ptr<Session> start(const Options& options, bool follows_blas = false);
+    /// The same for a Runtime or a drop-in.
+    static std::shared_ptr<Session> start(const Settings& settings, bool follows_blas = false);
     /// The one that is running, if any.
     static std::shared_ptr<Session> current();
 

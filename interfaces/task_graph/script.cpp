@@ -5,9 +5,9 @@
 namespace inlay::detail {
 namespace {
 
-class Player {
+class Replay {
 public:
-    Player(Call& call, Script script) : script_(std::move(script)) {
+    Replay(Call& call, Script script) : script_(std::move(script)) {
         for (std::size_t i = 0; i < script_.matrices.size(); ++i) {
             const Index size = script_.matrices[i].size;
             const auto matrix = call.tiled<std::byte>(
@@ -102,7 +102,7 @@ std::vector<Script::Use> uses_of(const Script& script, const Script::Step& step)
 }
 
 std::function<void(Graph&)> tile_script(Call& call, Script script) {
-    return std::bind_front(&Player::submit, std::make_shared<Player>(call, std::move(script)));
+    return std::bind_front(&Replay::submit, std::make_shared<Replay>(call, std::move(script)));
 }
 
 }  // namespace inlay::detail

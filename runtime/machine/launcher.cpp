@@ -12,7 +12,7 @@
 #include <string>
 
 #include "runtime/base/loaded_libraries.hpp"
-#include "runtime/base/variables.hpp"
+#include "runtime/base/settings.hpp"
 #include "runtime/machine/cgroup.hpp"
 
 namespace inlay {
@@ -68,15 +68,11 @@ bool by_default_of_version_5(int cores) {
            (unit == "CORE" ? cores == 1 : unit == "NUMA" || unit == "PACKAGE");
 }
 
-std::optional<int> launchers_number(const char* variable) {
-    return number_from(variable, 0, [](const std::string& /*not ours*/) {});
-}
-
 /// Slurm lists them by node: "4(x2),3" is four on each of the first two, and three on the next.
 std::optional<int> tasks_on_slurms_node() {
     const char* const list = std::getenv("SLURM_STEP_TASKS_PER_NODE");
     std::istringstream runs(list != nullptr ? list : "");
-    long node = launchers_number("SLURM_NODEID").value_or(0);
+    long node = number_from("SLURM_NODEID", 0).value_or(0);
     for (std::string run; std::getline(runs, run, ',');) {
         const std::size_t times = run.find('x');
         node -= times == run.npos ? 1 : std::strtol(&run[times + 1], nullptr, 10);
@@ -136,18 +132,18 @@ std::vector<std::vector<std::vector<int>>> open_mp_places() {
 Siblings launched_siblings(const std::filesystem::path& root) {
     // One launcher may run inside a later one's job.
     const std::array<std::pair<const char*, std::optional<int>>, 6> launchers{{
-        {"LOCAL_RANK", launchers_number("LOCAL_WORLD_SIZE")},  // torchrun
-        {"OMPI_COMM_WORLD_LOCAL_RANK", launchers_number("OMPI_COMM_WORLD_LOCAL_SIZE")},
-        {"MPI_LOCALRANKID", launchers_number("MPI_LOCALNRANKS")},  // MPICH's and Intel's Hydra
-        {"MV2_COMM_WORLD_LOCAL_RANK", launchers_number("MV2_COMM_WORLD_LOCAL_SIZE")},
-        {"PALS_LOCAL_RANKID", launchers_number("PALS_LOCAL_SIZE")},
+        {"LOCAL_RANK", number_from("LOCAL_WORLD_SIZE", 0)},  // torchrun
+        {"OMPI_COMM_WORLD_LOCAL_RANK", number_from("OMPI_COMM_WORLD_LOCAL_SIZE", 0)},
+        {"MPI_LOCALRANKID", number_from("MPI_LOCALNRANKS", 0)},  // MPICH's and Intel's Hydra
+        {"MV2_COMM_WORLD_LOCAL_RANK", number_from("MV2_COMM_WORLD_LOCAL_SIZE", 0)},
+        {"PALS_LOCAL_RANKID", number_from("PALS_LOCAL_SIZE", 0)},
         {"SLURM_LOCALID", tasks_on_slurms_node()},
     }};
     for (const auto& [variable, count] : launchers) {
-        const auto place = launchers_number(variable);
+        const auto place = number_from(variable, 0);
         if (!place || !count || *place >= *count) continue;
         return {*place, *count, *count == 1 || sees_launchers_gpus(variable, root),
-                launchers_number("SLURM_GPUS_ON_NODE").value_or(0)};
+                number_from("SLURM_GPUS_ON_NODE", 0).value_or(0)};
     }
     return {};
 }

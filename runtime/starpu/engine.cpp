@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "runtime/base/error.hpp"
-#include "runtime/base/variables.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/gpu_messages.hpp"
@@ -58,14 +57,16 @@ CpuSet all_of(const std::vector<CpuSet>& cores) {
 
 }  // namespace
 
-Notify never_throwing(const Notify& notify) {
-    return [notify](const std::string& text) {
-        try {
-            if (notify) return notify(text);
-        } catch (...) {  // NOLINT(bugprone-empty-catch): the notice goes to stderr instead
-        }
-        std::fprintf(stderr, "inlay: %s\n", text.c_str());
-    };
+EngineOptions EngineOptions::from(const Settings& settings) {
+    const Options& options = settings.options;
+    return {.resources = {.cpus = options.cpus.value_or(automatic),
+                          .gpus = options.gpus.value_or(automatic),
+                          .gpu_memory = options.gpu_memory},
+            .scheduler = options.scheduler,
+            .notify = options.notify,
+            .gpu_path = settings.gpu_path,
+            .files = {settings.trace_file, settings.dag_file},
+            .window = settings.window};
 }
 
 std::vector<std::string> Engine::schedulers() {
@@ -78,20 +79,8 @@ bool Engine::on_worker_thread() {
 
 Engine::Engine(EngineOptions options, Communicator ranks)
     : options_(std::move(options)), ranks_(std::move(ranks)) {
-    for (const auto& [setting, variable] : {std::pair{&options_.scheduler, "INLAY_SCHED"},
-                                            {&options_.files.trace, "INLAY_TRACE"},
-                                            {&options_.files.dag, "INLAY_DAG"}}) {
-        if (const char* value = std::getenv(variable); setting->empty() && value != nullptr)
-            *setting = value;
-    }
     if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
     options_.notify = never_throwing(options_.notify);
-    if (options_.window == 0)
-        options_.window = number_from<Index>("INLAY_WINDOW", 1, options_.notify)
-                              .value_or(EngineOptions::default_window);
-    if (!options_.gpu_path)
-        options_.gpu_path = choice_from("INLAY_GPU_MESSAGES", gpu_paths, options_.notify)
-                                .value_or(GpuPath::fastest);
     const auto pass = host_process::enter_library();
     const RoundingScope inherited_by_threads;
     const CpuSet callers_binding = topology_.thread_binding();
@@ -167,7 +156,7 @@ void Engine::start() {
 
 // An MPI that takes GPU buffers copies between a host's GPUs as the outboxes do.
 GpuPath Engine::safe_gpu_path() const {
-    const GpuPath wanted = options_.gpu_path.value();
+    const GpuPath wanted = options_.gpu_path;
     std::vector<gpu::Device> senders;
     if ((wanted == GpuPath::fastest && gpu_count() == 1) ||
         (wanted != GpuPath::host && StarpuInstance::mpi_takes_gpu_buffers())) {

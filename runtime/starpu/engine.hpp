@@ -1,13 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "perfmodels/store.hpp"
+#include "runtime/base/settings.hpp"
 #include "runtime/machine/host_blas.hpp"
 #include "runtime/machine/network.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
@@ -21,18 +21,8 @@ class Scheduler;
 class StarpuInstance;
 class Workers;
 
-/// It prints to stderr where `notify` is empty or throws: that would leave other ranks waiting.
-Notify never_throwing(const Notify& notify);
-
-/// How messages leave a GPU. `fastest` goes straight to the GPUs of the host's other ranks, and
-/// otherwise as `mpi` does. That gives MPI the GPU's own buffers if it takes them, and `host` never
-/// does.
-enum class GpuPath { fastest, mpi, host };
-inline const std::map<std::string, GpuPath> gpu_paths{
-    {"auto", GpuPath::fastest}, {"mpi", GpuPath::mpi}, {"host", GpuPath::host}};
-
 struct EngineOptions {
-    static constexpr Index default_window = 8192;  // about 20 MB of bookkeeping
+    static EngineOptions from(const Settings& settings);
 
     ResourceRequest resources;
     std::string scheduler;  ///< Empty for Inlay's own.
@@ -40,12 +30,12 @@ struct EngineOptions {
     /// Larger tiles travel in parts: StarPU-MPI cannot send 2 GiB at once.
     std::size_t largest_message = std::size_t{1} << 30;
     std::size_t shortest_between_gpus = 1 << 20;  ///< MPI starts a shorter message sooner.
-    std::optional<GpuPath> gpu_path{};
+    GpuPath gpu_path = GpuPath::fastest;
     std::vector<std::string> scheduler_options{};
     TraceFiles files{};
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
-    /// The most tasks and messages of one graph that are under way; 0 for the default.
-    Index window = 0;
+    /// The most tasks and messages of one graph that are under way.
+    Index window = default_window;
     /// For the simulator: each task in turn takes its predicted time multiplied by this.
     std::function<double()> variation{};
     /// Where ranks with engines of their own share hosts: all of them, to divide cores and GPUs.
@@ -136,7 +126,7 @@ private:
     Resources resources_;
     Network network_;
     std::atomic<PanelMethod> panel_method_ = PanelMethod::automatic;
-    ModelStore store_{ModelStore::default_directory()};
+    ModelStore store_{model_directory()};
     std::vector<std::unique_ptr<DeviceModel>> models_;
     Recorder recorder_;
     std::unique_ptr<MemoryNodes> memory_;

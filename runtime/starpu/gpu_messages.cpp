@@ -12,8 +12,8 @@ namespace inlay {
 namespace {
 
 /// Throws on all of the host's ranks if one cannot share its memory, or reach another's.
-Courier::Outboxes map_outboxes(const Communicator& host, const gpu::Device* device) {
-    Courier::Outboxes outboxes{{}, gpu_memory_for_messages / Courier::slots, {}, {}};
+IpcTransport::Outboxes map_outboxes(const Communicator& host, const gpu::Device* device) {
+    IpcTransport::Outboxes outboxes{{}, gpu_memory_for_messages / IpcTransport::slots, {}, {}};
     gpu::Exported own;
     host.agree([&] {
         if (device != nullptr) own = gpu::export_memory(*device, gpu_memory_for_messages);
@@ -35,7 +35,7 @@ Courier::Outboxes map_outboxes(const Communicator& host, const gpu::Device* devi
 }
 
 /// From the next rank's outbox. It has a thread of its own, as it changes the current device.
-double measure_bandwidth(const Courier::Outboxes& outboxes, std::size_t me) {
+double measure_bandwidth(const IpcTransport::Outboxes& outboxes, std::size_t me) {
     const auto& all = outboxes.by_rank;
     std::size_t next = (me + 1) % all.size();
     while (!all[next]) next = (next + 1) % all.size();
@@ -98,14 +98,14 @@ GpuMessages::GpuMessages(const Communicator& ranks, const gpu::Device* device) {
         host.all_gather_values(device != nullptr ? ranks.rank() : absent);
     if (host.size() - std::ranges::count(members, absent) < 2) return;
     try {
-        Courier::Outboxes outboxes = map_outboxes(host, device);
+        IpcTransport::Outboxes outboxes = map_outboxes(host, device);
         double measured = 0;
         host.agree([&] {
             if (device != nullptr) measured = measure_bandwidth(outboxes, host.rank());
         });
         if (device == nullptr) return;
         bandwidth_ = measured;
-        courier_ = std::make_unique<Courier>(host, std::move(outboxes));
+        transport_ = std::make_unique<IpcTransport>(host, std::move(outboxes));
     } catch (const SharedError&) {
         return;  // GPUs need not be peers, and MPI serves all the same
     }
@@ -130,9 +130,9 @@ void GpuMessages::carry(Operand operand, int peer, std::int64_t tag, int priorit
             if (on_gpu) held_on_gpu_ -= bytes;
             if (!sends) recorder.note_message(peer, bytes);
         };
-        Courier::Parcel parcel{
+        IpcTransport::Transfer transfer{
             on_host_.at(peer), tag, {block.data, bytes}, priority, std::move(done)};
-        sends ? courier_->send(std::move(parcel)) : courier_->receive(std::move(parcel));
+        sends ? transport_->send(std::move(transfer)) : transport_->receive(std::move(transfer));
     };
     hold(std::move(operand), on_gpu ? 0 : no_gpu, sequence, post);
 }

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <map>
 
-#include "runtime/machine/courier.hpp"
+#include "runtime/machine/ipc_transport.hpp"
 #include "runtime/starpu/task.hpp"
 
 namespace inlay {
@@ -30,14 +30,14 @@ public:
     void carry(Operand operand, int peer, std::int64_t tag, int priority,
                const std::shared_ptr<Sequence>& sequence);
     void await_idle() const {
-        if (courier_) courier_->await_idle();
+        if (transport_) transport_->await_idle();
     }
 
 private:
-    std::map<int, int> on_host_;  // the courier's number for each rank
+    std::map<int, int> on_host_;  // the transport's number for each rank
     double bandwidth_ = 0;
     std::atomic<std::size_t> held_on_gpu_ = 0;
-    std::unique_ptr<Courier> courier_;
+    std::unique_ptr<IpcTransport> transport_;
 };
 
 }  // namespace inlay

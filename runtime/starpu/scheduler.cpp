@@ -184,7 +184,7 @@ void Scheduler::submitted(SubmittedTask& task) {
 
 void Scheduler::note_reserved(const SubmittedTask& task, int worker) {
     if (const auto gpu = workers()[worker].gpu; gpu && has_optional_hooks())
-        residents_.claim(task, *gpu, false);
+        evictable_.claim(task, *gpu, false);
 }
 
 // Evicting may wait for a copy to the host, and run callbacks meanwhile, so it holds no lock.
@@ -193,8 +193,8 @@ bool Scheduler::evict_victim(int gpu) {
     const sched::Data* victim = nullptr;
     {
         const std::scoped_lock lock(mutex_);
-        known = residents_.known_on(gpu);
-        const std::vector<const sched::Data*> candidates = residents_.candidates(gpu, known);
+        known = evictable_.known_on(gpu);
+        const std::vector<const sched::Data*> candidates = evictable_.among(gpu, known);
         if (candidates.empty()) return false;
         guarded([&] { victim = policy_->victim(gpu, candidates); });
         if (victim == nullptr) return false;
@@ -272,7 +272,7 @@ SubmittedTask* Scheduler::take(int worker) {
     waiting_.erase(taken);
     taken->note_taken();
     if (const auto gpu = workers()[worker].gpu; gpu && has_optional_hooks())
-        residents_.claim(*taken, *gpu, true);
+        evictable_.claim(*taken, *gpu, true);
     ++running_;
     states_[worker].free_at = now() + free_in(worker) + taken->seconds(worker);
     note_event();
@@ -337,7 +337,7 @@ void Scheduler::finished(SubmittedTask& taken, int worker) {
     {
         const std::scoped_lock lock(mutex_);
         --running_;
-        residents_.release(taken);
+        evictable_.release(taken);
         guarded([&] { policy_->finished(taken, worker); });
         note_event();
     }

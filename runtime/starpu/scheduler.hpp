@@ -7,7 +7,7 @@
 
 #include "runtime/base/clock.hpp"
 #include "runtime/policies/catalogue.hpp"
-#include "runtime/starpu/residents.hpp"
+#include "runtime/starpu/eviction_candidates.hpp"
 
 struct starpu_sched_policy;
 struct starpu_task;
@@ -109,7 +109,7 @@ private:
     std::atomic<Index> events_ = 0;
     std::atomic<double> last_event_ = 0;
     std::optional<Error> mistake_;
-    Residents residents_;
+    EvictionCandidates evictable_;
     std::set<int> full_gpus_;  // in a simulation
 };
 

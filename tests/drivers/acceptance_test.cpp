@@ -81,6 +81,25 @@ TEST_F(ProgramPlan, RefusesBadOptionsByName) {
     }
 }
 
+TEST_F(ProgramPlan, NoNumericOptionTakesASenselessValue) {
+    const std::vector<std::pair<std::string, std::string>> commands{
+        {"inlay-hpl -N 8", "--min-gflops --duration --stall-timeout --repeat -P --nb --balance"},
+        {"inlay-hpl -N 8", "--cpus --gpus --gpu-memory --window"},
+        {"inlay-hpl --dry-run", "--link --latency --ranks --ranks-per-host --host-memory"},
+        {"inlay bench gels", "-N -M --rhs --nb --repeat"},
+        {"inlay bench transfer", "--size"},
+        {"inlay compare --simulate", "--noise --seed --gpu-memory"}};
+    for (const auto& [command, options] : commands) {
+        // A unit would be taken off the plain word.
+        shell("for option in " + options + "; do for value in nan 'nan()' -1 1e999; do " + command +
+              R"( $option $value 2>&1 | grep -q -e "error: $option: " || echo $option $value
+              done; done)");
+        EXPECT_EQ(out, "") << command;
+    }
+    ASSERT_EQ(shell("inlay-hpl -N 8 --gpus 0 --repeat 010"), 0);
+    EXPECT_EQ(occurrences(out, "PASSED"), 10);
+}
+
 TEST_F(ProgramBurnIn, ASweepOfListsNamesItsBestRun) {
     ASSERT_EQ(shell("inlay-hpl -N 30,400 --nb 32,64 --json r.json"), 0);
     EXPECT_EQ(occurrences(out, "PASSED"), 4);

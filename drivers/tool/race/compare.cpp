@@ -154,7 +154,7 @@ std::optional<nlohmann::json> simulated_lap(const Race& race, const Entrant& ent
     add("--cpus", options.resources.cpus, options.resources.cpus != automatic);
     add("--gpus", options.resources.gpus, options.resources.gpus != automatic);
     add("--gpu-memory", entrant.gpu_memory, entrant.gpu_memory > 0);
-    add("--window", options.window, options.window > 0);
+    add("--window", options.window);
     add("--trace", options.files.trace, !options.files.trace.empty());
     add("--dag", options.files.dag, !options.files.dag.empty());
     add("--noise", race.noise);

@@ -67,12 +67,11 @@ void stop_with_mpi() {
 }
 
 /// Stopping needs nothing of the old runtime's other ranks, which may be busy elsewhere.
-void restart(const Settings& settings, std::optional<int> communicator) {
+void restart(Settings settings, std::optional<int> communicator) {
     shared.runtime.reset();
-    Options options = settings.options;
-    options.communicator = communicator;
+    settings.options.communicator = communicator;
     try {
-        shared.runtime.emplace(detail::Session::start(options, /*follows_blas=*/true));
+        shared.runtime.emplace(detail::Session::start(settings, /*follows_blas=*/true));
     } catch (const std::exception& error) {
         std::fprintf(stderr, "inlay: %s; all calls are handed on\n", error.what());
         shared.given_up = true;

@@ -22,12 +22,12 @@ constexpr long calls_to_learn_tiled = 3;
 constexpr long calls_to_learn_handed_on = 2;
 
 /// Calls are alike if their flops, and the sides of their first matrix, are within about a half.
-Paces& paces_of(const Request& request) {
+CallTimes& times_of(const Request& request) {
     const auto grade = [](double size) { return int(2 * std::log2(1 + size)); };
     const Array& a = request.operands.front();
     const std::tuple kind(std::string_view(request.name), request.type, request.ranks,
                           grade(request.flops), grade(double(a.rows)), grade(double(a.cols)));
-    static auto& known = *new std::map<std::remove_const_t<decltype(kind)>, Paces>;
+    static auto& known = *new std::map<std::remove_const_t<decltype(kind)>, CallTimes>;
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
     return known[kind];
@@ -67,13 +67,13 @@ bool tiling_is_faster(const Runtime& runtime, Request& request) {
         const int trips = request.roles[i].mode == Mode::read ? 1 : 2;
         tiled += trips * transfer_seconds(request, request.operands[i]);
     }
-    request.paces = &paces_of(request);
-    const auto expected = [&](const Pace& pace, long calls_to_learn, double modelled) {
-        const double seen = pace.best * request.flops;
-        return pace.calls >= calls_to_learn ? seen : std::min(seen, modelled);
+    request.times = &times_of(request);
+    const auto expected = [&](const BestTime& time, long calls_to_learn, double modelled) {
+        const double seen = time.per_flop * request.flops;
+        return time.calls >= calls_to_learn ? seen : std::min(seen, modelled);
     };
-    return margin * expected(request.paces->tiled, calls_to_learn_tiled, tiled) <
-           expected(request.paces->handed_on, calls_to_learn_handed_on, handed_on);
+    return margin * expected(request.times->tiled, calls_to_learn_tiled, tiled) <
+           expected(request.times->handed_on, calls_to_learn_handed_on, handed_on);
 }
 
 }  // namespace inlay::drop_in

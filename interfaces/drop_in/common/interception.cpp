@@ -156,7 +156,7 @@ Interception::~Interception() {
     if (tiled_) ++count_.tiled;
     if (timed_from_) (tiled_ ? count_.seconds_tiled : count_.seconds_handed_on) += timed;
     if (is_missed_chance_) seconds_of_missed_chances += now() - start_;
-    if (pace_ != nullptr) pace_->note((now() - start_) / flops_);
+    if (best_time_ != nullptr) best_time_->note((now() - start_) / flops_);
 }
 
 bool Interception::from_host() const {
@@ -182,8 +182,8 @@ bool Interception::is_worth_asking(const Request& request) {
 bool Interception::tile(Request& request) {
     start_ = now();
     tiled_ = backend.load()->run(settings(), request);
-    if (request.paces != nullptr)
-        pace_ = tiled_ ? &request.paces->tiled : &request.paces->handed_on;
+    if (request.times != nullptr)
+        best_time_ = tiled_ ? &request.times->tiled : &request.times->handed_on;
     flops_ = request.flops;
     if (!tiled_) give_way_to_exit();
     return tiled_;

@@ -41,7 +41,7 @@ private:
     std::optional<double> timed_from_;  // by the report's clock
     double start_ = 0;                  // of a call from whose time the drop-in learns
     bool is_missed_chance_ = false;
-    Pace* pace_ = nullptr;
+    BestTime* best_time_ = nullptr;
     double flops_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "interfaces/routines/list.hpp"
+#include "runtime/base/settings.hpp"
 
 namespace inlay::drop_in {
 
@@ -47,17 +48,17 @@ template <class Routine>
 using Arrays = std::array<Array, Routine::operands.size()>;
 
 /// How quick like calls have been.
-struct Pace {
+struct BestTime {
     void note(double seconds_per_flop) {
-        if (seconds_per_flop < best) best = seconds_per_flop;
+        if (seconds_per_flop < per_flop) per_flop = seconds_per_flop;
         ++calls;
     }
     std::atomic<long> calls = 0;
-    std::atomic<double> best = HUGE_VAL;
+    std::atomic<double> per_flop = HUGE_VAL;
 };
-struct Paces {
-    Pace handed_on;
-    Pace tiled;
+struct CallTimes {
+    BestTime handed_on;
+    BestTime tiled;
 };
 
 /// One call of a routine of interfaces/routines/list.hpp. It refers to what it was made from.
@@ -84,19 +85,11 @@ struct Request {
     std::optional<int> communicator;  ///< Of the grid, in row order, for distributed arrays.
     int ranks = 1;
     Index info = 0;
-    Paces* paces = nullptr;  ///< Where the backend wants this call's time.
+    CallTimes* times = nullptr;  ///< Where the backend wants this call's time.
 };
 
 /// The `info` of a call whose task graph failed.
 constexpr int failed_info = -1000;
-
-/// What the INLAY_* variables ask for.
-struct Settings {
-    Options options;
-    std::optional<int> min_size;  ///< Without it, the models decide.
-    bool verbose = false;
-    std::optional<int> report;  ///< The process of this number reports even that it made no call.
-};
 
 struct Backend {
     /// Whether this thread is running Inlay's own code, or a StarPU task.

@@ -2,23 +2,8 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-
-#include "runtime/base/variables.hpp"
-
 namespace inlay::drop_in {
 namespace {
-
-Settings read_settings() {
-    const auto report = [](const std::string& text) {
-        std::fprintf(stderr, "inlay: %s\n", text.c_str());
-    };
-    const char* scheduler = std::getenv("INLAY_SCHED");
-    return {.options = with_variables({.scheduler = scheduler != nullptr ? scheduler : ""}, report),
-            .min_size = number_from("INLAY_MIN_SIZE", 0, report),
-            .verbose = number_from("INLAY_VERBOSE", 0, report).value_or(0) > 0,
-            .report = number_from("INLAY_REPORT", 1, report)};
-}
 
 bool has_gpu_driver() {
     // The second is WSL's.

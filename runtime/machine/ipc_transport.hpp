@@ -16,7 +16,7 @@ namespace inlay {
 ///
 /// A message takes slots only once its receiver has asked for it. It then ends by itself, so none
 /// can keep the slots from an earlier one that it waits for.
-class Courier {
+class IpcTransport {
 public:
     static constexpr int slots = 8;
 
@@ -30,32 +30,32 @@ public:
     };
 
     /// One end of a message. Both ends give the same tag and length, which is not 0.
-    struct Parcel {
+    struct Transfer {
         int peer = 0;
         std::int64_t tag = 0;
         std::span<std::byte> bytes;
         int priority = 0;
-        /// On the courier's thread, once it is done with the bytes. It gets the failure of any
-        /// copy since the courier was last idle.
+        /// On the transport's thread, once it is done with the bytes. It gets the failure of any
+        /// copy since the transport was last idle.
         std::function<void(const std::optional<Error>&)> done;
     };
 
     /// Nothing else may send from one rank to another on `ranks`.
-    Courier(Communicator ranks, Outboxes outboxes);
-    Courier(const Courier&) = delete;
-    Courier& operator=(const Courier&) = delete;
+    IpcTransport(Communicator ranks, Outboxes outboxes);
+    IpcTransport(const IpcTransport&) = delete;
+    IpcTransport& operator=(const IpcTransport&) = delete;
     /// Returns when its messages have ended, and so no rank reads its outbox any more.
-    ~Courier();
+    ~IpcTransport();
 
     /// From any thread.
-    void send(Parcel parcel);
-    void receive(Parcel parcel);
-    /// Returns when it makes no more calls of MPI. That can be after the last parcel is done.
+    void send(Transfer transfer);
+    void receive(Transfer transfer);
+    /// Returns when it makes no more calls of MPI. That can be after the last transfer is done.
     void await_idle();
 
 private:
-    class Rounds;
-    std::unique_ptr<Rounds> rounds_;
+    class Progress;
+    std::unique_ptr<Progress> progress_;
 };
 
 }  // namespace inlay

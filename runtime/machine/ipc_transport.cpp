@@ -1,4 +1,4 @@
-#include "runtime/machine/courier.hpp"
+#include "runtime/machine/ipc_transport.hpp"
 
 #include <mpi.h>
 
@@ -14,24 +14,24 @@
 
 namespace inlay {
 
-class Courier::Rounds {
+class IpcTransport::Progress {
 public:
-    Rounds(Communicator ranks, Outboxes outboxes)
+    Progress(Communicator ranks, Outboxes outboxes)
         : ranks_(std::move(ranks)), outboxes_(std::move(outboxes)), free_slots_(slots) {
         std::iota(free_slots_.begin(), free_slots_.end(), 0);
         thread_ = std::thread([this] {
             while (take_posted()) make_round();
         });
     }
-    Rounds(const Rounds&) = delete;
-    Rounds& operator=(const Rounds&) = delete;
-    ~Rounds() {
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress() {
         tell_thread([&] { stopping_ = true; });
         thread_.join();
     }
 
-    void post(Parcel parcel, bool sends) {
-        tell_thread([&] { posted_.emplace_back(std::move(parcel), sends); });
+    void post(Transfer transfer, bool sends) {
+        tell_thread([&] { posted_.emplace_back(std::move(transfer), sends); });
     }
     void await_idle() {
         std::unique_lock lock(mutex_);
@@ -74,15 +74,15 @@ private:
         }
         auto posted = std::exchange(posted_, {});
         lock.unlock();
-        for (auto& [parcel, sends] : posted) {
-            const Key key{parcel.peer, parcel.tag};
+        for (auto& [transfer, sends] : posted) {
+            const Key key{transfer.peer, transfer.tag};
             if (!sends) {
-                notes_.push_back({parcel.peer, {News::wanted, 0, parcel.tag}});
-                arriving_.emplace(key, std::move(parcel));
+                notes_.push_back({transfer.peer, {News::wanted, 0, transfer.tag}});
+                arriving_.emplace(key, std::move(transfer));
             } else if (wanted_.erase(key) > 0) {
-                let_leave(std::move(parcel));
+                let_leave(std::move(transfer));
             } else {
-                unwanted_.emplace(key, std::move(parcel));
+                unwanted_.emplace(key, std::move(transfer));
             }
         }
         return busy();
@@ -96,7 +96,7 @@ private:
         if (notes_.empty()) return std::this_thread::sleep_for(20us);
         attempt(outboxes_.await_copies);
         send_notes();
-        for (const Parcel& parcel : std::exchange(ended_, {})) parcel.done(failure_);
+        for (const Transfer& transfer : std::exchange(ended_, {})) transfer.done(failure_);
     }
 
     // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
@@ -131,39 +131,39 @@ private:
         }
     }
 
-    void let_leave(Parcel parcel) {
-        const int priority = parcel.priority;
-        leaving_.emplace(priority, std::move(parcel));
+    void let_leave(Transfer transfer) {
+        const int priority = transfer.priority;
+        leaving_.emplace(priority, std::move(transfer));
     }
 
     void fill_slots() {
         for (; !leaving_.empty() && !free_slots_.empty(); free_slots_.pop_back()) {
-            Parcel& parcel = leaving_.begin()->second;
+            Transfer& transfer = leaving_.begin()->second;
             const int slot = free_slots_.back();
-            const std::span<std::byte> piece = take_piece(parcel);
+            const std::span<std::byte> piece = take_piece(transfer);
             attempt([&] {
                 outboxes_.start_copy(address_of(ranks_.rank(), slot), piece.data(), piece.size());
             });
-            notes_.push_back({parcel.peer, {News::filled, slot, parcel.tag}});
-            if (parcel.bytes.empty())
+            notes_.push_back({transfer.peer, {News::filled, slot, transfer.tag}});
+            if (transfer.bytes.empty())
                 ended_.push_back(std::move(leaving_.extract(leaving_.begin()).mapped()));
         }
     }
 
     // MPI keeps a rank's notes in order, and so its pieces.
     void empty_slot(Key key, int slot) {
-        Parcel& parcel = arriving_.at(key);
-        const std::span<std::byte> piece = take_piece(parcel);
+        Transfer& transfer = arriving_.at(key);
+        const std::span<std::byte> piece = take_piece(transfer);
         attempt([&] {
-            outboxes_.start_copy(piece.data(), address_of(parcel.peer, slot), piece.size());
+            outboxes_.start_copy(piece.data(), address_of(transfer.peer, slot), piece.size());
         });
-        notes_.push_back({parcel.peer, {News::emptied, slot, parcel.tag}});
-        if (parcel.bytes.empty()) ended_.push_back(std::move(arriving_.extract(key).mapped()));
+        notes_.push_back({transfer.peer, {News::emptied, slot, transfer.tag}});
+        if (transfer.bytes.empty()) ended_.push_back(std::move(arriving_.extract(key).mapped()));
     }
 
-    std::span<std::byte> take_piece(Parcel& parcel) const {
-        const std::size_t length = std::min(parcel.bytes.size(), outboxes_.slot_bytes);
-        return std::exchange(parcel.bytes, parcel.bytes.subspan(length)).first(length);
+    std::span<std::byte> take_piece(Transfer& transfer) const {
+        const std::size_t length = std::min(transfer.bytes.size(), outboxes_.slot_bytes);
+        return std::exchange(transfer.bytes, transfer.bytes.subspan(length)).first(length);
     }
 
     [[nodiscard]] std::byte* address_of(int rank, int slot) const {
@@ -185,39 +185,39 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::vector<std::pair<Parcel, bool>> posted_;
+    std::vector<std::pair<Transfer, bool>> posted_;
     bool stopping_ = false;
     bool idle_ = false;
 
     // The thread's own. A message to send is first in one of the next two, and then in the third.
     std::set<Key> wanted_;
-    std::map<Key, Parcel> unwanted_;
-    std::multimap<int, Parcel, std::greater<>> leaving_;  // by priority
-    std::map<Key, Parcel> arriving_;
+    std::map<Key, Transfer> unwanted_;
+    std::multimap<int, Transfer, std::greater<>> leaving_;  // by priority
+    std::map<Key, Transfer> arriving_;
     std::vector<int> free_slots_;
     // These two wait for the round's copies.
     std::vector<std::pair<int, Note>> notes_;
-    std::vector<Parcel> ended_;
+    std::vector<Transfer> ended_;
     std::list<Sent> sent_;
     std::optional<Error> failure_;
     std::thread thread_;
 };
 
-Courier::Courier(Communicator ranks, Outboxes outboxes)
-    : rounds_(std::make_unique<Rounds>(std::move(ranks), std::move(outboxes))) {}
+IpcTransport::IpcTransport(Communicator ranks, Outboxes outboxes)
+    : progress_(std::make_unique<Progress>(std::move(ranks), std::move(outboxes))) {}
 
-Courier::~Courier() = default;
+IpcTransport::~IpcTransport() = default;
 
-void Courier::send(Parcel parcel) {
-    rounds_->post(std::move(parcel), true);
+void IpcTransport::send(Transfer transfer) {
+    progress_->post(std::move(transfer), true);
 }
 
-void Courier::receive(Parcel parcel) {
-    rounds_->post(std::move(parcel), false);
+void IpcTransport::receive(Transfer transfer) {
+    progress_->post(std::move(transfer), false);
 }
 
-void Courier::await_idle() {
-    rounds_->await_idle();
+void IpcTransport::await_idle() {
+    progress_->await_idle();
 }
 
 }  // namespace inlay

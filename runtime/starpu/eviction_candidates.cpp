@@ -1,4 +1,4 @@
-#include "runtime/starpu/residents.hpp"
+#include "runtime/starpu/eviction_candidates.hpp"
 
 #include <algorithm>
 
@@ -6,19 +6,19 @@
 
 namespace inlay {
 
-void Residents::claim(const SubmittedTask& task, int gpu, bool taken) {
+void EvictionCandidates::claim(const SubmittedTask& task, int gpu, bool taken) {
     claims_[&task] = {gpu, taken};
     for (const Operand& operand : task.task.operands)
         uses_[{gpu, operand.buffer->id()}] = {operand.buffer, turn_++};
     if (uses_.size() > 2 * alive_at_last_count_) forget_the_dead();
 }
 
-void Residents::forget_the_dead() {
+void EvictionCandidates::forget_the_dead() {
     std::erase_if(uses_, [](const auto& use) { return use.second.buffer.expired(); });
     alive_at_last_count_ = uses_.size();
 }
 
-std::vector<std::shared_ptr<Buffer>> Residents::known_on(int gpu) {
+std::vector<std::shared_ptr<Buffer>> EvictionCandidates::known_on(int gpu) {
     std::map<Index, const LastUse*> by_turn;
     for (auto use = uses_.lower_bound({gpu, 0}); use != uses_.lower_bound({gpu + 1, 0}); ++use)
         by_turn[use->second.turn] = &use->second;
@@ -29,7 +29,7 @@ std::vector<std::shared_ptr<Buffer>> Residents::known_on(int gpu) {
     return known;
 }
 
-std::vector<const sched::Data*> Residents::candidates(
+std::vector<const sched::Data*> EvictionCandidates::among(
     int gpu, const std::vector<std::shared_ptr<Buffer>>& known) const {
     // A task that is about to run may push out what is only reserved.
     std::set<const Buffer*> needed;

@@ -1,6 +1,6 @@
 // The outboxes are in the host's shared memory here, so this needs no GPU.
 
-#include "runtime/machine/courier.hpp"
+#include "runtime/machine/ipc_transport.hpp"
 
 #include <mpi.h>
 
@@ -15,7 +15,7 @@
 namespace inlay::test {
 namespace {
 
-class GridCourier : public testing::Test {
+class GridIpcTransport : public testing::Test {
 protected:
     static constexpr std::size_t slot_bytes = 100;
 
@@ -23,7 +23,7 @@ protected:
         if (world().size() == 1) GTEST_SKIP() << "it needs several ranks";
         host = world().same_host();
         void* base = nullptr;
-        MPI_Win_allocate_shared(Courier::slots * slot_bytes, 1, MPI_INFO_NULL,
+        MPI_Win_allocate_shared(IpcTransport::slots * slot_bytes, 1, MPI_INFO_NULL,
                                 MPI_Comm_f2c(host.mpi_handle()), static_cast<void*>(&base),
                                 &window);
         for (int rank = 0, unit = 0; rank < host.size(); ++rank) {
@@ -47,27 +47,28 @@ protected:
     MPI_Win window = MPI_WIN_NULL;
     // As on a GPU, nothing is copied before it is awaited.
     std::vector<std::function<void()>> started;
-    Courier::Outboxes outboxes{{},
-                               slot_bytes,
-                               [this](std::byte* to, const std::byte* from, std::size_t bytes) {
-                                   started.emplace_back([=] { std::memcpy(to, from, bytes); });
-                               },
-                               [this] {
-                                   for (const auto& copy : std::exchange(started, {})) copy();
-                               }};
+    IpcTransport::Outboxes outboxes{
+        {},
+        slot_bytes,
+        [this](std::byte* to, const std::byte* from, std::size_t bytes) {
+            started.emplace_back([=] { std::memcpy(to, from, bytes); });
+        },
+        [this] {
+            for (const auto& copy : std::exchange(started, {})) copy();
+        }};
 };
 
 // Each rank asks for one message at a time, from the last that was sent to the first.
-TEST_F(GridCourier, MessagesThatNobodyAsksForYetTakeNoSlots) {
+TEST_F(GridIpcTransport, MessagesThatNobodyAsksForYetTakeNoSlots) {
     constexpr Index count = 12;
     std::deque<std::vector<std::byte>> leaving;
     std::atomic<Index> sent = 0;
     {
-        Courier courier(host, outboxes);
+        IpcTransport transport(host, outboxes);
         for (int peer = 0; peer < host.size(); ++peer) {
             for (Index tag = 0; peer != host.rank() && tag < count; ++tag) {
-                courier.send({peer, tag, leaving.emplace_back(contents(host.rank(), peer, tag)),
-                              int(tag % 3), [&](const auto& error) { sent += error ? 0 : 1; }});
+                transport.send({peer, tag, leaving.emplace_back(contents(host.rank(), peer, tag)),
+                                int(tag % 3), [&](const auto& error) { sent += error ? 0 : 1; }});
             }
         }
         for (Index tag = count; tag-- > 0;) {
@@ -76,7 +77,7 @@ TEST_F(GridCourier, MessagesThatNobodyAsksForYetTakeNoSlots) {
                 const std::vector<std::byte> expected = contents(peer, host.rank(), tag);
                 std::vector<std::byte> arriving(expected.size());
                 const auto arrived = std::make_shared<std::latch>(1);
-                courier.receive(
+                transport.receive(
                     {peer, tag, arriving, 0, [=](const auto&) { arrived->count_down(); }});
                 arrived->wait();
                 EXPECT_EQ(arriving, expected);
@@ -86,7 +87,7 @@ TEST_F(GridCourier, MessagesThatNobodyAsksForYetTakeNoSlots) {
     EXPECT_EQ(sent, count * (host.size() - 1));
 }
 
-TEST_F(GridCourier, AFailedCopyIsReportedAndLeavesNobodyWaiting) {
+TEST_F(GridIpcTransport, AFailedCopyIsReportedAndLeavesNobodyWaiting) {
     std::atomic<bool> failing = host.rank() == 0;
     outboxes.await_copies = [&] {
         if (failing) throw Error(Fault::device, "as planned");
@@ -97,11 +98,11 @@ TEST_F(GridCourier, AFailedCopyIsReportedAndLeavesNobodyWaiting) {
     const auto done = [&](const std::optional<Error>& error) {
         endings.emplace_back(error ? error->what() : "");
     };
-    Courier courier(host, outboxes);
+    IpcTransport transport(host, outboxes);
     for (const Index tag : {0, 1}) {
-        courier.send({(host.rank() + 1) % host.size(), tag, leaving, 0, done});
-        courier.receive({(host.rank() + host.size() - 1) % host.size(), tag, arriving, 0, done});
-        courier.await_idle();
+        transport.send({(host.rank() + 1) % host.size(), tag, leaving, 0, done});
+        transport.receive({(host.rank() + host.size() - 1) % host.size(), tag, arriving, 0, done});
+        transport.await_idle();
         EXPECT_EQ(std::exchange(endings, {}),
                   std::vector<std::string>(2, failing.exchange(false) ? "as planned" : ""));
     }

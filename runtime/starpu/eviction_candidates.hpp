@@ -10,7 +10,7 @@ namespace inlay {
 class SubmittedTask;
 
 /// The buffers that tasks have brought to the GPUs, from which a policy may choose a victim.
-class Residents {
+class EvictionCandidates {
 public:
     /// The task will run on this GPU: it has been reserved there, or a worker has `taken` it.
     void claim(const SubmittedTask& task, int gpu, bool taken);
@@ -21,7 +21,7 @@ public:
     [[nodiscard]] std::vector<std::shared_ptr<Buffer>> known_on(int gpu);
     /// Those of them that can leave. There are none if no claimed task lacks room, as it is then
     /// only a prefetch that does.
-    [[nodiscard]] std::vector<const sched::Data*> candidates(
+    [[nodiscard]] std::vector<const sched::Data*> among(
         int gpu, const std::vector<std::shared_ptr<Buffer>>& known) const;
 
 private:
