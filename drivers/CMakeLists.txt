@@ -1,9 +1,9 @@
 add_library(inlay_drivers STATIC
     common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
-    common/lower_bound.cpp common/machine.cpp common/machine_file.cpp common/peers.cpp common/process.cpp
-    health/checkup.cpp health/gpu_history.cpp health/heartbeats.cpp health/nvml.cpp
-    health/parts.cpp health/rate_history.cpp health/repeats.cpp health/sensors.cpp
-    health/stall.cpp health/verdict.cpp health/watchdog.cpp health/wording.cpp
+    common/lower_bound.cpp common/machine.cpp common/machine_file.cpp common/relative_rates.cpp common/process.cpp
+    health/checkup.cpp health/heartbeats.cpp health/nvml.cpp
+    health/parts.cpp health/rate_history.cpp health/records.cpp health/repeats.cpp health/sensors.cpp
+    health/stall.cpp health/judge.cpp health/watchdog.cpp health/wording.cpp
     hpl/campaign.cpp hpl/dry_run.cpp hpl/input.cpp hpl/labels.cpp hpl/monitor.cpp hpl/options.cpp
     hpl/plan.cpp hpl/report.cpp hpl/result_file.cpp hpl/results.cpp hpl/site.cpp hpl/values.cpp)
 target_link_libraries(inlay_drivers PUBLIC inlay inlay_internals PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
@@ -17,7 +17,7 @@ target_link_libraries(inlay-hpl PRIVATE inlay_drivers)
 add_executable(inlay_tool
     tool/calibrate.cpp tool/info.cpp tool/main.cpp tool/models.cpp
     tool/race/compare.cpp tool/race/overhead.cpp tool/race/simulator.cpp tool/race/standings.cpp
-    tool/report/charts.cpp tool/report/page.cpp tool/report/record.cpp
+    tool/report/charts.cpp tool/report/page.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/fortran.cpp tool/bench/hpl.cpp
     tool/bench/table.cpp tool/bench/transfer.cpp tool/bench/trial.cpp)
 foreach(routine batched cholesky gemm lu mixed qr symm syrk trsm)

@@ -126,11 +126,11 @@ void simulate(Request& request) {
     if (request.noise > 0) request.engine.variation = noise_of(request.noise, request.seed);
     Engine engine(request.engine);
     const double flops = workload.run(engine);
-    nlohmann::json result = driver::analyse(engine, workload.routine);
-    require(result["tasks"] < Recorder::most_runs,
+    const driver::Analysis analysis = driver::analyse(engine, workload.routine);
+    require(analysis.tasks < Index{Recorder::most_runs},
             "there are over {} tasks, which is more than can be recorded: raise --nb or --mb",
             Recorder::most_runs);
-    const double seconds = result["seconds"];
+    const double seconds = analysis.seconds;
     const double gflops = flops / seconds / 1e9;
     fmt::print("Simulated {}, on {} cores and {} GPUs, with {}\n",
                workload.graph_file.empty() ? fmt::format("{}, N = {}, NB = {}", workload.routine,
@@ -140,10 +140,11 @@ void simulate(Request& request) {
     fmt::print(
         "{:.4f} s, {:.1f} Gflop/s; cores idle {:.1f}%, GPUs idle {:.1f}%; {:.3f} x the lower "
         "bound\n",
-        seconds, gflops, 100 * driver::mean_idle(result, false),
-        100 * driver::mean_idle(result, true), driver::over_bound(result));
+        seconds, gflops, 100 * analysis.mean_idle(false), 100 * analysis.mean_idle(true),
+        analysis.over_bound());
     engine.write_traces();
     if (request.json_file.empty()) return;
+    nlohmann::json result = analysis;
     add_traffic_on_shared_links(result);
     result.update(driver::describe_timed_work(workload.routine));
     result.update({{"format", 1},

@@ -1,7 +1,6 @@
 #include "drivers/common/analysis.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "drivers/common/lower_bound.hpp"
 #include "runtime/starpu/scheduler.hpp"
@@ -44,60 +43,50 @@ double area_seconds(const sched::Machine& machine, const Timeline& timeline,
 
 }  // namespace
 
-nlohmann::json analyse(const Engine& engine, std::string_view routine) {
+Analysis analyse(const Engine& engine, std::string_view routine) {
     const Timeline timeline = engine.timeline();
     const Diagnosis diagnosis(timeline);
     const sched::Machine& machine = engine.scheduler();
-    nlohmann::json result = diagnosis;
-    result.update({{"seconds", diagnosis.seconds},
-                   {"tasks", timeline.runs.size()},
-                   {"critical_path_seconds", critical_path_bound(timeline)},
-                   {"area_seconds", area_seconds(machine, timeline, diagnosis)},
-                   {"moved", nlohmann::json::object()},
-                   {"evictions", nlohmann::json::object()}});
+    Analysis result;
+    nlohmann::json as_in_trace = diagnosis;
+    result.critical_path = as_in_trace["critical_path"];
+    result.idle_seconds = as_in_trace["idle_seconds"];
+    result.seconds = diagnosis.seconds;
+    result.tasks = std::ssize(timeline.runs);
+    result.critical_path_seconds = critical_path_bound(timeline);
+    result.area_seconds = area_seconds(machine, timeline, diagnosis);
     for (const auto& [device, idle] : diagnosis.idle)
-        result["idle"][device] = idle.total() / diagnosis.seconds;
-    std::map<std::string, double> flops;
-    for (const std::string& device : timeline.devices) flops[device] = 0;
-    for (const Timeline::Run& run : timeline.runs) flops[timeline.devices[run.worker]] += run.flops;
-    result["flops"] = flops;
+        result.idle[device] = idle.total() / diagnosis.seconds;
+    for (const std::string& device : timeline.devices) result.flops[device] = 0;
+    for (const Timeline::Run& run : timeline.runs)
+        result.flops[timeline.devices[run.worker]] += run.flops;
 
-    double all_moved = 0;
     double from_host = 0;
     for (const auto& [link, bytes] : timeline.moved) {
-        result["moved"][link_name(link.first, link.second)] = bytes;
-        all_moved += bytes;
+        result.moved[link_name(link.first, link.second)] = bytes;
+        result.bytes_moved += bytes;
         if (link.first == no_gpu) from_host += bytes;
     }
     double capacity = 0;
     double rate = 0;
     for (int gpu = 0; gpu < machine.gpu_count(); ++gpu) {
-        const auto evictions = timeline.evictions.find(gpu);
-        result["evictions"][memory_name(gpu)] =
-            evictions == timeline.evictions.end() ? 0 : evictions->second;
+        result.evictions[memory_name(gpu)] =
+            timeline.evictions.contains(gpu) ? timeline.evictions.at(gpu) : 0;
         capacity += double(machine.capacity(gpu));
         rate += machine.link_rate(sched::host, gpu);
     }
-    const double least = least_traffic(timeline, capacity, routine == "gemm");
+    result.least_bytes = least_traffic(timeline, capacity, routine == "gemm");
     rate = std::max(rate, from_host / diagnosis.seconds);  // a real bus may beat its model
-    result.update({{"bytes_moved", all_moved},
-                   {"least_bytes", least},
-                   {"traffic_seconds", least > 0 ? least / rate : 0}});
+    if (result.least_bytes > 0) result.traffic_seconds = result.least_bytes / rate;
     return result;
 }
 
-double over_bound(const nlohmann::json& result) {
-    return double(result["seconds"]) /
-           std::max<double>({result["critical_path_seconds"], result["area_seconds"],
-                             result["traffic_seconds"]});
-}
-
-double mean_idle(const nlohmann::json& result, bool of_gpus) {
+double Analysis::mean_idle(bool of_gpus) const {
     double sum = 0;
     int count = 0;
-    for (const auto& device : result["idle"].items()) {
-        if (device.key().starts_with("GPU") != of_gpus) continue;
-        sum += double(device.value());
+    for (const auto& [device, share] : idle) {
+        if (device.starts_with("GPU") != of_gpus) continue;
+        sum += share;
         ++count;
     }
     return count == 0 ? 0 : sum / count;

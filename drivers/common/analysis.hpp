@@ -1,20 +1,33 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
+#include "drivers/common/json_record.hpp"
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay::driver {
 
-/// What the run that an engine has recorded on one rank says about its schedule: the keys that
-/// docs/schedulers.md lists under "Results". `routine` is what ran, if it was one of Inlay's.
-nlohmann::json analyse(const Engine& engine, std::string_view routine);
+/// What a run says about its schedule. docs/schedulers.md explains the keys, under "Results".
+struct Analysis {
+    double seconds = 0;
+    Index tasks = 0;
+    double critical_path_seconds = 0, area_seconds = 0, traffic_seconds = 0;
+    double bytes_moved = 0, least_bytes = 0;
+    std::map<std::string, double> idle, flops, moved;
+    std::map<std::string, Index> evictions;
+    nlohmann::json critical_path, idle_seconds;  ///< As a trace has them.
+#define INLAY_ANALYSIS_KEYS                                                            \
+    seconds, tasks, critical_path_seconds, area_seconds, traffic_seconds, bytes_moved, \
+        least_bytes, idle, flops, moved, evictions, critical_path, idle_seconds
+    INLAY_JSON_KEYS(Analysis, INLAY_ANALYSIS_KEYS)
 
-// Of such a result.
+    /// The time over the greatest of its lower bounds.
+    [[nodiscard]] double over_bound() const {
+        return seconds / std::max({critical_path_seconds, area_seconds, traffic_seconds});
+    }
+    /// The share of the time with no task, in the mean over the GPUs or the cores.
+    [[nodiscard]] double mean_idle(bool of_gpus) const;
+};
 
-/// The time over the greatest of its lower bounds.
-double over_bound(const nlohmann::json& result);
-/// The share of the time with no task, in the mean over the GPUs or the cores.
-double mean_idle(const nlohmann::json& result, bool of_gpus);
+/// Of the run that an engine has recorded on one rank. `routine` is what ran, if it was Inlay's.
+Analysis analyse(const Engine& engine, std::string_view routine);
 
 }  // namespace inlay::driver

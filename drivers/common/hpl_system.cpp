@@ -26,12 +26,12 @@ RankWork work_between(const Activity& before, const Activity& after, const Engin
                             : (after.core_seconds - before.core_seconds) / engine.cpu_count();
     RankWork work{.gflops_while_busy = busy > 0 ? flops / busy / 1e9 : 0,
                   .waiting_seconds = std::max(0.0, seconds - busy),
-                  .cpu_tasks = double(after.cpu_tasks - before.cpu_tasks),
-                  .gpu_tasks = double(after.gpu_tasks - before.gpu_tasks),
-                  .peak_host_bytes = double(peak_resident_memory())};
+                  .cpu_tasks = Index(after.cpu_tasks - before.cpu_tasks),
+                  .gpu_tasks = Index(after.gpu_tasks - before.gpu_tasks),
+                  .peak_host_bytes = Index(peak_resident_memory())};
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
         work.peak_gpu_bytes =
-            std::max(work.peak_gpu_bytes, double(engine.pool(gpu).usage().peak_held));
+            std::max(work.peak_gpu_bytes, Index(engine.pool(gpu).usage().peak_held));
     }
     return work;
 }

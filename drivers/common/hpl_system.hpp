@@ -34,10 +34,10 @@ struct RankWork {
     double share = 0;  ///< Of the matrix.
     double gflops_while_busy = 0;
     double waiting_seconds = 0;  ///< For one of its GPUs, or cores, on average.
-    double cpu_tasks = 0;
-    double gpu_tasks = 0;
-    double peak_host_bytes = 0;  ///< Since the process began, as is the next.
-    double peak_gpu_bytes = 0;   ///< Matrix and workspace, on its fullest GPU.
+    Index cpu_tasks = 0;
+    Index gpu_tasks = 0;
+    Index peak_host_bytes = 0;  ///< Since the process began, as is the next.
+    Index peak_gpu_bytes = 0;   ///< Matrix and workspace, on its fullest GPU.
 };
 
 struct Solve {

@@ -4,30 +4,22 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "algorithms/lu/lu_model.hpp"
 #include "algorithms/lu/lu_tuning.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "drivers/common/hpl_system.hpp"
-#include "drivers/common/peers.hpp"
 #include "drivers/common/process.hpp"
+#include "drivers/common/relative_rates.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
-#include "runtime/base/json_text.hpp"
 #include "runtime/graph/graph.hpp"
 #include "runtime/machine/host_blas.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/starpu/instance.hpp"
 
 namespace inlay::driver {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, processor, blas, cpu_workers, cores, gpus,
-                                   gpu_uuids, gpu_problems, gpu_messages, gpu_sharers,
-                                   ranks_on_host, gpu_memory, host_memory, address_space, gflops,
-                                   lu_efficiency, width_factor, slow)
-
 namespace {
 
 DeviceModel& main_model(const Engine& engine) {
@@ -111,9 +103,19 @@ std::string list_cpus(const std::vector<CpuSet>& cores) {
     return list_in_ranges(cpus);
 }
 
-std::string RankInfo::hardware() const {
-    return gpus.empty() ? fmt::format("{} workers on {}", cpu_workers, processor)
-                        : fmt::format("1/{} of {}", gpu_sharers, fmt::join(gpus, ", "));
+std::string counted(Index count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string RankRecord::name() const {
+    return fmt::format("rank {} on {}{}", rank, host,
+                       gpu_uuids.empty() ? "" : fmt::format(" ({})", fmt::join(gpu_uuids, ", ")));
+}
+
+std::string RankRecord::hardware() const {
+    if (gpus.empty()) return counted(cpu_workers, "CPU worker") + " on " + processor;
+    return fmt::format("{}{}", gpu_sharers > 1 ? fmt::format("1/{} of ", gpu_sharers) : "",
+                       fmt::join(gpus, ", "));
 }
 
 double RankInfo::matrix_memory() const {
@@ -121,9 +123,8 @@ double RankInfo::matrix_memory() const {
                         : gpu_memory * double(gpus.size());
 }
 
-std::string RankInfo::summary() const {
-    return fmt::format("{} CPU worker{} on cores {}, {}{}", cpu_workers,
-                       cpu_workers == 1 ? "" : "s", cores,
+std::string RankRecord::summary() const {
+    return fmt::format("{} on cores {}, {}{}", counted(cpu_workers, "CPU worker"), cores,
                        gpus.empty() ? "no GPU" : fmt::format("{} x {}", gpus.size(), gpus.front()),
                        gpu_sharers > 1 ? fmt::format(" shared by {} ranks", gpu_sharers) : "");
 }
@@ -139,7 +140,7 @@ Machine survey(Engine& engine, const Communicator& job) {
     mine.cpu_workers = engine.cpu_count();
     mine.cores = list_cpus(resources.cores.cores);
     mine.gpu_problems = resources.gpu_problems;
-    mine.gpu_messages = engine.gpu_path();
+    if (!engine.gpu_path().empty()) mine.gpu_messages = engine.gpu_path();
     mine.ranks_on_host = resources.ranks_on_host;
     mine.width_factor = engine.gpu_width_factor();
     for (const Resources::Gpu& used : resources.gpus) {
@@ -149,7 +150,7 @@ Machine survey(Engine& engine, const Communicator& job) {
         mine.gpu_memory = double(engine.least_gpu_memory());
     }
     if (job.size() > 1) {
-        mine.gflops = measure_gflops(engine, 0.25);
+        mine.gflops = mine.dgemm_gflops.emplace(measure_gflops(engine, 0.25));
         mine.lu_efficiency = predict_lu_efficiency(engine);
     } else if (engine.gpu_count() > 0) {
         mine.gflops = engine.gpu_count() * engine.gpu_model().rates().fp64 / 1e9;
@@ -158,11 +159,10 @@ Machine survey(Engine& engine, const Communicator& job) {
     }
     engine.trim_pools();
 
-    Machine machine;
-    for (const std::string& text : job.all_gather(nlohmann::json(mine).dump())) {
-        machine.push_back(nlohmann::json::parse(text));
-        machine.back().network = engine.network();
-        machine.back().panel_method = engine.panel_method();
+    Machine machine = all_gather_records(job, mine);
+    for (RankInfo& rank : machine) {
+        rank.network = engine.network();
+        rank.panel_method = engine.panel_method();
     }
     machine[job.rank()].model = &main_model(engine);
     flag_slow_ranks(machine);
@@ -186,7 +186,7 @@ void refresh_memory(Machine& machine, const Communicator& ranks) {
 void flag_slow_ranks(Machine& machine) {
     std::vector<Reading> readings;
     for (const RankInfo& rank : machine) readings.push_back({rank.hardware(), rank.gflops});
-    const auto relative = relative_to_peers(readings);
+    const auto relative = relative_rates(readings);
     for (std::size_t rank = 0; rank < machine.size(); ++rank)
         machine[rank].slow = relative[rank].value_or(1) <= 0.9;
 }
@@ -218,37 +218,19 @@ std::string describe_hardware(const Engine& engine, const Machine& machine) {
     const std::string ranks =
         machine.size() == 1 ? "" : fmt::format("{} ranks, the first with ", machine.size());
     const std::string messages =
-        first.gpu_messages.empty() ? "" : fmt::format("Messages:  {}\n", first.gpu_messages);
+        first.gpu_messages ? "Messages:  " + *first.gpu_messages + "\n" : "";
     return fmt::format("{}\nWorkers:   {}{}\nBLAS:      {}\nScheduler: {}\n{}", version_line(),
                        ranks, first.summary(), first.blas, engine.options().scheduler, messages);
 }
 
-nlohmann::json describe(const Engine& engine, const Machine& machine) {
-    nlohmann::json ranks;
-    for (const RankInfo& rank : machine) {
-        ranks.push_back({{"rank", ranks.size()},
-                         {"host", rank.host},
-                         {"processor", rank.processor},
-                         {"blas", rank.blas},
-                         {"cpu_workers", rank.cpu_workers},
-                         {"cores", rank.cores},
-                         {"gpus", rank.gpus},
-                         {"gpu_uuids", rank.gpu_uuids},
-                         {"gpu_sharers", rank.gpu_sharers},
-                         {"gpu_problems", rank.gpu_problems},
-                         {"dgemm_gflops", nullptr},
-                         {"slow", rank.slow}});
-        if (!rank.gpu_messages.empty()) ranks.back()["gpu_messages"] = rank.gpu_messages;
-        if (machine.size() > 1) ranks.back()["dgemm_gflops"] = rank.gflops;
-    }
-    nlohmann::json all{{"inlay", INLAY_VERSION},
-                       {"libraries", {StarpuInstance::version(), gpu::library_versions()}},
-                       {"scheduler", engine.options().scheduler},
-                       {"ranks", ranks}};
-    if (machine.size() > 1) {
-        all["network"] = {{"latency_seconds", machine.front().network.latency},
-                          {"bytes_a_second", machine.front().network.bandwidth}};
-    }
+MachineRecord describe(const Engine& engine, const Machine& machine) {
+    MachineRecord all{INLAY_VERSION,
+                      {StarpuInstance::version(), gpu::library_versions()},
+                      engine.options().scheduler};
+    for (int number = 0; const RankRecord& rank : machine)
+        all.ranks.emplace_back(rank).rank = number++;
+    const Network& network = machine.front().network;
+    if (machine.size() > 1) all.network = {network.latency, network.bandwidth};
     return all;
 }
 

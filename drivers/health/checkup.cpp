@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "codelets/base/codelet.hpp"
-#include "drivers/common/peers.hpp"
+#include "drivers/common/relative_rates.hpp"
 #include "drivers/health/parts.hpp"
 #include "drivers/health/wording.hpp"
 #include "runtime/base/clock.hpp"
@@ -18,7 +16,7 @@ namespace {
 struct Measure {
     const char* name;
     const char* unit;
-    double outlier_below;  ///< Of its peers' rate. The noisier the measure, the lower it is.
+    double outlier_below;  ///< Of like ones' rate. The noisier the measure, the lower it is.
     std::vector<driver::Reading> readings{};
 };
 
@@ -105,14 +103,14 @@ std::array<Measure, 5> measure_all(Engine& engine, const driver::Machine& machin
                         Measure{"link to the next rank", "GB/s", 0.6}};
     for (std::size_t number = 0; number < machine.size(); ++number) {
         const driver::RankInfo& rank = machine[number];
-        const bool same_host = rank.host == machine[(number + 1) % machine.size()].host;
+        const bool same_node = rank.host == machine[(number + 1) % machine.size()].host;
         measures[0].readings.push_back({rank.hardware(), gemm[number]});
         measures[1].readings.push_back(
             {fmt::format("{} {}", rank.processor, rank.cpu_workers), memory[number]});
         measures[2].readings.push_back({rank.hardware(), gpus[number].memory});
         measures[3].readings.push_back({rank.hardware(), gpus[number].bus});
         measures[4].readings.push_back(
-            {same_host ? "within a host" : "between hosts", link[number]});
+            {same_node ? "within a node" : "between nodes", link[number]});
     }
     return measures;
 }
@@ -121,42 +119,39 @@ std::array<Measure, 5> measure_all(Engine& engine, const driver::Machine& machin
 
 bool check_up(Engine& engine, const driver::Machine& machine) {
     const auto measures = measure_all(engine, machine);
-    const nlohmann::json ranks = driver::describe(engine, machine)["ranks"];
+    const std::vector<RankRecord> ranks = driver::describe(engine, machine).ranks;
     std::vector<std::string> lines(machine.size());
     std::string outliers;
-    for (const nlohmann::json& findings : {unusable_gpus(ranks), odd_parts(ranks)}) {
-        for (const nlohmann::json& finding : findings) {
-            outliers += fmt::format("Outlier: {}: {}\n", std::string(finding["name"]),
-                                    std::string(finding["evidence"]));
-        }
+    for (const auto& suspects : {unusable_gpus(ranks), odd_parts(ranks)}) {
+        for (const Suspect& suspect : suspects)
+            outliers += fmt::format("Outlier: {}: {}\n", suspect.name, suspect.evidence);
     }
     std::string uncompared;
     for (const Measure& measure : measures) {
-        std::vector<int> with_no_peer;
-        const auto relative = driver::relative_to_peers(measure.readings);
+        std::vector<int> unmatched;
+        const auto relative = driver::relative_rates(measure.readings);
         for (std::size_t rank = 0; rank < machine.size(); ++rank) {
             const double rate = measure.readings[rank].rate;
             if (rate == 0) continue;
             lines[rank] += fmt::format("{} {} {:.4g} {}", lines[rank].empty() ? ":" : ",",
                                        measure.name, rate, measure.unit);
-            if (!relative[rank]) with_no_peer.push_back(int(rank));
+            if (!relative[rank]) unmatched.push_back(int(rank));
             const double share = relative[rank].value_or(1);
             if (share >= measure.outlier_below) continue;
-            const std::string part =
-                &measure == &measures.back()
-                    ? "link to " + name_of_rank(ranks[(rank + 1) % machine.size()])
-                    : measure.name;
-            outliers += fmt::format("Outlier: {}: its {} has {:.0f}% of its peers' rate\n",
-                                    name_of_rank(ranks[rank]), part, 100 * share);
+            const std::string part = &measure == &measures.back()
+                                         ? "link to " + ranks[(rank + 1) % machine.size()].name()
+                                         : measure.name;
+            outliers += fmt::format("Outlier: {}: its {} has {:.0f}% of like ones' rate\n",
+                                    ranks[rank].name(), part, 100 * share);
         }
-        if (with_no_peer.empty()) continue;
-        uncompared += fmt::format("Not compared, as it has no peer: {}, on {}\n", measure.name,
-                                  name_of_ranks(with_no_peer));
+        if (unmatched.empty()) continue;
+        uncompared += fmt::format("Not compared, as no other is like it: {}, on {}\n", measure.name,
+                                  name_of_ranks(unmatched));
     }
     if (engine.ranks().rank() == 0) {
         std::string text = driver::describe_hardware(engine, machine);
         for (std::size_t rank = 0; rank < machine.size(); ++rank)
-            text += name_of_rank(ranks[rank]) + lines[rank] + "\n";
+            text += ranks[rank].name() + lines[rank] + "\n";
         const bool lone = machine.size() == 1;
         text += (lone ? "With one rank, nothing was compared.\n" : uncompared) + outliers;
         if (!lone && outliers.empty()) text += "There are no outliers.\n";

@@ -1,23 +1,16 @@
 #include "drivers/health/parts.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <nlohmann/json.hpp>
-#include <set>
-
-#include "drivers/health/wording.hpp"
 
 namespace inlay::health {
 namespace {
 
-using nlohmann::json;
+using driver::counted;
 
-/// A host or a rank.
-struct Part {
+/// Of a node or a rank.
+struct Makeup {
     std::string kind;
     std::pair<double, int> gpus_and_workers;
 };
@@ -25,19 +18,17 @@ struct Part {
 /// How many parts there are of each kind, and which is the usual one.
 class Census {
 public:
-    explicit Census(const std::vector<Part>& parts) {
-        for (const Part& part : parts) ++counts_[part.kind];
-        // A fault only takes hardware away, so among equally common kinds the richer is usual.
-        const auto standing = [&](const Part& part) {
-            return std::pair(count(part), part.gpus_and_workers);
-        };
-        usual_ = std::ranges::max(parts, {}, standing);
+    // A fault only takes hardware away, so among equally common kinds the richer is usual.
+    void add(const Makeup& part) {
+        const std::pair standing(++counts_[part.kind], part.gpus_and_workers);
+        if (counts_.size() == 1 || standing > std::pair(count(usual_), usual_.gpus_and_workers))
+            usual_ = part;
     }
 
-    [[nodiscard]] int count(const Part& part) const { return counts_.at(part.kind); }
-    [[nodiscard]] const Part& usual() const { return usual_; }
-    [[nodiscard]] bool is_usual(const Part& part) const { return part.kind == usual_.kind; }
-    [[nodiscard]] std::string contrast(const Part& odd, const char* noun) const {
+    [[nodiscard]] int count(const Makeup& part) const { return counts_.at(part.kind); }
+    [[nodiscard]] const Makeup& usual() const { return usual_; }
+    [[nodiscard]] bool is_usual(const Makeup& part) const { return part.kind == usual_.kind; }
+    [[nodiscard]] std::string contrast(const Makeup& odd, const char* noun) const {
         const int others = count(usual_);
         return fmt::format("it has {}, where {} {} {}", odd.kind, counted(others, noun),
                            others == 1 ? "has" : "have", usual_.kind);
@@ -45,95 +36,66 @@ public:
 
 private:
     std::map<std::string, int> counts_;
-    Part usual_;
+    Makeup usual_;
 };
 
-Part part_of_rank(const json& rank) {
-    return {
-        kind_of_rank(rank),
-        {double(rank.at("gpus").size()) / rank.value("gpu_sharers", 1), rank.at("cpu_workers")}};
+Makeup makeup_of(const RankRecord& rank) {
+    return {rank.hardware(), {double(rank.gpus.size()) / rank.gpu_sharers, rank.cpu_workers}};
 }
 
-Part part_of_host(const std::vector<const json*>& ranks) {
+Makeup makeup_of(const std::vector<RankRecord>& ranks_on_node) {
     int workers = 0;
     std::map<std::string, double> shares_by_name;
-    for (const json* rank : ranks) {
-        workers += int(rank->at("cpu_workers"));
-        for (const std::string name : rank->at("gpus"))
-            shares_by_name[name] += 1.0 / rank->value("gpu_sharers", 1);
+    for (const RankRecord& rank : ranks_on_node) {
+        workers += rank.cpu_workers;
+        for (const std::string& name : rank.gpus) shares_by_name[name] += 1.0 / rank.gpu_sharers;
     }
-    Part host{
-        fmt::format("{} with {} on {}", counted(std::ssize(ranks), "rank"),
-                    counted(workers, "CPU worker"), std::string(ranks.front()->at("processor"))),
-        {0, workers}};
+    Makeup node{fmt::format("{} with {} on {}", counted(std::ssize(ranks_on_node), "rank"),
+                            counted(workers, "CPU worker"), ranks_on_node.front().processor),
+                {0, workers}};
     for (const auto& [name, shares] : shares_by_name) {
-        host.kind += fmt::format(" and {:.0f} x {}", shares, name);
-        host.gpus_and_workers.first += std::round(shares);
+        node.kind += fmt::format(" and {:.0f} x {}", shares, name);
+        node.gpus_and_workers.first += std::round(shares);
     }
-    return host;
-}
-
-json finding_on(const json& rank, const std::string& evidence) {
-    return {{"rank", rank.at("rank")},
-            {"host", rank.at("host")},
-            {"name", name_of_rank(rank)},
-            {"evidence", evidence}};
+    return node;
 }
 
 }  // namespace
 
-std::string kind_of_rank(const json& rank) {
-    const std::vector<std::string> gpus = rank.at("gpus");
-    const int sharers = rank.value("gpu_sharers", 1);
-    if (gpus.empty()) {
-        return fmt::format("{} on {}", counted(rank.at("cpu_workers"), "CPU worker"),
-                           std::string(rank.at("processor")));
+std::vector<Suspect> odd_parts(const std::vector<RankRecord>& ranks) {
+    std::map<std::string, std::vector<RankRecord>> by_node;
+    Census of_ranks;
+    Census of_nodes;
+    for (const RankRecord& rank : ranks) {
+        by_node[rank.host].push_back(rank);
+        of_ranks.add(makeup_of(rank));
     }
-    return fmt::format("{}{}", sharers > 1 ? fmt::format("1/{} of ", sharers) : "",
-                       fmt::join(gpus, ", "));
-}
-
-json odd_parts(const json& ranks) {
-    json found = json::array();
-    if (ranks.empty()) return found;
-    std::map<std::string, std::vector<const json*>> by_host;
-    std::vector<Part> all_ranks;
-    for (const json& rank : ranks) {
-        by_host[rank.at("host")].push_back(&rank);
-        all_ranks.push_back(part_of_rank(rank));
-    }
-    std::vector<Part> all_hosts;
-    all_hosts.reserve(by_host.size());
-    for (const auto& [name, its_ranks] : by_host) all_hosts.push_back(part_of_host(its_ranks));
-    const Census of_hosts(all_hosts);
-    const Census of_ranks(all_ranks);
-    // Like hosts may each divide their cores unevenly, or have one rank with no GPU.
+    for (const auto& [name, its_ranks] : by_node) of_nodes.add(makeup_of(its_ranks));
+    // Like nodes may each divide their cores unevenly, or have one rank with no GPU.
     const bool most_set_the_rule =
-        by_host.size() == 1 && 2 * of_ranks.count(of_ranks.usual()) > std::ssize(ranks);
+        by_node.size() == 1 && 2 * of_ranks.count(of_ranks.usual()) > std::ssize(ranks);
 
-    auto next_host = all_hosts.begin();
-    for (const auto& [name, its_ranks] : by_host) {
-        if (const Part& host = *next_host++; !of_hosts.is_usual(host)) {
-            found.push_back(
-                {{"host", name}, {"name", name}, {"evidence", of_hosts.contrast(host, "host")}});
+    std::vector<Suspect> found;
+    for (const auto& [name, its_ranks] : by_node) {
+        if (const Makeup node = makeup_of(its_ranks); !of_nodes.is_usual(node)) {
+            found.push_back({{name, name}, of_nodes.contrast(node, "node")});
             continue;
         }
-        for (const json* rank : its_ranks) {
-            const Part part = part_of_rank(*rank);
+        for (const RankRecord& rank : its_ranks) {
+            const Makeup part = makeup_of(rank);
             if (!of_ranks.is_usual(part) && (most_set_the_rule || of_ranks.count(part) == 1))
-                found.push_back(finding_on(*rank, of_ranks.contrast(part, "rank")));
+                found.push_back({Part::of(rank), of_ranks.contrast(part, "rank")});
         }
     }
     return found;
 }
 
-json unusable_gpus(const json& ranks) {
-    json found = json::array();
+std::vector<Suspect> unusable_gpus(const std::vector<RankRecord>& ranks) {
+    std::vector<Suspect> found;
     std::set<std::pair<std::string, std::string>> seen;
-    for (const json& rank : ranks) {
-        for (const std::string problem : rank.value("gpu_problems", json::array())) {
-            if (seen.emplace(rank.at("host"), problem).second)
-                found.push_back(finding_on(rank, problem));
+    for (const RankRecord& rank : ranks) {
+        for (const std::string& problem : rank.gpu_problems) {
+            if (seen.emplace(rank.host, problem).second) found.push_back({Part::of(rank), problem});
         }
     }
     return found;

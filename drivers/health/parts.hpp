@@ -1,19 +1,15 @@
 #pragma once
-// What a result file's `ranks` show before anything is solved. Each finding is an entry of a
-// verdict's `suspects`.
+// What the ranks' hardware shows before anything is solved.
 
-#include <nlohmann/json_fwd.hpp>
-#include <string>
+#include "drivers/health/records.hpp"
 
 namespace inlay::health {
 
-/// The same for ranks that should be equally fast.
-std::string kind_of_rank(const nlohmann::json& rank);
+/// The nodes that differ from most others. On the rest, the ranks that do, or that are like no
+/// other.
+std::vector<Suspect> odd_parts(const std::vector<RankRecord>& ranks);
 
-/// The hosts that differ from most others. On the rest, the ranks that do, or that have no peer.
-nlohmann::json odd_parts(const nlohmann::json& ranks);
-
-/// The GPUs that are present and cannot be used, once for each host.
-nlohmann::json unusable_gpus(const nlohmann::json& ranks);
+/// The GPUs that are present and cannot be used, once for each node.
+std::vector<Suspect> unusable_gpus(const std::vector<RankRecord>& ranks);
 
 }  // namespace inlay::health

@@ -29,7 +29,8 @@ Sensors::Sensors(const std::vector<gpu::Device>& devices, const std::string& lib
 void Sensors::start() {
     if (gpus_.empty()) return;
     for (Gpu& gpu : gpus_) {
-        gpu.samples = {};
+        gpu.reading = {gpu.uuid};
+        gpu.clocks.clear();
         gpu.joules_at_start = gpu.device.joules();
     }
     started_ = now();
@@ -44,54 +45,51 @@ void Sensors::sample_until(const std::stop_token& stop) {
     do {
         stopped.wait_for(lock, stop, sampling_period, [] { return false; });
         for (Gpu& gpu : gpus_) {
-            Samples& samples = gpu.samples;
-            if (const auto clock = gpu.device.clock_mhz()) samples.clocks.push_back(*clock);
-            samples.highest_celsius = std::max(samples.highest_celsius, gpu.device.celsius());
+            GpuReading& reading = gpu.reading;
+            if (const auto clock = gpu.device.clock_mhz()) gpu.clocks.push_back(*clock);
+            reading.highest_celsius = std::max(reading.highest_celsius, gpu.device.celsius());
             for (const std::string& reason : gpu.device.throttle_reasons())
-                samples.throttle_reasons.insert(reason);
+                reading.throttled_by.insert(reason);
         }
     } while (!stop.stop_requested());
 }
 
-nlohmann::json Sensors::stop() {
+std::vector<GpuReading> Sensors::stop() {
     thread_ = {};
-    nlohmann::json all = nlohmann::json::array();
+    std::vector<GpuReading> all;
     for (Gpu& gpu : gpus_) {
-        const auto& [clocks, highest_celsius, throttle_reasons] = gpu.samples;
-        nlohmann::json entry{{"uuid", gpu.uuid}, {"throttled_by", throttle_reasons}};
+        GpuReading& reading = all.emplace_back(gpu.reading);
         const auto joules = gpu.device.joules();
         const double seconds = now() - started_;
         if (joules && gpu.joules_at_start && seconds >= least_seconds_for_power)
-            entry["watts"] = (*joules - *gpu.joules_at_start) / seconds;
-        if (!clocks.empty()) {
-            entry["lowest_mhz"] = std::ranges::min(clocks);
-            entry["mean_mhz"] = std::reduce(clocks.begin(), clocks.end()) / double(clocks.size());
+            reading.watts = (*joules - *gpu.joules_at_start) / seconds;
+        if (const std::vector<double>& clocks = gpu.clocks; !clocks.empty()) {
+            reading.lowest_mhz = std::ranges::min(clocks);
+            reading.mean_mhz = std::reduce(clocks.begin(), clocks.end()) / double(clocks.size());
         }
-        if (highest_celsius) entry["highest_celsius"] = *highest_celsius;
-        const auto count = [&](const char* key, MemoryError kind, std::optional<double>& before) {
+        const auto count = [&](auto& errors, MemoryError kind, std::optional<double>& before) {
             const auto total = gpu.device.memory_errors(kind);
-            if (total && before) entry[key] = Index(std::max(0.0, *total - *before));
+            if (total && before) errors = Index(std::max(0.0, *total - *before));
             if (total) before = total;
         };
-        count("corrected_errors", MemoryError::corrected, gpu.corrected_errors);
-        count("uncorrected_errors", MemoryError::uncorrected, gpu.uncorrected_errors);
-        all.push_back(entry);
+        count(reading.corrected_errors, MemoryError::corrected, gpu.corrected_errors);
+        count(reading.uncorrected_errors, MemoryError::uncorrected, gpu.uncorrected_errors);
     }
     return all;
 }
 
-void add_efficiency(nlohmann::json& run) {
+std::optional<double> gflops_per_watt(const Run& run) {
     std::map<std::string, double> watts;  // ranks may share a GPU
-    for (const nlohmann::json& work : run.at("ranks")) {
-        if (!work.contains("gpus")) return;
-        for (const nlohmann::json& gpu : work["gpus"]) {
-            if (gpu.value("watts", 0.0) <= 0) return;
-            watts[gpu["uuid"]] = gpu["watts"];
-        }
+    for (const RankInRun& work : run.ranks) {
+        if (!work.gpus) return {};
+        for (const GpuReading& gpu : *work.gpus) watts[gpu.uuid] = gpu.watts.value_or(0);
     }
     double total = 0;
-    for (const auto& [uuid, own] : watts) total += own;
-    run["gflops_per_watt"] = double(run.at("gflops")) / total;
+    for (const auto& [uuid, own] : watts) {
+        if (own <= 0) return {};
+        total += own;
+    }
+    return run.gflops / total;
 }
 
 }  // namespace inlay::health

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <set>
 #include <thread>
 
 #include "drivers/health/nvml.hpp"
-#include "runtime/gpu/gpu.hpp"
+#include "drivers/health/records.hpp"
 
 namespace inlay::health {
 
@@ -16,22 +14,18 @@ public:
                      const std::string& library = NvmlDevice::usual_library);
 
     void start();
-    /// A result file's `gpus` for this rank and run. Memory errors count from the last `stop`.
-    nlohmann::json stop();
+    /// Memory errors count from the last `stop`.
+    std::vector<GpuReading> stop();
 
 private:
-    struct Samples {
-        std::vector<double> clocks;
-        std::optional<double> highest_celsius;
-        std::set<std::string> throttle_reasons;
-    };
     struct Gpu {
         std::string uuid;
         NvmlDevice device;
         std::optional<double> corrected_errors;
         std::optional<double> uncorrected_errors;
         std::optional<double> joules_at_start{};
-        Samples samples{};
+        GpuReading reading{};
+        std::vector<double> clocks{};
     };
 
     void sample_until(const std::stop_token& stop);
@@ -41,7 +35,7 @@ private:
     std::jthread thread_;
 };
 
-/// Adds `gflops_per_watt` to a result file's run, if the GPUs of all its ranks gave their power.
-void add_efficiency(nlohmann::json& run);
+/// Empty unless the GPUs of all its ranks gave their power.
+std::optional<double> gflops_per_watt(const Run& run);
 
 }  // namespace inlay::health

@@ -4,18 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <set>
 
 #include "drivers/health/wording.hpp"
 
 namespace inlay::health {
 namespace {
 
-std::set<std::string> hosts_of(const std::vector<int>& ranks,
-                               const std::vector<std::string>& hosts) {
+std::set<std::string> nodes_of(const std::vector<int>& ranks,
+                               const std::vector<std::string>& nodes) {
     std::set<std::string> names;
-    for (const int rank : ranks) names.insert(hosts[rank]);
+    for (const int rank : ranks) names.insert(nodes[rank]);
     return names;
 }
 
@@ -29,8 +27,8 @@ std::string list_a_few(const std::set<std::string>& names) {
 
 }  // namespace
 
-nlohmann::json diagnose_stall(const std::map<int, RankState>& states, int witness,
-                              const std::vector<std::string>& hosts, double seconds) {
+Stall diagnose_stall(const std::map<int, RankState>& states, int witness,
+                     const std::vector<std::string>& nodes, double seconds) {
     std::vector<int> answering;
     std::vector<int> silent;
     std::vector<int> busy;
@@ -38,28 +36,28 @@ nlohmann::json diagnose_stall(const std::map<int, RankState>& states, int witnes
         (state == RankState::silent ? silent : answering).push_back(rank);
         if (state == RankState::busy) busy.push_back(rank);
     }
-    const std::set<std::string> live_hosts = hosts_of(answering, hosts);
-    const std::set<std::string> silent_hosts = hosts_of(silent, hosts);
-    const bool whole_hosts = std::ranges::none_of(
-        silent_hosts, [&](const std::string& host) { return live_hosts.contains(host); });
+    const std::set<std::string> live_nodes = nodes_of(answering, nodes);
+    const std::set<std::string> silent_nodes = nodes_of(silent, nodes);
+    const bool whole_nodes = std::ranges::none_of(
+        silent_nodes, [&](const std::string& node) { return live_nodes.contains(node); });
 
     // A rank that waits inside a collective task is busy too, so silence is the better sign.
     std::vector<int> culprits = silent.empty() ? busy : silent;
     const char* cause =
         silent.empty() ? "a task does not end"
-        : whole_hosts
-            ? "there is no answer from the host: its link is down, or its ranks are stopped"
+        : whole_nodes
+            ? "there is no answer from the node: its link is down, or its ranks are stopped"
             : "there is no answer: the process is stopped or hung";
-    if (whole_hosts && live_hosts.size() == 1 && silent_hosts.size() > 1) {
+    if (whole_nodes && live_nodes.size() == 1 && silent_nodes.size() > 1) {
         culprits = answering;
-        cause = "no other host can be heard from there, so its link seems to be down";
+        cause = "no other node can be heard from there, so its link seems to be down";
     }
     std::vector<int> waiting;
     for (const auto& [rank, state] : states) {
         if (!std::ranges::binary_search(culprits, rank)) waiting.push_back(rank);
     }
 
-    const std::set<std::string> culprits_hosts = hosts_of(culprits, hosts);
+    const std::set<std::string> culprits_nodes = nodes_of(culprits, nodes);
     std::string text = fmt::format("nothing has moved for {:.0f} s: ", seconds);
     if (culprits.empty()) {
         text += fmt::format(
@@ -70,10 +68,9 @@ nlohmann::json diagnose_stall(const std::map<int, RankState>& states, int witnes
             text += fmt::format("{} wait{} for ", name_of_ranks(waiting),
                                 waiting.size() == 1 ? "s" : "");
         text +=
-            fmt::format("{} on {}; {}", name_of_ranks(culprits), list_a_few(culprits_hosts), cause);
+            fmt::format("{} on {}; {}", name_of_ranks(culprits), list_a_few(culprits_nodes), cause);
     }
-    return {{"text", text},      {"seconds", seconds},      {"seen_by", witness},
-            {"ranks", culprits}, {"hosts", culprits_hosts}, {"waiting_ranks", waiting}};
+    return {text, seconds, witness, culprits, waiting, culprits_nodes};
 }
 
 }  // namespace inlay::health

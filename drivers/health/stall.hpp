@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-#include <vector>
+#include "drivers/health/records.hpp"
 
 namespace inlay::health {
 
@@ -13,9 +10,9 @@ enum class RankState {
     silent
 };
 
-/// A result file's `stall`: who holds up whom, as the rank `witness` sees it. `states` has the
-/// ranks that it knows of, and `hosts` has every rank's.
-nlohmann::json diagnose_stall(const std::map<int, RankState>& states, int witness,
-                              const std::vector<std::string>& hosts, double seconds);
+/// As the rank `witness` sees it. `states` has the
+/// ranks that it knows of, and `nodes` has every rank's.
+Stall diagnose_stall(const std::map<int, RankState>& states, int witness,
+                     const std::vector<std::string>& nodes, double seconds);
 
 }  // namespace inlay::health

@@ -12,10 +12,10 @@ namespace {
 constexpr double longest_beat_period = 1;
 constexpr double deputys_delay = 2;  // more than a beat takes, so that rank 0 is first if it can be
 
-int choose_deputy(const std::vector<std::string>& hosts) {
+int choose_deputy(const std::vector<std::string>& nodes) {
     const auto elsewhere =
-        std::ranges::find_if(hosts, [&](const auto& host) { return host != hosts.front(); });
-    return elsewhere == hosts.end() ? 1 : int(elsewhere - hosts.begin());
+        std::ranges::find_if(nodes, [&](const auto& node) { return node != nodes.front(); });
+    return elsewhere == nodes.end() ? 1 : int(elsewhere - nodes.begin());
 }
 
 std::vector<int> partners_of(int rank, int ranks, int deputy) {
@@ -29,11 +29,11 @@ std::vector<int> partners_of(int rank, int ranks, int deputy) {
 
 }  // namespace
 
-Watchdog::Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout,
+Watchdog::Watchdog(const Communicator& ranks, std::vector<std::string> nodes, double timeout,
                    const gpu::Device* gpu)
     : rank_(ranks.rank()),
-      hosts_(std::move(hosts)),
-      deputy_(choose_deputy(hosts_)),
+      nodes_(std::move(nodes)),
+      deputy_(choose_deputy(nodes_)),
       timeout_(timeout),
       heartbeats_(ranks, partners_of(rank_, ranks.size(), deputy_), gpu),
       last_look_(now()) {}
@@ -47,10 +47,10 @@ void Watchdog::advance_clock() {
     awake_ += std::min(gap, longest_gap);
 }
 
-std::optional<Watchdog::Stall> Watchdog::look(Index moves, bool busy) {
+std::optional<Watchdog::Alarm> Watchdog::look(Index moves, bool busy) {
     advance_clock();
     if (const auto words = heartbeats_.last_words_heard())
-        return Stall{nlohmann::json::parse(*words), false};
+        return Alarm{nlohmann::json::parse(*words), false};
 
     const bool judge = rank_ == 0 || is_deputy();
     const std::map<int, Beat> heard = heartbeats_.heard();
@@ -77,9 +77,9 @@ std::optional<Watchdog::Stall> Watchdog::look(Index moves, bool busy) {
         const bool silent = awake_ - partners_[rank].last_heard > timeout / 2;
         states[rank] = silent ? RankState::silent : state_of(beat.busy);
     }
-    const nlohmann::json diagnosis = diagnose_stall(states, rank_, hosts_, timeout);
-    if (judge) heartbeats_.send_last_words(diagnosis.dump());
-    return Stall{diagnosis};
+    const Stall stall = diagnose_stall(states, rank_, nodes_, timeout);
+    if (judge) heartbeats_.send_last_words(json_line(stall));
+    return Alarm{stall};
 }
 
 }  // namespace inlay::health

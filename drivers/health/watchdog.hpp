@@ -1,34 +1,34 @@
 #pragma once
 
 #include <atomic>
-#include <nlohmann/json.hpp>
 
 #include "drivers/health/heartbeats.hpp"
+#include "drivers/health/records.hpp"
 
 namespace inlay::health {
 
 /// Finds out when no rank of a job gets anything done, and whose fault that is.
 ///
-/// Every rank exchanges heartbeats with two judges: rank 0, and a deputy on another host if there
+/// Every rank exchanges heartbeats with two judges: rank 0, and a deputy on another node if there
 /// is one. Rank 0 speaks when the time is up, the deputy a little later, and then any other rank.
 /// So someone speaks, whoever is stopped or cut off. Time in which this process was suspended does
 /// not count.
 class Watchdog {
 public:
-    /// `hosts` has each rank's, and `gpu` is as for Heartbeats. Collective, as is the destructor.
-    Watchdog(const Communicator& ranks, std::vector<std::string> hosts, double timeout,
+    /// `nodes` has each rank's, and `gpu` is as for Heartbeats. Collective, as is the destructor.
+    Watchdog(const Communicator& ranks, std::vector<std::string> nodes, double timeout,
              const gpu::Device* gpu);
 
     /// Any thread may call it.
     void set_timeout(double seconds) { timeout_ = seconds; }
 
-    struct Stall {
-        nlohmann::json diagnosis;  ///< A result file's `stall`.
-        bool found_here = true;    ///< Otherwise a judge has said it, and told this rank.
+    struct Alarm {
+        Stall stall;
+        bool found_here = true;  ///< Otherwise a judge has said it, and told this rank.
     };
     /// One thread calls it several times a second. `moves` changes whenever this rank gets
     /// something done, and `busy` says whether it has a task to run.
-    std::optional<Stall> look(Index moves, bool busy);
+    std::optional<Alarm> look(Index moves, bool busy);
 
     [[nodiscard]] bool is_deputy() const { return rank_ == deputy_; }
 
@@ -41,7 +41,7 @@ private:
     void advance_clock();
 
     int rank_;
-    std::vector<std::string> hosts_;
+    std::vector<std::string> nodes_;
     int deputy_;
     std::atomic<double> timeout_;
     Heartbeats heartbeats_;

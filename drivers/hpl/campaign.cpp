@@ -6,11 +6,9 @@
 #include <set>
 
 #include "drivers/health/sensors.hpp"
-#include "drivers/health/wording.hpp"
 #include "drivers/hpl/monitor.hpp"
 #include "drivers/hpl/results.hpp"
 #include "runtime/base/clock.hpp"
-#include "runtime/base/json_text.hpp"
 
 namespace inlay::hpl {
 namespace {
@@ -25,6 +23,13 @@ std::vector<gpu::Device> devices_of(const Engine& engine) {
     return devices;
 }
 
+/// A run as HPL's text, and as an entry of the JSON file.
+struct Finished {
+    std::string text;
+    health::Run run;
+    INLAY_JSON_KEYS(Finished, text, run)
+};
+
 class Campaign {
 public:
     Campaign(const Site& site, const Plan& plan, const Options& options)
@@ -38,7 +43,7 @@ public:
           started_(job_.broadcast(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))) {
         on_first_rank([&] { open_results(); });
         monitor_.emplace(engine_, job_, site.jobs_machine, options.stall_timeout,
-                         [this](const nlohmann::json& stall) { keep_results(stall); });
+                         [this](const auto& stall) { keep_results(stall); });
     }
 
     bool run() {
@@ -74,9 +79,9 @@ private:
         const Input& input = plan_.input;
         const Machine& all = site_.jobs_machine;
         const std::string hardware = driver::describe_hardware(engine_, all);
-        nlohmann::json header = driver::describe(engine_, all);
-        header["started"] = started_;
-        if (options_.each) header.erase("network");
+        health::JobRecord header{driver::describe(engine_, all)};
+        header.started = started_;
+        if (options_.each) header.network.reset();
         results_.emplace(input, options_,
                          format_banner(hardware, input.method) + format_parameters(input) +
                              format_check_method(input),
@@ -141,91 +146,101 @@ private:
             compares_bits_ = options_.burns_in() && system->make_reproducible();
         });
         for (Index number = 0; number < plan_.runs_per_case() && time_remains(); ++number) {
-            const double begun = now() - start_;
-            Run run;
-            site_.agree(
-                [&] { run = solve(*system, problem, plan_.input.variant(number / plan_.repeat)); });
-            options_.each ? record_each_sites(run, begun) : record(run, begun);
-            if (job_.rank() == 0) report_ranks(run, first_round && number == 0);
+            Finished finished;
+            site_.agree([&] {
+                finished = solve(*system, problem, plan_.input.variant(number / plan_.repeat));
+            });
+            record(finished);
+            if (job_.rank() == 0) report_ranks(finished.run, first_round && number == 0);
         }
         return true;
     }
 
-    Run solve(driver::HplSystem& system, const Problem& problem, const Variant& variant) {
-        Run run;
+    Finished solve(driver::HplSystem& system, const Problem& problem, const Variant& variant) {
+        health::Run run{health::ProblemRecord::of(problem)};
         run.code = problem.method == driver::Method::hpl
                        ? variant_code(plan_.input.mapping, variant)
                        : benchmark_name(problem.method);
-        run.problem = problem;
-        run.solve = system.solve([&](std::shared_ptr<const Sequence> sequence, double own_flops) {
-            run.started = std::time(nullptr);
+        run.started_after_seconds = now() - start_;
+        std::time_t started = 0;
+        const double flops = driver::hpl_flops(problem.order);
+        const driver::Solve done = system.solve([&](auto sequence, double own_flops) {
+            started = std::time(nullptr);
             const bool reports = site_.members.front() == 0 &&
                                  engine_.ranks().rank() == problem.arrangement.busiest_rank();
-            monitor_->follow(std::move(sequence), reports ? own_flops : 0,
-                             driver::hpl_flops(problem.order));
+            monitor_->follow(std::move(sequence), reports ? own_flops : 0, flops);
             if (options_.sensors) sensors_.start();
         });
-        run.ended = std::time(nullptr);
+        const std::time_t ended = std::time(nullptr);
         monitor_->stop_following();
+        run.seconds = done.seconds;
+        run.gflops = done.seconds > 0 ? flops / done.seconds / 1e9 : 0;
+        run.emulated_share = done.emulated_share;
+        add_ranks(run, done, system);
+        if (plan_.input.checks()) add_check(run, system.check());
+        const bool converged = !done.refinement || done.refinement->converged;
+        if (!converged) run.result = "failed";
+        if (done.refinement) {
+            run.matrix = problem.method == driver::Method::mxp_scaled ? "scaled" : "dominant";
+            run.iterations = done.refinement->iterations;
+        }
+        return {format_run(run, converged, started, ended), run};
+    }
+
+    void add_ranks(health::Run& run, const driver::Solve& done, const driver::HplSystem& system) {
+        std::vector<std::vector<health::GpuReading>> readings(machine_.size());
         if (options_.sensors && driver::has_gpus(machine_))
-            run.sensors = engine_.ranks().all_gather(sensors_.stop().dump());
-        if (compares_bits_) run.checksums = system.checksums();
-        if (plan_.input.checks()) {
-            run.check = system.check();
-            run.passed = run.check->passes(plan_.input.threshold);
+            readings = driver::all_gather_records(engine_.ranks(), sensors_.stop());
+        const auto checksums = compares_bits_ ? system.checksums() : std::vector<std::uint64_t>();
+        for (std::size_t rank = 0; rank < machine_.size(); ++rank) {
+            run.ranks.push_back({done.ranks[rank], site_.members[rank]});
+            if (compares_bits_) run.ranks.back().checksum = fmt::format("{:016x}", checksums[rank]);
+            if (!readings[rank].empty()) run.ranks.back().gpus = readings[rank];
         }
-        if (run.solve.refinement && !run.solve.refinement->converged) run.passed = false;
-        return run;
+        for (int& rank : run.grid_ranks) rank = site_.members[rank];
+        run.gflops_per_watt = health::gflops_per_watt(run);
     }
 
-    static nlohmann::json entry_of(const Run& run, double begun) {
-        nlohmann::json entry = describe(run);
-        entry["started_after_seconds"] = begun;
-        return entry;
+    void add_check(health::Run& run, const driver::Check& check) const {
+        run.result = check.passes(plan_.input.threshold) ? "passed" : "failed";
+        run.residual = check.scaled_residual;
+        run.norms = {check.residual_max, check.a_infinity, check.a_one,
+                     check.x_max,        check.x_one,      check.b_max};
     }
 
-    void record(const Run& run, double begun) {
-        on_first_rank([&] { results_->add(format_run(run), entry_of(run, begun)); });
-    }
-
-    void record_each_sites(const Run& run, double begun) {
-        std::string own;
+    void record(const Finished& finished) {
+        if (!options_.each)
+            return on_first_rank([&] { results_->add(finished.text, finished.run); });
+        std::vector<Finished> own;  // each site's first rank speaks for it
         if (engine_.ranks().rank() == 0) {
-            nlohmann::json entry = entry_of(run, begun);
-            entry["host"] = machine_.front().host;
-            if (options_.each == Each::gpu) entry["gpu"] = machine_.front().gpu_uuids.front();
-            for (auto& rank : entry["grid_ranks"]) rank = site_.members[rank.get<int>()];
-            for (auto& work : entry["ranks"]) work["rank"] = site_.members[work["rank"].get<int>()];
-            const std::string text =
-                fmt::format("{}That ran on {}.\n", format_run(run), health::name_of_site(entry));
-            own = json_line({{"text", text}, {"entry", entry}});
+            auto& [text, run] = own.emplace_back(finished);
+            run.host = machine_.front().host;
+            if (options_.each == Each::gpu) run.gpu = machine_.front().gpu_uuids.front();
+            text += fmt::format("That ran on {}.\n", run.site());
         }
-        const std::vector<std::string> all = job_.all_gather(own);
+        const auto all = driver::all_gather_records(job_, own);
         on_first_rank([&] {
-            for (const std::string& message : all) {
-                if (message.empty()) continue;
-                const auto sites = nlohmann::json::parse(message);
-                results_->add(sites["text"], sites["entry"]);
+            for (const std::vector<Finished>& of_rank : all) {
+                for (const auto& [text, run] : of_rank) results_->add(text, run);
             }
         });
     }
 
     /// A sweep of tiny runs gets these lines once for each size, not for each run.
-    void report_ranks(const Run& run, bool first_of_its_size) const {
+    void report_ranks(const health::Run& run, bool first_of_its_size) const {
         if (machine_.size() == 1 || options_.each) return;
-        if (!first_of_its_size && run.solve.seconds < 1) return;
-        for (std::size_t rank = 0; rank < machine_.size(); ++rank) {
-            const driver::RankWork& work = run.solve.ranks[rank];
+        if (!first_of_its_size && run.seconds < 1) return;
+        for (const health::RankInRun& work : run.ranks) {
             say(fmt::format(
-                "rank {} on {}: share {:.1f}%, {:.1f} Gflop/s while busy, waited {:.2f} s", rank,
-                machine_[rank].host, 100 * work.share, work.gflops_while_busy,
+                "rank {} on {}: share {:.1f}%, {:.1f} Gflop/s while busy, waited {:.2f} s",
+                work.rank, machine_[work.rank].host, 100 * work.share, work.gflops_while_busy,
                 work.waiting_seconds));
         }
     }
 
-    void keep_results(const nlohmann::json& stall) {
-        if (!results_) return record_stall(options_.json_file, started_, stall);
-        if (!stall.is_null()) return results_->close(Results::Ending::stalled, stall);
+    void keep_results(const std::optional<health::Stall>& stall) {
+        if (!results_) return record_stall(options_.json_file, started_, stall.value());
+        if (stall) return results_->close(Results::Ending::stalled, stall);
         results_->close(Results::Ending::interrupted);
         say("interrupted; the finished runs are kept");
     }

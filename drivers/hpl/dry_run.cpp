@@ -77,15 +77,17 @@ std::string format_dat(const Input& input) {
 }
 
 /// Prints it, and returns its entry of the JSON file.
-nlohmann::json show_problem(const driver::Problem& problem, const driver::Machine& machine) {
+health::Planned show_problem(const driver::Problem& problem, const driver::Machine& machine) {
     const GridSize grid = problem.arrangement.grid.size();
     const double matrix_bytes = Shape{problem.order, problem.order}.entries() * sizeof(double);
     const auto [share, workspace] = problem.largest_need();
-    nlohmann::json entry = describe(problem);
-    entry.update({{"matrix_bytes", matrix_bytes},
-                  {"rank_bytes", share + workspace},
-                  {"fits", true},
-                  {"beyond_gpus", problem.beyond_gpu}});
+    const auto shortage = problem.shortage(machine);
+    health::Planned entry{health::ProblemRecord::of(problem),
+                          matrix_bytes,
+                          share + workspace,
+                          problem.beyond_gpu,
+                          !shortage,
+                          shortage};
     std::string text = fmt::format(
         "Memory for N = {}, NB = {}, {} x {}: {} for the matrix; up to {} on a rank, with its "
         "panels\n",
@@ -93,8 +95,7 @@ nlohmann::json show_problem(const driver::Problem& problem, const driver::Machin
         format_bytes(share + workspace));
     if (problem.width != problem.block)
         text += fmt::format("Its panels and blocks are {} wide\n", problem.width);
-    if (const auto shortage = problem.shortage(machine)) {
-        entry.update({{"fits", false}, {"reason", *shortage}});
+    if (shortage) {
         text += fmt::format("It does not fit: {}\n", *shortage);
     } else if (problem.beyond_gpu) {
         text +=
@@ -102,8 +103,7 @@ nlohmann::json show_problem(const driver::Problem& problem, const driver::Machin
             "predicted\n";
     }
     if (problem.method == driver::Method::hpl) {
-        const double seconds = problem.predicted_seconds(machine);
-        entry["predicted_seconds"] = seconds;
+        const double seconds = entry.predicted_seconds.emplace(problem.predicted_seconds(machine));
         text += fmt::format("Predicted time: {:.3g} s\n", seconds);
     }
     if (problem.method == driver::Method::hpl && grid.ranks() > 1) {
@@ -155,14 +155,13 @@ void show_plan(const Plan& plan, const Site& site, const Options& options) {
         fmt::format("Runs: {:.0f}\n", double(cases.size()) * double(plan.runs_per_case()));
     std::fputs(heading.c_str(), stdout);
 
-    ResultFile file(options.json_file, plan.input, driver::describe(site.engine(), site.machine));
-    nlohmann::json& header = file.header();
-    header["status"] = "planned";
-    for (auto& rank : header["ranks"]) rank["dgemm_gflops"] = nullptr;
-    for (const auto& [order, setting] : cases) {
-        header["planned"].push_back(
+    ResultFile file(options.json_file, plan.input, {driver::describe(site.engine(), site.machine)});
+    file.header.status = "planned";
+    for (driver::RankRecord& rank : file.header.ranks) rank.dgemm_gflops.reset();
+    auto& planned = file.header.planned.emplace();
+    for (const auto& [order, setting] : cases)
+        planned.push_back(
             show_problem(driver::lay_out(order, setting, site.machine), site.machine));
-    }
     std::fflush(stdout);
     file.save();
 }

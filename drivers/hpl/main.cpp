@@ -11,7 +11,7 @@ namespace {
 bool check_machine(const Options& options, const Communicator& job) {
     const Site site(options, job);
     const Monitor monitor(site.engine(), job, site.machine, options.stall_timeout,
-                          [](const nlohmann::json& /*stall*/) {});
+                          [](const auto& /*stall*/) {});
     return health::check_up(site.engine(), site.machine);
 }
 

@@ -49,9 +49,9 @@ Monitor::Monitor(const Engine& engine, const Communicator& job, const driver::Ma
       keep_results_(std::move(keep_results)) {
     if (stall_timeout != 0) {
         const auto& gpus = engine.resources().gpus;
-        std::vector<std::string> hosts(machine.size());
-        std::ranges::transform(machine, hosts.begin(), &driver::RankInfo::host);
-        watchdog_.emplace(job, hosts, stall_timeout.value_or(shortest_chosen_timeout),
+        std::vector<std::string> nodes(machine.size());
+        std::ranges::transform(machine, nodes.begin(), &driver::RankInfo::host);
+        watchdog_.emplace(job, nodes, stall_timeout.value_or(shortest_chosen_timeout),
                           gpus.empty() ? nullptr : &gpus.front().device);
     }
     sem_init(&wake_up, 0, 0);
@@ -92,8 +92,8 @@ void Monitor::watch(const std::stop_token& stop) {
         wait_a_moment();
         // A stall comes first, as it may be why the launcher sends a signal.
         if (watchdog_) {
-            if (const auto stall = watchdog_->look(count_moves(), Workers::have_work()))
-                end_stalled(*stall);
+            if (const auto raised = watchdog_->look(count_moves(), Workers::have_work()))
+                end_stalled(*raised);
         }
         if (caught_signal != 0) end_interrupted(caught_signal);
         report_progress();
@@ -109,7 +109,7 @@ Index Monitor::count_moves() {
     return activity.cpu_tasks + activity.gpu_tasks + other_moves_;
 }
 
-void Monitor::keep_results(const nlohmann::json& stall) {
+void Monitor::keep_results(const std::optional<health::Stall>& stall) {
     try {
         keep_results_(stall);
     } catch (const Error& error) {
@@ -118,12 +118,12 @@ void Monitor::keep_results(const nlohmann::json& stall) {
 }
 
 // The launcher kills the rest when one rank ends, so those that keep results get a head start.
-void Monitor::end_stalled(const health::Watchdog::Stall& stall) {
+void Monitor::end_stalled(const health::Watchdog::Alarm& raised) {
     constexpr unsigned seconds_to_write = 30;  // a write may be the very thing that is stuck
     alarm(seconds_to_write);
-    if (stall.found_here) driver::say("error: " + stall.diagnosis.at("text").get<std::string>());
-    if (rank_ == 0 || (stall.found_here && watchdog_->is_deputy())) {
-        keep_results(stall.diagnosis);
+    if (raised.found_here) driver::say("error: " + raised.stall.text);
+    if (rank_ == 0 || (raised.found_here && watchdog_->is_deputy())) {
+        keep_results(raised.stall);
     } else {
         std::this_thread::sleep_for(std::chrono::seconds(3));
     }

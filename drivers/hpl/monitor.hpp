@@ -15,9 +15,9 @@ namespace inlay::hpl {
 /// job stalls, it has the results kept, and ends the process without waiting for the tasks.
 class Monitor {
 public:
-    /// Called on rank 0, and on a rank that finds a stall in its place. `stall` is null after a
+    /// Called on rank 0, and on a rank that finds a stall in its place. `stall` is empty after a
     /// signal.
-    using KeepResults = std::function<void(const nlohmann::json& stall)>;
+    using KeepResults = std::function<void(const std::optional<health::Stall>& stall)>;
 
     /// With no `stall_timeout`, it chooses one. Collective over `job`, as is the destructor.
     Monitor(const Engine& engine, const Communicator& job, const driver::Machine& machine,
@@ -37,9 +37,9 @@ private:
     void watch(const std::stop_token& stop);
     Index count_moves();
     void report_progress();
-    [[noreturn]] void end_stalled(const health::Watchdog::Stall& stall);
+    [[noreturn]] void end_stalled(const health::Watchdog::Alarm& raised);
     [[noreturn]] void end_interrupted(int signal);
-    void keep_results(const nlohmann::json& stall);
+    void keep_results(const std::optional<health::Stall>& stall);
 
     const Engine& engine_;
     int rank_;

@@ -31,14 +31,14 @@ std::string clock_time(std::time_t time) {
     return fmt::format("{:%a %b %e %H:%M:%S %Y}\n", *localtime_r(&time, &local));
 }
 
-std::string format_norms(const driver::Check& check) {
+std::string format_norms(const health::Run::Norms& norms) {
     std::string text;
-    for (const auto& [name, value] : {std::pair{"||Ax-b||_oo", check.residual_max},
-                                      {"||A||_oo", check.a_infinity},
-                                      {"||A||_1", check.a_one},
-                                      {"||x||_oo", check.x_max},
-                                      {"||x||_1", check.x_one},
-                                      {"||b||_oo", check.b_max}}) {
+    for (const auto& [name, value] : {std::pair{"||Ax-b||_oo", norms.residual_inf},
+                                      {"||A||_oo", norms.a_inf},
+                                      {"||A||_1", norms.a_1},
+                                      {"||x||_oo", norms.x_inf},
+                                      {"||x||_1", norms.x_1},
+                                      {"||b||_oo", norms.b_inf}}) {
         constexpr std::size_t label_width = 46;
         std::string label = name;
         if (label.size() % 2 == 1) label += ' ';
@@ -50,24 +50,19 @@ std::string format_norms(const driver::Check& check) {
 
 /// Some parsers know HPL's row by `T/V` in its heading, and some by its four integers and a time.
 /// A row that is not HPL's has neither.
-std::string format_row(const Run& run) {
-    const ProcessGrid& grid = run.problem.arrangement.grid;
-    const bool is_hpl = run.problem.method == driver::Method::hpl;
+std::string format_row(const health::Run& run) {
+    const bool is_hpl = !run.iterations && !run.emulated_share;
     const auto line = [&](const char* code, auto n, auto nb, auto p, auto q) {
         return fmt::format("{:<8}{:>12} {:>5} {:>5}{}", code, n, nb, p,
                            is_hpl ? fmt::format(" {:>5}", q) : fmt::format(" x {:<3}", q));
     };
     return rule('=') + line(is_hpl ? "T/V" : "Not HPL", "N", "NB", "P", "Q") +
            "               Time                 Gflops\n" + rule('-') +
-           line(run.code.c_str(), run.problem.order, run.problem.block, grid.rows(), grid.cols()) +
-           fmt::format(" {:18.2f}    {:19.4e}\n", run.solve.seconds, run.gflops());
+           line(run.code.c_str(), run.n, run.nb, run.p, run.q) +
+           fmt::format(" {:18.2f}    {:19.4e}\n", run.seconds, run.gflops);
 }
 
 }  // namespace
-
-double Run::gflops() const {
-    return solve.seconds > 0 ? driver::hpl_flops(problem.order) / solve.seconds / 1e9 : 0;
-}
 
 std::string variant_code(Layout mapping, const Variant& variant) {
     return fmt::format("W{}{}{}{}{}{}{}", mapping == Layout::row_major ? 'R' : 'C', variant.depth,
@@ -127,24 +122,24 @@ std::string format_check_method(const Input& input) {
                            input.threshold);
 }
 
-std::string format_run(const Run& run) {
+std::string format_run(const health::Run& run, bool converged, std::time_t started,
+                       std::time_t ended) {
     std::string text = format_row(run);
-    if (const auto& refinement = run.solve.refinement) {
+    if (run.iterations) {
         text += fmt::format("Mixed precision, not HPL: GMRES {} in {} iterations\n",
-                            refinement->converged ? "converged" : "DID NOT CONVERGE",
-                            refinement->iterations);
-    } else if (const auto& share = run.solve.emulated_share) {
+                            converged ? "converged" : "DID NOT CONVERGE", *run.iterations);
+    } else if (run.emulated_share) {
         text += fmt::format("Emulated FP64, not HPL: {:.1f}% of the operations were emulated\n",
-                            100 * *share);
+                            100 * *run.emulated_share);
     } else {
-        text += "HPL_pdgesv() start time " + clock_time(run.started) +
-                "\nHPL_pdgesv() end time   " + clock_time(run.ended) + "\n";
+        text += "HPL_pdgesv() start time " + clock_time(started) + "\nHPL_pdgesv() end time   " +
+                clock_time(ended) + "\n";
     }
-    if (!run.check) return text;
+    if (!run.residual) return text;
     text += rule('-') +
             fmt::format("||Ax-b||_oo/(eps*(||A||_oo*||x||_oo+||b||_oo)*N)= {:16.8e} ...... {}\n",
-                        run.check->scaled_residual, run.passed ? "PASSED" : "FAILED");
-    return run.passed ? text : text + format_norms(*run.check);
+                        *run.residual, run.failed() ? "FAILED" : "PASSED");
+    return run.failed() ? text + format_norms(run.norms.value()) : text;
 }
 
 std::string format_cut_short(const Tally& tally, const std::string& cause) {

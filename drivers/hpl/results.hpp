@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "drivers/health/verdict.hpp"
+#include "drivers/health/judge.hpp"
 #include "drivers/hpl/options.hpp"
 #include "drivers/hpl/result_file.hpp"
 
@@ -15,25 +15,25 @@ namespace inlay::hpl {
 /// Another thread may end it early. A failed write throws an Error.
 class Results {
 public:
-    /// Opens, and so empties, the output. `machine` goes into the JSON file.
+    /// Opens, and so empties, the output. `header` starts the JSON file.
     Results(const Input& input, const Options& options, const std::string& heading,
-            const nlohmann::json& machine);
+            const health::JobRecord& header);
 
     /// A run as HPL's text, and as an entry of the JSON file.
-    void add(const std::string& text, nlohmann::json run);
+    void add(const std::string& text, health::Run run);
     void skip(const driver::Problem& problem, Index runs, const std::string& reason);
 
     enum class Ending { complete, interrupted, stalled, error };
     /// Only the first call has an effect. `stall` goes with that ending.
-    void close(Ending ending, const nlohmann::json& stall = {});
+    void close(Ending ending, const std::optional<health::Stall>& stall = {});
     /// Once it is closed: whether the exit status is 0.
     [[nodiscard]] bool all_good() const { return all_good_; }
 
 private:
     void print(const std::string& text);
     /// Returns the verdict that it has saved.
-    nlohmann::json save(bool whole);
-    void say_verdict(const nlohmann::json& verdict) const;
+    const health::Verdict& save(bool whole);
+    void say_verdict(const health::Verdict& verdict) const;
 
     std::mutex mutex_;
     const Options& options_;
@@ -42,8 +42,8 @@ private:
     bool checked_;
     Tally tally_;
     ResultFile file_;
-    health::Verdict verdict_;
-    nlohmann::json best_run_;
+    health::Judge judge_;
+    std::optional<health::Run> best_run_;
     bool closed_ = false;
     bool all_good_ = false;
 };

@@ -1,4 +1,5 @@
 #include <fstream>
+#include <set>
 
 #include "runtime/gpu/gpu.hpp"
 #include "tests/support/hpl_dat.hpp"
@@ -162,6 +163,35 @@ TEST_F(ProgramBurnIn, EveryEarlierResultIsKeptAndNamed) {
     EXPECT_EQ(here.read("r.2.json"), second);
 }
 
+// The first job fails, and outlives the others.
+TEST_F(ProgramBurnIn, JobsThatOverlapLoseNoResult) {
+    here.write("HPL.dat", hpl_dat({{4, "8"}}));
+    ASSERT_EQ(shell(R"(hpl="inlay-hpl --gpus 0 --json r.json"
+        $hpl --min-gflops 1e9 --duration 1h & first=$!
+        until grep -qs PASSED HPL.out; do sleep 0.05; done
+        $hpl; echo "status $?" >&2
+        (mkdir other && cd other && inlay-hpl -N 50 --gpus 0 --json ../r.json > output)
+        kill $first; wait $first; LC_ALL=C ls)"),
+              0);
+    EXPECT_THAT(err, HasSubstr("cannot write HPL.out: another job is writing it\nstatus 1"));
+    EXPECT_THAT(err, HasSubstr("this one's results are in r.1.json"));
+    EXPECT_EQ(out, "HPL.dat\nHPL.out\nother\nr.1.json\nr.json\n");
+    EXPECT_EQ(json("r.1.json")["verdict"]["result"], "failed");
+    EXPECT_EQ(json("r.1.json")["runs"].size(), occurrences(here.read("HPL.out"), "PASSED"));
+    EXPECT_EQ(json("r.json")["verdict"]["result"], "passed");
+    EXPECT_EQ(json("r.json")["earlier_result"], "../r.1.json");
+}
+
+TEST_F(ProgramBurnIn, JobsThatStartTogetherEachKeepOneFile) {
+    shell("for n in 1 2 3 4; do inlay-hpl -N $n --gpus 0 --cpus 1 --json r.json & done; wait");
+    std::set<int> orders;
+    for (const char* name : {"r.json", "r.1.json", "r.2.json", "r.3.json"}) {
+        EXPECT_EQ(json(name)["status"], "complete");
+        orders.insert(json(name)["runs"][0]["n"].get<int>());
+    }
+    EXPECT_THAT(orders, testing::ElementsAre(1, 2, 3, 4));
+}
+
 TEST_F(LaunchedProgramBurnIn, ARankThatSatOutIsMissing) {
     EXPECT_EQ(shell("mpirun -np 2 inlay-hpl -N 100 -P 1 -Q 1 --gpus 0 --repeat 2"), 1);
     EXPECT_THAT(err, HasSubstr("missing: rank 1 held no part"));
@@ -220,7 +250,7 @@ TEST_F(LaunchedProgramBurnIn, EachGpuNeedsOneForEveryRank) {
 }
 
 // It is stopped for so much of the time that no load on the machine can hide it.
-// The third has no peer.
+// The third is like no other.
 TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRankAndAnOddOne) {
     EXPECT_EQ(shell(R"(check="inlay-hpl --check --gpus 0 --cpus"
         mpirun -np 1 $check 1 : -np 1 bash -c "echo \$\$ > pid; exec $check 1" : -np 1 $check 2 &
@@ -231,7 +261,7 @@ TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRankAndAnOddOne) {
     EXPECT_THAT(out, testing::ContainsRegex("rank 0 on [^\n]*: DGEMM [^\n]* memory [^\n]* link"));
     EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 1 on [^\n]*: its DGEMM"));
     EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 2 on [^\n]*: it has 2 CPU workers"));
-    EXPECT_THAT(out, HasSubstr("Not compared, as it has no peer: DGEMM, on rank 2"));
+    EXPECT_THAT(out, HasSubstr("Not compared, as no other is like it: DGEMM, on rank 2"));
 }
 
 TEST_F(ProgramReport, ShowsTheLatestBesideTheReleasesAndKeepsTextAsText) {
@@ -266,13 +296,37 @@ TEST_F(ProgramReport, OpensWithTheWorstFileAndItsCause) {
     }
 }
 
+TEST_F(ProgramReport, NamesTheKeyAtFault) {
+    for (const auto& [patch, cause] : std::vector<std::pair<std::string, std::string>>{
+             {R"("op": "remove", "path": "/runs/0/result")",
+              "in 'runs', the key 'result' is missing"},
+             {R"("op": "add", "path": "/runs/0/result", "value": "FAILED")", "result is 'FAILED'"},
+             {R"("op": "add", "path": "/runs/0/gflops", "value": "1,5")", "in 'runs', in 'gflops'"},
+             {R"("op": "add", "path": "/runs/0/gflops", "value": null)", "no rate"},
+             {R"("op": "add", "path": "/runs/0/ranks/0/rank", "value": 7)", "has rank 7"}}) {
+        const auto whole = nlohmann::json::parse(std::ifstream(RELEASED_FILES "/hpl.json"));
+        here.write("r.json", whole.patch(nlohmann::json::parse("[{" + patch + "}]")).dump());
+        EXPECT_EQ(shell("inlay report r.json"), 1);
+        EXPECT_THAT(err, HasSubstr(cause));
+    }
+}
+
+TEST_F(ProgramReport, ARunWhoseNormsWereNanHasFailed) {
+    auto results = nlohmann::json::parse(std::ifstream(RELEASED_FILES "/hpl.json"));
+    results["runs"][0].update({{"result", "failed"}, {"residual", nullptr}});
+    results["runs"][0]["norms"]["x_1"] = nullptr;
+    here.write("r.json", results.dump());
+    ASSERT_EQ(shell("inlay report r.json"), 0);
+    EXPECT_THAT(here.read("report.html"), HasSubstr("Verdict: failed"));
+}
+
 TEST_F(ProgramReport, RefusesWhatIsNoResultAndOverwritesNone) {
     here.write("half.json", R"({"format": 1, "status": )");
     here.write("later.json", R"({"format": 2})");
     for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
              {"none.json", "cannot read none.json"},
              {"half.json", "half.json is not a result file"},
-             {"later.json", "later.json has format 2"},
+             {"later.json", "later.json is not a result file of inlay-hpl: it has format 2"},
              {"later.json -o ./later.json", "would overwrite later.json"}}) {
         EXPECT_EQ(shell("inlay report " + arguments), 1);
         EXPECT_THAT(err, HasSubstr(cause));

@@ -1,9 +1,9 @@
 #include <numeric>
 #include <random>
 
-#include "drivers/common/peers.hpp"
+#include "drivers/common/relative_rates.hpp"
+#include "drivers/health/judge.hpp"
 #include "drivers/health/stall.hpp"
-#include "drivers/health/verdict.hpp"
 #include "drivers/health/wording.hpp"
 #include "tests/support/harness.hpp"
 
@@ -14,36 +14,34 @@ using health::RankState;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Json = nlohmann::json;
+using Ranks = std::vector<health::RankRecord>;
 
-Json like_ranks(int count) {
-    Json ranks;
-    for (int rank = 0; rank < count; ++rank) {
-        ranks.push_back({{"rank", rank},
-                         {"host", "node" + std::to_string(rank)},
-                         {"processor", "a"},
-                         {"cpu_workers", 4},
-                         {"gpus", Json::array()},
-                         {"gpu_uuids", Json::array()}});
+Ranks like_ranks(int count) {
+    Ranks ranks(count);
+    for (int number = 0; health::RankRecord & rank : ranks) {
+        rank.host = "node" + std::to_string(number);
+        rank.rank = number++;
+        rank.processor = "a";
+        rank.cpu_workers = 4;
     }
     return ranks;
 }
 
-Json run_at(const std::vector<double>& rates, const std::vector<std::string>& checksums = {}) {
-    Json run = Json::parse(R"({"n": 9, "nb": 3, "p": 1, "q": 4, "panel_width": 3, "seconds": 1,
-        "tallest_gathered_panel": 0, "grid_ranks": [], "row_weights": [], "column_weights": [],
-        "result": "passed"})");
-    run["gflops"] = std::accumulate(rates.begin(), rates.end(), 0.0);
-    for (std::size_t rank = 0; rank < rates.size(); ++rank) {
-        run["ranks"].push_back({{"share", 0.25}, {"gflops_while_busy", rates[rank]}});
-        if (!checksums.empty()) run["ranks"].back()["checksum"] = checksums[rank];
+health::Run run_at(const std::vector<double>& rates,
+                   const std::vector<std::string>& checksums = {}) {
+    health::Run run{{{9, 3, 1, 4}, 3, 0, {}, {}, {}}, "code", "passed"};
+    run.seconds = 1;
+    run.gflops = std::accumulate(rates.begin(), rates.end(), 0.0);
+    for (int rank = 0; rank < std::ssize(rates); ++rank) {
+        run.ranks.push_back({{.share = 0.25, .gflops_while_busy = rates[rank]}, rank});
+        if (!checksums.empty()) run.ranks.back().checksum = checksums[rank];
     }
     return run;
 }
 
-TEST(Peers, ARateIsSetBesideTheOthersOfItsKindOnly) {
+TEST(RelativeRates, ARateIsSetBesideTheOthersOfItsKindOnly) {
     const auto relative =
-        driver::relative_to_peers({{"a", 10}, {"b", 500}, {"a", 8}, {"a", 0}, {"a", 10}});
+        driver::relative_rates({{"a", 10}, {"b", 500}, {"a", 8}, {"a", 0}, {"a", 10}});
     EXPECT_THAT(relative, testing::ElementsAre(1.0, std::nullopt, 0.8, std::nullopt, 1.0));
 }
 
@@ -71,160 +69,160 @@ TEST(RateHistory, DriftIsTheChangeFromFirstToLastOverTheMean) {
 }
 
 TEST(Verdict, NamesARankThatIsAlwaysSlowAndNotOneThatWasOnce) {
-    health::Verdict verdict(like_ranks(4));
-    verdict.add(run_at({100, 50, 85, 99}));
-    for (int run = 0; run < 4; ++run) verdict.add(run_at({100, 101, 85, 97}));
-    const Json summary = verdict.summary(true);
-    EXPECT_EQ(summary["result"], "suspect");
-    ASSERT_EQ(summary["suspects"].size(), 1);
-    EXPECT_EQ(summary["suspects"][0]["host"], "node2");
-    EXPECT_THAT(std::string(summary["suspects"][0]["evidence"]), HasSubstr("85%"));
+    health::Judge judge(like_ranks(4));
+    judge.add(run_at({100, 50, 85, 99}));
+    for (int run = 0; run < 4; ++run) judge.add(run_at({100, 101, 85, 97}));
+    const health::Verdict summary = judge.verdict(true);
+    EXPECT_EQ(summary.result, "suspect");
+    ASSERT_EQ(summary.suspects.size(), 1);
+    EXPECT_EQ(summary.suspects[0].host, "node2");
+    EXPECT_THAT(summary.suspects[0].evidence, HasSubstr("85%"));
 }
 
 TEST(Verdict, TakesTheMostCommonBitsToBeRightEvenIfTheFirstRunDiffers) {
-    health::Verdict verdict(like_ranks(2));
-    EXPECT_FALSE(verdict.add(run_at({1, 1}, {"a", "wrong"})));
-    EXPECT_TRUE(verdict.add(run_at({1, 1}, {"a", "b"})));
-    EXPECT_FALSE(verdict.add(run_at({1, 1}, {"a", "b"})));
-    const Json summary = verdict.summary(true);
-    EXPECT_EQ(summary["result"], "failed");
-    EXPECT_EQ(summary["differences"],
-              Json::parse(R"([{"first_run": 1, "runs": 1, "ranks": [1]}])"));
-    EXPECT_EQ(summary["suspects"][0]["rank"], 1);
+    health::Judge judge(like_ranks(2));
+    EXPECT_FALSE(judge.add(run_at({1, 1}, {"a", "wrong"})));
+    EXPECT_TRUE(judge.add(run_at({1, 1}, {"a", "b"})));
+    EXPECT_FALSE(judge.add(run_at({1, 1}, {"a", "b"})));
+    const health::Verdict summary = judge.verdict(true);
+    EXPECT_EQ(summary.result, "failed");
+    EXPECT_EQ(nlohmann::json(summary.differences),
+              nlohmann::json::parse(R"([{"first_run": 1, "runs": 1, "ranks": [1]}])"));
+    EXPECT_EQ(summary.suspects[0].rank, 1);
 }
 
 TEST(Verdict, JudgesAGpuByItsSensors) {
-    const auto summary_with = [](const char* reading) {
-        health::Verdict verdict(like_ranks(2));
-        Json run = run_at({1, 1});
-        run["ranks"][1]["gpus"] = {Json::parse(reading)};
-        verdict.add(run);
-        verdict.add(run);
-        return verdict.summary(true);
+    const auto summary_with = [](const health::GpuReading& reading) {
+        health::Judge judge(like_ranks(2));
+        health::Run run = run_at({1, 1});
+        run.ranks[1].gpus = std::vector{reading};
+        judge.add(run);
+        judge.add(run);
+        return judge.verdict(true);
     };
-    EXPECT_EQ(summary_with(R"({"uuid": "u", "throttled_by": ["power cap"]})")["result"], "passed");
-    const Json hot = summary_with(R"({"uuid": "u", "throttled_by": ["heat"]})");
-    EXPECT_EQ(hot["result"], "suspect");
-    EXPECT_EQ(hot["suspects"][0]["rank"], 1);
-    EXPECT_EQ(hot["suspects"][0]["evidence"], "GPU u was throttled by heat in 2 of its runs");
-    const Json broken =
-        summary_with(R"({"uuid": "u", "throttled_by": [], "uncorrected_errors": 1})");
-    EXPECT_EQ(broken["result"], "failed");
-    EXPECT_EQ(broken["gpus"][0]["uncorrected_errors"], 2);
+    EXPECT_EQ(summary_with({"u", {"power cap"}}).result, "passed");
+    const health::Verdict hot = summary_with({"u", {"heat"}});
+    EXPECT_EQ(hot.result, "suspect");
+    EXPECT_EQ(hot.suspects[0].rank, 1);
+    EXPECT_EQ(hot.suspects[0].evidence, "GPU u was throttled by heat in 2 of its runs");
+    const health::Verdict broken = summary_with({.uuid = "u", .uncorrected_errors = 1});
+    EXPECT_EQ(broken.result, "failed");
+    EXPECT_EQ(broken.gpus[0].uncorrected_errors, 2);
 }
 
 TEST(Verdict, RanksTheGpusOfOneHostApart) {
-    health::Verdict verdict(like_ranks(1));
+    health::Judge judge(like_ranks(1));
     for (const auto& [uuid, rate] : {std::pair{"a", 80.0}, {"b", 100.0}, {"c", 99.0}}) {
-        Json run = run_at({rate});
-        run.update({{"host", "node0"}, {"gpu", uuid}});
-        verdict.add(run);
+        health::Run run = run_at({rate});
+        run.host = "node0";
+        run.gpu = uuid;
+        judge.add(run);
     }
-    const Json summary = verdict.summary(true);
-    EXPECT_EQ(summary["ranking"][0]["gpu"], "b");
-    ASSERT_EQ(summary["suspects"].size(), 1);
-    EXPECT_EQ(summary["suspects"][0]["name"], "node0 (a)");
+    const health::Verdict summary = judge.verdict(true);
+    EXPECT_EQ(summary.ranking.value()[0].gpu, "b");
+    ASSERT_EQ(summary.suspects.size(), 1);
+    EXPECT_EQ(summary.suspects[0].name, "node0 (a)");
 }
 
 TEST(Verdict, DoesNotPassWhatWasCutShort) {
-    health::Verdict verdict(like_ranks(2));
-    verdict.add(run_at({1, 1}));
-    EXPECT_EQ(verdict.summary(true)["result"], "passed");
-    EXPECT_EQ(verdict.summary(false)["result"], "incomplete");
+    health::Judge judge(like_ranks(2));
+    judge.add(run_at({1, 1}));
+    EXPECT_EQ(judge.verdict(true).result, "passed");
+    EXPECT_EQ(judge.verdict(false).result, "incomplete");
 }
 
-std::vector<std::string> suspects_in(const Json& summary) {
+std::vector<std::string> suspects_in(const health::Verdict& summary) {
     std::vector<std::string> names;
-    for (const Json& suspect : summary["suspects"]) names.push_back(suspect["name"]);
+    for (const health::Suspect& suspect : summary.suspects) names.push_back(suspect.name);
     return names;
 }
 
-Json summary_of(const Json& ranks, const Json& run) {
-    health::Verdict verdict(ranks);
-    verdict.add(run);
-    return verdict.summary(true);
+health::Verdict summary_of(const Ranks& ranks, const health::Run& run) {
+    health::Judge judge(ranks);
+    judge.add(run);
+    return judge.verdict(true);
 }
 
-void give_gpu(Json& rank) {
-    rank.update({{"gpus", {"H100"}}, {"gpu_uuids", {"GPU-" + rank["rank"].dump()}}});
+void give_gpu(health::RankRecord& rank) {
+    rank.gpus = {"H100"};
+    rank.gpu_uuids = {"GPU-" + std::to_string(rank.rank)};
 }
 
 TEST(Verdict, NamesAHostThatDiffersFromMostOthers) {
     for (const int hosts : {2, 3}) {
         for (const bool gpus : {false, true}) {
-            Json ranks = like_ranks(hosts);
+            Ranks ranks = like_ranks(hosts);
             if (gpus) std::for_each(ranks.begin(), ranks.end(), give_gpu);
-            const Json run = run_at(std::vector<double>(hosts, 1));
-            EXPECT_EQ(summary_of(ranks, run)["result"], "passed");
-            ranks[0]["cpu_workers"] = 2;
-            const Json summary = summary_of(ranks, run);
-            EXPECT_EQ(summary["result"], "suspect");
+            const health::Run run = run_at(std::vector<double>(hosts, 1));
+            EXPECT_EQ(summary_of(ranks, run).result, "passed");
+            ranks[0].cpu_workers = 2;
+            const health::Verdict summary = summary_of(ranks, run);
+            EXPECT_EQ(summary.result, "suspect");
             EXPECT_THAT(suspects_in(summary), ElementsAre("node0"));
             EXPECT_THAT(health::findings(summary), ElementsAre(HasSubstr("with 2 CPU workers")));
         }
     }
 }
 
-TEST(Verdict, NamesOddHostsEvenIfTheyAreEachOthersPeers) {
-    Json ranks = like_ranks(5);
+TEST(Verdict, NamesOddHostsEvenIfTheyAreLikeEachOther) {
+    Ranks ranks = like_ranks(5);
     for (const int rank : {0, 2, 4}) give_gpu(ranks[rank]);
     EXPECT_THAT(suspects_in(summary_of(ranks, run_at({9, 1, 9, 1, 9}))),
                 ElementsAre("node1", "node3"));
 }
 
 TEST(Verdict, NamesAnOddRankButNotWhatEveryHostHas) {
-    Json ranks = like_ranks(6);
-    for (const int rank : {0, 3}) ranks[rank]["cpu_workers"] = 3;
-    const Json run = run_at({3, 4, 4, 3, 4, 4});
-    for (Json& rank : ranks) rank["host"] = rank["rank"] < 3 ? "a" : "b";
-    EXPECT_EQ(summary_of(ranks, run)["result"], "passed");
-    for (Json& rank : ranks) rank["host"] = "a";
+    Ranks ranks = like_ranks(6);
+    for (const int rank : {0, 3}) ranks[rank].cpu_workers = 3;
+    const health::Run run = run_at({3, 4, 4, 3, 4, 4});
+    for (health::RankRecord& rank : ranks) rank.host = rank.rank < 3 ? "a" : "b";
+    EXPECT_EQ(summary_of(ranks, run).result, "passed");
+    for (health::RankRecord& rank : ranks) rank.host = "a";
     EXPECT_THAT(suspects_in(summary_of(ranks, run)), ElementsAre("rank 0 on a", "rank 3 on a"));
 }
 
 TEST(Verdict, FailsAGpuThatCannotBeUsed) {
-    Json ranks = like_ranks(3);
+    Ranks ranks = like_ranks(3);
     for (const int rank : {0, 2}) give_gpu(ranks[rank]);
-    ranks[1]["gpu_problems"] = {"it has fallen off the bus"};
-    const Json summary = summary_of(ranks, run_at({9, 1, 9}));
-    EXPECT_EQ(summary["result"], "failed");
+    ranks[1].gpu_problems = {"it has fallen off the bus"};
+    const health::Verdict summary = summary_of(ranks, run_at({9, 1, 9}));
+    EXPECT_EQ(summary.result, "failed");
     EXPECT_THAT(health::findings(summary),
                 Contains("suspect: rank 1 on node1: it has fallen off the bus"));
 }
 
 TEST(Verdict, SaysWhatIsMissing) {
-    const auto expect_missing = [](const Json& ranks, const Json& run, const char* words) {
-        const Json summary = summary_of(ranks, run);
-        EXPECT_EQ(summary["result"], "incomplete") << words;
-        EXPECT_THAT(summary["missing"].get<std::vector<std::string>>(),
-                    ElementsAre(HasSubstr(words)));
+    const auto expect_missing = [](const Ranks& ranks, const health::Run& run, const char* words) {
+        const health::Verdict summary = summary_of(ranks, run);
+        EXPECT_EQ(summary.result, "incomplete") << words;
+        EXPECT_THAT(summary.missing, ElementsAre(HasSubstr(words)));
     };
-    for (const auto& [place, value, words] :
-         std::vector<std::tuple<const char*, Json, const char*>>{
-             {"/n", 0, "nothing was solved"},
-             {"/result", "unchecked", "the check of 1 run"},
-             {"/residual", 1e9, "threshold is above HPL's 16"},
-             {"/ranks/2/share", 0, "rank 2 held no part"},
-             {"/seconds", 0.01, "compare ranks 0-2"}}) {
-        Json run = run_at({1, 1, 1});
-        run[Json::json_pointer(place)] = value;
+    using health::Run;
+    for (const auto& [change, words] : std::vector<std::pair<void (*)(Run&), const char*>>{
+             {[](Run& run) { run.n = 0; }, "nothing was solved"},
+             {[](Run& run) { run.result = "unchecked"; }, "the check of 1 run"},
+             {[](Run& run) { run.residual = 1e9; }, "threshold is above HPL's 16"},
+             {[](Run& run) { run.ranks[2].share = 0; }, "rank 2 held no part"},
+             {[](Run& run) { run.seconds = 0.01; }, "compare ranks 0-2"}}) {
+        Run run = run_at({1, 1, 1});
+        change(run);
         expect_missing(like_ranks(3), run, words);
     }
-    Json without_driver = like_ranks(2);
-    for (Json& rank : without_driver) rank["gpu_problems"] = {"there is no driver"};
+    Ranks without_driver = like_ranks(2);
+    for (health::RankRecord& rank : without_driver) rank.gpu_problems = {"there is no driver"};
     expect_missing(without_driver, run_at({1, 1}), "only cores were tested");
-    EXPECT_EQ(health::Verdict(like_ranks(1)).summary(true)["result"], "incomplete");
+    EXPECT_EQ(health::Judge(like_ranks(1)).verdict(true).result, "incomplete");
 }
 
 TEST(Verdict, ComparesRanksHoweverFewAndShortTheRuns) {
-    Json run = run_at({100, 50, 85});
+    health::Run run = run_at({100, 50, 85});
     EXPECT_THAT(suspects_in(summary_of(like_ranks(3), run)), ElementsAre("rank 1 on node1"));
-    run["seconds"] = 3600;
+    run.seconds = 3600;
     EXPECT_THAT(suspects_in(summary_of(like_ranks(3), run)),
                 ElementsAre("rank 1 on node1", "rank 2 on node2"));
-    run["seconds"] = 0.01;
-    Json ranks = like_ranks(3);
-    for (Json& rank : ranks) rank["dgemm_gflops"] = rank["rank"] == 0 ? 50 : 100;
+    run.seconds = 0.01;
+    Ranks ranks = like_ranks(3);
+    for (health::RankRecord& rank : ranks) rank.dgemm_gflops.emplace(rank.rank == 0 ? 50 : 100);
     EXPECT_THAT(suspects_in(summary_of(ranks, run)), ElementsAre("rank 0 on node0"));
 }
 
@@ -235,13 +233,13 @@ TEST(Verdict, PassesALoneRankAndSaysThatNothingWasCompared) {
 
 /// `rate` is of the share of the time that has gone.
 std::string result_of_burn_in(int runs, double seconds, const std::function<double(double)>& rate) {
-    health::Verdict verdict(like_ranks(1));
+    health::Judge judge(like_ranks(1));
     for (int number = 0; number < runs; ++number) {
-        Json run = run_at({rate(double(number) / (runs - 1))});
-        run["started_after_seconds"] = seconds * number / runs;
-        verdict.add(run);
+        health::Run run = run_at({rate(double(number) / (runs - 1))});
+        run.started_after_seconds = seconds * number / runs;
+        judge.add(run);
     }
-    return verdict.summary(true)["result"];
+    return judge.verdict(true).result;
 }
 
 TEST(Verdict, SuspectsARateThatDoesNotHold) {
@@ -264,17 +262,17 @@ TEST(Verdict, SuspectsARateThatDoesNotHold) {
 }
 
 TEST(Verdict, NamesTheOneHostWhoseRateFalls) {
-    health::Verdict verdict(like_ranks(9));
+    health::Judge judge(like_ranks(9));
     for (int hour = 0; hour <= 8; ++hour) {
         for (int host = 0; host < 9; ++host) {
-            Json run = run_at({host == 4 ? 108.0 - 2 * hour : 100});
-            run.update(
-                {{"host", "node" + std::to_string(host)}, {"started_after_seconds", 3600 * hour}});
-            run["ranks"][0]["rank"] = host;
-            verdict.add(run);
+            health::Run run = run_at({host == 4 ? 108.0 - 2 * hour : 100});
+            run.host = "node" + std::to_string(host);
+            run.started_after_seconds = 3600 * hour;
+            run.ranks[0].rank = host;
+            judge.add(run);
         }
     }
-    EXPECT_THAT(suspects_in(verdict.summary(true)), ElementsAre("node4"));
+    EXPECT_THAT(suspects_in(judge.verdict(true)), ElementsAre("node4"));
 }
 
 TEST(Stall, IsBlamedOnSilenceBeforeATask) {
@@ -282,8 +280,8 @@ TEST(Stall, IsBlamedOnSilenceBeforeATask) {
     const std::vector<std::string> hosts{"a", "b", "b", "c"};
     const auto blamed = [&](RankState first, RankState second, RankState third, RankState fourth) {
         return health::diagnose_stall({{0, first}, {1, second}, {2, third}, {3, fourth}}, 0, hosts,
-                                      9)["ranks"]
-            .get<std::vector<int>>();
+                                      9)
+            .ranks;
     };
     EXPECT_THAT(blamed(waiting, waiting, busy, waiting), testing::ElementsAre(2));
     EXPECT_THAT(blamed(busy, silent, waiting, waiting), testing::ElementsAre(1));

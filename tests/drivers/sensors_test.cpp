@@ -13,32 +13,31 @@ gpu::Device card_at(const std::string& address) {
 TEST(Sensors, GiveWhatTheCardOffersAndOnlyTheNewErrors) {
     health::Sensors sensors({card_at("unknown"), card_at("hot")}, FAKE_NVML);
     sensors.start();
-    EXPECT_EQ(sensors.stop(), nlohmann::json::parse(R"([{"uuid": "the hot one",
+    EXPECT_EQ(nlohmann::json(sensors.stop()), nlohmann::json::parse(R"([{"uuid": "the hot one",
         "lowest_mhz": 900, "mean_mhz": 900, "throttled_by": ["heat", "power cap"],
         "corrected_errors": 1, "uncorrected_errors": 0}])"));
     sensors.start();
     std::this_thread::sleep_for(std::chrono::seconds(1));
     const auto second = sensors.stop()[0];
-    EXPECT_EQ(second["corrected_errors"], 1);
-    EXPECT_NEAR(second["watts"], 500, 250);
+    EXPECT_EQ(second.corrected_errors, 1);
+    EXPECT_NEAR(second.watts.value_or(0), 500, 250);
 }
 
 TEST(Sensors, AreSilentWithNoLibrary) {
     health::Sensors sensors({card_at("hot")}, "no-such-library.so");
     sensors.start();
-    EXPECT_EQ(sensors.stop(), nlohmann::json::array());
+    EXPECT_TRUE(sensors.stop().empty());
 }
 
 TEST(Sensors, ASharedGpusPowerCountsOnceAndAnUnknownOneSpoilsTheFigure) {
-    auto run = nlohmann::json::parse(R"({"gflops": 600, "ranks": [
-        {"gpus": [{"uuid": "a", "watts": 100}]}, {"gpus": [{"uuid": "a", "watts": 100}]},
-        {"gpus": [{"uuid": "b", "watts": 200}]}]})");
-    auto with_cores = run;
-    with_cores["ranks"].push_back(nlohmann::json::object());
-    health::add_efficiency(run);
-    health::add_efficiency(with_cores);
-    EXPECT_EQ(run["gflops_per_watt"], 2);
-    EXPECT_FALSE(with_cores.contains("gflops_per_watt"));
+    health::Run run{};
+    run.gflops = 600;
+    for (const auto& [uuid, watts] : {std::pair{"a", 100}, {"a", 100}, {"b", 200}})
+        run.ranks.emplace_back().gpus =
+            std::vector<health::GpuReading>{{.uuid = uuid, .watts = watts}};
+    EXPECT_EQ(health::gflops_per_watt(run), 2);
+    run.ranks.emplace_back();
+    EXPECT_FALSE(health::gflops_per_watt(run));
 }
 
 class GpuAcceptance : public InShell {

@@ -87,7 +87,7 @@ public:
                 load.batched ? time_batches(benchmark, load) : time_sizes(benchmark, load);
             }
         }
-        if (options_.sweeps) chart_sweep(table_.rows(), options_.chart_file);
+        if (options_.sweeps) chart_sweep(table_.ratios(), options_.chart_file);
     }
 
     /// True if all passed.

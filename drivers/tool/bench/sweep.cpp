@@ -58,15 +58,13 @@ std::vector<Workload> sweep_of(const Benchmark& benchmark, Workload load,
     return all;
 }
 
-void chart_sweep(const nlohmann::json& rows, const std::string& file) {
+void chart_sweep(const Ratios& ratios, const std::string& file) {
     std::vector<Bar> bars;
-    for (const nlohmann::json& row : rows) {
-        if (row["peers"].empty()) continue;
-        bars.push_back({fmt::format("{}{} {} x {}, RHS {}", row["type"].get<std::string>(),
-                                    row["routine"].get<std::string>(), row["m"].get<Index>(),
-                                    row["n"].get<Index>(), row["rhs"].get<Index>()) +
-                            (row["nb"] > 0 ? ", NB " + row["nb"].dump() : ""),
-                        row["peers"][0]["ratio"]});
+    for (const auto& [row, ratio] : ratios) {
+        const std::string tiles = row.block > 0 ? fmt::format(", NB {}", row.block) : "";
+        bars.push_back({fmt::format("{}{} {} x {}, RHS {}{}", row.type, row.routine, row.rows,
+                                    row.order, row.rhs, tiles),
+                        ratio});
     }
     std::ranges::sort(bars, {}, &Bar::ratio);
     constexpr double marks_for_peer = 20;

@@ -56,6 +56,7 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
         const double ratio = own.median_rate() / peer.median_rate();
         fmt::print("{}{}", start,
                    fmt::format(peer_columns, peer.name, rate(peer), fmt::format("{:.3f}", ratio)));
+        if (&peer == &peers.front()) ratios_.emplace_back(measured, ratio);
         row["peers"].push_back(describe(peer));
         row["peers"].back()["ratio"] = ratio;
     }

@@ -21,6 +21,8 @@ struct Case {
     bool upper = false;
 };
 
+using Ratios = std::vector<std::pair<Case, double>>;
+
 /// A benchmark's results: printed as they come, and kept for the JSON file. On rank 0.
 class Table {
 public:
@@ -31,12 +33,14 @@ public:
 
     /// One line for each peer.
     void add(const Case& measured, const Standing& own, const std::vector<Standing>& peers);
-    [[nodiscard]] const nlohmann::json& rows() const { return json_["rows"]; }
+    /// Inlay's rate over its first peer's, for each row that has one.
+    [[nodiscard]] const Ratios& ratios() const { return ratios_; }
     [[nodiscard]] bool all_passed() const { return all_passed_; }
 
 private:
     nlohmann::json json_;
     std::string json_file_;
+    Ratios ratios_;
     bool all_passed_ = true;
 };
 

@@ -5,7 +5,6 @@
 #include <set>
 #include <sstream>
 
-#include "drivers/common/analysis.hpp"
 #include "drivers/tool/bench/hpl.hpp"
 #include "drivers/tool/bench/table.hpp"
 #include "drivers/tool/race/simulator.hpp"
@@ -25,7 +24,7 @@ struct Entrant {
     Index order;
     Index block;
     std::size_t gpu_memory;
-    std::vector<nlohmann::json> laps{};
+    std::vector<Lap> laps{};
 
     [[nodiscard]] std::string described() const {
         std::string text = policy;
@@ -118,7 +117,7 @@ Contender call_of(const std::string& routine, const Runtime& runtime, Index orde
     return benchmark.inlay(runtime, {.order = order, .rhs = benchmark.default_rhs(order)});
 }
 
-nlohmann::json real_lap(const Race& race, const Entrant& entrant, const EngineOptions& options) {
+Lap real_lap(const Race& race, const Entrant& entrant, const EngineOptions& options) {
     const Index order = entrant.order;
     const std::optional<Index> block =
         entrant.block > 0 ? std::optional(entrant.block) : std::nullopt;
@@ -133,17 +132,16 @@ nlohmann::json real_lap(const Race& race, const Entrant& entrant, const EngineOp
     const Sample sample = contender.run();
     const Activity activity = engine.workers().activity();
     const auto tasks = double(activity.cpu_tasks + activity.gpu_tasks);
-    nlohmann::json lap = driver::analyse(engine, race.routine);
-    lap.update({{"n", order},
-                {"nb", entrant.block},
-                {"gflops", contender.work / sample.seconds / 1e9},
-                {"passed", sample.error < Table::error_threshold},
-                {"scheduling_seconds_per_task", engine.scheduler().seconds_spent() / tasks}});
-    return lap;
+    return {driver::analyse(engine, race.routine),
+            order,
+            entrant.block,
+            contender.work / sample.seconds / 1e9,
+            sample.error < Table::error_threshold,
+            engine.scheduler().seconds_spent() / tasks};
 }
 
-std::optional<nlohmann::json> simulated_lap(const Race& race, const Entrant& entrant,
-                                            const EngineOptions& options, int round) {
+std::optional<Lap> simulated_lap(const Race& race, const Entrant& entrant,
+                                 const EngineOptions& options, int round) {
     driver::Arguments words = race.for_simulator;
     const auto add = [&](const char* option, const auto& value, bool given = true) {
         if (given) words.insert(words.end(), {option, fmt::to_string(value)});
@@ -161,25 +159,28 @@ std::optional<nlohmann::json> simulated_lap(const Race& race, const Entrant& ent
     add("--seed", race.first_seed + round - 1);
     add("--sched", options.scheduler);
     for (const std::string& option : options.scheduler_options) add("--sched-opt", option);
-    return simulate(words);
+    const std::optional<nlohmann::json> result = simulate(words);
+    if (!result) return {};
+    Lap lap = *result;
+    lap.simulators_result = *result;
+    return lap;
 }
 
-/// Its median lap, with what all its laps say.
-nlohmann::json summary_of(Entrant& entrant, bool width_was_asked) {
-    std::ranges::sort(entrant.laps, {}, [](const auto& lap) { return double(lap["gflops"]); });
-    nlohmann::json summary = entrant.laps[(entrant.laps.size() - 1) / 2];
+Placing placing_of(Entrant& entrant, bool width_was_asked) {
+    std::ranges::sort(entrant.laps, {}, &Lap::gflops);
+    Lap median = entrant.laps[(entrant.laps.size() - 1) / 2];
     std::vector<double> rates;
-    for (const nlohmann::json& lap : entrant.laps) {
-        rates.push_back(lap["gflops"]);
-        if (!lap.value("passed", true)) summary["passed"] = false;
+    for (const Lap& lap : entrant.laps) {
+        rates.push_back(lap.gflops);
+        if (lap.passed == false) median.passed = false;
     }
-    summary.update({{"policy", entrant.policy},
-                    {"swept", entrant.swept},
-                    {"asked_nb", width_was_asked ? entrant.block : 0},
-                    {"gpu_memory", entrant.gpu_memory},
-                    {"runs", rates},
-                    {"spread", (rates.back() - rates.front()) / double(summary["gflops"])}});
-    return summary;
+    return {median,
+            entrant.policy,
+            entrant.swept,
+            width_was_asked ? entrant.block : 0,
+            Index(entrant.gpu_memory),
+            rates,
+            (rates.back() - rates.front()) / median.gflops};
 }
 
 void check_files(const Race& race, const Options& options) {
@@ -215,19 +216,21 @@ bool compare(const Race& race, const Options& options, const Communicator& ranks
                                             : real_lap(race, entrant, its);
             lap ? entrant.laps.push_back(*lap)
                 : driver::say("this run is left out: " + entrant.described());
-            all_passed = all_passed && lap && lap->value("passed", true);
+            all_passed = all_passed && lap && lap->passed != false;
         }
     }
-    nlohmann::json standings;
+    Standings standings;
     for (Entrant& entrant : entrants) {
-        if (!entrant.laps.empty())
-            standings.push_back(summary_of(entrant, !options.blocks.empty()));
+        if (entrant.laps.empty()) continue;
+        const Placing& placing =
+            standings.emplace_back(placing_of(entrant, !options.blocks.empty()));
+        document["entrants"].emplace_back(placing.simulators_result).update(placing);
     }
     require(!standings.empty(), "no run came to its end");
-    const std::string routine = standings[0].value("routine", race.routine);
-    const Index order = standings[0]["n"];
+    const std::string routine = race.has_graph() ? "graph" : race.routine;
+    const Index order = standings.front().n;
     document.update(driver::describe_timed_work(routine));
-    document.update({{"format", Table::json_format}, {"n", order}, {"entrants", standings}});
+    document.update({{"format", Table::json_format}, {"n", order}});
     print_standings(standings);
     if (!options.json_file.empty()) driver::write_json(options.json_file, document);
     if (!race.csv_file.empty()) replace_file(race.csv_file, standings_as_csv(standings));

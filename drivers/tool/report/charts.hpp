@@ -1,14 +1,14 @@
 #pragma once
 
-#include "drivers/tool/report/record.hpp"
+#include "drivers/health/records.hpp"
 
 namespace inlay::report {
 
 /// SVG with a mark for each run, in a colour for each problem. Marks that fall together are drawn
 /// once, so its size does not grow with the runs.
-std::string chart_rates(const Record& record);
+std::string chart_rates(const std::vector<health::Run>& runs);
 
-/// SVG of one bar, for a rate over that of its peers.
+/// SVG of one bar, for a rate over that of like ranks.
 std::string chart_relative_rate(double relative, bool suspect);
 
 }  // namespace inlay::report

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "drivers/health/judge.hpp"
 #include "drivers/health/wording.hpp"
 #include "drivers/tool/report/charts.hpp"
 #include "perfmodels/atomic_file.hpp"
@@ -14,8 +15,23 @@
 namespace inlay::report {
 namespace {
 
-using nlohmann::json;
+using health::RankRecord;
+using health::Verdict;
 using Words = std::vector<std::string>;
+
+struct Record {
+    std::string path;
+    health::JobRecord job;
+    Verdict verdict;  ///< Made anew from the runs, so that every release's are judged alike.
+};
+
+Record read_record(const std::string& path) {
+    health::JobRecord job = health::read_result_file(path);
+    health::Judge judge(job.ranks);
+    for (const health::Run& run : job.runs) judge.add(run);
+    const bool whole = job.status == "complete" && job.skipped.empty();
+    return {path, std::move(job), judge.verdict(whole)};
+}
 
 constexpr const char* page_head = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"/><title>HPL report</title><style>
@@ -46,33 +62,31 @@ std::string table(const Words& headings, const std::string& rows) {
                                       headings.empty() ? "" : row(headings, "th"), rows);
 }
 
-std::string rate_text(const json& gflops) {
-    return gflops.is_null() ? "" : fmt::format("{:.{}f}", double(gflops), gflops < 1000 ? 2 : 0);
+std::string rate_text(std::optional<double> gflops) {
+    return gflops ? fmt::format("{:.{}f}", *gflops, *gflops < 1000 ? 2 : 0) : "";
+}
+
+std::string change_text(double share) {
+    return fmt::format("{:+.1f}%", 100 * share);
 }
 
 std::string title_of(const Record& record) {
     const std::string name = std::filesystem::path(record.path).filename();
-    return record.file.contains("started")
-               ? fmt::format("{}, started {}", name, std::string(record.file["started"]))
-               : name;
+    return record.job.started ? name + ", started " + *record.job.started : name;
 }
 
 std::string verdict_section(const Record& record) {
-    const json& file = record.file;
-    std::string html =
-        fmt::format(R"(<div class="verdict {}">{}{}</div>)", std::string(record.verdict["result"]),
-                    element("strong", "Verdict: " + health::headline(record.verdict)),
-                    element("div", title_of(record)));
-    Words notes = health::findings(record.verdict);
-    if (file.contains("stall")) notes.push_back(file["stall"].at("text"));
-    if (file["status"] != "complete")
-        notes.push_back("The job did not complete: its status is " + std::string(file["status"]));
-    for (const json& skipped : file["skipped"]) {
-        notes.push_back(fmt::format("{} was skipped: {}", health::name_of_problem(skipped),
-                                    std::string(skipped.at("reason"))));
-    }
-    if (file.contains("earlier_result"))
-        notes.push_back("It took the place of " + std::string(file["earlier_result"]));
+    const auto& [path, job, verdict] = record;
+    std::string html = fmt::format(R"(<div class="verdict {}">{}{}</div>)", verdict.result,
+                                   element("strong", "Verdict: " + health::headline(verdict)),
+                                   element("div", title_of(record)));
+    Words notes = health::findings(verdict);
+    if (job.stall) notes.push_back(job.stall->text);
+    if (job.status != "complete")
+        notes.push_back("The job did not complete: its status is " + job.status);
+    for (const health::Skipped& skipped : job.skipped)
+        notes.push_back(skipped.name() + " was skipped: " + skipped.reason);
+    if (job.earlier_result) notes.push_back("It took the place of " + *job.earlier_result);
     std::string items;
     for (const std::string& note : notes) items += element("li", note);
     return items.empty() ? html : html + "<ul>" + items + "</ul>\n";
@@ -83,7 +97,7 @@ std::string verdict_sections(const std::vector<Record>& by_date) {
     std::string html;
     for (const char* result : {"failed", "incomplete", "suspect", "passed"}) {
         for (auto record = by_date.rbegin(); record != by_date.rend(); ++record) {
-            if (record->verdict["result"] == result) html += verdict_section(*record);
+            if (record->verdict.result == result) html += verdict_section(*record);
         }
     }
     return html;
@@ -91,118 +105,107 @@ std::string verdict_sections(const std::vector<Record>& by_date) {
 
 std::string rates_section(const Record& record) {
     std::string rows;
-    for (const json& problem : record.verdict["problems"]) {
-        const json& drift = problem["drift"];
-        rows += row({health::name_of_problem(problem), problem["runs"].dump(),
-                     rate_text(problem["lowest_gflops"]), rate_text(problem["median_gflops"]),
-                     rate_text(problem["highest_gflops"]),
-                     drift.is_null() ? "" : fmt::format("{:+.1f}%", 100 * double(drift)),
-                     rate_text(problem.value("median_gflops_per_watt", json()))});
+    for (const Verdict::Rates& rates : record.verdict.problems) {
+        rows += row({rates.name(), std::to_string(rates.runs), rate_text(rates.lowest_gflops),
+                     rate_text(rates.median_gflops), rate_text(rates.highest_gflops),
+                     rates.drift ? change_text(*rates.drift) : "",
+                     rate_text(rates.median_gflops_per_watt)});
     }
     if (rows.empty()) return "";
-    return element("h2", "The rate over time") + chart_rates(record) +
+    return element("h2", "The rate over time") + chart_rates(record.job.runs) +
            table(
                {"Problem", "Runs", "Lowest Gflop/s", "Median", "Highest", "Drift", "For each watt"},
                rows);
 }
 
-std::string relative_bar(const Record& record, const json& relative, const char* key,
-                         const json& part) {
-    if (relative.is_null()) return "not compared";
-    const bool suspect = std::ranges::any_of(record.verdict["suspects"], [&](const json& entry) {
-        return entry.contains(key) && entry[key] == part;
-    });
-    return chart_relative_rate(relative, suspect);
+std::string relative_bar(const Verdict& verdict, std::optional<double> relative,
+                         const std::string& name) {
+    if (!relative) return "not compared";
+    return chart_relative_rate(*relative,
+                               std::ranges::count(verdict.suspects, name, &health::Part::name) > 0);
 }
 
-std::string ranking_section(const Record& record) {
-    if (!record.verdict.contains("ranking")) return "";
+std::string ranking_section(const Verdict& verdict) {
+    if (!verdict.ranking) return "";
     std::string rows;
-    for (const json& site : record.verdict["ranking"]) {
-        rows += row({site["name"], rate_text(site["gflops"])}, "td",
-                    relative_bar(record, site["relative_rate"], "name", site["name"]));
+    for (const Verdict::Site& site : *verdict.ranking) {
+        rows += row({site.name, rate_text(site.gflops)}, "td",
+                    relative_bar(verdict, site.relative_rate, site.name));
     }
     return element("h2", "Each alone, from the fastest") +
-           table({"Where", "Gflop/s", "Beside its peers"}, rows);
+           table({"Where", "Gflop/s", "Beside like ones"}, rows);
 }
 
 std::string gpus_section(const Record& record) {
     std::string rows;
-    for (const json& gpu : record.verdict["gpus"]) {
-        const json& rank = record.file["ranks"].at(std::size_t(gpu["rank"]));
-        rows += row({rank.at("host"), gpu["uuid"], health::readings_of(gpu)});
-    }
-    return rows.empty() ? "" : element("h2", "GPUs") + table({"Host", "GPU", "Its sensors"}, rows);
+    for (const health::GpuTotals& gpu : record.verdict.gpus)
+        rows += row({record.job.ranks[gpu.rank].host, gpu.uuid, health::readings_of(gpu)});
+    return rows.empty() ? "" : element("h2", "GPUs") + table({"Node", "GPU", "Its sensors"}, rows);
 }
 
-std::string hardware_of(const json& rank) {
-    Words parts = rank.at("gpus");
-    parts.push_back(fmt::format(
-        "{}, with {} at work", std::string(rank.at("processor")),
-        rank.at("cpu_workers") == 1 ? "1 core" : rank["cpu_workers"].dump() + " cores"));
+std::string hardware_of(const RankRecord& rank) {
+    Words parts = rank.gpus;
+    parts.push_back(fmt::format("{}, with {} at work", rank.processor,
+                                driver::counted(rank.cpu_workers, "core")));
     return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 std::string ranks_section(const Record& record) {
     std::string rows;
-    std::size_t number = 0;
-    for (const json& rank : record.file["ranks"]) {
-        rows += row(
-            {health::name_of_rank(rank), hardware_of(rank), rate_text(rank.at("dgemm_gflops"))},
-            "td", relative_bar(record, record.verdict["relative_rates"][number], "rank", number));
-        ++number;
+    for (std::size_t number = 0; const RankRecord& rank : record.job.ranks) {
+        rows +=
+            row({rank.name(), hardware_of(rank), rate_text(rank.dgemm_gflops)}, "td",
+                relative_bar(record.verdict, record.verdict.relative_rates[number++], rank.name()));
     }
     return element("h2", "Ranks") +
-           table({"Rank", "Hardware", "DGEMM, Gflop/s", "While busy, beside its peers"}, rows);
+           table({"Rank", "Hardware", "DGEMM, Gflop/s", "While busy, beside like ranks"}, rows);
 }
 
 /// The machine and the versions, by name.
-std::map<std::string, std::string> facts_of(const Record& record) {
-    const json& file = record.file;
+std::map<std::string, std::string> facts_of(const health::JobRecord& job) {
     std::map<std::string, std::set<std::string>> of_ranks;
-    for (const json& rank : file["ranks"]) {
-        of_ranks["BLAS"].insert(rank.at("blas").get<std::string>());
-        of_ranks["Hosts"].insert(rank.at("host").get<std::string>());
+    for (const RankRecord& rank : job.ranks) {
+        of_ranks["BLAS"].insert(rank.blas);
+        of_ranks["Nodes"].insert(rank.host);
         of_ranks["Hardware"].insert(hardware_of(rank));
     }
     std::map<std::string, std::string> facts{
-        {"Benchmark", file.at("benchmark")},
-        {"Inlay", file.at("inlay")},
-        {"Libraries", fmt::format("{}", fmt::join(file.at("libraries").get<Words>(), ", "))},
-        {"Ranks", std::to_string(file["ranks"].size())},
-        {"Scheduler", file.at("scheduler")},
-        {"Threshold of the check", file.at("threshold").dump()}};
+        {"Benchmark", job.benchmark},
+        {"Inlay", job.inlay},
+        {"Libraries", fmt::format("{}", fmt::join(job.libraries, ", "))},
+        {"Ranks", std::to_string(job.ranks.size())},
+        {"Scheduler", job.scheduler},
+        {"Threshold of the check", fmt::to_string(job.threshold)}};
     for (const auto& [name, values] : of_ranks)
         facts[name] = fmt::format("{}", fmt::join(values, " | "));
-    if (file.contains("min_gflops")) facts["Least Gflop/s"] = rate_text(file["min_gflops"]);
+    if (job.min_gflops) facts["Least Gflop/s"] = rate_text(job.min_gflops);
     return facts;
 }
 
 std::string machine_section(const Record& record) {
     std::string rows;
-    for (const auto& [name, value] : facts_of(record)) rows += row({name, value});
+    for (const auto& [name, value] : facts_of(record.job)) rows += row({name, value});
     return element("h2", "Machine and versions") + table({}, rows);
 }
 
 std::string changes_section(const Record& earlier, const Record& latest) {
-    std::map<std::string, std::array<json, 2>> medians;
+    std::map<std::string, std::array<std::optional<double>, 2>> medians;
     std::map<std::string, std::array<std::string, 2>> facts;
     for (const std::size_t when : {0, 1}) {
         const Record& record = when == 0 ? earlier : latest;
-        for (const json& problem : record.verdict["problems"])
-            medians[health::name_of_problem(problem)][when] = problem["median_gflops"];
-        for (const json& site : record.verdict.value("ranking", json::array()))
-            medians[site["name"]][when] = site["gflops"];
-        for (const auto& [name, value] : facts_of(record)) facts[name][when] = value;
-        facts["Verdict"][when] = record.verdict["result"];
+        const Verdict& verdict = record.verdict;
+        for (const Verdict::Rates& rates : verdict.problems)
+            medians[rates.name()][when] = rates.median_gflops;
+        for (const Verdict::Site& site : verdict.ranking.value_or(std::vector<Verdict::Site>()))
+            medians[site.name][when] = site.gflops;
+        for (const auto& [name, value] : facts_of(record.job)) facts[name][when] = value;
+        facts["Verdict"][when] = verdict.result;
     }
     std::string rates;
     for (const auto& [name, both] : medians) {
-        const bool comparable = both[0] > 0 && both[1] > 0;
-        rates +=
-            row({name, rate_text(both[0]), rate_text(both[1]),
-                 comparable ? fmt::format("{:+.1f}%", 100 * (double(both[1]) / double(both[0]) - 1))
-                            : ""});
+        const auto [then, since] = both;
+        rates += row({name, rate_text(then), rate_text(since),
+                      then > 0 && since > 0 ? change_text(since.value() / then.value() - 1) : ""});
     }
     std::string others;
     for (const auto& [name, both] : facts) {
@@ -216,18 +219,16 @@ std::string changes_section(const Record& earlier, const Record& latest) {
 
 std::string page_on(std::vector<Record> records) {
     // A file with no date is the first release's, and so the older.
-    std::ranges::stable_sort(records, {},
-                             [](const Record& record) { return record.file.value("started", ""); });
+    std::ranges::stable_sort(records, {}, [](const Record& record) { return record.job.started; });
     const Record& latest = records.back();
-    std::string html = page_head +
-                       element("h1", std::string(latest.file.at("benchmark")) + " report") +
-                       verdict_sections(records);
+    std::string html =
+        page_head + element("h1", latest.job.benchmark + " report") + verdict_sections(records);
     if (records.size() > 1) html += element("p", "The rest is about " + title_of(latest));
     html += rates_section(latest);
     for (const Record& earlier : records) {
         if (&earlier != &latest) html += changes_section(earlier, latest);
     }
-    return html + ranking_section(latest) + ranks_section(latest) + gpus_section(latest) +
+    return html + ranking_section(latest.verdict) + ranks_section(latest) + gpus_section(latest) +
            machine_section(latest) + "</body></html>\n";
 }
 
@@ -241,12 +242,7 @@ void write_page(const std::vector<std::string>& result_files, const std::string&
                 "the report would overwrite {}, which is a result", path);
         records.push_back(read_record(path));
     }
-    try {
-        replace_file(page_file, page_on(std::move(records)));
-    } catch (const json::exception& error) {
-        fail(Fault::io, "{} is not as inlay-hpl wrote it: {:.200}", fmt::join(result_files, " or "),
-             error.what());
-    }
+    replace_file(page_file, page_on(std::move(records)));
 }
 
 }  // namespace inlay::report

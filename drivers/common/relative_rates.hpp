@@ -14,6 +14,6 @@ struct Reading {
 
 /// Each rate over the median of the others of its kind. Of two middle ones the higher counts, as
 /// a fault only ever slows a part. It is empty where there are no others.
-std::vector<std::optional<double>> relative_to_peers(const std::vector<Reading>& readings);
+std::vector<std::optional<double>> relative_rates(const std::vector<Reading>& readings);
 
 }  // namespace inlay::driver

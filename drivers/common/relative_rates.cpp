@@ -1,11 +1,11 @@
-#include "drivers/common/peers.hpp"
+#include "drivers/common/relative_rates.hpp"
 
 #include <algorithm>
 #include <map>
 
 namespace inlay::driver {
 
-std::vector<std::optional<double>> relative_to_peers(const std::vector<Reading>& readings) {
+std::vector<std::optional<double>> relative_rates(const std::vector<Reading>& readings) {
     std::map<std::string, std::vector<std::pair<double, std::size_t>>> kinds;
     for (std::size_t part = 0; part < readings.size(); ++part) {
         const auto& [kind, rate] = readings[part];
