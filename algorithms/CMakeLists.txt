@@ -1,9 +1,9 @@
 inlay_part(inlay_algorithms
-    blas/gemm.cpp blas/gemm_tuning.cpp blas/symm.cpp blas/syrk.cpp blas/trsm.cpp
+    blas/blas_plan.cpp blas/gemm.cpp blas/symm.cpp blas/syrk.cpp blas/trsm.cpp
     cholesky/cholesky.cpp
-    common/entrywise.cpp common/norm.cpp common/triangles.cpp
+    common/entrywise.cpp common/norm.cpp common/plan.cpp common/triangles.cpp
     inverse/condition.cpp inverse/inverse.cpp
-    lu/lu.cpp lu/lu_model.cpp lu/lu_tuning.cpp lu/pivot_record.cpp lu/row_exchange.cpp lu/solve.cpp
+    lu/lu.cpp lu/lu_model.cpp lu/lu_plan.cpp lu/pivot_record.cpp lu/row_exchange.cpp lu/solve.cpp
     mixed/gmres.cpp mixed/mixed_solve.cpp
     qr/block_reflector.cpp qr/qr.cpp)
 # These only submit tasks, and -O3 takes nearly twice as long over them.

@@ -2,13 +2,15 @@ inlay_part(inlay_calls
     memory/address_range.cpp memory/argument.cpp memory/pinning.cpp memory/registration.cpp
     memory/registry.cpp memory/staging.cpp memory/written_part.cpp
     call/agreement.cpp call/allocate.cpp call/call.cpp call/call_checks.cpp
-    call/outcomes.cpp call/session.cpp call/submitter.cpp call/tiling.cpp
+    call/outcomes.cpp call/session.cpp call/submitter.cpp
     batches/batch_plan.cpp batches/batches.cpp)
 
-inlay_part(inlay_routines task_graph/script.cpp task_graph/task_graph.cpp)
+inlay_part(inlay_routines
+    routines/copy.cpp routines/entrywise.cpp routines/factorization.cpp routines/gemm.cpp
+    routines/laswp.cpp routines/list.cpp routines/mixed.cpp
+    task_graph/script.cpp task_graph/task_graph.cpp)
 inlay_part(inlay_c c/boundary.cpp c/runtime.cpp)
 foreach(family cholesky copy entrywise factorization gemm inverse lu mixed qr symm syrk trsm)
-    target_sources(inlay_routines PRIVATE routines/${family}.cpp)
     target_sources(inlay_c PRIVATE c/${family}.cpp)
 endforeach()
 # These only pass arguments on, for every type, which is slow to optimise.

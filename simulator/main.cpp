@@ -1,7 +1,7 @@
 #include <numbers>
 #include <random>
 
-#include "algorithms/lu/lu_tuning.hpp"
+#include "algorithms/lu/lu_plan.hpp"
 #include "drivers/common/analysis.hpp"
 #include "drivers/common/number_option.hpp"
 #include "drivers/common/timed_work.hpp"
@@ -120,7 +120,6 @@ void add_traffic_on_shared_links(nlohmann::json& result) {
 void simulate(Request& request) {
     Workload& workload = request.workload;
     workload.planned_eviction = request.eviction == "planned";
-    workload.settle();
     if (!request.json_file.empty()) require_writable(request.json_file);
     request.engine.record = true;
     if (request.noise > 0) request.engine.variation = noise_of(request.noise, request.seed);

@@ -1,44 +1,28 @@
 #include "simulator/workloads.hpp"
 
-#include "algorithms/lu/lu_tuning.hpp"
+#include <numeric>
+
 #include "interfaces/routines/list.hpp"
-#include "runtime/base/error.hpp"
 #include "runtime/trace/graph_file.hpp"
-#include "simulator/node.hpp"
 
 namespace inlay::simulator {
 namespace {
 
-/// Tiles are dealt evenly, so the smallest GPU sets what all hold.
-std::size_t least_gpu_memory() {
-    return std::ranges::min(node().gpus, {}, &driver::MachineDescription::Gpu::memory).memory;
-}
-
-bool beyond_gpus(double bytes) {
-    return !node().gpus.empty() && bytes > 0.92 * double(node().gpus.size() * least_gpu_memory());
-}
-
-double bytes_of_operands(const Workload& workload) {
-    double matrices = 1;  // in HPL's solve, which has no description
-    routines::with_routine<double>(workload.routine,
-                                   [&](auto routine) { matrices = routine.operands.size(); });
-    return matrices * Shape{workload.order, workload.order}.entries() * sizeof(double);
-}
-
-GraphSetup with_evictions(const Workload& workload, double bytes) {
-    if (!workload.planned_eviction || !beyond_gpus(bytes)) return {};
-    return {.cache = std::make_shared<DeviceCache>(least_gpu_memory())};
+GraphSetup with_evictions(const Engine& engine, const Workload& workload, bool beyond_gpus) {
+    if (!workload.planned_eviction || !beyond_gpus) return {};
+    return {.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory())};
 }
 
 /// It starts on its GPUs, as far as it fits, as in the real drivers. If it does not fit and nothing
 /// plans the evictions, it starts on the host.
-TiledMatrix<double> make_operand(Graph& graph, const Workload& workload, Index cols) {
+TiledMatrix<double> make_operand(Graph& graph, Shape shape, const Tiling& tiling,
+                                 bool beyond_gpus) {
     const TiledMatrix<double> made(
         graph.engine(),
-        {Axis(workload.order, workload.width, ceil_div(workload.height, workload.width)),
-         Axis(cols, workload.width, 1), ProcessGrid()},
-        Layout::row_major);
-    const bool on_host = !workload.planned_eviction && beyond_gpus(bytes_of_operands(workload));
+        {Axis(shape.rows, tiling.tile.rows, 1), Axis(shape.cols, tiling.tile.cols, 1),
+         ProcessGrid()},
+        tiling.rows_contiguous ? Layout::row_major : Layout::column_major);
+    const bool on_host = beyond_gpus && graph.device_cache() == nullptr;
     const std::vector<Strip> strips = made.col_strips();
     for (auto col = strips.rbegin(); col != strips.rend(); ++col) {
         const auto there = graph.with_placement(
@@ -48,35 +32,88 @@ TiledMatrix<double> make_operand(Graph& graph, const Workload& workload, Index c
             graph.on_host(write(made.tile(row, *col)), [](auto /*entries*/) {});
     }
     graph.wait();
-    return made;
+    return tiling.of_transpose ? made.transposed() : made;
 }
 
-double run_routine(Engine& engine, const Workload& workload) {
+/// With the height that the user chose, if any. Throws if the run could not be recorded.
+Tiling as_asked(Tiling tiling, const Workload& workload, double flops) {
     const Index n = workload.order;
-    Graph graph(engine, with_evictions(workload, bytes_of_operands(workload)));
-    if (workload.routine == driver::hpl_solve_name) {
-        const auto a = make_operand(graph, workload, n);
-        const auto b = make_operand(graph, workload, 1);
-        const auto traced = engine.trace_this();
-        eliminate(graph, a, b);
-        trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
-        graph.wait();
-        return double(n) * double(n) * (2.0 / 3 * double(n) + 1.5);
+    if (workload.height > 0) {
+        require(!tiling.rows_contiguous, "LU's tiles are whole columns, so {} takes no --mb",
+                workload.routine);
+        tiling.tile.rows = workload.height;
     }
-    double flops = 0;
-    routines::with_routine<double>(workload.routine, [&](auto routine) {
-        std::vector<double> tau(n);
-        if constexpr (requires { routine.tau; }) routine.tau = tau;
-        const auto run = [&](const auto&... operands) {
-            const auto traced = engine.trace_this();
-            routine.submit(graph, operands...);
-            graph.wait();
-            flops = routine.flops(operands.shape()...);
-        };
-        const auto square = [&](const routines::Role&) { return make_operand(graph, workload, n); };
-        std::apply(run, std::apply([&](auto... roles) { return std::tuple{square(roles)...}; },
-                                   routine.operands));
-    });
+    const Shape tile{std::min(n, tiling.tile.rows), std::min(n, tiling.tile.cols)};
+    const double flops_of_update = 2 * tile.entries() * double(tile.cols);
+    require(flops / flops_of_update < Recorder::most_runs,
+            "tiles of {} x {} make too many tasks at N = {}: raise --nb or --mb", tile.rows,
+            tile.cols, n);
+    return tiling;
+}
+
+/// As inlay-hpl lays it out on one rank.
+double run_hpl(Engine& engine, Workload& workload) {
+    const Index n = workload.order;
+    const double flops = double(n) * double(n) * (2.0 / 3 * double(n) + 1.5);
+    const bool chosen = workload.width > 0;
+    Index& width = workload.width;
+    if (!chosen)
+        width = best_panel_width(
+            n, {engine.cpu_count(), engine.gpu_count(), engine.gpu_width_factor()});
+    const HplMemory memory = plan_hpl(n, width, {n, n}, {}, n, engine.network());
+    const auto room = double(engine.least_gpu_memory());
+    const bool beyond =
+        engine.gpu_count() > 0 && memory.on_each_gpu(n, width, engine.gpu_count()) > room;
+    if (beyond && !chosen) width = width_beyond_gpu(width, double(n) * sizeof(double), room);
+
+    const Tiling panels =
+        as_asked({.tile = {uncut, width}, .rows_contiguous = true}, workload, flops);
+    Graph graph(engine, with_evictions(engine, workload, beyond));
+    const auto a = make_operand(graph, {n, n}, panels, beyond);
+    const auto b = make_operand(graph, {n, 1}, panels, beyond);
+    const auto traced = engine.trace_this();
+    eliminate(graph, a, b);
+    trsm(graph, Triangle::upper, Diagonal::non_unit, a, b);
+    graph.wait();
+    return flops;
+}
+
+/// As a call plans it, for square matrices that are on the GPU if there is one and they fit.
+template <class Routine, std::size_t... Operand>
+double run_routine(Engine& engine, Workload& workload, Routine routine,
+                   std::index_sequence<Operand...> /*operands*/) {
+    const Index n = workload.order;
+    std::vector<Index> pivots(n);
+    std::iota(pivots.begin(), pivots.end(), 1);
+    std::vector<double> numbers(n);
+    for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = pivots; });
+    for_each_member<routines::Kind::vector>(routine, [&](auto& list) { list = numbers; });
+
+    MatrixInfo square{"A", n, n, sizeof(double), sizeof(double), Layout::column_major, {n, n}};
+    const double bytes = sizeof...(Operand) * square.bytes_of({n, n});
+    const bool beyond = is_beyond_gpus(engine, bytes);
+    if (engine.gpu_count() == 1 && !beyond) square.gpu = 0;
+    const RowOfWorkers workers{engine.cpu_count(), engine.gpu_count()};
+    const Target target{
+        .engine = engine,
+        .own = workers,
+        .most = workers,
+        .tile_width = workload.width > 0 ? std::optional(workload.width) : std::nullopt,
+        .operand_bytes = bytes};
+    const std::array squares{(void(Operand), square)...};
+    const Plan plan = routine.plan(target, squares[Operand]...);
+    const double flops = routine.flops(squares[Operand].shape()...);
+    const std::array tilings{
+        as_asked(with_few_tiles(square, plan.tilings.at(Operand)), workload, flops)...};
+    workload.width = std::min(n, tilings.front().tile.cols);
+
+    GraphSetup setup = with_evictions(engine, workload, beyond);
+    limit_temporaries(setup, engine, bytes, bytes);
+    Graph graph(engine, setup);
+    const std::array matrices{make_operand(graph, {n, n}, tilings[Operand], beyond)...};
+    const auto traced = engine.trace_this();
+    submit(routine, graph, plan.width, matrices[Operand]...);
+    graph.wait();
     return flops;
 }
 
@@ -122,7 +159,7 @@ double run_graph_file(Engine& engine, const Workload& workload) {
         }
     }
     setup.wait();
-    Graph graph(engine, with_evictions(workload, bytes));
+    Graph graph(engine, with_evictions(engine, workload, is_beyond_gpus(engine, bytes)));
     const auto traced = engine.trace_this();
     for (const StoredTask& task : tasks) {
         std::vector<Operand> operands;
@@ -142,39 +179,19 @@ double run_graph_file(Engine& engine, const Workload& workload) {
 
 }  // namespace
 
-void Workload::settle() {
+double Workload::run(Engine& engine) {
     if (!graph_file.empty()) {
         routine = "graph";
         order = 0;
-        return;
+        return run_graph_file(engine, *this);
     }
-    const int gpus = int(node().gpus.size());
-    const bool fits = !beyond_gpus(bytes_of_operands(*this));
-    if (width == 0) {
-        width = best_panel_width(order, {node().cores.count, gpus});
-        if (!fits)
-            width =
-                width_beyond_gpu(width, double(order) * sizeof(double), double(least_gpu_memory()));
-    }
-    const bool lu = routine == driver::hpl_solve_name || routine == "getrf" || routine == "gesv";
-    require(height == 0 || !lu, "LU's tiles are whole columns, so {} takes no --mb", routine);
-    require(height % width == 0, "--mb {} is no multiple of the tiles' width, {}", height, width);
-    // As the library cuts a matrix that is not on one GPU.
-    constexpr std::array on_triangles{"potrf", "posv",  "potri", "trtri", "syrk",
-                                      "herk",  "syr2k", "her2k", "symm",  "hemm"};
-    const bool on_triangle = std::ranges::count(on_triangles, routine) > 0;
-    const bool cholesky = routine == "potrf" || routine == "posv";
-    if (height == 0) height = on_triangle && (gpus != 1 || !fits) ? 4 * width : order;
-    constexpr double most_updates = 640 * 640;  // their tasks just fit in a recording
-    const Index columns = order / width;
-    require(double(columns) * double(columns) * double(ceil_div(order, height)) <=
-                (cholesky ? 6 : 1) * most_updates,
-            "tiles of {} x {} make too many tasks at N = {}: raise --nb or --mb",
-            std::min(height, order), width, order);
-}
-
-double Workload::run(Engine& engine) const {
-    return graph_file.empty() ? run_routine(engine, *this) : run_graph_file(engine, *this);
+    if (routine == driver::hpl_solve_name) return run_hpl(engine, *this);
+    double flops = 0;
+    routines::with_routine<double>(routine, [&]<class Routine>(const Routine& described) {
+        flops = run_routine(engine, *this, described,
+                            std::make_index_sequence<Routine::operands.size()>());
+    });
+    return flops;
 }
 
 }  // namespace inlay::simulator

@@ -16,10 +16,9 @@ struct Workload {
     /// Otherwise they are made when a GPU is full, and the policy may choose the victim.
     bool planned_eviction = true;
 
-    /// Fills in the tiles' sizes, and throws for what cannot be simulated.
-    void settle();
-    /// Records the work, and returns its flops.
-    double run(Engine& engine) const;
+    /// Records the work, fills in the width, and returns the flops. Throws for what cannot be
+    /// simulated.
+    double run(Engine& engine);
 };
 
 }  // namespace inlay::simulator

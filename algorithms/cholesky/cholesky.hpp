@@ -1,16 +1,14 @@
 #pragma once
 
 #include "algorithms/common/host_record.hpp"
+#include "algorithms/common/plan.hpp"
 #include "codelets/cholesky/factor_cholesky.hpp"
 
 namespace inlay {
 
-/// With none, a panel ends wherever the diagonal leaves a tile.
-using PanelWidth = std::optional<Index>;
-
 /// A = L L^H in the lower triangle, as LAPACK's potrf. For the upper one, transpose A. Only floats
-/// take `updates` below their own precision, and for FP16 the diagonal must be near 1. Returns L's
-/// diagonal.
+/// take `updates` below their own precision, and for FP16 the diagonal must be near 1. With no
+/// `width`, a panel ends wherever the diagonal leaves a tile. Returns L's diagonal.
 template <class T>
 std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph& graph, const TiledMatrix<T>& a,
                                                      Precision updates = Precision::fp32,

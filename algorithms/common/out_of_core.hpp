@@ -5,24 +5,16 @@
 #include <vector>
 
 #include "algorithms/common/movement.hpp"
+#include "algorithms/common/plan.hpp"
 
 namespace inlay {
-
-/// The bytes that a rank may hold of panels and their products, beside this much of a matrix.
-inline double panel_workspace(Shape local, Index width, std::size_t entry_bytes) {
-    constexpr double share_of_matrix = 0.1;
-    constexpr double panels = 3;
-    constexpr double least = 16 << 20;
-    return least + double(entry_bytes) * (share_of_matrix * local.entries() +
-                                          panels * Shape{local.rows, width}.entries());
-}
 
 struct [[nodiscard]] RoomForPanels {
     Scoped<std::size_t> workspace;
     double panels;  ///< How many it holds.
 };
 
-/// Gives the graph that workspace, while the result lives.
+/// Gives the graph the workspace for such panels, while the result lives.
 template <class T>
 RoomForPanels make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) {
     Shape local = a.local_shape();

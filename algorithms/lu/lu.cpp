@@ -3,7 +3,7 @@
 #include "algorithms/common/out_of_core.hpp"
 #include "algorithms/common/priorities.hpp"
 #include "algorithms/lu/column_update.hpp"
-#include "algorithms/lu/lu_tuning.hpp"
+#include "algorithms/lu/lu_plan.hpp"
 
 namespace inlay {
 namespace {

@@ -10,7 +10,6 @@
 
 #include "algorithms/lu/lu_model.hpp"
 #include "runtime/machine/host_memory.hpp"
-#include "runtime/starpu/buffer.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -145,22 +144,18 @@ double Problem::bytes_for_a_column() const {
     return double(local_extent(order, 1, weights, heaviest(weights)) + gathered) * sizeof(double);
 }
 
-Problem::Need Problem::need(int row, int col) const {
+HplMemory Problem::need(int row, int col) const {
     const Index panel = std::max<Index>(1, std::min(width, order));
     const Shape local{local_extent(order, panel, arrangement.row_weights, row),
                       local_extent(order, panel, arrangement.col_weights, col)};
-    const double padding = double(Buffer::bytes_for({panel, 1}, sizeof(double))) / double(panel);
-    // One panel beyond its limit allows for gaps in the pool. The vectors are x, b and norms.
-    const double limit =
-        lu_workspace_entries(panel, local, arrangement.grid.size(), tallest_gathered(),
-                             network.piece_bytes() / sizeof(double));
-    constexpr double vectors = 8;
-    const double workspace = limit + double(local.rows) * double(panel) + vectors * double(order);
+    HplMemory memory =
+        plan_hpl(order, panel, local, arrangement.grid.size(), tallest_gathered(), network);
     // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
-    return {local.entries() * padding * (is_mxp(method) ? 1.5 : 1), workspace * sizeof(double)};
+    if (is_mxp(method)) memory.matrix *= 1.5;
+    return memory;
 }
 
-Problem::Need Problem::largest_need() const {
+HplMemory Problem::largest_need() const {
     return need(heaviest(arrangement.row_weights), heaviest(arrangement.col_weights));
 }
 
@@ -171,7 +166,7 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
     };
     const ProcessGrid& grid = arrangement.grid;
     std::map<std::string, std::pair<double, double>> hosts;  // needed and free
-    std::map<std::pair<double, double>, Need> needs;         // by the weights, which are few
+    std::map<std::pair<double, double>, HplMemory> needs;    // by the weights, which are few
     for (int place = 0; place < std::ssize(grid.ranks()); ++place) {
         const RankInfo& rank = machine[grid.ranks()[place]];
         const int row = place / grid.cols();
@@ -181,11 +176,10 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
         const auto [matrix, workspace] = needs[weights];
         double on_host =
             host_bytes_per_rank + matrix + workspace + rank.cpu_workers * host_bytes_per_worker;
-        if (const auto gpus = double(rank.gpus.size()); gpus > 0) {
-            const double uneven = gpus > 1 ? double(order) * double(width) * sizeof(double) : 0;
-            const double on_gpu = beyond_gpu
-                                      ? least_columns_on_gpu * bytes_for_a_column() * double(width)
-                                      : matrix / gpus + uneven + workspace;
+        if (!rank.gpus.empty()) {
+            const double on_gpu =
+                beyond_gpu ? tuning::least_columns_on_gpu * bytes_for_a_column() * double(width)
+                           : needs[weights].on_each_gpu(order, width, rank.gpus.size());
             if (on_gpu > rank.gpu_memory) {
                 return lacks(on_gpu, "each GPU's memory", rank.host, rank.gpu_memory);
             }
@@ -228,7 +222,7 @@ double Problem::predicted_seconds(const Machine& machine) const {
 /// The rule's width is good anywhere, so the models move it only a little, and for a clear gain.
 static Problem with_modelled_width(const Problem& by_rule, const Machine& machine) {
     constexpr double clear_gain = 0.9;
-    const Index unit = machine.front().gpus.empty() ? 48 : 256;
+    const Index unit = (machine.front().gpus.empty() ? tuning::core_panel : tuning::gpu_panel).unit;
     Problem best = by_rule;
     double least = clear_gain * by_rule.predicted_seconds(machine);
     for (const Index width : {by_rule.width - unit, by_rule.width + unit}) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/lu/lu_tuning.hpp"
+#include "algorithms/lu/lu_plan.hpp"
 #include "drivers/common/machine.hpp"
 #include "runtime/data/distribution.hpp"
 
@@ -58,13 +58,9 @@ struct Problem {
     /// For a matrix beyond the GPUs: what a GPU takes for each column of the panels' width.
     [[nodiscard]] double bytes_for_a_column() const;
 
-    struct Need {
-        double matrix = 0;
-        double workspace = 0;
-    };
-    /// Bytes for the rank at this place in the grid; an upper bound.
-    [[nodiscard]] Need need(int row, int col) const;
-    [[nodiscard]] Need largest_need() const;
+    /// Of the rank at this place in the grid.
+    [[nodiscard]] HplMemory need(int row, int col) const;
+    [[nodiscard]] HplMemory largest_need() const;
     /// Says where it does not fit, if it does not.
     [[nodiscard]] std::optional<std::string> shortage(const Machine& machine) const;
     [[nodiscard]] Distribution distribution() const;

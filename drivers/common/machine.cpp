@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "algorithms/lu/lu_model.hpp"
-#include "algorithms/lu/lu_tuning.hpp"
+#include "algorithms/lu/lu_plan.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "drivers/common/hpl_system.hpp"

@@ -29,7 +29,7 @@ void Call::take_turn() {
 
 Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
     take_turn();
-    const Tiling tiling = with_few_tiles(argument, wanted);
+    const Tiling tiling = with_few_tiles(argument.info(), wanted);
     // The claim on pinned pages retires all that is registered on them.
     std::vector<Registry::Entry> known;
     if (to_pin_.empty()) known = session_->registry.at(argument.addresses());

@@ -10,8 +10,6 @@
 namespace inlay::detail {
 namespace {
 
-constexpr double least_copy = 16 << 20;
-
 const char* rounding_name(int rounding) {
     return rounding == FE_UPWARD       ? "upward"
            : rounding == FE_DOWNWARD   ? "downward"
@@ -101,14 +99,8 @@ void Call::plan_memory() {
     }
     Engine& engine = session_->engine;
     if (host_bytes_ > 0) engine.memory().refresh_gpu_memory();
-    constexpr double workspace_share = 0.1;
-    constexpr double copy_share = 0.04;
-    constexpr double least = 8 << 20;
-    setup_.workspace_limit = std::min(std::size_t(std::max(least, workspace_share * local_bytes_)),
-                                      DeviceCache::left_for_temporaries(engine.least_gpu_memory()));
-    setup_.largest_copy = std::max(least_copy, copy_share * all_bytes / ranks().size());
-    if (engine.gpu_count() > 0 && rounding() == FE_TONEAREST &&
-        host_bytes_ > 0.85 * double(engine.gpu_count() * engine.least_gpu_memory()))
+    limit_temporaries(setup_, engine, local_bytes_, all_bytes / ranks().size());
+    if (rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_))
         setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory());
 }
 
@@ -123,8 +115,9 @@ void Call::reserve_memory() {
     try {
         reserve_with_parts_as_they_are();
     } catch (const Error&) {
-        if (!copies_parts_ || ranks().size() > 1 || setup_.largest_copy <= least_copy) throw;
-        setup_.largest_copy = least_copy;
+        if (!copies_parts_ || ranks().size() > 1 || setup_.largest_copy <= tuning::least_copy)
+            throw;
+        setup_.largest_copy = tuning::least_copy;
         reserve_with_parts_as_they_are();
     }
 }

@@ -1,53 +1,49 @@
 #pragma once
-// The arrays on the host that go with a factorization: its pivots, or its tau.
+// A call's operands that are lists on the host, such as a factorization's pivots or its tau.
 
 #include "algorithms/lu/pivot_record.hpp"
 #include "interfaces/call/call.hpp"
-#include "runtime/base/error.hpp"
+#include "interfaces/call/description.hpp"
 
-namespace inlay::detail {
+namespace inlay::routines {
 
-template <class Entry>
-void require_on_host(const char* name, std::span<Entry> list) {
-    require(list.empty() || is_for_cores(gpu::locate(list.data())), "the {} must be in host memory",
-            name);
-}
-
-template <class Entry>
-void require_one_for_each_step(const char* name, std::span<Entry> list, const Argument& a) {
-    const Index needed = std::min(a.view.rows, a.view.cols);
-    require(std::ssize(list) >= needed, "{}, so there must be {} {}, not {}", a.described(), needed,
-            name, list.size());
-    require_on_host(name, list.first(needed));
-}
-
-/// The call's tasks write as much of the list as A's factorization has steps.
-template <class Entry>
-void write_list(Call& call, std::span<Entry> list, const Argument& a) {
-    const auto steps = std::min<std::size_t>(list.size(), std::min(a.view.rows, a.view.cols));
-    if (steps > 0) call.uses_by_address(AddressRange::of(list.first(steps)), Mode::write);
-}
-
-/// One rank reads it in the call's turn. Several must agree on it first, so they wait now for the
-/// call that writes it, and then `check` it. It ends the checks.
-template <class Entry>
-void read_list(
-    Call& call, const char* name, std::span<const Entry> list,
-    const std::function<void()>& check = [] {}) {
-    if (call.ranks().size() > 1) {
-        call.await_writes(AddressRange::of(list));
-        if constexpr (std::is_same_v<Entry, Index>) {
-            call.declare(name, list);
-        } else {
-            call.declare(name, std::as_bytes(list));
-        }
-        check();
+/// Checks a list, and cuts it to the part that the call uses. One rank reads it in the call's turn.
+/// Several must agree on it first, so they wait now for the call that writes it.
+template <class P, class Entry>
+void check_list(detail::Call& call, const P& parameter, std::span<Entry>& list) {
+    const MatrixInfo a = call.arguments().front().info();
+    const char* const entries = P::kind == Kind::pivots ? "" : "entries of ";
+    if (parameter.length == Length::steps ||
+        (parameter.length == Length::steps_or_none && !list.empty())) {
+        require(std::ssize(list) >= a.steps(), "{}, so there must be {} {}{}, not {}", a, a.steps(),
+                entries, parameter.name, list.size());
+        list = list.first(a.steps());
     }
-    call.uses_by_address(AddressRange::of(list), Mode::read);
+    require(list.empty() || detail::is_for_cores(gpu::locate(list.data())),
+            "the {}{} must be in host memory", entries, parameter.name);
+    const auto addresses = detail::AddressRange::of(list);
+    if constexpr (!std::is_const_v<Entry>) {
+        for (const detail::Argument& matrix : call.arguments()) {
+            require(!addresses.overlaps(matrix.addresses()), "{} is written, and overlaps {}",
+                    parameter.name, matrix.name);
+        }
+    } else if (call.ranks().size() > 1) {
+        call.await_writes(addresses);
+        if constexpr (P::kind == Kind::pivots) {
+            call.declare(parameter.wording, list);
+            rows_of_pivots(list, a.rows);
+        } else {
+            call.declare(parameter.wording, std::as_bytes(list));
+        }
+    }
 }
 
-inline void read_pivots(Call& call, std::span<const Index> pivots, Index rows) {
-    read_list(call, "the pivots", pivots, [&] { rows_of_pivots(pivots, rows); });
+/// Gives a list its place in the order of calls. That ends the checks.
+template <class Entry>
+void use_list(detail::Call& call, std::span<Entry> list) {
+    if (list.empty()) return;
+    call.uses_by_address(detail::AddressRange::of(list),
+                         std::is_const_v<Entry> ? Mode::read : Mode::write);
 }
 
-}  // namespace inlay::detail
+}  // namespace inlay::routines

@@ -1,16 +1,12 @@
 #pragma once
 // From a routine's description to a call.
 
-#include "inlay/routines.hpp"
-#include "interfaces/call/description.hpp"
-#include "interfaces/call/tiling.hpp"
-#include "runtime/base/error.hpp"
-
-#define INLAY_INSTANTIATE_START(...)                                               \
-    template Future<__VA_ARGS__::Result> start(const Runtime&, const __VA_ARGS__&, \
-                                               const Views<__VA_ARGS__>&);
+#include "interfaces/call/lists.hpp"
 
 namespace inlay::routines {
+
+using detail::Argument;
+using detail::Call;
 
 template <std::size_t>
 struct AnyMember {
@@ -18,25 +14,25 @@ struct AnyMember {
     operator T() const;  // NOLINT(google-explicit-constructor)
 };
 
-template <class Routine, std::size_t... Term>
-constexpr bool has_only_these_members(std::index_sequence<Term...> /*terms*/) {
+template <class Routine, std::size_t... Listed>
+constexpr bool has_only_these_members(std::index_sequence<Listed...> /*parameters*/) {
     return !requires {
-        Routine{AnyMember<Term>{}..., AnyMember<0>{}};
+        Routine{AnyMember<Listed>{}..., AnyMember<0>{}};
     };
 }
 
-template <class T>
-void declare(Call& call, const Agreed<T>& term) {
-    call.declare(term.name, term.value);
-}
-inline void declare(Call& /*call*/, PerRank /*term*/) {}
-
 template <class Routine>
-void declare_terms(Call& call, const Routine& routine) {
+void declare_parameters(Call& call, const Routine& routine) {
     static_assert(has_only_these_members<Routine>(
-                      std::make_index_sequence<std::tuple_size_v<decltype(routine.terms())>>()),
-                  "terms() must say of each member whether the ranks agree on it");
-    std::apply([&](const auto&... terms) { (declare(call, terms), ...); }, routine.terms());
+                      std::make_index_sequence<std::tuple_size_v<decltype(Routine::parameters)>>()),
+                  "`parameters` must give each member's role");
+    for_each_parameter(routine, [&]<class P, class T>(const P& parameter, const T& value) {
+        if constexpr (P::kind == Kind::agreed) call.declare(parameter.wording, value);
+        if constexpr (std::is_same_v<T, Math>) call.use_math(value);
+        if constexpr (std::is_same_v<T, Precision>) {
+            if (value == Precision::tf32) call.use_math(Math::tf32);
+        }
+    });
 }
 
 inline Call::Arguments arguments_for(std::span<const Role> roles,
@@ -47,12 +43,45 @@ inline Call::Arguments arguments_for(std::span<const Role> roles,
     return arguments;
 }
 
+inline Target target_of(const Call& call) {
+    const detail::Session& session = call.session();
+    return {.engine = session.engine,
+            .own = {session.engine.cpu_count(), session.engine.gpu_count()},
+            .most = {session.most_cores, session.most_gpus, session.width_factor},
+            .tile_width = session.tile_width,
+            .panel_method = call.panel_method(),
+            .emulates = call.emulates(),
+            .operand_bytes = call.local_bytes(),
+            .room_on = [&call](int gpu) { return call.room_on(gpu); }};
+}
+
+inline void state_needs(Call& call, const Plan& plan) {
+    call.needs_workspace(plan.workspace);
+    call.needs_copy(plan.copies);
+    if (plan.copies_parts) call.copies_parts();
+    if (plan.keeps_to_gpus) call.keep_to_gpus();
+}
+
+template <class T>
+TiledMatrix<T> tiled_as_planned(Call& call, const Plan& plan, std::size_t operand) {
+    Argument argument = call.arguments()[operand];
+    const Tiling& tiling = plan.tilings.at(operand);
+    if (tiling.of_transpose) argument.transpose();
+    const TiledMatrix<T> matrix = call.tiled<T>(argument, tiling);
+    return tiling.of_transpose ? matrix.transposed() : matrix;
+}
+
 template <class Routine, std::size_t... Operand>
-Future<typename Routine::Result> prepare(Call& call, const Routine& routine,
+Future<typename Routine::Result> prepare(Call& call, Routine routine,
                                          std::index_sequence<Operand...> /*operands*/) {
     using Result = Routine::Result;
-    declare_terms(call, routine);
-    routine.check(call.arguments()[Operand]...);
+    using Operands = decltype(Routine::operands);
+    const Call::Arguments& arguments = call.arguments();
+    declare_parameters(call, routine);
+    routine.check(arguments[Operand].info()...);
+    for_each_parameter(routine, [&]<class P>(const P& parameter, auto& member) {
+        if constexpr (P::is_list) check_list(call, parameter, member);
+    });
     if constexpr (requires { routine.ignores_output(); }) {
         constexpr bool sets_all = !requires {
             routine.written_triangle();
@@ -64,21 +93,32 @@ Future<typename Routine::Result> prepare(Call& call, const Routine& routine,
     }
     if constexpr (requires { &Routine::flops; }) {
         call.copies_parts();
-        call.expects(routine.flops(call.arguments()[Operand].shape()...));
+        call.expects(routine.flops(arguments[Operand].shape()...));
     }
-    const auto tiled = routine.tile(call, call.arguments()[Operand]...);
-    const auto submit = [routine, tiled](Graph& graph) {
-        return std::apply([&](const auto&... parts) { return routine.submit(graph, parts...); },
-                          tiled);
+
+    Plan plan = routine.plan(target_of(call), arguments[Operand].info()...);
+    state_needs(call, plan);
+    if ((arguments[Operand].root || ...)) {
+        call.agree();  // the tiles follow the layout, which for a root's matrix is known only now
+        plan = routine.plan(target_of(call), arguments[Operand].info()...);
+    }
+    for_each_parameter(routine, [&]<class P>(const P& /*parameter*/, const auto& member) {
+        if constexpr (P::is_list) use_list(call, member);
+    });
+    const std::tuple tiled{
+        tiled_as_planned<typename Operands::template Entry<Operand>>(call, plan, Operand)...};
+
+    const auto add_tasks = [routine, tiled, width = plan.width](Graph& graph) {
+        return submit(routine, graph, width, std::get<Operand>(tiled)...);
     };
     if constexpr (std::is_void_v<Result>) {
-        return Future<>(call.start(submit));
+        return Future<>(call.start(add_tasks));
     } else {
         const auto result = std::make_shared<Result>();
-        const auto submit_for_result = [=, &call](Graph& graph) {
-            call.at_end([result, found = submit(graph)] { *result = found(); });
+        const auto add_for_result = [=, &call](Graph& graph) {
+            call.at_end([result, found = add_tasks(graph)] { *result = found(); });
         };
-        return Future<Result>(call.start(submit_for_result), [result] { return *result; });
+        return Future<Result>(call.start(add_for_result), [result] { return *result; });
     }
 }
 

@@ -209,42 +209,15 @@ Argument on_root(Argument local, int root, int rank, Shape shape) {
     return local;
 }
 
-// It reads only what all ranks know, and treats a matrix and its transpose alike.
-Tiling with_few_tiles(const Argument& a, Tiling tiling) {
-    if (tiling.exact) return tiling;
-    constexpr double share_of_matrix = 0.03;
-    constexpr double fewest = 256;
-    const BlockCyclic spread = a.view.spread.value_or(BlockCyclic{});
-    const Shape local = a.root ? a.shape()
-                               : Shape{ceil_div(a.view.rows, spread.grid_rows),
-                                       ceil_div(a.view.cols, spread.grid_cols)};
-    const double most = fewest + share_of_matrix * local.entries() * double(a.view.entry_bytes) /
-                                     Buffer::handle_bytes;
-    for (Shape& tile = tiling.tile;;) {
-        const auto along = [](Index extent, Index side) { return 1 + (extent - 1) / side; };
-        const Shape count{along(local.rows, tile.rows), along(local.cols, tile.cols)};
-        if (count.entries() <= most) return tiling;
-        const bool by_rows =
-            count.rows != count.cols ? count.rows > count.cols : a.view.layout == Layout::row_major;
-        (by_rows ? tile.rows : tile.cols) *= 2;
+MatrixInfo Argument::info() const {
+    MatrixInfo a{name,         view.rows,   view.cols, view.entry_bytes,
+                 real_bytes(), view.layout, local,     home.gpu};
+    if (view.spread) {
+        a.block = {view.spread->row_block, view.spread->col_block};
+        a.grid = {view.spread->grid_rows, view.spread->grid_cols};
+        a.on_one_rank = root.has_value();
     }
-}
-
-void require_square(const Argument& a) {
-    require(a.view.rows == a.view.cols, "{}, and must be square", a.described());
-}
-
-void require_system(const Argument& a, const Argument& b, Side side) {
-    require_square(a);
-    require(a.view.rows == (side == Side::left ? b.view.rows : b.view.cols),
-            "{} and {}: they do not make a system", a.described(), b.described());
-}
-
-void require_broadcast(const Argument& from, const Argument& to) {
-    const auto fits = [](Index extent, Index wanted) { return extent == wanted || extent == 1; };
-    require(fits(from.view.rows, to.view.rows) && fits(from.view.cols, to.view.cols),
-            "{} and {}: the first does not broadcast to the second", from.described(),
-            to.described());
+    return a;
 }
 
 AddressRange Argument::addresses() const {
@@ -263,7 +236,7 @@ Distribution Argument::distribution(const Engine& engine, Shape tile) const {
 }
 
 std::string Argument::described() const {
-    return fmt::format("{} is {} x {}", name, view.rows, view.cols);
+    return fmt::format("{}", info());
 }
 
 }  // namespace inlay::detail

@@ -3,25 +3,13 @@
 #include <algorithm>
 #include <string>
 
+#include "algorithms/common/plan.hpp"
 #include "inlay/matrix.hpp"
 #include "interfaces/memory/address_range.hpp"
 #include "runtime/data/tiled_matrix.hpp"
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay::detail {
-
-/// How a matrix is cut into tiles, as it is seen.
-struct Tiling {
-    /// Of a local matrix. Of a distributed one, the most of a rank's rows and columns in a tile.
-    Shape tile;
-    /// False where the routine can work with the tiles that earlier calls left.
-    bool insist = false;
-    bool exact = false;            ///< Tasks count on these tiles, so none are joined.
-    bool rows_contiguous = false;  ///< If the tiles are copies anyway. Ranks may differ in that.
-    bool lent = false;             ///< If it is on one GPU, the others work on it too.
-    std::optional<Triangle> written{};       ///< Where the call must not write the other one.
-    Diagonal diagonal = Diagonal::non_unit;  ///< A unit diagonal is not written either.
-};
 
 /// A caller's view that has been checked, with this rank's part of it found.
 struct Argument {
@@ -54,23 +42,13 @@ struct Argument {
     [[nodiscard]] double local_bytes() const { return local.entries() * double(view.entry_bytes); }
     [[nodiscard]] AddressRange addresses() const;
     [[nodiscard]] Distribution distribution(const Engine& engine, Shape tile) const;
+    [[nodiscard]] MatrixInfo info() const;
     /// Such as "A is 3 x 4".
     [[nodiscard]] std::string described() const;
 };
 
 /// Rank `root`'s local matrix, as part of a collective call in which it has this shape.
 Argument on_root(Argument local, int root, int rank, Shape shape);
-
-/// The tiling with neighbours joined, where StarPU's records of so many tiles would take more than
-/// a few percent of the matrix's memory.
-Tiling with_few_tiles(const Argument& a, Tiling tiling);
-
-void require_square(const Argument& a);
-/// Throws unless A is square, and B has its order.
-void require_system(const Argument& a, const Argument& b, Side side = Side::left);
-
-/// Throws unless each dimension of `from` is 1, or that of `to`.
-void require_broadcast(const Argument& from, const Argument& to);
 
 /// How many of a distributed matrix's rows and columns a rank has.
 Shape local_shape(const View& view, int rank);

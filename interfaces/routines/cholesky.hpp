@@ -1,7 +1,8 @@
 #pragma once
 
+#include "algorithms/blas/blas_plan.hpp"
 #include "algorithms/cholesky/cholesky.hpp"
-#include "inlay/routines.hpp"
+#include "algorithms/cholesky/cholesky_plan.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -11,18 +12,20 @@ template <class T>
 struct Potrf {
     using Result = CholeskyStatus;
     static constexpr const char* name = "potrf";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
     Triangle triangle = Triangle::lower;
+    static constexpr std::tuple parameters{agreed("triangle", &Potrf::triangle)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the triangle", triangle)); }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
     [[nodiscard]] double flops(Shape a) const {
         return flop_weight<T> * a.entries() * double(a.rows) / 3;
     }
-    void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>, PanelWidth> tile(Call& call, const Argument& a) const;
-    auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width = {}) const {
+    static void check(const MatrixInfo& a) { require_square(a); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a) const {
+        return plan_cholesky(target, triangle, a);
+    }
+    auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width) const {
         return [diagonal =
                     factor_cholesky(graph, seen_as_lower(triangle, a), Precision::fp32, width)] {
             return CholeskyStatus{first_bad_minor(*diagonal)};
@@ -35,17 +38,21 @@ template <class T>
 struct Potrs {
     using Result = void;
     static constexpr const char* name = "potrs";
-    static constexpr std::array operands{input<T>("A"), output<T>("B")};
+    static constexpr Roles operands{input<T>("A"), output<T>("B")};
 
     Triangle triangle = Triangle::lower;
+    static constexpr std::tuple parameters{agreed("triangle", &Potrs::triangle)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the triangle", triangle)); }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         return flop_weight<T> * 2 * a.entries() * double(b.cols);
     }
-    void check(const Argument& a, const Argument& b) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, const Argument& a,
-                                                    const Argument& b) const;
+    static void check(const MatrixInfo& a, const MatrixInfo& b) { require_system(a, b); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
+        // In the tiles that potrf left, if a CholeskyFactorization keeps them.
+        return {{a.block ? plan_cholesky(target, triangle, a).tilings.front()
+                         : tiling_to_solve_with(target, a, b),
+                 tiling_to_solve_for(target, b)}};
+    }
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         solve_with_cholesky(graph, triangle, a, b);
     }
@@ -56,20 +63,21 @@ template <class T>
 struct Posv {
     using Result = CholeskyStatus;
     static constexpr const char* name = "posv";
-    static constexpr std::array operands{output<T>("A"), output<T>("B")};
+    static constexpr Roles operands{output<T>("A"), output<T>("B")};
 
     Triangle triangle = Triangle::lower;
+    static constexpr std::tuple parameters{agreed("triangle", &Posv::triangle)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the triangle", triangle)); }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         return Potrf<T>{}.flops(a) + Potrs<T>{}.flops(a, b);
     }
-    void check(const Argument& a, const Argument& b) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>, PanelWidth> tile(Call& call, const Argument& a,
-                                                                const Argument& b) const;
+    static void check(const MatrixInfo& a, const MatrixInfo& b) { require_system(a, b); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
+        return plan_cholesky(target, triangle, a).with(tiling_to_solve_for(target, b));
+    }
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
-                PanelWidth width = {}) const {
+                PanelWidth width) const {
         return [status = CholeskyStatus{solve_if_definite(graph, triangle, a, b, width)}] {
             return status;
         };
@@ -77,3 +85,24 @@ struct Posv {
 };
 
 }  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<CholeskyStatus> potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
+    return routines::start(runtime, routines::Potrf<T>{triangle}, {a.untyped()});
+}
+
+template <Scalar T>
+Future<> potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
+               const Matrix<T>& b) {
+    return routines::start(runtime, routines::Potrs<T>{triangle}, {factor.untyped(), b.untyped()});
+}
+
+template <Scalar T>
+Future<CholeskyStatus> posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                            const Matrix<T>& b) {
+    return routines::start(runtime, routines::Posv<T>{triangle}, {a.untyped(), b.untyped()});
+}
+
+}  // namespace inlay::async

@@ -10,22 +10,20 @@ namespace {
 template <class From, class To>
 struct Copy {
     using Result = void;
-    static constexpr std::array operands{input<From>("A"), output<To>("B")};
+    static constexpr Roles operands{input<From>("A"), output<To>("B")};
 
     bool broadcasts = false;
+    static constexpr std::tuple parameters{agreed("broadcasts", &Copy::broadcasts)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("broadcasting", broadcasts)); }
     static bool ignores_output() { return true; }
-    void check(const Argument& a, const Argument& b) const {
+    void check(const MatrixInfo& a, const MatrixInfo& b) const {
         if (broadcasts) return require_broadcast(a, b);
-        require(a.shape() == b.shape(), "{} and {}", a.described(), b.described());
+        require(a.shape() == b.shape(), "{} and {}", a, b);
     }
-    auto tile(Call& call, const Argument& a, const Argument& b) const {
-        if (b.on_gpu() && !b.distributed()) call.keep_to_gpus();
-        if (!std::is_same_v<From, To> || broadcasts) call.copies_parts();
-        call.agree();  // the tiles follow the layout, which for a root's matrix is known only now
-        return std::tuple{detail::tiled_for_sweep<From>(call, a),
-                          detail::tiled_for_sweep<To>(call, b)};
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
+        return {.tilings = {tiling_for_sweep(target, a), tiling_for_sweep(target, b)},
+                .copies_parts = !std::is_same_v<From, To> || broadcasts,
+                .keeps_to_gpus = b.on_gpu() && !b.block};
     }
     void submit(Graph& graph, const TiledMatrix<From>& a, const TiledMatrix<To>& b) const {
         expand(graph, 1, a, b);
@@ -80,11 +78,11 @@ Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, in
                                           {distributed.untyped(), local.untyped()}, {{1, root}});
 }
 
-#define INSTANTIATE(From, To)                                                                    \
-    template Future<> copy(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&);         \
-    template Future<> expand(const Runtime&, const ConstMatrix<From>&, const Matrix<To>&);       \
-    template Future<> scatter(const Runtime&, const ConstMatrix<From>&, int, const Matrix<To>&); \
-    template Future<> gather(const Runtime&, const ConstMatrix<From>&, int, const Matrix<To>&);
+#define INSTANTIATE(From, To)                               \
+    template decltype(copy<From, To>) copy<From, To>;       \
+    template decltype(expand<From, To>) expand<From, To>;   \
+    template decltype(scatter<From, To>) scatter<From, To>; \
+    template decltype(gather<From, To>) gather<From, To>;
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -14,15 +14,13 @@ template <class T>
 struct TakeNorm {
     using Result = double;
     static constexpr const char* name = "norm";
-    static constexpr std::array operands{input<T>("A")};
+    static constexpr Roles operands{input<T>("A")};
 
     Norm kind;
+    static constexpr std::tuple parameters{agreed("kind", &TakeNorm::kind, "the kind of norm")};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the kind of norm", kind)); }
-    void check(const Argument& /*a*/) const {}
-    auto tile(Call& call, const Argument& a) const {
-        return std::tuple(detail::tiled_for_sweep<T>(call, a));
-    }
+    void check(const MatrixInfo& /*a*/) const {}
+    static constexpr auto plan = plan_sweep;
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         return [pending = norm(graph, kind, a), ranks = graph.ranks()] {
             return pending->value(ranks);
@@ -34,16 +32,14 @@ template <class T>
 struct Fill {
     using Result = void;
     static constexpr const char* name = "fill";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
     std::shared_ptr<const std::function<T(Index, Index)>> entry;
+    static constexpr std::tuple parameters{per_rank("entry", &Fill::entry)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(PerRank(entry)); }
     static bool ignores_output() { return true; }
-    void check(const Argument& /*a*/) const { require(bool(*entry), "there is no function"); }
-    auto tile(Call& call, const Argument& a) const {
-        return std::tuple(detail::tiled_for_sweep<T>(call, a));
-    }
+    void check(const MatrixInfo& /*a*/) const { require(bool(*entry), "there is no function"); }
+    static constexpr auto plan = plan_sweep;
     void submit(Graph& graph, const TiledMatrix<T>& a) const {
         const auto users = graph.with_users_code(true);
         a.for_each_local_piece([&](const Tile<T>& piece, const Strip& row, const Strip& col) {
@@ -64,20 +60,19 @@ template <class T>
 struct FillRandom {
     using Result = void;
     static constexpr const char* name = "fill_random";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
     Random random;
+    static constexpr std::tuple parameters{
+        agreed("random", &FillRandom::random, "the random numbers")};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the random numbers", random)); }
     static bool ignores_output() { return true; }
-    void check(const Argument& /*a*/) const {
+    void check(const MatrixInfo& /*a*/) const {
         require(std::isfinite(random.offset) && std::isfinite(random.scale) && random.scale >= 0,
                 "the range or deviation must be finite and not negative, and is {} from {}",
                 random.scale, random.offset);
     }
-    auto tile(Call& call, const Argument& a) const {
-        return std::tuple(detail::tiled_for_sweep<T>(call, a));
-    }
+    static constexpr auto plan = plan_sweep;
     void submit(Graph& graph, const TiledMatrix<T>& a) const {
         fill_random(graph,
                     {random.seed, random.kind == Random::Kind::normal, random.offset, random.scale},
@@ -86,32 +81,31 @@ struct FillRandom {
 };
 
 /// B = some rows and columns of a sparse matrix.
-template <class T, class Int>
+template <class T>
 struct Slice {
     using Result = void;
     static constexpr const char* name = "slice";
-    static constexpr std::array operands{output<T>("B")};
+    static constexpr Roles operands{output<T>("B")};
 
-    Csr<T, Int> a;
     Range rows;
     Range cols;
+    Index rows_of_a;
+    Index cols_of_a;
+    std::shared_ptr<const detail::CsrRows<T>> entries;
+    static constexpr std::tuple parameters{
+        agreed("rows", &Slice::rows, "the slice's rows"),
+        agreed("cols", &Slice::cols, "the slice's columns"),
+        agreed("rows_of_a", &Slice::rows_of_a, "the rows of A"),
+        agreed("cols_of_a", &Slice::cols_of_a, "the columns of A"),
+        per_rank("entries", &Slice::entries)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the slice's rows", rows), Agreed("the slice's columns", cols),
-                          Agreed("the rows of A", a.rows), Agreed("the columns of A", a.cols));
-    }
     static bool ignores_output() { return true; }
-    void check(const Argument& /*b*/) const {}
-    auto tile(Call& call, const Argument& b) const {
-        const auto entries = std::make_shared<const detail::CsrRows<T>>(call, a, rows, cols);
-        require(b.shape() == Shape{rows.size(), cols.size()}, "{}, and the slice is {} x {}",
-                b.described(), rows.size(), cols.size());
-        return std::tuple(entries, detail::tiled_for_sweep<T>(call, b));
+    void check(const MatrixInfo& b) const {
+        require(b.shape() == Shape{rows.size(), cols.size()}, "{}, and the slice is {} x {}", b,
+                rows.size(), cols.size());
     }
-    void submit(Graph& graph, const std::shared_ptr<const detail::CsrRows<T>>& entries,
-                const TiledMatrix<T>& b) const {
-        entries->densify(graph, b);
-    }
+    static constexpr auto plan = plan_sweep;
+    void submit(Graph& graph, const TiledMatrix<T>& b) const { entries->densify(graph, b); }
 };
 
 }  // namespace
@@ -140,20 +134,25 @@ Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) 
 template <Scalar T, class Int>
 Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
                const Matrix<T>& b) {
-    return routines::start(runtime, routines::Slice<T, Int>{a, rows, cols}, {b.untyped()});
+    using Slice = routines::Slice<T>;
+    const auto read_and_prepare = [&](detail::Call& call) {
+        const auto entries = std::make_shared<const detail::CsrRows<T>>(call, a, rows, cols);
+        return routines::prepare(call, Slice{rows, cols, a.rows, a.cols, entries},
+                                 std::index_sequence<0>());
+    };
+    return detail::Call::make(runtime, Slice::name,
+                              arguments_for(Slice::operands, {&b.untyped(), 1}), read_and_prepare);
 }
 
-#define INSTANTIATE(T)                                                                 \
-    template Future<double> norm(const Runtime&, Norm, const ConstMatrix<T>&);         \
-    template Future<> slice(const Runtime&, const Csr<T, std::int32_t>&, Range, Range, \
-                            const Matrix<T>&);                                         \
-    template Future<> slice(const Runtime&, const Csr<T, std::int64_t>&, Range, Range, \
-                            const Matrix<T>&);
+#define INSTANTIATE(T)                                                \
+    template decltype(norm<T>) norm<T>;                               \
+    template decltype(slice<T, std::int32_t>) slice<T, std::int32_t>; \
+    template decltype(slice<T, std::int64_t>) slice<T, std::int64_t>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
-#define INSTANTIATE(T)                                                                        \
-    template Future<> fill(const Runtime&, const Matrix<T>&, std::function<T(Index, Index)>); \
-    template Future<> fill_random(const Runtime&, const Matrix<T>&, Random);
+#define INSTANTIATE(T)                  \
+    template decltype(fill<T>) fill<T>; \
+    template decltype(fill_random<T>) fill_random<T>;
 INLAY_FOR_EACH_ENTRY(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -16,20 +16,17 @@ template <class T>
 struct TakeOneNorm {
     using Result = detail::OneNorm;
     static constexpr const char* name = "norm";
-    static constexpr std::array operands{input<T>("A")};
+    static constexpr Roles operands{input<T>("A")};
 
     bool hermitian;
     Triangle triangle;
+    static constexpr std::tuple parameters{agreed("hermitian", &TakeOneNorm::hermitian),
+                                           agreed("triangle", &TakeOneNorm::triangle)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("being Hermitian", hermitian), Agreed("the triangle", triangle));
-    }
-    void check(const Argument& a) const {
+    void check(const MatrixInfo& a) const {
         if (hermitian) require_square(a);
     }
-    auto tile(Call& call, const Argument& a) const {
-        return std::tuple(detail::tiled_for_sweep<T>(call, a));
-    }
+    static constexpr auto plan = plan_sweep;
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         return [found = one_norm(graph, a, hermitian ? std::optional(triangle) : std::nullopt)] {
             return found;
@@ -39,25 +36,19 @@ struct TakeOneNorm {
 
 /// Getrf or Potrf, after the norm. In one call they share A's tiles, so A goes to a GPU only once.
 template <class T, class Factor>
-struct MeasureAndFactor {
+struct MeasureAndFactor : Factor {
     using Result = detail::Measured<typename Factor::Result>;
-    static constexpr const char* name = Factor::name;
-    static constexpr std::array operands = Factor::operands;
 
-    Factor factor;
+    bool keeps = true;  ///< Tells it from the plain routine, should another rank call that.
+    static constexpr auto parameters = std::tuple_cat(
+        Factor::parameters,
+        std::tuple(agreed("keeps", &MeasureAndFactor::keeps, "keeping the factors")));
 
-    [[nodiscard]] auto terms() const { return factor.terms(); }
-    [[nodiscard]] double flops(Shape a) const { return factor.flops(a); }
-    void check(const Argument& a) const { factor.check(a); }
-    auto tile(Call& call, const Argument& a) const {
-        call.declare("keeping the factors", true);
-        return factor.tile(call, a);
-    }
-    auto submit(Graph& graph, const TiledMatrix<T>& a, const auto&... rest) const {
+    auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width) const {
         std::optional<Triangle> hermitian;
-        if constexpr (requires { factor.triangle; }) hermitian = factor.triangle;
+        if constexpr (requires { this->triangle; }) hermitian = this->triangle;
         const detail::OneNorm of_matrix = one_norm(graph, a, hermitian);
-        return [of_matrix, status = factor.submit(graph, a, rest...)] {
+        return [of_matrix, status = Factor::submit(graph, a, width)] {
             return Result{status(), of_matrix};
         };
     }
@@ -67,20 +58,19 @@ template <class T>
 struct Rcond {
     using Result = double;
     static constexpr const char* name = "rcond";
-    static constexpr std::array operands{input<T>("A")};
+    static constexpr Roles operands{input<T>("A")};
 
     bool cholesky;
     Triangle triangle;
     detail::OneNorm of_matrix;
+    double norm = of_matrix.value;
+    static constexpr std::tuple parameters{agreed("cholesky", &Rcond::cholesky, "being Cholesky's"),
+                                           agreed("triangle", &Rcond::triangle),
+                                           per_rank("of_matrix", &Rcond::of_matrix),
+                                           agreed("norm", &Rcond::norm)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("being Cholesky's", cholesky), Agreed("the triangle", triangle),
-                          Agreed("the norm", of_matrix.value));
-    }
-    static void check(const Argument& a) { require_square(a); }
-    auto tile(Call& call, const Argument& a) const {
-        return std::tuple(detail::tiled_for_sweep<T>(call, a));
-    }
+    static void check(const MatrixInfo& a) { require_square(a); }
+    static constexpr auto plan = plan_sweep;
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         const TiledMatrix<T> lower = triangle == Triangle::lower ? a : a.adjoint();
         return [found = cholesky ? estimate_rcond(graph, lower, Diagonal::non_unit, lower.adjoint(),
@@ -95,13 +85,11 @@ template <class T>
 struct DiagonalProduct {
     using Result = LogDet<T>;
     static constexpr const char* name = "log_det";
-    static constexpr std::array operands{input<T>("A")};
+    static constexpr Roles operands{input<T>("A")};
+    static constexpr std::tuple<> parameters{};
 
-    static auto terms() { return std::tuple(); }
-    static void check(const Argument& a) { require_square(a); }
-    auto tile(Call& call, const Argument& a) const {
-        return std::tuple(detail::tiled_for_sweep<T>(call, a));
-    }
+    static void check(const MatrixInfo& a) { require_square(a); }
+    static constexpr auto plan = plan_sweep;
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         return [diagonal = diagonal_of(graph, a)] {
             Wide<T> sign = 1;

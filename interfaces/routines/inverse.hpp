@@ -2,8 +2,8 @@
 
 #include "algorithms/common/host_record.hpp"
 #include "algorithms/inverse/inverse.hpp"
+#include "algorithms/inverse/inverse_plan.hpp"
 #include "algorithms/lu/pivot_record.hpp"
-#include "inlay/routines.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -21,20 +21,22 @@ template <class T>
 struct Trtri {
     using Result = SolveStatus;
     static constexpr const char* name = "trtri";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
     Triangle triangle = Triangle::lower;
     Diagonal diagonal = Diagonal::non_unit;
+    static constexpr std::tuple parameters{agreed("triangle", &Trtri::triangle),
+                                           agreed("diagonal", &Trtri::diagonal)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the triangle", triangle), Agreed("the diagonal", diagonal));
-    }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
     [[nodiscard]] double flops(Shape a) const {
         return flop_weight<T> * a.entries() * double(a.rows) / 3;
     }
-    void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>> tile(Call& call, const Argument& a) const;
+    static void check(const MatrixInfo& a) { require_square(a); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a) const {
+        return {.tilings = {tiling_of_triangle(target, a, triangle, diagonal)},
+                .workspace = square_workspace(a)};
+    }
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         return unless_singular(graph, a, diagonal,
                                [&] { Inverse<T>::of_triangle(graph, triangle, diagonal, a); });
@@ -46,15 +48,17 @@ template <class T>
 struct Potri {
     using Result = SolveStatus;
     static constexpr const char* name = "potri";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
     Triangle triangle = Triangle::lower;
+    static constexpr std::tuple parameters{agreed("triangle", &Potri::triangle)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the triangle", triangle)); }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
     [[nodiscard]] double flops(Shape a) const { return 2 * Trtri<T>{}.flops(a); }
-    void check(const Argument& a) const { Trtri<T>{}.check(a); }
-    auto tile(Call& call, const Argument& a) const { return Trtri<T>{triangle}.tile(call, a); }
+    static void check(const MatrixInfo& a) { require_square(a); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a) const {
+        return Trtri<T>{triangle}.plan(target, a);
+    }
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
         return unless_singular(graph, a, Diagonal::non_unit, [&] {
             Inverse<T>::from_cholesky(graph, seen_as_lower(triangle, a));
@@ -67,20 +71,40 @@ template <class T>
 struct Getri {
     using Result = SolveStatus;
     static constexpr const char* name = "getri";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
-    std::span<const Index> pivots{};  ///< The ranks agree on their values in `tile`.
+    std::span<const Index> pivots{};
+    static constexpr std::tuple parameters{pivot_list(&Getri::pivots)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(PerRank(pivots)); }
     [[nodiscard]] double flops(Shape a) const { return 4 * Trtri<T>{}.flops(a); }
-    void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>, Index> tile(Call& call, const Argument& a) const;
-    auto submit(Graph& graph, const TiledMatrix<T>& a, Index width = 1024) const {
-        const std::vector<Index> rows =
-            rows_of_pivots(pivots.first(std::min<std::size_t>(pivots.size(), a.rows())), a.rows());
+    static void check(const MatrixInfo& a) { require_square(a); }
+    static Plan plan(const Target& target, const MatrixInfo& a) { return plan_inverse(target, a); }
+    auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width) const {
+        const std::vector<Index> rows = rows_of_pivots(pivots, a.rows());
         return unless_singular(graph, a, Diagonal::non_unit,
-                               [&] { Inverse<T>::from_lu(graph, a, rows, width); });
+                               [&] { Inverse<T>::from_lu(graph, a, rows, width.value()); });
     }
 };
 
 }  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<SolveStatus> trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
+                          const Matrix<T>& a) {
+    return routines::start(runtime, routines::Trtri<T>{triangle, diagonal}, {a.untyped()});
+}
+
+template <Scalar T>
+Future<SolveStatus> potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor) {
+    return routines::start(runtime, routines::Potri<T>{triangle}, {factor.untyped()});
+}
+
+template <Scalar T>
+Future<SolveStatus> getri(const Runtime& runtime, const Matrix<T>& factors,
+                          std::span<const Index> pivots) {
+    return routines::start(runtime, routines::Getri<T>{pivots}, {factors.untyped()});
+}
+
+}  // namespace inlay::async

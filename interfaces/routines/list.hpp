@@ -9,35 +9,37 @@
 #include "interfaces/routines/syrk.hpp"
 #include "interfaces/routines/trsm.hpp"
 
-/// The routines that ScaLAPACK's drop-in has, as (name, description).
-#define INLAY_FOR_EACH_GRID_ROUTINE(APPLY) \
-    APPLY(gemm, Gemm)                      \
-    APPLY(trsm, Trsm)                      \
-    APPLY(trmm, Trmm)                      \
-    APPLY(syrk, Syrk)                      \
-    APPLY(herk, Herk)                      \
-    APPLY(syr2k, Syr2k)                    \
-    APPLY(her2k, Her2k)                    \
-    APPLY(symm, Symm)                      \
-    APPLY(hemm, Hemm)                      \
-    APPLY(getrf, Getrf)                    \
-    APPLY(getrs, Getrs)                    \
-    APPLY(gesv, Gesv)                      \
-    APPLY(potrf, Potrf)                    \
-    APPLY(potrs, Potrs)                    \
+/// The routines of one type that ScaLAPACK's drop-in has, as (name, description).
+#define INLAY_SCALAPACK_ROUTINES(APPLY) \
+    APPLY(trsm, Trsm)                   \
+    APPLY(trmm, Trmm)                   \
+    APPLY(syrk, Syrk)                   \
+    APPLY(herk, Herk)                   \
+    APPLY(syr2k, Syr2k)                 \
+    APPLY(her2k, Her2k)                 \
+    APPLY(symm, Symm)                   \
+    APPLY(hemm, Hemm)                   \
+    APPLY(getrf, Getrf)                 \
+    APPLY(getrs, Getrs)                 \
+    APPLY(gesv, Gesv)                   \
+    APPLY(potrf, Potrf)                 \
+    APPLY(potrs, Potrs)                 \
     APPLY(posv, Posv)
 
+/// Those that it lacks.
+#define INLAY_OTHER_ROUTINES(APPLY) \
+    APPLY(getri, Getri)             \
+    APPLY(potri, Potri)             \
+    APPLY(trtri, Trtri)             \
+    APPLY(geqrf, Geqrf)             \
+    APPLY(ormqr, Ormqr)             \
+    APPLY(orgqr, Orgqr)             \
+    APPLY(gels, Gels)
+
+#define INLAY_FOR_EACH_GRID_ROUTINE(APPLY) APPLY(gemm, Gemm) INLAY_SCALAPACK_ROUTINES(APPLY)
 /// All routines of BLAS and LAPACK. Each has a C function, symbols in LAPACK's drop-in and a
 /// benchmark, or Inlay does not build. `compare` and the simulator offer them all.
-#define INLAY_FOR_EACH_ROUTINE(APPLY)  \
-    INLAY_FOR_EACH_GRID_ROUTINE(APPLY) \
-    APPLY(getri, Getri)                \
-    APPLY(potri, Potri)                \
-    APPLY(trtri, Trtri)                \
-    APPLY(geqrf, Geqrf)                \
-    APPLY(ormqr, Ormqr)                \
-    APPLY(orgqr, Orgqr)                \
-    APPLY(gels, Gels)
+#define INLAY_FOR_EACH_ROUTINE(APPLY) INLAY_FOR_EACH_GRID_ROUTINE(APPLY) INLAY_OTHER_ROUTINES(APPLY)
 
 namespace inlay::routines {
 

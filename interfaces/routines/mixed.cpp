@@ -12,26 +12,25 @@ template <class T, bool Definite>
 struct MixedSolve {
     using Result = MixedStatus;
     static constexpr const char* name = Definite ? "posv_mixed" : "gesv_mixed";
-    static constexpr std::array operands{input<T>("A"), output<T>("B")};
+    static constexpr Roles operands{input<T>("A"), output<T>("B")};
 
     Precision updates;
     Triangle triangle = Triangle::lower;
+    static constexpr std::tuple parameters{agreed("updates", &MixedSolve::updates, "the precision"),
+                                           agreed("triangle", &MixedSolve::triangle)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the precision", updates), Agreed("the triangle", triangle));
-    }
-    static void check(const Argument& a, const Argument& b) { require_system(a, b); }
-    auto tile(Call& call, const Argument& a, const Argument& b) const {
-        if (updates == Precision::tf32) call.use_math(Math::tf32);
-        const Index width = panel_width(call, a, updates);
-        const double in_full = lu_copy(a, width) + lu_workspace(call, a, width);
-        call.needs_copy(refines(b.shape()) ? in_full / 2 + b.local_bytes() : in_full);
-        return std::tuple{detail::tiled_for_sweep<T>(call, a), detail::tiled_for_sweep<T>(call, b),
-                          width};
+    static void check(const MatrixInfo& a, const MatrixInfo& b) { require_system(a, b); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
+        const Index width = panel_width(target, a, updates);
+        const double in_full = lu_copy(a, width) + lu_workspace(target, a, width);
+        return {.tilings = {tiling_for_sweep(target, a), tiling_for_sweep(target, b)},
+                .width = width,
+                .copies = refines(b.shape()) ? in_full / 2 + b.bytes_of(b.local) : in_full};
     }
     /// Its collective steps keep their order, because nobody makes a call while this one runs.
-    auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b, Index width) const {
-        const Distribution panels = lu_distribution(a.shape(), width, a.grid());
+    auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
+                PanelWidth width) const {
+        const Distribution panels = lu_distribution(a.shape(), width.value(), a.grid());
         Refinement refinement{0, false};
         if (refines(b.shape()))
             refinement = solve_mixed(graph, a, b, panels, updates,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/qr/qr.hpp"
-#include "inlay/routines.hpp"
+#include "algorithms/qr/qr_plan.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -20,21 +20,25 @@ double shrinking_flops(Shape a, Index reflectors) {
     return flop_weight<T> * k * (4 * a.entries() - 2 * double(a.rows + a.cols) * k + 4 * k * k / 3);
 }
 
+inline void require_reflectors(const MatrixInfo& a, Index count) {
+    require(count >= 0 && count <= a.steps(), "{}, so it cannot hold {} reflectors", a, count);
+}
+
 /// A = Q R.
 template <class T>
 struct Geqrf {
     using Result = void;
     static constexpr const char* name = "geqrf";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
     std::span<T> tau{};
+    static constexpr std::tuple parameters{vector("tau", &Geqrf::tau)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(PerRank(tau)); }
     [[nodiscard]] double flops(Shape a) const {
         return shrinking_flops<T>(a, std::min(a.rows, a.cols));
     }
-    void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>> tile(Call& call, const Argument& a) const;
+    static void check(const MatrixInfo& /*a*/) {}
+    static Plan plan(const Target& target, const MatrixInfo& a) { return plan_qr(target, a); }
     void submit(Graph& graph, const TiledMatrix<T>& a) const { Qr<T>::factor(graph, a, tau); }
 };
 
@@ -43,21 +47,28 @@ template <class T>
 struct Ormqr {
     using Result = void;
     static constexpr const char* name = is_complex<T> ? "unmqr" : "ormqr";
-    static constexpr std::array operands{input<T>("A"), output<T>("C")};
+    static constexpr Roles operands{input<T>("A"), output<T>("C")};
 
     Side side = Side::left;
     Op op = Op::adjoint;
-    std::span<const T> tau{};  ///< The ranks agree on its values in `tile`.
+    std::span<const T> tau{};
+    static constexpr std::tuple parameters{agreed("side", &Ormqr::side),
+                                           agreed("op", &Ormqr::op, "the operation"),
+                                           vector("tau", &Ormqr::tau, Length::any)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the side", side), Agreed("the operation", op), PerRank(tau));
-    }
     [[nodiscard]] double flops(Shape /*a*/, Shape c) const {
         return reflection_flops<T>(side == Side::left ? c : Shape{c.cols, c.rows}, tau.size());
     }
-    void check(const Argument& a, const Argument& c) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, const Argument& a,
-                                                    Argument c) const;
+    void check(const MatrixInfo& a, const MatrixInfo& c) const {
+        require(a.rows == (side == Side::left ? c.rows : c.cols),
+                "{}, so Q has that many rows, and does not fit where {}", a, c);
+        require_reflectors(a, std::ssize(tau));
+    }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& c) const {
+        Plan plan = plan_qr(target, a, c, side);
+        plan.tilings.front().insist = false;
+        return plan;
+    }
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& c) const {
         Qr<T>::multiply(graph, side, op, a, tau, c);
     }
@@ -68,14 +79,17 @@ template <class T>
 struct Orgqr {
     using Result = void;
     static constexpr const char* name = is_complex<T> ? "ungqr" : "orgqr";
-    static constexpr std::array operands{output<T>("A")};
+    static constexpr Roles operands{output<T>("A")};
 
-    std::span<const T> tau{};  ///< The ranks agree on its values in `tile`.
+    std::span<const T> tau{};
+    static constexpr std::tuple parameters{vector("tau", &Orgqr::tau, Length::any)};
 
-    [[nodiscard]] auto terms() const { return std::tuple(PerRank(tau)); }
     [[nodiscard]] double flops(Shape a) const { return shrinking_flops<T>(a, std::ssize(tau)); }
-    void check(const Argument& a) const;
-    std::tuple<TiledMatrix<T>> tile(Call& call, const Argument& a) const;
+    void check(const MatrixInfo& a) const {
+        require(a.rows >= a.cols, "{}, and Q has no more columns than rows", a);
+        require_reflectors(a, std::ssize(tau));
+    }
+    static Plan plan(const Target& target, const MatrixInfo& a) { return plan_qr(target, a); }
     void submit(Graph& graph, const TiledMatrix<T>& a) const { Qr<T>::form_q(graph, a, tau); }
 };
 
@@ -84,22 +98,56 @@ template <class T>
 struct Gels {
     using Result = SolveStatus;
     static constexpr const char* name = "gels";
-    static constexpr std::array operands{output<T>("A"), output<T>("B")};
+    static constexpr Roles operands{output<T>("A"), output<T>("B")};
 
     Op op = Op::none;
+    static constexpr std::tuple parameters{agreed("op", &Gels::op, "the operation")};
 
-    [[nodiscard]] auto terms() const { return std::tuple(Agreed("the operation", op)); }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         const Index order = std::min(a.rows, a.cols);
         return Geqrf<T>{}.flops(a) + reflection_flops<T>(b, order) +
                flop_weight<T> * Shape{order, order}.entries() * double(b.cols);
     }
-    void check(const Argument& a, const Argument& b) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, Argument a,
-                                                    const Argument& b) const;
+    static void check(const MatrixInfo& a, const MatrixInfo& b) {
+        const Index longer = std::max(a.rows, a.cols);
+        require(b.rows == longer, "{} and {}: B must have {} rows, to hold the solution too", a, b,
+                longer);
+    }
+    static Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) {
+        const bool wide = a.rows < a.cols;
+        Plan plan = plan_qr(target, a.transposed_if(wide), b);
+        plan.tilings.front().of_transpose = wide;
+        return plan;
+    }
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         return [status = SolveStatus{Qr<T>::solve(graph, op, a, b)}] { return status; };
     }
 };
 
 }  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<> geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau) {
+    return routines::start(runtime, routines::Geqrf<T>{tau}, {a.untyped()});
+}
+
+template <Scalar T>
+Future<> ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
+               Tau<const T> tau, const Matrix<T>& c) {
+    return routines::start(runtime, routines::Ormqr<T>{side, op, tau},
+                           {reflectors.untyped(), c.untyped()});
+}
+
+template <Scalar T>
+Future<> orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau) {
+    return routines::start(runtime, routines::Orgqr<T>{tau}, {a.untyped()});
+}
+
+template <Scalar T>
+Future<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b, Op op) {
+    return routines::start(runtime, routines::Gels<T>{op}, {a.untyped(), b.untyped()});
+}
+
+}  // namespace inlay::async

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/blas/blas_plan.hpp"
 #include "algorithms/blas/symm.hpp"
 #include "interfaces/call/description.hpp"
 
@@ -10,24 +11,32 @@ template <class T, bool Hermitian>
 struct MirroredProduct {
     using Result = void;
     static constexpr const char* name = Hermitian ? "hemm" : "symm";
-    static constexpr std::array operands{input<T>("A"), input<T>("B"), output<T>("C")};
+    static constexpr Roles operands{input<T>("A"), input<T>("B"), output<T>("C")};
 
     Side side = Side::left;
     Triangle triangle = Triangle::lower;
     T alpha = 1;
     T beta = 1;
+    static constexpr std::tuple parameters{
+        agreed("side", &MirroredProduct::side), agreed("triangle", &MirroredProduct::triangle),
+        agreed("alpha", &MirroredProduct::alpha), agreed("beta", &MirroredProduct::beta)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the side", side), Agreed("the triangle", triangle),
-                          Agreed("alpha", alpha), Agreed("beta", beta));
-    }
     [[nodiscard]] bool ignores_output() const { return beta == T(0); }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return flop_weight<T> * 2 * c.entries() * double(a.rows);
     }
-    void check(const Argument& a, const Argument& b, const Argument& c) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, const Argument& a,
-                                                                    Argument b, Argument c) const;
+    void check(const MatrixInfo& a, const MatrixInfo& b, const MatrixInfo& c) const {
+        require_square(a);
+        require(a.rows == (side == Side::left ? b.rows : b.cols),
+                "{} and {}: they cannot be multiplied on that side", a, b);
+        require_product(c, b.shape());
+    }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b,
+                            const MatrixInfo& c) const {
+        return {.tilings = {tiling_in_squares(target, a), tiling_to_solve_for(target, b, side),
+                            tiling_to_solve_for(target, c, side)},
+                .workspace = square_workspace(a)};
+    }
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                 const TiledMatrix<T>& c) const {
         if (side == Side::left) return symm(graph, triangle, Hermitian, alpha, a, b, beta, c);
@@ -42,3 +51,23 @@ template <class T>
 using Hemm = MirroredProduct<T, true>;
 
 }  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<> symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+              const Matrix<T>& c) {
+    return routines::start(runtime, routines::Symm<T>{side, triangle, alpha, beta},
+                           {a.untyped(), b.untyped(), c.untyped()});
+}
+
+template <Scalar T>
+Future<> hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+              const Matrix<T>& c) {
+    return routines::start(runtime, routines::Hemm<T>{side, triangle, alpha, beta},
+                           {a.untyped(), b.untyped(), c.untyped()});
+}
+
+}  // namespace inlay::async

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "algorithms/blas/blas_plan.hpp"
 #include "algorithms/blas/syrk.hpp"
 #include "interfaces/call/description.hpp"
+#include "runtime/base/float_mode.hpp"
 
 namespace inlay::routines {
 
@@ -11,24 +13,26 @@ struct RankUpdate {
     using Result = void;
     using Factor = std::conditional_t<Hermitian, Real<T>, T>;
     static constexpr const char* name = Hermitian ? "herk" : "syrk";
-    static constexpr std::array operands{input<T>("A"), output<T>("C")};
+    static constexpr Roles operands{input<T>("A"), output<T>("C")};
 
     Triangle triangle = Triangle::lower;
     Factor alpha = 1;
     Factor beta = 1;
+    static constexpr std::tuple parameters{agreed("triangle", &RankUpdate::triangle),
+                                           agreed("alpha", &RankUpdate::alpha),
+                                           agreed("beta", &RankUpdate::beta)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the triangle", triangle), Agreed("alpha", alpha),
-                          Agreed("beta", beta));
-    }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
     [[nodiscard]] bool ignores_output() const { return T(beta) == T(0); }
     [[nodiscard]] double flops(Shape a, Shape c) const {
         return flop_weight<T> * a.entries() * double(c.rows + 1);
     }
-    void check(const Argument& a, const Argument& c) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, const Argument& a,
-                                                    const Argument& c) const;
+    static void check(const MatrixInfo& a, const MatrixInfo& c) {
+        require_product(c, {a.rows, a.rows});
+    }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& c) const {
+        return {{tiling_of_factor(target, a), tiling_of_triangle(target, c, triangle)}};
+    }
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& c) const {
         syrk(graph, update(), a, c);
     }
@@ -53,26 +57,31 @@ template <class T, bool Hermitian>
 struct TwoRankUpdate {
     using Result = void;
     static constexpr const char* name = Hermitian ? "her2k" : "syr2k";
-    static constexpr std::array operands{input<T>("A"), input<T>("B"), output<T>("C")};
+    static constexpr Roles operands{input<T>("A"), input<T>("B"), output<T>("C")};
     static constexpr auto takes = RankUpdate<T, Hermitian>::takes;
 
     Triangle triangle = Triangle::lower;
     T alpha = 1;
     RankUpdate<T, Hermitian>::Factor beta = 1;
+    static constexpr std::tuple parameters{agreed("triangle", &TwoRankUpdate::triangle),
+                                           agreed("alpha", &TwoRankUpdate::alpha),
+                                           agreed("beta", &TwoRankUpdate::beta)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the triangle", triangle), Agreed("alpha", alpha),
-                          Agreed("beta", beta));
-    }
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
     [[nodiscard]] bool ignores_output() const { return T(beta) == T(0); }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return 2 * Syrk<T>{}.flops(a, c);
     }
-    void check(const Argument& a, const Argument& b, const Argument& c) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, const Argument& a,
-                                                                    const Argument& b,
-                                                                    const Argument& c) const;
+    static void check(const MatrixInfo& a, const MatrixInfo& b, const MatrixInfo& c) {
+        require(a.shape() == b.shape(), "{} and {}: they must have one shape", a, b);
+        require_product(c, {a.rows, a.rows});
+    }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b,
+                            const MatrixInfo& c) const {
+        return {.tilings = {tiling_of_factor(target, a), tiling_of_factor(target, b),
+                            tiling_of_triangle(target, c, triangle)},
+                .workspace = square_workspace(c)};
+    }
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                 const TiledMatrix<T>& c) const {
         syr2k<T>(graph, {triangle, alpha, beta, Hermitian && is_complex<T>}, a, b, c);
@@ -85,3 +94,37 @@ template <class T>
 using Her2k = TwoRankUpdate<T, true>;
 
 }  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<> syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+              Compute<T> beta, const Matrix<T>& c) {
+    return routines::start(runtime, routines::Syrk<T>{triangle, alpha, beta},
+                           {a.untyped(), c.untyped()});
+}
+
+template <Scalar T>
+Future<> herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
+              double beta, const Matrix<T>& c) {
+    const RoundingScope no_traps(std::fegetround());
+    return routines::start(runtime, routines::Herk<T>{triangle, Real<T>(alpha), Real<T>(beta)},
+                           {a.untyped(), c.untyped()});
+}
+
+template <Scalar T>
+Future<> syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+               const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
+    return routines::start(runtime, routines::Syr2k<T>{triangle, alpha, beta},
+                           {a.untyped(), b.untyped(), c.untyped()});
+}
+
+template <Scalar T>
+Future<> her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
+               const ConstMatrix<T>& b, double beta, const Matrix<T>& c) {
+    const RoundingScope no_traps(std::fegetround());
+    return routines::start(runtime, routines::Her2k<T>{triangle, alpha, Real<T>(beta)},
+                           {a.untyped(), b.untyped(), c.untyped()});
+}
+
+}  // namespace inlay::async

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/blas/blas_plan.hpp"
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/entrywise.hpp"
 #include "interfaces/call/description.hpp"
@@ -11,22 +12,23 @@ template <class T, bool Solves>
 struct Triangular {
     using Result = void;
     static constexpr const char* name = Solves ? "trsm" : "trmm";
-    static constexpr std::array operands{input<T>("A"), output<T>("B")};
+    static constexpr Roles operands{input<T>("A"), output<T>("B")};
 
     Side side = Side::left;
     Triangle triangle = Triangle::upper;
     Diagonal diagonal = Diagonal::non_unit;
     T alpha = 1;
+    static constexpr std::tuple parameters{
+        agreed("side", &Triangular::side), agreed("triangle", &Triangular::triangle),
+        agreed("diagonal", &Triangular::diagonal), agreed("alpha", &Triangular::alpha)};
 
-    [[nodiscard]] auto terms() const {
-        return std::tuple(Agreed("the side", side), Agreed("the triangle", triangle),
-                          Agreed("the diagonal", diagonal), Agreed("alpha", alpha));
-    }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         return flop_weight<T> * b.entries() * double(a.rows);
     }
-    void check(const Argument& a, const Argument& b) const;
-    std::tuple<TiledMatrix<T>, TiledMatrix<T>> tile(Call& call, Argument a, Argument b) const;
+    void check(const MatrixInfo& a, const MatrixInfo& b) const { require_system(a, b, side); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
+        return {{tiling_to_solve_with(target, a, b, side), tiling_to_solve_for(target, b, side)}};
+    }
     void submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
         if (side == Side::right) {
             return Triangular{Side::left, opposite(triangle), diagonal, alpha}.submit(
@@ -44,3 +46,21 @@ template <class T>
 using Trmm = Triangular<T, false>;
 
 }  // namespace inlay::routines
+
+namespace inlay::async {
+
+template <Scalar T>
+Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
+    return routines::start(runtime, routines::Trsm<T>{side, triangle, diagonal, alpha},
+                           {a.untyped(), b.untyped()});
+}
+
+template <Scalar T>
+Future<> trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
+    return routines::start(runtime, routines::Trmm<T>{side, triangle, diagonal, alpha},
+                           {a.untyped(), b.untyped()});
+}
+
+}  // namespace inlay::async

@@ -154,8 +154,8 @@ SharedRoutine gemm_on(Compute<Out> alpha, Part a, Part b, Compute<Out> beta, Par
                         {a, b, c},
                         gemm.ignores_output(),
                         [=](Call& call, const Call::Arguments& all) {
-                            declare_terms(call, gemm);
-                            gemm.check(all[0], all[1], all[2]);
+                            declare_parameters(call, gemm);
+                            Gemm::check(all[0].info(), all[1].info(), all[2].info());
                         },
                         [=](Graph& graph, const Stores& stores) {
                             gemm.submit(graph, matrix_of<In>(stores, a), matrix_of<In>(stores, b),

@@ -1,4 +1,4 @@
-#include "algorithms/blas/gemm_tuning.hpp"
+#include "algorithms/blas/blas_plan.hpp"
 
 #include "codelets/blas/gemm.hpp"
 #include "tests/support/harness.hpp"

@@ -1,6 +1,6 @@
 #include "algorithms/lu/lu_model.hpp"
 
-#include "algorithms/lu/lu_tuning.hpp"
+#include "algorithms/lu/lu_plan.hpp"
 #include "perfmodels/store.hpp"
 #include "tests/support/harness.hpp"
 

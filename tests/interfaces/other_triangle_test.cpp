@@ -21,7 +21,7 @@ TEST(WrittenPart, ItsPatchesCoverJustTheTriangleOfAnyTile) {
         };
         const IndexSet rows = any_indices();
         const IndexSet cols = any_indices();
-        const detail::Tiling tiling{
+        const inlay::Tiling tiling{
             .tile = {}, .written = any_triangle(), .diagonal = Diagonal(between(0, 1))};
         detail::WrittenPart written;
         written.note_write(Layout::column_major, tiling);

@@ -49,8 +49,8 @@ protected:
     template <class T, class Routine>
     static void give_lists(Routine& routine, std::vector<Index>& pivots, std::vector<T>& tau) {
         std::iota(pivots.rbegin(), pivots.rend(), 1);
-        if constexpr (requires { routine.pivots; }) routine.pivots = pivots;
-        if constexpr (requires { routine.tau; }) routine.tau = tau;
+        for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = pivots; });
+        for_each_member<routines::Kind::vector>(routine, [&](auto& list) { list = tau; });
     }
 
     /// Tries tiny matrices until the routine takes their forms.
@@ -77,9 +77,11 @@ protected:
         std::vector<Index> pivots(side);
         std::vector<T> tau(side, T(1));
         give_lists(routine, pivots, tau);
-        if constexpr (requires { routine.side; }) routine.side = Side(below(2));
-        if constexpr (requires { routine.triangle; }) routine.triangle = Triangle(below(2));
-        if constexpr (requires { routine.op; }) routine.op = Op(below(3));
+        for_each_member<routines::Kind::agreed>(routine, [&]<class Option>(Option& option) {
+            if constexpr (std::is_same_v<Option, Side> || std::is_same_v<Option, Triangle>)
+                option = Option(below(2));
+            if constexpr (std::is_same_v<Option, Op>) option = Op(below(3));
+        });
         on.session()->tile_width =
             below(3) > 0 ? std::nullopt : std::optional(Index{100} << below(4));
 

@@ -2,7 +2,7 @@
 
 #include "algorithms/blas/gemm.hpp"
 #include "algorithms/common/entrywise.hpp"
-#include "interfaces/call/tiling.hpp"
+#include "interfaces/memory/argument.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/placed.hpp"
 #include "tests/support/spread.hpp"
@@ -18,7 +18,7 @@ TEST(Workspace, StarpusRecordsOfTheTilesStaySmall) {
         const detail::Argument a{"A",
                                  {nullptr, any_extent(), any_extent(), 1, Layout::column_major, 8}};
         const Shape asked{either() ? Axis::all_blocks : any_extent(), between(1, 64)};
-        const Shape tile = detail::with_few_tiles(a, {asked}).tile;
+        const Shape tile = with_few_tiles(a.info(), {asked}).tile;
         const Shape count{1 + (a.view.rows - 1) / tile.rows, 1 + (a.view.cols - 1) / tile.cols};
         RC_ASSERT(count.entries() * Buffer::handle_bytes <= 0.04 * 8 * a.shape().entries() + 8e6);
         RC_ASSERT(tile.cols % asked.cols == 0);

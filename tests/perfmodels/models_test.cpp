@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "algorithms/lu/lu_tuning.hpp"
+#include "algorithms/lu/lu_plan.hpp"
 #include "perfmodels/store.hpp"
 #include "tests/support/harness.hpp"
 

@@ -185,7 +185,7 @@ TEST_F(OddGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
         const Square a(37, 1, kind, 40);
         detail::Argument argument{"A", a.matrix().untyped(), Mode::readwrite};
         argument.resolve(engine);
-        const detail::Tiling tiling{.tile = {24, 10}, .written = Triangle::lower};
+        const inlay::Tiling tiling{.tile = {24, 10}, .written = Triangle::lower};
         detail::Registration tiles(engine, argument, tiling, false);
         tiles.note_write(argument.view, tiling);
         Graph graph(engine, {.placement = kind == Kind::pinned ? Placement::on_gpu(0)

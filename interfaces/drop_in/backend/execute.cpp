@@ -40,8 +40,9 @@ void mark_as_failed(const Runtime& runtime, const Routine& routine, Request& req
         fill_with_nan<T>(view_of<T>(request, request.operands[i]), runtime.rank(), triangle);
         triangle.reset();  // it is the first output's
     }
-    if constexpr (requires { routine.pivots[0] = 1; })
-        std::iota(routine.pivots.begin(), routine.pivots.end(), 1);
+    for_each_member<routines::Kind::pivots>(routine, []<class Row>(std::span<Row> pivots) {
+        if constexpr (!std::is_const_v<Row>) std::iota(pivots.begin(), pivots.end(), 1);
+    });
     request.info = failed_info;
 }
 

@@ -43,7 +43,7 @@ public:
         if (all_hold(checks) && is_candidate(request))
             wide.resize(std::min(arrays[0].rows, arrays[0].cols));
         if constexpr (std::is_const_v<Pivot>) std::copy_n(pivots, wide.size(), wide.begin());
-        routine.pivots = wide;
+        for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = wide; });
         if (!offer(request, checks, info)) return false;
         if constexpr (!std::is_const_v<Pivot>) std::copy(wide.begin(), wide.end(), pivots);
         return true;

@@ -81,7 +81,7 @@ bool offer(Interception& call, Routine routine, const Operands<Routine>& operand
         return false;
     std::vector<Index> all = placement.all_pivots();
     if constexpr (std::is_const_v<Pivot>) placement.gather_pivots(pivots, all);
-    routine.pivots = all;
+    for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = all; });
     if (!call.tile(request)) return false;
     if constexpr (!std::is_const_v<Pivot>) placement.keep_local_pivots(all, pivots);
     *info = int(request.info);

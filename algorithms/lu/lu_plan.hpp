@@ -1,19 +1,10 @@
 #pragma once
 
-#include "runtime/base/block.hpp"
-#include "runtime/data/distribution.hpp"
-#include "runtime/machine/network.hpp"
+#include "algorithms/common/plan.hpp"
 
 namespace inlay {
 
 constexpr Index widest_panel = 4096;
-
-/// The workers that share a matrix's columns: those of one process row.
-struct RowOfWorkers {
-    int cores = 0;
-    int gpus = 0;             ///< If there are any, the cores do not count.
-    double width_factor = 1;  ///< Of the GPUs.
-};
 
 /// The panel width at which LU of this order runs fastest.
 Index best_panel_width(Index order, RowOfWorkers workers);
@@ -27,7 +18,6 @@ Index best_mixed_width(Index order, RowOfWorkers workers);
 
 /// At most `width`, and narrow enough that a GPU holds many columns of a matrix that does not fit.
 Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes);
-constexpr Index least_columns_on_gpu = 24;
 
 /// Panels of up to this many rows are gathered on one rank, and taller ones stay spread.
 Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape matrix, Index width,
@@ -36,5 +26,26 @@ Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape m
 /// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
 double lu_workspace_entries(Index width, Shape local, GridSize grid, Index tallest_gathered,
                             double piece_entries);
+
+/// The panel width that suits a factorization of this matrix, were it free to choose.
+Index panel_width(const Target& target, const MatrixInfo& a, Precision updates = Precision::fp32);
+/// The bytes of this rank's temporaries in an LU with panels of this width.
+double lu_workspace(const Target& target, const MatrixInfo& a, Index width);
+/// The most bytes that a rank holds of a copy in blocks of this width.
+double lu_copy(const MatrixInfo& a, Index width);
+
+/// It has a width where A's blocks cannot be panels, and LU works in a copy.
+Plan plan_lu(const Target& target, const MatrixInfo& a);
+
+/// The bytes that HPL's solve takes on a rank, at most.
+struct HplMemory {
+    /// With the matrix dealt to these GPUs. HPL has them to itself, and may fill them.
+    [[nodiscard]] double on_each_gpu(Index order, Index width, std::size_t gpus) const;
+
+    double matrix = 0;
+    double workspace = 0;
+};
+HplMemory plan_hpl(Index order, Index width, Shape local, GridSize grid, Index tallest_gathered,
+                   const Network& network);
 
 }  // namespace inlay

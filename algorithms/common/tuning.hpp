@@ -1,0 +1,74 @@
+#pragma once
+// The numbers that the plans go by. Sizes are in rows or columns unless they say otherwise. Only a
+// value that names a measurement rests on one; the others are rules of thumb. docs/tuning.md gives
+// the rules that use them.
+
+#include "inlay/types.hpp"
+
+namespace inlay::tuning {
+
+// A call's memory.
+constexpr double share_that_fits = 0.85;  ///< Of the GPUs' memory. The rest is for temporaries.
+constexpr double workspace_share = 0.1;   ///< Of a rank's operands, for its temporaries.
+constexpr double least_workspace = 8 << 20;
+constexpr double copy_share = 0.04;  ///< Of a rank's operands, for one copy of a part.
+constexpr double least_copy = 16 << 20;
+constexpr double records_share = 0.03;  ///< Of a matrix, for StarPU's records of its tiles.
+constexpr double free_tiles = 256;      ///< Any matrix may have so many beyond that.
+
+// Tiles on a GPU.
+constexpr double gpu_width = 2048;  ///< Measured: where cuBLAS's DGEMM reaches its rate on an H100.
+constexpr Index least_gpu_width = 256;
+constexpr Index strips_on_gpu = 12;   ///< A GPU holds so many of a host matrix's tall tiles,
+constexpr Index squares_on_gpu = 32;  ///< or so many of its square ones.
+constexpr Index largest_gpu_square = 4096;
+constexpr Index product_strips = 8;  ///< Of a host C, so that little is left to move at the end.
+
+// When the other GPUs help with operands that lie on one.
+constexpr double least_shared_seconds = 0.02;  ///< In less, the chain of tasks sets the time.
+constexpr double gain_over_transfers = 2;      ///< Time saved, over that of the trip and return.
+
+// Tiles on cores.
+constexpr Index tiles_per_core = 2;  ///< Along a side, so that a late core holds up little.
+constexpr Index widest_core_tile = 1024;
+constexpr Index least_distributed_width = 128;
+constexpr Index least_core_square = 192;
+constexpr Index least_product_side = 64;
+constexpr Index sweeps_per_core = 4;            ///< Tiles, for work on each entry by itself.
+constexpr Index least_sweep_entries = 1 << 16;  ///< Fewer are not worth a task.
+constexpr Index least_solve_width = 48;   ///< With fewer columns each, the cores share B's rows.
+constexpr Index solve_step = 256;         ///< They then take this much of the triangle at a time,
+constexpr Index solve_steps_in_tile = 4;  ///< on tiles of at least so many steps' rows.
+
+/// A panel's width is `factor` times the root of the columns, to the nearest `unit`, up to `most`.
+struct PanelRule {
+    double factor;
+    Index unit;
+    Index most;
+};
+constexpr PanelRule gpu_panel{6, 256, 2048};       ///< Measured: sweeps of LU on an H100.
+constexpr PanelRule core_panel{4, 48, 384};        ///< Measured: sweeps of LU on two x86 hosts.
+constexpr PanelRule mixed_panel{11.5, 256, 3072};  ///< FP16 and emulated updates need more depth.
+constexpr double small_matrix_panels = 8;    ///< On a GPU, more of them cost too many launches,
+constexpr double small_matrix_width = 1024;  ///< until they are this wide.
+constexpr double panels_per_core = 5;        ///< With fewer, the chain of panels sets the time.
+constexpr Index few_panels = 48;             ///< A matrix with no more is quick at any width.
+constexpr Index least_columns_on_gpu = 24;   ///< Block columns, of a matrix that does not fit.
+
+// A factorization's temporaries.
+constexpr double panels_held = 3;            ///< One is factored while two are still being applied.
+constexpr double lu_workspace_share = 0.06;  ///< More look-ahead keeps cores busy near the end.
+constexpr double pieces_under_way = 8;       ///< Of long messages.
+constexpr double least_panel_workspace = 16 << 20;  ///< Bytes, in Cholesky, QR and getri.
+
+// Cholesky, QR and getri.
+constexpr Index cholesky_squares = 4;  ///< In a tile: little of the other triangle crosses a bus.
+constexpr Index least_cholesky_rows = 1536;  ///< Of a distributed tile on cores.
+constexpr double cholesky_columns = 10;      ///< Block columns, over the root of the cores.
+constexpr Index least_cholesky_width = 96;   ///< On cores, as is the next.
+constexpr Index widest_cholesky_tile = 512;
+constexpr Index tall_ratio = 8;  ///< From this many rows to a column, QR's cores share the rows,
+constexpr Index widest_tall_panel = 128;  ///< in panels of up to this.
+constexpr Index inversion_steps = 8;      ///< Of a small getri on one GPU.
+
+}  // namespace inlay::tuning
