@@ -3,7 +3,7 @@ inlay_part(inlay_algorithms
     cholesky/cholesky.cpp
     common/entrywise.cpp common/norm.cpp common/plan.cpp common/triangles.cpp
     inverse/condition.cpp inverse/inverse.cpp
-    lu/lu.cpp lu/lu_model.cpp lu/lu_plan.cpp lu/pivot_record.cpp lu/row_exchange.cpp lu/solve.cpp
+    lu/lu.cpp lu/lu_model.cpp lu/lu_plan.cpp lu/row_exchange.cpp lu/solve.cpp
     mixed/gmres.cpp mixed/mixed_solve.cpp
     qr/block_reflector.cpp qr/qr.cpp)
 # These only submit tasks, and -O3 takes nearly twice as long over them.

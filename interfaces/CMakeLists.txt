@@ -2,7 +2,7 @@ inlay_part(inlay_calls
     memory/address_range.cpp memory/argument.cpp memory/pinning.cpp memory/registration.cpp
     memory/registry.cpp memory/staging.cpp memory/written_part.cpp
     call/agreement.cpp call/allocate.cpp call/call.cpp call/call_checks.cpp
-    call/outcomes.cpp call/session.cpp call/submitter.cpp
+    call/inline_call.cpp call/outcomes.cpp call/session.cpp call/submitter.cpp
     batches/batch_plan.cpp batches/batches.cpp)
 
 inlay_part(inlay_routines

@@ -1,8 +1,8 @@
 inlay_part(inlay_runtime
     base/clock.cpp base/crew.cpp base/index_set.cpp base/memory_pool.cpp base/sequence.cpp
     data/distribution.cpp data/tiled_matrix.cpp
-    graph/device_cache.cpp graph/emulation.cpp graph/graph.cpp
     machine/cgroup.cpp machine/communicator.cpp machine/ipc_transport.cpp
+    graph/device_cache.cpp graph/emulation.cpp graph/graph.cpp graph/inline_executor.cpp
     machine/host_blas.cpp machine/host_division.cpp
     machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/network.cpp
     machine/resources.cpp machine/team.cpp machine/topology.cpp

@@ -176,7 +176,7 @@ private:
 template <class In, class Out>
 void multiply_through_floats(Graph& graph, Product<float> product, const TiledMatrix<In>& a,
                              const TiledMatrix<In>& b, const TiledMatrix<Out>& c) {
-    const TiledMatrix<float> sums = c.template blank<float>(graph.engine());
+    const TiledMatrix<float> sums = graph.matrix_like<float>(c);
     if (product.beta != 0) expand(graph, 1, c, sums);
     gemm(graph, product.alpha, a, b, product.beta, sums);
     expand(graph, 1, sums, c);
@@ -194,6 +194,11 @@ void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const Tile
                                         b.conjugated() && b.layout() != c.layout(), math};
     const TiledMatrix<In> left = product.conjugate_a ? a.conjugate() : a;
     const TiledMatrix<In> right = product.conjugate_b ? b.conjugate() : b;
+    if (graph.ranks().size() == 1 && !left.conjugated() && !right.conjugated() &&
+        left.is_one_tile() && right.is_one_tile() && c.is_one_tile()) {
+        UpdateOperand<In> all_of_a(left.only_tile());
+        return submit_product(graph, product, all_of_a, right.only_tile(), c.only_tile());
+    }
     Multiplication<In, Out> multiplication(graph, product, left, right, c);
     if constexpr (Narrow<Out>) {
         if (multiplication.slices().size() > 1)

@@ -23,11 +23,16 @@ std::vector<Range> panels_along_diagonal(const TiledMatrix<T>& a, PanelWidth wid
 template <class T>
 class CholeskyFactoring {
 public:
-    CholeskyFactoring(Graph& graph, const TiledMatrix<T>& a, Precision updates, PanelWidth width)
+    CholeskyFactoring(Graph& graph, const TiledMatrix<T>& a, Updates updates, PanelWidth width)
         : graph_(graph), a_(a), updates_(updates), blocks_(panels_along_diagonal(a, width)) {}
 
-    std::shared_ptr<const HostRecord<T>> submit() {
+    HostDiagonal<T> submit() {
         if (a_.empty()) return diagonal_;
+        if (blocks_.size() == 1 && a_.is_one_tile()) {  // nothing could run beside a copy's task
+            graph_.submit(codelets::FactorCholesky<T>{}, readwrite(a_.only_tile()));
+            take_diagonal(graph_, a_, diagonal_);
+            return diagonal_;
+        }
         for (const Range& block : blocks_) squares_.push_back(as_one_tile(a_.sub(block, block)));
         const RoomForPanels room = make_room_for_panels(graph_, a_, blocks_.front().size());
         const PanelPriorities priorities(std::ssize(blocks_), room.panels, graph_.has_gpus(),
@@ -65,7 +70,7 @@ private:
             }
             const auto of_rest = graph_.with_priority(priorities.of_rest(k));
             store_square(triangle, a_.sub(blocks_[k], blocks_[k]));
-            diagonal_->take_diagonal(graph_, triangle, blocks_[k].begin);
+            take_diagonal(graph_, triangle, diagonal_, blocks_[k].begin);
         }
     }
 
@@ -75,22 +80,18 @@ private:
             update_below(j, panel, update_square(j, panel));
     }
 
-    static bool is_one_tile(const TiledMatrix<T>& block) {
-        return block.row_strips().size() == 1 && block.col_strips().size() == 1;
-    }
-
     /// A square that lies in several tiles is updated in a copy, which lasts until it is factored.
     TiledMatrix<T> as_one_tile(const TiledMatrix<T>& block) {
-        if (is_one_tile(block)) return block;
-        const TiledMatrix<T> own(graph_.engine(), one_tile_beside(block, block.shape()),
-                                 block.layout());
+        if (block.is_one_tile()) return block;
+        const auto own = graph_.matrix<T>(one_tile_beside(block, block.shape()), block.layout());
         copy(graph_, block, own);
         return own;
     }
 
     /// It first goes to the ranks that hold the block, so that no message is for a single row.
     void store_square(const TiledMatrix<T>& triangle, const TiledMatrix<T>& block) {
-        if (is_one_tile(block)) return Triangles<T>::copy(graph_, Triangle::lower, triangle, block);
+        if (block.is_one_tile())
+            return Triangles<T>::copy(graph_, Triangle::lower, triangle, block);
         const TiledMatrix<T> near = graph_.temporary_matrix<T>(
             {Axis(block.row_strips()), Axis(block.col_strips()), block.grid()}, block.layout());
         copy(graph_, triangle, near);
@@ -178,17 +179,17 @@ private:
 
     Graph& graph_;
     const TiledMatrix<T>& a_;
-    Precision updates_;
+    Updates updates_;
     std::vector<Range> blocks_;
     std::vector<TiledMatrix<T>> squares_;
-    std::shared_ptr<HostRecord<T>> diagonal_ = std::make_shared<HostRecord<T>>(a_.rows());
+    HostDiagonal<T> diagonal_ = blank_diagonal<T>(a_.rows());
 };
 
 }  // namespace
 
 template <class T>
-std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph& graph, const TiledMatrix<T>& a,
-                                                     Precision updates, PanelWidth width) {
+HostDiagonal<T> factor_cholesky(Graph& graph, const TiledMatrix<T>& a, Updates updates,
+                                PanelWidth width) {
     return CholeskyFactoring<T>(graph, a, updates, width).submit();
 }
 
@@ -200,10 +201,9 @@ void solve_with_cholesky(Graph& graph, Triangle triangle, const TiledMatrix<T>& 
     trsm(graph, Triangle::upper, Diagonal::non_unit, lower.adjoint(), b);
 }
 
-#define INSTANTIATE(T)                                                                           \
-    template std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph&, const TiledMatrix<T>&, \
-                                                                  Precision, PanelWidth);        \
-    template void solve_with_cholesky(Graph&, Triangle, const TiledMatrix<T>&,                   \
+#define INSTANTIATE(T)                                                                            \
+    template HostDiagonal<T> factor_cholesky(Graph&, const TiledMatrix<T>&, Updates, PanelWidth); \
+    template void solve_with_cholesky(Graph&, Triangle, const TiledMatrix<T>&,                    \
                                       const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

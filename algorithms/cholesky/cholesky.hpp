@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/common/host_record.hpp"
+#include "algorithms/common/diagonal.hpp"
 #include "algorithms/common/plan.hpp"
 #include "codelets/cholesky/factor_cholesky.hpp"
 
@@ -10,14 +10,13 @@ namespace inlay {
 /// take `updates` below their own precision, and for FP16 the diagonal must be near 1. With no
 /// `width`, a panel ends wherever the diagonal leaves a tile. Returns L's diagonal.
 template <class T>
-std::shared_ptr<const HostRecord<T>> factor_cholesky(Graph& graph, const TiledMatrix<T>& a,
-                                                     Precision updates = Precision::fp32,
-                                                     PanelWidth width = {});
+HostDiagonal<T> factor_cholesky(Graph& graph, const TiledMatrix<T>& a,
+                                Updates updates = Updates::exact, PanelWidth width = {});
 
-/// LAPACK's info, once that diagonal has come.
+/// LAPACK's info, from that diagonal.
 template <class T>
-Index first_bad_minor(const HostRecord<T>& diagonal) {
-    return diagonal.first_failing(codelets::is_positive<T>);
+Index first_bad_minor(const std::vector<T>& diagonal) {
+    return first_failing(diagonal, codelets::is_positive<T>);
 }
 
 /// B = inverse(A) B, from the factor in this triangle.
@@ -30,10 +29,8 @@ void solve_with_cholesky(Graph& graph, Triangle triangle, const TiledMatrix<T>& 
 template <class T>
 Index solve_if_definite(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
                         const TiledMatrix<T>& b, PanelWidth width = {}) {
-    const auto diagonal =
-        factor_cholesky(graph, seen_as_lower(triangle, a), Precision::fp32, width);
-    diagonal->wait(graph);
-    const Index info = first_bad_minor(*diagonal);
+    const auto diagonal = factor_cholesky(graph, seen_as_lower(triangle, a), Updates::exact, width);
+    const Index info = first_bad_minor(diagonal.wait(graph));
     if (info == 0) solve_with_cholesky(graph, triangle, a, b);
     return info;
 }

@@ -1,11 +1,12 @@
 #pragma once
 // Between a few columns that every rank holds whole, and a matrix's tiles.
 
+#include <numeric>
 #include <span>
 #include <vector>
 
-#include "runtime/data/tiled_matrix.hpp"
-#include "runtime/graph/graph.hpp"
+#include "algorithms/common/host_value.hpp"
+#include "algorithms/common/movement.hpp"
 
 namespace inlay {
 
@@ -15,65 +16,112 @@ template <class W>
 using ColumnsOf = std::vector<ColumnOf<W>>;
 using Column = ColumnOf<double>;
 
-namespace detail {
+/// The numbers of a set's members, counted from `first`.
+inline std::vector<Index> listed(const IndexSet& indices, Index first = 0) {
+    std::vector<Index> all;
+    indices.list_into(all);
+    for (Index& index : all) index += first;
+    return all;
+}
 
-/// Has `visit(entry, row, col)` called for this rank's entries, on the host.
-template <Mode M, class T, class Visit>
-void visit_on_host(Graph& graph, const TiledMatrix<T>& a, Visit visit) {
-    a.for_each_local_tile([&](const Tile<T>& tile, const Strip& row, const Strip& col) {
-        std::vector<Index> cols;
-        col.indices.list_into(cols);
-        graph.on_host(Access<T, M>{tile}, [visit, rows = row.indices, cols](auto block) {
-            for (Index j = 0; j < block.cols; ++j) {
-                Index i = 0;
-                for (const Range& range : rows.ranges()) {
-                    for (Index r = range.begin; r < range.end; ++r)
-                        visit(block(i++, j), r, cols[j]);
-                }
-            }
-        });
+/// These rows and columns become the tile's entries.
+template <class T, class W>
+void write_tile(Graph& graph, std::span<const ColumnOf<W>> columns, const std::vector<Index>& rows,
+                const IndexSet& cols, const Tile<T>& tile) {
+    std::vector<T> wanted;
+    wanted.reserve(tile.rows() * tile.cols());
+    for (const Index col : listed(cols)) {
+        for (const Index row : rows) wanted.push_back(T(columns[col][row]));
+    }
+    graph.on_host(write(tile), [wanted = std::move(wanted)](Block<T> block) {
+        block.for_each([&](Index i, Index j) { block(i, j) = wanted[i + j * block.rows]; });
     });
 }
 
-}  // namespace detail
-
 template <class T>
-void write_columns(Graph& graph, ColumnsOf<Wide<T>> columns, const TiledMatrix<T>& a) {
-    const auto kept = std::make_shared<const ColumnsOf<Wide<T>>>(std::move(columns));
-    detail::visit_on_host<Mode::write>(
-        graph, a, [kept](T& entry, Index row, Index col) { entry = T((*kept)[col][row]); });
-}
-
-/// It waits for the graph. Collective.
-template <class T>
-ColumnsOf<Wide<T>> read_columns(Graph& graph, const TiledMatrix<T>& a) {
-    const auto columns =
-        std::make_shared<ColumnsOf<Wide<T>>>(a.cols(), ColumnOf<Wide<T>>(a.rows()));
-    detail::visit_on_host<Mode::read>(
-        graph, a, [columns](T entry, Index row, Index col) { (*columns)[col][row] = entry; });
-    graph.wait();
-    for (auto& column : *columns)
-        graph.ranks().sum(
-            {reinterpret_cast<double*>(column.data()), column.size() * (is_complex<T> ? 2 : 1)});
-    return std::move(*columns);
+void write_columns(Graph& graph, const ColumnsOf<Wide<T>>& columns, const TiledMatrix<T>& a) {
+    a.for_each_local_tile([&](const Tile<T>& tile, const Strip& row, const Strip& col) {
+        write_tile<T, Wide<T>>(graph, columns, listed(row.indices), col.indices, tile);
+    });
 }
 
 /// The columns' entries at `first` plus `indices`, as a tile on `rank`.
-inline Tile<double> columns_tile(Graph& graph, int rank, std::span<const Column> columns,
-                                 const IndexSet& indices, Index first = 0) {
-    auto tile =
-        graph.temporary<double>(rank, {indices.size(), std::ssize(columns)}, Layout::column_major);
-    if (!tile.is_local()) return tile;
-    Column wanted;
-    for (const Column& values : columns) {
-        const auto start = values.begin() + first;
-        for (const Range& range : indices.ranges())
-            wanted.insert(wanted.end(), start + range.begin, start + range.end);
-    }
-    graph.on_host(write(tile), [wanted = std::move(wanted)](Block<double> block) {
-        block.for_each([&](Index i, Index j) { block(i, j) = wanted[i + j * block.rows]; });
-    });
+template <class W>
+Tile<W> columns_tile(Graph& graph, int rank, std::span<const ColumnOf<W>> columns,
+                     const IndexSet& indices, Index first = 0) {
+    const Range cols{0, std::ssize(columns)};
+    auto tile = graph.temporary<W>(rank, {indices.size(), cols.size()}, Layout::column_major);
+    if (tile.is_local()) write_tile(graph, columns, listed(indices, first), cols, tile);
     return tile;
+}
+
+/// Columns that tiles are added to.
+template <class W>
+class ColumnSums {
+public:
+    explicit ColumnSums(Shape shape)
+        : shape_(shape), sums_(ColumnsOf<W>(shape.cols, ColumnOf<W>(shape.rows))) {}
+
+    template <class T>
+    void add(Graph& graph, const Tile<T>& tile, const IndexSet& rows, const IndexSet& cols,
+             Index first_row = 0) const {
+        sums_.take_in(graph, tile, [=](ColumnsOf<W>& all, Block<const T> found) {
+            const std::vector<Index> down = listed(rows, first_row);
+            const std::vector<Index> across = listed(cols);
+            found.for_each([&](Index i, Index j) { all[across[j]][down[i]] += W(found(i, j)); });
+        });
+    }
+
+    /// Of all the ranks' tiles, with the same bits on each. It waits for them, and is collective.
+    ColumnsOf<W> total(Graph& graph) const {
+        const ColumnsOf<W>& own = sums_.wait(graph);
+        const int ranks = graph.ranks().size();
+        const int me = graph.rank();
+        if (ranks == 1) return own;
+        const Range rows{0, shape_.rows};
+        const Tile<W> sum = columns_tile<W>(graph, me, own, rows);
+        Route adding = Route::all_of(shape_);
+        adding.merge = Merge::add;
+        // Up a binomial tree, and then from its root to all.
+        for (int step = 1; step < ranks && me % step == 0 && !sum.empty(); step *= 2) {
+            const int to = me - me % (2 * step);
+            if (to + step < ranks)
+                move_entries(graph, held_by(to + step, sum), held_by(to, sum), adding);
+        }
+        std::vector<int> all(ranks);
+        std::iota(all.begin(), all.end(), 0);
+        const ColumnSums shared(shape_);
+        shared.add(graph, share(graph, held_by(0, sum), all), rows, Range{0, shape_.cols});
+        return shared.sums_.wait(graph);
+    }
+
+    /// Each rank's number, on all of them.
+    static ColumnOf<W> from_each_rank(Graph& graph, W own) {
+        ColumnsOf<W> numbers{ColumnOf<W>(graph.ranks().size())};
+        numbers.front()[graph.ranks().rank()] = own;
+        ColumnSums all({graph.ranks().size(), 1});
+        all.sums_ = HostValue(std::move(numbers));
+        return all.total(graph).front();
+    }
+
+private:
+    Shape shape_;
+    HostValue<ColumnsOf<W>> sums_;
+};
+
+/// The largest of the ranks' numbers. It waits for them.
+inline double largest_of_ranks(Graph& graph, double own) {
+    return std::ranges::max(ColumnSums<double>::from_each_rank(graph, own));
+}
+
+/// On every rank. It waits for the entries, and is collective.
+template <class T>
+ColumnsOf<Wide<T>> read_columns(Graph& graph, const TiledMatrix<T>& a) {
+    const ColumnSums<Wide<T>> all(a.shape());
+    a.for_each_local_tile([&](const Tile<T>& tile, const Strip& row, const Strip& col) {
+        all.add(graph, tile, row.indices, col.indices);
+    });
+    return all.total(graph);
 }
 
 }  // namespace inlay

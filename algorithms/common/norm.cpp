@@ -1,11 +1,11 @@
 #include "algorithms/common/norm.hpp"
 
-#include <deque>
 #include <map>
 #include <span>
 
-#include "algorithms/common/host_record.hpp"
+#include "algorithms/common/triangles.hpp"
 #include "codelets/entrywise/largest.hpp"
+#include "codelets/entrywise/row_norms.hpp"
 
 namespace inlay {
 namespace {
@@ -58,88 +58,53 @@ auto plain_sums(Graph& graph) {
     };
 }
 
-}  // namespace
-
-/// Brings sums to the host. They are added up in the order in which they were asked for.
-class GatheredSums {
+/// One norm of all the numbers that the ranks take in.
+class JoinedNorm {
 public:
-    /// For these rows, counted from `first`.
-    void take_in(Graph& graph, const Tile<double>& sums, Index first, const IndexSet& rows) {
-        Part& part = parts_->emplace_back(Part{first, rows, Column(sums.rows() * sums.cols())});
-        graph.on_host(read(sums), [kept = parts_, &part](Block<const double> found) {
-            found.for_each([&](Index i, Index j) { part.sums[j * found.rows + i] = found(i, j); });
+    explicit JoinedNorm(VectorNorm kind) : kind_(kind) {}
+
+    void take_in(Graph& graph, const Tile<double>& column) const {
+        own_.take_in(graph, column, [kind = kind_](double& norm, Block<const double> found) {
+            const double part = join_all(kind, {found.data, std::size_t(found.rows)});
+            norm = codelets::join_norms(kind, norm, part);
         });
     }
-
-    /// On every rank. It waits for the graph.
-    ColumnsOf<double> total(Graph& graph, Shape shape) const {
-        graph.wait();
-        ColumnsOf<double> all(shape.cols, Column(shape.rows));
-        for (const Part& part : *parts_) {
-            auto next = part.sums.begin();
-            for (Column& column : all) {
-                for (const Range& range : part.rows.ranges()) {
-                    for (Index i = range.begin; i < range.end; ++i)
-                        column[part.first + i] += *next++;
-                }
-            }
-        }
-        for (Column& column : all) graph.ranks().sum(column);
-        return all;
+    double of_all_ranks(Graph& graph) const {
+        return join_all(kind_, ColumnSums<double>::from_each_rank(graph, own_.wait(graph)));
     }
 
 private:
-    struct Part {
-        Index first;
-        IndexSet rows;
-        Column sums;
-    };
-    std::shared_ptr<std::deque<Part>> parts_ = std::make_shared<std::deque<Part>>();
+    VectorNorm kind_;
+    HostValue<double> own_{0};
 };
 
-std::size_t PendingNorm::expect_part() {
-    const std::scoped_lock lock(mutex_);
-    parts_.push_back(0);
-    return parts_.size() - 1;
-}
-
-void PendingNorm::set_part(std::size_t part, Block<const double> row_norms) {
-    const double norm = join_all(kind_, {row_norms.data, std::size_t(row_norms.rows)});
-    const std::scoped_lock lock(mutex_);
-    parts_[part] = norm;
-}
-
-double PendingNorm::value(const Communicator& ranks) const {
-    return join_all(kind_, ranks.from_each(join_all(kind_, parts_)));
-}
+}  // namespace
 
 template <class T>
-std::shared_ptr<const PendingNorm> norm(Graph& graph, Norm kind, const TiledMatrix<T>& a) {
+double norm(Graph& graph, Norm kind, const TiledMatrix<T>& a) {
     if (kind == Norm::one) return norm(graph, Norm::infinity, a.transposed());
     const VectorNorm of_parts = kind == Norm::frobenius ? VectorNorm::two : VectorNorm::max;
-    auto pending = std::make_shared<PendingNorm>(of_parts);
-    const auto take_in = [&](const Tile<double>& row_norms, const auto&... /*where*/) {
-        graph.on_host(read(row_norms), [pending, part = pending->expect_part()](auto values) {
-            pending->set_part(part, values);
-        });
-    };
+    const JoinedNorm all(of_parts);
     if (kind == Norm::infinity) {
-        for_each_row_sums(graph, a, plain_sums<T>(graph), take_in);
+        for_each_row_sums(
+            graph, a, plain_sums<T>(graph),
+            [&](const Tile<double>& sums, const IndexSet&) { all.take_in(graph, sums); });
     } else {
         a.stored().for_each_local_piece([&](const Tile<T>& piece, const Strip&, const Strip&) {
-            take_in(norms_of_rows(graph, of_parts, piece));
+            all.take_in(graph, norms_of_rows(graph, of_parts, piece));
         });
     }
-    return pending;
+    return all.of_all_ranks(graph);
 }
 
 template <class T>
 std::vector<double> row_sums(Graph& graph, const TiledMatrix<T>& a) {
-    GatheredSums all;
-    for_each_row_sums(
-        graph, a, plain_sums<T>(graph),
-        [&](const Tile<double>& sums, const IndexSet& rows) { all.take_in(graph, sums, 0, rows); });
-    return std::move(all.total(graph, {a.rows(), 1}).front());
+    const ColumnSums<double> all({a.rows(), 1});
+    for_each_row_sums(graph, a, plain_sums<T>(graph),
+                      [&](const Tile<double>& sums, const IndexSet& rows) {
+                          all.add(graph, sums, rows, Range{0, 1});
+                      });
+    return std::move(all.total(graph).front());
 }
 
 template <class T>
@@ -147,19 +112,19 @@ ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
                                     std::optional<Triangle> hermitian,
                                     const ColumnsOf<double>& weights) {
     const Index count = std::ssize(weights);
-    GatheredSums all;
+    const ColumnSums<double> all({a.rows(), count});
     const auto add_part = [&](const TiledMatrix<T>& part, Range down, Range across) {
         const auto sums_of = [&](const Tile<T>& tile, const IndexSet& cols) {
             auto sums =
                 graph.temporary<double>(tile.rank, {tile.rows(), count}, Layout::column_major);
             graph.submit(codelets::WeightedRowSums<T>{}, read(tile),
-                         read(columns_tile(graph, tile.rank, weights, cols, across.begin)),
+                         read(columns_tile<double>(graph, tile.rank, weights, cols, across.begin)),
                          write(sums));
             return sums;
         };
         for_each_row_sums(graph, part, sums_of,
                           [&](const Tile<double>& sums, const IndexSet& rows) {
-                              all.take_in(graph, sums, down.begin, rows);
+                              all.add(graph, sums, rows, Range{0, count}, down.begin);
                           });
     };
     if (hermitian) {
@@ -167,37 +132,23 @@ ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
     } else {
         add_part(a, a.all_rows(), a.all_cols());
     }
-    return all.total(graph, {a.rows(), count});
+    return all.total(graph);
 }
 
 template <class T>
 double largest_part(Graph& graph, const TiledMatrix<T>& a) {
-    const auto here = std::make_shared<PendingNorm>(VectorNorm::max);
-    const auto number_on = [&](int rank) {
-        return graph.temporary<double>(rank, {1, 1}, Layout::column_major);
-    };
+    const JoinedNorm all(VectorNorm::max);
     a.for_each_local_tile([&](const Tile<T>& tile, const Strip&, const Strip&) {
-        const Tile<double> own = number_on(tile.rank);
+        const auto own = graph.temporary<double>(tile.rank, {1, 1}, Layout::column_major);
         graph.submit(codelets::Largest<T>{}, read(tile), write(own));
-        graph.on_host(read(own), [here, part = here->expect_part()](auto found) {
-            here->set_part(part, found);
-        });
+        all.take_in(graph, own);
     });
-    graph.drain();
-    const std::vector<int>& ranks = a.grid().ranks();
-    const auto by_rank = std::make_shared<HostRecord<double>>(std::ssize(ranks));
-    for (Index i = 0; i < std::ssize(ranks); ++i) {
-        const Tile<double> own = number_on(ranks[i]);
-        graph.on_host(write(own), [here](Block<double> number) { *number.data = here->value({}); });
-        by_rank->take_in(graph, own, i, a.grid());
-    }
-    by_rank->wait(graph);
-    return std::ranges::max(by_rank->values());
+    return all.of_all_ranks(graph);
 }
 
 #define INSTANTIATE(T)                                                                     \
     template double largest_part(Graph&, const TiledMatrix<T>&);                           \
-    template std::shared_ptr<const PendingNorm> norm(Graph&, Norm, const TiledMatrix<T>&); \
+    template double norm(Graph&, Norm, const TiledMatrix<T>&);                             \
     template ColumnsOf<double> weighted_row_sums(                                          \
         Graph&, const TiledMatrix<T>&, std::optional<Triangle>, const ColumnsOf<double>&); \
     template std::vector<double> row_sums(Graph&, const TiledMatrix<T>&);

@@ -69,6 +69,9 @@ struct Tiling {
     [[nodiscard]] Tiling writing(Triangle triangle, Diagonal its = Diagonal::non_unit) const;
 };
 
+/// The arithmetic of a factorization's updates. Only floats take any but their own, exact one.
+enum class Updates { exact, tf32, fp16 };
+
 /// A panel's width, where the tiles do not give it.
 using PanelWidth = std::optional<Index>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/common/plan.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/emulated/emulated_gemm.hpp"
 #include "codelets/entrywise/convert.hpp"
@@ -8,8 +9,8 @@
 namespace inlay {
 
 /// TF32 has FP16's digits, so beside FP16 updates it costs no accuracy.
-inline Math math_beside(Precision updates) {
-    return updates == Precision::fp32 ? Math::exact : Math::tf32;
+inline Math math_beside(Updates updates) {
+    return updates == Updates::exact ? Math::exact : Math::tf32;
 }
 
 /// A tile that many updates read, with the one FP16 copy, or the residues, that they share.
@@ -70,11 +71,11 @@ void submit_product(Graph& graph, const Product<Compute<Out>>& product, UpdateOp
 /// C = C - A B, where C is, with as many of A's last rows as C has. Only floats take `updates`
 /// below their own precision.
 template <class T>
-void subtract_product(Graph& graph, Precision updates, UpdateOperand<T>& a, UpdateOperand<T>& b,
+void subtract_product(Graph& graph, Updates updates, UpdateOperand<T>& a, UpdateOperand<T>& b,
                       const Tile<T>& c) {
     if (!c.is_local() || c.empty()) return;
     if constexpr (std::is_same_v<T, float>) {
-        if (updates == Precision::fp16) {
+        if (updates == Updates::fp16) {
             constexpr double for_the_panel = 0.12;  // the best of 0 to 0.12 on an H100
             return graph.submit(
                 codelets::Gemm<Half, T>{{-1 / (a.scale() * b.scale()), 1}, for_the_panel},

@@ -16,6 +16,14 @@ constexpr double least_copy = 16 << 20;
 constexpr double records_share = 0.03;  ///< Of a matrix, for StarPU's records of its tiles.
 constexpr double free_tiles = 256;      ///< Any matrix may have so many beyond that.
 
+// Short calls, which run on the caller's thread.
+constexpr Index widest_inline = 2048;            ///< Of a panel. Beyond it, several streams gain.
+constexpr double longest_inline_seconds = 0.03;  ///< Other threads' calls wait for it.
+/// Measured: CUDA copies pageable memory at a third of the rate that the workers reach together.
+constexpr double most_inline_host_bytes = 48 << 20;
+constexpr double most_flops_on_a_core = 4e6;  ///< As long as a trip to a worker and back, 0.1 ms.
+constexpr double flops_in_a_byte = 4;         ///< That a core does while it reads one.
+
 // Tiles on a GPU.
 constexpr double gpu_width = 2048;  ///< Measured: where cuBLAS's DGEMM reaches its rate on an H100.
 constexpr Index least_gpu_width = 256;

@@ -6,6 +6,7 @@
 #include "algorithms/common/host_columns.hpp"
 #include "algorithms/common/norm.hpp"
 #include "algorithms/common/triangles.hpp"
+#include "codelets/entrywise/row_norms.hpp"
 #include "codelets/qr/householder.hpp"
 
 namespace inlay {
@@ -54,14 +55,8 @@ detail::OneNorm one_norm(Graph& graph, const TiledMatrix<T>& a, std::optional<Tr
             largest.value = codelets::join_norms(codelets::VectorNorm::max, largest.value, sum);
         return largest;
     };
-    detail::OneNorm found;
-    if (hermitian) {
-        found = in_units_of(1);
-    } else {  // this needs no number for each row, of which there may be very many
-        const auto pending = norm(graph, Norm::one, a);
-        graph.wait();
-        found.value = pending->value(graph.ranks());
-    }
+    // The plain norm needs no number for each row, of which there may be very many.
+    const auto found = hermitian ? in_units_of(1) : detail::OneNorm{norm(graph, Norm::one, a)};
     return std::isinf(found.value) ? in_units_of(0x1p64) : found;
 }
 

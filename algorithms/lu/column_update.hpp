@@ -3,8 +3,8 @@
 #include "algorithms/common/priorities.hpp"
 #include "algorithms/common/trailing_update.hpp"
 #include "algorithms/lu/panel.hpp"
-#include "algorithms/lu/pivot_record.hpp"
 #include "algorithms/lu/row_exchange.hpp"
+#include "algorithms/lu/row_pivots.hpp"
 #include "codelets/blas/trsm.hpp"
 #include "codelets/lu/solve_by_inverse.hpp"
 #include "codelets/lu/swap_rows.hpp"
@@ -12,17 +12,13 @@
 namespace inlay {
 
 /// What a factored panel does to other columns. Matrices given to it start at the panel's top row,
-/// which is row `first` of the record.
+/// which is row `first` of the whole matrix.
 template <class T>
 class ColumnUpdate {
 public:
-    ColumnUpdate(Graph& graph, Panel<T> panel, Precision updates, const PivotRecord& record,
+    ColumnUpdate(Graph& graph, Panel<T> panel, Updates updates, const HostValue<RowPivots>& found,
                  Index first)
-        : graph_(graph),
-          panel_(std::move(panel)),
-          updates_(updates),
-          record_(record),
-          first_(first) {
+        : graph_(graph), panel_(std::move(panel)), updates_(updates), found_(found), first_(first) {
         constexpr float scale_of_lower = 0x1p14;  // its entries are at most 1
         for (std::size_t i = 0; i < panel_.factors.size(); ++i)
             lower_.emplace_back(panel_.factors[i].below(top_of(i)), scale_of_lower);
@@ -110,16 +106,16 @@ private:
     /// Which rows cross between strips depends on the pivots, so submission waits for them here.
     /// The workers still have the last step's updates.
     [[nodiscard]] std::vector<RowExchange::Swap> await_swaps() const {
-        record_.wait_for_panel(graph_, first_);
+        const std::vector<Index>& rows = found_.wait(graph_).rows;
         std::vector<RowExchange::Swap> swaps(width_);
-        for (Index t = 0; t < width_; ++t) swaps[t] = {t, record_.rows()[first_ + t] - first_};
+        for (Index t = 0; t < width_; ++t) swaps[t] = {t, rows[first_ + t] - first_};
         return swaps;
     }
 
     Graph& graph_;
     Panel<T> panel_;
-    Precision updates_;
-    const PivotRecord& record_;
+    Updates updates_;
+    const HostValue<RowPivots>& found_;
     Index first_;
     Index width_ = panel_.place.cols();
     Strips row_strips_ = panel_.place.row_strips();

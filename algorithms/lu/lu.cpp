@@ -12,17 +12,17 @@ template <class T>
 class Elimination {
 public:
     /// With `b`, its columns are eliminated too and L is dropped. Without, L is kept.
-    Elimination(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>* b, Precision updates,
+    Elimination(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>* b, Updates updates,
                 std::span<Index> pivots, Pivoting pivoting = Pivoting::partial)
         : graph_(graph),
           a_(a),
           b_(b),
           updates_(updates),
           pivots_(pivoting == Pivoting::partial || a.grid().rows() > 1),
-          record_(std::make_shared<PivotRecord>(order_, pivots)) {}
+          callers_pivots_(pivots) {}
 
-    std::shared_ptr<const PivotRecord> submit() {
-        if (order_ == 0 || !a_.takes_part()) return record_;
+    HostValue<RowPivots> submit() {
+        if (order_ == 0 || !a_.takes_part()) return found_;
         const RoomForPanels room = limit_workspace();
         const PanelPriorities priorities(ceil_div(order_, width_), room.panels, graph_.has_gpus(),
                                          graph_.core_count(), a_.grid().cols());
@@ -31,7 +31,7 @@ public:
             factor_columns(group, priorities);
         }
         if (b_ == nullptr) swap_stored_panels();
-        return record_;
+        return found_;
     }
 
 private:
@@ -45,9 +45,9 @@ private:
             const auto urgent = graph_.with_priority(priorities.of(k, k));
             const Panel<T> panel =
                 factor_panel(graph_, rows.col_range(cols), math_beside(updates_), pivots_,
-                             tallest_gathered_, readers({first, group.end}, b_));
-            record_->take_in(graph_, panel.pivots, first, rows.rows());
-            ColumnUpdate<T> update(graph_, panel, updates_, *record_, first);
+                             tallest_gathered_, readers({first, group.end}, b_), order_ <= width_);
+            take_pivots(graph_, panel.pivots, found_, {first, a_.rows()}, callers_pivots_);
+            ColumnUpdate<T> update(graph_, panel, updates_, found_, first);
 
             update.eliminate(rows.col_range({cols.end, group.end}),
                              [&](Index col) { return priorities.of(k, k + 1 + col / width_); });
@@ -76,7 +76,7 @@ private:
         const double entries =
             lu_workspace_entries(std::min(width_, order_), local, a_.grid().size(),
                                  tallest_gathered_, graph_.network().piece_bytes() / sizeof(T));
-        const double half_copies = updates_ == Precision::fp16 ? entries : 0;
+        const double half_copies = updates_ == Updates::fp16 ? entries : 0;
         const double kept_pivots =
             memory_.fits() ? 0 : codelets::Pivots<int>::columns * sizeof(int) * order_;
         return {
@@ -92,7 +92,7 @@ private:
         return a_.below(earlier.cols.begin).col_range(earlier.cols);
     }
     [[nodiscard]] ColumnUpdate<T> update_by(Panel<T> panel, const Stored& earlier) const {
-        return {graph_, std::move(panel), updates_, *record_, earlier.cols.begin};
+        return {graph_, std::move(panel), updates_, found_, earlier.cols.begin};
     }
 
     void apply_stored_panels(Range group) {
@@ -124,14 +124,15 @@ private:
     Graph& graph_;
     const TiledMatrix<T>& a_;
     const TiledMatrix<T>* b_;
-    Precision updates_;
+    Updates updates_;
     bool pivots_;
     Index order_ = std::min(a_.rows(), a_.cols());
     Index width_ = a_.block_width();
     Index tallest_gathered_ = tallest_gathered_panel(
         graph_.panel_method(), graph_.network(), a_.shape(), width_, a_.grid().size(), sizeof(T));
     OutOfCore<T> memory_{graph_, a_};
-    std::shared_ptr<PivotRecord> record_;
+    std::span<Index> callers_pivots_;
+    HostValue<RowPivots> found_{{std::vector<Index>(order_)}};
 };
 
 }  // namespace
@@ -145,23 +146,20 @@ Distribution lu_distribution(Shape shape, Index width, const ProcessGrid& grid) 
 }
 
 template <class T>
-std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
-                                             Precision updates, std::span<Index> pivots,
-                                             Pivoting pivoting) {
+HostValue<RowPivots> factor_lu(Graph& graph, const TiledMatrix<T>& a, Updates updates,
+                               std::span<Index> pivots, Pivoting pivoting) {
     return Elimination<T>(graph, a, nullptr, updates, pivots, pivoting).submit();
 }
 
 template <class T>
-std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>& a,
-                                             const TiledMatrix<T>& b) {
-    return Elimination<T>(graph, a, &b, Precision::fp32, {}).submit();
+HostValue<RowPivots> eliminate(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) {
+    return Elimination<T>(graph, a, &b, Updates::exact, {}).submit();
 }
 
-#define INSTANTIATE(T)                                                                            \
-    template std::shared_ptr<const PivotRecord> factor_lu(Graph&, const TiledMatrix<T>&,          \
-                                                          Precision, std::span<Index>, Pivoting); \
-    template std::shared_ptr<const PivotRecord> eliminate(Graph&, const TiledMatrix<T>&,          \
-                                                          const TiledMatrix<T>&);
+#define INSTANTIATE(T)                                                              \
+    template HostValue<RowPivots> factor_lu(Graph&, const TiledMatrix<T>&, Updates, \
+                                            std::span<Index>, Pivoting);            \
+    template HostValue<RowPivots> eliminate(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <span>
 
-#include "algorithms/lu/pivot_record.hpp"
+#include "algorithms/common/plan.hpp"
+#include "algorithms/lu/row_pivots.hpp"
 #include "runtime/data/tiled_matrix.hpp"
 
 namespace inlay {
@@ -15,16 +15,14 @@ enum class Pivoting { partial, none };
 /// panel. Only floats take `updates` below their own precision, and for FP16 the 1-norms of their
 /// columns must be near 1. The tasks fill `pivots`, unless it is empty.
 template <class T>
-std::shared_ptr<const PivotRecord> factor_lu(Graph& graph, const TiledMatrix<T>& a,
-                                             Precision updates = Precision::fp32,
-                                             std::span<Index> pivots = {},
-                                             Pivoting pivoting = Pivoting::partial);
+HostValue<RowPivots> factor_lu(Graph& graph, const TiledMatrix<T>& a,
+                               Updates updates = Updates::exact, std::span<Index> pivots = {},
+                               Pivoting pivoting = Pivoting::partial);
 
 /// Gaussian elimination of [A | B], as HPL does it: A's upper triangle becomes U and B becomes
 /// inverse(L) P B, while L itself is not kept. B has A's row distribution and grid.
 template <class T>
-std::shared_ptr<const PivotRecord> eliminate(Graph& graph, const TiledMatrix<T>& a,
-                                             const TiledMatrix<T>& b);
+HostValue<RowPivots> eliminate(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b);
 
 /// Block-cyclic tiles that LU can work in.
 Distribution lu_distribution(Shape shape, Index width, const ProcessGrid& grid);

@@ -13,11 +13,11 @@ Index nearest_width(const tuning::PanelRule& rule, double value) {
                              rule.most);
 }
 
-Index preferred_panel_width(const Target& target, const MatrixInfo& a, Precision updates) {
+Index preferred_panel_width(const Target& target, const MatrixInfo& a, Updates updates) {
     if (target.tile_width) return std::min(*target.tile_width, widest_panel);
     // Ranks must find the same for a distributed matrix, and need not all emulate.
     const bool emulates = target.emulates && !a.block && Emulation::is_possible(target.engine);
-    const auto rule = updates == Precision::fp32 && !emulates ? best_panel_width : best_mixed_width;
+    const auto rule = updates == Updates::exact && !emulates ? best_panel_width : best_mixed_width;
     if (a.block) {
         return rule(a.steps(), {a.grid.cols * target.most.cores, a.grid.cols * target.most.gpus,
                                 width_factor(target, a)});
@@ -94,7 +94,7 @@ double lu_workspace_entries(Index width, Shape local, GridSize grid, Index talle
            least_entries;
 }
 
-Index panel_width(const Target& target, const MatrixInfo& a, Precision updates) {
+Index panel_width(const Target& target, const MatrixInfo& a, Updates updates) {
     return with_few_tiles(a, {{uncut, preferred_panel_width(target, a, updates)}}).tile.cols;
 }
 

@@ -28,7 +28,7 @@ double lu_workspace_entries(Index width, Shape local, GridSize grid, Index talle
                             double piece_entries);
 
 /// The panel width that suits a factorization of this matrix, were it free to choose.
-Index panel_width(const Target& target, const MatrixInfo& a, Precision updates = Precision::fp32);
+Index panel_width(const Target& target, const MatrixInfo& a, Updates updates = Updates::exact);
 /// The bytes of this rank's temporaries in an LU with panels of this width.
 double lu_workspace(const Target& target, const MatrixInfo& a, Index width);
 /// The most bytes that a rank holds of a copy in blocks of this width.

@@ -49,6 +49,16 @@ FactoredParts<T> factor_gathered(Graph& graph, const TiledMatrix<T>& place, cons
     return factored;
 }
 
+/// For a panel that is one tile, stored by columns.
+template <class T>
+FactoredParts<T> factor_in_place(Graph& graph, const TiledMatrix<T>& place,
+                                 const PanelParts& /*parts*/, Math math) {
+    const Tile<T> tile = place.only_tile();
+    const Tile<int> pivots = table_for_pivots(graph, tile);
+    graph.submit(codelets::FactorPanel<T>{math}, readwrite(tile), write(pivots));
+    return {{tile}, pivots};
+}
+
 /// The ranks that hold the panel factor it together, each on its own rows.
 template <class T>
 FactoredParts<T> factor_spread(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
@@ -84,13 +94,18 @@ Panel<T> shared_panel(Graph& graph, const TiledMatrix<T>& place, const PanelPart
 }
 
 /// LU of a panel. The factors go to the `process_columns`, of which the
-/// panel's own is the first. The matrix itself is not changed.
+/// panel's own is the first. They are made in a copy, so that later swaps in the matrix need not
+/// wait for their readers, unless this is its `only` panel.
 template <class T>
 Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool pivoting,
-                      Index tallest_gathered, const std::vector<int>& process_columns) {
+                      Index tallest_gathered, const std::vector<int>& process_columns, bool only) {
     const PanelParts parts(place);
     const bool spread = parts.all().size() > 1 && place.rows() > tallest_gathered;
     auto factor = spread ? factor_spread<T> : factor_gathered<T>;
+    // On several ranks, the layout could differ from one to the next.
+    if (only && graph.ranks().size() == 1 && place.is_one_tile() &&
+        place.layout() == Layout::column_major)
+        factor = factor_in_place<T>;
     if constexpr (std::is_same_v<T, float>) {
         if (!pivoting) factor = factor_gathered<T, codelets::FactorUnpivotedPanel>;
     }
@@ -118,6 +133,7 @@ void store(Graph& graph, const Panel<T>& panel, Index rows) {
     for (std::size_t i = 0; i < strips.size(); ++i) {
         const Tile<T> kept =
             panel.place.tile(strips[i], col).top(strips[i].indices.count_below(rows));
+        if (kept.buffer == panel.factors[i].buffer) continue;
         graph.submit(codelets::Copy<T>::all_of(kept.shape()),
                      read(panel.factors[i].top(kept.rows())), write(kept));
     }

@@ -5,6 +5,7 @@
 
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/lu/row_exchange.hpp"
+#include "codelets/lu/permute_rows.hpp"
 
 namespace inlay {
 namespace {
@@ -16,8 +17,7 @@ std::vector<RowExchange::Swap> in_order(const Swaps& swaps) {
     return list;
 }
 
-}  // namespace
-
+/// Where each row that moves ends up.
 std::shared_ptr<const std::vector<codelets::RowMove>> net_moves(const Swaps& swaps) {
     const Range top{swaps.first, swaps.first + std::ssize(swaps.rows)};
     std::vector<int> origin_in_top(top.size());
@@ -37,6 +37,8 @@ std::shared_ptr<const std::vector<codelets::RowMove>> net_moves(const Swaps& swa
     for (const auto& [row, from] : origin_elsewhere) add_move(row);
     return std::make_shared<const std::vector<codelets::RowMove>>(std::move(moves));
 }
+
+}  // namespace
 
 template <class T>
 void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {

@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "algorithms/lu/pivot_record.hpp"
-#include "codelets/lu/permute_rows.hpp"
+#include "algorithms/lu/row_pivots.hpp"
 #include "runtime/data/tiled_matrix.hpp"
 
 namespace inlay {
@@ -14,9 +13,6 @@ struct Swaps {
     Index first = 0;
     bool backwards = false;
 };
-
-/// Where each row that moves ends up.
-std::shared_ptr<const std::vector<codelets::RowMove>> net_moves(const Swaps& swaps);
 
 template <class T>
 void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a);
@@ -29,11 +25,11 @@ void solve_with_lu(Graph& graph, Op op, const TiledMatrix<T>& factors,
 /// The same after a factorization in this graph, for whose pivots it waits. Returns LAPACK's info,
 /// and leaves B alone unless that is 0.
 template <class T>
-Index solve_unless_singular(Graph& graph, const TiledMatrix<T>& factors, const PivotRecord& record,
-                            const TiledMatrix<T>& b) {
-    record.wait(graph);
-    if (record.first_zero() == 0) solve_with_lu(graph, Op::none, factors, record.rows(), b);
-    return record.first_zero();
+Index solve_unless_singular(Graph& graph, const TiledMatrix<T>& factors,
+                            const HostValue<RowPivots>& found, const TiledMatrix<T>& b) {
+    const auto& [rows, info] = found.wait(graph);
+    if (info == 0) solve_with_lu(graph, Op::none, factors, rows, b);
+    return info;
 }
 
 }  // namespace inlay

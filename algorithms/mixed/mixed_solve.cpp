@@ -140,13 +140,13 @@ private:
 
 template <class T>
 Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
-                       const Distribution& panels, Precision updates,
+                       const Distribution& panels, Updates updates,
                        std::optional<Triangle> hermitian, Pivoting pivoting) {
     if (b.empty()) return {};
     ScaledSystem<T> system(graph, a, panels, updates, hermitian, pivoting);
     if (system.singular()) return {0, false};
     constexpr Index columns_at_once = 16;  // every rank holds their bases whole
-    const TiledMatrix<T> x = b.template blank<T>(graph.engine());
+    const TiledMatrix<T> x = graph.matrix_like<T>(b);
     Refinement all;
     for (Index first = 0; first < b.cols() && all.converged; first += columns_at_once) {
         const Range some{first, std::min(b.cols(), first + columns_at_once)};
@@ -156,13 +156,12 @@ Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<
         write_columns(graph, refiner.solution(), x.col_range(some));
     }
     if (all.converged) copy(graph, x, b);
-    graph.wait();
     return all;
 }
 
-#define INSTANTIATE(T)                                                                       \
-    template Refinement solve_mixed(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&,    \
-                                    const Distribution&, Precision, std::optional<Triangle>, \
+#define INSTANTIATE(T)                                                                     \
+    template Refinement solve_mixed(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&,  \
+                                    const Distribution&, Updates, std::optional<Triangle>, \
                                     Pivoting);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)

@@ -44,16 +44,16 @@ public:
     using Low = Single<T>;
     using Columns = ColumnsOf<T>;
 
-    ScaledSystem(Graph& graph, const TiledMatrix<T>& a, const Distribution& panels,
-                 Precision updates, std::optional<Triangle> hermitian, Pivoting pivoting)
+    ScaledSystem(Graph& graph, const TiledMatrix<T>& a, const Distribution& panels, Updates updates,
+                 std::optional<Triangle> hermitian, Pivoting pivoting)
         : graph_(graph),
           a_(a),
           hermitian_(hermitian),
-          factors_(graph.engine(), panels, Layout::row_major) {
+          factors_(graph.matrix<Low>(panels, Layout::row_major)) {
         const Index info =
             hermitian ? factor_definite(*hermitian, updates) : factor_general(updates, pivoting);
         // Ranks outside the grid have not seen the factors, so they must be told.
-        singular_ = graph_.ranks().max(double(info)) > 0;
+        singular_ = largest_of_ranks(graph_, double(info)) > 0;
     }
 
     [[nodiscard]] bool singular() const { return singular_; }
@@ -64,10 +64,10 @@ public:
         return weighted_row_sums(graph_, a_, hermitian_, weights);
     }
 
-    Columns times(Columns x) {
+    Columns times(const Columns& x) {
         const auto input = columns_of<T>(x);
         const auto output = columns_of<T>(x);
-        write_columns(graph_, std::move(x), input);
+        write_columns(graph_, x, input);
         if (hermitian_) {
             symm(graph_, *hermitian_, true, T(1), a_, input, T(0), output);
         } else {
@@ -87,7 +87,7 @@ public:
                 std::swap(column[i], column[pivot_rows_[i]]);
         }
         const auto x = columns_of<Low>(b);
-        write_columns(graph_, std::move(b), x);
+        write_columns(graph_, b, x);
         if (hermitian_) {
             solve_with_cholesky(graph_, Triangle::lower, factors_, x);
         } else {
@@ -103,7 +103,7 @@ public:
 
 private:
     /// The LU of R A C.
-    Index factor_general(Precision updates, Pivoting pivoting) {
+    Index factor_general(Updates updates, Pivoting pivoting) {
         row_norms_ = row_sums(graph_, a_);
         scales_before_ = scales_for(row_norms_);
         scale_rows(scales_before_, a_, factors_);
@@ -112,18 +112,16 @@ private:
         if (least >= 0.5 && most <= 16) scales_after_.clear();  // near enough to save a pass
         if (!scales_after_.empty())
             scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
-        const auto record = factor_lu(graph_, factors_, updates, {}, pivoting);
-        graph_.wait();
-        pivot_rows_ = record->rows();
-        return record->first_zero();
+        const HostValue<RowPivots> pivots = factor_lu(graph_, factors_, updates, {}, pivoting);
+        pivot_rows_ = pivots.wait(graph_).rows;
+        return pivots.get().first_zero;
     }
 
     /// The Cholesky factor of D A D, whose diagonal is near 1. The rows are scaled first, so they
     /// take D's typical size from the columns too.
-    Index factor_definite(Triangle triangle, Precision updates) {
+    Index factor_definite(Triangle triangle, Updates updates) {
         Column roots;
-        for (const auto diagonal = diagonal_of(graph_, a_.stored());
-             const T entry : diagonal->values())
+        for (const T entry : diagonal_of(graph_, a_.stored()))
             roots.push_back(std::sqrt(std::abs(std::real(entry))));
         const Column both_sides = scales_for(std::move(roots));
         const auto [least, most] = std::ranges::minmax(both_sides);
@@ -142,9 +140,7 @@ private:
         scale(graph_, 0, factors_);
         Triangles<T>::for_each_mirrored_part(graph_, triangle, true, a_, take_part);
         scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
-        const auto diagonal = factor_cholesky(graph_, factors_, updates);
-        graph_.wait();
-        return first_bad_minor(*diagonal);
+        return first_bad_minor(factor_cholesky(graph_, factors_, updates).wait(graph_));
     }
 
     template <class From>
@@ -157,7 +153,7 @@ private:
                 const Tile<From> part = fetch(graph_, a, row.indices, col.indices, {tile.rank});
                 if (!tile.is_local()) continue;
                 if (own_scales.empty())
-                    own_scales = columns_tile(graph_, tile.rank, {&scales, 1}, row.indices);
+                    own_scales = columns_tile<double>(graph_, tile.rank, {&scales, 1}, row.indices);
                 graph_.submit(codelets::ScaleRows<From>{}, read(own_scales), read(part),
                               write(tile));
             }
@@ -169,7 +165,7 @@ private:
         const Distribution& spread = factors_.store()->distribution();
         const Index count = std::ssize(like);
         const Axis cols(count, count, 1, {spread.cols.strips().front().process});
-        return {graph_.engine(), {spread.rows, cols, spread.grid}, Layout::column_major};
+        return graph_.matrix<Entry>({spread.rows, cols, spread.grid}, Layout::column_major);
     }
 
     Graph& graph_;

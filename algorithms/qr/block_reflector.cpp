@@ -1,5 +1,7 @@
 #include "algorithms/qr/block_reflector.hpp"
 
+#include <bit>
+
 #include "algorithms/common/movement.hpp"
 #include "algorithms/common/trailing_update.hpp"
 #include "algorithms/common/triangles.hpp"
@@ -166,7 +168,10 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
     const Tile<T> triangle = fetch(graph_, op == Op::none ? t_ : t_.adjoint(), t_.all_rows(),
                                    t_.all_cols(), owners_along(c, rows.front(), c.col_strips()));
     const codelets::Trmm<T> multiply{op == Op::none ? Triangle::upper : Triangle::lower};
-    constexpr Index most_weights = 1 << 22;
+    // `project` holds a sum for each level of its tree.
+    const double of_one_sum =
+        graph_.largest_copy() / sizeof(T) / double(std::bit_width(rows.size()));
+    const auto most_weights = Index(std::min<double>(1 << 22, of_one_sum));
     for (const Strip& strip : c.local_col_strips()) {
         const auto of_column = graph_.with_priority(
             priority_at ? priority_at(strip.indices.hull().begin) : graph_.priority());

@@ -64,15 +64,14 @@ Index solve_with_tall(Graph& graph, bool adjoint, const TiledMatrix<T>& a,
     const auto tau = Qr<T>::factor(graph, a, {}, adjoint ? nullptr : &b);
     const TiledMatrix<T> r = a.row_range(a.all_cols());
     const TiledMatrix<T> top = b.row_range(a.all_cols());
-    if (const Index info = diagonal_of(graph, r)->first_zero(); info > 0) return info;
+    if (const Index info = first_zero(diagonal_of(graph, r)); info > 0) return info;
     if (!adjoint) {
         trsm(graph, Triangle::upper, Diagonal::non_unit, r, top);
         return 0;
     }
     trsm(graph, Triangle::lower, Diagonal::non_unit, r.adjoint(), top);
     scale(graph, 0, b.below(a.cols()));
-    tau->wait(graph);
-    multiply_from_left<T>(graph, Op::none, a, tau->values(), b);
+    multiply_from_left<T>(graph, Op::none, a, tau.wait(graph), b);
     return 0;
 }
 
@@ -80,12 +79,12 @@ Index solve_with_tall(Graph& graph, bool adjoint, const TiledMatrix<T>& a,
 
 // Right-looking within a group of columns, which is all of them if the matrix fits the GPUs.
 template <class T>
-std::shared_ptr<const HostRecord<T>> Qr<T>::factor(Graph& graph, const TiledMatrix<T>& a,
-                                                   std::span<T> tau, const TiledMatrix<T>* b) {
+HostDiagonal<T> Qr<T>::factor(Graph& graph, const TiledMatrix<T>& a, std::span<T> tau,
+                              const TiledMatrix<T>* b) {
     constexpr Index widest = 2048;
     const Index order = std::min(a.rows(), a.cols());
-    const auto record = std::make_shared<HostRecord<T>>(order, tau);
-    if (order == 0) return record;
+    const HostDiagonal<T> found = blank_diagonal<T>(order);
+    if (order == 0) return found;
     const std::vector<Range> panels = panels_of(a, order, widest);
     const Index width = panels.front().size();
     const RoomForPanels room = make_room_for_panels(graph, a, width);
@@ -93,22 +92,21 @@ std::shared_ptr<const HostRecord<T>> Qr<T>::factor(Graph& graph, const TiledMatr
                                      graph.core_count(), a.grid().cols());
     Index k = 0;
     for (const OutOfCore<T> memory(graph, a); const Range group : memory.groups()) {
-        record->wait(graph);
-        const auto earlier = std::span(record->values()).first(std::min(order, group.begin));
+        const auto earlier = std::span(found.wait(graph)).first(std::min(order, group.begin));
         multiply_from_left(graph, Op::adjoint, a, earlier, a.col_range(group));
         for (; k < std::ssize(panels) && panels[k].begin < group.end; ++k) {
             const Range cols = panels[k];
             const TiledMatrix<T> rows = a.below(cols.begin);
             const auto urgent = graph.with_priority(priorities.of(k, k));
             const auto panel = BlockReflector<T>::by_factoring(graph, rows.col_range(cols));
-            record->take_diagonal(graph, panel.triangle(), cols.begin);
+            take_diagonal(graph, panel.triangle(), found, cols.begin, tau);
             panel.apply(Op::adjoint, rows.col_range({cols.end, group.end}),
                         [&](Index col) { return priorities.of(k, k + 1 + col / width); });
             const auto of_rest = graph.with_priority(priorities.of_rest(k));
             if (b != nullptr) panel.apply(Op::adjoint, b->below(cols.begin));
         }
     }
-    return record;
+    return found;
 }
 
 // C Q is the transpose of Q^T C^T, and Q^T C is the conjugate of Q^H conj(C).

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/common/host_record.hpp"
+#include "algorithms/common/diagonal.hpp"
 
 namespace inlay {
 
@@ -9,9 +9,8 @@ template <class T>
 struct Qr {
     /// Factors A in place, with each of its column blocks as a panel. The tasks fill `tau`, unless
     /// it is empty. With `b`, that becomes Q^H B. Returns tau.
-    static std::shared_ptr<const HostRecord<T>> factor(Graph& graph, const TiledMatrix<T>& a,
-                                                       std::span<T> tau = {},
-                                                       const TiledMatrix<T>* b = nullptr);
+    static HostDiagonal<T> factor(Graph& graph, const TiledMatrix<T>& a, std::span<T> tau = {},
+                                  const TiledMatrix<T>* b = nullptr);
 
     /// C = op(Q) C, or C op(Q), for as many reflectors as `tau` has.
     static void multiply(Graph& graph, Side side, Op op, const TiledMatrix<T>& a,

@@ -118,7 +118,7 @@ void HplSystem::raise_diagonal(Graph& graph) const {
         const Tile<double> square = window_on(a_, block, block);
         if (square.rank != graph.rank()) continue;
         graph.submit(codelets::RaiseDiagonal{adds},
-                     read(columns_tile(graph, square.rank, {&amounts, 1}, block)),
+                     read(columns_tile<double>(graph, square.rank, {&amounts, 1}, block)),
                      readwrite(square));
     }
 }
@@ -185,7 +185,7 @@ Solve HplSystem::solve(const Watch& watch) {
     if (is_mxp(method_)) {
         result.refinement =
             solve_mixed(graph, a_, x_, a_.store()->distribution(),
-                        graph.has_gpus() ? Precision::fp16 : Precision::fp32, {}, Pivoting::none);
+                        graph.has_gpus() ? Updates::fp16 : Updates::exact, {}, Pivoting::none);
     } else {
         result.pivots = eliminate(graph, a_, x_);
         if (order_ > 0) substitute_back(graph);
@@ -217,7 +217,7 @@ bool HplSystem::make_reproducible() {
 }
 
 std::vector<std::uint64_t> HplSystem::checksums() const {
-    std::atomic<std::uint64_t> sum = 0;
+    const HostValue<std::uint64_t> sum(0);
     Index tiles = 0;
     Graph graph(engine_, {.cache = cache_});
     for (const TiledMatrix<double>* matrix : {&a_, &x_}) {
@@ -225,13 +225,13 @@ std::vector<std::uint64_t> HplSystem::checksums() const {
             const auto own =
                 graph.temporary<std::uint64_t>(tile.rank, {1, 1}, Layout::column_major);
             graph.submit(codelets::Checksum{}, read(tile), write(own));
-            graph.on_host(read(own), [&sum, place = tiles++](Block<const std::uint64_t> bits) {
-                sum += codelets::checksum_part(*bits.data, place);
+            sum.take_in(graph, own, [place = tiles++](std::uint64_t& all, auto bits) {
+                all += codelets::checksum_part(*bits.data, place);
             });
         });
     }
     graph.wait();
-    return graph.ranks().all_gather_values(sum.load());
+    return graph.ranks().all_gather_values(sum.get());
 }
 
 Check HplSystem::check() {
@@ -239,18 +239,16 @@ Check HplSystem::check() {
     Graph graph(engine_,
                 {.cache = cache_, .workspace_limit = std::size_t(order_) * 4 * sizeof(double)});
     generate_system(graph, residual);
-    const auto b_max = norm(graph, Norm::max, residual);
-    const auto a_infinity = norm(graph, Norm::infinity, a_);
-    const auto a_one = norm(graph, Norm::one, a_);
-    const auto x_max = norm(graph, Norm::max, x_);
-    const auto x_one = norm(graph, Norm::one, x_);
+    Check check;
+    check.b_max = norm(graph, Norm::max, residual);
+    check.a_infinity = norm(graph, Norm::infinity, a_);
+    check.a_one = norm(graph, Norm::one, a_);
+    check.x_max = norm(graph, Norm::max, x_);
+    check.x_one = norm(graph, Norm::one, x_);
     gemm(graph, -1.0, a_, x_, 1.0, residual);
-    const auto residual_max = norm(graph, Norm::max, residual);
+    check.residual_max = norm(graph, Norm::max, residual);
     graph.wait();
 
-    const Communicator& ranks = graph.ranks();
-    Check check{residual_max->value(ranks), a_infinity->value(ranks), a_one->value(ranks),
-                x_max->value(ranks),        x_one->value(ranks),      b_max->value(ranks)};
     constexpr double epsilon = 0x1p-53;
     if (order_ > 0) {
         check.scaled_residual =

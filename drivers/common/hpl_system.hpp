@@ -42,9 +42,9 @@ struct RankWork {
 
 struct Solve {
     double seconds = 0;
-    std::shared_ptr<const PivotRecord> pivots;  ///< HPL's.
-    std::optional<Refinement> refinement;       ///< HPL-MxP's.
-    std::optional<double> emulated_share;       ///< Of the flops, in an emulated run.
+    HostValue<RowPivots> pivots;           ///< HPL's.
+    std::optional<Refinement> refinement;  ///< HPL-MxP's.
+    std::optional<double> emulated_share;  ///< Of the flops, in an emulated run.
     std::vector<RankWork> ranks;
 };
 

@@ -430,7 +430,7 @@ void slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
 }
 
 /// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
-/// alone if A is singular. It iterates, so it has no asynchronous twin.
+/// alone if A is singular.
 MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
                        const Matrix<double>& b, Precision updates = Precision::fp32);
 MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<std::complex<double>>& a,
@@ -442,6 +442,21 @@ MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle, const ConstMat
 MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle,
                        const ConstMatrix<std::complex<double>>& a,
                        const Matrix<std::complex<double>>& b, Precision updates = Precision::fp32);
+
+namespace async {
+Future<MixedStatus> gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
+                               const Matrix<double>& b, Precision updates = Precision::fp32);
+Future<MixedStatus> gesv_mixed(const Runtime& runtime, const ConstMatrix<std::complex<double>>& a,
+                               const Matrix<std::complex<double>>& b,
+                               Precision updates = Precision::fp32);
+Future<MixedStatus> posv_mixed(const Runtime& runtime, Triangle triangle,
+                               const ConstMatrix<double>& a, const Matrix<double>& b,
+                               Precision updates = Precision::fp32);
+Future<MixedStatus> posv_mixed(const Runtime& runtime, Triangle triangle,
+                               const ConstMatrix<std::complex<double>>& a,
+                               const Matrix<std::complex<double>>& b,
+                               Precision updates = Precision::fp32);
+}  // namespace async
 
 /// A distributed matrix of zeros that owns its host memory. Collective.
 template <Entry T>

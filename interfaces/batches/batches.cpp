@@ -155,8 +155,8 @@ Future<> prepare_regular(Call& call, const BatchedProduct<In, Out>& product, Ind
                          Math math) {
     call.use_math(math);
     if (product.ignores_output()) call.leaves_unread(2, true);
-    call.expects(product.flops());
     const Tiling tiling{.tile = {Axis::all_blocks, chunk}, .insist = true, .exact = true};
+    call.plan({{product.flops()}}, [&](const Target&) { return Plan{{tiling, tiling, tiling}}; });
     const auto a = call.tiled<In>(call.arguments()[0], tiling);
     const auto b = call.tiled<In>(call.arguments()[1], tiling);
     const auto c = call.tiled<Out>(call.arguments()[2], tiling);

@@ -9,6 +9,7 @@
 #include "inlay/factorization.hpp"
 #include "interfaces/memory/pinning.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/machine/host_memory.hpp"
 #include "runtime/machine/host_process.hpp"
 
 namespace inlay::detail {
@@ -27,7 +28,8 @@ void Call::take_turn() {
     for (const AddressRange& pages : to_pin_) hold_by_address(pages, Mode::readwrite);
 }
 
-Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
+std::pair<std::shared_ptr<const TileStore>, bool> Call::admit(const Argument& argument,
+                                                              const Tiling& wanted) {
     take_turn();
     const Tiling tiling = with_few_tiles(argument.info(), wanted);
     // The claim on pinned pages retires all that is registered on them.
@@ -50,7 +52,7 @@ Registration& Call::admit(const Argument& argument, const Tiling& wanted) {
     } else {
         used->note_write(argument.view, tiling);
     }
-    return *used;
+    return {used->store(), used->flipped_in(argument.view)};
 }
 
 void Call::await_writes(AddressRange addresses) {
@@ -58,12 +60,13 @@ void Call::await_writes(AddressRange addresses) {
     const Registry::Writers writers = session_->registry.writers_of(addresses);
     session_->outcomes.note_read(outcome_, addresses);
     lock.unlock();
-    session_->submitter.wait_for(writers.last_ticket);
+    session_->submitter.wait_through(writers.last_ticket);
     for (const Registry::Entry& written : writers.registrations)
         written->write_back(session_->engine);
 }
 
 void Call::uses_by_address(AddressRange addresses, Mode mode) {
+    if (executor_) return;
     take_turn();
     hold_by_address(addresses, mode);
     accesses_.push_back({addresses, mode != Mode::write, mode != Mode::read, mode == Mode::write});
@@ -90,15 +93,35 @@ std::function<std::optional<Error>()> Call::how_to_await() const {
     };
 }
 
+Turn Call::turn_for(std::function<void(Graph&)> submit) {
+    Turn turn{.submit = [this, submit = std::move(submit)] { submit_in_turn(submit); },
+              .collective = ranks().size() > 1,
+              .workspace = workspace_ + copies_};
+    for (const Use& use : uses_) turn.memory.push_back(use.registration->addresses());
+    for (const Registry::Handover& earlier : handovers_)
+        turn.memory.push_back(earlier.registration->addresses());
+    // An earlier call keeps its workspace while it waits, and has not yet taken all of it.
+    if (const double earlier = session_->submitter.workspace();
+        earlier > 0 && turn.workspace > tuning::least_workspace) {
+        const std::size_t room = graph_->has_gpus() ? room_on(0) : available_host_memory();
+        turn.may_overtake = 2 * (earlier + turn.workspace) <= double(room);
+    }
+    if (setup_.cache) turn.may_overtake = false;
+    return turn;
+}
+
 std::shared_ptr<Call> Call::start(std::function<void(Graph&)> submit) {
+    if (executor_) {
+        run_inline(submit);
+        return nullptr;
+    }
     take_turn();
     only_read_ = {};
-    std::function<void()> turn = [this, submit = std::move(submit)] { submit_in_turn(submit); };
     outcome_->ticket = ticket_ = session_->submitter.next_ticket();
     outcome_->await = how_to_await();
     for (const auto& [registration, mode] : uses_)
         session_->registry.claim(registration, mode, ticket_, handovers_);
-    session_->submitter.enqueue(std::move(turn));
+    session_->submitter.enqueue(turn_for(std::move(submit)));
     session_->outcomes.add(outcome_, accesses_, ranks().size() > 1);
     order_.unlock();
     return shared_from_this();
@@ -190,18 +213,6 @@ void Call::use_math(Math math) {
         !session_->told_of_tf32.test_and_set()) {
         session_->engine.options().notify("there is no GPU, so FP32 is used in place of TF32");
     }
-}
-
-namespace {
-thread_local int blocking_scopes = 0;
-}
-
-Blocking::Blocking() {
-    ++blocking_scopes;
-}
-
-Blocking::~Blocking() {
-    --blocking_scopes;
 }
 
 void require_outside_task() {

@@ -6,11 +6,21 @@
 
 #include "interfaces/call/agreement.hpp"
 #include "interfaces/call/session.hpp"
+#include "runtime/graph/inline_executor.hpp"
 
 namespace inlay::detail {
 
+/// What decides whether a call is short.
+struct Effort {
+    std::optional<double> flops{};  ///< Without, it makes a few passes over its operands.
+    /// Its time is then in a chain of short steps, so that operands on the host are worth copying.
+    bool finds_pivots = false;
+    std::vector<AddressRange> lists{};  ///< Its operands other than matrices.
+};
+
 /// One call of a routine. On the caller's thread it is checked, the ranks agree on it, and its
 /// operands are tiled. Then it is submitted in its turn, and at last the caller finishes it.
+/// A short one may instead run inline, within `start`.
 class Call : public std::enable_shared_from_this<Call> {
     struct Key {
         explicit Key() = default;
@@ -18,6 +28,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
 public:
     using Arguments = std::vector<Argument>;
+    using Planner = std::function<Plan(const Target&)>;
 
     Call(Key /*for make*/, const Runtime& runtime, const char* routine, Arguments arguments);
 
@@ -36,11 +47,8 @@ public:
     [[nodiscard]] Session& session() const { return *session_; }
     [[nodiscard]] const Communicator& ranks() const { return ranks_; }
     [[nodiscard]] int rounding() const { return setup_.rounding; }
-    [[nodiscard]] PanelMethod panel_method() const { return setup_.panel_method.value(); }
     /// Of this rank's parts of the operands.
     [[nodiscard]] double local_bytes() const { return local_bytes_; }
-    /// What it may fill on a GPU. It is read once, so that all of the call's choices agree.
-    [[nodiscard]] std::size_t room_on(int gpu) const;
 
     // While it is checked. A check may fail on one rank alone.
 
@@ -58,45 +66,27 @@ public:
         accesses_[argument].reads = false;
         accesses_[argument].overwrites = sets_all;
     }
-    /// Room that it needs where its operands are, or else it is refused.
-    void needs_workspace(double bytes) {
-        require_checking();
-        workspace_ += bytes;
-    }
-    /// Likewise for a copy of a matrix. With GPUs, that goes wherever there is room.
-    void needs_copy(double bytes) {
-        require_checking();
-        copies_ += bytes;
-    }
-    /// Likewise for parts of its operands, which it copies to join, conjugate or convert them.
-    void copies_parts() {
-        require_checking();
-        copies_parts_ = true;
-    }
-    /// Its real operations. A short call whose caller waits for it then runs inline.
-    void expects(double flops) { flops_ = flops; }
+    /// Finds the plan, and provides for it. With an `effort`, the call may come to run inline.
+    Plan plan(const std::optional<Effort>& effort, const Planner& planner);
+    /// The call is refused if there is no room for the plan's workspace and copies.
+    void provide_for(const Plan& plan);
     /// Of a product, beside the runtime's.
     void use_math(Math math);
-    [[nodiscard]] bool emulates() const;
-    /// For a few short tasks, an idle core would make a copy of a whole tile on the host.
-    void keep_to_gpus() {
-        require_checking();
-        setup_.placement = Placement::on_gpus();
-    }
     /// Ends the checks, on all ranks together. The functions below do that if nobody has.
     void agree();
 
     template <class T>
     TiledMatrix<T> tiled(const Argument& argument, const Tiling& tiling) {
-        const Registration& registration = admit(argument, tiling);
-        TiledMatrix<T> matrix(registration.store());
-        if (registration.flipped_in(argument.view)) matrix = matrix.transposed();
+        const auto [store, flipped] =
+            executor_ ? std::pair(tile_inline(argument, tiling), false) : admit(argument, tiling);
+        TiledMatrix<T> matrix(store);
+        if (flipped) matrix = matrix.transposed();
         return argument.view.conjugated ? matrix.conjugate() : matrix;
     }
     /// For memory that the call reaches by its address, in its turn or in its tasks.
     void uses_by_address(AddressRange addresses, Mode mode = Mode::readwrite);
 
-    /// Queues `submit`, which will add the call's tasks to the graph.
+    /// Queues `submit`, which will add the call's tasks to the graph. Null if it has run inline.
     [[nodiscard]] std::shared_ptr<Call> start(std::function<void(Graph&)> submit);
     /// Has the waiting thread do this once all ranks' tasks have succeeded. It may be collective.
     void at_end(std::function<void()> step) { last_step_ = std::move(step); }
@@ -111,11 +101,21 @@ private:
         Mode mode;
     };
 
+    struct CopyOnGpu {
+        RawBlock callers;
+        std::shared_ptr<Buffer> copy;
+        Mode mode;
+    };
+
     void prepare(const std::function<void()>& steps);
     void require_checking() const;
     void check_matrices();
     void declare_setting();
+    [[nodiscard]] Target target() const;
+    /// What it may fill on a GPU. It is read once, so that all of the call's choices agree.
+    [[nodiscard]] std::size_t room_on(int gpu) const;
     void plan_memory();
+    [[nodiscard]] bool emulates() const;
     void require_outputs_apart() const;
     void reserve_memory();
     void reserve_with_parts_as_they_are();
@@ -123,23 +123,34 @@ private:
     void take_turn();
     void hold_by_address(AddressRange addresses, Mode mode);
     [[nodiscard]] std::function<std::optional<Error>()> how_to_await() const;
-    Registration& admit(const Argument& argument, const Tiling& wanted);
+    /// The tiles, and whether they are those of the argument's transpose.
+    std::pair<std::shared_ptr<const TileStore>, bool> admit(const Argument& argument,
+                                                            const Tiling& wanted);
+    [[nodiscard]] Turn turn_for(std::function<void(Graph&)> submit);
     void submit_in_turn(const std::function<void(Graph&)>& submit);
     /// Records what `step` throws as the call's failure. Messages still flow after that.
     void attempt(const std::function<void()>& step);
     void bring_home(const Registry::Entry& registration);
+
+    /// The GPU on which it would be short, or `no_gpu` for the caller's core.
+    [[nodiscard]] std::optional<int> inline_device(const Effort& effort) const;
+    std::optional<Plan> plan_inline(const Effort& effort, const Planner& planner);
+    std::shared_ptr<const TileStore> tile_inline(const Argument& argument, const Tiling& tiling);
+    void run_inline(const std::function<void(Graph&)>& submit);
 
     std::shared_ptr<Session> session_;
     const char* routine_;
     Arguments arguments_;
     Communicator ranks_;
     GraphSetup setup_;
-    std::optional<Graph> graph_;  // from the agreement until it has been waited for
+    std::optional<InlineExecutor> executor_;
+    std::vector<CopyOnGpu> copies_on_gpu_;  // of an inline call's operands on the host
+    std::optional<Graph> graph_;            // from the agreement until it has been waited for
     std::optional<Graph> loads_;
     Agreement agreement_{routine_};
     bool agreed_ = false;
     Math math_ = session_->math;
-    std::optional<double> flops_;
+    bool memory_is_planned_ = false;
     double local_bytes_ = 0;
     double host_bytes_ = 0;
     double workspace_ = 0;

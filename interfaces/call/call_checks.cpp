@@ -35,7 +35,6 @@ void Call::prepare(const std::function<void()>& steps) {
     try {
         check_matrices();
         if (ranks().size() > 1) declare_setting();
-        plan_memory();
         steps();
     } catch (const SharedError&) {
         throw;
@@ -58,6 +57,8 @@ void Call::check_matrices() {
                 argument.name);
         argument.resolve(session_->engine);
         accesses_.push_back({argument.addresses(), true, argument.mode != Mode::read});
+        local_bytes_ += argument.local_bytes();
+        if (!argument.on_gpu()) host_bytes_ += argument.local_bytes();
     }
     require(rounding() == FE_TONEAREST || session_->engine.cpu_count() > 0,
             "only cores can round {}, and there are no CPU workers", rounding_name(rounding()));
@@ -86,21 +87,51 @@ void Call::declare_setting() {
     }
     const auto& width = session_->tile_width;
     agreement_.add("tile_width", width ? text_of(*width) : "none");
-    declare("the panel method", panel_method());
+    declare("the panel method", setup_.panel_method.value());
     agreement_.add("the rounding mode", rounding_name(rounding()));
 }
 
+Target Call::target() const {
+    const Engine& engine = session_->engine;
+    return {.engine = engine,
+            .own = {engine.cpu_count(), engine.gpu_count()},
+            .most = {session_->most_cores, session_->most_gpus, session_->width_factor},
+            .tile_width = session_->tile_width,
+            .panel_method = setup_.panel_method.value(),
+            .emulates = emulates(),
+            .operand_bytes = local_bytes_,
+            .room_on = [this](int gpu) { return room_on(gpu); }};
+}
+
+Plan Call::plan(const std::optional<Effort>& effort, const Planner& planner) {
+    if (auto short_plan = effort ? plan_inline(*effort, planner) : std::nullopt)
+        return std::move(*short_plan);
+    plan_memory();
+    Plan found = planner(target());
+    provide_for(found);
+    if (std::ranges::none_of(arguments_, [](const Argument& a) { return a.root.has_value(); }))
+        return found;
+    agree();  // the tiles follow the layout, which for a root's matrix is known only now
+    return planner(target());
+}
+
+void Call::provide_for(const Plan& plan) {
+    require_checking();
+    workspace_ = plan.workspace;
+    copies_ = plan.copies;
+    copies_parts_ = plan.copies_parts;
+    if (plan.keeps_to_gpus) setup_.placement = Placement::on_gpus();
+}
+
 void Call::plan_memory() {
+    if (std::exchange(memory_is_planned_, true)) return;
     double all_bytes = 0;
-    for (const Argument& argument : arguments_) {
-        local_bytes_ += argument.local_bytes();
+    for (const Argument& argument : arguments_)
         all_bytes += argument.shape().entries() * double(argument.view.entry_bytes);
-        if (!argument.on_gpu()) host_bytes_ += argument.local_bytes();
-    }
     Engine& engine = session_->engine;
-    if (host_bytes_ > 0) engine.memory().refresh_gpu_memory();
+    if (host_bytes_ > 0 && !executor_) engine.memory().refresh_gpu_memory();
     limit_temporaries(setup_, engine, local_bytes_, all_bytes / ranks().size());
-    if (rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_))
+    if (!executor_ && rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_))
         setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory());
 }
 
@@ -172,6 +203,12 @@ void Call::agree() {
     if (agreed_) return;
     Engine& engine = session_->engine;
     require_outputs_apart();
+    plan_memory();
+    if (executor_) {
+        agreed_ = true;
+        graph_.emplace(engine, setup_);
+        return;
+    }
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
     require_room_for_records(std::size_t(records_share * local_bytes_));
@@ -180,6 +217,9 @@ void Call::agree() {
             engine, host_bytes_ + copies_ + std::max(workspace_, double(setup_.workspace_limit)));
     await_callers_stream_ = session_->mark_callers_stream(arguments_);
     settle({});
+    // Two calls that do not fit the GPUs would evict each other's tiles.
+    if (!setup_.cache)
+        setup_.around_waits = std::bind_front(&Submitter::stand_aside, &session_->submitter);
     graph_.emplace(engine, setup_);
     loads_.emplace(engine, setup_for_transfers(engine));
     if (std::ranges::any_of(arguments_, &Argument::pageable)) engine.return_gpu_memory_when_idle();

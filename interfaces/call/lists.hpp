@@ -1,7 +1,7 @@
 #pragma once
 // A call's operands that are lists on the host, such as a factorization's pivots or its tau.
 
-#include "algorithms/lu/pivot_record.hpp"
+#include "algorithms/lu/row_pivots.hpp"
 #include "interfaces/call/call.hpp"
 #include "interfaces/call/description.hpp"
 

@@ -114,6 +114,19 @@ std::function<void()> Session::mark_callers_stream(std::span<const Argument> arg
     return gpu::mark(callers_stream, std::move(devices));
 }
 
+gpu::Stream* Session::inline_stream(int gpu) {
+    gpu::StreamPtr& stream = inline_streams_[gpu];
+    if (stream) return stream.get();
+    try {
+        const auto pass = host_process::enter_library();
+        gpu::on_device(engine.resources().gpus[gpu].device.id,
+                       [&] { stream = gpu::make_worker_stream(nullptr, true); });
+    } catch (const Error&) {
+        return nullptr;
+    }
+    return stream.get();
+}
+
 std::shared_ptr<Session> usable_session(const Runtime& runtime) {
     require(runtime.session() != nullptr, "the runtime has been moved from");
     if (const char* const place = runtime.session()->without_workers())

@@ -30,6 +30,8 @@ public:
     /// What waits for the work that may be writing the operands. Empty if there can be none.
     [[nodiscard]] std::function<void()> mark_callers_stream(
         std::span<const Argument> arguments) const;
+    /// For one who holds the lock. Null if the GPU has no room for it.
+    gpu::Stream* inline_stream(int gpu);
 
     Engine engine;
     std::optional<Index> tile_width;
@@ -48,12 +50,12 @@ public:
     std::mutex mutex;
     Registry registry;
     Submitter submitter;
-    std::vector<gpu::StreamPtr> direct_streams{std::size_t(engine.gpu_count())};
     Outcomes outcomes;
     /// What the latest call reserved on the host, for a test to hold against what it took.
     std::atomic<double> latest_reservation = 0;
 
 private:
+    std::vector<gpu::StreamPtr> inline_streams_{std::size_t(engine.gpu_count())};
     pid_t process_;
 };
 

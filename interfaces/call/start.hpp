@@ -43,23 +43,19 @@ inline Call::Arguments arguments_for(std::span<const Role> roles,
     return arguments;
 }
 
-inline Target target_of(const Call& call) {
-    const detail::Session& session = call.session();
-    return {.engine = session.engine,
-            .own = {session.engine.cpu_count(), session.engine.gpu_count()},
-            .most = {session.most_cores, session.most_gpus, session.width_factor},
-            .tile_width = session.tile_width,
-            .panel_method = call.panel_method(),
-            .emulates = call.emulates(),
-            .operand_bytes = call.local_bytes(),
-            .room_on = [&call](int gpu) { return call.room_on(gpu); }};
-}
-
-inline void state_needs(Call& call, const Plan& plan) {
-    call.needs_workspace(plan.workspace);
-    call.needs_copy(plan.copies);
-    if (plan.copies_parts) call.copies_parts();
-    if (plan.keeps_to_gpus) call.keep_to_gpus();
+template <class Routine>
+std::optional<detail::Effort> effort_of(const Routine& routine, const auto&... shapes) {
+    if constexpr (requires { Routine::needs_workers; }) return {};
+    detail::Effort effort;
+    if constexpr (requires { &Routine::flops; }) effort.flops = routine.flops(shapes...);
+    for_each_parameter(routine, [&]<class P, class T>(const P& /*parameter*/, const T& member) {
+        if constexpr (P::is_list) {
+            effort.lists.push_back(detail::AddressRange::of(member));
+            if (P::kind == Kind::pivots && !std::is_const_v<typename T::element_type>)
+                effort.finds_pivots = true;
+        }
+    });
+    return effort;
 }
 
 template <class T>
@@ -91,17 +87,12 @@ Future<typename Routine::Result> prepare(Call& call, Routine routine,
                 call.leaves_unread(i, sets_all);
         }
     }
-    if constexpr (requires { &Routine::flops; }) {
-        call.copies_parts();
-        call.expects(routine.flops(arguments[Operand].shape()...));
-    }
-
-    Plan plan = routine.plan(target_of(call), arguments[Operand].info()...);
-    state_needs(call, plan);
-    if ((arguments[Operand].root || ...)) {
-        call.agree();  // the tiles follow the layout, which for a root's matrix is known only now
-        plan = routine.plan(target_of(call), arguments[Operand].info()...);
-    }
+    const Plan plan =
+        call.plan(effort_of(routine, arguments[Operand].shape()...), [&](const Target& target) {
+            Plan its = routine.plan(target, arguments[Operand].info()...);
+            if constexpr (requires { &Routine::flops; }) its.copies_parts = true;
+            return its;
+        });
     for_each_parameter(routine, [&]<class P>(const P& /*parameter*/, const auto& member) {
         if constexpr (P::is_list) use_list(call, member);
     });

@@ -1,5 +1,5 @@
 #pragma once
-// The order of calls. They are submitted one at a time, in the order in which they were made.
+// The order of calls. Those that share memory are submitted in the order in which they were made.
 // Calls on the same view share a registration, so StarPU orders their tasks tile by tile. Before a
 // call is submitted, every other registration that overlaps one of its own is brought up to date:
 // written back if the call reads that memory, and retired if it writes it. Waiting for a call

@@ -26,10 +26,10 @@ struct Potrf {
         return plan_cholesky(target, triangle, a);
     }
     auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width) const {
-        return [diagonal =
-                    factor_cholesky(graph, seen_as_lower(triangle, a), Precision::fp32, width)] {
-            return CholeskyStatus{first_bad_minor(*diagonal)};
-        };
+        return
+            [diagonal = factor_cholesky(graph, seen_as_lower(triangle, a), Updates::exact, width)] {
+                return CholeskyStatus{first_bad_minor(diagonal.get())};
+            };
     }
 };
 

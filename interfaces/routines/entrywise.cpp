@@ -22,9 +22,7 @@ struct TakeNorm {
     void check(const MatrixInfo& /*a*/) const {}
     static constexpr auto plan = plan_sweep;
     auto submit(Graph& graph, const TiledMatrix<T>& a) const {
-        return [pending = norm(graph, kind, a), ranks = graph.ranks()] {
-            return pending->value(ranks);
-        };
+        return [found = norm(graph, kind, a)] { return found; };
     }
 };
 
@@ -32,6 +30,7 @@ template <class T>
 struct Fill {
     using Result = void;
     static constexpr const char* name = "fill";
+    static constexpr bool needs_workers = true;
     static constexpr Roles operands{output<T>("A")};
 
     std::shared_ptr<const std::function<T(Index, Index)>> entry;
@@ -85,6 +84,7 @@ template <class T>
 struct Slice {
     using Result = void;
     static constexpr const char* name = "slice";
+    static constexpr bool needs_workers = true;
     static constexpr Roles operands{output<T>("B")};
 
     Range rows;

@@ -1,8 +1,8 @@
-// What a factorization tells of its matrix. These wait, so their collective steps keep their order.
+// What a factorization tells of its matrix.
 
 #include "inlay/factorization.hpp"
 
-#include "algorithms/common/host_record.hpp"
+#include "algorithms/common/diagonal.hpp"
 #include "algorithms/inverse/condition.hpp"
 #include "interfaces/call/start.hpp"
 #include "interfaces/routines/cholesky.hpp"
@@ -94,7 +94,7 @@ struct DiagonalProduct {
         return [diagonal = diagonal_of(graph, a)] {
             Wide<T> sign = 1;
             double logarithm = 0;
-            for (const Wide<T> entry : diagonal->values()) {
+            for (const Wide<T> entry : diagonal) {
                 if (entry == 0.0) return LogDet<T>{0, -HUGE_VAL};
                 // A complex number's modulus may overflow, or lose digits as a subnormal number.
                 const double larger =

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "algorithms/common/host_record.hpp"
+#include "algorithms/common/diagonal.hpp"
 #include "algorithms/inverse/inverse.hpp"
 #include "algorithms/inverse/inverse_plan.hpp"
-#include "algorithms/lu/pivot_record.hpp"
+#include "algorithms/lu/row_pivots.hpp"
 #include "interfaces/call/description.hpp"
 
 namespace inlay::routines {
@@ -11,7 +11,7 @@ namespace inlay::routines {
 /// Calls `invert` unless A's diagonal has a zero. Returns what gives the status.
 template <class T, class Invert>
 auto unless_singular(Graph& graph, const TiledMatrix<T>& a, Diagonal diagonal, Invert invert) {
-    const SolveStatus status{diagonal == Diagonal::unit ? 0 : diagonal_of(graph, a)->first_zero()};
+    const SolveStatus status{diagonal == Diagonal::unit ? 0 : first_zero(diagonal_of(graph, a))};
     if (!status.singular()) invert();
     return [status] { return status; };
 }

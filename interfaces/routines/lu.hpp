@@ -26,18 +26,18 @@ struct Getrf {
     static void check(const MatrixInfo& /*a*/) {}
     static Plan plan(const Target& target, const MatrixInfo& a) { return plan_lu(target, a); }
     auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth copy_width) const {
-        return [record = factor(graph, a, copy_width)] { return LuStatus{record->first_zero()}; };
+        return [found = factor(graph, a, copy_width)] { return LuStatus{found.get().first_zero}; };
     }
 
-    std::shared_ptr<const PivotRecord> factor(Graph& graph, const TiledMatrix<T>& a,
-                                              PanelWidth copy_width) const {
-        if (!copy_width) return factor_lu(graph, a, Precision::fp32, pivots);
-        const TiledMatrix<T> work(graph.engine(), lu_distribution(a.shape(), *copy_width, a.grid()),
-                                  Layout::row_major);
+    HostValue<RowPivots> factor(Graph& graph, const TiledMatrix<T>& a,
+                                PanelWidth copy_width) const {
+        if (!copy_width) return factor_lu(graph, a, Updates::exact, pivots);
+        const auto work =
+            graph.matrix<T>(lu_distribution(a.shape(), *copy_width, a.grid()), Layout::row_major);
         inlay::copy(graph, a, work);
-        auto record = factor_lu(graph, work, Precision::fp32, pivots);
+        auto found = factor_lu(graph, work, Updates::exact, pivots);
         inlay::copy(graph, work, a);
-        return record;
+        return found;
     }
 };
 
@@ -86,8 +86,8 @@ struct Gesv {
     }
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                 PanelWidth copy_width) const {
-        const auto record = Getrf<T>{pivots}.factor(graph, a, copy_width);
-        return [status = LuStatus{solve_unless_singular(graph, a, *record, b)}] { return status; };
+        const auto found = Getrf<T>{pivots}.factor(graph, a, copy_width);
+        return [status = LuStatus{solve_unless_singular(graph, a, found, b)}] { return status; };
     }
 };
 

@@ -1,3 +1,4 @@
+#include "algorithms/common/host_columns.hpp"
 #include "algorithms/mixed/mixed_solve.hpp"
 #include "interfaces/call/start.hpp"
 #include "interfaces/routines/cholesky.hpp"
@@ -21,32 +22,47 @@ struct MixedSolve {
 
     static void check(const MatrixInfo& a, const MatrixInfo& b) { require_system(a, b); }
     [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
-        const Index width = panel_width(target, a, updates);
+        const Index width = panel_width(target, a, of_floats());
         const double in_full = lu_copy(a, width) + lu_workspace(target, a, width);
         return {.tilings = {tiling_for_sweep(target, a), tiling_for_sweep(target, b)},
                 .width = width,
                 .copies = refines(b.shape()) ? in_full / 2 + b.bytes_of(b.local) : in_full};
     }
-    /// Its collective steps keep their order, because nobody makes a call while this one runs.
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                 PanelWidth width) const {
         const Distribution panels = lu_distribution(a.shape(), width.value(), a.grid());
         Refinement refinement{0, false};
         if (refines(b.shape()))
-            refinement = solve_mixed(graph, a, b, panels, updates,
+            refinement = solve_mixed(graph, a, b, panels, of_floats(),
                                      Definite ? std::optional(triangle) : std::nullopt);
         MixedStatus status{{}, refinement.iterations, !refinement.converged};
-        if (status.fell_back) {
-            std::optional<TiledMatrix<T>> copied;
-            graph.ranks().agree([&] { copied.emplace(graph.engine(), panels, Layout::row_major); });
-            status.info = solve_in_full_precision(graph, a, copied.value(), b);
-        }
+        if (status.fell_back)
+            status.info = solve_in_full_precision(graph, a, room_for(graph, panels), b);
         return [status] { return status; };
     }
 
     /// A column's iterations take about 12 N^2 operations in FP64, and FP64's own LU 2/3 N^3. So
     /// more columns than this would be slower by refinement, and would need a large copy of B.
     static bool refines(Shape b) { return b.cols <= std::max<Index>(64, b.rows / 32); }
+
+    [[nodiscard]] Updates of_floats() const {
+        return updates == Precision::fp16   ? Updates::fp16
+               : updates == Precision::tf32 ? Updates::tf32
+                                            : Updates::exact;
+    }
+
+    /// The call has reserved room only for floats, so the ranks tell each other if there is none.
+    static TiledMatrix<T> room_for(Graph& graph, const Distribution& panels) {
+        std::optional<TiledMatrix<T>> matrix;
+        try {
+            matrix = graph.matrix<T>(panels, Layout::row_major);
+        } catch (const Error& error) {
+            if (error.fault() != Fault::out_of_memory) throw;
+        }
+        if (largest_of_ranks(graph, matrix ? 0 : 1) == 0) return matrix.value();
+        throw SharedError(Fault::out_of_memory,
+                          "refinement did not converge, and there is no room for factors in FP64");
+    }
 
     Index solve_in_full_precision(Graph& graph, const TiledMatrix<T>& a,
                                   const TiledMatrix<T>& factors, const TiledMatrix<T>& b) const {
@@ -56,7 +72,7 @@ struct MixedSolve {
             return solve_if_definite(graph, Triangle::lower, factors, b);
         } else {
             inlay::copy(graph, a, factors);
-            return solve_unless_singular(graph, factors, *factor_lu(graph, factors), b);
+            return solve_unless_singular(graph, factors, factor_lu(graph, factors), b);
         }
     }
 };
@@ -65,17 +81,26 @@ struct MixedSolve {
 }  // namespace routines
 
 #define DEFINE(T)                                                                               \
+    Future<MixedStatus> async::gesv_mixed(const Runtime& runtime, const ConstMatrix<T>& a,      \
+                                          const Matrix<T>& b, Precision updates) {              \
+        return routines::start(runtime, routines::MixedSolve<T, false>{updates},                \
+                               {a.untyped(), b.untyped()});                                     \
+    }                                                                                           \
+    Future<MixedStatus> async::posv_mixed(const Runtime& runtime, Triangle triangle,            \
+                                          const ConstMatrix<T>& a, const Matrix<T>& b,          \
+                                          Precision updates) {                                  \
+        return routines::start(runtime, routines::MixedSolve<T, true>{updates, triangle},       \
+                               {a.untyped(), b.untyped()});                                     \
+    }                                                                                           \
     MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<T>& a, const Matrix<T>& b, \
                            Precision updates) {                                                 \
-        return routines::start(runtime, routines::MixedSolve<T, false>{updates},                \
-                               {a.untyped(), b.untyped()})                                      \
-            .get();                                                                             \
+        const detail::Blocking blocking;                                                        \
+        return async::gesv_mixed(runtime, a, b, updates).get();                                 \
     }                                                                                           \
     MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& a,  \
                            const Matrix<T>& b, Precision updates) {                             \
-        return routines::start(runtime, routines::MixedSolve<T, true>{updates, triangle},       \
-                               {a.untyped(), b.untyped()})                                      \
-            .get();                                                                             \
+        const detail::Blocking blocking;                                                        \
+        return async::posv_mixed(runtime, triangle, a, b, updates).get();                       \
     }
 DEFINE(double)
 DEFINE(std::complex<double>)

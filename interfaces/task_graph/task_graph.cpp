@@ -120,7 +120,7 @@ Future<> prepare_graph(Call& call, Script& script) {
     if (call.ranks().size() > 1) {
         call.declare("the number of tasks", std::ssize(script.steps));
         call.declare("the tasks' names and tiles", outline_of(script));
-        call.needs_copy(bytes);
+        call.provide_for({.tilings = {}, .copies = bytes});
     }
     for (const Script::Step& step : script.steps) {
         visit_step(

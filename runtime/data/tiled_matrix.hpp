@@ -28,6 +28,9 @@ public:
     [[nodiscard]] Layout layout() const { return layout_; }
     /// This rank's, unless it is outside the grid.
     [[nodiscard]] const std::optional<ProcessGrid::Place>& place() const { return place_; }
+    [[nodiscard]] bool is_one_tile() const {
+        return distribution_.rows.strips().size() == 1 && distribution_.cols.strips().size() == 1;
+    }
     /// Null for another rank's tile.
     [[nodiscard]] std::shared_ptr<Buffer> buffer(Index row_strip, Index col_strip) const;
     [[nodiscard]] const auto& buffers() const { return buffers_; }
@@ -86,11 +89,10 @@ public:
     /// Without any conjugation.
     [[nodiscard]] TiledMatrix stored() const { return seen_as(window_, false); }
 
-    /// A new matrix with the same tiles, not yet written.
+    /// The same part of a matrix whose store is cut as this one's is.
     template <class Other>
-    [[nodiscard]] TiledMatrix<Other> blank(const Engine& engine) const {
-        return TiledMatrix<Other>(engine, store_->distribution(), store_->layout())
-            .seen_as(window_, false);
+    [[nodiscard]] TiledMatrix<Other> same_part_of(const TiledMatrix<Other>& other) const {
+        return other.seen_as(window_, false);
     }
 
     [[nodiscard]] std::vector<Strip> row_strips() const {
@@ -130,9 +132,17 @@ public:
                  layout() == Layout::row_major}};
     }
 
-    /// For a matrix that lies within one tile.
+    [[nodiscard]] bool is_one_tile() const {
+        return store_->is_one_tile() ? !empty()
+                                     : row_strips().size() == 1 && col_strips().size() == 1;
+    }
+    /// For a matrix that is one.
     [[nodiscard]] Tile<T> only_tile() const {
-        return tile(row_strips().front(), col_strips().front());
+        if (!store_->is_one_tile()) return tile(row_strips().front(), col_strips().front());
+        const Strip& row = row_axis().strips().front();
+        const Strip& col = transposed().row_axis().strips().front();
+        const Tile<T> all = tile(row, col);  // this saves a short call the lists of strips
+        return all.sub(window_.rows, window_.cols);
     }
 
     /// Whether this rank is in its grid.

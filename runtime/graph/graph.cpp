@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "runtime/base/clock.hpp"
+#include "runtime/graph/inline_executor.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/machine/host_process.hpp"
 #include "runtime/starpu/acquire.hpp"
@@ -17,7 +18,7 @@ Graph::Graph(Engine& engine, GraphSetup setup)
       setup_(std::move(setup)),
       ranks_(setup_.this_rank_alone ? Communicator{} : engine.ranks()),
       rank_(engine.ranks().rank()),
-      awake_(engine.keep_awake()) {
+      awake_(setup_.executor == nullptr ? engine.keep_awake() : nullptr) {
     sequence_->rounding = setup_.rounding;
     if (!setup_.panel_method) setup_.panel_method = engine.panel_method();
     if (ranks_.size() == 1 ? setup_.cache != nullptr : setup_.ranks_compare_caches)
@@ -86,6 +87,7 @@ void Graph::throttle() {
 }
 
 std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
+    if (setup_.executor != nullptr) return setup_.executor->allocate(shape, entry_bytes);
     const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
     throttle();
     constexpr Index fewest_temporaries = 1024;
@@ -123,13 +125,14 @@ Priority Graph::next_priority() {
 void Graph::admit(const Operand& operand) {
     operand.buffer->prepare_for(operand.mode, operand.window);
     has_written_ = has_written_ || (operand.mode != Mode::read && operand.buffer->is_tile());
-    throttle();
+    if (setup_.executor == nullptr) throttle();
 }
 
 void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
                    std::vector<Operand> operands, Sharing sharing) {
     if (operands.empty()) throttle();
     for (const Operand& operand : operands) admit(operand);
+    if (setup_.executor != nullptr) return setup_.executor->run(name, body, has_gpu_body, operands);
     // A GPU has no rounding mode to set.
     has_gpu_body = has_gpu_body && setup_.placement.gpus && setup_.rounding == FE_TONEAREST;
     Placement placement = has_gpu_body ? setup_.placement : Placement{};
@@ -145,6 +148,7 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {
     admit(operand);
+    if (setup_.executor != nullptr) return setup_.executor->visit_on_host(operand, visit);
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
     const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
                        users_code = setup_.users_code](const RawBlock& block) {
@@ -190,7 +194,16 @@ void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
     if (setup_.cache && buffer) setup_.cache->evict(buffer, sequence_);
 }
 
+void Graph::await(const std::function<bool()>& has_come) {
+    if (has_come()) return;
+    const auto wait_for_it = [&] {
+        sequence_->wait_until([&](const auto& live) { return has_come() || live.operations == 0; });
+    };
+    setup_.around_waits ? setup_.around_waits(wait_for_it) : wait_for_it();
+}
+
 void Graph::drain() {
+    if (setup_.executor != nullptr) return;  // its owner waits for its stream
     sequence_->drain();
     engine_.recorder().note_wait(*sequence_);
 }

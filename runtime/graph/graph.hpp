@@ -89,6 +89,18 @@ public:
             [this](Shape stored) { return temporary_buffer(stored, sizeof(T), no_gpu); }));
     }
 
+    /// A matrix that does not count as workspace, and whose tiles are dealt to the GPUs.
+    template <class T>
+    TiledMatrix<T> matrix(Distribution distribution, Layout layout) {
+        if (setup_.executor != nullptr) return temporary_matrix<T>(std::move(distribution), layout);
+        return {engine_, std::move(distribution), layout};
+    }
+    /// One with A's tiles.
+    template <class T, class Like>
+    TiledMatrix<T> matrix_like(const TiledMatrix<Like>& a) {
+        return a.same_part_of(matrix<T>(a.store()->distribution(), a.store()->layout()));
+    }
+
     /// For one collective task on these ranks. It is null on the others.
     std::shared_ptr<Team> team(const std::vector<int>& members, std::size_t message_bytes);
 
@@ -149,6 +161,8 @@ public:
     /// Makes this graph end only after all that has been submitted on the buffer, by any graph.
     void follow(const std::shared_ptr<Buffer>& buffer);
 
+    /// Returns when an `on_host` has made this true, or the graph has ended. It is for HostValue.
+    void await(const std::function<bool()>& has_come);
     /// Waits for all that was submitted. Throws on every rank if something failed on any.
     void wait();
     /// Waits on this rank alone, and reports nothing.

@@ -11,6 +11,8 @@
 
 namespace inlay {
 
+class InlineExecutor;
+
 /// How a graph runs its tasks. It is fixed when the graph is made.
 struct GraphSetup {
     /// Without this, each rank makes the same calls in the same order, less those that concern only
@@ -26,6 +28,10 @@ struct GraphSetup {
     bool ranks_compare_caches = false;
     /// With one, FP64 products are emulated where that pays.
     std::shared_ptr<Emulation> emulation{};
+    /// With one, each task runs as it is submitted, and StarPU sees none.
+    InlineExecutor* executor = nullptr;
+    /// Gets each wait for a value on the host, to make it.
+    std::function<void(const std::function<void()>&)> around_waits{};
 
     // These hold wherever no scope of the graph says otherwise.
 

@@ -211,17 +211,35 @@ OneThreadHere::~OneThreadHere() {
     if (of_blis_) set_blis_counts(*of_blis_);
 }
 
-OneThreadEverywhere::OneThreadEverywhere() {
-    if (has_blis() && !blis_counts_by_thread()) of_blis_ = give_blis_one_thread();
-    if (!openblas_has_one_count()) return;
-    count_ = openblas_get_num_threads();
-    if (count_ > 1) set_openblas_count(1);
-    if (openblas_threads_are_in_the_way()) stop_threads();
+namespace {
+
+/// What the first of the scopes that now live has found.
+struct {
+    std::mutex mutex;
+    int scopes = 0;
+    int count = 0;
+    std::optional<BlisCounts> of_blis;
+} process_wide;
+
+}  // namespace
+
+OneThreadEverywhere::OneThreadEverywhere(bool beside_workers) {
+    auto& [mutex, scopes, count, of_blis] = process_wide;
+    const std::scoped_lock lock(mutex);
+    if (scopes++ == 0) {
+        if (has_blis() && !blis_counts_by_thread()) of_blis = give_blis_one_thread();
+        count = openblas_has_one_count() ? openblas_get_num_threads() : 0;
+        if (count > 1) set_openblas_count(1);
+    }
+    if (beside_workers && count > 0 && openblas_threads_are_in_the_way()) stop_threads();
 }
 
 OneThreadEverywhere::~OneThreadEverywhere() {
-    if (count_ > 1) set_openblas_count(count_);
-    if (of_blis_) set_blis_counts(*of_blis_);
+    auto& [mutex, scopes, count, of_blis] = process_wide;
+    const std::scoped_lock lock(mutex);
+    if (--scopes > 0) return;
+    if (count > 1) set_openblas_count(count);
+    if (of_blis) set_blis_counts(*std::exchange(of_blis, {}));
 }
 
 void stop_threads() {

@@ -44,14 +44,11 @@ private:
 /// The same for an OpenBLAS or a BLIS that has one count for the whole process.
 class OneThreadEverywhere {
 public:
-    OneThreadEverywhere();
+    /// Beside the workers, OpenBLAS's own threads are ended if they hold too many of its buffers.
+    explicit OneThreadEverywhere(bool beside_workers = true);
     OneThreadEverywhere(const OneThreadEverywhere&) = delete;
     OneThreadEverywhere& operator=(const OneThreadEverywhere&) = delete;
     ~OneThreadEverywhere();
-
-private:
-    int count_ = 0;
-    std::optional<BlisCounts> of_blis_;
 };
 
 /// Ends OpenBLAS's own threads, as it does itself before a fork. Setting their count restarts them.

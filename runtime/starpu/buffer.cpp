@@ -165,7 +165,20 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gp
     MemoryNodes::current().note_made(*this);
 }
 
+Buffer::Buffer(Block<std::byte> stored, std::size_t entry_bytes, std::function<void()> on_release)
+    : untracked_(stored),
+      shape_{stored.rows, stored.cols},
+      entry_bytes_(entry_bytes),
+      bytes_(std::size_t(stored.rows * stored.cols) * entry_bytes),
+      preferred_gpu_(no_gpu),
+      on_release_(std::move(on_release)) {}
+
 Buffer::~Buffer() {
+    if (handle_ != nullptr) unregister();
+    if (on_release_) on_release_();
+}
+
+void Buffer::unregister() {
     MemoryNodes& nodes = MemoryNodes::current();
     nodes.note_destroyed(*this);
     for (int gpu = 0; nodes.recorder().recording() && gpu < nodes.gpu_count(); ++gpu) {
@@ -176,7 +189,6 @@ Buffer::~Buffer() {
     }
     starpu_data_unregister_submit(handle_);
     if (own_memory_ != nullptr) nodes.pool(no_gpu).release(own_memory_);
-    if (on_release_) on_release_();
 }
 
 bool Buffer::valid_in(sched::Memory memory) const {

@@ -47,6 +47,8 @@ public:
     Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
            std::function<void()> on_release = {});
     Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu);
+    /// Memory that StarPU never sees, for tasks that run inline.
+    Buffer(Block<std::byte> stored, std::size_t entry_bytes, std::function<void()> on_release = {});
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
     ~Buffer();
@@ -55,6 +57,8 @@ public:
     static std::size_t bytes_for(Shape shape, std::size_t entry_bytes);
 
     [[nodiscard]] _starpu_data_state* handle() const { return handle_; }
+    /// Of a buffer with no handle.
+    [[nodiscard]] const Block<std::byte>& untracked() const { return untracked_; }
     [[nodiscard]] Index id() const override { return id_; }
     [[nodiscard]] std::size_t bytes() const override { return bytes_; }
     [[nodiscard]] bool valid_in(sched::Memory memory) const override;
@@ -95,12 +99,14 @@ public:
     LastUsers users;                        ///< The Recorder's.
 
 private:
+    void unregister();
     [[nodiscard]] bool covered_by(const Window& window) const;
 
     static inline std::atomic<Index> made_so_far = 0;
 
     Index id_ = made_so_far++;
     _starpu_data_state* handle_ = nullptr;
+    Block<std::byte> untracked_{};
     Shape shape_;
     std::size_t entry_bytes_;
     std::size_t bytes_;

@@ -122,6 +122,11 @@ void* MemoryNodes::allocate(unsigned node, std::size_t bytes, bool lasting) cons
     return data != nullptr ? data : annexes_[gpu]->allocate(bytes);
 }
 
+void* MemoryNodes::allocate_at_once(int gpu, std::size_t bytes) const {
+    void* const data = pool(gpu).allocate(bytes);
+    return data != nullptr || gpu == no_gpu ? data : annexes_[gpu]->allocate(bytes);
+}
+
 void MemoryNodes::release(unsigned node, void* data) const {
     const int gpu = gpu_of(node);
     (gpu != no_gpu && annexes_[gpu]->gave(data) ? *annexes_[gpu] : pool(gpu)).release(data);

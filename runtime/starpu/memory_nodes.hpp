@@ -53,6 +53,8 @@ public:
 
     /// For a buffer's copy on this node. Null if StarPU is to evict something, and ask again.
     [[nodiscard]] void* allocate(unsigned node, std::size_t bytes, bool lasting) const;
+    /// For one who cannot ask again: in the annex, if the GPU's pool is full.
+    [[nodiscard]] void* allocate_at_once(int gpu, std::size_t bytes) const;
     void release(unsigned node, void* data) const;
 
     /// From these it knows when a GPU is jammed.

@@ -20,14 +20,19 @@ std::optional<int> home_gpu_of(std::span<const Operand> operands) {
     return gpu;
 }
 
-RawBlock locate(const Operand& operand, const void* starpu_interface) {
-    const auto& matrix = *static_cast<const starpu_matrix_interface*>(starpu_interface);
+RawBlock locate(const Operand& operand, const RawBlock& all) {
     const Window& seen = operand.window;
     const Window stored = seen.transposed ? seen.flipped() : seen;
-    const Index offset = stored.rows.begin + stored.cols.begin * Index{matrix.ld};
+    const Index offset = stored.rows.begin + stored.cols.begin * all.ld;
+    return {all.data + offset * Index(operand.buffer->entry_bytes()), seen.rows.size(),
+            seen.cols.size(), all.ld, seen.transposed};
+}
+
+RawBlock locate(const Operand& operand, const void* starpu_interface) {
+    const auto& matrix = *static_cast<const starpu_matrix_interface*>(starpu_interface);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return {reinterpret_cast<std::byte*>(matrix.ptr) + offset * Index(matrix.elemsize),
-            seen.rows.size(), seen.cols.size(), matrix.ld, seen.transposed};
+    auto* const data = reinterpret_cast<std::byte*>(matrix.ptr);
+    return locate(operand, RawBlock{data, matrix.nx, matrix.ny, matrix.ld});
 }
 
 }  // namespace inlay

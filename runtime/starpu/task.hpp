@@ -32,6 +32,7 @@ std::optional<int> home_gpu_of(std::span<const Operand> operands);
 
 /// An operand's window in a worker's memory, before it is given its type.
 using RawBlock = Block<std::byte>;
+RawBlock locate(const Operand& operand, const RawBlock& all);
 RawBlock locate(const Operand& operand, const void* starpu_interface);
 
 /// Where a task that has both bodies may run.

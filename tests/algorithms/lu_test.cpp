@@ -27,7 +27,7 @@ Lu<T> lu_of(const Dense<T>& dense, const Tiling& tiling, std::size_t gpu_room = 
                  .ranks_compare_caches = true});
     const auto record = factor_lu(graph, a);
     graph.wait();
-    Lu<T> lu{gathered(a), record->rows(), record->first_zero()};
+    Lu<T> lu{gathered(a), record.get().rows, record.get().first_zero};
     const bool idle = !tiling.grid.contains(graph.rank());
     const Index first_info = world().all_gather_values(lu.info).front();
     if (idle) lu.info = first_info;

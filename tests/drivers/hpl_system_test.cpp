@@ -24,7 +24,7 @@ void expect_solution(const driver::Problem& problem, const Expected& expected) {
     SCOPED_TRACE(testing::Message() << "N " << problem.order << ", NB " << problem.width << ", "
                                     << grid.rows() << "x" << grid.cols());
     driver::HplSystem system(engine(), problem);
-    std::vector<Index> pivots = system.solve().pivots->rows();
+    std::vector<Index> pivots = system.solve().pivots.get().rows;
     pivots.resize(expected.first_pivots.size());
     if (grid.contains(world().rank())) {
         EXPECT_EQ(pivots, expected.first_pivots);

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/starpu/task.hpp"
+
+namespace inlay {
+
+class MemoryNodes;
+
+/// Runs each task on the thread that submits it: at once on that core, or in order on one stream.
+/// A short call would otherwise spend most of its time on its way to a worker and back.
+class InlineExecutor {
+public:
+    /// The stream is of that GPU, which is the thread's current one. With `no_gpu` it is null.
+    InlineExecutor(const MemoryNodes& memory, int gpu, gpu::Stream* stream)
+        : memory_(memory), gpu_(gpu), stream_(stream) {}
+
+    [[nodiscard]] int gpu() const { return gpu_; }
+    /// It keeps the buffer until its kernels have ended.
+    std::shared_ptr<Buffer> allocate(Shape shape, std::size_t entry_bytes);
+    void run(const char* name, const detail::Body& body, bool has_gpu_body,
+             std::span<const Operand> operands);
+    void visit_on_host(const Operand& operand, const std::function<void(const RawBlock&)>& visit);
+    /// Between the host and the GPU. Both are stored by columns.
+    void copy(const RawBlock& from, const RawBlock& to, std::size_t entry_bytes) const;
+    /// Returns when all that was submitted has ended.
+    void wait();
+
+private:
+    const MemoryNodes& memory_;
+    int gpu_;
+    gpu::Stream* stream_;
+    std::vector<std::shared_ptr<Buffer>> allocated_;
+};
+
+}  // namespace inlay
