@@ -44,6 +44,13 @@ ProblemRecord ProblemRecord::of(const driver::Problem& problem) {
     return {size, problem.width, problem.tallest_gathered(), grid.ranks(), rows, columns};
 }
 
+void Run::set_check(const driver::Check& check, double threshold) {
+    result = check.passes(threshold) ? "passed" : "failed";
+    residual = check.scaled_residual;
+    norms = {check.residual_max, check.a_infinity, check.a_one,
+             check.x_max,        check.x_one,      check.b_max};
+}
+
 std::string Run::site() const {
     return host.value() + (gpu ? " (" + *gpu + ")" : "");
 }

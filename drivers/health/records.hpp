@@ -72,6 +72,7 @@ struct Run : ProblemRecord {
                     residual, emulated_share, gflops_per_watt, norms, ranks, too_slow, matrix,
                     iterations, host, gpu)
 
+    void set_check(const driver::Check& check, double threshold);
     [[nodiscard]] bool failed() const { return result == "failed"; }
     [[nodiscard]] bool is_bad() const { return failed() || too_slow == true; }
     /// With --each: such as "node7" or "node7 (8f6d)".

@@ -177,7 +177,7 @@ private:
         run.gflops = done.seconds > 0 ? flops / done.seconds / 1e9 : 0;
         run.emulated_share = done.emulated_share;
         add_ranks(run, done, system);
-        if (plan_.input.checks()) add_check(run, system.check());
+        if (plan_.input.checks()) run.set_check(system.check(), plan_.input.threshold);
         const bool converged = !done.refinement || done.refinement->converged;
         if (!converged) run.result = "failed";
         if (done.refinement) {
@@ -199,13 +199,6 @@ private:
         }
         for (int& rank : run.grid_ranks) rank = site_.members[rank];
         run.gflops_per_watt = health::gflops_per_watt(run);
-    }
-
-    void add_check(health::Run& run, const driver::Check& check) const {
-        run.result = check.passes(plan_.input.threshold) ? "passed" : "failed";
-        run.residual = check.scaled_residual;
-        run.norms = {check.residual_max, check.a_infinity, check.a_one,
-                     check.x_max,        check.x_one,      check.b_max};
     }
 
     void record(const Finished& finished) {

@@ -85,18 +85,16 @@ TEST(GridHpl, OrdersAroundABlocksEdgeMatchLapack) {
 
 TEST(GridHpl, ACorruptedOrNanSolutionPrintsFailed) {
     for (const double damage : {1e-6, not_a_number}) {
-        hpl::Run run;
-        run.problem = problem_of(100, 16, grids().front());
-        driver::HplSystem system(engine(), run.problem);
-        run.solve = system.solve();
+        driver::HplSystem system(engine(), problem_of(100, 16, grids().front()));
+        system.solve();
         visit_entries<Mode::readwrite>(system.solution(), [&](double& entry, Index row, Index) {
             if (row == 57) entry += damage;
         });
-        const driver::Check check = system.check();
-        run.check = check;
-        run.passed = check.passes(16);
-        EXPECT_THAT(hpl::format_run(run), testing::HasSubstr(" ...... FAILED\n||Ax-b||_oo  . . ."));
-        EXPECT_THAT(hpl::format_run(run),
+        health::Run run{};
+        run.set_check(system.check(), 16);
+        const std::string text = hpl::format_run(run, true, 0, 0);
+        EXPECT_THAT(text, testing::HasSubstr(" ...... FAILED\n||Ax-b||_oo  . . ."));
+        EXPECT_THAT(text,
                     testing::HasSubstr(
                         "\n||A||_oo . . . . . . . . . . . . . . . . . . . =          28.570778\n"));
     }
