@@ -20,39 +20,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)  # a change within libinlay links no program again
 
 include(cmake/Dependencies.cmake)
 include(cmake/CompilerFlags.cmake)
-
-add_library(inlay SHARED)
-add_library(Inlay::inlay ALIAS inlay)
-set_target_properties(inlay PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 include(GNUInstallDirs)
-target_include_directories(inlay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(inlay PUBLIC cxx_std_20)
-
-# What code needs to see the library's own layers, as the drivers and tests do.
-add_library(inlay_internals INTERFACE)
-target_include_directories(inlay_internals INTERFACE ${PROJECT_SOURCE_DIR})
-target_link_libraries(inlay_internals INTERFACE fmt::fmt nlohmann_json::nlohmann_json
-                      Threads::Threads MPI::MPI_CXX inlay_blas)
-if(INLAY_WITH_CUDA)
-    target_compile_definitions(inlay_internals INTERFACE INLAY_WITH_CUDA)
-    target_link_libraries(inlay_internals INTERFACE CUDA::cudart CUDA::cublas)
-endif()
-target_link_libraries(inlay PRIVATE inlay_internals PkgConfig::StarPU PkgConfig::Hwloc ${CMAKE_DL_LIBS})
-# Some linkers, such as conda's, do not follow a library's own run path.
-target_link_options(inlay INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${StarPU_LIBDIR}>)
-
-# A part of libinlay. Its files are compiled together, so that they read their headers once.
-function(inlay_part name)
-    add_library(${name} OBJECT ${ARGN})
-    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD_BATCH_SIZE 0)
-    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
-    target_link_libraries(${name} PRIVATE inlay_internals)
-    target_sources(inlay PRIVATE $<TARGET_OBJECTS:${name}>)
-endfunction()
+include(cmake/Library.cmake)
 
 foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/drop_in drivers)
     add_subdirectory(${layer})
@@ -63,7 +36,18 @@ if(INLAY_PYTHON)
 endif()
 if(INLAY_TESTS)
     enable_testing()
+    inlay_precompile(inlay_test_headers <fmt/format.h> <gmock/gmock.h> <rapidcheck.h>)
+    target_link_libraries(inlay_test_headers PRIVATE inlay_internals GTest::gmock rapidcheck)
+    target_compile_options(inlay_test_headers PRIVATE $<$<CONFIG:Release>:-O0>)
     add_subdirectory(tests)
     add_subdirectory(tests/embedding)
     add_subdirectory(tests/machine)
+
+    # What the presets build under the sanitizers.
+    add_custom_target(threads_tests)
+    if(TARGET inlay-stand-in-tests)
+        add_dependencies(threads_tests inlay-stand-in-tests)
+    endif()
+    add_custom_target(sanitized_tests)
+    add_dependencies(sanitized_tests inlay-tests inlay-guest-tests threads_tests)
 endif()

@@ -8,3 +8,11 @@ inlay_part(inlay_algorithms
     qr/block_reflector.cpp qr/qr.cpp)
 # These only submit tasks, and -O3 takes nearly twice as long over them.
 target_compile_options(inlay_algorithms PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# Each folder is a unit, so that a change is soon compiled.
+set_target_properties(inlay_algorithms PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources inlay_algorithms SOURCES)
+foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()

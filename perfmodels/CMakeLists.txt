@@ -1,3 +1,3 @@
-target_sources(inlay PRIVATE atomic_file.cpp model.cpp store.cpp)
+inlay_part(inlay_perfmodels atomic_file.cpp model.cpp store.cpp)
 include(Shipped.cmake)
-inlay_embed_models(inlay)
+inlay_embed_models(inlay_perfmodels)

@@ -15,7 +15,6 @@ if(INLAY_WITH_CUDA_RUNTIME)
     if(NOT INLAY_WITH_CUDA)  # the probe is then no kernel, so a real GPU is refused
         set_source_files_properties(gpu/kernel_probe.cu PROPERTIES LANGUAGE CXX)
         target_link_libraries(inlay_runtime PRIVATE CUDA::toolkit)
-        target_link_libraries(inlay PRIVATE CUDA::cudart CUDA::cublas)
     endif()
 else()
     target_sources(inlay_runtime PRIVATE gpu/gpu_none.cpp)

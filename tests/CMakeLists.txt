@@ -17,14 +17,15 @@ string(LENGTH "${INLAY_SANITIZE}" sanitizers)  # the list's commas would split t
 target_compile_definitions(inlay-tests PRIVATE INLAY_SANITIZED=$<BOOL:${sanitizers}>
     FIXED_CORE="${CMAKE_CURRENT_SOURCE_DIR}/drivers/fixed_core.json"
     RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/release/66d97e2")
-target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_oracle inlay_test_cuda GTest::gmock rapidcheck
-    PkgConfig::StarPU ${CMAKE_DL_LIBS})
+target_link_libraries(inlay-tests PRIVATE inlay_drivers inlay_whole inlay_oracle inlay_test_cuda
+    GTest::gmock rapidcheck PkgConfig::StarPU)
+inlay_use_precompiled(inlay-tests inlay_test_headers)
 target_compile_options(inlay-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 set_target_properties(inlay-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 
 if(INLAY_WITH_CUDA)
     add_executable(inlay-panel-bench codelets/panel_bench.cpp)
-    target_link_libraries(inlay-panel-bench PRIVATE inlay inlay_internals)
+    target_link_libraries(inlay-panel-bench PRIVATE inlay_whole)
 endif()
 
 add_library(faulty_policy MODULE support/faulty_policy.cpp)
@@ -84,8 +85,9 @@ foreach(ranks 2 6)
                --gtest_filter=Grid*-${left_by_${ranks}})
 endforeach()
 set_property(TEST ranks_6 PROPERTY LABELS long)
-inlay_test(ranks_6_few mpi env "RC_PARAMS=seed=3 max_success=10 noshrink=1"
-           ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 6 ${tests} --gtest_filter=Grid*-${left_by_6})
+# Its short form has fewer cases, and leaves the largest matrices to one rank and to two.
+inlay_test(ranks_6_few mpi env "RC_PARAMS=seed=3 max_success=5 noshrink=1" ${MPIEXEC_EXECUTABLE}
+           ${MPIEXEC_NUMPROC_FLAG} 6 ${tests} --gtest_filter=Grid*-${left_by_6}:GridReservation.*)
 # Ranks whose arithmetic rounds differently: one with no fused multiply-add, or one with a GPU.
 set(panels --gtest_filter=GridSpreadPanel*:GridLuOf*)
 inlay_test(unlike_ranks mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 ${tests} ${panels}

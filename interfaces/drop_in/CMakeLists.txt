@@ -1,10 +1,8 @@
 # Loading libinlay costs time and memory, so the drop-ins are thin, and load this on demand.
-add_library(inlay_backend MODULE backend/backend.cpp backend/execute.cpp backend/hand_over.cpp)
-target_link_libraries(inlay_backend PRIVATE inlay inlay_internals)
-# Open MPI's C++ bindings go unused, and call MPI as they are loaded, which fails in a host on MPICH.
-foreach(target inlay inlay_backend)
-    target_link_options(${target} PRIVATE LINKER:--as-needed)
-endforeach()
+inlay_program_part(inlay_backend_code backend/backend.cpp backend/execute.cpp backend/hand_over.cpp)
+add_library(inlay_backend MODULE)
+target_link_libraries(inlay_backend PRIVATE inlay_backend_code inlay)
+target_link_options(inlay_backend PRIVATE LINKER:--as-needed LINKER:-z,nodelete)  # as for libinlay
 set(backend_file drop-in-${PROJECT_VERSION})
 set_target_properties(inlay_backend PROPERTIES
     PREFIX "" OUTPUT_NAME ${backend_file}
@@ -32,6 +30,7 @@ function(inlay_drop_in name title prefix list)
         INLAY_FALLBACK_LIBRARIES="${fallbacks}" INLAY_DRIVES_GPUS=$<BOOL:${INLAY_WITH_CUDA}>)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
     target_link_options(${target} PRIVATE
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/common/exports.map LINKER:-z,nodelete)
 endfunction()

@@ -1,8 +1,11 @@
-Python_add_library(inlay_python MODULE WITH_SOABI matrix.cpp module.cpp)
-target_link_libraries(inlay_python PRIVATE inlay inlay_internals pybind11::headers)
-target_compile_options(inlay_python PRIVATE $<$<CONFIG:Release>:-O1>)
+inlay_program_part(inlay_bindings matrix.cpp module.cpp)
+target_link_libraries(inlay_bindings PRIVATE Python::Module pybind11::headers)
+set_target_properties(inlay_bindings PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+Python_add_library(inlay_python MODULE WITH_SOABI)
+target_link_libraries(inlay_python PRIVATE inlay_bindings inlay)
 set_target_properties(inlay_python PROPERTIES
-    OUTPUT_NAME _native CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_property(TARGET inlay_python PROPERTY INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR} ${site_dirs})
 
 # The package's folder is the prefix of an ordinary installation, with the module at its top.

@@ -8,7 +8,7 @@
 #include "runtime/machine/host_blas.hpp"
 #include "tests/embedding/host.hpp"
 
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
 #include <cuda_runtime.h>
 #endif
 
@@ -128,7 +128,7 @@ TEST(GuestFork, AChildMayDropACallThatWasUnderWay) {
     EXPECT_EQ(entry, 7);
 }
 
-#ifdef INLAY_WITH_CUDA
+#ifdef INLAY_WITH_CUDA_RUNTIME
 TEST(GpuGuest, LeavesTheCurrentDeviceItsMemoryAndItsStreams) {
     int devices = 0;
     if (cudaGetDeviceCount(&devices) != cudaSuccess) GTEST_SKIP() << "there is no GPU";

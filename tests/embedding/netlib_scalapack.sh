@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # Netlib's testers of ScaLAPACK's LU and Cholesky, and of the level 3 PBLAS, on 4 ranks.
 #
-#   netlib_scalapack.sh LIBINLAY_SCALAPACK [--all | TESTER...]
+#   netlib_scalapack.sh LIBINLAY_SCALAPACK [--all | [--few] TESTER...]
+#
+# With --few, each factorization solves for two sets of right-hand sides, and not for nine.
 library=$(realpath "$1")
 shift
 # shellcheck source=tests/embedding/common.sh
 source "$(dirname "$0")/common.sh"
 testers=$netlib/scalapack/openmpi-tests
 need "$testers/xdlu" scalapack-mpi-test
-ln -s "$testers"/{LU,LLT}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
+cp "$testers"/{LU,LLT}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
 
 run() {
     mpiexec -n 4 env LD_PRELOAD="$library" INLAY_MIN_SIZE=0 INLAY_NB=4 INLAY_VERBOSE=1 "$1" \
@@ -16,10 +18,11 @@ run() {
 }
 
 [[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt} {s,d,c,z}pb3tst
-if [[ $# -eq 0 ]]; then
-    set -- xdlu xzlu xdllt dpb3tst zpb3tst
-    sed -i -E "s/^3(\s+number of (NRHS|NBRHS)'s)/1\1/" LLT.dat
+if [[ ${1:-} == --few ]]; then
+    sed -i -E "s/^3(\s+number of NRHS's)/2\1/i; s/^3(\s+number of NBRHS's)/1\1/i" {LU,LLT}.dat
+    shift
 fi
+[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt dpb3tst zpb3tst
 for tester in "$@"; do
     if [[ $tester == x* ]]; then
         family=$([[ $tester == x?lu ]] && echo ge || echo po)

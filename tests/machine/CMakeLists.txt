@@ -10,7 +10,8 @@ inlay_host(inlay-loading-host loading_host.cpp)
 target_link_libraries(inlay-loading-host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 inlay_host(inlay-machine-tests machine_test.cpp)
-target_link_libraries(inlay-machine-tests PRIVATE inlay inlay_internals GTest::gmock_main ${CMAKE_DL_LIBS})
+target_link_libraries(inlay-machine-tests PRIVATE inlay_whole GTest::gmock_main ${CMAKE_DL_LIBS})
+inlay_use_precompiled(inlay-machine-tests inlay_test_headers)
 
 foreach(machine unknown_processor many_cores open_mp_places siblings blis)
     inlay_test(${machine} cpu ${CMAKE_CURRENT_SOURCE_DIR}/machines.sh ${machine} ${PROJECT_BINARY_DIR})
