@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <inlay/graph.hpp>
 #include <inlay/inlay.hpp>
 #include <source_location>
 #include <vector>
