@@ -10,6 +10,8 @@ namespace inlay::test::stand_in {
 
 constexpr int most_gpus = 12;
 constexpr std::size_t gpu_memory = std::size_t{8} << 30;
+/// Of the streams' delays. With 0 there are none, so a body can throw as it is launched.
+inline const int seed = number_in_environment("INLAY_TEST_SEED", 1);
 
 Machine machine();
 void note(const std::function<void(Record&)>& change);

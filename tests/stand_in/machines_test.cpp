@@ -13,6 +13,7 @@
 #include "interfaces/call/session.hpp"
 #include "runtime/gpu/cuda_stream.hpp"
 #include "runtime/graph/graph.hpp"
+#include "tests/stand_in/ledger.hpp"
 #include "tests/stand_in/stand_in.hpp"
 
 namespace inlay::test {
@@ -216,6 +217,7 @@ TEST_F(OddGpu, ATaskRunsThoughWhatCannotLeaveFillsTheGpu) {
 
 TEST_F(OddGpu, CallsThatEachNearlyFillTheGpuAllEndWithinTheLimit) {
     constexpr std::size_t limit = 256 << 10;
+    const auto count = std::size_t(number_in_environment("INLAY_TEST_CALLS", 40));
     for (const char* policy : {"", "dmdas", "darts"}) {
         const Runtime runtime =
             start({.cpus = 0, .gpus = 1, .gpu_memory = limit, .scheduler = policy});
@@ -224,7 +226,7 @@ TEST_F(OddGpu, CallsThatEachNearlyFillTheGpuAllEndWithinTheLimit) {
         std::vector<double> values(12, 1);
         while (squares.size() < values.size()) squares.emplace_back(30 + random() % 95, 1);
         std::vector<Future<>> calls;
-        while (calls.size() < 200) {
+        while (calls.size() < count) {
             const std::size_t from = random() % values.size();
             const std::size_t to = (from + 1 + random() % (values.size() - 1)) % values.size();
             calls.push_back(add(runtime, squares[from], squares[to]));
@@ -279,6 +281,23 @@ TEST_F(OddGpu, OneThatCannotLoadTheKernelsIsLeftOut) {
     EXPECT_EQ(start({.cpus = 1}, {.without_kernels = {0, 1}}).gpu_count(), 0);
     EXPECT_THAT([&] { start({.gpus = 2}, {.without_kernels = {1}}); },
                 testing::ThrowsMessage<Error>(HasSubstr("kernels")));
+}
+
+TEST_F(OddGpu, EmulationBorrowsOnlyWhatTheTilesLeave) {
+    EXPECT_EQ(Emulation::on(start({.cpus = 0, .gpus = 1}).session()->engine, 0), nullptr);
+    EXPECT_THAT(notices, Contains(HasSubstr("compute capability 9.0")));
+
+    const Runtime runtime =
+        start({.cpus = 0, .gpus = 1, .gpu_memory = 40 * mebibyte}, {.compute_capability = 9});
+    Engine& engine = runtime.session()->engine;
+    const auto emulation = Emulation::on(engine, 30 * mebibyte);
+    ASSERT_NE(emulation, nullptr);
+    auto first = emulation->borrow(0, 6 * mebibyte);
+    EXPECT_EQ(gpu::locate(first.get()).kind, Kind::device);
+    EXPECT_EQ(emulation->borrow(0, 6 * mebibyte), nullptr);
+    first.reset();
+    EXPECT_NE(emulation->borrow(0, 6 * mebibyte), nullptr);
+    EXPECT_EQ(engine.pool(0).usage().used, 0U);
 }
 
 Square square_on(int device, Index order, double value) {

@@ -12,6 +12,7 @@
 #include <string>
 
 #include "tests/stand_in/devices.hpp"
+#include "tests/stand_in/handle_lock.hpp"
 
 namespace inlay::test::stand_in {
 namespace {
@@ -127,7 +128,7 @@ bool guards_memory() {
 void with_memory_of(std::initializer_list<int> gpus, const std::function<void()>& work) {
     unsigned places = 1U << managed;
     for (const int gpu : gpus) places |= 1U << gpu;
-    with_keys(places, work);
+    under_handle_lock([&] { with_keys(places, work); });
 }
 
 void with_all_memory(const std::function<void()>& work) {

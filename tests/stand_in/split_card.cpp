@@ -2,12 +2,11 @@
 // with real kernels. The parts share one context, so the ledger has to tell their memories and
 // streams apart. Its links' speeds mean nothing.
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "runtime/gpu/cuda_stream.hpp"
 #include "runtime/gpu/launch.hpp"
+#include "tests/stand_in/interposing.hpp"
 #include "tests/stand_in/ledger.hpp"
 
 namespace inlay::test::split_card {
@@ -15,18 +14,6 @@ namespace {
 
 constexpr int card = 0;
 const int part_count = std::max(1, number_in_environment("INLAY_TEST_PARTS", 2));
-
-/// The definition that this library's own hides. Some toolkits rename functions, so it asks the
-/// loader for the name.
-template <auto Own>
-auto hidden_by() {
-    static const auto found = [] {
-        Dl_info symbol{};
-        dladdr(reinterpret_cast<void*>(Own), &symbol);
-        return reinterpret_cast<decltype(Own)>(dlsym(RTLD_NEXT, symbol.dli_sname));
-    }();
-    return found;
-}
 
 /// A stream is entered as one byte at its handle.
 Ledger& streams() {
@@ -161,7 +148,7 @@ void inlay::gpu::intercept_launch(Stream& stream, const detail::Body& body,
     for (const Block<std::byte>& operand : operands)
         ledger().require_on(part, operand.data, "a kernel");
     // The card may itself be the stand-in.
-    if (const auto below = split_card::hidden_by<intercept_launch>())
+    if (const auto below = hidden_by<intercept_launch>())
         return below(stream, body, operands, collective);
     body(operands.data(), &stream);
 }

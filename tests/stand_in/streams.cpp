@@ -24,14 +24,15 @@ using Step = std::function<bool(Asker)>;
 
 class Queue {
 public:
-    Queue(int its_gpu, unsigned seed) : gpu(its_gpu), chance_(seed) {}
+    Queue(int its_gpu, unsigned its_seed) : gpu(its_gpu), chance_(its_seed) {}
 
     void push(Step step) {
         const bool late = machine().runs_late;
         const std::scoped_lock lock(mutex_);
         // Some work runs at once, most soon, and some is held up for long.
-        constexpr std::array microseconds{0, 0, 10, 20, 50, 100, 200, 600};
-        const std::chrono::microseconds delay(microseconds[chance_() % microseconds.size()]);
+        constexpr std::array microseconds{0, 0, 5, 10, 20, 40, 80, 300};
+        const std::chrono::microseconds delay(
+            seed == 0 ? 0 : microseconds[chance_() % microseconds.size()]);
         pending_.push_back(
             {std::move(step), late ? Clock::time_point::max() : Clock::now() + delay});
         if (pending_.size() == 1 && delay.count() == 0) reaches(end(), Asker::polls);
@@ -101,7 +102,6 @@ struct Handles {
         return reinterpret_cast<Handle>(++made);  // NOLINT(performance-no-int-to-ptr)
     }
     std::shared_ptr<Queue> make_queue() {
-        static const int seed = number_in_environment("INLAY_TEST_SEED", 1);
         std::erase_if(queues, [](const auto& known) { return known.expired(); });
         auto queue = std::make_shared<Queue>(current_gpu, unsigned(seed * 65537 + ++made));
         queues.push_back(queue);
@@ -151,7 +151,14 @@ int gpu_of(cudaStream_t stream) {
 }
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
-    queue_of(stream)->push([work = std::move(work)](Asker) { return work(), true; });
+    queue_of(stream)->push([work = std::move(work)](Asker) {
+        try {
+            work();
+        } catch (const std::exception& error) {
+            misuse("a queued body throws, as no kernel can: %s", error.what());
+        }
+        return true;
+    });
 }
 
 void synchronize(int gpu) {

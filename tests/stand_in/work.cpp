@@ -160,7 +160,7 @@ void inlay::gpu::intercept_launch(Stream& stream, const detail::Body& body,
         const RoundingScope to_nearest;
         stand_in::with_memory_of({gpu}, [&] { body(blocks.data(), nullptr); });
     };
-    if (!collective) return stand_in::enqueue(stream.handle(), kernel);
+    if (!collective && stand_in::seed != 0) return stand_in::enqueue(stream.handle(), kernel);
     cudaStreamSynchronize(stream.handle());
     kernel();
 }

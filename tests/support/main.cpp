@@ -56,8 +56,12 @@ EngineOptions engine_options() {
 }
 
 const Runtime& runtime() {
-    if (!shared_runtime)
+    if (!shared_runtime) {
         shared_runtime.emplace(detail::Session::start(engine_options(), all_ranks));
+        // The tests allocate on the current GPU, which must be one of the rank's.
+        if (const auto& gpus = engine().resources().gpus; !gpus.empty())
+            gpu::make_current(gpus.back().device);
+    }
     return *shared_runtime;
 }
 
