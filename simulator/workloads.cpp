@@ -17,11 +17,10 @@ GraphSetup with_evictions(const Engine& engine, const Workload& workload, bool b
 /// plans the evictions, it starts on the host.
 TiledMatrix<double> make_operand(Graph& graph, Shape shape, const Tiling& tiling,
                                  bool beyond_gpus) {
-    const TiledMatrix<double> made(
-        graph.engine(),
-        {Axis(shape.rows, tiling.tile.rows, 1), Axis(shape.cols, tiling.tile.cols, 1),
-         ProcessGrid()},
-        tiling.rows_contiguous ? Layout::row_major : Layout::column_major);
+    const TiledMatrix<double> made(graph.engine(),
+                                   {Axis(shape.rows, tiling.tile.rows, 1),
+                                    Axis(shape.cols, tiling.tile.cols, 1), ProcessGrid()},
+                                   Layout::row_major);
     const bool on_host = beyond_gpus && graph.device_cache() == nullptr;
     const std::vector<Strip> strips = made.col_strips();
     for (auto col = strips.rbegin(); col != strips.rend(); ++col) {

@@ -37,8 +37,9 @@ public:
         const RoomForPanels room = make_room_for_panels(graph_, a_, blocks_.front().size());
         const PanelPriorities priorities(std::ssize(blocks_), room.panels, graph_.has_gpus(),
                                          graph_.core_count(), a_.grid().cols());
-        for (const Range group : groups_of_triangle(graph_, a_, blocks_)) {
-            for (Index k = 0; k < group.begin; ++k) apply_earlier_panel(k, group);
+        for (const OutOfCore<T> memory(graph_, a_, blocks_); const Range cols : memory.groups()) {
+            const Range group{blocks_before(cols.begin), blocks_before(cols.end)};
+            for (Index k = 0; k < group.begin; ++k) apply_earlier_panel(k, group, priorities);
             factor_columns(group, priorities);
         }
         return diagonal_;
@@ -47,6 +48,10 @@ public:
 private:
     /// This rank's copies of a panel's rows, by row strip.
     using SharedPanel = std::map<Index, UpdateOperand<T>>;
+
+    [[nodiscard]] Index blocks_before(Index col) const {
+        return std::ranges::lower_bound(blocks_, col, {}, &Range::begin) - blocks_.begin();
+    }
 
     /// Right-looking Cholesky of a group of block columns, which is all of them if the matrix fits.
     void factor_columns(Range group, const PanelPriorities& priorities) {
@@ -74,8 +79,12 @@ private:
         }
     }
 
-    void apply_earlier_panel(Index k, Range group) {
-        SharedPanel panel = share_panel(k, group);
+    /// The panel goes to the other ranks while they still apply the one before it.
+    void apply_earlier_panel(Index k, Range group, const PanelPriorities& priorities) {
+        SharedPanel panel = [&] {
+            const auto urgent = graph_.with_priority(priorities.of(k, k));
+            return share_panel(k, group);
+        }();
         for (Index j = group.begin; j < group.end; ++j)
             update_below(j, panel, update_square(j, panel));
     }

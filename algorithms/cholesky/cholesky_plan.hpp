@@ -14,7 +14,7 @@ inline Plan plan_cholesky(const Target& target, Triangle triangle, const MatrixI
         const Index width = plan.width.emplace(a.block->cols);
         const Index rows = round_up(std::max(least_cholesky_rows, cholesky_squares * width),
                                     triangle == Triangle::lower ? a.block->rows : a.block->cols);
-        tiling.tile = {target.most.gpus > 0 ? uncut : rows, width};
+        tiling.tile = {target.most.gpus > 0 && !target.beyond_gpus ? uncut : rows, width};
         const Shape gathered_squares{a.block->rows == width ? 0 : a.rows, std::min(width, a.rows)};
         plan.workspace = panel_workspace(a, width) + a.bytes_of(gathered_squares);
     } else {

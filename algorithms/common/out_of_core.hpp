@@ -19,35 +19,12 @@ template <class T>
 RoomForPanels make_room_for_panels(Graph& graph, const TiledMatrix<T>& a, Index width) {
     Shape local = a.local_shape();
     if (graph.device_cache() != nullptr) local.cols = 0;
-    const double bytes = panel_workspace(local, width, sizeof(T));
+    const double panel = Shape{std::max<Index>(1, local.rows), width}.entries() * sizeof(T);
+    double bytes = panel_workspace(local, width, sizeof(T));
+    // Other ranks' panels would arrive ahead of their use, and push the group off the GPU.
+    if (graph.device_cache() != nullptr && graph.ranks().size() > 1) bytes = 2 * panel;
     return {graph.with_workspace(std::max(graph.workspace_limit(), std::size_t(bytes))),
-            bytes / double(std::max<Index>(1, local.rows) * width * sizeof(T))};
-}
-
-/// The numbers of a lower triangle's block columns, in groups that each fit the GPUs, beside the
-/// few earlier columns that are passing through each.
-template <class T>
-std::vector<Range> groups_of_triangle(const Graph& graph, const TiledMatrix<T>& a,
-                                      const std::vector<Range>& blocks) {
-    if (graph.device_cache() == nullptr || graph.ranks().size() > 1)
-        return {{0, std::ssize(blocks)}};
-    const auto column_bytes = [&](Index j) {
-        const Index in_first_tile = a.below(blocks[j].begin).row_strips().front().offset;
-        return (in_first_tile + a.rows() - blocks[j].begin) * blocks[j].size() * Index(sizeof(T));
-    };
-    constexpr Index in_transit = 3;
-    std::vector<Range> groups;
-    Index room = 0;
-    for (Index j = 0; j < std::ssize(blocks); ++j) {
-        if (column_bytes(j) > room) {
-            groups.push_back({j, j});
-            room =
-                (graph.device_cache()->budget() - in_transit * column_bytes(j)) * graph.gpu_count();
-        }
-        room -= column_bytes(j);
-        ++groups.back().end;
-    }
-    return groups;
+            bytes / panel};
 }
 
 /// The columns of a factorization, in groups that each fit the GPUs. One group stays there while
@@ -62,33 +39,16 @@ public:
         Tile<int> table;
     };
 
+    /// For work on all of A, by its block columns.
     OutOfCore(Graph& graph, TiledMatrix<T> a) : graph_(graph), a_(std::move(a)) {
+        if (!graph.cache_room() || a_.empty()) return;
         const std::vector<Strip> rows = a_.row_strips();
-        if (!graph.cache_room() || a_.empty() || rows.size() != processes_of(rows).size()) {
-            groups_ = {a_.all_cols()};
-            return;
-        }
-        constexpr Index in_transit = 4;  // tiles: two arriving, one in use, and one leaving
-        const Index width = std::min(a_.cols(), a_.block_width());
-        Index height = 0;
-        for (const Strip& row : rows) height = std::max(height, row.indices.size());
-        const auto [bytes, gpus] = *graph.cache_room();
-        const Index most =
-            std::max<Index>(1, bytes / (height * width * Index(sizeof(T))) - in_transit) * gpus;
-        // The short group is the first, as it has no panels to wait for.
-        const std::vector<Range> blocks = a_.col_blocks();
-        std::map<int, Index> held;  // by a rank of each process column
-        for (std::size_t j = blocks.size(); j-- > 0;) {
-            const Range block = blocks[j];
-            const int owner = a_.owner_of(0, block.begin);
-            if (groups_.empty() || held[owner] == most) {
-                groups_.push_back(block);
-                held.clear();
-            }
-            groups_.back().begin = block.begin;
-            ++held[owner];
-        }
-        std::ranges::reverse(groups_);
+        if (rows.size() == processes_of(rows).size()) form_groups(a_.col_blocks(), false);
+    }
+    /// For work on its lower triangle, by these panels. The tiles above them take no room.
+    OutOfCore(Graph& graph, TiledMatrix<T> a, const std::vector<Range>& panels)
+        : graph_(graph), a_(std::move(a)) {
+        if (graph.cache_room() && !a_.empty()) form_groups(panels, true);
     }
 
     [[nodiscard]] const std::vector<Range>& groups() const { return groups_; }
@@ -132,13 +92,52 @@ public:
     void evict(Range panel) { graph_.evict(buffer_at(panel.begin)); }
 
 private:
+    /// From the last column back, so that the short group is the first: it has no panels to wait
+    /// for. Each rank deals its columns to its GPUs in turn.
+    void form_groups(const std::vector<Range>& panels, bool only_lower) {
+        const auto [room, gpus] = graph_.cache_room().value();
+        const std::vector<Strip> rows = a_.row_strips();
+        const Index width = std::ranges::max(panels, {}, &Range::size).size();
+        const Index in_transit =
+            only_lower ? tuning::panels_in_transit : tuning::columns_in_transit;
+        std::map<int, Index> dealt;                   // to a rank of each process column
+        std::map<std::pair<int, Index>, Index> held;  // bytes, on each of its GPUs
+        groups_.clear();
+        for (std::size_t j = panels.size(); j-- > 0;) {
+            const Range panel = panels[j];
+            const Index bytes =
+                height(rows, only_lower ? panel.begin : 0) * width * Index(sizeof(T));
+            const int owner = a_.owner_of(0, panel.begin);
+            const std::pair gpu(owner, dealt[owner]++ % gpus);
+            if (groups_.empty() || (held[gpu] > 0 && held[gpu] + (1 + in_transit) * bytes > room)) {
+                groups_.push_back(panel);
+                held.clear();
+            }
+            groups_.back().begin = panel.begin;
+            held[gpu] += bytes;
+        }
+        std::ranges::reverse(groups_);
+    }
+
+    /// The most rows that a rank has in the tiles that reach down to row `first` or beyond.
+    static Index height(const std::vector<Strip>& rows, Index first) {
+        std::map<int, Index> heights;
+        Index most = 0;
+        for (const Strip& row : rows) {
+            if (row.indices.hull().end > first)
+                most = std::max(most, heights[row.process] += row.indices.size());
+        }
+        return most;
+    }
+
     /// The bus serves in order, so the small table must not come behind the next panel.
     void prefetch(const Stored& panel) {
         graph_.prefetch(panel.table.buffer, Mode::read);
         graph_.prefetch(buffer_at(panel.cols.begin), Mode::read);
     }
 
-    /// Where there are groups, a rank has at most one tile of a block column. Null if it has none.
+    /// With groups of whole columns, a rank has at most one tile of a block column. Null if it has
+    /// none.
     [[nodiscard]] std::shared_ptr<Buffer> buffer_at(Index col) const {
         std::shared_ptr<Buffer> buffer;
         a_.col_range({col, col + 1})
@@ -149,7 +148,7 @@ private:
 
     Graph& graph_;
     TiledMatrix<T> a_;
-    std::vector<Range> groups_;
+    std::vector<Range> groups_{a_.all_cols()};
     std::vector<Stored> stored_;
 };
 

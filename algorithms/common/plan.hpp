@@ -46,6 +46,9 @@ struct Target {
     std::optional<Index> tile_width;
     PanelMethod panel_method = PanelMethod::automatic;
     bool emulates = false;
+    /// Whether any rank's operands are beyond its GPUs. The ranks learn that only once they have
+    /// reserved their memory, so it may change tiles alone.
+    bool beyond_gpus = false;
     double operand_bytes = 0;  ///< On this rank, of all the call's matrices.
     std::function<std::size_t(int gpu)>
         room_on{};  ///< What is free there, if a matrix is on one of several.

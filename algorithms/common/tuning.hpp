@@ -62,6 +62,8 @@ constexpr double small_matrix_width = 1024;  ///< until they are this wide.
 constexpr double panels_per_core = 5;        ///< With fewer, the chain of panels sets the time.
 constexpr Index few_panels = 48;             ///< A matrix with no more is quick at any width.
 constexpr Index least_columns_on_gpu = 24;   ///< Block columns, of a matrix that does not fit.
+constexpr Index columns_in_transit = 4;  ///< Beside a group: two arriving, one in use, one leaving.
+constexpr Index panels_in_transit = 3;   ///< The same for Cholesky.
 
 // A factorization's temporaries.
 constexpr double panels_held = 3;            ///< One is factored while two are still being applied.
@@ -71,7 +73,7 @@ constexpr double least_panel_workspace = 16 << 20;  ///< Bytes, in Cholesky, QR 
 
 // Cholesky, QR and getri.
 constexpr Index cholesky_squares = 4;  ///< In a tile: little of the other triangle crosses a bus.
-constexpr Index least_cholesky_rows = 1536;  ///< Of a distributed tile on cores.
+constexpr Index least_cholesky_rows = 1536;  ///< Of a distributed tile, where it is cut.
 constexpr double cholesky_columns = 10;      ///< Block columns, over the root of the cores.
 constexpr Index least_cholesky_width = 96;   ///< On cores, as is the next.
 constexpr Index widest_cholesky_tile = 512;

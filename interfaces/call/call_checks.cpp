@@ -99,6 +99,7 @@ Target Call::target() const {
             .tile_width = session_->tile_width,
             .panel_method = setup_.panel_method.value(),
             .emulates = emulates(),
+            .beyond_gpus = setup_.cache || setup_.ranks_compare_caches,
             .operand_bytes = local_bytes_,
             .room_on = [this](int gpu) { return room_on(gpu); }};
 }
@@ -109,9 +110,8 @@ Plan Call::plan(const std::optional<Effort>& effort, const Planner& planner) {
     plan_memory();
     Plan found = planner(target());
     provide_for(found);
-    if (std::ranges::none_of(arguments_, [](const Argument& a) { return a.root.has_value(); }))
-        return found;
-    agree();  // the tiles follow the layout, which for a root's matrix is known only now
+    if (std::ranges::none_of(arguments_, &Argument::distributed)) return found;
+    agree();  // the tiles follow a root's layout and the other ranks' room, known only now
     return planner(target());
 }
 

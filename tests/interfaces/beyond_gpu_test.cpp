@@ -1,5 +1,7 @@
 #include <set>
 
+#include "algorithms/cholesky/cholesky.hpp"
+#include "algorithms/common/out_of_core.hpp"
 #include "algorithms/qr/qr.hpp"
 #include "drivers/common/hpl_system.hpp"
 #include "interfaces/memory/pinning.hpp"
@@ -37,15 +39,51 @@ TEST(GridGroups, QrIsTheSameAsWithoutThem) {
     });
 }
 
+TEST(GridGroups, CholeskyIsTheSameAsWithoutThem) {
+    for_all([] {
+        const Index n = between(1, 60);
+        const auto dense = Dense<double>::tame(n, between(0, 1000));
+        const Tiling tiling = Tiling::any(9);
+        const PanelWidth width = either() ? PanelWidth(between(1, 9)) : std::nullopt;
+        const auto factor = [&](Index columns_held) {
+            const TiledMatrix<double> a = spread(dense, tiling);
+            const auto cache = std::make_shared<DeviceCache>(columns_held * n * sizeof(double));
+            Graph graph(engine(), {.cache = cache, .ranks_compare_caches = true});
+            factor_cholesky(graph, a, Updates::exact, width);
+            graph.wait();
+            return gathered(a);
+        };
+        must(close(factor(between(1, 8) * tiling.block), factor(1000), 1e-12));
+    });
+}
+
+TEST(GridGroups, OfATriangleGrowAsItsColumnsShorten) {
+    const Index ranks = world().size();
+    const Index n = 32 * ranks;
+    const Tiling tiling{
+        .block = 1, .grid = {1, int(ranks), Layout::row_major}, .blocks_per_strip = 1};
+    const TiledMatrix<double> a(engine(), tiling.of({n, n}), Layout::column_major);
+    // The cache gets five sixths: nine whole columns, of which three are in transit.
+    const auto cache = std::make_shared<DeviceCache>(11 * n * sizeof(double));
+    Graph graph(engine(), {.cache = cache, .ranks_compare_caches = true});
+    if (graph.cache_room().value().gpus > 1) GTEST_SKIP() << "the counts are for one GPU";
+    const std::vector<Range> groups = OutOfCore(graph, a, a.col_blocks()).groups();
+    ASSERT_EQ(groups.size(), 3U);
+    EXPECT_GE(groups[2].size(), 20 * ranks);
+    EXPECT_GE(groups[1].size(), 6 * ranks);
+}
+
 class GpuCapped : public NeedsGpu {
 protected:
     static constexpr std::size_t cap = 64 << 20;
     static constexpr Index order = 4000;
 
-    static Runtime start(const Communicator& ranks = {}) {
+    static Runtime start(const Communicator& ranks = {}, std::size_t room = cap,
+                         bool record = false) {
         stop_engine();
         EngineOptions options = engine_options();
-        options.resources = {.cpus = 2, .gpus = 1, .gpu_memory = cap};
+        options.resources = {.cpus = 2, .gpus = 1, .gpu_memory = room};
+        options.record = record;
         return Runtime(detail::Session::start(options, ranks));
     }
 };
@@ -102,6 +140,31 @@ TEST_F(GridCapped, ADistributedSolveUndoesAProduct) {
         gemm<double>(capped, -1, a, x, 1, b);
         EXPECT_LT(norm<double>(capped, Norm::max, b), 1e-7);
     }
+}
+
+// Without groups, each step would bring the trailing triangle to the GPU again.
+TEST_F(GridCapped, CholeskyMovesItsTriangleOnlyAFewTimes) {
+    const Runtime capped = start(world(), cap / 2, true);
+    Engine& own = capped.session()->engine;
+    const auto a = distributed<double>(capped, n, n, {128, 128, 1, world().size()});
+    // Its factor is a triangle of ones.
+    fill<double>(capped, a, [](Index i, Index j) { return double(std::min(i, j) + 1); });
+    const auto traced = own.trace_this();
+    EXPECT_TRUE(potrf(capped, Triangle::lower, a).positive_definite());
+    const auto moved = own.timeline().moved;
+    const double share = Shape{n, n}.entries() * sizeof(double) / world().size();
+    // The ranks' panels for one another may pass through the host too.
+    const double most = (2 + world().size()) * share;
+    EXPECT_LT(moved.at({no_gpu, 0}), most);
+    EXPECT_LT(moved.at({0, no_gpu}), most);
+
+    const auto [rows, cols] = local_indices(a.untyped(), world().rank());
+    const Block<double> local{a.data(), std::ssize(rows), std::ssize(cols), a.ld()};
+    Index wrong = 0;
+    local.for_each([&](Index i, Index j) {
+        wrong += Index(local(i, j) != double(rows[i] < cols[j] ? rows[i] + 1 : 1));
+    });
+    EXPECT_EQ(wrong, 0);
 }
 
 Matrix<double> whole(Dense<double>& dense) {
