@@ -46,14 +46,16 @@ template <class T>
 void update_by_halves(Graph& graph, const codelets::Syrk<T>& update, const TiledMatrix<T>& a,
                       const TiledMatrix<T>& c) {
     for_each_part_of_triangle(
-        diagonal_blocks(c), update.triangle,
+        diagonal_squares(c), update.triangle,
         [&](Range rows, Range cols) {
             gemm(graph, update.alpha, a.row_range(rows), mirrored(update, a.row_range(cols)),
                  update.beta, c.sub(rows, cols));
         },
         [&](Range block) {
-            update_diagonal_tile(graph, update, a.row_range(block),
-                                 c.sub(block, block).only_tile());
+            Triangles<T>::modify(
+                graph, update.triangle, c.sub(block, block), [&](const Tile<T>& square) {
+                    update_diagonal_tile(graph, update, a.row_range(block), square);
+                });
         });
 }
 
@@ -90,12 +92,14 @@ void syr2k(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, cons
         codelets::AddTriangle<T> add{
             update.triangle, update.hermitian ? OnDiagonal::real_parts : OnDiagonal::as_elsewhere,
             1, update.beta};
-        graph.submit(add, read(product.only_tile()), readwrite(square.only_tile()));
-        add.beta = 1;
-        add.conjugate = update.hermitian;
-        graph.submit(add, read(product.only_tile().transposed()), readwrite(square.only_tile()));
+        Triangles<T>::modify(graph, update.triangle, square, [&](const Tile<T>& tile) {
+            graph.submit(add, read(product.only_tile()), readwrite(tile));
+            add.beta = 1;
+            add.conjugate = update.hermitian;
+            graph.submit(add, read(product.only_tile().transposed()), readwrite(tile));
+        });
     };
-    for_each_part_of_triangle(diagonal_blocks(c, widest_square), update.triangle, on_rectangle,
+    for_each_part_of_triangle(diagonal_squares(c, widest_square), update.triangle, on_rectangle,
                               on_square);
 }
 

@@ -74,7 +74,7 @@ private:
                 update_below(j, panel, beside);
             }
             const auto of_rest = graph_.with_priority(priorities.of_rest(k));
-            store_square(triangle, a_.sub(blocks_[k], blocks_[k]));
+            Triangles<T>::copy(graph_, Triangle::lower, triangle, a_.sub(blocks_[k], blocks_[k]));
             take_diagonal(graph_, triangle, diagonal_, blocks_[k].begin);
         }
     }
@@ -95,16 +95,6 @@ private:
         const auto own = graph_.matrix<T>(one_tile_beside(block, block.shape()), block.layout());
         copy(graph_, block, own);
         return own;
-    }
-
-    /// It first goes to the ranks that hold the block, so that no message is for a single row.
-    void store_square(const TiledMatrix<T>& triangle, const TiledMatrix<T>& block) {
-        if (block.is_one_tile())
-            return Triangles<T>::copy(graph_, Triangle::lower, triangle, block);
-        const TiledMatrix<T> near = graph_.temporary_matrix<T>(
-            {Axis(block.row_strips()), Axis(block.col_strips()), block.grid()}, block.layout());
-        copy(graph_, triangle, near);
-        Triangles<T>::copy(graph_, Triangle::lower, near, block);
     }
 
     [[nodiscard]] const TiledMatrix<T>& square(Index j) const { return squares_[j]; }

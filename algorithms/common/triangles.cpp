@@ -8,20 +8,25 @@
 namespace inlay {
 
 std::vector<Range> diagonal_blocks(const std::vector<Strip>& rows, const std::vector<Strip>& cols,
-                                   Index widest) {
-    std::set<Index> ends;
+                                   Index widest, Index narrowest) {
     Index order = Axis::all_blocks;
-    for (const std::vector<Strip>* strips : {&rows, &cols}) {
-        Index extent = 0;
-        for (const Strip& strip : *strips) {
-            extent += strip.indices.size();
+    const auto ends_of = [&](const std::vector<Strip>& strips) {
+        std::set<Index> ends;
+        for (const Strip& strip : strips) {
             for (const Range& range : strip.indices.ranges()) ends.insert(range.end);
         }
-        order = std::min(order, extent);
-    }
+        order = std::min(order, ends.empty() ? 0 : *ends.rbegin());
+        return ends;
+    };
+    std::set<Index> coarse = ends_of(rows);
+    std::set<Index> fine = ends_of(cols);
+    if (fine.size() < coarse.size()) std::swap(coarse, fine);
     std::vector<Range> blocks;
-    for (Index begin = 0; begin < order; begin = blocks.back().end)
-        blocks.push_back({begin, begin + std::min(widest, *ends.upper_bound(begin) - begin)});
+    for (Index begin = 0; begin < order; begin = blocks.back().end) {
+        const Index end = std::min(*coarse.upper_bound(begin),
+                                   *fine.lower_bound(std::min(order, begin + narrowest)));
+        blocks.push_back({begin, begin + std::min(widest, std::min(order, end) - begin)});
+    }
     return blocks;
 }
 
@@ -53,15 +58,40 @@ void for_each_part_of_triangle(const std::vector<Range>& blocks, Triangle triang
 template <class T>
 void Triangles<T>::copy(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
                         const TiledMatrix<T>& b, OnDiagonal diagonal) {
-    for_each_part_of_triangle(
-        diagonal_blocks(b), triangle,
-        [&](Range rows, Range cols) { inlay::copy(graph, a.sub(rows, cols), b.sub(rows, cols)); },
-        [&](Range block) {
-            const Tile<T> square = b.sub(block, block).only_tile();
-            graph.submit(codelets::AddTriangle<T>{triangle, diagonal, 1, 0, a.conjugated()},
-                         read(fetch(graph, a.stored(), block, block, {square.rank})),
-                         readwrite(square));
-        });
+    const auto in_parts = [&](const TiledMatrix<T>& from, const TiledMatrix<T>& to,
+                              const std::vector<Range>& blocks, const auto& on_square) {
+        for_each_part_of_triangle(
+            blocks, triangle,
+            [&](Range rows, Range cols) {
+                inlay::copy(graph, from.sub(rows, cols), to.sub(rows, cols));
+            },
+            [&](Range block) { on_square(from.sub(block, block), to.sub(block, block)); });
+    };
+    const auto into_tile = [&](const TiledMatrix<T>& from, const TiledMatrix<T>& to) {
+        const Tile<T> square = to.only_tile();
+        graph.submit(
+            codelets::AddTriangle<T>{triangle, diagonal, 1, 0, from.conjugated()},
+            read(fetch(graph, from.stored(), from.all_rows(), from.all_cols(), {square.rank})),
+            readwrite(square));
+    };
+    in_parts(a, b, diagonal_squares(b), [&](const TiledMatrix<T>& from, const TiledMatrix<T>& to) {
+        if (to.is_one_tile()) return into_tile(from, to);
+        // It first goes to the ranks that hold the square, so that no message is for a single row.
+        const TiledMatrix<T> near = graph.temporary_matrix<T>(
+            {Axis(to.row_strips()), Axis(to.col_strips()), to.grid()}, to.layout());
+        inlay::copy(graph, from, near);
+        in_parts(near, to, diagonal_blocks(to), into_tile);
+    });
+}
+
+template <class T>
+void Triangles<T>::modify(Graph& graph, Triangle triangle, const TiledMatrix<T>& square,
+                          const std::function<void(const Tile<T>&)>& change) {
+    if (square.is_one_tile()) return change(square.only_tile());
+    const TiledMatrix<T> own = temporary_beside(graph, square, square.shape(), square.layout());
+    inlay::copy(graph, square, own);
+    change(own.only_tile());
+    copy(graph, triangle, own, square);
 }
 
 template <class T>
@@ -97,7 +127,7 @@ void Triangles<T>::for_each_mirrored_part(Graph& graph, Triangle triangle, bool 
                                           const TiledMatrix<T>& a, const VisitPart& visit) {
     const TiledMatrix<T> mirror = hermitian ? a.adjoint() : a.transposed();
     for_each_part_of_triangle(
-        diagonal_blocks(a, widest_square), triangle,
+        diagonal_squares(a, widest_square), triangle,
         [&](Range down, Range across) {
             visit(a.sub(down, across), down, across);
             visit(mirror.sub(across, down), across, down);

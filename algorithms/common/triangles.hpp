@@ -15,13 +15,23 @@ using codelets::OnDiagonal;
 constexpr Index widest_square = 1024;
 
 /// Cuts the diagonal of a matrix with these strips wherever it leaves a tile, and into pieces that
-/// are no wider than `widest`.
+/// are no wider than `widest`. Within a block of the coarser axis, it does not cut off a piece that
+/// is narrower than `narrowest`.
 std::vector<Range> diagonal_blocks(const std::vector<Strip>& rows, const std::vector<Strip>& cols,
-                                   Index widest);
+                                   Index widest, Index narrowest = 1);
 
 template <class T>
 std::vector<Range> diagonal_blocks(const TiledMatrix<T>& a, Index widest = Axis::all_blocks) {
     return diagonal_blocks(a.row_strips(), a.col_strips(), widest);
+}
+
+/// The same for work that can take a square in several tiles. Where a distribution's blocks are
+/// thin, pieces within one tile would be tiny, and each would cost messages.
+template <class T>
+std::vector<Range> diagonal_squares(const TiledMatrix<T>& a, Index widest = Axis::all_blocks) {
+    constexpr Index narrowest_sent = 32;
+    return diagonal_blocks(a.row_strips(), a.col_strips(), widest,
+                           a.grid().ranks().size() > 1 ? narrowest_sent : 1);
 }
 
 /// The two parts of a run of such blocks that are nearest in size. There are none for one block.
@@ -67,6 +77,9 @@ struct Triangles {
                                  const TiledMatrix<T>& a, const TiledMatrix<T>& b);
     static void clear(Graph& graph, Triangle triangle, OnDiagonal diagonal,
                       const TiledMatrix<T>& b);
+    /// Lets `change` work on this triangle of a square as one tile.
+    static void modify(Graph& graph, Triangle triangle, const TiledMatrix<T>& square,
+                       const std::function<void(const Tile<T>&)>& change);
     /// B may be a rectangle.
     static void set_identity(Graph& graph, const TiledMatrix<T>& b);
 

@@ -15,7 +15,7 @@ namespace {
 /// The lower triangle becomes that of L^H L.
 template <class T>
 void multiply_by_adjoint(Graph& graph, const TiledMatrix<T>& a) {
-    const auto halves = Halves::of(diagonal_blocks(a, widest_square));
+    const auto halves = Halves::of(diagonal_squares(a, widest_square));
     if (!halves) {
         const TiledMatrix<T> factor = temporary_beside(graph, a, a.shape(), a.layout());
         Triangles<T>::copy_among_zeros(graph, Triangle::lower, Diagonal::non_unit, a, factor);
@@ -36,7 +36,7 @@ template <class T>
 void Inverse<T>::of_triangle(Graph& graph, Triangle triangle, Diagonal diagonal,
                              const TiledMatrix<T>& a) {
     if (a.empty()) return;
-    const auto halves = Halves::of(diagonal_blocks(a, widest_square));
+    const auto halves = Halves::of(diagonal_squares(a, widest_square));
     if (!halves) {
         const TiledMatrix<T> inverse = temporary_beside(graph, a, a.shape(), a.layout());
         Triangles<T>::set_identity(graph, inverse);

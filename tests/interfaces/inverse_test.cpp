@@ -169,6 +169,29 @@ TEST(GridInverse, RcondIsFromTheTrueNorm) {
     }
 }
 
+TEST(GridInverse, ThinBlocksCostFewMoreTasksThanSquareOnes) {
+    stop_engine();
+    EngineOptions options = engine_options();
+    options.record = true;
+    options.largest_message = EngineOptions{}.largest_message;
+    const Runtime on(detail::Session::start(options, world()));
+    Engine& own = on.session()->engine;
+    constexpr Index n = 512;
+    const auto tasks = [&](Index row_block, int routine) {
+        const BlockCyclic spread{row_block, 32, world().size(), 1};
+        const auto a = distributed<double>(on, n, n, spread);
+        const auto c = distributed<double>(on, n, n, spread);
+        fill<double>(on, a, [](Index i, Index j) { return i == j ? 1 : 1e-3; });
+        const auto traced = own.trace_this();
+        if (routine == 0) trtri(on, Triangle::lower, Diagonal::non_unit, a);
+        if (routine == 1) potri(on, Triangle::lower, a);
+        if (routine == 2) syrk(on, Triangle::lower, 1, a, 0, c);
+        return world().max(double(own.timeline().runs.size()));
+    };
+    for (const int routine : {0, 1, 2})
+        EXPECT_LT(tasks(1, routine), 16 * tasks(32, routine)) << routine;
+}
+
 TEST(GridInverse, AFactorizationThatFailedSaysSo) {
     auto ones = Placed<double>::in_blocks(Dense<double>({3, 3}, 1.0), 2);
     {
