@@ -139,10 +139,22 @@ private:
         submit_product(graph_, product, a, b, c);
     }
 
+    /// A's column strips, cut so that the rows of B beside each are a small copy. While those are
+    /// gathered from other ranks, they are held twice.
+    [[nodiscard]] std::vector<Strip> pieces_of_a(Index b_cols) const {
+        const double fitting = graph_.largest_copy() / 2 / double(b_cols * sizeof(In));
+        std::vector<Strip> pieces;
+        for (const Strip& strip : a_.col_strips()) {
+            std::ranges::move(strip.pieces(Index(std::clamp(fitting, 1.0, double(a_.cols())))),
+                              std::back_inserter(pieces));
+        }
+        return pieces;
+    }
+
     void add_to_columns(const IndexSet& c_cols) {
         const std::vector<Strip> rows = a_.row_strips();
         std::map<std::pair<std::size_t, int>, Tile<Out>> sums;  // by row strip and rank
-        for (const Strip& col : a_.col_strips()) {
+        for (const Strip& col : pieces_of_a(c_cols.size())) {
             const Tile<In> b_part =
                 fetch(graph_, b_, col.indices, c_cols, owners_along(a_.transposed(), col, rows));
             for (std::size_t i = 0; i < rows.size(); ++i) {
