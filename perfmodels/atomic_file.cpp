@@ -55,14 +55,25 @@ void replace_file(const fs::path& path, const WriteContents& contents) {
     }
 }
 
-void require_writable(const std::string& path) {
-    std::error_code ignored;
-    const bool exists = std::filesystem::exists(path, ignored);
-    const std::filesystem::path directory = std::filesystem::absolute(path, ignored).parent_path();
-    if (std::filesystem::is_directory(path, ignored))
-        throw Error(Fault::io, fmt::format("cannot write {}: it is a directory", path));
-    if (access(exists ? path.c_str() : directory.c_str(), W_OK) != 0) {
-        throw Error(Fault::io, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+void require_writable(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
+    std::error_code absent;
+    for (const std::string& path : outputs) {
+        if (path.empty()) continue;
+        const fs::path whole = fs::absolute(path, absent).lexically_normal();
+        if (fs::is_directory(path, absent))
+            throw Error(Fault::io, fmt::format("cannot write {}: it is a directory", path));
+        const fs::path directory = fs::absolute(path, absent).parent_path();
+        if (access(fs::exists(path, absent) ? path.c_str() : directory.c_str(), W_OK) != 0)
+            throw Error(Fault::io, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+        for (const std::string& other : inputs) {
+            if (fs::equivalent(path, other, absent) ||
+                whole == fs::absolute(other, absent).lexically_normal())
+                throw Error(
+                    Fault::invalid_argument,
+                    fmt::format("writing {} would overwrite {}, which this command also uses", path,
+                                other));
+        }
+        inputs.push_back(path);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <iosfwd>
 #include <string_view>
+#include <vector>
 
 namespace inlay {
 
@@ -19,7 +20,9 @@ void replace_file(const std::filesystem::path& path, std::string_view text);
 using WriteContents = std::function<void(std::ostream&)>;
 void replace_file(const std::filesystem::path& path, const WriteContents& contents);
 
-/// Throws now if writing the file would fail later. It leaves the file as it is.
-void require_writable(const std::string& path);
+/// Throws now if writing one of the files would fail later, or would overwrite another of them or
+/// an input. It leaves them as they are, and skips empty names.
+void require_writable(const std::vector<std::string>& outputs,
+                      std::vector<std::string> inputs = {});
 
 }  // namespace inlay

@@ -120,7 +120,8 @@ void add_traffic_on_shared_links(nlohmann::json& result) {
 void simulate(Request& request) {
     Workload& workload = request.workload;
     workload.planned_eviction = request.eviction == "planned";
-    if (!request.json_file.empty()) require_writable(request.json_file);
+    const auto& [trace, dag] = request.engine.files;
+    require_writable({request.json_file, trace, dag}, {request.machine_file, workload.graph_file});
     request.engine.record = true;
     if (request.noise > 0) request.engine.variation = noise_of(request.noise, request.seed);
     Engine engine(request.engine);

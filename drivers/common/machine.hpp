@@ -68,15 +68,6 @@ struct MachineRecord {
     INLAY_JSON_KEYS(MachineRecord, inlay, libraries, scheduler, ranks, network)
 };
 
-/// Every rank's record. Collective.
-template <class Record>
-std::vector<Record> all_gather_records(const Communicator& ranks, const Record& own) {
-    std::vector<Record> all;
-    for (const std::string& text : ranks.all_gather(json_line(own)))
-        all.push_back(nlohmann::json::parse(text));
-    return all;
-}
-
 /// Of all ranks of the `job`, which may have several engines. Collective.
 Machine survey(Engine& engine, const Communicator& job);
 inline Machine survey(Engine& engine) {

@@ -92,12 +92,12 @@ gpu::CopyRates measure_gpus(const Engine& engine) {
 
 std::array<Measure, 5> measure_all(Engine& engine, const driver::Machine& machine) {
     const Communicator& ranks = engine.ranks();
-    const auto gemm = ranks.from_each(driver::measure_gflops(engine, 5));
-    const auto memory = ranks.from_each(measure_memory(engine, 2));
+    const auto gemm = ranks.all_gather_values(driver::measure_gflops(engine, 5));
+    const auto memory = ranks.all_gather_values(measure_memory(engine, 2));
     gpu::CopyRates own;
     ranks.agree([&] { own = measure_gpus(engine); });
     const auto gpus = ranks.all_gather_values(own);
-    const auto link = ranks.from_each(measure_link(ranks));
+    const auto link = ranks.all_gather_values(measure_link(ranks));
     std::array measures{Measure{"DGEMM", "Gflop/s", 0.9}, Measure{"memory", "GB/s", 0.8},
                         Measure{"GPU memory", "GB/s", 0.8}, Measure{"bus", "GB/s", 0.7},
                         Measure{"link to the next rank", "GB/s", 0.6}};

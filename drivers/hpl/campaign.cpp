@@ -190,7 +190,7 @@ private:
     void add_ranks(health::Run& run, const driver::Solve& done, const driver::HplSystem& system) {
         std::vector<std::vector<health::GpuReading>> readings(machine_.size());
         if (options_.sensors && driver::has_gpus(machine_))
-            readings = driver::all_gather_records(engine_.ranks(), sensors_.stop());
+            readings = all_gather_records(engine_.ranks(), sensors_.stop());
         const auto checksums = compares_bits_ ? system.checksums() : std::vector<std::uint64_t>();
         for (std::size_t rank = 0; rank < machine_.size(); ++rank) {
             run.ranks.push_back({done.ranks[rank], site_.members[rank]});
@@ -211,7 +211,7 @@ private:
             if (options_.each == Each::gpu) run.gpu = machine_.front().gpu_uuids.front();
             text += fmt::format("That ran on {}.\n", run.site());
         }
-        const auto all = driver::all_gather_records(job_, own);
+        const auto all = all_gather_records(job_, own);
         on_first_rank([&] {
             for (const std::vector<Finished>& of_rank : all) {
                 for (const auto& [text, run] : of_rank) results_->add(text, run);

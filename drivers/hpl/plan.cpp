@@ -18,15 +18,6 @@ using driver::Machine;
 constexpr Index largest_supported_order = (Index{1} << 31) - 1;
 constexpr double default_seconds = 4;  // at DGEMM's rate, where nobody says what to run
 
-void require_distinct(const std::string& output, const std::string& other, const char* role) {
-    namespace fs = std::filesystem;
-    std::error_code absent;
-    const bool same =
-        fs::equivalent(output, other, absent) || fs::absolute(output, absent).lexically_normal() ==
-                                                     fs::absolute(other, absent).lexically_normal();
-    require(other.empty() || !same, "the results would overwrite {}, which is {}", other, role);
-}
-
 std::vector<GridSize> choose_grids(std::vector<GridSize> grids, const Options& options,
                                    const Machine& machine) {
     const auto ranks = int(machine.size());
@@ -111,23 +102,9 @@ Input load_input(Options& options, const Communicator& ranks) {
 
     ranks.agree([&] {
         if (ranks.rank() != 0) return;
-        if (!options.json_file.empty()) {
-            require_writable(options.json_file);
-            require_distinct(options.json_file, options.file, "the input");
-            require_distinct(options.json_file, options.dat_file, "the --write-dat file");
-        }
-        if (options.dry_run) return;
-        if (input.writes_file()) {
-            require_writable(input.output_file);
-            require_distinct(input.output_file, options.file, "the input");
-            require_distinct(input.output_file, options.json_file, "the --json file");
-        }
-        for (const std::string& file : {options.engine.files.trace, options.engine.files.dag}) {
-            if (file.empty()) continue;
-            require_distinct(file, options.file, "the input");
-            require_distinct(file, options.json_file, "the --json file");
-            if (input.writes_file()) require_distinct(file, input.output_file, "the output");
-        }
+        const std::string output = input.writes_file() && !options.dry_run ? input.output_file : "";
+        const auto& [trace, dag] = options.engine.files;
+        require_writable({options.json_file, output, trace, dag}, {options.file, options.dat_file});
     });
     return input;
 }

@@ -142,25 +142,25 @@ std::string format_run(const health::Run& run, bool converged, std::time_t start
     return run.failed() ? text + format_norms(run.norms.value()) : text;
 }
 
-std::string format_cut_short(const Tally& tally, const std::string& cause) {
+std::string format_cut_short(const health::Verdict& verdict, const std::string& cause) {
     return rule('=') +
            fmt::format("\nCUT SHORT {}, after {} complete tests, of which {} did not pass.\n\n",
-                       cause, tally.completed, tally.failed) +
+                       cause, verdict.runs, verdict.failed_runs) +
            rule('=');
 }
 
-std::string format_summary(const Tally& tally, bool checked) {
+std::string format_summary(const health::Verdict& verdict, Index skipped, bool checked) {
     const auto line = [](Index count, const char* what) {
         return fmt::format("{:15} tests {}\n", count, what);
     };
     return rule('=') +
            fmt::format("\nFinished {:6} tests with the following results:\n",
-                       tally.completed + tally.skipped) +
-           (checked
-                ? line(tally.completed - tally.failed, "completed and passed residual checks,") +
-                      line(tally.failed, "completed and failed residual checks,")
-                : line(tally.completed, "completed without checking,")) +
-           line(tally.skipped, "skipped because of illegal input values.") + rule('-') +
+                       verdict.runs + skipped) +
+           (checked ? line(verdict.runs - verdict.failed_runs,
+                           "completed and passed residual checks,") +
+                          line(verdict.failed_runs, "completed and failed residual checks,")
+                    : line(verdict.runs, "completed without checking,")) +
+           line(skipped, "skipped because of illegal input values.") + rule('-') +
            "\nEnd of Tests.\n" + rule('=');
 }
 

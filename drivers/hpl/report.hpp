@@ -10,12 +10,6 @@
 
 namespace inlay::hpl {
 
-struct Tally {
-    Index completed = 0;
-    Index failed = 0;  ///< Among the completed.
-    Index skipped = 0;
-};
-
 std::string variant_code(Layout mapping, const Variant& variant);
 
 /// It is also the code of each row that is no HPL result.
@@ -28,8 +22,8 @@ std::string format_check_method(const Input& input);
 /// `converged` is of HPL-MxP's refinement.
 std::string format_run(const health::Run& run, bool converged, std::time_t started,
                        std::time_t ended);
-std::string format_summary(const Tally& tally, bool checked);
+std::string format_summary(const health::Verdict& verdict, Index skipped, bool checked);
 /// In the summary's place. It has none of the words by which parsers know a whole run.
-std::string format_cut_short(const Tally& tally, const std::string& cause);
+std::string format_cut_short(const health::Verdict& verdict, const std::string& cause);
 
 }  // namespace inlay::hpl

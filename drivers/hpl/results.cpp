@@ -58,12 +58,7 @@ const health::Verdict& Results::save(bool whole) {
 void Results::add(const std::string& text, health::Run run) {
     const std::scoped_lock lock(mutex_);
     if (closed_) return;
-    ++tally_.completed;
-    if (run.failed()) {
-        ++tally_.failed;
-    } else if (!best_run_ || run.gflops > best_run_->gflops) {
-        best_run_ = run;
-    }
+    if (!run.failed() && (!best_run_ || run.gflops > best_run_->gflops)) best_run_ = run;
     if (options_.least_gflops) run.too_slow = run.gflops < *options_.least_gflops;
     const std::optional<std::string> warning = judge_.add(run);
     file_.add_run(run);
@@ -78,7 +73,7 @@ void Results::add(const std::string& text, health::Run run) {
 
 void Results::skip(const driver::Problem& problem, Index runs, const std::string& reason) {
     const std::scoped_lock lock(mutex_);
-    tally_.skipped += runs;
+    skipped_ += runs;
     file_.header.skipped.push_back({health::ProblemRecord::of(problem), runs, reason});
 }
 
@@ -100,10 +95,10 @@ void Results::close(Ending ending, const std::optional<health::Stall>& stall) {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(closed_, true)) return;
     if (ending == Ending::complete) {
-        const bool whole = tally_.skipped == 0;
+        const bool whole = skipped_ == 0;
         file_.header.status = "complete";
         const health::Verdict& verdict = save(whole);
-        print(format_summary(tally_, checked_));
+        print(format_summary(verdict, skipped_, checked_));
         say_verdict(verdict);
         const bool enough = options_.asks_for_verdict() ? verdict.missing.empty()
                                                         : whole && verdict.solved_runs > 0;
@@ -117,7 +112,7 @@ void Results::close(Ending ending, const std::optional<health::Stall>& stall) {
     file_.header.status = status;
     file_.header.stall = stall;
     // Either may be what failed, and the other must still say so.
-    if (output_) std::fputs(format_cut_short(tally_, cause).c_str(), output_.get());
+    if (output_) std::fputs(format_cut_short(judge_.verdict(false), cause).c_str(), output_.get());
     std::fflush(output_.get());
     const health::Verdict& verdict = save(false);
     if (ending != Ending::error) say_verdict(verdict);

@@ -40,7 +40,7 @@ private:
     std::string output_name_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> output_;
     bool checked_;
-    Tally tally_;
+    Index skipped_ = 0;
     ResultFile file_;
     health::Judge judge_;
     std::optional<health::Run> best_run_;

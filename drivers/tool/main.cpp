@@ -159,7 +159,7 @@ private:
     void add_transfer(CLI::App& parent) {
         CLI::App& command =
             add(parent, "transfer", "Bandwidth between the host and the GPUs", [this] {
-                if (!options_.json_file.empty()) require_writable(options_.json_file);
+                require_writable({options_.json_file});
                 Engine engine(options_.engine, ranks_);
                 bench_transfer(engine, transfer_bytes_, options_.rounds, options_.json_file);
                 return true;
@@ -203,7 +203,7 @@ private:
             });
         add(app_, "models", "List this machine's models",
             [this] {
-                if (!options_.json_file.empty()) require_writable(options_.json_file);
+                require_writable({options_.json_file});
                 const Engine engine(options_.engine, ranks_);
                 if (ranks_.rank() == 0) list_models(engine, options_.json_file);
                 return true;

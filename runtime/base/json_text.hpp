@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
 
 namespace inlay {
 
@@ -13,6 +14,15 @@ inline std::string json_text(const nlohmann::json& document, int indent = 2) {
 /// The same, on one line.
 inline std::string json_line(const nlohmann::json& document) {
     return json_text(document, -1);
+}
+
+/// Every rank's record. Collective.
+template <class Record>
+std::vector<Record> all_gather_records(const auto& ranks, const Record& own) {
+    std::vector<Record> all;
+    for (const std::string& text : ranks.all_gather(json_line(own)))
+        all.push_back(nlohmann::json::parse(text));
+    return all;
 }
 
 }  // namespace inlay

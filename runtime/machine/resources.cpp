@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <nlohmann/json.hpp>
 
 #include "runtime/base/error.hpp"
+#include "runtime/base/json_text.hpp"
 #include "runtime/machine/cgroup.hpp"
 #include "runtime/machine/host_blas.hpp"
 
@@ -14,14 +14,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim::Gpu, uuid, near)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, cores, gpus, cpu_workers, gpu_count, most_cores)
 
 namespace {
-
-std::vector<Claim> exchange(const Claim& mine, const Communicator& host) {
-    std::vector<Claim> claims;
-    for (const std::string& text : host.all_gather(nlohmann::json(mine).dump())) {
-        claims.push_back(nlohmann::json::parse(text));
-    }
-    return claims;
-}
 
 /// A GPU that is meant for the process, and that CUDA does not list, is broken or has no driver,
 /// unless it was hidden.
@@ -155,7 +147,7 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
         claim.gpus.push_back({device.uuid, topology.cpus_near(device.pci_address)});
     };
     for (const gpu::Device& device : found.devices) claim_gpu(device);
-    const std::vector<Claim> claims = exchange(claim, host);
+    const std::vector<Claim> claims = all_gather_records(host, claim);
     open_gpus(resources,
               asks_all_siblings ? divide_gpus(claims, host.rank())
                                 : divide_gpus(claim, siblings, int(topology.nvidia_gpus().size())),
@@ -177,7 +169,7 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
         std::ranges::transform(resources.gpus, devices.begin(), &Resources::Gpu::device);
         if (devices.size() > 1) resources.links = gpu::measure_links(devices);
     });
-    resources.cores = divide_cores(exchange(claim, host), host.rank());
+    resources.cores = divide_cores(all_gather_records(host, claim), host.rank());
     auto& workers = resources.cores.cpu_workers;
     workers.resize(std::min<std::size_t>(workers.size(), limits.cpus));
     fit_workers_to_blas(resources, request.owns_process);

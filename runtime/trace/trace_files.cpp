@@ -169,10 +169,7 @@ void TraceFiles::check(int ranks) const {
             "the graph {} is for the simulator, and must be recorded on one rank", dag);
     require(trace.empty() || trace.ends_with(".json") || trace.ends_with(".svg"),
             "the trace {} must end in .json or .svg", trace);
-    require(trace.empty() || trace != dag, "the trace and the graph cannot both be {}", trace);
-    for (const std::string& file : {trace, dag}) {
-        if (!file.empty()) require_writable(file);
-    }
+    require_writable({trace, dag});
 }
 
 void TraceFiles::write(const Timeline& mine, const Communicator& ranks) const {

@@ -159,17 +159,7 @@ TEST_F(ProgramLab, EveryBenchmarkPassesItsOwnCheck) {
 
 using Calibration = InShell;
 
-TEST_F(Calibration, ModelsAreKeptListedAndUsedToPredict) {
-    ASSERT_EQ(shell("export INLAY_HOME=home; inlay calibrate --cpus 1 && inlay models --json "
-                    "m.json && inlay-hpl -N 9000 --dry-run"),
-              0);
-    const auto device = json("m.json")["devices"][0];
-    EXPECT_GE(device["codelets"].size(), 25U);
-    EXPECT_EQ(json(device["file"])["format"], 1);
-    EXPECT_THAT(out, HasSubstr("Predicted time: "));
-}
-
-TEST_F(Calibration, ReplacesACoresEarlierSamples) {
+TEST_F(Calibration, ReplacesACoresSamplesWithModelsThatAreListedAndUsed) {
     const auto panel_samples_after = [&](const std::string& command) {
         EXPECT_EQ(shell("export INLAY_HOME=home; " + command), 0) << err;
         EXPECT_EQ(shell("INLAY_HOME=home inlay models --json m.json"), 0) << err;
@@ -178,6 +168,11 @@ TEST_F(Calibration, ReplacesACoresEarlierSamples) {
     };
     EXPECT_GT(panel_samples_after("inlay-hpl -N 1920 --nb 48 --gpus 0 --repeat 5"), 48);
     EXPECT_LE(panel_samples_after("inlay calibrate --cpus 1 --gpus 0"), 48);
+    const auto device = json("m.json")["devices"][0];
+    EXPECT_GE(device["codelets"].size(), 25U);
+    EXPECT_EQ(json(device["file"])["format"], 1);
+    ASSERT_EQ(shell("INLAY_HOME=home inlay-hpl -N 9000 --dry-run"), 0);
+    EXPECT_THAT(out, HasSubstr("Predicted time: "));
 }
 
 TEST_F(Calibration, NoRunBeatsItsLowerBoundOnASlowerProcessorsModel) {

@@ -152,6 +152,13 @@ TEST_F(Program, BadInputGivesOneMessageAndLeavesTheOutputFile) {
     }
 }
 
+TEST_F(Program, NoOutputOverwritesAnother) {
+    for (const char* command : {"inlay-hpl", "inlay bench gemm", "inlay compare"}) {
+        EXPECT_EQ(shell(command + std::string(" -N 8 --json r.json --trace ./r.json")), 1);
+        EXPECT_THAT(err, HasSubstr("would overwrite r.json")) << command;
+    }
+}
+
 TEST_F(Program, RunsOnTheCoresWhereThereIsNoGpu) {
     ASSERT_EQ(shell("CUDA_VISIBLE_DEVICES= inlay-hpl -N 200"), 0);
     EXPECT_THAT(out, HasSubstr("no GPU"));

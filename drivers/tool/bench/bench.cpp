@@ -21,16 +21,20 @@ GridSize grid_for(const Options& options, const driver::Machine& machine) {
     return {*options.grid_rows, ranks / *options.grid_rows};
 }
 
-template <class T>
-std::vector<T> or_else(const std::vector<T>& given, std::vector<T> fallback) {
-    return given.empty() ? fallback : given;
+std::shared_ptr<detail::Session> start_session(const Options& options, const Communicator& ranks) {
+    const TraceFiles& files = options.engine.files;
+    ranks.agree([&] {
+        if (ranks.rank() == 0)
+            require_writable({options.json_file, options.chart_file, files.trace, files.dag});
+    });
+    return detail::Session::start(options.engine, ranks);
 }
 
 class Bench {
 public:
     Bench(const Options& options, const Communicator& ranks)
         : options_(options),
-          runtime_(detail::Session::start(options.engine, ranks)),
+          runtime_(start_session(options, ranks)),
           engine_(runtime_.session()->engine),
           machine_(driver::survey(engine_)),
           setting_{grid_for(options, machine_), Layout::row_major, {}, {}},
@@ -187,24 +191,15 @@ private:
     Table table_;
 };
 
-void require_writable_results(const Options& options, const Communicator& ranks) {
-    ranks.agree([&] {
-        if (ranks.rank() == 0 && !options.json_file.empty()) require_writable(options.json_file);
-        if (!options.chart_file.empty()) require_writable(options.chart_file);
-    });
-}
-
 }  // namespace
 
 bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks) {
-    require_writable_results(options, ranks);
     Bench bench(options, ranks);
     bench.time_routine(benchmark);
     return bench.finish();
 }
 
 bool bench_hpl(const Options& options, const Communicator& ranks) {
-    require_writable_results(options, ranks);
     Bench bench(options, ranks);
     bench.time_hpl();
     return bench.finish();

@@ -29,6 +29,11 @@ struct Options {
     EngineOptions engine;
 };
 
+template <class T>
+std::vector<T> or_else(const std::vector<T>& given, std::vector<T> fallback) {
+    return given.empty() ? fallback : given;
+}
+
 /// Times a routine beside its peers. True if every case passed its check. Collective.
 bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks);
 /// The same for HPL's solve.

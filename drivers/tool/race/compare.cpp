@@ -35,11 +35,6 @@ struct Entrant {
     }
 };
 
-template <class T>
-std::vector<T> or_default(const std::vector<T>& values) {
-    return values.empty() ? std::vector<T>(1) : values;
-}
-
 bool is_plug_in(const std::string& policy) {
     return std::ranges::count(Engine::schedulers(), policy) == 0;
 }
@@ -71,12 +66,12 @@ std::vector<Entrant> entrants_of(const Race& race, const Options& options) {
     require(race.sweeps.empty() || std::ranges::any_of(policies, is_plug_in),
             "--sweep is for a plug-in's options, and --sched names no plug-in");
     std::vector<Entrant> entrants;
-    for (const Index order : or_default(options.orders)) {
-        for (const std::size_t memory : or_default(race.gpu_memories)) {
+    for (const Index order : or_else(options.orders, {0})) {
+        for (const std::size_t memory : or_else(race.gpu_memories, {0})) {
             for (const std::string& policy : policies) {
                 for (const Words& swept :
                      combinations(is_plug_in(policy) ? race.sweeps : Words{})) {
-                    for (const Index block : or_default(options.blocks))
+                    for (const Index block : or_else(options.blocks, {0}))
                         entrants.push_back({policy, swept, order, block, memory});
                 }
             }
@@ -183,22 +178,14 @@ Placing placing_of(Entrant& entrant, bool width_was_asked) {
             (rates.back() - rates.front()) / median.gflops};
 }
 
-void check_files(const Race& race, const Options& options) {
-    require(race.chart_file.empty() || race.chart_file.ends_with(".svg"),
-            "the chart {} must end in .svg", race.chart_file);
-    std::set<std::string> files;
-    for (const std::string& file : {options.json_file, race.chart_file, race.csv_file}) {
-        if (file.empty()) continue;
-        require(files.insert(file).second, "two of the results would be written to {}", file);
-        require_writable(file);
-    }
-}
-
 }  // namespace
 
 bool compare(const Race& race, const Options& options, const Communicator& ranks) {
     require(ranks.size() == 1, "policies are compared on one rank");
-    check_files(race, options);
+    require(race.chart_file.empty() || race.chart_file.ends_with(".svg"),
+            "the chart {} must end in .svg", race.chart_file);
+    const auto& [trace, dag] = options.engine.files;
+    require_writable({options.json_file, race.chart_file, race.csv_file, trace, dag});
     std::vector<Entrant> entrants = entrants_of(race, options);
     nlohmann::json document{{"simulated", true}};
     if (!race.simulated) document = settle_sizes(entrants, race, options.engine);

@@ -34,8 +34,7 @@ void bench_scheduling(const Options& options, const Communicator& ranks) {
     Engine engine(options.engine);
     fmt::print("Microseconds in {} for each task\n{:>10}{:>10}{:>10}{:>10}\n",
                engine.options().scheduler, "tasks", "median", "least", "most");
-    for (const Index tasks :
-         options.orders.empty() ? std::vector<Index>{10'000, 100'000} : options.orders) {
+    for (const Index tasks : or_else(options.orders, {10'000, 100'000})) {
         std::vector<double> costs(options.rounds);
         for (double& cost : costs) cost = 1e6 * policy_seconds_per_task(engine, tasks);
         std::ranges::sort(costs);

@@ -9,7 +9,6 @@
 #include "drivers/health/wording.hpp"
 #include "drivers/tool/report/charts.hpp"
 #include "perfmodels/atomic_file.hpp"
-#include "runtime/base/error.hpp"
 #include "runtime/trace/svg.hpp"
 
 namespace inlay::report {
@@ -235,13 +234,9 @@ std::string page_on(std::vector<Record> records) {
 }  // namespace
 
 void write_page(const std::vector<std::string>& result_files, const std::string& page_file) {
-    std::vector<Record> records;
-    for (const std::string& path : result_files) {
-        std::error_code absent;
-        require(!std::filesystem::equivalent(path, page_file, absent),
-                "the report would overwrite {}, which is a result", path);
-        records.push_back(read_record(path));
-    }
+    require_writable({page_file}, result_files);
+    std::vector<Record> records(result_files.size());
+    std::ranges::transform(result_files, records.begin(), read_record);
     replace_file(page_file, page_on(std::move(records)));
 }
 
