@@ -30,7 +30,7 @@ bool is_stream(const fs::path& path) {
     return fs::is_other(path, absent) || path == "/dev/stdout" || path == "/dev/stderr";
 }
 
-// Not the process id: hosts that share a file system repeat those.
+// Not the process id: nodes that share a file system repeat those.
 fs::path draft_name(const fs::path& path) {
     return fmt::format("{}.{:08x}", path.string(), std::random_device{}());
 }

@@ -3,8 +3,8 @@ inlay_part(inlay_runtime
     data/distribution.cpp data/tiled_matrix.cpp
     machine/cgroup.cpp machine/communicator.cpp machine/ipc_transport.cpp
     graph/device_cache.cpp graph/emulation.cpp graph/graph.cpp graph/inline_executor.cpp
-    machine/host_blas.cpp machine/host_division.cpp
-    machine/host_memory.cpp machine/host_process.cpp machine/launcher.cpp machine/network.cpp
+    machine/host_blas.cpp machine/node_division.cpp
+    machine/host_memory.cpp machine/this_process.cpp machine/launcher.cpp machine/network.cpp
     machine/resources.cpp machine/team.cpp machine/topology.cpp
     policies/catalogue.cpp policies/own_policy.cpp
     trace/diagnosis.cpp trace/graph_file.cpp trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)

@@ -49,8 +49,8 @@ Resources claim_resources(const ResourceRequest& /*request*/, WorkerLimits /*lim
     return resources;
 }
 
-Resources StarpuInstance::of_host(const ResourceRequest& /*request*/,
-                                  const Topology& /*topology*/) {
+Resources StarpuInstance::of_application(const ResourceRequest& /*request*/,
+                                         const Topology& /*topology*/) {
     not_simulated();
 }
 

@@ -61,9 +61,9 @@ void copy_here(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Route
 /// The routed entries of a tile, side by side in a new temporary on the same rank.
 template <class T>
 Tile<T> pack(Graph& graph, const Tile<T>& from, const Route& route) {
-    Tile<T> parcel = graph.temporary<T>(from.rank, route.shape(), from.layout());
-    detail::copy_here(graph, from, parcel, {packed(route.rows), packed(route.cols)});
-    return parcel;
+    Tile<T> message = graph.temporary<T>(from.rank, route.shape(), from.layout());
+    detail::copy_here(graph, from, message, {packed(route.rows), packed(route.cols)});
+    return message;
 }
 
 namespace detail {
@@ -141,10 +141,10 @@ Tile<T> send_to(Graph& graph, const Tile<T>& tile, int rank) {
     return copy.rank == rank ? copy : graph.temporary<T>(rank, tile.shape(), tile.layout());
 }
 
-/// Sends a parcel that `pack` made for this route, and spreads it into its target.
+/// Sends a message that `pack` made for this route, and unpacks it into its target.
 template <class T>
-void deliver(Graph& graph, const Tile<T>& parcel, const Tile<T>& to, const Route& route) {
-    detail::copy_here(graph, send_to(graph, parcel, to.rank), to,
+void deliver(Graph& graph, const Tile<T>& message, const Tile<T>& to, const Route& route) {
+    detail::copy_here(graph, send_to(graph, message, to.rank), to,
                       {unpacked(route.rows), unpacked(route.cols), route.merge, route.conjugate});
 }
 

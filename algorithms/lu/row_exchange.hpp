@@ -37,23 +37,24 @@ public:
                           int rank) const {
         Index width = 0;
         for (const Strip& col : cols) width += col.indices.size();
-        std::vector<Tile<T>> parcels;  // every row leaves before any arrives
+        std::vector<Tile<T>> messages;  // every row leaves before any arrives
         for (const Leg& leg : legs_) {
             const Strip& from = strips_[leg.from];
-            parcels.push_back(graph.temporary<T>(a.owner(from, cols.front()),
-                                                 {total_length(leg.rows), width}, a.layout()));
-            for_each_beside(a, from, cols, parcels.back(), [&](const auto& tile, const auto& part) {
-                move_entries(graph, tile, part, rows_of(tile, packed(leg.rows)));
-            });
+            messages.push_back(graph.temporary<T>(a.owner(from, cols.front()),
+                                                  {total_length(leg.rows), width}, a.layout()));
+            for_each_beside(a, from, cols, messages.back(),
+                            [&](const auto& tile, const auto& part) {
+                                move_entries(graph, tile, part, rows_of(tile, packed(leg.rows)));
+                            });
         }
         const Tile<T> top = graph.temporary<T>(rank, {lifted_, width}, a.layout());
         for (std::size_t i = 0; i < legs_.size(); ++i) {
             const auto& [from, to, rows] = legs_[i];
             if (to == to_top) {
-                deliver(graph, parcels[i], top, rows_of(top, rows));
+                deliver(graph, messages[i], top, rows_of(top, rows));
                 continue;
             }
-            const Tile<T> arrived = send_to(graph, parcels[i], a.owner(strips_[to], cols.front()));
+            const Tile<T> arrived = send_to(graph, messages[i], a.owner(strips_[to], cols.front()));
             for_each_beside(a, strips_[to], cols, arrived, [&](const auto& tile, const auto& part) {
                 move_entries(graph, part, tile, rows_of(tile, unpacked(legs_[i].rows)));
             });
@@ -74,14 +75,14 @@ private:
         return {std::move(rows), {{0, 0, tile.cols()}}};
     }
 
-    /// Calls `visit` with each tile of a row strip and its columns of a parcel, where both are.
+    /// Calls `visit` with each tile of a row strip and its columns of a message, where both are.
     template <class T, class Visit>
     static void for_each_beside(const TiledMatrix<T>& a, const Strip& row, const Strips& cols,
-                                const Tile<T>& parcel, Visit visit) {
-        if (!parcel.is_local()) return;
+                                const Tile<T>& message, Visit visit) {
+        if (!message.is_local()) return;
         for (Range next; const Strip& col : cols) {
             next = {next.end, next.end + col.indices.size()};
-            visit(a.tile(row, col), parcel.sub({0, parcel.rows()}, next));
+            visit(a.tile(row, col), message.sub({0, message.rows()}, next));
         }
     }
 

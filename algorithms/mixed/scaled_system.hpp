@@ -162,10 +162,11 @@ private:
 
     template <class Entry>
     [[nodiscard]] TiledMatrix<Entry> columns_of(const Columns& like) const {
-        const Distribution& spread = factors_.store()->distribution();
+        const Distribution& distribution = factors_.store()->distribution();
         const Index count = std::ssize(like);
-        const Axis cols(count, count, 1, {spread.cols.strips().front().process});
-        return graph_.matrix<Entry>({spread.rows, cols, spread.grid}, Layout::column_major);
+        const Axis cols(count, count, 1, {distribution.cols.strips().front().process});
+        return graph_.matrix<Entry>({distribution.rows, cols, distribution.grid},
+                                    Layout::column_major);
     }
 
     Graph& graph_;

@@ -64,11 +64,13 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
 }
 
 TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
-    const Distribution spread = problem.distribution();
-    const auto blank = [&] { return TiledMatrix<double>(engine_, spread, Layout::row_major); };
+    const Distribution distribution = problem.distribution();
+    const auto blank = [&] {
+        return TiledMatrix<double>(engine_, distribution, Layout::row_major);
+    };
     if (!problem.beyond_gpu || engine_.gpu_count() == 0) return blank();
     const Home home{.data = on_host_.emplace(blank().local_shape()).data(), .packed = true};
-    return {engine_, spread, Layout::row_major, &home};
+    return {engine_, distribution, Layout::row_major, &home};
 }
 
 /// Pinning would fault the pages in one by one, so the cores touch them first, in bands.
@@ -89,9 +91,11 @@ void HplSystem::pin_matrix() {
 
 /// It lies with A's last columns, where back substitution starts.
 TiledMatrix<double> HplSystem::make_vector() const {
-    const Distribution& spread = a_.store()->distribution();
-    const int owner = order_ == 0 ? 0 : spread.cols.strips().back().process;
-    return {engine_, {spread.rows, Axis(1, 1, 1, {owner}), spread.grid}, Layout::column_major};
+    const Distribution& distribution = a_.store()->distribution();
+    const int owner = order_ == 0 ? 0 : distribution.cols.strips().back().process;
+    return {engine_,
+            {distribution.rows, Axis(1, 1, 1, {owner}), distribution.grid},
+            Layout::column_major};
 }
 
 void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const {

@@ -27,7 +27,7 @@ int heaviest(const std::vector<double>& weights) {
     return int(std::max_element(weights.begin(), weights.end()) - weights.begin());
 }
 
-bool spread_is_useful(const std::vector<double>& weights) {
+bool shares_are_useful(const std::vector<double>& weights) {
     const auto [least, most] = std::minmax_element(weights.begin(), weights.end());
     return *least >= least_useful_share * *most;
 }
@@ -119,7 +119,7 @@ Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capa
             for (int row = 0; row < rows; ++row) {
                 row_weights[row] = std::min(row_weights[row], at(row, col) / col_weights[col]);
             }
-            if (spread_is_useful(row_weights) && spread_is_useful(col_weights) &&
+            if (shares_are_useful(row_weights) && shares_are_useful(col_weights) &&
                 sum(row_weights) * sum(col_weights) >
                     sum(best.row_weights) * sum(best.col_weights)) {
                 best.row_weights = row_weights;
@@ -160,12 +160,12 @@ HplMemory Problem::largest_need() const {
 }
 
 std::optional<std::string> Problem::shortage(const Machine& machine) const {
-    const auto lacks = [](double needed, const char* what, const std::string& host, double free) {
+    const auto lacks = [](double needed, const char* what, const std::string& node, double free) {
         return fmt::format("it needs {} ({:.0f} bytes) of {} on {}, and {} is free",
-                           format_bytes(needed), needed, what, host, format_bytes(free));
+                           format_bytes(needed), needed, what, node, format_bytes(free));
     };
     const ProcessGrid& grid = arrangement.grid;
-    std::map<std::string, std::pair<double, double>> hosts;  // needed and free
+    std::map<std::string, std::pair<double, double>> nodes;  // needed and free
     std::map<std::pair<double, double>, HplMemory> needs;    // by the weights, which are few
     for (int place = 0; place < std::ssize(grid.ranks()); ++place) {
         const RankInfo& rank = machine[grid.ranks()[place]];
@@ -189,11 +189,11 @@ std::optional<std::string> Problem::shortage(const Machine& machine) const {
         if (on_host > rank.address_space && rank.address_space < rank.host_memory) {
             return lacks(on_host, "memory (see ulimit -v)", rank.host, rank.address_space);
         }
-        hosts[rank.host].first += on_host;
-        hosts[rank.host].second = rank.host_memory;
+        nodes[rank.host].first += on_host;
+        nodes[rank.host].second = rank.host_memory;
     }
-    for (const auto& [host, memory] : hosts) {
-        if (memory.first > memory.second) return lacks(memory.first, "memory", host, memory.second);
+    for (const auto& [node, memory] : nodes) {
+        if (memory.first > memory.second) return lacks(memory.first, "memory", node, memory.second);
     }
     return {};
 }
@@ -236,7 +236,7 @@ static Problem with_modelled_width(const Problem& by_rule, const Machine& machin
     return best;
 }
 
-/// If it does not fit the GPUs, it is kept on the hosts, in narrower panels.
+/// If it does not fit the GPUs, it is kept in host memory, in narrower panels.
 static Problem with_room(Problem problem, const Setting& setting, const Machine& machine) {
     if (is_mxp(setting.method) || problem.arrangement.workers(machine).gpus == 0 ||
         !problem.shortage(machine))
@@ -285,7 +285,7 @@ Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
 }
 
 Index largest_order(const Setting& setting, const Machine& machine, Index limit) {
-    // A host that is filled to the brim starts to evict the programs' own pages.
+    // A node that is filled to the brim starts to evict the programs' own pages.
     Machine cautious = machine;
     for (RankInfo& rank : cautious) rank.host_memory *= 0.9;
     // The shares stay those for speed: more unknowns are not worth a slow rank's pace.

@@ -41,14 +41,14 @@ inline bool is_mxp(Method method) {
     return method == Method::mxp_dominant || method == Method::mxp_scaled;
 }
 
-/// One system of equations, spread over the machine.
+/// One system of equations, distributed over the machine.
 struct Problem {
     Index order = 0;
     Index block = 1;  ///< NB, as asked for.
     Index width = 1;  ///< Of the panels and blocks in use.
     Arrangement arrangement;
     Method method = Method::hpl;
-    bool beyond_gpu = false;  ///< It lives in the hosts' memory, and visits the GPUs.
+    bool beyond_gpu = false;  ///< It lives in host memory, and visits the GPUs.
     Network network{};
     PanelMethod panel_method = PanelMethod::automatic;
 

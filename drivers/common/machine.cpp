@@ -119,7 +119,7 @@ std::string RankRecord::hardware() const {
 }
 
 double RankInfo::matrix_memory() const {
-    return gpus.empty() ? std::min(address_space, host_memory / ranks_on_host)
+    return gpus.empty() ? std::min(address_space, host_memory / ranks_on_node)
                         : gpu_memory * double(gpus.size());
 }
 
@@ -134,14 +134,14 @@ Machine survey(Engine& engine, const Communicator& job) {
     if (job.rank() == 0) std::call_once(noted, [&] { note_thread_variables(engine); });
     const Resources& resources = engine.resources();
     RankInfo mine;
-    mine.host = resources.host;
+    mine.host = resources.node;
     mine.processor = resources.processor;
     mine.blas = host_blas::description();
     mine.cpu_workers = engine.cpu_count();
     mine.cores = list_cpus(resources.cores.cores);
     mine.gpu_problems = resources.gpu_problems;
     if (!engine.gpu_path().empty()) mine.gpu_messages = engine.gpu_path();
-    mine.ranks_on_host = resources.ranks_on_host;
+    mine.ranks_on_node = resources.ranks_on_node;
     mine.width_factor = engine.gpu_width_factor();
     for (const Resources::Gpu& used : resources.gpus) {
         mine.gpus.push_back(used.device.name);
@@ -173,7 +173,7 @@ Machine survey(Engine& engine, const Communicator& job) {
 void refresh_memory(Machine& machine, const Communicator& ranks) {
     std::vector<double> free(2 * machine.size());
     const std::size_t me = ranks.rank();
-    ranks.barrier();  // the host's other ranks have freed theirs
+    ranks.barrier();  // the node's other ranks have freed theirs
     free[2 * me] = double(available_host_memory());
     free[2 * me + 1] = double(available_address_space());
     ranks.sum(free);

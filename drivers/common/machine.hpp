@@ -33,14 +33,14 @@ struct RankRecord {
 
 /// The same, with what all ranks know of it to lay a problem out.
 struct RankInfo : RankRecord {
-    int ranks_on_host = 1;
+    int ranks_on_node = 1;
     double gpu_memory = 0;     ///< On each GPU, for this rank.
-    double host_memory = 0;    ///< For all the host's ranks together.
+    double host_memory = 0;    ///< For all the node's ranks together.
     double address_space = 0;  ///< What `ulimit -v` leaves this rank.
     double gflops = 0;         ///< In DGEMM: measured with several ranks, else from the models.
     double lu_efficiency = 1;  ///< Its rate in a large LU over `gflops`, by its models.
     double width_factor = 1;   ///< Of its GPUs, in FP64.
-    INLAY_JSON_KEYS(RankInfo, INLAY_RANK_KEYS, ranks_on_host, gpu_memory, gflops, lu_efficiency,
+    INLAY_JSON_KEYS(RankInfo, INLAY_RANK_KEYS, ranks_on_node, gpu_memory, gflops, lu_efficiency,
                     width_factor)
 
     Network network{};  ///< The same for all ranks, as is the next.
@@ -76,7 +76,7 @@ inline Machine survey(Engine& engine) {
 /// In chains of DGEMM tasks on all of a rank's workers, while the other ranks do the same.
 /// Collective.
 double measure_gflops(Engine& engine, double duration);
-/// Reads again what memory the hosts have free. Collective.
+/// Reads again what memory the nodes have free. Collective.
 void refresh_memory(Machine& machine, const Communicator& ranks);
 void flag_slow_ranks(Machine& machine);
 bool is_uniform(const Machine& machine);

@@ -107,7 +107,7 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option_function<std::string>(
            "--gpu-messages",
            [&](const std::string& name) { options.gpu_path = gpu_paths().at(name); },
-           "How messages leave a GPU; auto uses CUDA IPC within a host")
+           "How messages leave a GPU; auto uses CUDA IPC within a node")
         ->check(CLI::IsMember(gpu_paths()).description(""))
         ->type_name("auto|mpi|host");
     app.add_option("--sched", options.scheduler,

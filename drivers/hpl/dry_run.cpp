@@ -24,14 +24,14 @@ void give_gpu(driver::RankInfo& rank, DeviceModel& model, const Options& options
     rank.network.has_gpus = true;
 }
 
-/// Ranks share out the host's cores, unless --cpus says what each has.
-void share_host(driver::RankInfo& rank, int ranks, const Options& options) {
+/// Ranks share out the node's cores, unless --cpus says what each has.
+void share_node(driver::RankInfo& rank, int ranks, const Options& options) {
     if (options.engine.resources.cpus == automatic) {
-        const int workers = std::max(1, rank.cpu_workers * rank.ranks_on_host / ranks);
+        const int workers = std::max(1, rank.cpu_workers * rank.ranks_on_node / ranks);
         if (rank.gpus.empty()) rank.gflops *= double(workers) / rank.cpu_workers;
         rank.cpu_workers = workers;
     }
-    rank.ranks_on_host = ranks;
+    rank.ranks_on_node = ranks;
 }
 
 std::string format_dat(const Input& input) {
@@ -122,7 +122,7 @@ std::unique_ptr<DeviceModel> stand_in(driver::Machine& machine, const Options& o
         rank.network.bandwidth = cluster.link.value_or(rank.network.bandwidth);
         rank.network.latency = cluster.latency.value_or(rank.network.latency);
     }
-    if (!cluster.ranks && !cluster.ranks_per_host && !cluster.host_memory &&
+    if (!cluster.ranks && !cluster.ranks_per_node && !cluster.host_memory &&
         cluster.gpu_model.empty())
         return {};
     machine.resize(1);
@@ -131,7 +131,7 @@ std::unique_ptr<DeviceModel> stand_in(driver::Machine& machine, const Options& o
     rank.slow = false;
     rank.network.takes_turns = false;
     rank.address_space = HUGE_VAL;
-    share_host(rank, cluster.ranks_per_host.value_or(1), options);
+    share_node(rank, cluster.ranks_per_node.value_or(1), options);
     std::unique_ptr<DeviceModel> model;
     if (!cluster.gpu_model.empty()) {
         model = ModelStore::open(cluster.gpu_model);

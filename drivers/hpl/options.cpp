@@ -62,8 +62,8 @@ void add_burn_in_options(CLI::App& app, Options& options) {
                {0, 1e15, "RATE"});
     app.add_option_function<std::string>(
            "--each",
-           [&](const std::string& part) { options.each = part == "gpu" ? Each::gpu : Each::host; },
-           "Run an HPL of its own on every host or GPU at once, and rank them")
+           [&](const std::string& part) { options.each = part == "gpu" ? Each::gpu : Each::node; },
+           "Run an HPL of its own on every node or GPU at once, and rank them")
         ->check(CLI::IsMember({"host", "gpu"}).description(""))
         ->excludes("--trace", "--dag")
         ->type_name("host|gpu");
@@ -86,7 +86,7 @@ void add_dry_run_options(CLI::App& app, Options& options) {
     add_number(app, "--ranks", cluster.ranks, "For a dry run: choose a grid for so many ranks",
                {1, 1 << 18})
         ->needs(dry_run);
-    add_number(app, "--ranks-per-host", cluster.ranks_per_host,
+    add_number(app, "--ranks-per-host", cluster.ranks_per_node,
                "For a dry run: how many ranks share a node", {1, 1 << 18})
         ->needs(dry_run);
     add_number(app, "--host-memory", cluster.host_memory, "For a dry run: each node's, as 512G",

@@ -17,7 +17,7 @@ struct Choice {
 /// For a dry run: what stands in for the machine that it runs on.
 struct Cluster {
     std::optional<int> ranks;
-    std::optional<int> ranks_per_host;
+    std::optional<int> ranks_per_node;
     std::optional<std::size_t> host_memory;
     std::string gpu_model;
     std::optional<double> link;
@@ -25,7 +25,7 @@ struct Cluster {
 };
 
 /// What gets an HPL of its own.
-enum class Each { host, gpu };
+enum class Each { node, gpu };
 
 struct Options {
     std::string file;

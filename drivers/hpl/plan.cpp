@@ -36,9 +36,9 @@ std::vector<GridSize> choose_grids(std::vector<GridSize> grids, const Options& o
 
 void grow(Machine& machine, Index ranks, const Options& options) {
     while (std::ssize(machine) < ranks) {
-        const Index host = std::ssize(machine) / options.cluster.ranks_per_host.value_or(1);
+        const Index node = std::ssize(machine) / options.cluster.ranks_per_node.value_or(1);
         machine.push_back(machine.front());
-        machine.back().host = fmt::format("host {}", host + 1);
+        machine.back().host = fmt::format("host {}", node + 1);
     }
 }
 

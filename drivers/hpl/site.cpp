@@ -20,7 +20,7 @@ void require_own_gpus(const driver::Machine& machine) {
 Site::Site(const Options& options, const Communicator& whole_job)
     : job(whole_job), alone_(!options.each) {
     const Communicator ranks = alone_                       ? job
-                               : options.each == Each::host ? job.same_host()
+                               : options.each == Each::node ? job.same_node()
                                                             : Communicator();
     EngineOptions engine = options.engine;
     if (options.each == Each::gpu) engine.neighbours = job;

@@ -5,7 +5,7 @@
 
 namespace inlay::hpl {
 
-/// The ranks that solve a system together: the whole job, or with `--each` one host's or GPU's.
+/// The ranks that solve a system together: the whole job, or with `--each` one node's or GPU's.
 struct Site {
     /// Collective over the job, as is the destructor.
     Site(const Options& options, const Communicator& whole_job);

@@ -60,7 +60,7 @@ Errors run_shape(Engine& engine, Graph& graph, Shape shape, int worker_count) {
     return errors;
 }
 
-/// One processor's rates differ from host to host, and old samples would outweigh the new ones.
+/// One processor's rates differ from node to node, and old samples would outweigh the new ones.
 template <class T>
 void forget_samples(DeviceModel& model, Graph& graph, Shape shape) {
     const Workbench<T> operands(graph, shape);

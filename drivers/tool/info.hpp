@@ -6,7 +6,7 @@
 
 namespace inlay::bench {
 
-/// The libraries, rank 0's host and GPUs, and what each rank would use. Collective.
+/// The libraries, rank 0's node and GPUs, and what each rank would use. Collective.
 std::string describe_system(Engine& engine);
 /// Writes this rank's workers as a machine for the simulator, and stores the models that it names.
 void write_machine_file(const Engine& engine, const std::string& path);

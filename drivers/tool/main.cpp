@@ -189,7 +189,7 @@ private:
                 if (!machine_file_.empty()) write_machine_file(engine, machine_file_);
                 return true;
             })
-            .add_option("--machine", machine_file_, "Also describe this host for the simulator")
+            .add_option("--machine", machine_file_, "Also describe this node for the simulator")
             ->type_name("FILE");
     }
 
@@ -213,7 +213,7 @@ private:
     }
 
     void add_compare() {
-        CLI::App& command = add(app_, "compare", "Race policies, on this host or in the simulator",
+        CLI::App& command = add(app_, "compare", "Race policies, on this node or in the simulator",
                                 [this] { return compare(race_, options_, ranks_); });
         for (const char* swept : {"--sched", "--gpu-memory"})
             command.remove_option(command.get_option(swept));

@@ -10,7 +10,7 @@
 #include "interfaces/memory/pinning.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 
 namespace inlay::detail {
 
@@ -216,7 +216,7 @@ void Call::use_math(Math math) {
 }
 
 void require_outside_task() {
-    require(!host_process::inside_task(),
+    require(!this_process::inside_task(),
             "a task cannot make a call or wait for one: that would hold up its worker");
 }
 
@@ -233,7 +233,7 @@ void finish(Call& call) {
 void abandon(Call& call) noexcept {
     try {
         if (call.session().without_workers() != nullptr) return finish(call);
-        if (!host_process::inside_task()) return call.abandon();
+        if (!this_process::inside_task()) return call.abandon();
         // A task must not hold up its worker.
         std::thread(&Call::abandon, call.shared_from_this()).detach();
     } catch (...) {

@@ -5,7 +5,7 @@
 
 #include "interfaces/call/call.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/scheduler.hpp"
 
 namespace inlay::detail {
@@ -127,7 +127,7 @@ std::shared_ptr<const TileStore> Call::tile_inline(const Argument& argument, con
 
 void Call::run_inline(const std::function<void(Graph&)>& submit) {
     const auto run = [&] {
-        const host_process::TaskScope as_a_task(rounding(), false);
+        const this_process::TaskScope as_a_task(rounding(), false);
         const host_blas::OneThreadEverywhere one_thread(/*beside_workers=*/false);
         try {
             for (const auto& [callers, copy, mode] : copies_on_gpu_)

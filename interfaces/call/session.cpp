@@ -4,14 +4,14 @@
 
 #include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/instance.hpp"
 
 namespace inlay {
 namespace detail {
 namespace {
 
-// It outlives the library's destructors, as the host's may still make calls.
+// It outlives the library's destructors, as the application's may still make calls.
 auto& running = *new std::atomic<std::weak_ptr<Session>>;
 
 void destroy(Session* session) {
@@ -26,7 +26,7 @@ void complete_collectives() {
     const std::shared_ptr<Session> session = Session::current();
     if (!session || session->without_workers() != nullptr) return;
     for (const Outcomes::Entry& call : session->outcomes.collectives()) call->await();
-    // A lone rank may have joined the host's StarPU, and then has no messages to ask about.
+    // A lone rank may have joined the application's StarPU, and then has no messages to ask about.
     if (session->engine.ranks().size() > 1) session->engine.messages().await_silence();
 }
 
@@ -34,7 +34,7 @@ Communicator ranks_of(const Options& options) {
     return options.communicator ? Communicator::duplicate(*options.communicator) : Communicator{};
 }
 
-/// A StarPU that the host started has its workers, whatever the variables say.
+/// A StarPU that the application started has its workers, whatever the variables say.
 Settings settings_for(const Options& given) {
     Settings settings = read_settings(given);
     if (StarpuInstance::is_running())
@@ -46,7 +46,7 @@ Settings settings_for(const Options& given) {
 
 std::shared_ptr<Session> Session::start(EngineOptions options, Communicator ranks,
                                         std::optional<Index> tile_width) {
-    const auto pass = host_process::enter_library();
+    const auto pass = this_process::enter_library();
     const RoundingScope inherited_by_threads;
     try {
         std::shared_ptr<Session> session(
@@ -94,7 +94,7 @@ Session::Session(EngineOptions options, Communicator ranks, std::optional<Index>
 
 const char* Session::without_workers() const {
     return getpid() != process_      ? "in a forked child"
-           : host_process::exiting() ? "at this stage of the process's exit"
+           : this_process::exiting() ? "at this stage of the process's exit"
                                      : nullptr;
 }
 
@@ -118,7 +118,7 @@ gpu::Stream* Session::inline_stream(int gpu) {
     gpu::StreamPtr& stream = inline_streams_[gpu];
     if (stream) return stream.get();
     try {
-        const auto pass = host_process::enter_library();
+        const auto pass = this_process::enter_library();
         gpu::on_device(engine.resources().gpus[gpu].device.id,
                        [&] { stream = gpu::make_worker_stream(nullptr, true); });
     } catch (const Error&) {

@@ -8,7 +8,7 @@ set_target_properties(inlay_backend PROPERTIES
     PREFIX "" OUTPUT_NAME ${backend_file}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlay)
 
-# The arguments after `list` are libraries to hand calls to, should the host have loaded none.
+# The arguments after `list` are libraries to hand calls to, should the application have loaded none.
 function(inlay_drop_in name title prefix list)
     set(target inlay_${name})
     add_library(${target} SHARED common/counts.cpp common/interception.cpp common/next_library.cpp
@@ -42,7 +42,7 @@ if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)
 endif()
 inlay_drop_in(scalapack ScaLAPACK p INLAY_FOR_EACH_GRID_ROUTINE ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
-target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/host_mpi.cpp)
+target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/application_mpi.cpp)
 
 # It has MPI's header and the names of its libraries, and must not link them.
 foreach(library ${MPI_CXX_LIBRARIES})

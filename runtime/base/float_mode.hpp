@@ -5,7 +5,8 @@
 namespace inlay {
 
 /// Gives this thread the default floating-point environment, with one of <cfenv>'s rounding modes,
-/// until the scope ends. So the host's traps never fire in Inlay, and its threads inherit no mode.
+/// until the scope ends. So the application's traps never fire in Inlay, and its threads inherit no
+/// mode.
 class RoundingScope {
 public:
     explicit RoundingScope(int rounding = FE_TONEAREST) {

@@ -43,7 +43,7 @@ private:
     std::map<std::pair<Index, Index>, std::shared_ptr<Buffer>> buffers_;
 };
 
-/// The one matrix type: a window, possibly transposed or conjugated, on tiles that are spread
+/// The one matrix type: a window, possibly transposed or conjugated, on tiles that are distributed
 /// over a grid of ranks. Copies share the entries. Its strips count from the window's corner.
 ///
 /// One rank may hold a matrix as the transpose of a store, and another as a store of its own. So

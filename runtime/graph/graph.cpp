@@ -7,7 +7,7 @@
 #include "runtime/base/clock.hpp"
 #include "runtime/graph/inline_executor.hpp"
 #include "runtime/machine/host_memory.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/acquire.hpp"
 #include "runtime/starpu/engine.hpp"
 
@@ -56,7 +56,7 @@ const Network& Graph::network() const {
     return engine_.network();
 }
 
-// Between a host's GPUs there are no stages to overlap, and no limit to a message's length.
+// Between a node's GPUs there are no stages to overlap, and no limit to a message's length.
 Network::Broadcast Graph::plan_broadcast(double bytes, std::span<const int> ranks) const {
     if (engine_.messages().link_gpus(ranks)) return {};
     return network().plan_broadcast(bytes, std::ssize(ranks),
@@ -152,22 +152,22 @@ void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
     const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
                        users_code = setup_.users_code](const RawBlock& block) {
-        const host_process::TaskScope scope(rounding, users_code);
+        const this_process::TaskScope scope(rounding, users_code);
         if (!simulated) visit(block);
     };
     inlay::submit({std::move(operand), no_gpu, body}, sequence_);
 }
 
-void Graph::send(Operand operand, int peer) {
+void Graph::send(Operand operand, int partner) {
     admit(operand);
-    engine_.messages().send(std::move(operand), peer, next_priority().level, sequence_);
+    engine_.messages().send(std::move(operand), partner, next_priority().level, sequence_);
 }
 
-void Graph::receive(Operand operand, int peer, const Buffer* after) {
+void Graph::receive(Operand operand, int partner, const Buffer* after) {
     admit(operand);
     operand.buffer->users.received = true;
     if (after != nullptr) Messages::hold_back(*operand.buffer, *after);
-    engine_.messages().receive(std::move(operand), peer, next_priority().level, sequence_);
+    engine_.messages().receive(std::move(operand), partner, next_priority().level, sequence_);
 }
 
 void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {

@@ -175,8 +175,8 @@ private:
     std::shared_ptr<Buffer> temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu);
 
     void compare_caches();
-    void send(Operand operand, int peer);
-    void receive(Operand operand, int peer, const Buffer* after);
+    void send(Operand operand, int partner);
+    void receive(Operand operand, int partner, const Buffer* after);
     void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
     void admit(const Operand& operand);
     void throttle();

@@ -16,7 +16,7 @@
 #include "runtime/base/loaded_libraries.hpp"
 #include "runtime/machine/scoped_environment.hpp"
 
-// Weak, because a site may link another BLAS, and a host need not be Python.
+// Weak, because a site may link another BLAS, and an application need not be Python.
 // NOLINTBEGIN(readability-identifier-naming,readability-redundant-declaration)
 extern "C" {
 [[gnu::weak]] char* openblas_get_corename();
@@ -89,7 +89,7 @@ inline int own_threads() {
     return started && openblas_has_own_threads() ? blas_num_threads - 1 : 0;
 }
 
-inline bool host_has_one_thread() {
+inline bool process_has_one_thread() {
     return std::ssize(naps_of_other_threads()) == own_threads();
 }
 
@@ -134,7 +134,7 @@ inline void use_better_kernel(const void* library) noexcept {
         if (!better || std::getenv("OPENBLAS_CORETYPE") != nullptr ||
             gotoblas_dynamic_init == nullptr)
             return;
-        const bool is_idle = idle::was_loaded_with(library) || idle::host_has_one_thread() ||
+        const bool is_idle = idle::was_loaded_with(library) || idle::process_has_one_thread() ||
                              idle::python_threads_are_held();
         if (!is_idle || !idle::own_threads_have_chosen()) return;
         const ScopedEnvironment choice({{"OPENBLAS_CORETYPE", *better}});

@@ -22,15 +22,15 @@ bool mpi_has_ended() {
 /// MPICH makes a handle of any number, and reports a bad one to the handlers of these two.
 bool is_communicator(MPI_Comm handle) {
     if (handle == MPI_COMM_NULL || handle == MPI_Comm{}) return false;
-    std::array<std::pair<MPI_Comm, MPI_Errhandler>, 2> hosts{
+    std::array<std::pair<MPI_Comm, MPI_Errhandler>, 2> applications_own{
         {{MPI_COMM_WORLD, {}}, {MPI_COMM_SELF, {}}}};
-    for (auto& [ranks, handler] : hosts) {
+    for (auto& [ranks, handler] : applications_own) {
         MPI_Comm_get_errhandler(ranks, &handler);
         MPI_Comm_set_errhandler(ranks, MPI_ERRORS_RETURN);
     }
     int size = 0;
     const bool valid = MPI_Comm_size(handle, &size) == MPI_SUCCESS;
-    for (auto& [ranks, handler] : hosts) {
+    for (auto& [ranks, handler] : applications_own) {
         MPI_Comm_set_errhandler(ranks, handler);
         MPI_Errhandler_free(&handler);
     }
@@ -106,11 +106,11 @@ bool Communicator::outlived_mpi() const {
     return size_ > 1 && mpi_has_ended();
 }
 
-Communicator Communicator::same_host() const {
+Communicator Communicator::same_node() const {
     if (size_ == 1) return {};
-    MPI_Comm host = MPI_COMM_NULL;
-    MPI_Comm_split_type(MPI_Comm_f2c(*handle_), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host);
-    return adopt(MPI_Comm_c2f(host));
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_Comm_f2c(*handle_), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+    return adopt(MPI_Comm_c2f(node));
 }
 
 void Communicator::barrier() const {

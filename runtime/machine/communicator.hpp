@@ -31,11 +31,11 @@ public:
     [[nodiscard]] int size() const { return size_; }
     /// Only where size() > 1.
     [[nodiscard]] int mpi_handle() const { return *handle_; }
-    /// Whether the host has finalized MPI. Every exchange then throws.
+    /// Whether the application has finalized MPI. Every exchange then throws.
     [[nodiscard]] bool outlived_mpi() const;
 
     /// The ranks that share this one's memory.
-    [[nodiscard]] Communicator same_host() const;
+    [[nodiscard]] Communicator same_node() const;
 
     void barrier() const;
     [[nodiscard]] std::vector<std::string> all_gather(const std::string& mine) const;

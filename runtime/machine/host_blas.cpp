@@ -73,7 +73,8 @@ bool add_control(const ThreadControl& control) {
     return true;
 }
 
-/// Some releases built on OpenMP ignore each thread's count once the host has set OpenBLAS's own.
+/// Some releases built on OpenMP ignore each thread's count once the application has set OpenBLAS's
+/// own.
 bool openblas_has_one_count() {
     const auto is_set = [](const int* flag) { return flag != nullptr && *flag != 0; };
     return openblas_has_own_threads() || is_set(&blas_is_num_threads_set_explicitly) ||
@@ -252,7 +253,7 @@ int buffers_for_restart() {
     return stopped && openblas_has_own_threads() ? openblas_get_num_threads() : 0;
 }
 
-// A guest cannot end the threads, as the host may be using them.
+// A guest cannot end the threads, as the application may be using them.
 int admit_callers(int wanted, bool owns_process) {
     const bool can_be_ended = openblas_has_own_threads() && blas_thread_shutdown_ != nullptr;
     const int kept = owns_process && can_be_ended ? 1 : buffers_of_openblas();
@@ -266,7 +267,8 @@ std::size_t buffer_bytes() {
 // OpenBLAS keeps a freed buffer for whichever thread needs one next.
 void reserve_buffers(int count) {
     if (blas_memory_alloc == nullptr || blas_memory_free == nullptr) return;
-    admitted_callers = std::max(admitted_callers.load(), count);  // a host's StarPU asks no leave
+    admitted_callers =
+        std::max(admitted_callers.load(), count);  // an application's StarPU asks no leave
     const int for_restart = buffers_for_restart();
     std::optional<OneThreadEverywhere> ends_threads;
     if (for_restart == 0 && openblas_threads_are_in_the_way()) ends_threads.emplace();

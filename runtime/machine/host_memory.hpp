@@ -8,7 +8,7 @@
 
 namespace inlay {
 
-/// Memory that this host can still give, apart from its GPUs' and within the process's cgroups.
+/// Memory that this node can still give, apart from its GPUs' and within the process's cgroups.
 /// `root` is where /proc and /sys are found.
 std::size_t available_host_memory(const std::filesystem::path& root = "/");
 

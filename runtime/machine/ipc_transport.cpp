@@ -49,7 +49,7 @@ private:
         Note note;
         MPI_Request request = MPI_REQUEST_NULL;
     };
-    using Key = std::pair<int, std::int64_t>;  // the peer and the tag
+    using Key = std::pair<int, std::int64_t>;  // the partner and the tag
 
     void tell_thread(const std::function<void()>& change) {
         const std::scoped_lock lock(mutex_);
@@ -75,9 +75,9 @@ private:
         auto posted = std::exchange(posted_, {});
         lock.unlock();
         for (auto& [transfer, sends] : posted) {
-            const Key key{transfer.peer, transfer.tag};
+            const Key key{transfer.partner, transfer.tag};
             if (!sends) {
-                notes_.push_back({transfer.peer, {News::wanted, 0, transfer.tag}});
+                notes_.push_back({transfer.partner, {News::wanted, 0, transfer.tag}});
                 arriving_.emplace(key, std::move(transfer));
             } else if (wanted_.erase(key) > 0) {
                 let_leave(std::move(transfer));
@@ -101,9 +101,9 @@ private:
 
     // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
     void send_notes() {
-        for (const auto& [peer, note] : std::exchange(notes_, {})) {
+        for (const auto& [partner, note] : std::exchange(notes_, {})) {
             Sent& sent = sent_.emplace_back(Sent{note});
-            MPI_Isend(&sent.note, sizeof note, MPI_BYTE, peer, 0, channel_, &sent.request);
+            MPI_Isend(&sent.note, sizeof note, MPI_BYTE, partner, 0, channel_, &sent.request);
         }
         sent_.remove_if([](Sent& sent) {
             int done = 0;
@@ -144,7 +144,7 @@ private:
             attempt([&] {
                 outboxes_.start_copy(address_of(ranks_.rank(), slot), piece.data(), piece.size());
             });
-            notes_.push_back({transfer.peer, {News::filled, slot, transfer.tag}});
+            notes_.push_back({transfer.partner, {News::filled, slot, transfer.tag}});
             if (transfer.bytes.empty())
                 ended_.push_back(std::move(leaving_.extract(leaving_.begin()).mapped()));
         }
@@ -155,9 +155,9 @@ private:
         Transfer& transfer = arriving_.at(key);
         const std::span<std::byte> piece = take_piece(transfer);
         attempt([&] {
-            outboxes_.start_copy(piece.data(), address_of(transfer.peer, slot), piece.size());
+            outboxes_.start_copy(piece.data(), address_of(transfer.partner, slot), piece.size());
         });
-        notes_.push_back({transfer.peer, {News::emptied, slot, transfer.tag}});
+        notes_.push_back({transfer.partner, {News::emptied, slot, transfer.tag}});
         if (transfer.bytes.empty()) ended_.push_back(std::move(arriving_.extract(key).mapped()));
     }
 

@@ -31,7 +31,7 @@ public:
 
     /// One end of a message. Both ends give the same tag and length, which is not 0.
     struct Transfer {
-        int peer = 0;
+        int partner = 0;
         std::int64_t tag = 0;
         std::span<std::byte> bytes;
         int priority = 0;

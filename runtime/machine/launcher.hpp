@@ -13,13 +13,13 @@ bool bound_by_launcher_default(int cores);
 /// For each OpenMP runtime that is loaded, the hardware threads of each of its places, in order.
 std::vector<std::vector<std::vector<int>>> open_mp_places();
 
-/// The processes that a launcher has started on this host, whether or not they use MPI.
+/// The processes that a launcher has started on this node, whether or not they use MPI.
 struct Siblings {
     int place = 0;  ///< This process's, among them.
     int count = 1;
     /// They all see the GPUs that the launcher sees. Otherwise each may have been given its own.
     bool see_launchers_gpus = true;
-    int gpus_of_job = 0;  ///< On this host, if the launcher says so.
+    int gpus_of_job = 0;  ///< On this node, if the launcher says so.
 };
 /// `root` is where /proc is found.
 Siblings launched_siblings(const std::filesystem::path& root = "/");

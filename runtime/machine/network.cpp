@@ -28,7 +28,7 @@ Network Network::measure(const Communicator& ranks, bool takes_turns, bool has_g
     constexpr std::size_t long_message = 2 << 20;
     std::vector<std::byte> buffer;
     ranks.agree([&] { buffer.resize(long_message); });
-    // Ranks half the job apart are on different hosts, if there are several. An odd one is left
+    // Ranks half the job apart are on different nodes, if there are several. An odd one is left
     // out.
     const int half = ranks.size() / 2;
     const bool serves = ranks.rank() < half;

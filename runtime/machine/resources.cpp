@@ -23,12 +23,12 @@ std::optional<std::string> missing_gpus(const gpu::Inventory& found, const Topol
     if (granted <= std::ssize(found.devices) || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
         return {};
     }
-    return fmt::format("{} of the {} NVIDIA GPUs in this host cannot be used: {}",
+    return fmt::format("{} of the {} NVIDIA GPUs in this node cannot be used: {}",
                        granted - std::ssize(found.devices), granted,
                        found.problem.empty() ? "CUDA does not offer them" : found.problem);
 }
 
-/// The processes of a host are taken to share one quota.
+/// The processes of a node are taken to share one quota.
 int most_cores(const ResourceRequest& request, int processes) {
     constexpr int any = std::numeric_limits<int>::max();
     const int by_blas = request.follows_blas ? host_blas::threads().value_or(any) : any;
@@ -81,7 +81,7 @@ void check_request(const ResourceRequest& request, const Resources& resources,
         resources.gpu_problems.empty() ? found.problem : resources.gpu_problems.front();
     if (request.gpus > std::ssize(resources.gpus)) {
         fail(Fault::device, "{} GPU{} asked for, but {} can be used on {}{}{}", request.gpus,
-             request.gpus == 1 ? " was" : "s were", resources.gpus.size(), resources.host,
+             request.gpus == 1 ? " was" : "s were", resources.gpus.size(), resources.node,
              cause.empty() ? "" : ": ", cause);
     }
     require(request.cpus != 0 || !resources.gpus.empty(),
@@ -103,14 +103,14 @@ void measure_if_new(DeviceModel& model, const gpu::Device& device, const ModelSt
 /// One rank at a time, as they may share a card. Each finds what those before it have stored.
 void measure_new_gpus(const Resources& resources, const ModelStore& store,
                       std::span<const std::unique_ptr<DeviceModel>> models, const Notify& notify) {
-    const Communicator& host = resources.host_ranks;
-    if (host.max(std::ranges::all_of(models, &DeviceModel::rates_measured) ? 0 : 1) == 0) return;
-    for (int turn = 0; turn < host.size(); ++turn) {
-        host.barrier();
-        for (std::size_t gpu = 0; turn == host.rank() && gpu < models.size(); ++gpu)
+    const Communicator& node = resources.node_ranks;
+    if (node.max(std::ranges::all_of(models, &DeviceModel::rates_measured) ? 0 : 1) == 0) return;
+    for (int turn = 0; turn < node.size(); ++turn) {
+        node.barrier();
+        for (std::size_t gpu = 0; turn == node.rank() && gpu < models.size(); ++gpu)
             measure_if_new(*models[gpu], resources.gpus[gpu].device, store, notify);
     }
-    host.barrier();
+    node.barrier();
 }
 
 }  // namespace
@@ -123,33 +123,33 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
                 limits.cpus);
         require(request.gpus >= automatic, "cannot have {} GPUs", request.gpus);
     });
-    const Communicator host = ranks.same_host();
+    const Communicator node = ranks.same_node();
     Resources resources;
-    resources.host = host_name();
+    resources.node = node_name();
     resources.processor = topology.processor_name();
-    resources.ranks_on_host = host.size();
-    resources.host_ranks = host;
+    resources.ranks_on_node = node.size();
+    resources.node_ranks = node;
 
     const gpu::Inventory found = request.gpus == 0 ? gpu::Inventory{} : gpu::inventory(limits.gpus);
     if (const auto problem = missing_gpus(found, topology); problem && request.gpus != 0) {
         resources.gpu_problems.push_back(*problem);
     }
     const Siblings siblings = request.owns_process ? Siblings{} : launched_siblings();
-    const bool asks_all_siblings = host.size() >= siblings.count;
+    const bool asks_all_siblings = node.size() >= siblings.count;
     Claim claim{topology.cores_in(request.owns_process ? topology.binding_before_launcher_default()
                                                        : topology.binding_before_open_mp()),
                 {},
                 request.cpus,
                 request.gpus,
-                most_cores(request, std::max(host.size(), siblings.count))};
+                most_cores(request, std::max(node.size(), siblings.count))};
     if (!asks_all_siblings) leave_cores_to_siblings(claim, topology, siblings.count);
     const auto claim_gpu = [&](const gpu::Device& device) {
         claim.gpus.push_back({device.uuid, topology.cpus_near(device.pci_address)});
     };
     for (const gpu::Device& device : found.devices) claim_gpu(device);
-    const std::vector<Claim> claims = all_gather_records(host, claim);
+    const std::vector<Claim> claims = all_gather_records(node, claim);
     open_gpus(resources,
-              asks_all_siblings ? divide_gpus(claims, host.rank())
+              asks_all_siblings ? divide_gpus(claims, node.rank())
                                 : divide_gpus(claim, siblings, int(topology.nvidia_gpus().size())),
               found);
     ranks.agree([&] { check_request(request, resources, found); });
@@ -157,7 +157,7 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
     // Every rank has its context by now, so what is still free can be divided.
     claim.gpus.clear();
     const std::size_t set_aside =
-        gpu_memory_for_libraries + (host.size() > 1 ? gpu_memory_for_messages : 0);
+        gpu_memory_for_libraries + (node.size() > 1 ? gpu_memory_for_messages : 0);
     for (Resources::Gpu& used : resources.gpus) {
         const std::size_t share = gpu::open(used.device) / used.sharers;
         used.memory =
@@ -169,7 +169,7 @@ Resources claim_resources(const ResourceRequest& request, WorkerLimits limits,
         std::ranges::transform(resources.gpus, devices.begin(), &Resources::Gpu::device);
         if (devices.size() > 1) resources.links = gpu::measure_links(devices);
     });
-    resources.cores = divide_cores(all_gather_records(host, claim), host.rank());
+    resources.cores = divide_cores(all_gather_records(node, claim), node.rank());
     auto& workers = resources.cores.cpu_workers;
     workers.resize(std::min<std::size_t>(workers.size(), limits.cpus));
     fit_workers_to_blas(resources, request.owns_process);

@@ -7,7 +7,7 @@
 #include "perfmodels/store.hpp"
 #include "runtime/gpu/peer_memory.hpp"
 #include "runtime/machine/communicator.hpp"
-#include "runtime/machine/host_division.hpp"
+#include "runtime/machine/node_division.hpp"
 
 namespace inlay {
 
@@ -18,11 +18,11 @@ struct ResourceRequest {
     /// Inlay is the program, not a guest in one: it may widen a launcher's default binding, and
     /// keeps the calling thread on this rank's cores.
     bool owns_process = false;
-    /// Unless `cpus` is given, it keeps no more cores busy than the host's BLAS would.
+    /// Unless `cpus` is given, it keeps no more cores busy than the application's BLAS would.
     bool follows_blas = false;
 };
 
-/// This rank's part of its host.
+/// This rank's part of its node.
 struct Resources {
     struct Gpu {
         gpu::Device device;
@@ -30,11 +30,11 @@ struct Resources {
         int sharers = 1;
     };
 
-    std::string host;
+    std::string node;
     std::string processor;
-    int ranks_on_host = 1;
-    Communicator host_ranks;
-    bool joined = false;  ///< The workers are those of a StarPU that the host started.
+    int ranks_on_node = 1;
+    Communicator node_ranks;
+    bool joined = false;  ///< The workers are those of a StarPU that the application started.
     CoreShare cores;
     std::vector<Gpu> gpus;
     gpu::LinkRates links;                   ///< Empty unless it has several GPUs.
@@ -45,7 +45,7 @@ struct Resources {
 /// For each rank's cuBLAS handles, lazily loaded kernels and scratch memory.
 constexpr std::size_t gpu_memory_for_libraries = std::size_t{768} << 20;
 
-/// For a rank's outbox, where its host has other ranks.
+/// For a rank's outbox, where its node has other ranks.
 constexpr std::size_t gpu_memory_for_messages = std::size_t{128} << 20;
 
 /// The most that StarPU was built for.

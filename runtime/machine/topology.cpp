@@ -127,11 +127,11 @@ CpuSet Topology::binding_before_launcher_default() const {
 }
 
 void Topology::bind_thread(const CpuSet& cpus) const {
-    // A host that forbids binding still computes correctly.
+    // A node that forbids binding still computes correctly.
     hwloc_set_cpubind(topology_.get(), to_bitmap(cpus).get(), HWLOC_CPUBIND_THREAD);
 }
 
-std::string host_name() {
+std::string node_name() {
     utsname names{};
     uname(&names);
     return names.nodename;

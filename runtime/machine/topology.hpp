@@ -11,7 +11,7 @@ namespace inlay {
 /// Hardware threads, by the operating system's numbers.
 using CpuSet = std::vector<int>;
 
-/// This host, as hwloc sees it from inside the process's cgroup.
+/// This node, as hwloc sees it from inside the process's cgroup.
 class Topology {
 public:
     Topology();
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] std::vector<CpuSet> numa_nodes() const;
     /// The part of each core that lies in `cpus`, neighbours together.
     [[nodiscard]] std::vector<CpuSet> cores_in(const CpuSet& cpus) const;
-    /// All of the host where the device's place is unknown.
+    /// All of the node where the device's place is unknown.
     [[nodiscard]] CpuSet cpus_near(const std::string& pci_address) const;
     /// Their addresses on the PCI bus, so with or without a driver.
     [[nodiscard]] std::vector<std::string> nvidia_gpus() const;
@@ -39,6 +39,6 @@ private:
     std::shared_ptr<hwloc_topology> topology_;
 };
 
-std::string host_name();
+std::string node_name();
 
 }  // namespace inlay

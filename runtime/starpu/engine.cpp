@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "runtime/base/error.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/gpu_messages.hpp"
 #include "runtime/starpu/instance.hpp"
@@ -42,7 +42,7 @@ MemoryNodes::Links go_around_lossy_links(Resources& resources, const Notify& not
             notify(
                 fmt::format("warning: {}: copies between GPU {} and GPU {} lose data, so they go "
                             "through the host",
-                            resources.host, resources.gpus[from - 1].device.id,
+                            resources.node, resources.gpus[from - 1].device.id,
                             resources.gpus[to - 1].device.id));
         }
     }
@@ -81,7 +81,7 @@ Engine::Engine(EngineOptions options, Communicator ranks)
     : options_(std::move(options)), ranks_(std::move(ranks)) {
     if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
     options_.notify = never_throwing(options_.notify);
-    const auto pass = host_process::enter_library();
+    const auto pass = this_process::enter_library();
     const RoundingScope inherited_by_threads;
     const CpuSet callers_binding = topology_.thread_binding();
     try {
@@ -100,33 +100,33 @@ void Engine::start() {
     bool joined = false;
     const Communicator neighbours = options_.neighbours.value_or(ranks_);
     neighbours.agree([&] {
-        require(!host_process::exiting(), "the process is exiting");
+        require(!this_process::exiting(), "the process is exiting");
         const Engine* none = nullptr;
         require(the_engine.compare_exchange_strong(none, this),
                 "another runtime is already running in this process");
         joined = starpu_is_initialized() != 0;
         require(!joined || ranks_.size() == 1,
-                "a StarPU that the host has started can be joined on one rank only");
+                "a StarPU that the application has started can be joined on one rank only");
         scheduler_ = std::make_unique<Scheduler>(options_.scheduler, options_.scheduler_options);
         scheduler_->make_current();
         if (ranks_.rank() == 0) options_.files.check(ranks_.size());
     });
     traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
     host_blas::find_thread_controls();
-    resources_ = joined ? StarpuInstance::of_host(options_.resources, topology_)
+    resources_ = joined ? StarpuInstance::of_application(options_.resources, topology_)
                         : claim_resources(options_.resources, {STARPU_MAXCPUS, STARPU_MAXCUDADEVS},
                                           topology_, neighbours);
     for (const std::string& problem : resources_.gpu_problems) {
-        options_.notify(fmt::format("warning: {}: {}", resources_.host, problem));
+        options_.notify(fmt::format("warning: {}: {}", resources_.node, problem));
     }
     for (const std::string& notice : resources_.notices) options_.notify(notice);
     warn_once_of_generic_kernel(options_.notify);
     if (!simulated) {
-        host_process::watch();
+        this_process::watch();
         const int workers = joined ? 0 : cpu_count() + int(resources_.cores.gpu_threads.size());
         const int helpers = ranks_.size() > 1 ? 2 : 1;  // to submit, and to send messages
         ranks_.agree(
-            [&] { host_process::require_room(workers + helpers, std::max(1, cpu_count())); });
+            [&] { this_process::require_room(workers + helpers, std::max(1, cpu_count())); });
     }
     topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
     models_ = load_models(resources_, store_, options_.notify);
@@ -150,11 +150,11 @@ void Engine::start() {
         scheduler_->start(*devices_, joined);
     });
     if (joined) return;
-    if (gpu_count() > 0 && !simulated) host_process::watch_gpu_workers(starpu_pause);
+    if (gpu_count() > 0 && !simulated) this_process::watch_gpu_workers(starpu_pause);
     connect();
 }
 
-// An MPI that takes GPU buffers copies between a host's GPUs as the outboxes do.
+// An MPI that takes GPU buffers copies between a node's GPUs as the outboxes do.
 GpuPath Engine::safe_gpu_path() const {
     const GpuPath wanted = options_.gpu_path;
     std::vector<gpu::Device> senders;
@@ -162,13 +162,13 @@ GpuPath Engine::safe_gpu_path() const {
         (wanted != GpuPath::host && StarpuInstance::mpi_takes_gpu_buffers())) {
         for (const Resources::Gpu& used : resources_.gpus) senders.push_back(used.device);
     }
-    const Communicator host = ranks_.same_host();
-    const std::string lossy = find_lossy_link(host, senders);
+    const Communicator node = ranks_.same_node();
+    const std::string lossy = find_lossy_link(node, senders);
     if (lossy.empty()) return wanted;
-    if (host.rank() == 0) {
+    if (node.rank() == 0) {
         options_.notify(
             fmt::format("warning: {}: copies between {} lose data, so messages go through the host",
-                        resources_.host, lossy));
+                        resources_.node, lossy));
     }
     return GpuPath::host;
 }
@@ -181,20 +181,20 @@ void Engine::connect() {
                                            has_outbox ? &resources_.gpus.front().device : nullptr,
                                            options_.shortest_between_gpus);
     devices_->messages = messages_.get();
-    const bool one_host = resources_.ranks_on_host >= ranks_.size();
-    const double least = -ranks_.max(one_host ? -messages_->bandwidth_between_gpus() : 0);
+    const bool one_node = resources_.ranks_on_node >= ranks_.size();
+    const double least = -ranks_.max(one_node ? -messages_->bandwidth_between_gpus() : 0);
     if (least > 0) network_.bandwidth = least;
 }
 
 std::string Engine::gpu_path() const {
     if (gpu_count() == 0 || ranks_.size() == 1) return {};
     return fmt::format(
-        "{}MPI {}", messages_->bandwidth_between_gpus() > 0 ? "CUDA IPC within a host, else " : "",
+        "{}MPI {}", messages_->bandwidth_between_gpus() > 0 ? "CUDA IPC within a node, else " : "",
         starpu_->gives_mpi_gpu_buffers() ? "from GPU memory" : "through host memory");
 }
 
 Engine::~Engine() {
-    const auto pass = host_process::enter_library();
+    const auto pass = this_process::enter_library();
     const RoundingScope no_traps;
     try {
         write_traces();
@@ -234,7 +234,7 @@ void Engine::write_traces() {
 }
 
 void Engine::stop() {
-    if (starpu_) host_process::watch_gpu_workers(nullptr);
+    if (starpu_) this_process::watch_gpu_workers(nullptr);
     workers_.reset();
     messages_.reset();
     starpu_.reset();
@@ -255,22 +255,22 @@ double Engine::gpu_width_factor(std::size_t real_bytes) const {
 }
 
 std::shared_ptr<void> Engine::keep_awake() {
-    const auto pass = host_process::enter_library();
+    const auto pass = this_process::enter_library();
     const std::scoped_lock lock(wake_mutex_);
     if (wakers_++ == 0) {
-        host_process::note_calls_under_way(true);
+        this_process::note_calls_under_way(true);
         one_blas_thread_.emplace();
         if (may_pause()) starpu_resume();
     }
     return {this, [](Engine* engine) {
-                const auto last_pass = host_process::enter_library();
+                const auto last_pass = this_process::enter_library();
                 const std::scoped_lock last(engine->wake_mutex_);
                 if (--engine->wakers_ > 0) return;
                 if (engine->may_pause()) starpu_pause();
                 if (engine->returns_gpu_memory_.exchange(false))
                     engine->memory_->trim_pools(/*sparing=*/true);
                 engine->one_blas_thread_.reset();
-                host_process::note_calls_under_way(false);
+                this_process::note_calls_under_way(false);
             }};
 }
 

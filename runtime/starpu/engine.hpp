@@ -38,7 +38,7 @@ struct EngineOptions {
     Index window = default_window;
     /// For the simulator: each task in turn takes its predicted time multiplied by this.
     std::function<double()> variation{};
-    /// Where ranks with engines of their own share hosts: all of them, to divide cores and GPUs.
+    /// Where ranks with engines of their own share nodes: all of them, to divide cores and GPUs.
     std::optional<Communicator> neighbours{};
 };
 
@@ -114,7 +114,7 @@ public:
 
 private:
     void start();
-    /// The one that was asked for, unless the links among the host's ranks lose data. Collective.
+    /// The one that was asked for, unless the links among the node's ranks lose data. Collective.
     [[nodiscard]] GpuPath safe_gpu_path() const;
     void connect();
     void stop();

@@ -11,18 +11,18 @@
 namespace inlay {
 namespace {
 
-/// Throws on all of the host's ranks if one cannot share its memory, or reach another's.
-IpcTransport::Outboxes map_outboxes(const Communicator& host, const gpu::Device* device) {
+/// Throws on all of the node's ranks if one cannot share its memory, or reach another's.
+IpcTransport::Outboxes map_outboxes(const Communicator& node, const gpu::Device* device) {
     IpcTransport::Outboxes outboxes{{}, gpu_memory_for_messages / IpcTransport::slots, {}, {}};
     gpu::Exported own;
-    host.agree([&] {
+    node.agree([&] {
         if (device != nullptr) own = gpu::export_memory(*device, gpu_memory_for_messages);
     });
-    const std::vector<std::string> handles = host.all_gather(own.handle);
-    host.agree([&] {
+    const std::vector<std::string> handles = node.all_gather(own.handle);
+    node.agree([&] {
         if (device == nullptr) return;
         for (const std::string& handle : handles) {
-            const bool is_own = std::ssize(outboxes.by_rank) == host.rank();
+            const bool is_own = std::ssize(outboxes.by_rank) == node.rank();
             outboxes.by_rank.push_back(is_own           ? own.memory
                                        : handle.empty() ? nullptr
                                                         : gpu::import_memory(*device, handle));
@@ -66,23 +66,24 @@ gpu::Exported export_pattern(const gpu::Device& device, int seed) {
 
 }  // namespace
 
-std::string find_lossy_link(const Communicator& host, const std::vector<gpu::Device>& devices) {
-    const auto turns = std::size_t(host.size() > 1 ? host.max(double(devices.size())) : 0);
+std::string find_lossy_link(const Communicator& node, const std::vector<gpu::Device>& devices) {
+    const auto turns = std::size_t(node.size() > 1 ? node.max(double(devices.size())) : 0);
     for (std::size_t turn = 0; turn < turns; ++turn) {
         const bool has_one = turn < devices.size();
         const gpu::Exported own =
-            has_one ? export_pattern(devices[turn], host.rank()) : gpu::Exported{};
-        const auto handles = host.all_gather(own.handle);
-        const auto places = host.all_gather(has_one ? devices[turn].pci_address : "");
+            has_one ? export_pattern(devices[turn], node.rank()) : gpu::Exported{};
+        const auto handles = node.all_gather(own.handle);
+        const auto places = node.all_gather(has_one ? devices[turn].pci_address : "");
         std::string lossy;
-        for (int peer = 0; peer < host.size(); ++peer) {
-            if (peer == host.rank() || handles[peer].empty()) continue;
+        for (int partner = 0; partner < node.size(); ++partner) {
+            if (partner == node.rank() || handles[partner].empty()) continue;
             for (const gpu::Device& device : devices) {
-                if (loses_pattern(device, handles[peer], peer))
-                    lossy = fmt::format("the GPUs at {} and {}", places[peer], device.pci_address);
+                if (loses_pattern(device, handles[partner], partner))
+                    lossy =
+                        fmt::format("the GPUs at {} and {}", places[partner], device.pci_address);
             }
         }
-        for (const std::string& found : host.all_gather(lossy)) {
+        for (const std::string& found : node.all_gather(lossy)) {
             if (!found.empty()) return found;
         }
     }
@@ -92,31 +93,31 @@ std::string find_lossy_link(const Communicator& host, const std::vector<gpu::Dev
 // An outbox is freed while others may still have it mapped, as an MPI's GPU buffers are. To wait
 // for them would hang a rank that ends alone.
 GpuMessages::GpuMessages(const Communicator& ranks, const gpu::Device* device) {
-    const Communicator host = ranks.same_host();
+    const Communicator node = ranks.same_node();
     constexpr int absent = -1;
     const std::vector<int> members =
-        host.all_gather_values(device != nullptr ? ranks.rank() : absent);
-    if (host.size() - std::ranges::count(members, absent) < 2) return;
+        node.all_gather_values(device != nullptr ? ranks.rank() : absent);
+    if (node.size() - std::ranges::count(members, absent) < 2) return;
     try {
-        IpcTransport::Outboxes outboxes = map_outboxes(host, device);
+        IpcTransport::Outboxes outboxes = map_outboxes(node, device);
         double measured = 0;
-        host.agree([&] {
-            if (device != nullptr) measured = measure_bandwidth(outboxes, host.rank());
+        node.agree([&] {
+            if (device != nullptr) measured = measure_bandwidth(outboxes, node.rank());
         });
         if (device == nullptr) return;
         bandwidth_ = measured;
-        transport_ = std::make_unique<IpcTransport>(host, std::move(outboxes));
+        transport_ = std::make_unique<IpcTransport>(node, std::move(outboxes));
     } catch (const SharedError&) {
-        return;  // GPUs need not be peers, and MPI serves all the same
+        return;  // GPUs need not reach each other, and MPI serves all the same
     }
-    for (int number = 0; number < host.size(); ++number) {
-        if (members[number] != absent) on_host_[members[number]] = number;
+    for (int number = 0; number < node.size(); ++number) {
+        if (members[number] != absent) on_node_[members[number]] = number;
     }
 }
 
 // A buffer cannot be evicted while it waits for the other end. So that earlier tasks always find
 // room, those beyond a share of the GPU wait on the host.
-void GpuMessages::carry(Operand operand, int peer, std::int64_t tag, int priority,
+void GpuMessages::carry(Operand operand, int partner, std::int64_t tag, int priority,
                         const std::shared_ptr<Sequence>& sequence) {
     const MemoryNodes& nodes = MemoryNodes::current();
     const std::size_t bytes = operand.buffer->bytes();
@@ -128,10 +129,10 @@ void GpuMessages::carry(Operand operand, int peer, std::int64_t tag, int priorit
                      kept = std::move(kept)](const std::optional<Error>& error) {
             if (error) sequence->record_failure(*error);
             if (on_gpu) held_on_gpu_ -= bytes;
-            if (!sends) recorder.note_message(peer, bytes);
+            if (!sends) recorder.note_message(partner, bytes);
         };
         IpcTransport::Transfer transfer{
-            on_host_.at(peer), tag, {block.data, bytes}, priority, std::move(done)};
+            on_node_.at(partner), tag, {block.data, bytes}, priority, std::move(done)};
         sends ? transport_->send(std::move(transfer)) : transport_->receive(std::move(transfer));
     };
     hold(std::move(operand), on_gpu ? 0 : no_gpu, sequence, post);

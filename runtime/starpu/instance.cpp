@@ -106,18 +106,18 @@ bool StarpuInstance::is_running() {
     return starpu_is_initialized() != 0;
 }
 
-Resources StarpuInstance::of_host(const ResourceRequest& request, const Topology& topology) {
+Resources StarpuInstance::of_application(const ResourceRequest& request, const Topology& topology) {
     require(request.cpus == automatic && request.gpus == automatic,
-            "the host has started StarPU, so its workers cannot be chosen");
+            "the application has started StarPU, so its workers cannot be chosen");
     Resources resources;
-    resources.host = host_name();
+    resources.node = node_name();
     resources.processor = topology.processor_name();
     resources.joined = true;
     resources.cores.cores = topology.cores_in(topology.binding_before_open_mp());
     resources.cores.cpu_workers.resize(starpu_cpu_worker_get_count());
     require(
         starpu_worker_get_count() == starpu_cpu_worker_get_count() + starpu_cuda_worker_get_count(),
-        "the host's StarPU has workers that are neither cores nor CUDA GPUs");
+        "the application's StarPU has workers that are neither cores nor CUDA GPUs");
     std::vector<gpu::Device> devices;
     for (const gpu::Device& device : starpu_cuda_worker_get_count() > 0
                                          ? gpu::inventory().devices
@@ -145,7 +145,7 @@ StarpuInstance::StarpuInstance(const Resources& resources, const Topology& topol
         {"STARPU_PERF_MODEL_DIR", directory_},
         {"STARPU_HOSTNAME", "inlay"},
         {"STARPU_SILENT", "1"},
-        {"STARPU_WORKERS_NOBIND", "1"},  // the engine binds them, knowing the host's other ranks
+        {"STARPU_WORKERS_NOBIND", "1"},  // the engine binds them, knowing the node's other ranks
         {"STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu)},
         {"STARPU_CUDA_THREAD_PER_WORKER", thread_per_stream ? "1" : "0"},
         {"STARPU_USE_NUMA", "0"},

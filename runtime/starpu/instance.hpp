@@ -15,8 +15,8 @@ class StarpuInstance {
 public:
     static std::string version();
     static bool is_running();
-    /// What the StarPU that the host has started has.
-    static Resources of_host(const ResourceRequest& request, const Topology& topology);
+    /// What the StarPU that the application has started has.
+    static Resources of_application(const ResourceRequest& request, const Topology& topology);
     /// True of the StarPU that scripts/build-starpu makes. Another's thread must be made to yield.
     static bool message_thread_rests();
 

@@ -38,10 +38,10 @@ void submit_stand_in(starpu_task* stand_in) {
 /// One that StarPU-MPI carries. It holds its tag until it has ended.
 class Messages::Message : public Pending {
 public:
-    Message(Messages& messages, int peer, Operand carried, std::shared_ptr<Sequence> sequence)
+    Message(Messages& messages, int partner, Operand carried, std::shared_ptr<Sequence> sequence)
         : Pending(std::move(carried), std::move(sequence)),
           messages_(messages),
-          tag_(messages.take_tag(peer)) {}
+          tag_(messages.take_tag(partner)) {}
     ~Message() override {
         if (operand().buffer && operand().mode == Mode::write)
             messages_.recorder_.note_message(tag_.first, operand().buffer->bytes());
@@ -91,14 +91,14 @@ double Messages::bandwidth_between_gpus() const {
     return between_gpus_->bandwidth();
 }
 
-bool Messages::goes_between_gpus(const Operand& operand, int peer) const {
-    return between_gpus_->reaches(peer) && operand.buffer->bytes() >= shortest_between_gpus_;
+bool Messages::goes_between_gpus(const Operand& operand, int partner) const {
+    return between_gpus_->reaches(partner) && operand.buffer->bytes() >= shortest_between_gpus_;
 }
 
 // Sends are synchronous, so a message that has ended here has been matched at both ends. It came
 // earlier in the ranks' one order, so this wait cannot deadlock.
-Messages::Tag Messages::take_tag(int peer) {
-    const Tag tag{peer, counts_.at(peer)++ % tags_for_each_peer};
+Messages::Tag Messages::take_tag(int partner) {
+    const Tag tag{partner, counts_.at(partner)++ % tags_for_each_partner};
     std::unique_lock lock(tags_mutex_);
     tag_returned_.wait(lock, [&] { return !tags_in_use_.contains(tag); });
     tags_in_use_.insert(tag);
@@ -106,12 +106,13 @@ Messages::Tag Messages::take_tag(int peer) {
 }
 
 // A synchronous send: StarPU-MPI would buffer early messages at the receiver without bound.
-void Messages::send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence) {
-    if (goes_between_gpus(operand, peer))
-        return between_gpus_->carry(std::move(operand), peer, counts_.at(peer)++, priority,
+void Messages::send(Operand operand, int partner, int priority,
+                    std::shared_ptr<Sequence> sequence) {
+    if (goes_between_gpus(operand, partner))
+        return between_gpus_->carry(std::move(operand), partner, counts_.at(partner)++, priority,
                                     sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
-    (new Message(*this, peer, std::move(operand), std::move(sequence)))
+    (new Message(*this, partner, std::move(operand), std::move(sequence)))
         ->post(starpu_mpi_issend_detached_prio, handle, priority);
 }
 
@@ -120,14 +121,14 @@ void Messages::hold_back(const Buffer& later, const Buffer& earlier) {
                                   std::array{STARPU_W, STARPU_R}));
 }
 
-void Messages::receive(Operand operand, int peer, int priority,
+void Messages::receive(Operand operand, int partner, int priority,
                        std::shared_ptr<Sequence> sequence) {
     operand.buffer->note_access(Mode::write, operand.window);
-    if (goes_between_gpus(operand, peer))
-        return between_gpus_->carry(std::move(operand), peer, counts_.at(peer)++, priority,
+    if (goes_between_gpus(operand, partner))
+        return between_gpus_->carry(std::move(operand), partner, counts_.at(partner)++, priority,
                                     sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
-    (new Message(*this, peer, std::move(operand), std::move(sequence)))
+    (new Message(*this, partner, std::move(operand), std::move(sequence)))
         ->post(starpu_mpi_irecv_detached_prio, handle, priority);
 }
 

@@ -19,18 +19,18 @@ class Messages {
 public:
     /// StarPU-MPI keeps a record of every tag that it has seen, so two ranks use this many in turn.
     /// That is more messages than a graph's workspace lets be under way between them.
-    static constexpr std::int64_t tags_for_each_peer = 4096;
+    static constexpr std::int64_t tags_for_each_partner = 4096;
 
     /// `ranks` is the communicator that StarPU-MPI was started on. With a `device`, messages of at
-    /// least `shortest_between_gpus` go from it to the host's other GPUs without MPI. Collective.
+    /// least `shortest_between_gpus` go from it to the node's other GPUs without MPI. Collective.
     Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
              std::size_t shortest_between_gpus);
     Messages(const Messages&) = delete;
     Messages& operator=(const Messages&) = delete;
     ~Messages();
 
-    void send(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
-    void receive(Operand operand, int peer, int priority, std::shared_ptr<Sequence> sequence);
+    void send(Operand operand, int partner, int priority, std::shared_ptr<Sequence> sequence);
+    void receive(Operand operand, int partner, int priority, std::shared_ptr<Sequence> sequence);
     /// Nothing is received into `later` until `earlier` has been written.
     static void hold_back(const Buffer& later, const Buffer& earlier);
     /// Once all messages have ended: returns when nothing more is said about them through MPI.
@@ -57,11 +57,11 @@ public:
 
 private:
     class Message;
-    using Tag = std::pair<int, std::int64_t>;  // with the peer
+    using Tag = std::pair<int, std::int64_t>;  // with the partner
 
     /// Waits until the last message with the next tag has ended.
-    Tag take_tag(int peer);
-    [[nodiscard]] bool goes_between_gpus(const Operand& operand, int peer) const;
+    Tag take_tag(int partner);
+    [[nodiscard]] bool goes_between_gpus(const Operand& operand, int partner) const;
 
     Communicator ranks_;
     Communicator team_channel_;

@@ -77,7 +77,7 @@ void Scheduler::make_current() {
 
 void Scheduler::start(const Devices& devices, bool joined) {
     require(!joined || name_ == own_name,
-            "the host's StarPU has its own scheduler, so {} cannot be used", name_);
+            "the application's StarPU has its own scheduler, so {} cannot be used", name_);
     devices_ = &devices;
     states_ = std::vector<WorkerState>(workers().size());
     for (int worker = 0; worker < std::ssize(states_); ++worker)

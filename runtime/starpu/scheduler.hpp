@@ -35,7 +35,7 @@ public:
     void make_current();
     /// For StarPU's configuration.
     [[nodiscard]] starpu_sched_policy* hooks() const { return hooks_.get(); }
-    /// Makes the policy, unless StarPU is the host's and has its own.
+    /// Makes the policy, unless StarPU is the application's and has its own.
     void start(const Devices& devices, bool joined);
     [[nodiscard]] bool has_policy() const { return policy_ != nullptr; }
     [[nodiscard]] bool needs_dependencies() const {

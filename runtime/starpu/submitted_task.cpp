@@ -6,7 +6,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/gpu/launch.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/scheduler.hpp"
 
@@ -204,7 +204,7 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         }
         return false;
     };
-    const host_process::TaskScope scope(task.sequence->rounding, task.users_code);
+    const this_process::TaskScope scope(task.sequence->rounding, task.users_code);
     if (task.team) task.team->enter(devices.model_of(worker_at(worker_).gpu).identity());
     bool done = false;
     const auto body = [&] {

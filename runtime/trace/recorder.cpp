@@ -128,13 +128,13 @@ void Recorder::note_copy(int from_gpu, int to_gpu, std::size_t bytes, double sec
     timeline_.transfers.push_back({route, start, start + seconds, double(bytes)});
 }
 
-void Recorder::note_message(int peer, std::size_t bytes) {
+void Recorder::note_message(int partner, std::size_t bytes) {
     if (!recording_) return;
     const std::scoped_lock lock(mutex_);
     const double arrival = now() - origin_;
     if (timeline_.transfers.size() < most_runs)
         timeline_.transfers.push_back(
-            {fmt::format("from rank {}", peer), arrival, arrival, double(bytes)});
+            {fmt::format("from rank {}", partner), arrival, arrival, double(bytes)});
 }
 
 void Recorder::note_mark(std::string_view name, std::optional<double> counted) {

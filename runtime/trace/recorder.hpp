@@ -124,7 +124,7 @@ public:
     void note_task(const GraphNode& node, Timeline::Run run);
     /// StarPU does not say when a copy ends, so `seconds` is from the bus's rate.
     void note_copy(int from_gpu, int to_gpu, std::size_t bytes, double seconds);
-    void note_message(int peer, std::size_t bytes);
+    void note_message(int partner, std::size_t bytes);
     void note_mark(std::string_view name, std::optional<double> counted);
     /// A copy that a GPU frees has been evicted, unless its buffer was discarded first.
     void note_discarded(int gpu, std::uintptr_t address);

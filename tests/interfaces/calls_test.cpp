@@ -232,13 +232,13 @@ TEST(GridCall, MessagesUseTheirTagsAgain) {
     use_tiles(1);
     const auto a = distributed<double>(runtime(), 16, 16, {1, 1, 1, 2});
     const auto b = distributed<double>(runtime(), 16, 16, {1, 1, 2, 1});
-    const Index enough = spies::messages_sent + Messages::tags_for_each_peer;
+    const Index enough = spies::messages_sent + Messages::tags_for_each_partner;
     for (double round = 0; world().max(double(spies::messages_sent < enough)) > 0; ++round) {
         fill(runtime(), a, [round](Index i, Index j) { return round + double(i + 16 * j); });
         copy(runtime(), a, b);
         ASSERT_EQ(norm(runtime(), Norm::one, b), 16 * (round + 247.5));
     }
-    EXPECT_LT(spies::largest_tag, Messages::tags_for_each_peer);
+    EXPECT_LT(spies::largest_tag, Messages::tags_for_each_partner);
 }
 
 TEST(Call, AGraphOfTasksShowsTheWaitsBetweenCalls) {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "runtime/machine/cgroup.hpp"
-#include "runtime/machine/host_division.hpp"
 #include "runtime/machine/host_memory.hpp"
+#include "runtime/machine/node_division.hpp"
 #include "runtime/machine/scoped_environment.hpp"
 #include "tests/support/harness.hpp"
 
@@ -15,13 +15,13 @@ Claim claim_of(int cores, std::vector<Claim::Gpu> gpus = {}, int cpu_workers = a
     return claim;
 }
 
-TEST(HostDivision, UnboundRanksDivideTheCores) {
+TEST(NodeDivision, UnboundRanksDivideTheCores) {
     const std::vector claims(2, claim_of(4));
     EXPECT_EQ(divide_cores(claims, 0).cpu_workers, (std::vector<CpuSet>{{0}, {1}}));
     EXPECT_EQ(divide_cores(claims, 1).cpu_workers, (std::vector<CpuSet>{{2}, {3}}));
 }
 
-TEST(HostDivision, MoreRanksThanCoresGetAWorkerEach) {
+TEST(NodeDivision, MoreRanksThanCoresGetAWorkerEach) {
     const std::vector claims(5, claim_of(2));
     for (int rank = 0; rank < 5; ++rank) {
         EXPECT_EQ(divide_cores(claims, rank).cpu_workers, (std::vector<CpuSet>{{rank % 2}}));
@@ -29,12 +29,12 @@ TEST(HostDivision, MoreRanksThanCoresGetAWorkerEach) {
     }
 }
 
-TEST(HostDivision, AGivenCountLeavesTheRestToTheOthers) {
+TEST(NodeDivision, AGivenCountLeavesTheRestToTheOthers) {
     const std::vector claims{claim_of(16, {}, 12), claim_of(16)};
     EXPECT_EQ(divide_cores(claims, 1).cpu_workers, (std::vector<CpuSet>{{12}, {13}, {14}, {15}}));
 }
 
-TEST(HostDivision, AGpusThreadsSitNearIt) {
+TEST(NodeDivision, AGpusThreadsSitNearIt) {
     const CoreShare share = divide_cores({claim_of(12, {{"a", {6, 7, 8, 9, 10, 11}}})}, 0);
     ASSERT_FALSE(share.gpu_threads.empty());
     for (const CpuSet& core : share.gpu_threads) {
@@ -43,7 +43,7 @@ TEST(HostDivision, AGpusThreadsSitNearIt) {
     }
 }
 
-TEST(HostDivision, GpusAreToldApartByUuid) {
+TEST(NodeDivision, GpusAreToldApartByUuid) {
     const std::vector both(2, claim_of(4, {{"a", {}}, {"b", {}}}));
     EXPECT_THAT(divide_gpus(both, 1), testing::ElementsAre(testing::FieldsAre(1, 1)));
     const std::vector masked{claim_of(4, {{"a", {}}}), claim_of(4, {{"b", {}}}),
@@ -77,7 +77,7 @@ std::vector<std::string> gpus_dealt(const std::vector<Claim>& claims) {
     return dealt;
 }
 
-TEST(HostDivision, RanksWithOneListGetNeighbouringGpus) {
+TEST(NodeDivision, RanksWithOneListGetNeighbouringGpus) {
     using testing::ElementsAre;
     EXPECT_THAT(gpus_dealt({3, seeing("abcdefgh")}), ElementsAre("a1 b1", "c1 d1 e1", "f1 g1 h1"));
     EXPECT_THAT(gpus_dealt({3, seeing("abcd")}), ElementsAre("a1", "b1", "c1 d1"));
@@ -87,7 +87,7 @@ TEST(HostDivision, RanksWithOneListGetNeighbouringGpus) {
     EXPECT_THAT(gpus_dealt({seeing("ab", 0), seeing("ab")}), ElementsAre("", "a1 b1"));
 }
 
-TEST(HostDivision, GpusThatAreSeenInCommonAreDividedInAnyOrder) {
+TEST(NodeDivision, GpusThatAreSeenInCommonAreDividedInAnyOrder) {
     using testing::ElementsAre;
     EXPECT_THAT(gpus_dealt({seeing("abc"), seeing("cab"), seeing("bca")}),
                 ElementsAre("a1", "c1", "b1"));
@@ -96,7 +96,7 @@ TEST(HostDivision, GpusThatAreSeenInCommonAreDividedInAnyOrder) {
     EXPECT_THAT(gpus_dealt({seeing("abc"), seeing("bcd")}), ElementsAre("a1 c1", "b1 d1"));
 }
 
-TEST(HostDivision, SiblingsThatCannotBeAskedDivideTheGpusToo) {
+TEST(NodeDivision, SiblingsThatCannotBeAskedDivideTheGpusToo) {
     const auto of = [](const std::string& visible, const Siblings& siblings) {
         return in_letters(seeing(visible), divide_gpus(seeing(visible), siblings, 8));
     };
@@ -147,7 +147,7 @@ TEST(Container, IsNotOwedTheGpusThatItWasNotGiven) {
     EXPECT_EQ(gpus_granted(on_bus, root.path()), 7);
 }
 
-TEST(HostDivision, AQuotaLimitsTheWorkersButNotWhereTheyMayRun) {
+TEST(NodeDivision, AQuotaLimitsTheWorkersButNotWhereTheyMayRun) {
     Claim claim = claim_of(6);
     claim.most_cores = 2;
     EXPECT_EQ(divide_cores({claim}, 0).cpu_workers, (std::vector<CpuSet>{{0, 1, 2}, {3, 4, 5}}));

@@ -1,4 +1,4 @@
-// The outboxes are in the host's shared memory here, so this needs no GPU.
+// The outboxes are in the node's shared memory here, so this needs no GPU.
 
 #include "runtime/machine/ipc_transport.hpp"
 
@@ -21,12 +21,12 @@ protected:
 
     void SetUp() override {
         if (world().size() == 1) GTEST_SKIP() << "it needs several ranks";
-        host = world().same_host();
+        node = world().same_node();
         void* base = nullptr;
         MPI_Win_allocate_shared(IpcTransport::slots * slot_bytes, 1, MPI_INFO_NULL,
-                                MPI_Comm_f2c(host.mpi_handle()), static_cast<void*>(&base),
+                                MPI_Comm_f2c(node.mpi_handle()), static_cast<void*>(&base),
                                 &window);
-        for (int rank = 0, unit = 0; rank < host.size(); ++rank) {
+        for (int rank = 0, unit = 0; rank < node.size(); ++rank) {
             MPI_Aint size = 0;
             MPI_Win_shared_query(window, rank, &size, &unit, static_cast<void*>(&base));
             outboxes.by_rank.emplace_back(static_cast<std::byte*>(base), [](std::byte*) {});
@@ -43,7 +43,7 @@ protected:
         return bytes;
     }
 
-    Communicator host;
+    Communicator node;
     MPI_Win window = MPI_WIN_NULL;
     // As on a GPU, nothing is copied before it is awaited.
     std::vector<std::function<void()>> started;
@@ -64,31 +64,32 @@ TEST_F(GridIpcTransport, MessagesThatNobodyAsksForYetTakeNoSlots) {
     std::deque<std::vector<std::byte>> leaving;
     std::atomic<Index> sent = 0;
     {
-        IpcTransport transport(host, outboxes);
-        for (int peer = 0; peer < host.size(); ++peer) {
-            for (Index tag = 0; peer != host.rank() && tag < count; ++tag) {
-                transport.send({peer, tag, leaving.emplace_back(contents(host.rank(), peer, tag)),
+        IpcTransport transport(node, outboxes);
+        for (int partner = 0; partner < node.size(); ++partner) {
+            for (Index tag = 0; partner != node.rank() && tag < count; ++tag) {
+                transport.send({partner, tag,
+                                leaving.emplace_back(contents(node.rank(), partner, tag)),
                                 int(tag % 3), [&](const auto& error) { sent += error ? 0 : 1; }});
             }
         }
         for (Index tag = count; tag-- > 0;) {
-            for (int peer = 0; peer < host.size(); ++peer) {
-                if (peer == host.rank()) continue;
-                const std::vector<std::byte> expected = contents(peer, host.rank(), tag);
+            for (int partner = 0; partner < node.size(); ++partner) {
+                if (partner == node.rank()) continue;
+                const std::vector<std::byte> expected = contents(partner, node.rank(), tag);
                 std::vector<std::byte> arriving(expected.size());
                 const auto arrived = std::make_shared<std::latch>(1);
                 transport.receive(
-                    {peer, tag, arriving, 0, [=](const auto&) { arrived->count_down(); }});
+                    {partner, tag, arriving, 0, [=](const auto&) { arrived->count_down(); }});
                 arrived->wait();
                 EXPECT_EQ(arriving, expected);
             }
         }
     }
-    EXPECT_EQ(sent, count * (host.size() - 1));
+    EXPECT_EQ(sent, count * (node.size() - 1));
 }
 
 TEST_F(GridIpcTransport, AFailedCopyIsReportedAndLeavesNobodyWaiting) {
-    std::atomic<bool> failing = host.rank() == 0;
+    std::atomic<bool> failing = node.rank() == 0;
     outboxes.await_copies = [&] {
         if (failing) throw Error(Fault::device, "as planned");
     };
@@ -98,10 +99,10 @@ TEST_F(GridIpcTransport, AFailedCopyIsReportedAndLeavesNobodyWaiting) {
     const auto done = [&](const std::optional<Error>& error) {
         endings.emplace_back(error ? error->what() : "");
     };
-    IpcTransport transport(host, outboxes);
+    IpcTransport transport(node, outboxes);
     for (const Index tag : {0, 1}) {
-        transport.send({(host.rank() + 1) % host.size(), tag, leaving, 0, done});
-        transport.receive({(host.rank() + host.size() - 1) % host.size(), tag, arriving, 0, done});
+        transport.send({(node.rank() + 1) % node.size(), tag, leaving, 0, done});
+        transport.receive({(node.rank() + node.size() - 1) % node.size(), tag, arriving, 0, done});
         transport.await_idle();
         EXPECT_EQ(std::exchange(endings, {}),
                   std::vector<std::string>(2, failing.exchange(false) ? "as planned" : ""));

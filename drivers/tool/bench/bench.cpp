@@ -148,7 +148,7 @@ private:
         for (const Index block :
              or_else(options_.blocks, {machine_.size() > 1 ? BlockCyclic{}.col_block : 0})) {
             if (machine_.size() > 1)
-                load.spread = {block, block, setting_.grid.rows, setting_.grid.cols};
+                load.distribution = {block, block, setting_.grid.rows, setting_.grid.cols};
             Contender own = benchmark.inlay(runtime_, load);
             own.run = [this, block, run = own.run] {
                 runtime_.session()->tile_width = block > 0 ? std::optional(block) : std::nullopt;

@@ -68,7 +68,7 @@ protected:
 
     /// One of B's last columns that starts a block.
     [[nodiscard]] Index late_column() const {
-        const Index unit = load_.spread ? load_.spread->col_block : 1;
+        const Index unit = load_.distribution ? load_.distribution->col_block : 1;
         return (load_.rhs - 1) / unit * unit;
     }
 

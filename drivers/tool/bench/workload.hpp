@@ -16,7 +16,7 @@ struct Workload {
     Triangle triangle = Triangle::lower;
     bool on_gpu = false;
     bool pinned = false;
-    std::optional<BlockCyclic> spread{};
+    std::optional<BlockCyclic> distribution{};
     bool batched = false;
     bool queued = false;    ///< Its calls are all made before any is waited for.
     bool dominant = false;  ///< A's diagonal is raised to dominate its rows.
@@ -48,9 +48,9 @@ public:
                  std::optional<double> diagonal = {})
         : runtime_(runtime), entries_(entries), diagonal_(diagonal), matrix_(detail::View{}) {
         const Engine& engine = runtime.session()->engine;
-        detail::View whole{nullptr,   shape.rows, shape.cols, 1, Layout::column_major,
-                           sizeof(T), load.spread};
-        const Shape local = load.spread ? local_shape(whole, runtime.rank()) : shape;
+        detail::View whole{nullptr,   shape.rows,       shape.cols, 1, Layout::column_major,
+                           sizeof(T), load.distribution};
+        const Shape local = load.distribution ? local_shape(whole, runtime.rank()) : shape;
         engine.ranks().agree([&] {
             array_.emplace(local,
                            load.on_gpu ? gpu::memory_source(engine.resources().gpus.front().device)

@@ -11,7 +11,7 @@
 #include "interfaces/call/session.hpp"
 #include "interfaces/drop_in/backend/execute.hpp"
 #include "interfaces/drop_in/backend/hand_over.hpp"
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 
 namespace inlay::drop_in {
 namespace {
@@ -29,7 +29,7 @@ struct Shared {
     std::atomic<bool> exiting = false;
     std::atomic<bool> has_gpus = false;
 };
-Shared& shared = *new Shared;  // the host's destructors may still call BLAS
+Shared& shared = *new Shared;  // the application's destructors may still call BLAS
 
 // CUDA ends among the exit handlers. To stop a GPU's workers within a call would hang a handler
 // that joins its thread, so the calls under way end first.
@@ -140,7 +140,7 @@ bool run_on_grid(const Settings& settings, Request& request) {
 }
 
 bool is_inside() {
-    return inside || host_process::inside_task() || Engine::on_worker_thread();
+    return inside || this_process::inside_task() || Engine::on_worker_thread();
 }
 
 bool run(const Settings& settings, Request& request) {
@@ -155,6 +155,6 @@ bool run(const Settings& settings, Request& request) {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const Backend inlay_drop_in_backend{
-    is_inside, run, host_process::before_fork, host_process::after_fork, before_exit};
+    is_inside, run, this_process::before_fork, this_process::after_fork, before_exit};
 
 }  // namespace inlay::drop_in

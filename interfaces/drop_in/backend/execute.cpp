@@ -76,7 +76,7 @@ bool execute(const Runtime& runtime, Request& request) {
             taken = execute<T>(runtime, *static_cast<const Routine*>(request.description), request);
         });
     });
-    runtime.session()->engine.return_gpu_memory_when_idle();  // the host cannot ask for it
+    runtime.session()->engine.return_gpu_memory_when_idle();  // the application cannot ask for it
     return taken;
 }
 

@@ -14,7 +14,7 @@ constexpr double small_copy_rate = 8e9;  // of pageable memory, up to the size b
 constexpr double small_copy_bytes = 4 << 20;
 constexpr double staged_copy_rate = 25e9;
 
-/// A wrong choice to tile costs the host speed that it had, so the graph must win clearly.
+/// A wrong choice to tile costs the application speed that it had, so the graph must win clearly.
 constexpr double margin = 1.2;
 
 /// A way's first calls may start a runtime, load kernels or wake threads.
@@ -52,9 +52,10 @@ bool tiling_is_faster(const Runtime& runtime, Request& request) {
                     .steps = steps,
                     .real_bytes = single ? 4 : 8};
     };
-    // Until it has been timed, the host's library is credited with GEMM's rate on each thread.
+    // Until it has been timed, the application's library is credited with GEMM's rate on each
+    // thread.
     const int cores =
-        std::max(1, engine.topology().core_count() / engine.resources().ranks_on_host);
+        std::max(1, engine.topology().core_count() / engine.resources().ranks_on_node);
     const double handed_on =
         roofline_seconds(engine.core_model().rates(),
                          share_of(std::min(cores, host_blas::threads().value_or(1)), 0));

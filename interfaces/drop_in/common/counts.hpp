@@ -1,5 +1,5 @@
 #pragma once
-// What the host has called, which INLAY_VERBOSE and INLAY_REPORT print at its exit.
+// What the application has called, which INLAY_VERBOSE and INLAY_REPORT print at its exit.
 
 #include <atomic>
 

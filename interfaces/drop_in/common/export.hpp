@@ -6,8 +6,8 @@
 
 #define INLAY_UNWRAPPED(...) __VA_ARGS__
 
-/// Defines `consider_<symbol>`, in which `attempt` gets the host's call, as `call`, and returns
-/// whether it dealt with it. If not, the call goes to `next`.
+/// Defines `consider_<symbol>`, in which `attempt` gets the application's call, as `call`, and
+/// returns whether it dealt with it. If not, the call goes to `next`.
 #define INLAY_CONSIDER(symbol, routine, letter, parameters, arguments, attempt)                 \
     [[gnu::noinline]] static void consider_##symbol(Next<void parameters>& next, Naming naming, \
                                                     INLAY_UNWRAPPED parameters) {               \

@@ -8,7 +8,7 @@
 
 namespace inlay::drop_in {
 
-/// An option as the host gave it. One that is not valid has the first value.
+/// An option as the application gave it. One that is not valid has the first value.
 template <class Option>
 struct Given {
     Option value{};

@@ -27,7 +27,7 @@ thread_local bool ends_process = false;
 constexpr std::chrono::seconds longest_load{60};
 
 /// An exit takes libraries apart, so it waits while another thread loads or starts Inlay. It parks
-/// no thread for good, as the host's exit handlers may join it.
+/// no thread for good, as the application's exit handlers may join it.
 void before_exit() {
     constexpr double usual_exit_seconds = 1;
     ends_process = true;
@@ -122,7 +122,7 @@ void after_fork_in_child() {
     restart_counts();
 }
 
-/// The backend is loaded too late for this, when the host may have threads inside BLAS.
+/// The backend is loaded too late for this, when the application may have threads inside BLAS.
 [[gnu::constructor]] void choose_blas_kernel() {
     host_blas::use_better_kernel(&backend);
 }
@@ -143,13 +143,13 @@ bool reaches(const Request& request, Index least_size, double least_flops) {
 
 Interception::Interception(Count& count, Naming naming)
     : count_(count), naming_(naming), outermost_(depth++ == 0) {
-    if (settings().report && from_host()) timed_from_ = start_timing();
+    if (settings().report && from_application()) timed_from_ = start_timing();
 }
 
 // Counted last: Inlay's own calls are known for what they are only once the backend is loaded.
 Interception::~Interception() {
     const double timed = timed_from_ ? stop_timing() - *timed_from_ : 0;
-    const bool counted = counts_ && from_host();
+    const bool counted = counts_ && from_application();
     --depth;
     if (!counted) return;
     ++count_.calls;
@@ -159,13 +159,13 @@ Interception::~Interception() {
     if (best_time_ != nullptr) best_time_->note((now() - start_) / flops_);
 }
 
-bool Interception::from_host() const {
+bool Interception::from_application() const {
     return outermost_ && !is_inlays_own_call();
 }
 
 // Whatever name this call has, Inlay's own tasks use the usual ones.
 bool Interception::may_take() const {
-    return from_host() && integers_fit();
+    return from_application() && integers_fit();
 }
 
 bool Interception::is_worth_asking(const Request& request) {

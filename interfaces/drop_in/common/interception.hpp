@@ -31,7 +31,7 @@ public:
     bool tile(Request& request);
 
 private:
-    [[nodiscard]] bool from_host() const;
+    [[nodiscard]] bool from_application() const;
 
     Count& count_;
     Naming naming_;

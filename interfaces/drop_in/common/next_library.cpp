@@ -67,7 +67,8 @@ bool has_wide_integers() {
 void* find_next(const char* symbol, const void* caller) {
     const Gate::Pass pass(linker_gate);
     if (void* found = find_loaded(symbol, caller)) return found;
-    // A linker drops the host's own library if the drop-in has all that the host calls.
+    // A linker drops the application's own library if the drop-in has all that the application
+    // calls.
     for (const char* name : {INLAY_FALLBACK_LIBRARIES}) {
         if (void* found = find_in(name, RTLD_LOCAL, symbol)) return found;
     }

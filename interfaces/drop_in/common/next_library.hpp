@@ -10,11 +10,11 @@ namespace inlay::drop_in {
 /// find the linker's lists half changed, or locked.
 inline constinit Gate linker_gate;
 
-/// Whether the host's BLAS has 64-bit integers under the usual names.
+/// Whether the application's BLAS has 64-bit integers under the usual names.
 bool has_wide_integers();
 
-/// The definition that the host would have called without the drop-in. `caller` is an address in
-/// the library that calls, for a symbol that several privately loaded ones may have.
+/// The definition that the application would have called without the drop-in. `caller` is an
+/// address in the library that calls, for a symbol that several privately loaded ones may have.
 void* find_next(const char* symbol, const void* caller = nullptr);
 /// The same among the libraries that are loaded, or null.
 void* find_loaded(const char* symbol, const void* caller = nullptr);

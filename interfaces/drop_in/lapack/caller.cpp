@@ -4,8 +4,8 @@
 
 #include "interfaces/drop_in/common/settings.hpp"
 
-// Null where the host has loaded its BLAS privately. That library then reports bad arguments.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// Null where the application has loaded its BLAS privately. That library then reports bad
+// arguments. NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* routine,
                                                                   const int* argument,
                                                                   std::size_t length);

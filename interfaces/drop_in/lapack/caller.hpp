@@ -31,7 +31,8 @@ public:
 
     [[nodiscard]] bool has_room(const Array& array) const;
 
-    /// Tiles the call if that pays. The first check that fails goes to the host's xerbla instead.
+    /// Tiles the call if that pays. The first check that fails goes to the application's xerbla
+    /// instead.
     bool offer(Request request, Checks checks, Info info = {}) const;
 
     /// The same for a routine with pivots, which may have 32 bits in LAPACK and have 64 in Inlay.

@@ -1,7 +1,7 @@
 #include "interfaces/drop_in/scalapack/caller.hpp"
 
 #include "interfaces/drop_in/common/settings.hpp"
-#include "interfaces/drop_in/scalapack/host_mpi.hpp"
+#include "interfaces/drop_in/scalapack/application_mpi.hpp"
 
 namespace inlay::drop_in::scalapack {
 namespace {

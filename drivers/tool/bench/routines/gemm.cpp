@@ -83,7 +83,7 @@ Benchmark gemm_benchmark() {
 #ifdef INLAY_WITH_CUDA
     benchmark.peers = [usual = benchmark.peers](const Runtime& runtime, const Workload& load) {
         std::vector<Contender> peers = usual(runtime, load);
-        if (runtime.gpu_count() == 0 || load.spread || load.on_gpu || load.type != 'd')
+        if (runtime.gpu_count() == 0 || load.distribution || load.on_gpu || load.type != 'd')
             return peers;
         peers.push_back(
             trials_of<GemmTrial>(runtime, load).contender("cublasXt", [&runtime](auto sized) {

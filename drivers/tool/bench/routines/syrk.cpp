@@ -19,7 +19,7 @@ public:
         return Two ? call(of_two, a_, b_, c_) : call(of_one, a_, c_);
     }
     double error() override {
-        const Index unit = load().spread ? load().spread->col_block : 1;
+        const Index unit = load().distribution ? load().distribution->col_block : 1;
         const double first = error_in_column(0);
         return join_norms(codelets::VectorNorm::max, first,
                           error_in_column(load().order * 3 / 4 / unit * unit));

@@ -1,4 +1,4 @@
-#include "runtime/machine/host_division.hpp"
+#include "runtime/machine/node_division.hpp"
 
 #include <algorithm>
 #include <map>
@@ -10,7 +10,7 @@ namespace inlay {
 
 namespace {
 
-/// Deals the host's GPUs to the ranks, one at a time.
+/// Deals the node's GPUs to the ranks, one at a time.
 class GpuDeal {
 public:
     explicit GpuDeal(const std::vector<Claim>& claims) : claims_(claims), held_(claims.size()) {
@@ -146,7 +146,7 @@ CoreShare take_cores(const std::vector<Claim>& claims, int rank) {
 }
 
 /// Joins neighbours until `count` are left. Taking the first few would put every container of a
-/// host on the same ones.
+/// node on the same ones.
 std::vector<CpuSet> joined(const std::vector<CpuSet>& cores, std::size_t count) {
     std::vector<CpuSet> groups(std::min(count, cores.size()));
     for (std::size_t i = 0; i < cores.size(); ++i) {
@@ -162,12 +162,12 @@ std::vector<GpuShare> divide_gpus(const std::vector<Claim>& claims, int rank) {
     return GpuDeal(claims).of(rank);
 }
 
-std::vector<GpuShare> divide_gpus(const Claim& mine, const Siblings& siblings, int gpus_on_host) {
+std::vector<GpuShare> divide_gpus(const Claim& mine, const Siblings& siblings, int gpus_on_node) {
     const int visible = int(mine.gpus.size());
     if (visible == 0) return {};
-    // Lists of their own are taken to cover the host's GPUs evenly.
+    // Lists of their own are taken to cover the node's GPUs evenly.
     const int all =
-        std::max(visible, siblings.gpus_of_job > 0 ? siblings.gpus_of_job : gpus_on_host);
+        std::max(visible, siblings.gpus_of_job > 0 ? siblings.gpus_of_job : gpus_on_node);
     const int rivals =
         siblings.see_launchers_gpus ? siblings.count : (siblings.count * visible + all - 1) / all;
     std::vector<Claim> claims(rivals, {{}, mine.gpus, automatic, mine.gpu_count});

@@ -1,11 +1,11 @@
 #pragma once
-// The host may fork or exit at any moment, and may limit what the process can have.
+// The application may fork or exit at any moment, and may limit what the process can have.
 
 #include "runtime/base/float_mode.hpp"
 #include "runtime/base/gate.hpp"
 #include "runtime/machine/host_blas.hpp"
 
-namespace inlay::host_process {
+namespace inlay::this_process {
 
 /// Held while Inlay starts, stops or changes BLAS's settings. A fork or an exit waits for it.
 [[nodiscard]] Gate::Pass enter_library();
@@ -42,4 +42,4 @@ void after_fork(bool in_child);
 /// when it cannot start one, and OpenBLAS never returns when it cannot get a buffer.
 void require_room(int threads, int blas_callers);
 
-}  // namespace inlay::host_process
+}  // namespace inlay::this_process

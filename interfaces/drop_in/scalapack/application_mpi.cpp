@@ -1,4 +1,4 @@
-#include "interfaces/drop_in/scalapack/host_mpi.hpp"
+#include "interfaces/drop_in/scalapack/application_mpi.hpp"
 
 #include <mpi.h>
 
@@ -41,8 +41,8 @@ void tell_of_other_mpi() {
 
 /// Whether to start MPI with MPI_THREAD_MULTIPLE, whatever `caller` asks for.
 bool raises_level(const void* caller) {
-    const void* const hosts = find_loaded("PMPI_Query_thread", caller);
-    if (hosts == nullptr || hosts != in_inlays_mpi("PMPI_Query_thread")) {
+    const void* const in_use = find_loaded("PMPI_Query_thread", caller);
+    if (in_use == nullptr || in_use != in_inlays_mpi("PMPI_Query_thread")) {
         tell_of_other_mpi();
         return false;
     }

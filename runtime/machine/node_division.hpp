@@ -14,7 +14,7 @@ constexpr int streams_per_gpu = 3;
 
 constexpr int automatic = -1;
 
-/// What one rank can see of its host, and what it asks for.
+/// What one rank can see of its node, and what it asks for.
 struct Claim {
     struct Gpu {
         std::string uuid;
@@ -37,7 +37,7 @@ struct GpuShare {
 std::vector<GpuShare> divide_gpus(const std::vector<Claim>& claims, int rank);
 /// The same for a process that cannot ask its siblings. It gets the GPU that its place names,
 /// which is the one that such programs select, and every `count`th after that.
-std::vector<GpuShare> divide_gpus(const Claim& mine, const Siblings& siblings, int gpus_on_host);
+std::vector<GpuShare> divide_gpus(const Claim& mine, const Siblings& siblings, int gpus_on_node);
 
 struct CoreShare {
     std::vector<CpuSet> cores;        ///< All of this rank's.

@@ -1,4 +1,4 @@
-#include "runtime/machine/host_process.hpp"
+#include "runtime/machine/this_process.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 
-namespace inlay::host_process {
+namespace inlay::this_process {
 namespace {
 
 constexpr std::chrono::seconds longest_own_task{60};
@@ -24,7 +24,7 @@ std::atomic<bool> has_calls = false;
 thread_local int tasks_entered = 0;
 thread_local bool ends_process = false;
 
-/// As a library's destructor, it runs after the host's own and before BLAS's.
+/// As a library's destructor, it runs after the application's own and before BLAS's.
 [[gnu::destructor]] void stop_workers() {
     if (watched_process != getpid() || std::exchange(ends_process, true)) return;
     for_own_code.close(longest_own_task);
@@ -138,4 +138,4 @@ void require_room(int threads, int blas_callers) {
     host_blas::reserve_buffers(blas_callers);
 }
 
-}  // namespace inlay::host_process
+}  // namespace inlay::this_process
