@@ -16,7 +16,7 @@ inlay_test(stand_in_odd_ranks mpi ${mpi} 2 ${own} --gtest_filter=OddGpuRanks.*)
 set(unfit "*.Tf32Is*:*.TenThousandCalls*")
 set(throwing "GridGraph.AnError*")  # their bodies throw, which only a launch without delay can pass on
 set(slow "GridAccuracy*:GridCapped*:GridGroups*:*.IsAsAccurate*:*.OnesTimesOnes*:*OrALargeTriangle")
-set(gpu_logic "GpuCall*:G*Inline*:*Waiting*:GpuSolver*:GpuOtherTriangle.*Small*:GpuOtherTriangle.*Cores*")
+set(gpu_logic "GpuCall*:G*Inline*:GridWaiting*:GpuSolver*:GpuOtherTriangle.*Small*:GpuOtherTriangle.*Cores*")
 
 # Three cases of each property. The filter comes before the command, and the seed draws both the
 # cases and the delays.
@@ -28,16 +28,16 @@ endfunction()
 
 # Each machine takes the typed suites in one of their types.
 set(but "-${unfit}:${throwing}:${slow}")
-inlay_stand_in_run(and_cores cpu 1 "Grid*Of/3.*:GridOrder*:GridFailure*:GridTaskGraph*:GridBatches*:${gpu_logic}${but}:*.DataStays*"
+inlay_stand_in_run(and_cores cpu 1 "Grid*Of/3.*:GridOrder*:GridFailure*:GridTaskGraph*:GridBatches*:Waiting*:${gpu_logic}${but}:*.DataStays*"
                    on-stand-in 1 ${tests} --workers=both)
-inlay_stand_in_run(ranks mpi 2 "Grid*Of/1.*:GridSpreadPanel*:GridGraph*:GridIpc*:GridTeam*${but}"
+inlay_stand_in_run(ranks mpi 2 "Grid*Of/1.*:GridSpreadPanel*:GridGraph*:GridIpc*:GridTeam*:GridWaiting*${but}"
                    ${mpi} 2 on-stand-in 2 ${tests} --workers=gpu)
 inlay_stand_in_run(failures mpi 0 "${throwing}" ${mpi} 2 on-stand-in 1 ${tests} --workers=gpu)
 if(INLAY_SANITIZE)
     return()
 endif()
 inlay_stand_in_run(1 cpu 3 "Grid*:${gpu_logic}${but}:*Of/0.*:*Of/2.*:*Of/3.*" on-stand-in 1 ${tests} --workers=gpu)
-inlay_stand_in_run(2 cpu 4 "Grid*Of/2.*:GridOrder*:GridBatches*${but}" on-stand-in 2 ${tests} --workers=gpus)
+inlay_stand_in_run(2 cpu 4 "Grid*Of/2.*:GridOrder*:GridBatches*:G*Inline*${but}" on-stand-in 2 ${tests} --workers=gpus)
 inlay_stand_in_run(4 cpu 5 "Grid*Of/0.*:GpuSeveral*${but}" on-stand-in 4 ${tests} --workers=gpus)
 inlay_stand_in_run(unlike_ranks mpi 6 "GridLuOf/1.*:GridSpreadPanel.TallAndWide*"
                    ${mpi} 1 on-stand-in 1 ${tests} --workers=gpu : ${MPIEXEC_NUMPROC_FLAG} 1 ${tests})
