@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 
 namespace inlay::driver {
 
@@ -30,7 +31,8 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, Value& value,
                         const std::string& help, const Numbers& numbers) {
     const auto in_range = [least = numbers.least, most = numbers.most](const std::string& text) {
         double number = 0;
-        if (!CLI::detail::lexical_cast(text, number) || !(number >= least && number <= most))
+        if (!CLI::detail::lexical_cast(text, number) || std::isnan(number) || number < least ||
+            number > most)
             throw CLI::ValidationError(
                 fmt::format("'{}' is not a number from {:.10g} to {:.10g}", text, least, most));
         return fmt::to_string(number);  // as CLI11 would take 010 for eight

@@ -70,6 +70,7 @@ std::vector<std::string> rate_lines(const Verdict& verdict) {
 
 std::vector<std::string> findings(const Verdict& verdict) {
     std::vector<std::string> lines;
+    lines.reserve(verdict.differences.size() + verdict.suspects.size() + verdict.missing.size());
     for (const auto& [first_run, runs, ranks] : verdict.differences) {
         lines.push_back(fmt::format(
             "possible silent corruption: run {}{} left other bits than the rest, on {}", first_run,
