@@ -249,6 +249,35 @@ def test_subnormal_systems(library):
     assert ours.factor(tiny).solve(np.ones(2)) == pytest.approx(2.0**140)
 
 
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize(("dtype", "bits"), [("d", 1050), ("d", 1074), ("D", 1074), ("f", 148)])
+def test_cholesky_of_subnormal_numbers(library, dtype, bits, graded, lower):
+    ours, epsilon = Through(library), np.finfo(dtype).eps
+    plain = np.array([[7, 2, 1], [2, 5, 3], [1, 3, 6]])
+    roots = 2.0 ** (-bits // 2 * np.array([not graded, not graded, 1]))
+    a = (plain * np.outer(roots, roots)).astype(dtype)
+    exact = np.linalg.cholesky(plain) * roots[:, None]
+    found = ours.cholesky(a, lower)
+    np.testing.assert_allclose(found if lower else found.T, exact, rtol=4 * epsilon)
+
+    other = np.tri(3, k=-1, dtype=bool).T if lower else np.tri(3, k=-1, dtype=bool)
+    a[other] = np.finfo(dtype).max
+    c, _ = ours.cho_factor(a, lower)
+    np.testing.assert_array_equal(c, np.where(other, a, found))
+    b = (plain.sum(1) * roots * roots[2]).astype(dtype)
+    np.testing.assert_allclose(ours.cho_solve((c, lower), b), roots[2] / roots, rtol=10 * epsilon)
+
+
+@pytest.mark.parametrize("bits", [1050, 1074])
+def test_lu_of_subnormal_numbers_is_rounded_once(library, bits):
+    plain = np.array([[7.0, 2, 1], [2, 5, 3], [1, 3, 6]])
+    exact = scipy.linalg.lu_factor(plain)[0]
+    lu, _ = Through(library).lu_factor(np.ldexp(plain, -bits))
+    np.testing.assert_allclose(np.tril(lu, -1), np.tril(exact, -1), rtol=1e-15)
+    np.testing.assert_array_equal(np.triu(lu), np.ldexp(np.triu(exact), -bits))
+
+
 def test_scaling_loses_no_small_entry_beside_a_huge_one(library):
     both_ends = np.array([1e308, 1e-305])
     with pytest.warns(scipy.linalg.LinAlgWarning):

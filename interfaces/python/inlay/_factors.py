@@ -16,7 +16,7 @@ from inlay._arguments import (
 )
 from inlay._kinds import Array, kind_of
 from inlay._runtime import backend_for
-from inlay._scaling import solve_in_range
+from inlay._scaling import lifts_of_diagonal, scale, solve_in_range
 from inlay._stacks import may_overwrite, over_stacks
 from inlay._triangles import keep_triangle
 from inlay._working import Staged, require_positive_definite
@@ -33,11 +33,16 @@ def lu_factor(
     backend = backend_for(kind, a.shape)
 
     def one(a: Array) -> tuple[Array, Array]:
-        staged = Staged(backend, kind, a, overwrite_a, check_finite)
+        staged = Staged(backend, kind, a, overwrite_a, check_finite).bring_into_range(a)
         pivots, zero_pivot = backend.getrf(staged.work)
+        lu = staged.fetch()
+        if staged.shift:
+            lu = kind.xp.tril(lu, -1) + scale(kind.xp.triu(lu), -staged.shift)
+            zeros = np.flatnonzero(kind.to_numpy(lu.diagonal()) == 0)
+            zero_pivot = int(zeros[0]) + 1 if zeros.size else 0
         if zero_pivot:
             warn(f"Diagonal number {zero_pivot} is exactly zero. Singular matrix.")
-        return staged.fetch(), kind.take(pivots)
+        return lu, kind.take(pivots)
 
     lu, pivots = over_stacks(kind, one, a)
     return kind.deliver(lu), kind.deliver(pivots)
@@ -84,10 +89,21 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
     overwrite = may_overwrite(kind, overwrite, a)
     backend = backend_for(kind, a.shape)
 
-    def one(a: Array) -> tuple[Array]:
+    def factor_of(a: Array, overwrite: bool, check_finite: bool) -> Array:
         staged = Staged(backend, kind, a, overwrite, check_finite)
         require_positive_definite(backend.potrf(staged.work, bool(lower)))
-        return (keep_triangle(kind, staged.fetch(), lower) if clean else staged.fetch(),)
+        return keep_triangle(kind, staged.fetch(), lower) if clean else staged.fetch()
+
+    def one(a: Array) -> tuple[Array]:
+        lifts = lifts_of_diagonal(kind, a)
+        if lifts is None:
+            return (factor_of(a, overwrite, check_finite),)
+        if check_finite:
+            require_finite(kind, a)
+        lifted = factor_of(a * lifts * lifts[:, None], True, False)
+        factor = keep_triangle(kind, lifted, lower) * (1 / (lifts[:, None] if lower else lifts))
+        other = kind.xp.triu(a, 1) if lower else kind.xp.tril(a, -1)
+        return (factor if clean else factor + other,)
 
     return kind.deliver(*over_stacks(kind, one, a))
 
@@ -135,7 +151,13 @@ def cho_solve(
 
     def one(c: Array, b: Array) -> tuple[Array]:
         x = backend.writable(kind, b, overwrite_b)
+        lifts = lifts_of_diagonal(kind, c, is_factor=True)
+        if lifts is not None:
+            c = c * (lifts[:, None] if is_lower else lifts)
+            x *= lifts[:, None]
         solve_in_range(kind, x, lambda x: backend.potrs(c, is_lower, x))
+        if lifts is not None:
+            x *= lifts[:, None]
         return (x,)
 
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, c, columns)))

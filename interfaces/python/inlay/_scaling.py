@@ -50,6 +50,19 @@ def unless_it_rounds(kind: Kind, a: Array, shift: int) -> int:
     return 0 if ((abs(a) < least) & (a != 0)).any() else shift
 
 
+def lifts_of_diagonal(kind: Kind, a: Array, is_factor: bool = False) -> Array | None:
+    """The D for which no diagonal entry of D A D is near underflow, unless A needs none.
+
+    `a` is A, or its Cholesky factor.
+    """
+    diagonal, dtype = kind.to_numpy(a.diagonal()).real, kind.type_of(a)
+    power, least = (2 if is_factor else 1), _safe_exponents(dtype)[0]
+    if not 0 < min(diagonal.tolist(), default=0) < 2.0 ** (least / power):
+        return None
+    shifts = np.maximum(0, least - power * np.frexp(diagonal)[1]) // 2
+    return kind.take(2.0**shifts, np.finfo(dtype).dtype)
+
+
 def solve_in_range(
     kind: Kind, x: Array, solve: Callable[[Array], None], shift_of_a: int = 0
 ) -> None:
