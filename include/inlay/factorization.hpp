@@ -17,6 +17,22 @@ struct LogDet {
 namespace detail {
 /// While the result lives, the matrix's copies on the GPUs stay there between calls.
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view);
+/// Throws the exception that is being handled. If `collective`, the other ranks get it from the
+/// call that they are making.
+[[noreturn]] void refuse(bool collective);
+/// Runs `step`, which leads up to a call, and may throw on one rank alone.
+template <class Step>
+auto or_refuse(bool collective, Step step) {
+    try {
+        return step();
+    } catch (...) {
+        refuse(collective);
+    }
+}
+template <class... Matrices>
+bool any_distributed(const Matrices&... matrices) {
+    return (matrices.untyped().spread.has_value() || ...);
+}
 /// Throws if it is none of its values.
 Op checked(Op op);
 /// A 1-norm, as `value` times `unit`. The unit is 1 unless the norm would overflow.
@@ -53,9 +69,12 @@ template <Scalar T>
 class Factorization {
 public:
     Factorization(Runtime runtime, Matrix<T> a)
-        : runtime_(std::move(runtime)),
-          factors_(std::move(a)),
-          pivots_(std::max<Index>(0, std::min(factors_.rows(), factors_.cols()))) {
+        : runtime_(std::move(runtime)), factors_(std::move(a)) {
+        // A size that no matrix can have is the call's to refuse.
+        const Index steps = std::min(factors_.rows(), factors_.cols());
+        detail::or_refuse(detail::any_distributed(factors_), [&] {
+            pivots_.resize(std::in_range<int>(steps) && steps > 0 ? steps : 0);
+        });
         auto pending = detail::measure_and_factor(runtime_, factors_, pivots_);
         kept_ = detail::keep(runtime_, factors_.untyped());
         const auto found = pending.get();
@@ -68,10 +87,11 @@ public:
 
     /// B = inverse(op(A)) B. Refused if A is singular. Wait for it before this is destroyed.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
-        if (status_.singular()) {
+        detail::or_refuse(detail::any_distributed(factors_, b), [&] {
+            if (!status_.singular()) return;
             throw Error(Fault::invalid_argument, "the matrix is singular: pivot " +
                                                      std::to_string(status_.info) + " is zero");
-        }
+        });
         return async::getrs(runtime_, op, factors_, pivots_, b);
     }
     void solve(const Matrix<T>& b, Op op = Op::none) const {
@@ -82,7 +102,8 @@ public:
     /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     /// A solution has about log10(rcond / epsilon) right digits.
     [[nodiscard]] double rcond() const {
-        return status_.singular() ? 0 : detail::rcond(runtime_, factors_, {}, norm_);
+        return detail::rcond(runtime_, factors_, {},
+                             status_.singular() ? detail::OneNorm{} : norm_);
     }
     [[nodiscard]] LogDet<T> log_det() const {
         LogDet<T> found = detail::product_of_diagonal(runtime_, factors_);
@@ -119,10 +140,12 @@ public:
 
     /// A is its own adjoint, so only the transpose of a complex one is another matrix.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
-        if (detail::checked(op) != Op::transpose)
-            return async::potrs(runtime_, triangle_, factor(), b);
-        const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
-        return async::potrs(runtime_, other, factor().transposed(), b);
+        return detail::or_refuse(detail::any_distributed(factor_, b), [&] {
+            if (detail::checked(op) != Op::transpose)
+                return async::potrs(runtime_, triangle_, factor(), b);
+            const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
+            return async::potrs(runtime_, other, factor().transposed(), b);
+        });
     }
     void solve(const Matrix<T>& b, Op op = Op::none) const {
         const detail::Blocking blocking;
@@ -137,11 +160,13 @@ public:
     }
 
 private:
-    [[nodiscard]] const Matrix<T>& factor() const {
-        if (status_.positive_definite()) return factor_;
-        throw Error(Fault::invalid_argument,
-                    "the matrix is not positive definite: its minor of order " +
-                        std::to_string(status_.info) + " is not positive");
+    [[nodiscard]] Matrix<T> factor() const {
+        return detail::or_refuse(detail::any_distributed(factor_), [&] {
+            if (status_.positive_definite()) return factor_;
+            throw Error(Fault::invalid_argument,
+                        "the matrix is not positive definite: its minor of order " +
+                            std::to_string(status_.info) + " is not positive");
+        });
     }
 
     Runtime runtime_;

@@ -275,6 +275,7 @@ inlay_status inlay_slice(inlay_runtime* runtime, inlay_csr a, int64_t first_row,
 
 /* ---- Factors that stay where the work left them, so that each solve moves only B ---- */
 
+/* Its functions are collective if A is distributed. A null one makes a local call, unless B is. */
 typedef struct inlay_factorization inlay_factorization;
 
 /* Factors A in place. Its memory must stay as it is until the factorization is freed. */

@@ -9,7 +9,6 @@
 #include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/float_mode.hpp"
-#include "runtime/machine/communicator.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct inlay_runtime {
@@ -49,33 +48,20 @@ T& given(T* pointer, const char* name) {
 
 using Wait = std::function<void()>;
 
-/// The matrices that a C function was given. It is collective if any is distributed.
 using Matrices = std::initializer_list<inlay_matrix>;
 
-/// Throws the exception that is being handled: on all ranks, if they are making a call with this
-/// one.
-[[noreturn]] void refuse(Matrices matrices);
-
-/// Runs `step`, which converts C's arguments and makes a call with them.
-template <class Step>
-auto converting(Matrices matrices, Step step) {
-    try {
-        return step();
-    } catch (const SharedError&) {
-        throw;
-    } catch (...) {
-        refuse(matrices);
-    }
+inline bool is_collective(Matrices matrices) {
+    return std::ranges::any_of(matrices, [](const auto& array) { return array.spread != nullptr; });
 }
 
 /// `start` makes the call, and returns how to wait for it.
 template <class Start>
-inlay_status call(Matrices matrices, inlay_future** future, Start start) {
+inlay_status call(bool collective, inlay_future** future, Start start) {
     if (future != nullptr) *future = nullptr;
     return guarded([&] {
         std::optional<detail::Blocking> blocking;
         if (future == nullptr) blocking.emplace();
-        Wait wait = converting(matrices, start);
+        Wait wait = detail::or_refuse(collective, start);
         if (future == nullptr) return wait();
         *future = new inlay_future{std::move(wait)};
     });
@@ -136,7 +122,7 @@ auto with_scalar(const inlay_type& type, Visit visit) {
 template <class Start>
 inlay_status in_precision(const inlay_type& type, Matrices matrices, inlay_future** future,
                           Start start) {
-    return call(matrices, future, [&] { return with_scalar(type, start); });
+    return call(is_collective(matrices), future, [&] { return with_scalar(type, start); });
 }
 
 template <class T>

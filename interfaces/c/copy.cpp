@@ -7,7 +7,7 @@ namespace {
 template <class Start>
 inlay_status with_conversion(const inlay_matrix& a, const inlay_matrix& b, inlay_future** future,
                              Start start) {
-    return call({a, b}, future, [&] {
+    return call(is_collective({a, b}), future, [&] {
         return with_entry(a.type, [&]<class From>(From) {
             return with_entry(b.type, [&]<class To>(To) -> Wait {
                 if constexpr (ConversionOf<To, From>)

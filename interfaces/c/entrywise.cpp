@@ -5,7 +5,7 @@ namespace {
 
 inlay_status fill_with(inlay_runtime* runtime, const inlay_matrix& a, Random random,
                        inlay_future** future) {
-    return call({a}, future, [&] {
+    return call(is_collective({a}), future, [&] {
         return with_entry(a.type, [&]<class T>(T) {
             return waiting_for(async::fill_random(runtime_of(runtime), matrix<T>(a), random));
         });
@@ -48,7 +48,7 @@ inlay_status inlay_norm(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matr
 inlay_status inlay_fill(inlay_runtime* runtime, inlay_matrix a,
                         inlay_scalar (*entry)(int64_t row, int64_t col, void* context),
                         void* context, inlay_future** future) {
-    return call({a}, future, [&] {
+    return call(is_collective({a}), future, [&] {
         require(entry != nullptr, "the function for the entries is null");
         return with_entry(a.type, [&]<class T>(T) {
             return waiting_for(async::fill(runtime_of(runtime), matrix<T>(a),

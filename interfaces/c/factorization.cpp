@@ -2,6 +2,7 @@
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct inlay_factorization {
+    bool distributed;
     std::function<inlay::Future<>(const inlay_matrix&, inlay::Op)> solve;
     std::function<double()> rcond;
     std::function<std::pair<inlay_scalar, double>()> log_det;
@@ -19,6 +20,7 @@ inlay_status make_factorization(const inlay_matrix& a, Index* info,
         const auto factors = factor(matrix<T>(a));
         result = factors->status().info;
         *factorization = new inlay_factorization{
+            is_collective({a}),
             [factors](const inlay_matrix& b, Op op) {
                 return factors->solve_async(matrix<T>(b), op);
             },
@@ -30,10 +32,23 @@ inlay_status make_factorization(const inlay_matrix& a, Index* info,
             }};
     };
     return guarded([&] {
-        converting({a}, [&] {
+        detail::or_refuse(is_collective({a}), [&] {
             given(factorization, "the place for the factorization") = nullptr;
             with_scalar(a.type, make);
         });
+    });
+}
+
+bool is_distributed(const inlay_factorization* factorization) {
+    return factorization != nullptr && factorization->distributed;
+}
+
+/// A C function that asks a factorization for numbers.
+template <class Ask>
+inlay_status ask(const inlay_factorization* factorization, Ask question) {
+    return guarded([&] {
+        detail::or_refuse(is_distributed(factorization),
+                          [&] { question(given(factorization, "the factorization")); });
     });
 }
 
@@ -58,22 +73,23 @@ inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triang
 
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future) {
-    return call({b}, future, [&] {
+    return call(is_distributed(factorization) || is_collective({b}), future, [&] {
         return waiting_for(given(factorization, "the factorization").solve(b, op_of(op)));
     });
 }
 
-// A rank checks its own pointers last, so that the others are not left waiting for it.
 inlay_status inlay_rcond(const inlay_factorization* factorization, double* rcond) {
-    return guarded(
-        [&] { given(rcond, "rcond") = given(factorization, "the factorization").rcond(); });
+    return ask(factorization, [&](const inlay_factorization& kept) {
+        double& result = given(rcond, "rcond");
+        result = kept.rcond();
+    });
 }
 
 inlay_status inlay_log_det(const inlay_factorization* factorization, inlay_scalar* sign,
                            double* logarithm) {
-    return guarded([&] {
-        std::tie(given(sign, "the sign"), given(logarithm, "the logarithm")) =
-            given(factorization, "the factorization").log_det();
+    return ask(factorization, [&](const inlay_factorization& kept) {
+        auto results = std::tie(given(sign, "the sign"), given(logarithm, "the logarithm"));
+        results = kept.log_det();
     });
 }
 

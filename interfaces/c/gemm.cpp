@@ -7,7 +7,7 @@ namespace {
 template <class Start>
 inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices matrices,
                           inlay_future** future, Start start) {
-    return call(matrices, future, [&] {
+    return call(is_collective(matrices), future, [&] {
         return with_entry(in, [&]<class In>(In entry) {
             const bool same = option<inlay_type>(out, "inlay_type") == in;
             return waiting_for(same ? start(entry, entry) : start(entry, Compute<In>{}));

@@ -52,14 +52,6 @@ inlay_status status_of_exception() noexcept {
     }
 }
 
-// A process has one runtime, so even a rank that gave a null handle can tell the others.
-void refuse(Matrices matrices) {
-    const auto distributed = [](const inlay_matrix& array) { return array.spread != nullptr; };
-    const auto session = detail::Session::current();
-    if (!session || std::none_of(matrices.begin(), matrices.end(), distributed)) throw;
-    detail::refuse_on_all_ranks(Runtime(session), current_error());
-}
-
 extern "C" {
 
 const char* inlay_version() {

@@ -169,7 +169,4 @@ private:
     Index ticket_ = 0;
 };
 
-/// For a rank that cannot make the collective call that the others are making. It throws on all.
-[[noreturn]] void refuse_on_all_ranks(const Runtime& runtime, const Error& cause);
-
 }  // namespace inlay::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inlay/factorization.hpp"
 #include "interfaces/call/call.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/float_mode.hpp"
@@ -247,9 +248,18 @@ void Call::settle(const std::optional<Error>& refusal) {
     on_root->view.conjugated = (roots_storage & conjugated) != 0;
 }
 
-void refuse_on_all_ranks(const Runtime& runtime, const Error& cause) {
-    Agreement("").settle(usable_session(runtime)->engine.ranks(), cause);
-    throw cause;
+// A process has one runtime, so even a rank that was given none can tell the others.
+void refuse(bool collective) {
+    try {
+        throw;
+    } catch (const SharedError&) {
+        throw;
+    } catch (...) {
+        const std::shared_ptr<Session> session = Session::current();
+        if (session && collective)
+            Agreement("").settle(usable_session(Runtime(session))->engine.ranks(), current_error());
+        throw;
+    }
 }
 
 }  // namespace inlay::detail

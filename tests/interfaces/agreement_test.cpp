@@ -185,6 +185,54 @@ TEST_F(GridAgreement, InC) {
     EXPECT_EQ(found, 1);
 }
 
+TEST_F(GridAgreement, InKeptFactorizations) {
+    const auto made = [&](double diagonal) {
+        const auto matrix = distributed<double>(on, n, n, spread);
+        fill(on, matrix, [=](Index i, Index j) { return i == j ? diagonal : 0.0; });
+        return matrix;
+    };
+    const CholeskyFactorization definite(on, Triangle::lower, made(2));
+    const CholeskyFactorization indefinite(on, Triangle::lower, made(-2));
+    const Factorization regular(on, made(2));
+    const Factorization singular(on, made(0));
+    refused("5 is not a value of Op", [&] { definite.solve(b, odd(Op(5), Op::none)); });
+    refused("5 is not a value of Op", [&] { regular.solve(b, odd(Op(5), Op::none)); });
+    refused("singular", [&] { odd(&singular, &regular)->solve(b); });
+    const auto* const either = odd(&indefinite, &definite);
+    refused("not positive", [&] { either->solve(b); });
+    refused("not positive", [&] { std::ignore = either->rcond(); });
+    refused("not positive", [&] { std::ignore = either->log_det(); });
+    const Index order = odd(Index{1} << 60, n);
+    refused("A is", [&] { Factorization(on, view(memory.data(), order, order, n, spread)); });
+    EXPECT_EQ(singular.rcond(), 0);
+}
+
+TEST_F(GridAgreement, InCsKeptFactorizations) {
+    inlay_runtime handle{on};
+    for (const bool singular : {false, true}) {
+        std::vector<double> entries(n * n);
+        fill(on, view(entries.data(), n, n, n, spread),
+             [=](Index i, Index j) { return i == j && !singular ? 2.0 : 0.0; });
+        inlay_matrix system = array(0);
+        system.data = entries.data();
+        Index info = 0;
+        inlay_factorization* kept = nullptr;
+        ASSERT_EQ(inlay_factor(&handle, system, &info, &kept), INLAY_OK);
+        double found = -1;
+        inlay_scalar sign{};
+        refused("rcond is null", inlay_rcond(kept, odd<double*>(nullptr, &found)));
+        refused("sign is null", inlay_log_det(kept, odd<inlay_scalar*>(nullptr, &sign), &found));
+        refused("logarithm is null", inlay_log_det(kept, &sign, odd<double*>(nullptr, &found)));
+        const inlay_matrix local = inlay_view(INLAY_FLOAT, memory.data(), n, n, n);
+        refused(singular ? "singular" : "types",
+                inlay_solve(kept, INLAY_NO_OP, odd(local, array(1)), nullptr));
+        EXPECT_EQ(found, -1);
+        EXPECT_EQ(inlay_rcond(kept, &found), INLAY_OK);
+        EXPECT_EQ(found, singular ? 0 : 1);
+        inlay_free_factorization(kept);
+    }
+}
+
 TEST_F(GridAgreement, ACallbackThatThrowsOnOneRankFailsTheCallOnAll) {
     const auto entry = [throws = odd(true, false)](Index, Index) {
         return throws ? throw 7 : 1.0;  // not even an exception of the standard's
