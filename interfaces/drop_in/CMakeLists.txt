@@ -12,10 +12,7 @@ set_target_properties(inlay_backend PROPERTIES
 function(inlay_drop_in name title prefix list)
     set(target inlay_${name})
     add_library(${target} SHARED common/counts.cpp common/interception.cpp common/next_library.cpp
-        common/settings.cpp ${PROJECT_SOURCE_DIR}/runtime/base/clock.cpp)
-    foreach(file caller cholesky gemm lu symm syrk trsm)
-        target_sources(${target} PRIVATE ${name}/${file}.cpp)
-    endforeach()
+        common/settings.cpp ${name}/caller.cpp ${name}/symbols.cpp ${PROJECT_SOURCE_DIR}/runtime/base/clock.cpp)
     add_library(Inlay::${name} ALIAS ${target})
     add_dependencies(${target} inlay_backend)
     set_target_properties(${target} PROPERTIES
@@ -36,7 +33,6 @@ function(inlay_drop_in name title prefix list)
 endfunction()
 
 inlay_drop_in(lapack "BLAS and LAPACK" "" INLAY_FOR_EACH_ROUTINE ${LAPACK_LIBRARIES} liblapack.so.3)
-target_sources(inlay_lapack PRIVATE lapack/inverse.cpp lapack/qr.cpp)
 # The name that the build found may be only in the -dev package.
 if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)

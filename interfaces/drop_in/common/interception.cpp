@@ -170,7 +170,7 @@ bool Interception::may_take() const {
 
 bool Interception::is_worth_asking(const Request& request) {
     constexpr double seconds_to_start = 0.5;
-    if (!is_candidate(request)) return false;
+    if (!reaches(request, least_candidate_size, 1e6)) return false;
     if (is_large_enough(request) || backend != nullptr ||
         seconds_of_missed_chances > seconds_to_start)
         return true;
@@ -187,10 +187,6 @@ bool Interception::tile(Request& request) {
     flops_ = request.flops;
     if (!tiled_) give_way_to_exit();
     return tiled_;
-}
-
-bool is_candidate(const Request& request) {
-    return reaches(request, least_candidate_size, 1e6);
 }
 
 // A host's cores do this much in about the time that a tiled call takes to begin and end.

@@ -45,10 +45,8 @@ private:
     double flops_ = 0;
 };
 
-/// Whether a running backend might do it sooner.
-bool is_candidate(const Request& request);
-/// Whether it is worth starting one. It depends on the settings and the global sizes alone, so all
-/// ranks agree.
+/// Whether it is worth starting a backend. It depends on the settings and the global sizes alone,
+/// so all ranks agree.
 bool is_large_enough(const Request& request);
 
 /// Loads the backend, unless no call could be tiled here, or the process is exiting.

@@ -1,63 +1,70 @@
 #pragma once
-// What the routines of libinlay_lapack.so share. Each returns false if the call is the next
-// library's.
 
+#include <functional>
 #include <vector>
 
-#include "interfaces/drop_in/lapack/namings.hpp"
+#include "interfaces/drop_in/common/arguments.hpp"
+#include "interfaces/drop_in/common/interception.hpp"
 
 namespace inlay::drop_in::lapack {
 
 /// Until it is initialised it is 0, which only sends calls the long way.
 [[gnu::visibility("hidden")]] extern const int least_considered_size;
 
-inline bool is_small(Index m, Index n, Index k = 0) {
-    return std::max(m, std::max(n, k)) < least_considered_size;
-}
-
-/// A rule for the argument with this number in the reference implementation.
-struct Check {
-    int argument;
-    bool holds;
-};
-using Checks = std::initializer_list<Check>;
-
-class Caller {
+/// One call of a symbol of libinlay_lapack.so.
+class Caller : public Arguments<2> {
 public:
-    /// Of a Fortran symbol.
-    explicit Caller(Interception& call) : call_(call) {}
-    /// Of a CBLAS symbol, with its first argument.
-    Caller(Interception& call, int order);
+    Caller(Interception& call, Convention how, void* const* addresses,
+           std::function<void()> hand_on);
 
-    [[nodiscard]] bool has_room(const Array& array) const;
+    static bool is_small(Size size) { return size < least_considered_size; }
 
-    /// Tiles the call if that pays. The first check that fails goes to the application's xerbla
-    /// instead.
-    bool offer(Request request, Checks checks, Info info = {}) const;
+    /// LAPACK refuses a workspace below `least`, and takes `steps` columns or reflectors a block at
+    /// a time. Inlay uses none, but any call may be handed on, so a query is the next library's.
+    void needs(Workspace workspace, Index least, Index steps);
 
-    /// The same for a routine with pivots, which may have 32 bits in LAPACK and have 64 in Inlay.
-    template <class Routine, class Pivot>
-    bool offer(Routine routine, const Arrays<Routine>& arrays, Checks checks, Pivot* pivots,
-               Info info) const try {
-        const Request request(routine, arrays);
-        std::vector<Index> wide;
-        if (all_hold(checks) && is_candidate(request))
-            wide.resize(std::min(arrays[0].rows, arrays[0].cols));
-        if constexpr (std::is_const_v<Pivot>) std::copy_n(pivots, wide.size(), wide.begin());
-        for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = wide; });
-        if (!offer(request, checks, info)) return false;
-        if constexpr (!std::is_const_v<Pivot>) std::copy(wide.begin(), wide.end(), pivots);
+    /// Tiles the call if that pays, and otherwise returns false. The first bad argument goes to the
+    /// application's xerbla instead.
+    template <class Routine>
+    bool offer(Routine routine, const Operands<Routine>& operands, Info info = {},
+               Pivots pivots = {}) try {
+        Arrays<Routine> arrays;
+        std::ranges::transform(operands, arrays.begin(), std::bind_front(&Caller::checked, this));
+        Request request(routine, arrays);
+        if (is_query()) return answer_query(request.type, info);
+        if (first_bad) return report_bad_argument(request, info);
+        if (!call_.is_worth_asking(request) || !backend_is_ready()) return false;
+        std::vector<Index> all;  // they may have 32 bits in LAPACK, and have 64 in Inlay
+        bool finds_pivots = false;
+        for_each_member<routines::Kind::pivots>(routine, [&]<class Row>(std::span<Row>& list) {
+            all.resize(std::min(arrays[0].rows, arrays[0].cols));
+            list = all;
+            finds_pivots = !std::is_const_v<Row>;
+        });
+        if (!finds_pivots) read_pivots(pivots, all);
+        if (!tile(request, info)) return false;
+        if (finds_pivots) write_pivots(all, pivots);
         return true;
     } catch (const std::bad_alloc&) {
         return false;
     }
 
 private:
-    static bool all_hold(Checks checks) { return std::ranges::all_of(checks, &Check::holds); }
+    Array checked(const Operand& operand);
+    [[nodiscard]] bool is_query() const { return workspace_ && workspace_->size == -1; }
+    bool answer_query(Type type, Info info);
+    [[nodiscard]] bool report_bad_argument(const Request& request, Info info) const;
+    bool tile(Request& request, Info info);
+    void store_usable_workspace(Type type) const;
+    void read_pivots(Pivots from, std::span<Index> to) const;
+    void write_pivots(std::span<const Index> from, Pivots to) const;
 
     Interception& call_;
-    std::optional<Layout> layout_ = Layout::column_major;  // empty if CBLAS was given no order
-    bool through_cblas_ = false;
+    std::function<void()> hand_on_;
+    Layout layout_;
+    std::optional<Workspace> workspace_;
+    Index least_workspace_ = 0;
+    Index blocked_steps_ = 0;
 };
 
 }  // namespace inlay::drop_in::lapack

@@ -1,5 +1,6 @@
 #include "interfaces/drop_in/scalapack/caller.hpp"
 
+#include "interfaces/drop_in/common/next_library.hpp"
 #include "interfaces/drop_in/common/settings.hpp"
 #include "interfaces/drop_in/scalapack/application_mpi.hpp"
 
@@ -25,6 +26,8 @@ int communicator_of(const Grid& grid) {
 
 /// Leaves on every process of the grid the largest of each of these numbers, none of them negative.
 void keep_largest(const Grid& grid, std::span<int> numbers) {
+    using Int = const int*;
+    using Flag = const char*;
     static Next<void(Int, Flag, Flag, Int, Int, int*, Int, int*, int*, Int, Int, Int)> largest(
         "igamx2d_");
     if (grid.size() == 1 || numbers.empty()) return;
@@ -48,9 +51,9 @@ void for_each_local_pivot(const Dimension& rows, Index count, Body body) {
 }  // namespace
 
 Placement::Placement(Type type, std::span<const Operand> operands, std::span<Array> arrays)
-    : grid_(grid_of(operands.front().argument.context())) {
-    for (const auto& [argument, shape, op] : operands) {
-        const auto matrix = describe(grid_, type, argument, op, shape.rows, shape.cols);
+    : grid_(grid_of(descriptor_of(operands.front())[1])) {
+    for (const Operand& operand : operands) {
+        const auto matrix = describe(grid_, type, operand);
         valid_ = matrix.has_value();
         if (!matrix) return;
         arrays[matrices_.size()] = matrix->array;
@@ -83,19 +86,20 @@ std::vector<Index> Placement::all_pivots() const {
     return std::vector<Index>(std::min(matrices_.front().rows.count, matrices_.front().cols.count));
 }
 
-void Placement::gather_pivots(const int* local, std::span<Index> all) const {
+void Placement::gather_pivots(Pivots local, std::span<Index> all) const {
     const Dimension& rows = matrices_.front().rows;
     std::vector<int> known(all.size());
-    for_each_local_pivot(rows, std::ssize(all),
-                         [&](Index step, Index place) { known[step] = local[place]; });
+    for_each_local_pivot(rows, std::ssize(all), [&](Index step, Index place) {
+        known[step] = static_cast<const int*>(local.address)[place];
+    });
     keep_largest(grid_, known);
     std::ranges::transform(known, all.begin(), [&](int pivot) { return pivot - rows.begin; });
 }
 
-void Placement::keep_local_pivots(std::span<const Index> all, int* local) const {
+void Placement::keep_local_pivots(std::span<const Index> all, Pivots local) const {
     const Dimension& rows = matrices_.front().rows;
     for_each_local_pivot(rows, std::ssize(all), [&](Index step, Index place) {
-        local[place] = int(all[step] + rows.begin);
+        static_cast<int*>(local.address)[place] = int(all[step] + rows.begin);
     });
 }
 

@@ -1,35 +1,12 @@
 #pragma once
-// What the routines of libinlay_scalapack.so share. Each returns false, on all ranks of the grid,
-// if the call is ScaLAPACK's. So is any call with a bad argument, which ScaLAPACK then reports.
 
+#include <functional>
 #include <vector>
 
-#include "interfaces/drop_in/common/export.hpp"
+#include "interfaces/drop_in/common/interception.hpp"
 #include "interfaces/drop_in/scalapack/descriptor.hpp"
 
-#define INLAY_EXPORT(symbol, routine, letter, parameters, arguments, is_small, attempt) \
-    INLAY_CONSIDER(symbol, routine, letter, parameters, arguments, attempt)             \
-    INLAY_EXPORT_AS(symbol, usual, symbol, parameters, arguments, is_small)
-
-// A sub-matrix as a symbol's parameters, as arguments for ScaLAPACK, and as one for Inlay.
-#define INLAY_TAKE(x) Out x, Int x##_row, Int x##_col, Int x##_descriptor
-#define INLAY_PASS(x) x, x##_row, x##_col, x##_descriptor
-#define INLAY_WRAP(x) (Argument{x, *x##_row, *x##_col, x##_descriptor})
-
 namespace inlay::drop_in::scalapack {
-
-using Int = const int*;
-
-/// The sub-matrix of which op has this shape.
-struct Operand {
-    Argument argument;
-    Shape shape;
-    Op op = Op::none;
-};
-
-inline std::array<Operand, 2> system_of(int n, int nrhs, const Argument& a, const Argument& b) {
-    return {{{a, {n, n}}, {b, {n, nrhs}}}};
-}
 
 /// A call's operands, as this process has them.
 class Placement {
@@ -46,8 +23,8 @@ public:
 
     /// Room for all pivots, as Inlay has them on every rank.
     [[nodiscard]] std::vector<Index> all_pivots() const;
-    void gather_pivots(const int* local, std::span<Index> all) const;
-    void keep_local_pivots(std::span<const Index> all, int* local) const;
+    void gather_pivots(Pivots local, std::span<Index> all) const;
+    void keep_local_pivots(std::span<const Index> all, Pivots local) const;
 
 private:
     Grid grid_;
@@ -55,37 +32,42 @@ private:
     bool valid_ = true;
 };
 
-template <class Routine>
-using Operands = std::array<Operand, Routine::operands.size()>;
+/// One call of a symbol of libinlay_scalapack.so.
+class Caller : public Arguments<4> {
+public:
+    Caller(Interception& call, Convention how, void* const* addresses,
+           const std::function<void()>& /*hand_on*/)
+        : Arguments(how, addresses), call_(call) {}
 
-/// Only the routines of LU and Cholesky have an `info`.
-template <class Routine>
-bool offer(Interception& call, const Routine& routine, const Operands<Routine>& operands,
-           int* info = nullptr) {
-    Arrays<Routine> arrays;
-    const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
-    Request request(routine, arrays);
-    if (!placement.valid() || (info != nullptr && !placement.suits_factors())) return false;
-    if (!placement.all_can_tile(request) || !call.tile(request)) return false;
-    if (info != nullptr) *info = int(request.info);
-    return true;
-}
+    static bool is_small(Size /*size*/) { return false; }
 
-template <class Routine, class Pivot>
-bool offer(Interception& call, Routine routine, const Operands<Routine>& operands, Pivot* pivots,
-           int* info) {
-    Arrays<Routine> arrays;
-    const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
-    Request request(routine, arrays);
-    if (!placement.valid() || !placement.suits_factors() || !placement.all_can_tile(request))
-        return false;
-    std::vector<Index> all = placement.all_pivots();
-    if constexpr (std::is_const_v<Pivot>) placement.gather_pivots(pivots, all);
-    for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = all; });
-    if (!call.tile(request)) return false;
-    if constexpr (!std::is_const_v<Pivot>) placement.keep_local_pivots(all, pivots);
-    *info = int(request.info);
-    return true;
-}
+    /// False, on all ranks of the grid, if the call is ScaLAPACK's. So is any call with a bad
+    /// argument, which ScaLAPACK then reports. Only LU's and Cholesky's routines have an `info`.
+    template <class Routine>
+    bool offer(Routine routine, const Operands<Routine>& operands, Info info = {},
+               Pivots pivots = {}) {
+        if (first_bad) return false;
+        Arrays<Routine> arrays;
+        const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
+        Request request(routine, arrays);
+        const bool has_info = info.address != nullptr;
+        if (!placement.valid() || (has_info && !placement.suits_factors())) return false;
+        if (!placement.all_can_tile(request)) return false;
+        std::vector<Index> all;
+        bool finds_pivots = false;
+        for_each_member<routines::Kind::pivots>(routine, [&]<class Row>(std::span<Row>& list) {
+            list = all = placement.all_pivots();
+            finds_pivots = !std::is_const_v<Row>;
+        });
+        if (!finds_pivots) placement.gather_pivots(pivots, all);
+        if (!call_.tile(request)) return false;
+        if (finds_pivots) placement.keep_local_pivots(all, pivots);
+        if (has_info) convention.store(info.address, request.info);
+        return true;
+    }
+
+private:
+    Interception& call_;
+};
 
 }  // namespace inlay::drop_in::scalapack

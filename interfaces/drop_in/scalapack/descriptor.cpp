@@ -1,7 +1,5 @@
 #include "interfaces/drop_in/scalapack/descriptor.hpp"
 
-#include "interfaces/drop_in/common/flags.hpp"
-
 namespace inlay::drop_in::scalapack {
 namespace {
 
@@ -41,20 +39,19 @@ Index Dimension::rest_of_block() const {
     return begin < first_block ? first_block - begin : block - (begin - first_block) % block;
 }
 
-std::optional<SubMatrix> describe(const Grid& grid, Type type, const Argument& argument, Op op,
-                                  Index rows, Index cols) {
-    const int* field = argument.descriptor;
+std::optional<SubMatrix> describe(const Grid& grid, Type type, const Operand& operand) {
+    const int* field = descriptor_of(operand);
     if (field[0] != plain_type && field[0] != type_with_first_block) return {};
-    if (argument.context() != grid.context) return {};
+    if (field[1] != grid.context) return {};
     // The second type has the first block's size in fields 4 and 5, and the rest two places on.
     const int* rest = field + (field[0] == plain_type ? 4 : 6);
-    Array array = array_for(op, argument.data, rows, cols, rest[4]);
-    const Dimension down{
-        field[2],  field[4], rest[0], rest[2], grid.rows, grid.my_row, Index{argument.row} - 1,
-        array.rows};
-    const Dimension across{
-        field[3],  field[5], rest[1], rest[3], grid.cols, grid.my_col, Index{argument.col} - 1,
-        array.cols};
+    Array array = operand.array(rest[4]);
+    const Index row = *static_cast<const int*>(operand.stored.arguments[1]);
+    const Index col = *static_cast<const int*>(operand.stored.arguments[2]);
+    const Dimension down{field[2],  field[4],    rest[0], rest[2],
+                         grid.rows, grid.my_row, row - 1, array.rows};
+    const Dimension across{field[3],  field[5],    rest[1], rest[3],
+                           grid.cols, grid.my_col, col - 1, array.cols};
     if (!down.valid() || !across.valid()) return {};
     const auto row_block = block_of_part(down);
     const auto col_block = block_of_part(across);

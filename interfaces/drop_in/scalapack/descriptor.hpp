@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "interfaces/drop_in/common/request.hpp"
+#include "interfaces/drop_in/common/arguments.hpp"
 
 namespace inlay::drop_in::scalapack {
 
@@ -38,15 +38,10 @@ struct Dimension {
     [[nodiscard]] bool starts_at_corner() const { return rest_of_block() == block; }
 };
 
-/// A sub-matrix as ScaLAPACK's routines take it, with rows and columns counted from 1.
-struct Argument {
-    const void* data;
-    int row;
-    int col;
-    const int* descriptor;
-
-    [[nodiscard]] int context() const { return descriptor[1]; }
-};
+/// ScaLAPACK gives a sub-matrix as an address, a row and a column from 1, and a descriptor.
+inline const int* descriptor_of(const Operand& operand) {
+    return static_cast<const int*>(operand.stored.arguments[3]);
+}
 
 struct SubMatrix {
     Dimension rows;
@@ -56,9 +51,8 @@ struct SubMatrix {
     bool ld_is_valid;  ///< The one thing here on which ranks may differ.
 };
 
-/// The sub-matrix of which op is `rows` x `cols`. Nothing if it is invalid, replicated, or starts
-/// inside a block that it also leaves for another process.
-std::optional<SubMatrix> describe(const Grid& grid, Type type, const Argument& argument, Op op,
-                                  Index rows, Index cols);
+/// Nothing if it is invalid, replicated, or starts inside a block that it also leaves for another
+/// process.
+std::optional<SubMatrix> describe(const Grid& grid, Type type, const Operand& operand);
 
 }  // namespace inlay::drop_in::scalapack
