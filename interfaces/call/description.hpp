@@ -11,9 +11,9 @@
 //   submit()    adds its tasks to a graph; with a Result, returns a function that gives it. After
 //               the matrices, it may take the plan's width.
 //
-// One that may set its output without reading it, as gemm does with a beta of 0, also has
+// One that may leave a matrix unread, as gemm does where alpha or beta is 0, also has
 //
-//   ignores_output()   whether it does so
+//   unread()    for each matrix, whether it does so
 //
 // docs/adding-a-routine.md goes through one. A description knows nothing of calls, so the simulator
 // reads it too.

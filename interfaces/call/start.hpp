@@ -35,6 +35,19 @@ void declare_parameters(Call& call, const Routine& routine) {
     });
 }
 
+template <class Routine>
+void note_unread_operands(Call& call, const Routine& routine) {
+    if constexpr (requires { routine.unread(); }) {
+        constexpr bool sets_all = !requires {
+            routine.written_triangle();
+        };
+        const std::array<bool, Routine::operands.size()> unread = routine.unread();
+        for (std::size_t i = 0; i < unread.size(); ++i) {
+            if (unread[i]) call.leaves_unread(i, sets_all);
+        }
+    }
+}
+
 inline Call::Arguments arguments_for(std::span<const Role> roles,
                                      std::span<const detail::View> matrices) {
     Call::Arguments arguments;
@@ -78,15 +91,7 @@ Future<typename Routine::Result> prepare(Call& call, Routine routine,
     for_each_parameter(routine, [&]<class P>(const P& parameter, auto& member) {
         if constexpr (P::is_list) check_list(call, parameter, member);
     });
-    if constexpr (requires { routine.ignores_output(); }) {
-        constexpr bool sets_all = !requires {
-            routine.written_triangle();
-        };
-        for (const std::size_t i : {Operand...}) {
-            if (Routine::operands[i].mode != Mode::read && routine.ignores_output())
-                call.leaves_unread(i, sets_all);
-        }
-    }
+    note_unread_operands(call, routine);
     const Plan plan =
         call.plan(effort_of(routine, arguments[Operand].shape()...), [&](const Target& target) {
             Plan its = routine.plan(target, arguments[Operand].info()...);

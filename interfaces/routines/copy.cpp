@@ -15,7 +15,7 @@ struct Copy {
     bool broadcasts = false;
     static constexpr std::tuple parameters{agreed("broadcasts", &Copy::broadcasts)};
 
-    static bool ignores_output() { return true; }
+    static auto unread() { return std::array{false, true}; }
     void check(const MatrixInfo& a, const MatrixInfo& b) const {
         if (broadcasts) return require_broadcast(a, b);
         require(a.shape() == b.shape(), "{} and {}", a, b);

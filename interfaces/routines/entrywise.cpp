@@ -36,7 +36,7 @@ struct Fill {
     std::shared_ptr<const std::function<T(Index, Index)>> entry;
     static constexpr std::tuple parameters{per_rank("entry", &Fill::entry)};
 
-    static bool ignores_output() { return true; }
+    static auto unread() { return std::array{true}; }
     void check(const MatrixInfo& /*a*/) const { require(bool(*entry), "there is no function"); }
     static constexpr auto plan = plan_sweep;
     void submit(Graph& graph, const TiledMatrix<T>& a) const {
@@ -65,7 +65,7 @@ struct FillRandom {
     static constexpr std::tuple parameters{
         agreed("random", &FillRandom::random, "the random numbers")};
 
-    static bool ignores_output() { return true; }
+    static auto unread() { return std::array{true}; }
     void check(const MatrixInfo& /*a*/) const {
         require(std::isfinite(random.offset) && std::isfinite(random.scale) && random.scale >= 0,
                 "the range or deviation must be finite and not negative, and is {} from {}",
@@ -99,7 +99,7 @@ struct Slice {
         agreed("cols_of_a", &Slice::cols_of_a, "the columns of A"),
         per_rank("entries", &Slice::entries)};
 
-    static bool ignores_output() { return true; }
+    static auto unread() { return std::array{true}; }
     void check(const MatrixInfo& b) const {
         require(b.shape() == Shape{rows.size(), cols.size()}, "{}, and the slice is {} x {}", b,
                 rows.size(), cols.size());

@@ -22,7 +22,10 @@ struct BroadcastGemm {
                                            agreed("beta", &BroadcastGemm::beta),
                                            agreed("math", &BroadcastGemm::math)};
 
-    static bool ignores_output() { return true; }
+    [[nodiscard]] auto unread() const {
+        const Compute<Out> zero = 0;
+        return std::array{alpha == zero, alpha == zero, true, beta == zero};
+    }
     static void check(const MatrixInfo& a, const MatrixInfo& b, const MatrixInfo& y,
                       const MatrixInfo& c) {
         Gemm<In, Out>::check(a, b, y);

@@ -20,7 +20,10 @@ struct Gemm {
     static constexpr std::tuple parameters{
         agreed("alpha", &Gemm::alpha), agreed("beta", &Gemm::beta), agreed("math", &Gemm::math)};
 
-    [[nodiscard]] bool ignores_output() const { return beta == Compute<Out>(0); }
+    [[nodiscard]] auto unread() const {
+        const Compute<Out> zero = 0;
+        return std::array{alpha == zero, alpha == zero, beta == zero};
+    }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return flop_weight<In> * 2 * c.entries() * double(a.cols);
     }

@@ -21,7 +21,9 @@ struct MirroredProduct {
         agreed("side", &MirroredProduct::side), agreed("triangle", &MirroredProduct::triangle),
         agreed("alpha", &MirroredProduct::alpha), agreed("beta", &MirroredProduct::beta)};
 
-    [[nodiscard]] bool ignores_output() const { return beta == T(0); }
+    [[nodiscard]] auto unread() const {
+        return std::array{alpha == T(0), alpha == T(0), beta == T(0)};
+    }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return flop_weight<T> * 2 * c.entries() * double(a.rows);
     }

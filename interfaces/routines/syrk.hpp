@@ -23,7 +23,7 @@ struct RankUpdate {
                                            agreed("beta", &RankUpdate::beta)};
 
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
-    [[nodiscard]] bool ignores_output() const { return T(beta) == T(0); }
+    [[nodiscard]] auto unread() const { return std::array{T(alpha) == T(0), T(beta) == T(0)}; }
     [[nodiscard]] double flops(Shape a, Shape c) const {
         return flop_weight<T> * a.entries() * double(c.rows + 1);
     }
@@ -68,7 +68,9 @@ struct TwoRankUpdate {
                                            agreed("beta", &TwoRankUpdate::beta)};
 
     [[nodiscard]] Triangle written_triangle() const { return triangle; }
-    [[nodiscard]] bool ignores_output() const { return T(beta) == T(0); }
+    [[nodiscard]] auto unread() const {
+        return std::array{alpha == T(0), alpha == T(0), T(beta) == T(0)};
+    }
     [[nodiscard]] double flops(Shape a, Shape /*b*/, Shape c) const {
         return 2 * Syrk<T>{}.flops(a, c);
     }

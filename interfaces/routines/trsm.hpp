@@ -22,6 +22,7 @@ struct Triangular {
         agreed("side", &Triangular::side), agreed("triangle", &Triangular::triangle),
         agreed("diagonal", &Triangular::diagonal), agreed("alpha", &Triangular::alpha)};
 
+    [[nodiscard]] auto unread() const { return std::array{alpha == T(0), alpha == T(0)}; }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         return flop_weight<T> * b.entries() * double(a.rows);
     }

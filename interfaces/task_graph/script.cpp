@@ -91,7 +91,8 @@ std::vector<Script::Use> uses_of(const Script& script, const Script::Step& step)
     for (std::size_t i = 0; i < routine.parts.size(); ++i) {
         const Part& part = routine.parts[i];
         const Mode role = routine.roles[i].mode;
-        const Mode mode = role != Mode::read && routine.ignores_output ? Mode::write : role;
+        if (routine.unread[i] && role == Mode::read) continue;
+        const Mode mode = routine.unread[i] ? Mode::write : role;
         const Index size = script.matrices[part.matrix].size;
         for (Index col = part.cols.begin / size; col * size < part.cols.end; ++col) {
             for (Index row = part.rows.begin / size; row * size < part.rows.end; ++row)

@@ -13,7 +13,7 @@ struct Script::Routine {
     const char* name;
     std::span<const routines::Role> roles;
     std::vector<Part> parts;
-    bool ignores_output;
+    std::array<bool, 3> unread;
     std::function<void(Call&, const Call::Arguments&)> check;
     std::function<void(Graph&, const Stores&)> submit;
 };

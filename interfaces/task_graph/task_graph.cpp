@@ -152,7 +152,7 @@ SharedRoutine gemm_on(Compute<Out> alpha, Part a, Part b, Compute<Out> beta, Par
         Script::Routine{Gemm::name,
                         Gemm::operands,
                         {a, b, c},
-                        gemm.ignores_output(),
+                        gemm.unread(),
                         [=](Call& call, const Call::Arguments& all) {
                             declare_parameters(call, gemm);
                             Gemm::check(all[0].info(), all[1].info(), all[2].info());

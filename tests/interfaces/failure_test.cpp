@@ -127,6 +127,27 @@ TEST_F(GridFailure, OverwritingAllOfItEndsTheMark) {
     }
 }
 
+TEST_F(GridFailure, AMatrixThatZeroMultipliesIsNotRead) {
+    using enum Side;
+    using enum Triangle;
+    Future<> spoiled = spoil(b);
+    gemm(on, 0, b, b, 1, a);
+    gemm(on, 0, b, b, 1, a, c);
+    gemm(on, 1, a, a, 0, b, c);
+    syrk(on, lower, 0, b, 1, a);
+    her2k(on, upper, 0, b, b, 1, a);
+    symm(on, right, lower, 0, b, b, 1, a);
+    trmm(on, left, lower, Diagonal::unit, 0, b, c);
+    TaskGraph graph(on);
+    const auto undefined = graph.tiles(b, n);
+    graph.gemm(0, undefined, undefined, 1, graph.tiles(c, n));
+    graph.run();
+    EXPECT_EQ(norm(on, Norm::one, a), 2);
+    trsm(on, left, lower, Diagonal::unit, 0, a, b);
+    EXPECT_EQ(norm(on, Norm::one, b), 0);
+    EXPECT_THROW(spoiled.get(), Error);
+}
+
 TEST_F(GridFailure, OverwritingAPartDoesNot) {
     const Future<> spoiled = spoil(b);
     fill_random(on, b.sub({0, n - 1}, {0, n}), {});
