@@ -9,10 +9,8 @@ inlay_part(inlay_routines
     routines/copy.cpp routines/entrywise.cpp routines/factorization.cpp routines/gemm.cpp
     routines/laswp.cpp routines/list.cpp routines/mixed.cpp
     task_graph/script.cpp task_graph/task_graph.cpp)
-inlay_part(inlay_c c/boundary.cpp c/runtime.cpp)
-foreach(family cholesky copy entrywise factorization gemm inverse lu mixed qr symm syrk trsm)
-    target_sources(inlay_c PRIVATE c/${family}.cpp)
-endforeach()
+inlay_part(inlay_c
+    c/copy.cpp c/entrywise.cpp c/factorization.cpp c/gemm.cpp c/mixed.cpp c/routines.cpp c/runtime.cpp)
 # These only pass arguments on, for every type, which is slow to optimise.
 foreach(part inlay_routines inlay_c)
     target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -2,7 +2,10 @@
 // Each routine of `inlay::async` returns at once, and has a twin in `inlay` that waits. Calls take
 // effect in the order in which they are made. A call's operands are all local, or all distributed
 // and the call collective. Bad arguments throw before anything is written.
+//
+// Most routines are in blas_and_lapack.hpp.
 
+#include <algorithm>
 #include <functional>
 #include <span>
 
@@ -50,6 +53,33 @@ struct Random {
 };
 
 namespace detail {
+template <std::size_t Size>
+struct RoutineName {
+    // NOLINTNEXTLINE(google-explicit-constructor)
+    constexpr RoutineName(const char (&name)[Size]) { std::copy_n(name, Size, text); }
+    char text[Size]{};
+};
+
+template <class T>
+using Matrices = std::initializer_list<ConstMatrix<T>>;
+
+/// Starts a routine of the library's list. The arguments are in the order of its description.
+template <RoutineName Name, class Result, class T, class... Parameters>
+Future<Result> start_listed(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters);
+
+template <bool Waits>
+struct Twin {
+    template <RoutineName Name, class Result = void, class T, class... Parameters>
+    static auto call(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters) {
+        if constexpr (Waits) {
+            const Blocking blocking;
+            return start_listed<Name, Result>(runtime, matrices, parameters...).get();
+        } else {
+            return start_listed<Name, Result>(runtime, matrices, parameters...);
+        }
+    }
+};
+
 struct BatchView {
     template <class MatrixType>
     explicit BatchView(const Batch<MatrixType>& batch)
@@ -79,6 +109,11 @@ View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic&
 
 namespace async {
 
+template <class Result = void>
+using Returned = Future<Result>;
+using Twin = detail::Twin<false>;
+#include "inlay/blas_and_lapack.hpp"
+
 /// C = alpha A B + beta C. An alpha of 0 leaves A and B unread, and a beta of 0 leaves C unread.
 template <class In, ProductOf<In> Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
@@ -101,119 +136,10 @@ requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
                                                          beta, BatchView(c), math);
 }
 
-/// B = alpha inverse(A) B on the left, or alpha B inverse(A) on the right. `triangle` is that of
-/// the view: the transposed view of a lower triangle is upper.
-template <Scalar T>
-Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
-              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b);
-
-/// One triangle of C = alpha A A^T + beta C. The other triangle keeps its values.
-template <Scalar T>
-Future<> syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-              Compute<T> beta, const Matrix<T>& c);
-
-/// The same for A A^H. The diagonal of C is taken as real.
-template <Scalar T>
-Future<> herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
-              double beta, const Matrix<T>& c);
-
-/// B = alpha A B on the left, or alpha B A on the right, for a triangular A.
-template <Scalar T>
-Future<> trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
-              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b);
-
-/// One triangle of C = alpha A B^T + alpha B A^T + beta C.
-template <Scalar T>
-Future<> syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-               const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c);
-
-/// The same for alpha A B^H + conj(alpha) B A^H. The diagonal of C is taken as real.
-template <Scalar T>
-Future<> her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-               const ConstMatrix<T>& b, double beta, const Matrix<T>& c);
-
-/// C = alpha A B + beta C on the left, or alpha B A + beta C on the right. A is symmetric, and only
-/// this triangle of it is read.
-template <Scalar T>
-Future<> symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
-              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
-              const Matrix<T>& c);
-
-/// The same for a Hermitian A, whose diagonal is taken as real.
-template <Scalar T>
-Future<> hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
-              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
-              const Matrix<T>& c);
-
-/// P A = L U in place, with partial pivoting. `pivots` is host memory for min(rows, cols) rows,
-/// counted from 1 as in LAPACK; every rank gets them all. Later calls may be given it at once.
-template <Scalar T>
-Future<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots);
-
-/// B = inverse(op(A)) B, from what getrf left.
-template <Scalar T>
-Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
-               std::span<const Index> pivots, const Matrix<T>& b);
-
-/// getrf, then getrs unless A is singular. `pivots` may be left empty.
-template <Scalar T>
-Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
-                      std::span<Index> pivots = {});
-
 /// Swaps row first + t, counted from 0, with row pivots[t], counted from 1, for each t in turn.
 template <Scalar T>
 Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
                Index first = 0, bool backwards = false);
-
-/// A = L L^H in the lower triangle, or U^H U in the upper one. The other triangle is left alone.
-template <Scalar T>
-Future<CholeskyStatus> potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a);
-
-/// B = inverse(A) B, from what potrf left.
-template <Scalar T>
-Future<> potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
-               const Matrix<T>& b);
-
-/// potrf, then potrs if A is positive definite.
-template <Scalar T>
-Future<CholeskyStatus> posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
-                            const Matrix<T>& b);
-
-/// What getrf left becomes inverse(A). As with the next two, a zero on the diagonal changes
-/// nothing.
-template <Scalar T>
-Future<SolveStatus> getri(const Runtime& runtime, const Matrix<T>& factors,
-                          std::span<const Index> pivots);
-
-/// What potrf left becomes that triangle of inverse(A).
-template <Scalar T>
-Future<SolveStatus> potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor);
-
-/// A triangular matrix becomes its inverse.
-template <Scalar T>
-Future<SolveStatus> trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
-                          const Matrix<T>& a);
-
-/// A = Q R in place, with LAPACK's reflectors below R. `tau` is host memory for min(rows, cols)
-/// entries; every rank gets them all. Later calls may be given it at once.
-template <Scalar T>
-Future<> geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau);
-
-/// C = op(Q) C on the left, or C op(Q) on the right, for as many of geqrf's reflectors as `tau` has
-/// entries. For complex types it is LAPACK's unmqr.
-template <Scalar T>
-Future<> ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
-               Tau<const T> tau, const Matrix<T>& c);
-
-/// Those reflectors become the first columns of Q. For complex types it is LAPACK's ungqr.
-template <Scalar T>
-Future<> orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau);
-
-/// Solves op(A) X = B, for an A of full rank: by least squares if op(A) is tall, and otherwise for
-/// the shortest X. B has max(rows, cols) rows. The right-hand sides, and then X, are at its top.
-template <Scalar T>
-Future<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
-                         Op op = Op::none);
 
 /// B = A, rounded to B's type. Their layouts and distributions may differ.
 template <class From, ConversionOf<From> To>
@@ -255,6 +181,11 @@ Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range c
 
 // The twins that wait.
 
+template <class Result = void>
+using Returned = Result;
+using Twin = detail::Twin<true>;
+#include "inlay/blas_and_lapack.hpp"
+
 template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
@@ -276,121 +207,9 @@ void gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const B
     async::gemm(runtime, alpha, a, b, beta, c, math).get();
 }
 template <Scalar T>
-void trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
-          const ConstMatrix<T>& a, const Matrix<T>& b) {
-    const detail::Blocking blocking;
-    async::trsm(runtime, side, triangle, diagonal, alpha, a, b).get();
-}
-template <Scalar T>
-void syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-          Compute<T> beta, const Matrix<T>& c) {
-    const detail::Blocking blocking;
-    async::syrk(runtime, triangle, alpha, a, beta, c).get();
-}
-template <Scalar T>
-void herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
-          double beta, const Matrix<T>& c) {
-    const detail::Blocking blocking;
-    async::herk(runtime, triangle, alpha, a, beta, c).get();
-}
-template <Scalar T>
-void trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal, Compute<T> alpha,
-          const ConstMatrix<T>& a, const Matrix<T>& b) {
-    const detail::Blocking blocking;
-    async::trmm(runtime, side, triangle, diagonal, alpha, a, b).get();
-}
-template <Scalar T>
-void syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-           const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
-    const detail::Blocking blocking;
-    async::syr2k(runtime, triangle, alpha, a, b, beta, c).get();
-}
-template <Scalar T>
-void her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-           const ConstMatrix<T>& b, double beta, const Matrix<T>& c) {
-    const detail::Blocking blocking;
-    async::her2k(runtime, triangle, alpha, a, b, beta, c).get();
-}
-template <Scalar T>
-void symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
-          const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
-    const detail::Blocking blocking;
-    async::symm(runtime, side, triangle, alpha, a, b, beta, c).get();
-}
-template <Scalar T>
-void hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
-          const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
-    const detail::Blocking blocking;
-    async::hemm(runtime, side, triangle, alpha, a, b, beta, c).get();
-}
-template <Scalar T>
-LuStatus getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
-    const detail::Blocking blocking;
-    return async::getrf(runtime, a, pivots).get();
-}
-template <Scalar T>
-void getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
-           std::span<const Index> pivots, const Matrix<T>& b) {
-    const detail::Blocking blocking;
-    async::getrs(runtime, op, factors, pivots, b).get();
-}
-template <Scalar T>
-LuStatus gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
-              std::span<Index> pivots = {}) {
-    const detail::Blocking blocking;
-    return async::gesv(runtime, a, b, pivots).get();
-}
-template <Scalar T>
 void laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
            Index first = 0, bool backwards = false) {
     async::laswp(runtime, a, pivots, first, backwards).get();
-}
-template <Scalar T>
-CholeskyStatus potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
-    const detail::Blocking blocking;
-    return async::potrf(runtime, triangle, a).get();
-}
-template <Scalar T>
-void potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
-           const Matrix<T>& b) {
-    const detail::Blocking blocking;
-    async::potrs(runtime, triangle, factor, b).get();
-}
-template <Scalar T>
-CholeskyStatus posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
-                    const Matrix<T>& b) {
-    const detail::Blocking blocking;
-    return async::posv(runtime, triangle, a, b).get();
-}
-template <Scalar T>
-SolveStatus getri(const Runtime& runtime, const Matrix<T>& factors, std::span<const Index> pivots) {
-    return async::getri(runtime, factors, pivots).get();
-}
-template <Scalar T>
-SolveStatus potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor) {
-    return async::potri(runtime, triangle, factor).get();
-}
-template <Scalar T>
-SolveStatus trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
-                  const Matrix<T>& a) {
-    return async::trtri(runtime, triangle, diagonal, a).get();
-}
-template <Scalar T>
-void geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau) {
-    async::geqrf(runtime, a, tau).get();
-}
-template <Scalar T>
-void ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
-           Tau<const T> tau, const Matrix<T>& c) {
-    async::ormqr(runtime, side, op, reflectors, tau, c).get();
-}
-template <Scalar T>
-void orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau) {
-    async::orgqr(runtime, a, tau).get();
-}
-template <Scalar T>
-SolveStatus gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b, Op op = Op::none) {
-    return async::gels(runtime, a, b, op).get();
 }
 template <class From, ConversionOf<From> To>
 void copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {

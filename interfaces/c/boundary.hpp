@@ -148,27 +148,23 @@ Matrix<T> matrix(const inlay_matrix& array) {
     return Matrix<T>(view_of(array, detail::type_name<T>));
 }
 
-inline Math math_of(const inlay_math& math) {
+inline Math option_of(const inlay_math& math) {
     return option<Math>(math, "inlay_math");
 }
-inline Op op_of(const inlay_op& op) {
+inline Op option_of(const inlay_op& op) {
     return option<Op>(op, "inlay_op");
 }
-inline Triangle triangle_of(const inlay_triangle& triangle) {
+inline Triangle option_of(const inlay_triangle& triangle) {
     return option<Triangle>(triangle, "inlay_triangle");
 }
-inline Side side_of(const inlay_side& side) {
+inline Side option_of(const inlay_side& side) {
     return option<Side>(side, "inlay_side");
 }
-inline Diagonal diagonal_of(const inlay_diagonal& diagonal) {
+inline Diagonal option_of(const inlay_diagonal& diagonal) {
     return option<Diagonal>(diagonal, "inlay_diagonal");
 }
-
-/// The pivots or the tau of A's factorization. A null array is an empty one, which a routine that
-/// needs it refuses.
-template <class Entry>
-std::span<Entry> list_for(Entry* list, const inlay_matrix& a) {
-    return {list, std::size_t(list != nullptr ? std::max<Index>(0, std::min(a.rows, a.cols)) : 0)};
+inline Layout option_of(const inlay_layout& layout) {
+    return option<Layout>(layout, "inlay_layout");
 }
 
 /// Calls a routine with the matrices as its operands.
@@ -178,26 +174,6 @@ auto start(const inlay_runtime* runtime, const Routine& routine, Matrices matric
     for (std::size_t i = 0; i < views.size(); ++i)
         views[i] = view_of(std::data(matrices)[i], Routine::operands[i].type);
     return routines::start(runtime_of(runtime), routine, views);
-}
-
-/// A whole C function, for a routine with no result. `describe` gets a value of the first matrix's
-/// type.
-template <class Describe>
-inlay_status run(const inlay_runtime* runtime, Matrices matrices, inlay_future** future,
-                 Describe describe) {
-    return in_precision(matrices.begin()->type, matrices, future, [&](auto entry) {
-        return waiting_for(start(runtime, describe(entry), matrices));
-    });
-}
-
-/// The same for one whose result is LAPACK's info.
-template <class Describe>
-inlay_status run(const inlay_runtime* runtime, Matrices matrices, Index* info,
-                 inlay_future** future, Describe describe) {
-    return in_precision(matrices.begin()->type, matrices, future, [&](auto entry) {
-        Index& result = given(info, "info");
-        return waiting_for(start(runtime, describe(entry), matrices), result);
-    });
 }
 
 }  // namespace inlay::c_api

@@ -50,6 +50,16 @@ inlay_status inlay_gather(inlay_runtime* runtime, inlay_matrix distributed, int 
     });
 }
 
+inlay_status inlay_laswp(inlay_runtime* runtime, inlay_matrix a, const int64_t* pivots,
+                         int64_t count, int64_t first, int backwards, inlay_future** future) {
+    return in_precision(a.type, {a}, future, [&]<class T>(T) {
+        require(count >= 0, "there cannot be {} swaps", count);
+        require(count == 0 || pivots != nullptr, "the pivots are null");
+        return waiting_for(async::laswp(runtime_of(runtime), matrix<T>(a),
+                                        {pivots, std::size_t(count)}, first, backwards != 0));
+    });
+}
+
 }  // extern "C"
 
 }  // namespace inlay::c_api

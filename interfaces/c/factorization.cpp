@@ -66,15 +66,15 @@ inlay_status inlay_factor(inlay_runtime* runtime, inlay_matrix a, int64_t* info,
 inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
                                    int64_t* info, inlay_factorization** factorization) {
     return make_factorization(a, info, factorization, [&]<class T>(const Matrix<T>& matrix) {
-        return std::make_shared<CholeskyFactorization<T>>(runtime_of(runtime),
-                                                          triangle_of(triangle), matrix);
+        return std::make_shared<CholeskyFactorization<T>>(runtime_of(runtime), option_of(triangle),
+                                                          matrix);
     });
 }
 
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future) {
     return call(is_distributed(factorization) || is_collective({b}), future, [&] {
-        return waiting_for(given(factorization, "the factorization").solve(b, op_of(op)));
+        return waiting_for(given(factorization, "the factorization").solve(b, option_of(op)));
     });
 }
 

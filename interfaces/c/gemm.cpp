@@ -31,7 +31,7 @@ extern "C" {
 inlay_status inlay_gemm(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
                         inlay_scalar beta, inlay_matrix c, inlay_math math, inlay_future** future) {
     return with_product(a.type, c.type, {a, b, c}, future, [&]<class In, class Out>(In, Out) {
-        const routines::Gemm<In, Out> gemm{scalar<Out>(alpha), scalar<Out>(beta), math_of(math)};
+        const routines::Gemm<In, Out> gemm{scalar<Out>(alpha), scalar<Out>(beta), option_of(math)};
         return c_api::start(runtime, gemm, {a, b, c});
     });
 }
@@ -41,7 +41,7 @@ inlay_status inlay_gemm_broadcast(inlay_runtime* runtime, inlay_scalar alpha, in
                                   inlay_math math, inlay_future** future) {
     return with_product(a.type, y.type, {a, b, c, y}, future, [&]<class In, class Out>(In, Out) {
         return async::gemm(runtime_of(runtime), scalar<Out>(alpha), matrix<In>(a), matrix<In>(b),
-                           scalar<Out>(beta), matrix<Out>(c), matrix<Out>(y), math_of(math));
+                           scalar<Out>(beta), matrix<Out>(c), matrix<Out>(y), option_of(math));
     });
 }
 
@@ -50,7 +50,7 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
                                 inlay_future** future) {
     return with_product(a.first.type, c.first.type, {}, future, [&]<class In, class Out>(In, Out) {
         return async::gemm(runtime_of(runtime), scalar<Out>(alpha), batch_of<In>(a),
-                           batch_of<In>(b), scalar<Out>(beta), batch_of<Out>(c), math_of(math));
+                           batch_of<In>(b), scalar<Out>(beta), batch_of<Out>(c), option_of(math));
     });
 }
 

@@ -33,7 +33,7 @@ inlay_status inlay_gesv_mixed(inlay_runtime* runtime, inlay_matrix a, inlay_matr
 inlay_status inlay_posv_mixed(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
                               inlay_matrix b, inlay_precision updates, inlay_mixed_result* result) {
     return run_mixed(a, b, updates, result, [&](const auto&... arguments) {
-        return posv_mixed(runtime_of(runtime), triangle_of(triangle), arguments...);
+        return posv_mixed(runtime_of(runtime), option_of(triangle), arguments...);
     });
 }
 

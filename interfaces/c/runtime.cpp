@@ -1,4 +1,4 @@
-// The C interface to the runtime, to futures and to errors.
+// The C interface to the runtime, to views, to futures and to errors.
 
 #include <array>
 #include <cstdio>
@@ -52,6 +52,29 @@ inlay_status status_of_exception() noexcept {
     }
 }
 
+detail::View view_of(const inlay_matrix& array, const char* type) {
+    detail::View view{array.data, array.rows, array.cols, array.ld};
+    const Op op = option_of(array.op);
+    bool complex = false;
+    with_entry(array.type, [&]<class T>(T) {
+        require(std::string_view(type) == detail::type_name<T>,
+                "the operands' types do not go together");
+        view.entry_bytes = sizeof(T);
+        complex = Complex<T>;
+    });
+    view.layout = option_of(array.layout);
+    if (const inlay_block_cyclic* spread = array.spread) {
+        view.spread = {spread->row_block,
+                       spread->col_block,
+                       spread->grid_rows,
+                       spread->grid_cols,
+                       option_of(spread->rank_order),
+                       spread->first_row,
+                       spread->first_col};
+    }
+    return with_op(view, op, complex);
+}
+
 extern "C" {
 
 const char* inlay_version() {
@@ -103,7 +126,7 @@ inlay_status inlay_set_panel_method(inlay_runtime* runtime, inlay_panel_method m
 }
 
 inlay_status inlay_set_math(inlay_runtime* runtime, inlay_math math) {
-    return guarded([&] { runtime_of(runtime).set_math(math_of(math)); });
+    return guarded([&] { runtime_of(runtime).set_math(option_of(math)); });
 }
 
 inlay_status inlay_get_emulated_flops(const inlay_runtime* runtime, double* flops) {

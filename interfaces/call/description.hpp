@@ -102,6 +102,15 @@ void for_each_parameter(Routine& routine, Visit visit) {
                Routine::parameters);
 }
 
+/// The description whose members have these values.
+template <class Routine>
+Routine described(const auto&... values) {
+    Routine routine;
+    std::apply([&](const auto&... each) { ((routine.*each.member = values), ...); },
+               Routine::parameters);
+    return routine;
+}
+
 /// Calls `visit(member)` for each of this kind.
 template <Kind Wanted, class Routine, class Visit>
 void for_each_member(Routine& routine, Visit visit) {

@@ -85,24 +85,3 @@ struct Posv {
 };
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<CholeskyStatus> potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
-    return routines::start(runtime, routines::Potrf<T>{triangle}, {a.untyped()});
-}
-
-template <Scalar T>
-Future<> potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
-               const Matrix<T>& b) {
-    return routines::start(runtime, routines::Potrs<T>{triangle}, {factor.untyped(), b.untyped()});
-}
-
-template <Scalar T>
-Future<CholeskyStatus> posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
-                            const Matrix<T>& b) {
-    return routines::start(runtime, routines::Posv<T>{triangle}, {a.untyped(), b.untyped()});
-}
-
-}  // namespace inlay::async

@@ -87,24 +87,3 @@ struct Getri {
 };
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<SolveStatus> trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
-                          const Matrix<T>& a) {
-    return routines::start(runtime, routines::Trtri<T>{triangle, diagonal}, {a.untyped()});
-}
-
-template <Scalar T>
-Future<SolveStatus> potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor) {
-    return routines::start(runtime, routines::Potri<T>{triangle}, {factor.untyped()});
-}
-
-template <Scalar T>
-Future<SolveStatus> getri(const Runtime& runtime, const Matrix<T>& factors,
-                          std::span<const Index> pivots) {
-    return routines::start(runtime, routines::Getri<T>{pivots}, {factors.untyped()});
-}
-
-}  // namespace inlay::async

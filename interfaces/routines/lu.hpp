@@ -92,25 +92,3 @@ struct Gesv {
 };
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
-    return routines::start(runtime, routines::Getrf<T>{pivots}, {a.untyped()});
-}
-
-template <Scalar T>
-Future<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
-               std::span<const Index> pivots, const Matrix<T>& b) {
-    return routines::start(runtime, routines::Getrs<T>{op, pivots},
-                           {factors.untyped(), b.untyped()});
-}
-
-template <Scalar T>
-Future<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
-                      std::span<Index> pivots) {
-    return routines::start(runtime, routines::Gesv<T>{pivots}, {a.untyped(), b.untyped()});
-}
-
-}  // namespace inlay::async

@@ -125,29 +125,3 @@ struct Gels {
 };
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<> geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau) {
-    return routines::start(runtime, routines::Geqrf<T>{tau}, {a.untyped()});
-}
-
-template <Scalar T>
-Future<> ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
-               Tau<const T> tau, const Matrix<T>& c) {
-    return routines::start(runtime, routines::Ormqr<T>{side, op, tau},
-                           {reflectors.untyped(), c.untyped()});
-}
-
-template <Scalar T>
-Future<> orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau) {
-    return routines::start(runtime, routines::Orgqr<T>{tau}, {a.untyped()});
-}
-
-template <Scalar T>
-Future<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b, Op op) {
-    return routines::start(runtime, routines::Gels<T>{op}, {a.untyped(), b.untyped()});
-}
-
-}  // namespace inlay::async

@@ -53,23 +53,3 @@ template <class T>
 using Hemm = MirroredProduct<T, true>;
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<> symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
-              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
-              const Matrix<T>& c) {
-    return routines::start(runtime, routines::Symm<T>{side, triangle, alpha, beta},
-                           {a.untyped(), b.untyped(), c.untyped()});
-}
-
-template <Scalar T>
-Future<> hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
-              const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
-              const Matrix<T>& c) {
-    return routines::start(runtime, routines::Hemm<T>{side, triangle, alpha, beta},
-                           {a.untyped(), b.untyped(), c.untyped()});
-}
-
-}  // namespace inlay::async

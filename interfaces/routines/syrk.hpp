@@ -96,37 +96,3 @@ template <class T>
 using Her2k = TwoRankUpdate<T, true>;
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<> syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-              Compute<T> beta, const Matrix<T>& c) {
-    return routines::start(runtime, routines::Syrk<T>{triangle, alpha, beta},
-                           {a.untyped(), c.untyped()});
-}
-
-template <Scalar T>
-Future<> herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
-              double beta, const Matrix<T>& c) {
-    const RoundingScope no_traps(std::fegetround());
-    return routines::start(runtime, routines::Herk<T>{triangle, Real<T>(alpha), Real<T>(beta)},
-                           {a.untyped(), c.untyped()});
-}
-
-template <Scalar T>
-Future<> syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-               const ConstMatrix<T>& b, Compute<T> beta, const Matrix<T>& c) {
-    return routines::start(runtime, routines::Syr2k<T>{triangle, alpha, beta},
-                           {a.untyped(), b.untyped(), c.untyped()});
-}
-
-template <Scalar T>
-Future<> her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha, const ConstMatrix<T>& a,
-               const ConstMatrix<T>& b, double beta, const Matrix<T>& c) {
-    const RoundingScope no_traps(std::fegetround());
-    return routines::start(runtime, routines::Her2k<T>{triangle, alpha, Real<T>(beta)},
-                           {a.untyped(), b.untyped(), c.untyped()});
-}
-
-}  // namespace inlay::async

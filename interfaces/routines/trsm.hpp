@@ -47,21 +47,3 @@ template <class T>
 using Trmm = Triangular<T, false>;
 
 }  // namespace inlay::routines
-
-namespace inlay::async {
-
-template <Scalar T>
-Future<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
-              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
-    return routines::start(runtime, routines::Trsm<T>{side, triangle, diagonal, alpha},
-                           {a.untyped(), b.untyped()});
-}
-
-template <Scalar T>
-Future<> trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
-              Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
-    return routines::start(runtime, routines::Trmm<T>{side, triangle, diagonal, alpha},
-                           {a.untyped(), b.untyped()});
-}
-
-}  // namespace inlay::async

@@ -1,0 +1,155 @@
+// BLAS's and LAPACK's routines, but for gemm. routines.hpp includes this file twice: in `inlay`,
+// where Returned<Status> is Status, and in `inlay::async`, where it is Future<Status>.
+
+/// B = alpha inverse(A) B on the left, or alpha B inverse(A) on the right. `triangle` is that of
+/// the view: the transposed view of a lower triangle is upper.
+template <Scalar T>
+Returned<> trsm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+                Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
+    return Twin::call<"trsm">(runtime, {a, b}, side, triangle, diagonal, alpha);
+}
+
+/// One triangle of C = alpha A A^T + beta C. The other triangle keeps its values.
+template <Scalar T>
+Returned<> syrk(const Runtime& runtime, Triangle triangle, Compute<T> alpha,
+                const ConstMatrix<T>& a, Compute<T> beta, const Matrix<T>& c) {
+    return Twin::call<"syrk">(runtime, {a, c}, triangle, alpha, beta);
+}
+
+/// The same for A A^H. The diagonal of C is taken as real.
+template <Scalar T>
+Returned<> herk(const Runtime& runtime, Triangle triangle, double alpha, const ConstMatrix<T>& a,
+                double beta, const Matrix<T>& c) {
+    return Twin::call<"herk">(runtime, {a, c}, triangle, alpha, beta);
+}
+
+/// B = alpha A B on the left, or alpha B A on the right, for a triangular A.
+template <Scalar T>
+Returned<> trmm(const Runtime& runtime, Side side, Triangle triangle, Diagonal diagonal,
+                Compute<T> alpha, const ConstMatrix<T>& a, const Matrix<T>& b) {
+    return Twin::call<"trmm">(runtime, {a, b}, side, triangle, diagonal, alpha);
+}
+
+/// One triangle of C = alpha A B^T + alpha B A^T + beta C.
+template <Scalar T>
+Returned<> syr2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha,
+                 const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+                 const Matrix<T>& c) {
+    return Twin::call<"syr2k">(runtime, {a, b, c}, triangle, alpha, beta);
+}
+
+/// The same for alpha A B^H + conj(alpha) B A^H. The diagonal of C is taken as real.
+template <Scalar T>
+Returned<> her2k(const Runtime& runtime, Triangle triangle, Compute<T> alpha,
+                 const ConstMatrix<T>& a, const ConstMatrix<T>& b, double beta,
+                 const Matrix<T>& c) {
+    return Twin::call<"her2k">(runtime, {a, b, c}, triangle, alpha, beta);
+}
+
+/// C = alpha A B + beta C on the left, or alpha B A + beta C on the right. A is symmetric, and only
+/// this triangle of it is read.
+template <Scalar T>
+Returned<> symm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+                const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+                const Matrix<T>& c) {
+    return Twin::call<"symm">(runtime, {a, b, c}, side, triangle, alpha, beta);
+}
+
+/// The same for a Hermitian A, whose diagonal is taken as real.
+template <Scalar T>
+Returned<> hemm(const Runtime& runtime, Side side, Triangle triangle, Compute<T> alpha,
+                const ConstMatrix<T>& a, const ConstMatrix<T>& b, Compute<T> beta,
+                const Matrix<T>& c) {
+    return Twin::call<"hemm">(runtime, {a, b, c}, side, triangle, alpha, beta);
+}
+
+/// P A = L U in place, with partial pivoting. `pivots` is host memory for min(rows, cols) rows,
+/// counted from 1 as in LAPACK; every rank gets them all. Later calls may be given it at once.
+template <Scalar T>
+Returned<LuStatus> getrf(const Runtime& runtime, const Matrix<T>& a, std::span<Index> pivots) {
+    return Twin::call<"getrf", LuStatus>(runtime, {a}, pivots);
+}
+
+/// B = inverse(op(A)) B, from what getrf left.
+template <Scalar T>
+Returned<> getrs(const Runtime& runtime, Op op, const ConstMatrix<T>& factors,
+                 std::span<const Index> pivots, const Matrix<T>& b) {
+    return Twin::call<"getrs">(runtime, {factors, b}, op, pivots);
+}
+
+/// getrf, then getrs unless A is singular. `pivots` may be left empty.
+template <Scalar T>
+Returned<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+                        std::span<Index> pivots = {}) {
+    return Twin::call<"gesv", LuStatus>(runtime, {a, b}, pivots);
+}
+
+/// A = L L^H in the lower triangle, or U^H U in the upper one. The other triangle is left alone.
+template <Scalar T>
+Returned<CholeskyStatus> potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
+    return Twin::call<"potrf", CholeskyStatus>(runtime, {a}, triangle);
+}
+
+/// B = inverse(A) B, from what potrf left.
+template <Scalar T>
+Returned<> potrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factor,
+                 const Matrix<T>& b) {
+    return Twin::call<"potrs">(runtime, {factor, b}, triangle);
+}
+
+/// potrf, then potrs if A is positive definite.
+template <Scalar T>
+Returned<CholeskyStatus> posv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                              const Matrix<T>& b) {
+    return Twin::call<"posv", CholeskyStatus>(runtime, {a, b}, triangle);
+}
+
+/// What getrf left becomes inverse(A). As with the next two, a zero on the diagonal changes
+/// nothing.
+template <Scalar T>
+Returned<SolveStatus> getri(const Runtime& runtime, const Matrix<T>& factors,
+                            std::span<const Index> pivots) {
+    return Twin::call<"getri", SolveStatus>(runtime, {factors}, pivots);
+}
+
+/// What potrf left becomes that triangle of inverse(A).
+template <Scalar T>
+Returned<SolveStatus> potri(const Runtime& runtime, Triangle triangle, const Matrix<T>& factor) {
+    return Twin::call<"potri", SolveStatus>(runtime, {factor}, triangle);
+}
+
+/// A triangular matrix becomes its inverse.
+template <Scalar T>
+Returned<SolveStatus> trtri(const Runtime& runtime, Triangle triangle, Diagonal diagonal,
+                            const Matrix<T>& a) {
+    return Twin::call<"trtri", SolveStatus>(runtime, {a}, triangle, diagonal);
+}
+
+/// A = Q R in place, with LAPACK's reflectors below R. `tau` is host memory for min(rows, cols)
+/// entries; every rank gets them all. Later calls may be given it at once.
+template <Scalar T>
+Returned<> geqrf(const Runtime& runtime, const Matrix<T>& a, Tau<T> tau) {
+    return Twin::call<"geqrf">(runtime, {a}, tau);
+}
+
+/// C = op(Q) C on the left, or C op(Q) on the right, for as many of geqrf's reflectors as `tau` has
+/// entries. For complex types it is LAPACK's unmqr.
+template <Scalar T>
+Returned<> ormqr(const Runtime& runtime, Side side, Op op, const ConstMatrix<T>& reflectors,
+                 Tau<const T> tau, const Matrix<T>& c) {
+    return Twin::call<"ormqr">(runtime, {reflectors, c}, side, op, tau);
+}
+
+/// Those reflectors become the first columns of Q. For complex types it is LAPACK's ungqr.
+template <Scalar T>
+Returned<> orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau) {
+    return Twin::call<"orgqr">(runtime, {a}, tau);
+}
+
+/// Solves op(A) X = B, for an A of full rank: by least squares if op(A) is tall, and otherwise for
+/// the shortest X. B has max(rows, cols) rows. The right-hand sides, and then X, are at its top.
+template <Scalar T>
+Returned<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
+                           Op op = Op::none) {
+    return Twin::call<"gels", SolveStatus>(runtime, {a, b}, op);
+}

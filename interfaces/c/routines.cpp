@@ -1,0 +1,184 @@
+// The C functions of the routines in interfaces/routines/list.hpp, but for GEMM's.
+
+#include "interfaces/c/boundary.hpp"
+#include "interfaces/routines/list.hpp"
+
+namespace inlay::c_api {
+namespace {
+
+#define INLAY_HAS_C_FUNCTION(name, Description) \
+    [[gnu::used]] constexpr auto* c_function_of_##name = inlay_##name;
+INLAY_FOR_EACH_ROUTINE(INLAY_HAS_C_FUNCTION)
+#undef INLAY_HAS_C_FUNCTION
+
+/// Of the pivots or the tau of A's factorization. A null array is an empty one, which a routine
+/// that needs it refuses.
+Index length_for(const void* list, const inlay_matrix& a) {
+    return list != nullptr ? std::max<Index>(0, std::min(a.rows, a.cols)) : 0;
+}
+
+template <class Row>
+std::span<Row> pivots_for(Row* pivots, const inlay_matrix& a) {
+    return {pivots, std::size_t(length_for(pivots, a))};
+}
+
+struct Reflectors {
+    const void* tau;
+    Index count;
+};
+
+/// As a description for entries of type T has it.
+template <class T, class Given>
+auto member_from(const Given& value) {
+    if constexpr (std::is_enum_v<Given>) {
+        return option_of(value);
+    } else if constexpr (std::is_same_v<Given, inlay_scalar>) {
+        return scalar<T>(value);
+    } else if constexpr (std::is_same_v<Given, Reflectors>) {
+        require(value.count >= 0, "there cannot be {} reflectors", value.count);
+        require(value.count == 0 || value.tau != nullptr, "tau is null");
+        return std::span(static_cast<T*>(const_cast<void*>(value.tau)), value.count);
+    } else {
+        return value;
+    }
+}
+
+struct Results {
+    inlay_future** future;
+    Index* info = nullptr;
+};
+
+/// A whole C function. The matrices and the parameters are in the order of the description.
+template <template <class> class Description>
+inlay_status run(const inlay_runtime* runtime, Matrices matrices, Results results,
+                 const auto&... parameters) {
+    return in_precision(matrices.begin()->type, matrices, results.future, [&]<class T>(T) {
+        const auto routine = routines::described<Description<T>>(member_from<T>(parameters)...);
+        if constexpr (std::is_void_v<typename Description<T>::Result>) {
+            return waiting_for(start(runtime, routine, matrices));
+        } else {
+            Index& info = given(results.info, "info");
+            return waiting_for(start(runtime, routine, matrices), info);
+        }
+    });
+}
+
+}  // namespace
+
+extern "C" {
+
+inlay_status inlay_trsm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
+                        inlay_future** future) {
+    return run<routines::Trsm>(runtime, {a, b}, {future}, side, triangle, diagonal, alpha);
+}
+
+inlay_status inlay_trmm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_diagonal diagonal, inlay_scalar alpha, inlay_matrix a, inlay_matrix b,
+                        inlay_future** future) {
+    return run<routines::Trmm>(runtime, {a, b}, {future}, side, triangle, diagonal, alpha);
+}
+
+inlay_status inlay_syrk(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                        inlay_matrix a, inlay_scalar beta, inlay_matrix c, inlay_future** future) {
+    return run<routines::Syrk>(runtime, {a, c}, {future}, triangle, alpha, beta);
+}
+
+inlay_status inlay_herk(inlay_runtime* runtime, inlay_triangle triangle, double alpha,
+                        inlay_matrix a, double beta, inlay_matrix c, inlay_future** future) {
+    return run<routines::Herk>(runtime, {a, c}, {future}, triangle, alpha, beta);
+}
+
+inlay_status inlay_syr2k(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                         inlay_matrix a, inlay_matrix b, inlay_scalar beta, inlay_matrix c,
+                         inlay_future** future) {
+    return run<routines::Syr2k>(runtime, {a, b, c}, {future}, triangle, alpha, beta);
+}
+
+inlay_status inlay_her2k(inlay_runtime* runtime, inlay_triangle triangle, inlay_scalar alpha,
+                         inlay_matrix a, inlay_matrix b, double beta, inlay_matrix c,
+                         inlay_future** future) {
+    return run<routines::Her2k>(runtime, {a, b, c}, {future}, triangle, alpha, beta);
+}
+
+inlay_status inlay_symm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_scalar alpha, inlay_matrix a, inlay_matrix b, inlay_scalar beta,
+                        inlay_matrix c, inlay_future** future) {
+    return run<routines::Symm>(runtime, {a, b, c}, {future}, side, triangle, alpha, beta);
+}
+
+inlay_status inlay_hemm(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                        inlay_scalar alpha, inlay_matrix a, inlay_matrix b, inlay_scalar beta,
+                        inlay_matrix c, inlay_future** future) {
+    return run<routines::Hemm>(runtime, {a, b, c}, {future}, side, triangle, alpha, beta);
+}
+
+inlay_status inlay_getrf(inlay_runtime* runtime, inlay_matrix a, int64_t* pivots, int64_t* info,
+                         inlay_future** future) {
+    return run<routines::Getrf>(runtime, {a}, {future, info}, pivots_for(pivots, a));
+}
+
+inlay_status inlay_getrs(inlay_runtime* runtime, inlay_op op, inlay_matrix factors,
+                         const int64_t* pivots, inlay_matrix b, inlay_future** future) {
+    return run<routines::Getrs>(runtime, {factors, b}, {future}, op, pivots_for(pivots, factors));
+}
+
+inlay_status inlay_gesv(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, int64_t* pivots,
+                        int64_t* info, inlay_future** future) {
+    return run<routines::Gesv>(runtime, {a, b}, {future, info}, pivots_for(pivots, a));
+}
+
+inlay_status inlay_potrf(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         int64_t* info, inlay_future** future) {
+    return run<routines::Potrf>(runtime, {a}, {future, info}, triangle);
+}
+
+inlay_status inlay_potrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
+                         inlay_matrix b, inlay_future** future) {
+    return run<routines::Potrs>(runtime, {factor, b}, {future}, triangle);
+}
+
+inlay_status inlay_posv(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                        inlay_matrix b, int64_t* info, inlay_future** future) {
+    return run<routines::Posv>(runtime, {a, b}, {future, info}, triangle);
+}
+
+inlay_status inlay_trtri(inlay_runtime* runtime, inlay_triangle triangle, inlay_diagonal diagonal,
+                         inlay_matrix a, int64_t* info, inlay_future** future) {
+    return run<routines::Trtri>(runtime, {a}, {future, info}, triangle, diagonal);
+}
+
+inlay_status inlay_potri(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
+                         int64_t* info, inlay_future** future) {
+    return run<routines::Potri>(runtime, {factor}, {future, info}, triangle);
+}
+
+inlay_status inlay_getri(inlay_runtime* runtime, inlay_matrix factors, const int64_t* pivots,
+                         int64_t* info, inlay_future** future) {
+    return run<routines::Getri>(runtime, {factors}, {future, info}, pivots_for(pivots, factors));
+}
+
+inlay_status inlay_geqrf(inlay_runtime* runtime, inlay_matrix a, void* tau, inlay_future** future) {
+    return run<routines::Geqrf>(runtime, {a}, {future}, Reflectors{tau, length_for(tau, a)});
+}
+
+inlay_status inlay_ormqr(inlay_runtime* runtime, inlay_side side, inlay_op op,
+                         inlay_matrix reflectors, const void* tau, int64_t count, inlay_matrix c,
+                         inlay_future** future) {
+    return run<routines::Ormqr>(runtime, {reflectors, c}, {future}, side, op,
+                                Reflectors{tau, count});
+}
+
+inlay_status inlay_orgqr(inlay_runtime* runtime, inlay_matrix a, const void* tau, int64_t count,
+                         inlay_future** future) {
+    return run<routines::Orgqr>(runtime, {a}, {future}, Reflectors{tau, count});
+}
+
+inlay_status inlay_gels(inlay_runtime* runtime, inlay_op op, inlay_matrix a, inlay_matrix b,
+                        int64_t* info, inlay_future** future) {
+    return run<routines::Gels>(runtime, {a, b}, {future, info}, op);
+}
+
+}  // extern "C"
+
+}  // namespace inlay::c_api
