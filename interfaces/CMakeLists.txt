@@ -3,11 +3,11 @@ inlay_part(inlay_calls
     memory/registry.cpp memory/staging.cpp memory/written_part.cpp
     call/agreement.cpp call/allocate.cpp call/call.cpp call/call_checks.cpp
     call/inline_call.cpp call/outcomes.cpp call/session.cpp call/submitter.cpp
-    batches/batch_plan.cpp batches/batches.cpp)
+    batches/batch_plan.cpp)
 
 inlay_part(inlay_routines
     routines/copy.cpp routines/entrywise.cpp routines/factorization.cpp routines/gemm.cpp
-    routines/laswp.cpp routines/list.cpp routines/mixed.cpp
+    routines/batched_gemm.cpp routines/laswp.cpp routines/list.cpp routines/mixed.cpp
     task_graph/script.cpp task_graph/task_graph.cpp)
 inlay_part(inlay_c
     c/copy.cpp c/entrywise.cpp c/factorization.cpp c/gemm.cpp c/mixed.cpp c/routines.cpp c/runtime.cpp)

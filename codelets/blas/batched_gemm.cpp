@@ -13,12 +13,13 @@ void StridedGemm<In, Out>::cpu(Block<const In> a, Block<const In> b, Block<Out> 
 
 template <class In, class Out>
 void ListedGemm<In, Out>::cpu() const {
-    for (Index i = 0; item.a.cols == 0 && i < count(); ++i) {
-        Scale<Out>{item.gemm.product.beta}.cpu(at_address(item.c, addresses[2 * count() + i]));
+    const std::vector<void*> addresses = list();
+    for (Index i = 0; item.a.cols == 0 && i < count; ++i) {
+        Scale<Out>{item.gemm.product.beta}.cpu(at_address(item.c, addresses[2 * count + i]));
     }
-    for (Index i = 0; item.a.cols > 0 && i < count(); ++i) {
-        item.gemm.cpu(at_address(item.a, addresses[i]), at_address(item.b, addresses[count() + i]),
-                      at_address(item.c, addresses[2 * count() + i]));
+    for (Index i = 0; item.a.cols > 0 && i < count; ++i) {
+        item.gemm.cpu(at_address(item.a, addresses[i]), at_address(item.b, addresses[count + i]),
+                      at_address(item.c, addresses[2 * count + i]));
     }
 }
 

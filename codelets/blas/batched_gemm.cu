@@ -17,10 +17,11 @@ void StridedGemm<In, Out>::cuda(gpu::Stream& stream, Block<const In> a, Block<co
 
 template <class In, class Out>
 void ListedGemm<In, Out>::cuda(gpu::Stream& stream) const {
+    const std::vector<void*> addresses = list();
     if (item.a.cols == 0) {
-        for (Index i = 0; i < count(); ++i)
+        for (Index i = 0; i < count; ++i)
             Scale<Out>{item.gemm.product.beta}.cuda(stream,
-                                                    at_address(item.c, addresses[2 * count() + i]));
+                                                    at_address(item.c, addresses[2 * count + i]));
         return;
     }
     // cuBLAS cannot see the addresses, and takes them to be aligned as well as the sizes are.
@@ -29,14 +30,14 @@ void ListedGemm<In, Out>::cuda(gpu::Stream& stream) const {
         return reinterpret_cast<std::uintptr_t>(address) % alignment == 0;
     };
     if (std::all_of(addresses.begin(), addresses.end(), aligned)) {
-        void* const* list = stream.upload(addresses);
+        void* const* table = stream.upload(addresses);
         return cublas::GemmCall<In, Out>(item.gemm.product, item.a, item.b, item.c)
-            .listed(stream, count(), list, list + count(), list + 2 * count());
+            .listed(stream, count, table, table + count, table + 2 * count);
     }
-    for (Index i = 0; i < count(); ++i) {
+    for (Index i = 0; i < count; ++i) {
         item.gemm.cuda(stream, at_address(item.a, addresses[i]),
-                       at_address(item.b, addresses[count() + i]),
-                       at_address(item.c, addresses[2 * count() + i]));
+                       at_address(item.b, addresses[count + i]),
+                       at_address(item.c, addresses[2 * count + i]));
     }
 }
 

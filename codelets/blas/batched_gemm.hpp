@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "codelets/blas/gemm.hpp"
@@ -44,10 +45,11 @@ template <class In, class Out>
 struct ListedGemm {
     static constexpr const char* name = "batched_gemm";
     BatchItem<In, Out> item;
-    std::vector<void*> addresses;  ///< All the As, then the Bs, then the Cs.
+    Index count;
+    /// The addresses of all the As, then the Bs, then the Cs. They take memory only while it runs.
+    std::function<std::vector<void*>()> list;
 
-    [[nodiscard]] Index count() const { return std::ssize(addresses) / 3; }
-    [[nodiscard]] Cost cost() const { return item.cost(count()); }
+    [[nodiscard]] Cost cost() const { return item.cost(count); }
     void cpu() const;
     void cuda(gpu::Stream& stream) const;
 };

@@ -80,19 +80,18 @@ struct Twin {
     }
 };
 
+/// It refers to what it was made from.
 struct BatchView {
-    template <class MatrixType>
-    explicit BatchView(const Batch<MatrixType>& batch)
-        : first(batch.first.untyped()),
-          dims(batch.dims),
-          strides(batch.strides),
-          pointers(batch.pointers) {}
-
     View first;
-    std::vector<Index> dims;
-    std::vector<Index> strides;
-    std::vector<const void*> pointers;
+    std::span<const Index> dims;
+    std::span<const Index> strides;
+    std::span<const void* const> pointers{};
 };
+
+template <class MatrixType>
+BatchView untyped(const Batch<MatrixType>& batch) {
+    return {batch.first.untyped(), batch.dims, batch.strides, batch.pointers};
+}
 
 template <class In, class Out>
 Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
@@ -131,9 +130,9 @@ template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
     const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
     Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
-    using detail::BatchView;
-    return detail::gemm_batched<detail::EntryOf<A>, Out>(runtime, alpha, BatchView(a), BatchView(b),
-                                                         beta, BatchView(c), math);
+    using detail::untyped;
+    return detail::gemm_batched<detail::EntryOf<A>, Out>(runtime, alpha, untyped(a), untyped(b),
+                                                         beta, untyped(c), math);
 }
 
 /// Swaps row first + t, counted from 0, with row pivots[t], counted from 1, for each t in turn.

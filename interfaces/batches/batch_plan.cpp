@@ -4,102 +4,75 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "runtime/base/error.hpp"
 
 namespace inlay::detail {
 namespace {
 
-constexpr std::array names{"A", "B", "C"};
-constexpr int operand_c = 2;
 constexpr Index most_items = (Index{1} << 31) - 1;
 
-struct Piece {
-    AddressRange addresses;
-    int operand;
-    Index item;
-};
-
-/// A sweep in the order of addresses, past the pieces that are still open.
-void require_disjoint_outputs(std::vector<Piece>& pieces) {
-    std::sort(pieces.begin(), pieces.end(),
-              [](const Piece& a, const Piece& b) { return a.addresses.begin < b.addresses.begin; });
-    std::array<std::vector<Piece>, 2> open;  // inputs and outputs
-    for (const Piece& piece : pieces) {
-        const int kind = piece.operand == operand_c ? 1 : 0;
-        for (int other_kind = 1 - kind; other_kind < 2; ++other_kind) {
-            std::erase_if(open[other_kind], [&](const Piece& other) {
-                return other.addresses.end() <= piece.addresses.begin;
-            });
-            for (const Piece& other : open[other_kind]) {
-                require(!piece.addresses.overlaps(other.addresses),
-                        "item {} of {} overlaps item {} of {}, and C is written", piece.item,
-                        names[piece.operand], other.item, names[other.operand]);
-            }
-        }
-        if (open[kind].empty() || open[kind].back().addresses != piece.addresses)
-            open[kind].push_back(piece);
-    }
+AddressRange hull_around(const AddressRange& a, const AddressRange& b) {
+    if (b.empty()) return a;
+    const Index begin = a.empty() ? b.begin : std::min(a.begin, b.begin);
+    const Index length = (a.empty() ? b.end() : std::max(a.end(), b.end())) - begin;
+    return {begin, length, length, 1};
 }
 
 }  // namespace
 
-BatchPlan::BatchPlan(const Engine& engine, const BatchView& a, const BatchView& b,
-                     const BatchView& c)
-    : batches_{&a, &b, &c} {
-    broadcast();
-    for (int operand = 0; operand < 3; ++operand) {
-        const BatchView& batch = *batches_[operand];
-        Argument& item = items_[operand] = {names[operand], batch.first,
-                                            operand == operand_c ? Mode::readwrite : Mode::read};
+BatchPlan::BatchPlan(const Engine& engine, std::vector<Argument> items,
+                     std::span<const BatchView> batches)
+    : items_(std::move(items)) {
+    broadcast(batches);
+    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
+        const std::span pointers = batches[operand].pointers;
+        pointers_.emplace_back(pointers.begin(), pointers.end());
+        Argument& item = items_[operand];
         require(!item.distributed(), "a batch cannot be distributed");
-        if (!batch.pointers.empty()) item.view.data = const_cast<void*>(batch.pointers.front());
+        if (!pointers.empty()) item.view.data = const_cast<void*>(pointers.front());
         if (count_ > 0) item.resolve(engine);
-        require(!item.view.conjugated || item.view.layout != c.first.layout,
-                "an adjoint in a batch must be of a matrix with C's layout");
     }
-    require(a.first.cols == b.first.rows &&
-                items_[operand_c].shape() == Shape{a.first.rows, b.first.cols},
-            "{}, {} and {}: they do not make a product", items_[0].described(),
-            items_[1].described(), items_[2].described());
-    if (items_[operand_c].shape().entries() == 0) count_ = 0;
+    if (items_.back().shape().entries() == 0) count_ = 0;
 }
 
-void BatchPlan::broadcast() {
-    const std::vector<Index>& wanted = batches_[operand_c]->dims;
+void BatchPlan::broadcast(std::span<const BatchView> batches) {
+    const std::span wanted = batches.back().dims;
     std::vector<Dimension> all;
     for (auto extent = wanted.rbegin(); extent != wanted.rend(); ++extent) {
         require(*extent >= 0 && (count_ == 0 || *extent <= most_items / count_),
                 "a batch cannot be [{}]: the limit is {} items", fmt::join(wanted, ", "),
                 most_items);
         count_ *= *extent;
-        all.push_back({*extent, {}});
+        all.push_back({*extent, std::vector<Index>(batches.size())});
     }
-    for (int operand = 0; operand < 3; ++operand) {
-        const BatchView& batch = *batches_[operand];
+    for (std::size_t operand = 0; operand < batches.size(); ++operand) {
+        const BatchView& batch = batches[operand];
+        const char* const name = items_[operand].name;
         require(batch.dims.size() == batch.strides.size(), "{} has {} dimensions and {} strides",
-                names[operand], batch.dims.size(), batch.strides.size());
+                name, batch.dims.size(), batch.strides.size());
         Index listed = 1;
         for (std::size_t i = 0; i < batch.dims.size(); ++i) {
             const Index extent = batch.dims.rbegin()[Index(i)];
             require(extent == 1 || (i < all.size() && extent == all[i].extent),
-                    "the batch of {} is [{}], and does not broadcast to C's [{}]", names[operand],
-                    fmt::join(batch.dims, ", "), fmt::join(wanted, ", "));
+                    "the batch of {} is [{}], and does not broadcast to {}'s [{}]", name,
+                    fmt::join(batch.dims, ", "), items_.back().name, fmt::join(wanted, ", "));
             if (extent != 1)
                 all[i].steps[operand] =
                     batch.pointers.empty() ? batch.strides.rbegin()[Index(i)] : listed;
             listed *= extent;
         }
         require(batch.pointers.empty() || std::ssize(batch.pointers) == listed,
-                "{} has {} pointers for {} items", names[operand], batch.pointers.size(), listed);
+                "{} has {} pointers for {} items", name, batch.pointers.size(), listed);
     }
     for (const Dimension& next : all) {
         if (next.extent == 1) continue;
-        const auto continues = [&](int operand) {
-            return next.steps[operand] ==
-                   dimensions_.back().steps[operand] * dimensions_.back().extent;
+        const auto continues = [&](Index step, Index of_last) {
+            return step == of_last * dimensions_.back().extent;
         };
-        if (!dimensions_.empty() && continues(0) && continues(1) && continues(2)) {
+        if (!dimensions_.empty() &&
+            std::ranges::equal(next.steps, dimensions_.back().steps, continues)) {
             dimensions_.back().extent *= next.extent;
         } else {
             dimensions_.push_back(next);
@@ -107,71 +80,141 @@ void BatchPlan::broadcast() {
     }
 }
 
+void* BatchPlan::address(std::size_t operand, Index item) const {
+    const View& view = items_[operand].view;
+    if (view.rows == 0 || view.cols == 0) return nullptr;
+    Index offset = 0;
+    for (const auto& [extent, steps] : dimensions_) {
+        const Index later = item < extent ? 0 : item / extent;  // a division is slow
+        offset += (item - later * extent) * steps[operand];
+        item = later;
+    }
+    if (!pointers_[operand].empty()) return const_cast<void*>(pointers_[operand][offset]);
+    return static_cast<std::byte*>(view.data) + offset * Index(view.entry_bytes);
+}
+
+std::vector<void*> BatchPlan::addresses(Range items) const {
+    std::vector<void*> all;
+    all.reserve(items_.size() * items.size());
+    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
+        for (Index item = items.begin; item < items.end; ++item)
+            all.push_back(address(operand, item));
+    }
+    return all;
+}
+
+Index BatchPlan::items_per_task(const Engine& engine) const {
+    double bytes = 1;
+    bool resident = true;
+    for (const Argument& item : items_) {
+        bytes += item.local_bytes();
+        resident = resident && (item.on_gpu() || item.local_bytes() == 0);
+    }
+    if (resident) return std::max<Index>(1, count_);
+    const double most_bytes = std::min<double>(32 << 20, double(engine.least_gpu_memory()) / 16);
+    const double chunks = engine.gpu_count() > 0 ? 1 : 4 * engine.cpu_count();
+    constexpr double least_bytes = 64 << 10;
+    return 1 + Index(std::min(most_bytes, std::max(least_bytes, bytes * double(count_) / chunks)) /
+                     bytes);
+}
+
+void BatchPlan::leave_unread(std::size_t operand) {
+    Argument& item = items_[operand];
+    item.view.rows = item.view.cols = 0;
+    item.local = {};
+}
+
 std::optional<std::vector<Argument>> BatchPlan::as_matrices() const {
     if (count_ == 0 || dimensions_.size() != 1) return {};
-    std::vector<Argument> matrices;
-    for (int operand = 0; operand < 3; ++operand) {
-        const AddressRange one = items_[operand].addresses();
+    std::vector<Argument> matrices = items_;
+    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
+        Argument& matrix = matrices[operand];
+        const AddressRange one = matrix.addresses();
         const Index stride = dimensions_.front().steps[operand];
-        const Index span = (one.end() - one.begin) / Index(items_[operand].view.entry_bytes);
+        const Index span = (one.end() - one.begin) / Index(matrix.view.entry_bytes);
         // An output's gaps may hold what others are writing, so they must not be copied back.
-        const bool fits = operand == operand_c
+        const bool fits = matrix.mode != Mode::read
                               ? stride >= span && one.end() - one.begin == one.length * one.lines
                               : stride >= span || stride == 0;
         if (one.empty() || !fits || !std::in_range<int>(std::max(span, stride)) ||
-            !batches_[operand]->pointers.empty())
+            !pointers_[operand].empty())
             return {};
-        Argument& matrix = matrices.emplace_back(items_[operand]);
         matrix.view = {matrix.view.data,         span,
                        stride == 0 ? 1 : count_, std::max(span, stride),
                        Layout::column_major,     matrix.view.entry_bytes};
         matrix.local = matrix.shape();
         matrix.home.ld = matrix.view.ld;
+        for (const Argument& earlier : std::span(matrices).first(operand)) {
+            const bool written = matrix.mode != Mode::read || earlier.mode != Mode::read;
+            if (written && matrix.addresses().overlaps(earlier.addresses())) return {};
+        }
     }
-    const AddressRange output = matrices[operand_c].addresses();
-    if (output.overlaps(matrices[0].addresses()) || output.overlaps(matrices[1].addresses()))
-        return {};
     return matrices;
 }
 
-BatchPlan::Listing BatchPlan::list() const {
-    Listing listing;
-    std::vector<Piece> pieces;
-    for (int operand = 0; operand < 3; ++operand) {
-        const std::vector<const void*>& pointers = batches_[operand]->pointers;
-        const View& view = items_[operand].view;
-        AddressRange addresses = items_[operand].addresses();
-        require(addresses.empty() || count_ == 0 ||
-                    items_[operand].home.gpu == items_[operand_c].home.gpu,
-                "{} and C must be in the same memory, as the batch is not a regular one",
-                names[operand]);
-        for (Index item = 0; item < count_; ++item) {
-            Index offset = 0;
-            Index rest = item;
-            for (const auto& [extent, steps] : dimensions_) {
-                offset += rest % extent * steps[operand];
-                rest /= extent;
+AddressRange BatchPlan::check_as_lists() const {
+    if (count_ == 0) return {};
+    std::vector<AddressRange> hulls;
+    for (std::size_t operand = 0; operand < items_.size(); ++operand)
+        hulls.push_back(hull_of(operand));
+    AddressRange all;
+    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
+        if (items_[operand].mode != Mode::read) require_apart(operand, hulls);
+        all = hull_around(all, hulls[operand]);
+    }
+    return all;
+}
+
+AddressRange BatchPlan::hull_of(std::size_t operand) const {
+    const Argument& first = items_[operand];
+    AddressRange bytes = first.addresses();
+    if (bytes.empty()) return {};
+    require(first.home.gpu == items_.back().home.gpu,
+            "{} and {} must be in the same memory, as the batch is not a regular one", first.name,
+            items_.back().name);
+    AddressRange hull;
+    for (Index item = 0; item < count_; ++item) {
+        bytes.begin = AddressRange::address(address(operand, item));
+        require(bytes.begin != 0, "item {} of {} is null", item, first.name);
+        hull = hull_around(hull, bytes);
+    }
+    return hull;
+}
+
+// Each item is compared with those of the output that begin near it.
+void BatchPlan::require_apart(std::size_t output, std::span<const AddressRange> hulls) const {
+    const auto start_of = [&](int item) { return AddressRange::address(address(output, item)); };
+    const auto places = std::views::iota(0, int(count_));
+    std::vector<int> by_address;  // empty if they ascend as they are
+    if (!std::ranges::is_sorted(places, {}, start_of)) {
+        by_address.assign(places.begin(), places.end());
+        std::ranges::sort(by_address, {}, start_of);
+    }
+    const auto item_at = [&](int place) { return by_address.empty() ? place : by_address[place]; };
+    AddressRange written = items_[output].addresses();
+    const Index span = written.end() - written.begin;
+
+    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
+        if (!hulls[operand].overlaps(hulls[output])) continue;
+        AddressRange other = items_[operand].addresses();
+        const auto ends_before = [&](int place) {
+            return start_of(item_at(place)) + span <= other.begin;
+        };
+        for (const int turn : places) {
+            const int item = item_at(turn);
+            other.begin = AddressRange::address(address(operand, item));
+            int place =
+                operand == output
+                    ? turn + 1
+                    : int(std::ranges::partition_point(places, ends_before) - places.begin());
+            for (; place < count_ && start_of(item_at(place)) < other.end(); ++place) {
+                written.begin = start_of(item_at(place));
+                require(!written.overlaps(other),
+                        "item {0} of {1} overlaps item {2} of {3}, and {1} is written",
+                        item_at(place), items_[output].name, item, items_[operand].name);
             }
-            void* address = nullptr;
-            if (!addresses.empty()) {
-                address = pointers.empty() ? static_cast<std::byte*>(view.data) +
-                                                 offset * Index(view.entry_bytes)
-                                           : const_cast<void*>(pointers[offset]);
-                require(address != nullptr, "item {} of {} is null", item, names[operand]);
-                addresses.begin = AddressRange::address(address);
-                pieces.push_back({addresses, operand, item});
-            }
-            listing.addresses[operand].push_back(address);
         }
     }
-    require_disjoint_outputs(pieces);
-    Index end = 0;
-    for (const Piece& piece : pieces) end = std::max(end, piece.addresses.end());
-    if (!pieces.empty()) {
-        const Index begin = pieces.front().addresses.begin;
-        listing.hull = {begin, end - begin, end - begin, 1};
-    }
-    return listing;
 }
 
 }  // namespace inlay::detail

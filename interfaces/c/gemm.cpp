@@ -16,12 +16,13 @@ inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices 
 }
 
 template <class T>
-Batch<Matrix<T>> batch_of(const inlay_batch& items) {
+detail::BatchView batch_of(const inlay_batch& items) {
     require(items.count >= 0, "a batch cannot have {} items", items.count);
-    auto all = batch(matrix<T>(items.first), items.count, items.stride);
-    if (items.pointers != nullptr)
-        all.pointers.assign(items.pointers, items.pointers + items.count);
-    return all;
+    const auto listed = std::size_t(items.pointers != nullptr ? items.count : 0);
+    return {matrix<T>(items.first).untyped(),
+            {&items.count, 1},
+            {&items.stride, 1},
+            {items.pointers, listed}};
 }
 
 }  // namespace
@@ -49,8 +50,9 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
                                 inlay_batch b, inlay_scalar beta, inlay_batch c, inlay_math math,
                                 inlay_future** future) {
     return with_product(a.first.type, c.first.type, {}, future, [&]<class In, class Out>(In, Out) {
-        return async::gemm(runtime_of(runtime), scalar<Out>(alpha), batch_of<In>(a),
-                           batch_of<In>(b), scalar<Out>(beta), batch_of<Out>(c), option_of(math));
+        return detail::gemm_batched<In, Out>(runtime_of(runtime), scalar<Out>(alpha),
+                                             batch_of<In>(a), batch_of<In>(b), scalar<Out>(beta),
+                                             batch_of<Out>(c), option_of(math));
     });
 }
 

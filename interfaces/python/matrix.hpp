@@ -39,8 +39,8 @@ public:
         return Matrix<T>(view_);
     }
     template <class T>
-    [[nodiscard]] Batch<Matrix<T>> stack_like(const Matrix<T>& other) const {
-        return batch(like(other), dims_, strides_);
+    [[nodiscard]] detail::BatchView stack_like(const Matrix<T>& other) const {
+        return {like(other).untyped(), dims_, strides_};
     }
     [[nodiscard]] bool is_stack() const { return !dims_.empty(); }
 

@@ -78,9 +78,11 @@ void define_products(py::class_<Runtime>& runtimes) {
         });
     runtimes.def("gemm", [](const Runtime& runtime, Any a, Any b, Any c) {
         const WithoutGil others_run;
-        c.typed([&](const auto& out) {
+        c.typed([&]<class T>(const Matrix<T>& out) {
             if (!c.is_stack()) return gemm(runtime, 1, a.like(out), b.like(out), 0, out);
-            gemm(runtime, 1, a.stack_like(out), b.stack_like(out), 0, c.stack_like(out));
+            detail::gemm_batched<T, T>(runtime, 1, a.stack_like(out), b.stack_like(out), 0,
+                                       c.stack_like(out), Math::exact)
+                .get();
         });
     });
     define<Any, bool, bool, int>(

@@ -199,6 +199,31 @@ TEST(LimitedHost, AnLuWithNoRoomLeavesItsMatrixAlone) {
     }));
 }
 
+TEST(LimitedHost, ABatchOfManySmallItemsTakesLittleRoomOrSaysThatItHasNone) {
+    EXPECT_TRUE(holds_in_child([] {
+        constexpr Index count = 1'000'000;
+        const Runtime runtime(two_cores);
+        EXPECT_TRUE(solves_locally(runtime, 200));
+        const std::vector<double> ones(4 * count, 1);
+        std::vector<double> sums(6 * count);
+        const auto a = batch(view(ones.data(), 2, 2, 2), count, 4);
+        const auto padded = batch(view(sums.data(), 2, 2, 3), count, 6);
+        auto listed = padded;
+        for (Index item = count; item-- > 0;) listed.pointers.push_back(&sums[6 * item]);
+        auto too_long = batch(view(sums.data(), 2, 2, 3), 20 * count, 0);
+        too_long.pointers.assign(20 * count, sums.data());
+
+        leave_address_space(30 << 20);
+        gemm(runtime, 1, a, a, 0, padded);
+        gemm(runtime, 1, a, a, 1, listed);
+        EXPECT_EQ(std::count(sums.begin(), sums.end(), 4), 4 * count);
+        const auto shared = batch(a.first, 1, 0);
+        EXPECT_EQ(fault_of([&] { gemm(runtime, 1, shared, shared, 0, too_long); }),
+                  Fault::out_of_memory);
+        return !testing::Test::HasFailure();
+    }));
+}
+
 TEST(LimitedHost, ACallWorksOrSaysThatItCannotWithAnyRoomLeft) {
     for (std::size_t kilobytes = 0; kilobytes < 30'000; kilobytes += 500 + kilobytes / 5) {
         EXPECT_TRUE(holds_in_child([&] {

@@ -125,5 +125,32 @@ TEST_F(Batches, MismatchesAndOverlapsAreRefusedUnwritten) {
     EXPECT_THAT(x, testing::Each(1));
 }
 
+TEST_F(Batches, AListIsRefusedExactlyIfAnOutputSharesAnEntry) {
+    for_all([] {
+        std::vector<double> x(120);
+        std::vector<int> reads(x.size());
+        std::vector<int> writes(x.size());
+        const Index count = between(2, 4);
+        const auto any_list = [&](std::vector<int>& uses) {
+            const Index ld = between(2, 9);
+            std::vector<double*> pointers;
+            for (Index item = 0; item < count; ++item) {
+                const Index at = between(0, 100);
+                pointers.push_back(&x[at]);
+                for (const Index entry : {at, at + 1, at + ld, at + ld + 1}) ++uses[entry];
+            }
+            return batch(view(x.data(), 2, 2, ld), pointers);
+        };
+        const auto a = any_list(reads);
+        const auto c = any_list(writes);
+        const auto apart = [](int written, int read) {
+            return written == 0 || written + read == 1;
+        };
+        const auto multiply = [&] { gemm(runtime(), 1, a, a, 0, c); };
+        RC_ASSERT(testing::Value(multiply, throws_saying("overlaps")) !=
+                  std::ranges::equal(writes, reads, apart));
+    });
+}
+
 }  // namespace
 }  // namespace inlay::test
