@@ -1,4 +1,4 @@
-inlay_program_part(inlay_bindings matrix.cpp module.cpp)
+inlay_program_part(inlay_bindings matrix.cpp module.cpp routines.cpp)
 target_link_libraries(inlay_bindings PRIVATE Python::Module pybind11::headers)
 set_target_properties(inlay_bindings PROPERTIES CXX_VISIBILITY_PRESET hidden)
 

@@ -42,7 +42,6 @@ public:
     [[nodiscard]] detail::BatchView stack_like(const Matrix<T>& other) const {
         return {like(other).untyped(), dims_, strides_};
     }
-    [[nodiscard]] bool is_stack() const { return !dims_.empty(); }
 
 private:
     AnyMatrix() = default;

@@ -173,6 +173,23 @@ def test_a_thin_qr_takes_a_few_times_its_matrix(shape):
     assert_allclose(q[-1] @ r[:, -1], 1, rtol=1e-3)
 
 
+def test_a_native_routine_takes_its_descriptions_parameters():
+    from inlay._runtime import tiled
+
+    a, c = np.array([[1.0, 2], [3, 4]]), np.ones((2, 2))
+    assert tiled().syrk(a, c, lower=False, alpha=2) is None
+    assert c.tolist() == [[11, 23], [1, 51]]
+    pivots, info = tiled().gesv(a, c)
+    assert (pivots.tolist(), info) == ([1, 1], 0)
+    for matrices, rest in (
+        ((a, c), {"op": 0}),
+        ((a, c), {"pivots": pivots, "lower": True}),
+        ((a,), {"pivots": pivots}),
+    ):
+        with pytest.raises(TypeError, match="the routine"):
+            tiled().getrs(*matrices, **rest)
+
+
 def test_workspace_is_what_lapack_can_count():
     from inlay._lapack import _workspace
 

@@ -74,7 +74,7 @@ def lu_solve(
     def one(lu: Array, pivots: Array, b: Array) -> tuple[Array]:
         x = backend.writable(kind, b, overwrite_b)
         rows = kind.to_numpy(pivots)[:, 0]
-        solve_in_range(kind, x, lambda x: backend.getrs(lu, rows, x, op))
+        solve_in_range(kind, x, lambda x: backend.getrs(lu, x, pivots=rows, op=op))
         return (x,)
 
     pivots = kind.take(pivots[..., None], np.dtype(np.int64))
@@ -91,7 +91,7 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
 
     def factor_of(a: Array, overwrite: bool, check_finite: bool) -> Array:
         staged = Staged(backend, kind, a, overwrite, check_finite)
-        require_positive_definite(backend.potrf(staged.work, bool(lower)))
+        require_positive_definite(backend.potrf(staged.work, lower=bool(lower)))
         return keep_triangle(kind, staged.fetch(), lower) if clean else staged.fetch()
 
     def one(a: Array) -> tuple[Array]:
@@ -155,7 +155,7 @@ def cho_solve(
         if lifts is not None:
             c = c * (lifts[:, None] if is_lower else lifts)
             x *= lifts[:, None]
-        solve_in_range(kind, x, lambda x: backend.potrs(c, is_lower, x))
+        solve_in_range(kind, x, lambda x: backend.potrs(c, x, lower=is_lower))
         if lifts is not None:
             x *= lifts[:, None]
         return (x,)

@@ -86,18 +86,27 @@ def _factor_by_halves(a: Array) -> Array:
 
 
 class Lapack:
-    """SciPy refuses empty arrays, so those stop here."""
+    """LAPACK's routines, in place, with the arguments and results of the runtime's.
+
+    Pivots and `tau` are NumPy arrays, and pivots count from 0. An `op` of 0, 1 or 2 is the matrix,
+    its transpose or its adjoint. Where `lower` may be None, that means a general matrix. SciPy
+    refuses empty arrays, so those stop here.
+    """
 
     def writable(self, kind: Kind, a: Array, overwrite: bool) -> Array:
+        """`a` itself if that is allowed and possible, or else a copy."""
         can_be_written = a.flags.f_contiguous and a.flags.behaved
         return a if overwrite and can_be_written else np.array(a, order="F")
 
     stage = writable
+    """The same for a matrix to factor, which is best copied to where the work is."""
 
     def fetch(self, kind: Kind, work: Work, rows: int, dtype: Type) -> Array:
+        """The top of a staged matrix as an array, which may be a view of it."""
         return work[:rows]
 
     def norm(self, a: Work, lower: bool | None) -> float:
+        """At least the 1-norm, of the Hermitian matrix in a triangle. Not finite unless all is."""
         if a.size == 0:
             return 0.0
         if lower is None:
@@ -113,6 +122,7 @@ class Lapack:
         return float(_routine("pocon", factors)(factors, norm, uplo="L" if lower else "U")[0])
 
     def product_of_diagonal(self, a: Work) -> tuple[complex, float]:
+        """Its sign, and the logarithm of its modulus."""
         diagonal = a.diagonal().astype(np.result_type(a.dtype, np.float64))
         sizes = np.abs(diagonal)
         if not sizes.all():
@@ -145,7 +155,7 @@ class Lapack:
         zeros = np.flatnonzero(a.diagonal() == 0)
         return pivots, int(zeros[0]) + 1 if zeros.size else 0
 
-    def getrs(self, lu: Work, pivots: Array, b: Array, op: int) -> None:
+    def getrs(self, lu: Work, b: Array, *, pivots: Array, op: int) -> None:
         if b.size and not _has_reciprocals(lu.diagonal()):
             if op == 0:
                 _swap_rows(b, pivots)
@@ -158,27 +168,27 @@ class Lapack:
             own = np.array(pivots, np.int32)
             _in_place(b, _routine("getrs", lu)(lu, own, b, trans=op, overwrite_b=True)[0])
 
-    def getri(self, lu: Work, pivots: Array) -> None:
+    def getri(self, lu: Work, *, pivots: Array) -> None:
         if not _has_reciprocals(lu.diagonal()):
             inverse = np.eye(len(lu), dtype=lu.dtype, order="F")
-            self.getrs(lu, pivots, inverse, 0)
+            self.getrs(lu, inverse, pivots=pivots, op=0)
             lu[...] = inverse
         elif lu.size:
             lwork = _workspace(*lu.shape)
             _in_place(lu, _routine("getri", lu)(lu, pivots, lwork, overwrite_lu=True)[0])
 
-    def potrf(self, a: Work, lower: bool) -> int:
+    def potrf(self, a: Work, *, lower: bool) -> int:
         if a.size == 0:
             return 0
         factor, info = _routine("potrf", a)(a, lower=lower, clean=False, overwrite_a=True)
         _in_place(a, factor)
         return int(info)
 
-    def potrs(self, factor: Work, lower: bool, b: Array) -> None:
+    def potrs(self, factor: Work, b: Array, *, lower: bool) -> None:
         if b.size:
             _in_place(b, _routine("potrs", b)(factor, b, lower=lower, overwrite_b=True)[0])
 
-    def potri(self, factor: Work, lower: bool) -> None:
+    def potri(self, factor: Work, *, lower: bool) -> None:
         if factor.size:
             _in_place(factor, _routine("potri", factor)(factor, lower=lower, overwrite_c=True)[0])
 
@@ -190,13 +200,13 @@ class Lapack:
         _in_place(a, qr)
         return tau
 
-    def ormqr(self, a: Work, tau: Array, c: Array, op: int) -> None:
+    def ormqr(self, a: Work, c: Array, *, tau: Array, op: int) -> None:
         if tau.size and c.size:
             trans = "N" if op == 0 else "C" if a.dtype.kind == "c" else "T"
             lwork = _workspace(len(tau), c.shape[1], extra=BLOCK * (BLOCK + 1))
             _in_place(c, _routine("ormqr", a)("L", trans, a, tau, c, lwork, overwrite_c=True)[0])
 
-    def orgqr(self, a: Array, tau: Array) -> None:
+    def orgqr(self, a: Array, *, tau: Array) -> None:
         if tau.size == 0:
             a[...] = np.eye(*a.shape)
         else:

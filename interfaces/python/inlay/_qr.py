@@ -67,12 +67,12 @@ def qr(
         if mode == "raw":
             if staged.shift:
                 reflectors[:steps] = kind.xp.tril(reflectors[:steps], -1) + r
-            return reflectors, kind.take(tau if dtype.kind == "c" else tau.real, dtype), r
+            return reflectors, kind.take(tau), r
         q = reflectors
         if inner != cols:
             q = kind.empty_by_columns(rows, inner, dtype)
             q[:, :steps], q[:, steps:] = reflectors[:, :steps], 0
-        backend.orgqr(q, tau)
+        backend.orgqr(q, tau=tau)
         return q, r
 
     results = tuple(map(kind.deliver, over_stacks(kind, one, a)))
@@ -193,7 +193,7 @@ def lstsq(
     def tall(a: Array, b: Array) -> tuple[Array, Array, Array]:
         qr = _RankedQr(backend, kind, a, cond, check_finite)
         c, shift = in_range(b)
-        backend.ormqr(qr.staged.work, qr.tau, c, 2)
+        backend.ormqr(qr.staged.work, c, tau=qr.tau, op=2)
         x = scale(qr.solve_by_r(c[:cols], 0), qr.staged.shift - shift)
         residues = (scale(abs(c[cols:]), -shift) ** 2).sum(0) * (1 if qr.rank == cols else math.nan)
         return x, residues if rows > cols else residues[:0], kind.take(np.array(qr.rank))
@@ -204,7 +204,7 @@ def lstsq(
         c, shift = in_range(b)
         x = kind.empty_by_columns(cols, b.shape[1], dtype)
         x[:rows], x[rows:] = qr.solve_by_r(c, 2), 0
-        backend.ormqr(qr.staged.work, qr.tau, x, 0)
+        backend.ormqr(qr.staged.work, x, tau=qr.tau, op=0)
         scale(x, qr.staged.shift - shift)
         return x, kind.empty((0,), real), kind.take(np.array(qr.rank))
 

@@ -1,6 +1,7 @@
 """The backend that runs task graphs."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +24,6 @@ def _can_be_written(a: Array) -> bool:
     except NotDense:
         return False
     return not isinstance(a, np.ndarray) or a.flags.writeable
-
-
-def _from_one(pivots: Array) -> list[int]:
-    rows: list[int] = (pivots + 1).tolist()
-    return rows
 
 
 class _Norm(float):
@@ -85,39 +81,11 @@ class Tiled:
         value, unit = norm.in_units if isinstance(norm, _Norm) else (norm, 1)
         return self.runtime.rcond(_view(factors), lower, value, unit)
 
-    def product_of_diagonal(self, a: Work) -> tuple[complex, float]:
-        return self.runtime.product_of_diagonal(_view(a))
-
-    def gemm(self, a: Array, b: Array, c: Array) -> None:
-        self.runtime.gemm(_view(a), _view(b), Matrix(c))
-
     def trsm(self, a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
-        self.runtime.trsm(_view(a), Matrix(b), lower, unit, op)
+        seen = (kind_of(a).take(a.conj()) if op == 2 else a).T if op else a
+        self.__getattr__("trsm")(seen, b, lower=lower == (op == 0), unit=unit)
 
-    def getrf(self, a: Work) -> tuple[Array, int]:
-        pivots, info = self.runtime.getrf(_view(a))
-        return np.array(pivots, np.int32) - 1, info
-
-    def getrs(self, lu: Work, pivots: Array, b: Array, op: int) -> None:
-        self.runtime.getrs(_view(lu), _from_one(pivots), Matrix(b), op)
-
-    def getri(self, lu: Work, pivots: Array) -> None:
-        self.runtime.getri(_view(lu), _from_one(pivots))
-
-    def potrf(self, a: Work, lower: bool) -> int:
-        return self.runtime.potrf(_view(a), lower)
-
-    def potrs(self, factor: Work, lower: bool, b: Array) -> None:
-        self.runtime.potrs(_view(factor), lower, Matrix(b))
-
-    def potri(self, factor: Work, lower: bool) -> None:
-        self.runtime.potri(_view(factor), lower)
-
-    def geqrf(self, a: Work) -> Array:
-        return np.array(self.runtime.geqrf(_view(a)), complex)
-
-    def ormqr(self, a: Work, tau: Array, c: Array, op: int) -> None:
-        self.runtime.ormqr(_view(a), tau.tolist(), Matrix(c), op)
-
-    def orgqr(self, a: Array, tau: Array) -> None:
-        self.runtime.orgqr(Matrix(a), tau.tolist())
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """Any routine of the runtime's."""
+        routine = getattr(Runtime, name)
+        return lambda *matrices, **rest: routine(self.runtime, *map(_view, matrices), **rest)

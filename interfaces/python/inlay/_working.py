@@ -69,7 +69,7 @@ class Factors:
         if staged.lower is None:
             self._pivots, self._zero_pivot = staged.backend.getrf(staged.work)
         else:
-            require_positive_definite(staged.backend.potrf(staged.work, staged.lower))
+            require_positive_definite(staged.backend.potrf(staged.work, lower=staged.lower))
 
     def solve_in_place(self, kind: Kind, x: Array, op: int, backend: Backend | None = None) -> None:
         """Cholesky's takes no notice of `op`."""
@@ -80,9 +80,9 @@ class Factors:
         self._require_regular()
         staged = self.staged
         if staged.lower is None:
-            backend.getrs(staged.work, self._pivots, x, op)
+            backend.getrs(staged.work, x, pivots=self._pivots, op=op)
         else:
-            backend.potrs(staged.work, staged.lower, x)
+            backend.potrs(staged.work, x, lower=staged.lower)
 
     def rcond(self, backend: Backend | None = None) -> float:
         if self._zero_pivot:
@@ -119,9 +119,9 @@ class Factors:
         self._require_regular()
         staged = self.staged
         if staged.lower is None:
-            staged.backend.getri(staged.work, self._pivots)
+            staged.backend.getri(staged.work, pivots=self._pivots)
             return scale(staged.fetch(), staged.shift)
-        staged.backend.potri(staged.work, staged.lower)
+        staged.backend.potri(staged.work, lower=staged.lower)
         inverse = mirror_triangle(staged.kind, staged.fetch(), staged.lower, hermitian=True)
         return scale(inverse, staged.shift)
 

@@ -1,0 +1,194 @@
+// The routines as methods of inlay._native.Runtime, made from their descriptions.
+//
+// A method takes the matrices by position, and any other parameter by its member's name. But a
+// triangle is `lower`, a diagonal `unit` and a side `left`, which are true or false. It returns the
+// lists that the routine writes and then its `info`, as a tuple if there are several. Lists are
+// NumPy's arrays, and pivots count from 0.
+
+#include "interfaces/python/routines.hpp"
+
+#include <pybind11/complex.h>
+#include <pybind11/stl.h>
+
+#include "interfaces/routines/list.hpp"
+
+namespace inlay::python {
+namespace py = pybind11;
+namespace {
+
+using Any = const AnyMatrix&;
+
+/// The keyword that chooses between an option's two values.
+template <class Option>
+struct Switch {
+    const char* name;
+    Option if_true;
+    Option if_false;
+};
+template <class Option>
+constexpr auto switch_of = nullptr;
+template <>
+constexpr Switch<Triangle> switch_of<Triangle>{"lower", Triangle::lower, Triangle::upper};
+template <>
+constexpr Switch<Diagonal> switch_of<Diagonal>{"unit", Diagonal::unit, Diagonal::non_unit};
+template <>
+constexpr Switch<Side> switch_of<Side>{"left", Side::left, Side::right};
+
+template <class Entry>
+constexpr const char* numpy_type = std::is_same_v<Entry, Index>                 ? "int64"
+                                   : std::is_same_v<Entry, float>               ? "float32"
+                                   : std::is_same_v<Entry, double>              ? "float64"
+                                   : std::is_same_v<Entry, std::complex<float>> ? "complex64"
+                                                                                : "complex128";
+
+/// One call's parameters and results.
+class Exchange {
+public:
+    Exchange(const py::kwargs& keywords, Index steps) : keywords_(keywords), steps_(steps) {}
+
+    /// A value that was not given keeps the description's default.
+    template <class Value>
+    void operator()(const auto& parameter, Value& member) {
+        if constexpr (requires { switch_of<Value>.name; }) {
+            const auto& [name, if_true, if_false] = switch_of<Value>;
+            if (const py::object given = take(name)) member = py::bool_(given) ? if_true : if_false;
+        } else if (const py::object given = take(parameter.name)) {
+            member = Value(given.cast<std::conditional_t<std::is_enum_v<Value>, int, Value>>());
+        }
+    }
+    template <class Entry>
+    void operator()(const auto& parameter, std::span<Entry>& member) {
+        const char* const type = numpy_type<std::remove_const_t<Entry>>;
+        const auto [data, size] =
+            list(parameter.name, type, parameter.kind, !std::is_const_v<Entry>);
+        member = {static_cast<Entry*>(data), size};
+    }
+
+    void require_all_taken() const {
+        if (taken_ != keywords_.size()) throw py::type_error("the routine has no such parameter");
+    }
+    [[nodiscard]] py::object results(std::optional<Index> info) const {
+        py::list all;
+        for (const auto& [array, kind, written] : lists_) {
+            if (!written) continue;
+            all.append(kind == routines::Kind::pivots
+                           ? (array - py::int_(1)).attr("astype")("int32")
+                           : array);
+        }
+        if (info) all.append(*info);
+        if (all.size() > 1) return py::tuple(all);
+        return all.empty() ? py::none() : py::object(all[0]);
+    }
+
+private:
+    struct List {
+        py::object array;
+        routines::Kind kind;
+        bool written;
+    };
+
+    py::object take(const char* name) {
+        if (!keywords_.contains(name)) return {};
+        ++taken_;
+        return keywords_[name];
+    }
+    std::pair<void*, std::size_t> list(const char* name, const char* type, routines::Kind kind,
+                                       bool written) {
+        const py::module_ numpy = py::module_::import("numpy");
+        const py::object given = written ? py::object() : take(name);
+        if (!written && !given) throw py::type_error(std::string("the routine needs ") + name);
+        py::object array = written ? numpy.attr("empty")(steps_, type)
+                                   : numpy.attr("ascontiguousarray")(given, type);
+        if (!written && kind == routines::Kind::pivots) array = array + py::int_(1);
+        lists_.push_back({array, kind, written});
+        const py::buffer_info buffer = py::buffer(array).request();
+        return {buffer.ptr, buffer.size};
+    }
+
+    const py::kwargs& keywords_;
+    Index steps_;
+    std::size_t taken_ = 0;
+    std::vector<List> lists_;
+};
+
+template <class Routine>
+std::optional<Index> info_of_call(const Runtime& runtime, const Routine& routine,
+                                  const routines::Views<Routine>& views) {
+    const WithoutGil others_run;
+    const detail::Blocking blocking;
+    auto future = routines::start(runtime, routine, views);
+    if constexpr (std::is_void_v<typename Routine::Result>) {
+        future.get();
+        return {};
+    } else {
+        return future.get().info;
+    }
+}
+
+template <template <class...> class Description>
+py::object call_listed(const Runtime& runtime, const py::args& matrices,
+                       const py::kwargs& keywords) {
+    if (matrices.size() != Description<double>::operands.size())
+        throw py::type_error("the routine takes another number of matrices");
+    return matrices[0].cast<Any>().typed([&]<class T>(const Matrix<T>& first) {
+        routines::Views<Description<T>> views;
+        for (std::size_t i = 0; i < views.size(); ++i)
+            views[i] = matrices[i].cast<Any>().like(first).untyped();
+        Description<T> routine;
+        Exchange exchange(keywords, std::min(first.rows(), first.cols()));
+        for_each_parameter(routine, std::ref(exchange));
+        exchange.require_all_taken();
+        return exchange.results(info_of_call(runtime, routine, views));
+    });
+}
+
+std::optional<Triangle> triangle_if_any(std::optional<bool> lower) {
+    if (!lower) return {};
+    return *lower ? Triangle::lower : Triangle::upper;
+}
+
+/// Adds a method whose arguments after the first matrix are `Rest`. `body` gets that one typed.
+template <class... Rest>
+void define(py::class_<Runtime>& runtimes, const char* name, auto body) {
+    runtimes.def(name, [body](const Runtime& runtime, Any a, Rest... rest) {
+        const WithoutGil others_run;
+        const detail::Blocking blocking;
+        return a.typed([&](const auto& typed) { return body(runtime, typed, rest...); });
+    });
+}
+
+}  // namespace
+
+void define_routines(py::class_<Runtime>& runtimes) {
+#define INLAY_DEFINE(name, Description) runtimes.def(#name, call_listed<routines::Description>);
+    INLAY_FOR_EACH_ROUTINE(INLAY_DEFINE)
+#undef INLAY_DEFINE
+
+    define<Any>(runtimes, "copy",
+                [](auto& runtime, auto& a, Any b) { copy(runtime, a, b.like(a)); });
+    runtimes.def("gemm_batched", [](const Runtime& runtime, Any a, Any b, Any c) {
+        const WithoutGil others_run;
+        const detail::Blocking blocking;
+        c.typed([&]<class T>(const Matrix<T>& out) {
+            detail::gemm_batched<T, T>(runtime, 1, a.stack_like(out), b.stack_like(out), 0,
+                                       c.stack_like(out), Math::exact)
+                .get();
+        });
+    });
+    define<std::optional<bool>>(
+        runtimes, "norm", [](auto& runtime, auto& a, std::optional<bool> lower) {
+            const auto [value, unit] = detail::one_norm(runtime, a, triangle_if_any(lower));
+            return std::pair(value, unit);
+        });
+    define<std::optional<bool>, double, double>(
+        runtimes, "rcond",
+        [](auto& runtime, auto& factors, std::optional<bool> lower, double norm, double unit) {
+            return detail::rcond(runtime, factors, triangle_if_any(lower), {norm, unit});
+        });
+    define(runtimes, "product_of_diagonal", [](auto& runtime, auto& a) {
+        const auto [sign, logarithm] = detail::product_of_diagonal(runtime, a);
+        return std::pair(std::complex<double>(sign), logarithm);
+    });
+}
+
+}  // namespace inlay::python
