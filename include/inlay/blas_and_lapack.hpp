@@ -125,6 +125,13 @@ Returned<SolveStatus> trtri(const Runtime& runtime, Triangle triangle, Diagonal 
     return Twin::call<"trtri", SolveStatus>(runtime, {a}, triangle, diagonal);
 }
 
+/// B = inverse(op(A)) B, from this triangle of A. A zero on the diagonal leaves B as it was.
+template <Scalar T>
+Returned<SolveStatus> trtrs(const Runtime& runtime, Triangle triangle, Op op, Diagonal diagonal,
+                            const ConstMatrix<T>& a, const Matrix<T>& b) {
+    return Twin::call<"trtrs", SolveStatus>(runtime, {a, b}, triangle, op, diagonal);
+}
+
 /// A = Q R in place, with LAPACK's reflectors below R. `tau` is host memory for min(rows, cols)
 /// entries; every rank gets them all. Later calls may be given it at once.
 template <Scalar T>

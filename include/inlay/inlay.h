@@ -224,6 +224,9 @@ inlay_status inlay_potri(inlay_runtime* runtime, inlay_triangle triangle, inlay_
                          int64_t* info, inlay_future** future);
 inlay_status inlay_trtri(inlay_runtime* runtime, inlay_triangle triangle, inlay_diagonal diagonal,
                          inlay_matrix a, int64_t* info, inlay_future** future);
+inlay_status inlay_trtrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_op op,
+                         inlay_diagonal diagonal, inlay_matrix a, inlay_matrix b, int64_t* info,
+                         inlay_future** future);
 
 /* `tau` has min(rows, cols) entries of A's type, in host memory. */
 inlay_status inlay_geqrf(inlay_runtime* runtime, inlay_matrix a, void* tau, inlay_future** future);

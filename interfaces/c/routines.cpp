@@ -148,6 +148,12 @@ inlay_status inlay_trtri(inlay_runtime* runtime, inlay_triangle triangle, inlay_
     return run<routines::Trtri>(runtime, {a}, {future, info}, triangle, diagonal);
 }
 
+inlay_status inlay_trtrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_op op,
+                         inlay_diagonal diagonal, inlay_matrix a, inlay_matrix b, int64_t* info,
+                         inlay_future** future) {
+    return run<routines::Trtrs>(runtime, {a, b}, {future, info}, triangle, op, diagonal);
+}
+
 inlay_status inlay_potri(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
                          int64_t* info, inlay_future** future) {
     return run<routines::Potri>(runtime, {factor}, {future, info}, triangle);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "algorithms/blas/blas_plan.hpp"
+#include "algorithms/blas/trsm.hpp"
 #include "algorithms/common/diagonal.hpp"
 #include "algorithms/inverse/inverse.hpp"
 #include "algorithms/inverse/inverse_plan.hpp"
@@ -8,13 +10,45 @@
 
 namespace inlay::routines {
 
-/// Calls `invert` unless A's diagonal has a zero. Returns what gives the status.
-template <class T, class Invert>
-auto unless_singular(Graph& graph, const TiledMatrix<T>& a, Diagonal diagonal, Invert invert) {
+/// Calls `divide` unless A's diagonal has a zero. Returns what gives the status.
+template <class T, class Divide>
+auto unless_singular(Graph& graph, const TiledMatrix<T>& a, Diagonal diagonal, Divide divide) {
     const SolveStatus status{diagonal == Diagonal::unit ? 0 : first_zero(diagonal_of(graph, a))};
-    if (!status.singular()) invert();
+    if (!status.singular()) divide();
     return [status] { return status; };
 }
+
+/// B = inverse(op(A)) B, for a triangular A.
+template <class T>
+struct Trtrs {
+    using Result = SolveStatus;
+    static constexpr const char* name = "trtrs";
+    static constexpr Roles operands{input<T>("A"), output<T>("B")};
+
+    Triangle triangle = Triangle::upper;
+    Op op = Op::none;
+    Diagonal diagonal = Diagonal::non_unit;
+    static constexpr std::tuple parameters{agreed("triangle", &Trtrs::triangle),
+                                           agreed("op", &Trtrs::op, "the operation"),
+                                           agreed("diagonal", &Trtrs::diagonal)};
+
+    [[nodiscard]] double flops(Shape a, Shape b) const {
+        return flop_weight<T> * b.entries() * double(a.rows);
+    }
+    static void check(const MatrixInfo& a, const MatrixInfo& b) { require_system(a, b); }
+    [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
+        const bool flips = op != Op::none;
+        return {{tiling_to_solve_with(target, a.transposed_if(flips), b).transposed_if(flips),
+                 tiling_to_solve_for(target, b)}};
+    }
+    auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b) const {
+        return unless_singular(graph, a.stored(), diagonal, [&] {
+            if (op == Op::none) return trsm(graph, triangle, diagonal, a, b);
+            trsm(graph, opposite(triangle), diagonal,
+                 op == Op::adjoint ? a.adjoint() : a.transposed(), b);
+        });
+    }
+};
 
 /// A triangle becomes its inverse.
 template <class T>

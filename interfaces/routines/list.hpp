@@ -31,6 +31,7 @@
     APPLY(getri, Getri)             \
     APPLY(potri, Potri)             \
     APPLY(trtri, Trtri)             \
+    APPLY(trtrs, Trtrs)             \
     APPLY(geqrf, Geqrf)             \
     APPLY(ormqr, Ormqr)             \
     APPLY(orgqr, Orgqr)             \

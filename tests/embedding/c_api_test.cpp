@@ -164,6 +164,14 @@ TEST_F(CApi, InvertsAndFits) {
     EXPECT_THAT(a, near({-2, 1.5, 1, -0.5}));
     ok(inlay_trtri(runtime, INLAY_UPPER, INLAY_UNIT, doubles(b, 2), &info, nullptr));
     EXPECT_THAT(b, ElementsAre(5, 7, -6, 8));
+    c = {5, 2};
+    ok(inlay_trtrs(runtime, INLAY_UPPER, INLAY_TRANSPOSE, INLAY_NON_UNIT, doubles(b, 2),
+                   doubles(c, 2), &info, nullptr));
+    EXPECT_THAT(c, near({1, 1}));
+    b[3] = 0;
+    ok(inlay_trtrs(runtime, INLAY_UPPER, INLAY_NO_OP, INLAY_NON_UNIT, doubles(b, 2), doubles(c, 2),
+                   &info, nullptr));
+    EXPECT_EQ(info, 2);
 
     double tau = 0;
     a = {3, 4};

@@ -36,6 +36,7 @@ for p in "$@"; do
     check "$p" "GE|TR" ""
     # The others are the error exits.
     for routine in gemm trmm getrf getrs gesv getri trtri; do expect_tiled log "$p$routine" 5; done
+    expect_tiled log "${p}trtrs" 7
     [[ -n $all || $p == [dc] ]] || continue
 
     check "$p" "PO|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"

@@ -70,6 +70,32 @@ TYPED_TEST(GridInverseOf, ATriangleOrADefiniteMatrix) {
     });
 }
 
+TYPED_TEST(GridInverseOf, ATriangleTimesBOrItsFirstZero) {
+    using T = TypeParam;
+    for_all([] {
+        const bool distributed = draw_setting();
+        const Triangle triangle = any_triangle();
+        const Op op = any_op();
+        const Op of_view = any_op();
+        const auto diagonal = Diagonal(between(0, 1));
+        auto a =
+            triangle_of(triangle, Dense<T>::tame(any_order(), between(0, 1000)), T(not_a_number));
+        for (Index zeros = a.rows() > 0 ? between(-1, 2) : 0; zeros > 0; --zeros) {
+            const Index place = between(0, a.rows() - 1);
+            a(place, place) = 0;
+        }
+        auto expected = any_dense<T>({a.rows(), between(0, 30)});
+        Placed stored(a.under(of_view), distributed);
+        Placed b(expected, distributed);
+        const Index info =
+            trtrs(runtime(), triangle, op, diagonal, stored.under(of_view), b.matrix()).info;
+        RC_ASSERT(info == oracle::Reference<T>::trtrs("LU"[int(triangle)], letter(op),
+                                                      "NU"[int(diagonal)], a.block(),
+                                                      expected.block()));
+        must(close(b.result(), expected, info == 0 ? 30 * epsilon<T> : 0));
+    });
+}
+
 TYPED_TEST(GridInverseOf, RcondAndLogDetAreNearTheTrueOnes) {
     using T = TypeParam;
     using Reference = oracle::Reference<T>;

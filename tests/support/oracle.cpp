@@ -34,6 +34,9 @@ using Potrs = void(Flag, Int, Int, const T*, Int, T*, Int, int&, Length);
 template <class T>
 using Trtri = void(Flag, Flag, Int, T*, Int, int&, Length, Length);
 template <class T>
+using Trtrs = void(Flag, Flag, Flag, Int, Int, const T*, Int, T*, Int, int&, Length, Length,
+                   Length);
+template <class T>
 using Geqrf = void(Int, Int, T*, Int, T*, T*, Int, int&);
 template <class T>
 using Orgqr = void(Int, Int, Int, T*, Int, const T*, T*, Int, int&);
@@ -47,6 +50,7 @@ using Lange = Real<T>(Flag, Int, Int, const T*, Int, Real<T>*, Length);
     extern "C" Potrs<T> letter##potrs_; \
     extern "C" Potrf<T> letter##potri_; \
     extern "C" Trtri<T> letter##trtri_; \
+    extern "C" Trtrs<T> letter##trtrs_; \
     extern "C" Getrs<T> letter##getrs_; \
     extern "C" Getri<T> letter##getri_; \
     extern "C" Geqrf<T> letter##geqrf_; \
@@ -156,6 +160,16 @@ template <class T, Library From>
 void Reference<T, From>::trtri(char triangle, Block<T> a) {
     int info = 0;
     FORM_OF(Trtri, trtri)(triangle, 'N', int(a.rows), a.data, int(a.ld), info, 1, 1);
+}
+
+template <class T, Library From>
+Index Reference<T, From>::trtrs(char triangle, char op, char diagonal, Block<const T> a,
+                                Block<T> b) {
+    int info = 0;
+    FORM_OF(Trtrs, trtrs)
+    (triangle, op, diagonal, int(a.rows), int(b.cols), a.data, int(a.ld), b.data, int(b.ld), info,
+     1, 1, 1);
+    return info;
 }
 
 template <class T, Library From>

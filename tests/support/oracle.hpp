@@ -33,6 +33,7 @@ struct Reference {
     static void potrs(char triangle, Block<const T> a, Block<T> b);
     static void potri(char triangle, Block<T> a);
     static void trtri(char triangle, Block<T> a);
+    static Index trtrs(char triangle, char op, char diagonal, Block<const T> a, Block<T> b);
     /// Returns tau.
     static std::vector<T> geqrf(Block<T> a);
     static void orgqr(Block<T> a, const std::vector<T>& tau);

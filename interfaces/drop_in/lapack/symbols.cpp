@@ -21,6 +21,12 @@ bool trtri(auto& caller, Triangle triangle, Diagonal diagonal, Size n, Stored a,
     return caller.offer(Routine{triangle, diagonal}, {a(n, n)}, info);
 }
 
+template <class Routine>
+bool trtrs(auto& caller, Triangle triangle, Op op, Diagonal diagonal, Size n, Size nrhs, Stored a,
+           Stored b, Info info) {
+    return caller.offer(Routine{triangle, op, diagonal}, {a(n, n), b(n, nrhs)}, info);
+}
+
 /// QR's routines take T for real matrices and C for complex ones, and not the other.
 template <class Routine>
 bool is_plain_or_adjoint(Op op) {
@@ -113,6 +119,7 @@ EXPORT(posv, Posv, potrs, 8)
 EXPORT(getri, Getri, getri, 7)
 EXPORT(potri, Potri, potrf, 5)
 EXPORT(trtri, Trtri, trtri, 6)
+EXPORT(trtrs, Trtrs, trtrs, 10)
 EXPORT(geqrf, Geqrf, geqrf, 8)
 EXPORT_RENAMED(ormqr, unmqr, Ormqr, ormqr, 13)
 EXPORT_RENAMED(orgqr, ungqr, Orgqr, orgqr, 9)

@@ -38,6 +38,11 @@ def _has_reciprocals(diagonal: Array) -> bool:
     return not any(0 < size < tiny or size > 0.5 / tiny for size in np.abs(diagonal).tolist())
 
 
+def _first_zero(diagonal: Array) -> int:
+    """As LAPACK's `info`."""
+    return 0 if diagonal.all() else int(np.argmax(diagonal == 0)) + 1
+
+
 def _divide(x: Array, divisor: Array) -> None:
     """NumPy takes a complex divisor's reciprocal too."""
     fraction, exponent = split(divisor.item())
@@ -139,6 +144,12 @@ class Lapack:
             solve = _routine("trsm", a)
             _in_place(b, solve(1, a, b, lower=lower, trans_a=op, diag=unit, overwrite_b=True))
 
+    def trtrs(self, a: Array, b: Array, *, lower: bool, op: int, unit: bool = False) -> int:
+        info = 0 if unit else _first_zero(a.diagonal())
+        if info == 0:
+            self.trsm(a, b, lower, unit, op)
+        return info
+
     def getrf(self, a: Work) -> tuple[Array, int]:
         if a.size == 0:
             return np.empty(0, np.int32), 0
@@ -152,8 +163,7 @@ class Lapack:
             return pivots, info
         a[...] = given
         pivots = _factor_by_halves(a).astype(np.int32)
-        zeros = np.flatnonzero(a.diagonal() == 0)
-        return pivots, int(zeros[0]) + 1 if zeros.size else 0
+        return pivots, _first_zero(a.diagonal())
 
     def getrs(self, lu: Work, b: Array, *, pivots: Array, op: int) -> None:
         if b.size and not _has_reciprocals(lu.diagonal()):

@@ -89,11 +89,13 @@ def solve_triangular(
     backend = backend_for(kind, a.shape, columns.shape[-1], factors=False)
 
     def one(a: Array, b: Array) -> tuple[Array]:
-        zeros = np.flatnonzero(kind.to_numpy(a.diagonal() == 0))
-        if zeros.size and not unit_diagonal:
-            raise np.linalg.LinAlgError(f"the matrix is singular: diagonal {zeros[0]} is zero")
+        def solve_in_place(x: Array) -> None:
+            info = backend.trtrs(a, x, lower=bool(lower), op=op, unit=bool(unit_diagonal))
+            if info:
+                raise np.linalg.LinAlgError(f"the matrix is singular: diagonal {info - 1} is zero")
+
         x = backend.writable(kind, b, overwrite_b)
-        solve_in_range(kind, x, lambda x: backend.trsm(a, x, bool(lower), bool(unit_diagonal), op))
+        solve_in_range(kind, x, solve_in_place)
         return (x,)
 
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))

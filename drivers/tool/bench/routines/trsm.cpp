@@ -69,10 +69,53 @@ using TrsmTrial = TriangularTrial<T, true>;
 template <Scalar T>
 using TrmmTrial = TriangularTrial<T, false>;
 
+template <Scalar T>
+class TrtrsTrial : public Trial {
+public:
+    static constexpr routines::Trtrs<T> routine{Triangle::lower};
+    static double flops(const Workload& load) { return flops_on_system(routine, load); }
+
+    TrtrsTrial(const Runtime& runtime, const Workload& load) : Trial(runtime, load) {}
+
+    std::optional<Future<>> start(int /*call*/) override {
+        call(routine, a_, b_).get();
+        return {};
+    }
+    void restore() override { b_.refill(); }
+    double error() override {
+        const auto lower = [&](Index row, Index col) {
+            return col <= row ? a_.given(row, col) : Wide<T>(0);
+        };
+        return error_of<T>(lower, b_.column(late_column()), b_.given_column(late_column()));
+    }
+
+    double time_on_host() override {
+        return seconds_of([&] {
+            fortran<T>("trtrs", 'L', 'N', 'N', load().order, load().rhs, a_.block(), b_.block(),
+                       Info{});
+        });
+    }
+#ifdef INLAY_WITH_CUDA
+    double time_on_gpu(Card& card, int /*call_count*/) override {
+        return Card::time_again(
+            [&] { card.trsm(routine.triangle, routine.diagonal, a_.block(), b_.block()); });
+    }
+#endif
+
+private:
+    RandomMatrix<T> a_ =
+        generate<T>(load().square(), uniform_within(1, 1 / double(load().order)), 1);
+    RandomMatrix<T> b_ = generate<T>(load().columns(), uniform_within(2));
+};
+
 }  // namespace
 
 Benchmark trsm_benchmark() {
     return benchmark_of<TrsmTrial>("trsm", "A triangular solve");
+}
+
+Benchmark trtrs_benchmark() {
+    return benchmark_of<TrtrsTrial>("trtrs", "A triangular solve that looks for a zero first");
 }
 
 Benchmark trmm_benchmark() {
