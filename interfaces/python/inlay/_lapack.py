@@ -66,6 +66,14 @@ def _substitute(t: Array, b: Array, lower: bool, unit: bool = False) -> None:
         _substitute(t[second, second], b[second], lower)
 
 
+def _solve_triangle(a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
+    if unit or _has_reciprocals(a.diagonal()):
+        solve = _routine("trsm", a)
+        _in_place(b, solve(1, a, b, lower=lower, trans_a=op, diag=unit, overwrite_b=True))
+    else:
+        _substitute((a.conj() if op == 2 else a).T if op else a, b, lower == (op == 0))
+
+
 def _swap_rows(a: Array, pivots: Array, backwards: bool = False) -> None:
     for row in np.flatnonzero(pivots != np.arange(len(pivots)))[:: -1 if backwards else 1]:
         a[[row, pivots[row]]] = a[[pivots[row], row]]
@@ -137,17 +145,10 @@ class Lapack:
             signs = signs + 1j * (diagonal.imag / sizes)
         return signs.prod(), np.log(sizes).sum()
 
-    def trsm(self, a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
-        if b.size and not (unit or _has_reciprocals(a.diagonal())):
-            _substitute((a.conj() if op == 2 else a).T if op else a, b, lower == (op == 0))
-        elif b.size:
-            solve = _routine("trsm", a)
-            _in_place(b, solve(1, a, b, lower=lower, trans_a=op, diag=unit, overwrite_b=True))
-
     def trtrs(self, a: Array, b: Array, *, lower: bool, op: int, unit: bool = False) -> int:
         info = 0 if unit else _first_zero(a.diagonal())
-        if info == 0:
-            self.trsm(a, b, lower, unit, op)
+        if b.size and info == 0:
+            _solve_triangle(a, b, lower, unit, op)
         return info
 
     def getrf(self, a: Work) -> tuple[Array, int]:
@@ -170,7 +171,7 @@ class Lapack:
             if op == 0:
                 _swap_rows(b, pivots)
             for lower in (op == 0, op != 0):
-                self.trsm(lu, b, lower, lower, op)
+                _solve_triangle(lu, b, lower, lower, op)
             if op != 0:
                 _swap_rows(b, pivots, backwards=True)
         elif b.size:

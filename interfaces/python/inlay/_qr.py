@@ -121,7 +121,7 @@ class _RankedQr:
         backend, kind = self.staged.backend, self.staged.kind
         if self._svd is None:
             x = backend.writable(kind, b, False)
-            backend.trsm(self.r, x, False, False, op)
+            backend.trtrs(self.r, x, lower=False, op=op)
             return x
         u, values, v = (factor[..., : self.rank] for factor in self._svd)
         left, right = (v, u) if op else (u, v)

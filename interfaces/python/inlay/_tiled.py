@@ -81,10 +81,6 @@ class Tiled:
         value, unit = norm.in_units if isinstance(norm, _Norm) else (norm, 1)
         return self.runtime.rcond(_view(factors), lower, value, unit)
 
-    def trsm(self, a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
-        seen = (kind_of(a).take(a.conj()) if op == 2 else a).T if op else a
-        self.__getattr__("trsm")(seen, b, lower=lower == (op == 0), unit=unit)
-
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """Any routine of the runtime's."""
         routine = getattr(Runtime, name)
