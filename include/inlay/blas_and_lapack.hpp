@@ -84,6 +84,13 @@ Returned<LuStatus> gesv(const Runtime& runtime, const Matrix<T>& a, const Matrix
     return Twin::call<"gesv", LuStatus>(runtime, {a, b}, pivots);
 }
 
+/// Swaps row first + t, counted from 0, with row pivots[t], counted from 1, for each t in turn.
+template <Scalar T>
+Returned<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
+                 Index first = 0, bool backwards = false) {
+    return Twin::call<"laswp">(runtime, {a}, pivots, first, backwards);
+}
+
 /// A = L L^H in the lower triangle, or U^H U in the upper one. The other triangle is left alone.
 template <Scalar T>
 Returned<CholeskyStatus> potrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a) {
@@ -159,4 +166,19 @@ template <Scalar T>
 Returned<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Matrix<T>& b,
                            Op op = Op::none) {
     return Twin::call<"gels", SolveStatus>(runtime, {a, b}, op);
+}
+
+/// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
+/// alone if A is singular.
+template <InDoubles T>
+Returned<MixedStatus> gesv_mixed(const Runtime& runtime, const ConstMatrix<T>& a,
+                                 const Matrix<T>& b, Precision updates = Precision::fp32) {
+    return Twin::call<"gesv_mixed", MixedStatus>(runtime, {a, b}, updates, Triangle::lower);
+}
+
+/// The same by Cholesky's factor, from this triangle of A. `info` is potrf's.
+template <InDoubles T>
+Returned<MixedStatus> posv_mixed(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& a,
+                                 const Matrix<T>& b, Precision updates = Precision::fp32) {
+    return Twin::call<"posv_mixed", MixedStatus>(runtime, {a, b}, updates, triangle);
 }

@@ -102,10 +102,12 @@ public:
     /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     /// A solution has about log10(rcond / epsilon) right digits.
     [[nodiscard]] double rcond() const {
+        const detail::Blocking blocking;
         return detail::rcond(runtime_, factors_, {},
                              status_.singular() ? detail::OneNorm{} : norm_);
     }
     [[nodiscard]] LogDet<T> log_det() const {
+        const detail::Blocking blocking;
         LogDet<T> found = detail::product_of_diagonal(runtime_, factors_);
         for (std::size_t row = 0; row < pivots_.size() && !status_.singular(); ++row) {
             if (pivots_[row] != Index(row) + 1) found.sign = -found.sign;
@@ -153,9 +155,11 @@ public:
     }
 
     [[nodiscard]] double rcond() const {
+        const detail::Blocking blocking;
         return detail::rcond(runtime_, factor(), triangle_, norm_);
     }
     [[nodiscard]] LogDet<T> log_det() const {
+        const detail::Blocking blocking;
         return {1, 2 * detail::product_of_diagonal(runtime_, factor()).logarithm};
     }
 

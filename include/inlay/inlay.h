@@ -251,6 +251,13 @@ inlay_status inlay_gesv_mixed(inlay_runtime* runtime, inlay_matrix a, inlay_matr
                               inlay_precision updates, inlay_mixed_result* result);
 inlay_status inlay_posv_mixed(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
                               inlay_matrix b, inlay_precision updates, inlay_mixed_result* result);
+/* The same with the usual last argument. */
+inlay_status inlay_gesv_mixed_async(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
+                                    inlay_precision updates, inlay_mixed_result* result,
+                                    inlay_future** future);
+inlay_status inlay_posv_mixed_async(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                    inlay_matrix b, inlay_precision updates,
+                                    inlay_mixed_result* result, inlay_future** future);
 
 inlay_status inlay_copy(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
                         inlay_future** future);

@@ -36,6 +36,9 @@ struct MixedStatus : LuStatus {
     bool fell_back = false;  ///< The answer is from factors in FP64. docs/solvers.md says when.
 };
 
+template <class T>
+concept InDoubles = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
+
 /// Complex entries get two independent numbers.
 struct Random {
     enum class Kind { uniform, normal };
@@ -63,9 +66,9 @@ struct RoutineName {
 template <class T>
 using Matrices = std::initializer_list<ConstMatrix<T>>;
 
-/// Starts a routine of the library's list. The arguments are in the order of its description.
+/// The arguments are in the order of the routine's description.
 template <RoutineName Name, class Result, class T, class... Parameters>
-Future<Result> start_listed(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters);
+Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters);
 
 template <bool Waits>
 struct Twin {
@@ -73,9 +76,9 @@ struct Twin {
     static auto call(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters) {
         if constexpr (Waits) {
             const Blocking blocking;
-            return start_listed<Name, Result>(runtime, matrices, parameters...).get();
+            return start_named<Name, Result>(runtime, matrices, parameters...).get();
         } else {
-            return start_listed<Name, Result>(runtime, matrices, parameters...);
+            return start_named<Name, Result>(runtime, matrices, parameters...);
         }
     }
 };
@@ -135,11 +138,6 @@ requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
                                                          beta, untyped(c), math);
 }
 
-/// Swaps row first + t, counted from 0, with row pivots[t], counted from 1, for each t in turn.
-template <Scalar T>
-Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
-               Index first = 0, bool backwards = false);
-
 /// B = A, rounded to B's type. Their layouts and distributions may differ.
 template <class From, ConversionOf<From> To>
 Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
@@ -196,6 +194,7 @@ template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
           const Matrix<Out>& y, Math math = Math::exact) {
+    const detail::Blocking blocking;
     async::gemm(runtime, alpha, a, b, beta, c, y, math).get();
 }
 template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
@@ -205,17 +204,14 @@ void gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const B
     const detail::Blocking blocking;
     async::gemm(runtime, alpha, a, b, beta, c, math).get();
 }
-template <Scalar T>
-void laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
-           Index first = 0, bool backwards = false) {
-    async::laswp(runtime, a, pivots, first, backwards).get();
-}
 template <class From, ConversionOf<From> To>
 void copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
+    const detail::Blocking blocking;
     async::copy(runtime, a, b).get();
 }
 template <class From, ConversionOf<From> To>
 void expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
+    const detail::Blocking blocking;
     async::expand(runtime, a, b).get();
 }
 template <class From, ConversionOf<From> To>
@@ -230,6 +226,7 @@ void gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int ro
 }
 template <Scalar T>
 double norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
+    const detail::Blocking blocking;
     return async::norm(runtime, kind, a).get();
 }
 template <Entry T>
@@ -239,6 +236,7 @@ void fill(const Runtime& runtime, const Matrix<T>& a,
 }
 template <Entry T>
 void fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
+    const detail::Blocking blocking;
     async::fill_random(runtime, a, random).get();
 }
 template <Scalar T, class Int>
@@ -246,35 +244,6 @@ void slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
            const Matrix<T>& b) {
     async::slice(runtime, a, rows, cols, b).get();
 }
-
-/// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
-/// alone if A is singular.
-MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
-                       const Matrix<double>& b, Precision updates = Precision::fp32);
-MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<std::complex<double>>& a,
-                       const Matrix<std::complex<double>>& b, Precision updates = Precision::fp32);
-
-/// The same by Cholesky's factor, from this triangle of A. `info` is potrf's.
-MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle, const ConstMatrix<double>& a,
-                       const Matrix<double>& b, Precision updates = Precision::fp32);
-MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle,
-                       const ConstMatrix<std::complex<double>>& a,
-                       const Matrix<std::complex<double>>& b, Precision updates = Precision::fp32);
-
-namespace async {
-Future<MixedStatus> gesv_mixed(const Runtime& runtime, const ConstMatrix<double>& a,
-                               const Matrix<double>& b, Precision updates = Precision::fp32);
-Future<MixedStatus> gesv_mixed(const Runtime& runtime, const ConstMatrix<std::complex<double>>& a,
-                               const Matrix<std::complex<double>>& b,
-                               Precision updates = Precision::fp32);
-Future<MixedStatus> posv_mixed(const Runtime& runtime, Triangle triangle,
-                               const ConstMatrix<double>& a, const Matrix<double>& b,
-                               Precision updates = Precision::fp32);
-Future<MixedStatus> posv_mixed(const Runtime& runtime, Triangle triangle,
-                               const ConstMatrix<std::complex<double>>& a,
-                               const Matrix<std::complex<double>>& b,
-                               Precision updates = Precision::fp32);
-}  // namespace async
 
 /// A distributed matrix of zeros that owns its host memory. Collective.
 template <Entry T>

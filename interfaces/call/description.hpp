@@ -111,7 +111,7 @@ void for_each_parameter(Routine& routine, Visit visit) {
 /// The description whose members have these values.
 template <class Routine>
 Routine described(const auto&... values) {
-    Routine routine;
+    Routine routine{};
     std::apply([&](const auto&... each) { ((routine.*each.member = values), ...); },
                Routine::parameters);
     return routine;

@@ -1,7 +1,8 @@
 #include "algorithms/lu/solve.hpp"
-#include "interfaces/call/start.hpp"
+#include "interfaces/routines/by_name.hpp"
 
-namespace inlay::routines {
+namespace inlay {
+namespace routines {
 namespace {
 
 /// Swaps row first + t with row pivots[t], for each t in turn.
@@ -31,18 +32,11 @@ struct Laswp {
 };
 
 }  // namespace
-}  // namespace inlay::routines
+}  // namespace routines
 
-namespace inlay::async {
-
-template <Scalar T>
-Future<> laswp(const Runtime& runtime, const Matrix<T>& a, std::span<const Index> pivots,
-               Index first, bool backwards) {
-    return routines::start(runtime, routines::Laswp<T>{pivots, first, backwards}, {a.untyped()});
-}
-
-#define INSTANTIATE(T) template decltype(laswp<T>) laswp<T>;
+INLAY_NAME_DESCRIPTION(laswp, Laswp<T>)
+#define INSTANTIATE(T) template decltype(async::laswp<T>) async::laswp<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 
-}  // namespace inlay::async
+}  // namespace inlay

@@ -1,6 +1,6 @@
 #include "algorithms/common/host_columns.hpp"
 #include "algorithms/mixed/mixed_solve.hpp"
-#include "interfaces/call/start.hpp"
+#include "interfaces/routines/by_name.hpp"
 #include "interfaces/routines/cholesky.hpp"
 #include "interfaces/routines/lu.hpp"
 
@@ -80,30 +80,13 @@ struct MixedSolve {
 }  // namespace
 }  // namespace routines
 
-#define DEFINE(T)                                                                               \
-    Future<MixedStatus> async::gesv_mixed(const Runtime& runtime, const ConstMatrix<T>& a,      \
-                                          const Matrix<T>& b, Precision updates) {              \
-        return routines::start(runtime, routines::MixedSolve<T, false>{updates},                \
-                               {a.untyped(), b.untyped()});                                     \
-    }                                                                                           \
-    Future<MixedStatus> async::posv_mixed(const Runtime& runtime, Triangle triangle,            \
-                                          const ConstMatrix<T>& a, const Matrix<T>& b,          \
-                                          Precision updates) {                                  \
-        return routines::start(runtime, routines::MixedSolve<T, true>{updates, triangle},       \
-                               {a.untyped(), b.untyped()});                                     \
-    }                                                                                           \
-    MixedStatus gesv_mixed(const Runtime& runtime, const ConstMatrix<T>& a, const Matrix<T>& b, \
-                           Precision updates) {                                                 \
-        const detail::Blocking blocking;                                                        \
-        return async::gesv_mixed(runtime, a, b, updates).get();                                 \
-    }                                                                                           \
-    MixedStatus posv_mixed(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& a,  \
-                           const Matrix<T>& b, Precision updates) {                             \
-        const detail::Blocking blocking;                                                        \
-        return async::posv_mixed(runtime, triangle, a, b, updates).get();                       \
-    }
-DEFINE(double)
-DEFINE(std::complex<double>)
-#undef DEFINE
+INLAY_NAME_DESCRIPTION(gesv_mixed, MixedSolve<T, false>)
+INLAY_NAME_DESCRIPTION(posv_mixed, MixedSolve<T, true>)
+#define INSTANTIATE(T)                                            \
+    template decltype(async::gesv_mixed<T>) async::gesv_mixed<T>; \
+    template decltype(async::posv_mixed<T>) async::posv_mixed<T>;
+INSTANTIATE(double)
+INSTANTIATE(std::complex<double>)
+#undef INSTANTIATE
 
 }  // namespace inlay

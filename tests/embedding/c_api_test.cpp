@@ -137,6 +137,15 @@ TEST_F(CApi, SolvesADefiniteSystemInEveryWay) {
         return inlay_gesv_mixed(runtime, system, x, INLAY_FP16_UPDATES, &mixed);
     });
     EXPECT_TRUE(mixed.info == 0 && mixed.iterations > 0 && mixed.fell_back == 0);
+    mixed = {};
+    solves([&](auto system, auto x) {
+        inlay_future* future = nullptr;
+        ok(inlay_posv_mixed_async(runtime, INLAY_LOWER, system, x, INLAY_FP32_UPDATES, &mixed,
+                                  &future));
+        EXPECT_EQ(mixed.iterations, 0);
+        return inlay_wait(future);
+    });
+    EXPECT_GT(mixed.iterations, 0);
 
     inlay_factorization* kept = nullptr;
     solves([&](auto system, auto x) {
