@@ -1,5 +1,5 @@
 #include "algorithms/lu/solve.hpp"
-#include "interfaces/routines/by_name.hpp"
+#include "interfaces/call/by_name.hpp"
 
 namespace inlay {
 namespace routines {

@@ -2,7 +2,7 @@
 
 #include "interfaces/routines/list.hpp"
 
-#include "interfaces/routines/by_name.hpp"
+#include "interfaces/call/by_name.hpp"
 
 namespace inlay {
 

@@ -1,6 +1,6 @@
 #include "algorithms/common/host_columns.hpp"
 #include "algorithms/mixed/mixed_solve.hpp"
-#include "interfaces/routines/by_name.hpp"
+#include "interfaces/call/by_name.hpp"
 #include "interfaces/routines/cholesky.hpp"
 #include "interfaces/routines/lu.hpp"
 
