@@ -45,15 +45,18 @@ void* address_of(Argument& argument) {
     }
 }
 
-/// Whether all sizes are small, in a call that is no workspace query.
+template <class Caller, Convention How>
+[[gnu::always_inline]] inline bool keeps_small(Kind kind, const void* address) {
+    if (kind == Kind::workspace_size) return How.integer(address) != -1;
+    return kind != Kind::size || Caller::is_small(How.integer(address));
+}
+
+/// Whether all sizes are small, in a call that is no workspace query. Inlined, it is a comparison
+/// for each size.
 template <class Caller, Convention How, auto Kinds>
-bool is_small(auto... arguments) {
-    const auto allows = [](Kind kind, const void* address) {
-        if (kind == Kind::workspace_size) return How.integer(address) != -1;
-        return kind != Kind::size || Caller::is_small(How.integer(address));
-    };
+[[gnu::always_inline]] inline bool is_small(auto... arguments) {
     std::size_t number = How.cblas ? 0 : 1;
-    return (allows(Kinds[number++], address_of(arguments)) && ...);
+    return (keeps_small<Caller, How>(Kinds[number++], address_of(arguments)) && ...);
 }
 
 template <class Caller, class... Parameters>
