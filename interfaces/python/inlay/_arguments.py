@@ -28,6 +28,7 @@ def ignoring_errstate(function: Callable[P, R]) -> Callable[P, R]:
     return quiet
 
 
+@functools.cache
 def lapack_type(*types: Type) -> Type:
     """The type that SciPy would compute in."""
     for dtype in types:

@@ -145,8 +145,9 @@ def cho_solve(
         require_finite(kind, b)
     overwrite_b = may_overwrite(kind, overwrite_b, c, b)
     backend = backend_for(kind, c.shape, columns.shape[-1], factors=False)
-    is_lower = bool(np.all(lower))
-    if np.any(lower) and not is_lower:
+    triangles = np.asarray(lower)
+    is_lower = bool(triangles.all())
+    if triangles.any() and not is_lower:
         raise ValueError("all of a stack's factors must be in the same triangle")
 
     def one(c: Array, b: Array) -> tuple[Array]:
