@@ -63,11 +63,15 @@ struct RoutineName {
     char text[Size]{};
 };
 
+/// A name as a type. Compilers differ on the symbol of a function whose own parameter is a name.
+template <RoutineName>
+struct Tag;
+
 template <class T>
 using Matrices = std::initializer_list<ConstMatrix<T>>;
 
 /// The arguments are in the order of the routine's description.
-template <RoutineName Name, class Result, class T, class... Parameters>
+template <class Name, class Result, class T, class... Parameters>
 Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters);
 
 template <bool Waits>
@@ -76,9 +80,9 @@ struct Twin {
     static auto call(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters) {
         if constexpr (Waits) {
             const Blocking blocking;
-            return start_named<Name, Result>(runtime, matrices, parameters...).get();
+            return start_named<Tag<Name>, Result>(runtime, matrices, parameters...).get();
         } else {
-            return start_named<Name, Result>(runtime, matrices, parameters...);
+            return start_named<Tag<Name>, Result>(runtime, matrices, parameters...);
         }
     }
 };

@@ -154,9 +154,9 @@ std::optional<std::vector<Argument>> BatchPlan::as_matrices() const {
 
 AddressRange BatchPlan::check_as_lists() const {
     if (count_ == 0) return {};
-    std::vector<AddressRange> hulls;
+    std::vector<AddressRange> hulls(items_.size());
     for (std::size_t operand = 0; operand < items_.size(); ++operand)
-        hulls.push_back(hull_of(operand));
+        hulls[operand] = hull_of(operand);
     AddressRange all;
     for (std::size_t operand = 0; operand < items_.size(); ++operand) {
         if (items_[operand].mode != Mode::read) require_apart(operand, hulls);

@@ -37,7 +37,7 @@ auto member_from(const Given& value) {
     } else if constexpr (std::is_same_v<Given, Reflectors>) {
         require(value.count >= 0, "there cannot be {} reflectors", value.count);
         require(value.count == 0 || value.tau != nullptr, "tau is null");
-        return std::span(static_cast<T*>(const_cast<void*>(value.tau)), value.count);
+        return std::span(const_cast<T*>(static_cast<const T*>(value.tau)), value.count);
     } else {
         return value;
     }

@@ -5,20 +5,20 @@
 #include "runtime/base/float_mode.hpp"
 
 /// Says which description a name stands for. Its file then instantiates `async::name`.
-#define INLAY_NAME_DESCRIPTION(name, ...)      \
-    template <class T>                         \
-    struct detail::Named<#name, T> {           \
-        using Routine = routines::__VA_ARGS__; \
+#define INLAY_NAME_DESCRIPTION(name, ...)         \
+    template <class T>                            \
+    struct detail::Named<detail::Tag<#name>, T> { \
+        using Routine = routines::__VA_ARGS__;    \
     };
 
 namespace inlay::detail {
 
-template <RoutineName Name, class T>
+template <class Name, class T>
 struct Named;
 
 // A program instantiates the public function itself, and then needs this, even if it is inlined
 // here.
-template <RoutineName Name, class Result, class T, class... Parameters>
+template <class Name, class Result, class T, class... Parameters>
 [[gnu::used]] Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices,
                                          Parameters... parameters) {
     using Routine = Named<Name, T>::Routine;
