@@ -1,7 +1,6 @@
 #pragma once
 // Between a few columns that every rank holds whole, and a matrix's tiles.
 
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -75,36 +74,33 @@ public:
     /// Of all the ranks' tiles, with the same bits on each. It waits for them, and is collective.
     ColumnsOf<W> total(Graph& graph) const {
         const ColumnsOf<W>& own = sums_.wait(graph);
-        const int ranks = graph.ranks().size();
-        const int me = graph.rank();
-        if (ranks == 1) return own;
-        const Range rows{0, shape_.rows};
-        const Tile<W> sum = columns_tile<W>(graph, me, own, rows);
-        Route adding = Route::all_of(shape_);
-        adding.merge = Merge::add;
-        // Up a binomial tree, and then from its root to all.
-        for (int step = 1; step < ranks && me % step == 0 && !sum.empty(); step *= 2) {
-            const int to = me - me % (2 * step);
-            if (to + step < ranks)
-                move_entries(graph, held_by(to + step, sum), held_by(to, sum), adding);
-        }
-        std::vector<int> all(ranks);
-        std::iota(all.begin(), all.end(), 0);
-        const ColumnSums shared(shape_);
-        shared.add(graph, share(graph, held_by(0, sum), all), rows, Range{0, shape_.cols});
-        return shared.sums_.wait(graph);
+        if (graph.ranks().size() == 1) return own;
+        return over_ranks(graph, shape_, [&](int /*rank*/) { return own; });
     }
 
     /// Each rank's number, on all of them.
     static ColumnOf<W> from_each_rank(Graph& graph, W own) {
-        ColumnsOf<W> numbers{ColumnOf<W>(graph.ranks().size())};
-        numbers.front()[graph.ranks().rank()] = own;
-        ColumnSums all({graph.ranks().size(), 1});
-        all.sums_ = HostValue(std::move(numbers));
-        return all.total(graph).front();
+        const Index ranks = graph.ranks().size();
+        if (ranks == 1) return {own};
+        const auto among_zeros = [&](int rank) {
+            ColumnOf<W> numbers(ranks);
+            numbers[rank] = own;
+            return ColumnsOf<W>{numbers};
+        };
+        return over_ranks(graph, {ranks, 1}, among_zeros).front();
     }
 
 private:
+    static ColumnsOf<W> over_ranks(Graph& graph, Shape shape,
+                                   const std::function<ColumnsOf<W>(int rank)>& columns_of) {
+        const Range rows{0, shape.rows};
+        const Tile<W> sum = sum_over_ranks(
+            graph, [&](int rank) { return columns_tile<W>(graph, rank, columns_of(rank), rows); });
+        const ColumnSums all(shape);
+        all.add(graph, sum, rows, Range{0, shape.cols});
+        return all.sums_.wait(graph);
+    }
+
     Shape shape_;
     HostValue<ColumnsOf<W>> sums_;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -176,6 +177,24 @@ Tile<T> share(Graph& graph, Tile<T> tile, std::vector<int> ranks) {
 template <class T>
 Tile<T> held_by(int rank, const Tile<T>& shared) {
     return shared.rank == rank ? shared : Tile<T>{nullptr, rank, shared.window};
+}
+
+/// On each of the graph's ranks, the sum of the like temporaries that `tile_on(rank)` makes on
+/// them. It goes up a binomial tree and then from its root to all, so that all get the same bits.
+template <class TileOn>
+auto sum_over_ranks(Graph& graph, TileOn tile_on) {
+    std::vector<int> ranks(graph.ranks().size());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    const int me = graph.rank();
+    const auto sum = tile_on(me);
+    Route adding = Route::all_of(sum.shape());
+    adding.merge = Merge::add;
+    for (int step = 1; step < std::ssize(ranks) && me % step == 0 && !sum.empty(); step *= 2) {
+        const int to = me - me % (2 * step);
+        if (to + step < std::ssize(ranks))
+            move_entries(graph, held_by(to + step, sum), held_by(to, sum), adding);
+    }
+    return share(graph, held_by(0, sum), ranks);
 }
 
 /// Calls `visit(tile, route)` for each tile of `a` that holds some of the given entries, with the
