@@ -14,10 +14,12 @@ passes on-stand-in 4 inlay-hpl -N 600 --nb 64 --cpus 1 --trace trace.json
 expect trace.json "GPU 3"
 passes on-stand-in 1 inlay-hpl -N 1200 --nb 64 --cpus 0 --gpu-memory 8M
 passes on-stand-in 1 inlay-hpl -N 600 --nb 64 --cpus 0 --mxp
+# The limit keeps small the products with which these time the GPU.
 for path in host auto; do
-    passes mpirun -np 2 on-stand-in 2 inlay-hpl -N 600 --nb 64 -P 2 -Q 1 --cpus 0 --gpu-messages $path
+    passes mpirun -np 2 on-stand-in 2 inlay-hpl -N 200 --nb 32 -P 2 -Q 1 --cpus 0 --gpu-memory 8M \
+        --gpu-messages $path
 done
-quietly on-stand-in 1 inlay-hpl --check
+quietly on-stand-in 1 inlay-hpl --check --cpus 0 --gpu-memory 8M
 expect log "GPU memory [0-9.]+ GB/s, bus [0-9.]+ GB/s"
 
 need /usr/lib/python3/dist-packages/numpy python3-numpy
