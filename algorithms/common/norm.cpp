@@ -58,6 +58,8 @@ auto plain_sums(Graph& graph) {
     };
 }
 
+}  // namespace
+
 /// One norm of all the numbers that the ranks take in.
 class JoinedNorm {
 public:
@@ -77,8 +79,6 @@ private:
     VectorNorm kind_;
     HostValue<double> own_{0};
 };
-
-}  // namespace
 
 template <class T>
 double norm(Graph& graph, Norm kind, const TiledMatrix<T>& a) {
