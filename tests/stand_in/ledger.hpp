@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <string>
 
 // Each library has its own, as one may stand before the other.
 #pragma GCC visibility push(hidden)
@@ -23,7 +24,7 @@ namespace inlay::test {
 
 inline int number_in_environment(const char* name, int otherwise) {
     const char* const text = std::getenv(name);
-    return text == nullptr ? otherwise : std::atoi(text);
+    return text == nullptr ? otherwise : std::stoi(text);
 }
 
 /// What cudaSetDevice last chose on this thread.

@@ -106,8 +106,8 @@ cudaError_t release(void* data) {
         note([&](Record& record) { record.held[gone->gpu] -= gone->bytes; });
     gone->freed = true;
     ledger().enter(*gone);
-    (void)mmap(data, gone->bytes, PROT_NONE, unbacked | MAP_FIXED, -1, 0);
-    return cudaSuccess;
+    const void* const closed = mmap(data, gone->bytes, PROT_NONE, unbacked | MAP_FIXED, -1, 0);
+    return closed == data ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 /// What a cudaIpcMemHandle_t holds: a file in memory.
@@ -184,7 +184,8 @@ cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* data) {
     if (!own || own->start != data) return cudaErrorInvalidValue;
     const Export exported{getpid(), memfd_create("GPU", MFD_CLOEXEC), own->gpu, own->bytes};
     if (ftruncate(exported.file, off_t(own->bytes)) != 0) return cudaErrorMemoryAllocation;
-    (void)mmap(data, own->bytes, read_write, MAP_SHARED | MAP_FIXED, exported.file, 0);
+    if (mmap(data, own->bytes, read_write, MAP_SHARED | MAP_FIXED, exported.file, 0) != data)
+        return cudaErrorMemoryAllocation;
     guard(*own);
     std::memcpy(handle, &exported, sizeof exported);
     return cudaSuccess;
