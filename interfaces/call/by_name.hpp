@@ -16,11 +16,11 @@ namespace inlay::detail {
 template <class Name, class T>
 struct Named;
 
-// A program instantiates the public function itself, and then needs this, even if it is inlined
-// here.
 template <class Name, class Result, class T, class... Parameters>
-[[gnu::used]] Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices,
-                                         Parameters... parameters) {
+Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters) {
+    // A program instantiates the public function itself, and then needs this one, even if it is
+    // inlined here. The attribute is lost on a function that has been declared without it.
+    [[gnu::used]] static constexpr auto kept = &start_named<Name, Result, T, Parameters...>;
     using Routine = Named<Name, T>::Routine;
     const RoundingScope no_traps(std::fegetround());  // a double may become a float
     routines::Views<Routine> views;
