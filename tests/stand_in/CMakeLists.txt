@@ -36,4 +36,13 @@ add_executable(inlay-stand-in-tests machines_test.cpp misuse_test.cpp threads_te
 target_link_libraries(inlay-stand-in-tests PRIVATE stand_in inlay_whole inlay_test_cuda GTest::gmock_main)
 inlay_use_precompiled(inlay-stand-in-tests inlay_test_headers)
 target_compile_options(inlay-stand-in-tests PRIVATE $<$<CONFIG:Release>:-O0>)
+if(INLAY_SANITIZE STREQUAL "thread")  # of inlay-tests, only what is about the order of calls
+    add_executable(inlay-order-tests ../support/main.cpp ../support/spies.cpp
+        ../interfaces/order_test.cpp ../interfaces/waiting_test.cpp
+        ${PROJECT_SOURCE_DIR}/drivers/common/launch.cpp ${PROJECT_SOURCE_DIR}/drivers/common/process.cpp)
+    target_link_libraries(inlay-order-tests PRIVATE inlay_whole inlay_oracle inlay_test_cuda
+        CLI11::CLI11 GTest::gmock rapidcheck PkgConfig::StarPU)
+    inlay_use_precompiled(inlay-order-tests inlay_test_headers)
+    add_dependencies(inlay-stand-in-tests inlay-order-tests)
+endif()
 include(Runs.cmake)

@@ -2,9 +2,11 @@
 set(mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 set(own on-stand-in 2 $<TARGET_FILE:inlay-stand-in-tests>)
 # StarPU's own calls of malloc and memcpy are ordered by locks that ThreadSanitizer cannot see.
-inlay_test(stand_in_threads cpu env TSAN_OPTIONS=ignore_interceptors_accesses=1
-           ${own} --gtest_filter=Threads.*)
+set(options TSAN_OPTIONS=ignore_interceptors_accesses=1)
+inlay_test(stand_in_threads cpu env ${options} ${own} --gtest_filter=Threads.*)
 if(INLAY_SANITIZE STREQUAL "thread")
+    inlay_test(stand_in_threads_order cpu env ${options} "RC_PARAMS=seed=4 max_success=3 noshrink=1"
+               on-stand-in 1 $<TARGET_FILE:inlay-order-tests> --workers=both)
     return()
 endif()
 inlay_test(stand_in cpu ${own} --gtest_filter=Misuse.*)
