@@ -31,5 +31,6 @@ EXPORT(ALL, gesv, Gesv, gesv, 12)
 EXPORT(ALL, potrf, Potrf, potrf, 7)
 EXPORT(ALL, potrs, Potrs, potrs, 12)
 EXPORT(ALL, posv, Posv, potrs, 12)
+#undef EXPORT
 
 }  // namespace inlay::drop_in
