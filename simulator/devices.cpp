@@ -123,6 +123,12 @@ StreamPtr make_worker_stream(void*, bool) {
 Stamp stamp(Stream&) {
     not_simulated();
 }
+void copy_lines(Stream&, void*, std::size_t, const void*, std::size_t, std::size_t, std::size_t) {
+    not_simulated();
+}
+void wait_for(Stream&) {
+    not_simulated();
+}
 void clear(Stream&, void*, std::size_t, std::size_t, std::size_t) {
     not_simulated();
 }
