@@ -32,20 +32,24 @@ void apply_diagonal_block(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>
     }
 }
 
-/// Narrow blocks are joined, as a shallow GEMM is slow. Wide ones are cut where they travel.
-std::vector<Range> steps_through(const std::vector<Range>& blocks, bool distributed) {
+/// On one rank, the steps are A's column strips. Across ranks they are its blocks: narrow ones are
+/// joined, as a shallow GEMM is slow, and wide ones are cut.
+template <class T>
+std::vector<Range> steps_through(const TiledMatrix<T>& a) {
     constexpr Index narrowest = 192;
     constexpr Index widest_sent = 1024;
     std::vector<Range> steps;
-    for (const Range& block : blocks) {
-        if (distributed && !steps.empty() && steps.back().size() < narrowest &&
-            block.size() < narrowest) {
+    if (a.grid().ranks().size() == 1) {
+        for (const Strip& strip : a.col_strips()) steps.push_back(strip.indices.hull());
+        return steps;
+    }
+    for (const Range& block : a.col_blocks()) {
+        if (!steps.empty() && steps.back().size() < narrowest && block.size() < narrowest) {
             steps.back().end = block.end;
             continue;
         }
-        const Index width = distributed ? widest_sent : block.size();
-        for (Index first = block.begin; first < block.end; first += width)
-            steps.push_back({first, std::min(block.end, first + width)});
+        for (Index first = block.begin; first < block.end; first += widest_sent)
+            steps.push_back({first, std::min(block.end, first + widest_sent)});
     }
     return steps;
 }
@@ -60,8 +64,7 @@ void sweep_triangle(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>& a,
     const bool distributed = a.grid().ranks().size() > 1;
     const bool by_columns = distributed || a.row_strips().size() <= a.col_strips().size();
     const bool lower = codelet.triangle == Triangle::lower;
-    std::vector<Range> steps =
-        steps_through(by_columns ? a.col_blocks() : a.row_blocks(), distributed);
+    std::vector<Range> steps = steps_through(by_columns ? a : a.transposed());
     if (lower != solves) std::reverse(steps.begin(), steps.end());
     for (const Range& k : steps) {
         const Range before{0, k.begin};
@@ -79,6 +82,8 @@ template <template <class> class Codelet, class T>
 void apply_triangle(Graph& graph, Codelet<T> codelet, const TiledMatrix<T>& a,
                     const TiledMatrix<T>& b) {
     if (b.empty()) return;
+    if (graph.ranks().size() == 1 && !a.conjugated() && a.is_one_tile() && b.is_one_tile())
+        return graph.submit(codelet, read(a.only_tile()), readwrite(b.only_tile()));
     if (a.conjugated()) {  // conjugating B twice needs no copy of A
         conjugate_entries(graph, b);
         apply_triangle(graph, codelet, a.conjugate(), b);

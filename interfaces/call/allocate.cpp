@@ -19,7 +19,7 @@ View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic&
         view.rows = rows;
         view.cols = cols;
         require(rows >= 0 && cols >= 0 && std::in_range<int>(std::max(rows, cols)), "{}",
-                made.described());
+                made.info());
         const Shape local = local_shape(view, engine.ranks().rank());
         const double bytes = local.entries() * double(entry_bytes);
         view.ld = std::max<Index>(1, local.rows);

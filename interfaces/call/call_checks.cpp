@@ -52,6 +52,7 @@ void Call::require_checking() const {
 }
 
 void Call::check_matrices() {
+    accesses_.reserve(arguments_.size());
     for (Argument& argument : arguments_) {
         require(argument.distributed() == arguments_.front().distributed(),
                 "one of {} and {} is distributed, and the other is not", arguments_.front().name,

@@ -51,6 +51,7 @@ void note_unread_operands(Call& call, const Routine& routine) {
 inline Call::Arguments arguments_for(std::span<const Role> roles,
                                      std::span<const detail::View> matrices) {
     Call::Arguments arguments;
+    arguments.reserve(roles.size());
     for (std::size_t i = 0; i < roles.size(); ++i)
         arguments.push_back({roles[i].name, matrices[i], roles[i].mode, roles[i].type});
     return arguments;

@@ -166,9 +166,9 @@ int gpu_of(const Engine& engine, const gpu::Address& address, const char* name) 
 
 void Argument::resolve(const Engine& engine) {
     require_enumerator(view.layout);
-    require(view.rows >= 0 && view.cols >= 0, "{}", described());
+    require(view.rows >= 0 && view.cols >= 0, "{}", info());
     require(std::max({view.rows, view.cols, view.ld}) <= largest_extent,
-            "{} with a leading dimension of {}; each is limited to {}", described(), view.ld,
+            "{} with a leading dimension of {}; each is limited to {}", info(), view.ld,
             largest_extent);
     require(mode == Mode::read || !view.conjugated,
             "{} is written, so it cannot be a conjugated view", name);
@@ -192,7 +192,7 @@ void Argument::resolve(const Engine& engine) {
         stored_shape(corner, view.layout).rows + stored_shape(local, view.layout).rows;
     require(view.ld >= line, "{} has a leading dimension of {}, and needs at least {}", name,
             view.ld, line);
-    require(view.data != nullptr, "{}, and its data is null", described());
+    require(view.data != nullptr, "{}, and its data is null", info());
     void* const data = entry_at(view, corner);
     const gpu::Address address = gpu::locate(data);
     using Kind = gpu::Address::Kind;
@@ -233,10 +233,6 @@ Distribution Argument::distribution(const Engine& engine, Shape tile) const {
                 view.spread ? grid_of(*view.spread) : ProcessGrid(engine.ranks().rank())};
     return {row_cycle(view).axis(view.rows, tile.rows), col_cycle(view).axis(view.cols, tile.cols),
             grid_of(*view.spread)};
-}
-
-std::string Argument::described() const {
-    return fmt::format("{}", info());
 }
 
 }  // namespace inlay::detail

@@ -43,8 +43,6 @@ struct Argument {
     [[nodiscard]] AddressRange addresses() const;
     [[nodiscard]] Distribution distribution(const Engine& engine, Shape tile) const;
     [[nodiscard]] MatrixInfo info() const;
-    /// Such as "A is 3 x 4".
-    [[nodiscard]] std::string described() const;
 };
 
 /// Rank `root`'s local matrix, as part of a collective call in which it has this shape.

@@ -21,6 +21,17 @@ inline std::vector<std::string> loaded_libraries() {
     return paths;
 }
 
+/// How many libraries the process has loaded so far.
+inline unsigned long long library_loads() {
+    unsigned long long loads = 0;
+    const auto read = [](dl_phdr_info* library, std::size_t /*size*/, void* count) {
+        *static_cast<unsigned long long*>(count) = library->dlpi_adds;
+        return 1;
+    };
+    dl_iterate_phdr(read, &loads);
+    return loads;
+}
+
 /// Whether a loaded library's path holds this text. Unlike `dlopen`, it never looks on the disk.
 inline bool is_loaded(const char* name) {
     const auto has_name = [](dl_phdr_info* library, std::size_t /*size*/, void* wanted) {

@@ -71,6 +71,10 @@ Axis::Axis(Index extent, Index block, Index blocks_per_strip, const std::vector<
     : extent_(extent), block_(std::min(block, std::max<Index>(extent, 1))) {
     require(extent >= 0 && block >= 1 && blocks_per_strip >= 1,
             "cannot cut a dimension of {} into blocks of {}", extent, block);
+    if (owners.empty() && block_ == extent) {  // most of a short call's axes
+        strips_.push_back({Range{0, extent}});
+        return;
+    }
     struct Open {
         Index strip = 0;
         Index room = 0;

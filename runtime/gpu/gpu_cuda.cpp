@@ -31,7 +31,11 @@ int an_opened_device() {
 
 bool driver_is_loaded() {
     static std::atomic<bool> loaded = false;
-    if (!loaded && is_loaded("libcuda.so")) loaded = true;
+    if (loaded) return true;
+    // The search takes longer than a tiny call, so it is made only when libraries have come.
+    thread_local unsigned long long loads_searched = 0;
+    const unsigned long long loads = library_loads();
+    if (std::exchange(loads_searched, loads) != loads && is_loaded("libcuda.so")) loaded = true;
     return loaded;
 }
 
