@@ -178,6 +178,18 @@ struct alignas(cache_line) Strips {
     std::array<double, (deepest_pass + 8) * (widest_thin + 24)> entries;
 };
 
+/// Null once the thread's objects are gone, as they are for a call from an exit handler.
+Strips* strips_of_thread() {
+    thread_local bool gone = false;
+    struct Owner {
+        std::unique_ptr<Strips> strips = std::make_unique_for_overwrite<Strips>();
+        ~Owner() { gone = true; }
+    };
+    if (gone) return nullptr;
+    thread_local const Owner owner;
+    return owner.strips.get();
+}
+
 }  // namespace
 
 template <class T>
@@ -187,7 +199,8 @@ bool add_thin_product(T alpha, Block<const T> a, Block<const T> b, Block<T> c) {
     if (pass == nullptr || !c.row_major || c.cols < narrowest || c.cols > widest_thin ||
         c.rows < c.cols)
         return false;
-    thread_local const auto strips = std::make_unique_for_overwrite<Strips>();
+    Strips* const strips = strips_of_thread();
+    if (strips == nullptr) return false;
 
     const Index depth = ceil_div(a.cols, ceil_div(a.cols, deepest_pass));
     for (Index k = 0; k < a.cols; k += depth) {

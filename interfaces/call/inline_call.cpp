@@ -23,6 +23,14 @@ bool is_narrow(const Argument& a) {
     return std::min(a.view.rows, a.view.cols) <= tuning::widest_inline;
 }
 
+/// An exit waits for the call while this lives.
+struct UnderWay {
+    UnderWay() { this_process::note_calls_under_way(true); }
+    UnderWay(const UnderWay&) = delete;
+    UnderWay& operator=(const UnderWay&) = delete;
+    ~UnderWay() { this_process::note_calls_under_way(false); }
+};
+
 RawBlock callers_array(const Argument& a) {
     const Shape stored = stored_shape(a.local, a.view.layout);
     return {static_cast<std::byte*>(a.home.data), stored.rows, stored.cols, a.home.ld};
@@ -126,6 +134,7 @@ std::shared_ptr<const TileStore> Call::tile_inline(const Argument& argument, con
 }
 
 void Call::run_inline(const std::function<void(Graph&)>& submit) {
+    const UnderWay under_way;
     const auto run = [&] {
         const this_process::TaskScope as_a_task(rounding(), false);
         const host_blas::OneThreadEverywhere one_thread(/*beside_workers=*/false);

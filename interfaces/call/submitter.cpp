@@ -54,13 +54,15 @@ void Submitter::enqueue(Turn turn) {
     const std::scoped_lock lock(mutex_);
     workspace_ += turn.workspace;
     turns_.emplace(issued_++, Queued{std::move(turn)});
-    changed_.notify_all();
+    wake_threads();
 }
 
 void Submitter::wait_for(Index ticket) {
     std::unique_lock lock(mutex_);
-    if (const auto next = next_to_begin(); next != turns_.end() && next->first == ticket)
+    if (const auto next = next_to_begin(); next != turns_.end() && next->first == ticket) {
         run(next, lock);
+        wake_threads();
+    }
     changed_.wait(lock, [&] { return !turns_.contains(ticket); });
 }
 
@@ -71,14 +73,9 @@ void Submitter::wait_through(Index ticket) {
 
 void Submitter::stand_aside(const std::function<void()>& wait) {
     std::unique_lock lock(mutex_);
-    try {
-        if (std::ssize(threads_) <= standing_aside_ + 1 && standing_aside_ < most_standing_aside)
-            threads_.emplace_back(&Submitter::serve, this);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): later turns then wait
-    }
     --submitting_;
     ++standing_aside_;
-    if (next_to_begin() != turns_.end()) changed_.notify_all();
+    if (next_to_begin() != turns_.end()) wake_threads();
     lock.unlock();
     wait();
     lock.lock();
@@ -101,11 +98,29 @@ Submitter::Queue::iterator Submitter::next_to_begin() {
     return turns_.end();
 }
 
+// A further thread starts only when a turn could begin, and all of them wait in other turns.
+void Submitter::wake_threads() {
+    changed_.notify_all();
+    if (busy_threads_ < threads_.size() || next_to_begin() == turns_.end()) return;
+    try {
+        threads_.emplace_back(&Submitter::serve, this);
+    } catch (const std::system_error&) {
+        return;  // that turn waits for one of them
+    }
+}
+
 void Submitter::serve() {
     std::unique_lock lock(mutex_);
     while (!closing_) {
         const auto next = next_to_begin();
-        next != turns_.end() ? run(next, lock) : changed_.wait(lock);
+        if (next == turns_.end()) {
+            changed_.wait(lock);
+            continue;
+        }
+        ++busy_threads_;
+        run(next, lock);
+        --busy_threads_;
+        changed_.notify_all();
     }
 }
 
@@ -120,7 +135,6 @@ void Submitter::run(Queue::iterator next, std::unique_lock<std::mutex>& lock) {
     --submitting_;
     workspace_ -= next->second.turn.workspace;
     turns_.erase(next);
-    changed_.notify_all();
 }
 
 }  // namespace inlay::detail

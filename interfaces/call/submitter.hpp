@@ -54,6 +54,7 @@ private:
     };
     using Queue = std::map<Index, Queued>;
 
+    void wake_threads();
     void serve();
     /// The end if none may begin now.
     Queue::iterator next_to_begin();
@@ -66,6 +67,7 @@ private:
     double workspace_ = 0;
     int submitting_ = 0;
     int standing_aside_ = 0;
+    std::size_t busy_threads_ = 0;
     bool closing_ = false;
     std::vector<std::thread> threads_;
 };

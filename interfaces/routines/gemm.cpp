@@ -26,6 +26,9 @@ struct BroadcastGemm {
         const Compute<Out> zero = 0;
         return std::array{alpha == zero, alpha == zero, true, beta == zero};
     }
+    [[nodiscard]] double flops(Shape a, Shape b, Shape y, Shape /*c*/) const {
+        return Gemm<In, Out>{}.flops(a, b, y);
+    }
     static void check(const MatrixInfo& a, const MatrixInfo& b, const MatrixInfo& y,
                       const MatrixInfo& c) {
         Gemm<In, Out>::check(a, b, y);
@@ -34,7 +37,6 @@ struct BroadcastGemm {
     static Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b,
                      const MatrixInfo& y, const MatrixInfo& c) {
         Plan plan = Gemm<In, Out>::plan(target, a, b, y);
-        plan.copies_parts = true;
         plan.tilings.push_back(c.block ? tiling_for_sweep(target, c) : plan.tilings.back());
         return plan;
     }

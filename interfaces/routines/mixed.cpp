@@ -20,6 +20,7 @@ struct MixedSolve {
     static constexpr std::tuple parameters{agreed("updates", &MixedSolve::updates, "the precision"),
                                            agreed("triangle", &MixedSolve::triangle)};
 
+    [[nodiscard]] double flops(Shape a, Shape b) const { return Gesv<T>{}.flops(a, b); }
     static void check(const MatrixInfo& a, const MatrixInfo& b) { require_system(a, b); }
     [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a, const MatrixInfo& b) const {
         const Index width = panel_width(target, a, of_floats());

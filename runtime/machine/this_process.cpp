@@ -20,7 +20,7 @@ constinit Gate for_own_code;
 constinit Gate for_users_code;
 std::atomic<pid_t> watched_process = 0;
 std::atomic<void (*)()> pause_gpus = nullptr;
-std::atomic<bool> has_calls = false;
+std::atomic<int> calls_under_way = 0;
 thread_local int tasks_entered = 0;
 thread_local bool ends_process = false;
 
@@ -43,7 +43,7 @@ void stop_gpu_workers() {
 /// own thread's objects earlier still.
 struct MainThreadsEnd {
     ~MainThreadsEnd() {
-        if (has_calls && gettid() == getpid()) stop_gpu_workers();
+        if (calls_under_way > 0 && gettid() == getpid()) stop_gpu_workers();
     }
 };
 
@@ -107,8 +107,8 @@ void watch_gpu_workers(void (*pause)()) {
     if (pause != nullptr && !registered.test_and_set()) std::atexit(stop_gpu_workers);
 }
 
-void note_calls_under_way(bool any) {
-    has_calls = any;
+void note_calls_under_way(bool begin) {
+    calls_under_way += begin ? 1 : -1;
 }
 
 bool exiting() {

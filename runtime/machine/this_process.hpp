@@ -31,7 +31,8 @@ private:
 void watch();
 /// An exit must pause a GPU's workers sooner, before CUDA stops. Null once there are none.
 void watch_gpu_workers(void (*pause)());
-void note_calls_under_way(bool any);
+/// Calls begin, or those that began end.
+void note_calls_under_way(bool begin);
 /// Whether this thread has stopped the workers, because it is ending the process.
 [[nodiscard]] bool exiting();
 /// For a caller whose own fork handlers were in place before `watch`.

@@ -28,7 +28,7 @@ if(INLAY_WITH_CUDA)
 endif()
 if(INLAY_WITH_CUDA_RUNTIME)
     add_dependencies(inlay-guest-tests stand_in)
-    inlay_test(stand_in_guest cpu on-stand-in 2 ${guest} --gtest_filter=GpuGuest.*)
+    inlay_test(stand_in_guest cpu env on-stand-in 2 ${guest} --gtest_filter=GpuGuest.*)
 endif()
 
 if(INLAY_SANITIZE)

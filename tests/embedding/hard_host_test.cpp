@@ -143,11 +143,20 @@ TEST(HardHost, MayExitWhileAnotherThreadCalls) {
 TEST(HardHost, MayStillCallFromItsOwnExitHandlers) {
     EXPECT_TRUE(holds_in_child([] {
         static std::optional<Runtime> runtime;
+        // This one runs on the caller's core, whose own objects are gone by the exit handlers.
+        static constexpr auto multiplies = [] {
+            constexpr Index n = 64;
+            std::vector<double> ones(n * n, 1);
+            std::vector<double> sums(n * n, 1);
+            const auto a = view(ones.data(), n, n, n);
+            gemm(*runtime, 1, a, a, 1, view(sums.data(), n, n, n, Layout::row_major));
+            return sums == std::vector<double>(n * n, n + 1);
+        };
         std::atexit([] {
-            if (!solves_locally(*runtime)) _exit(1);
+            if (!solves_locally(*runtime) || !multiplies()) _exit(1);
         });
         runtime.emplace(two_cores);
-        return true;
+        return multiplies();
     }));
 }
 

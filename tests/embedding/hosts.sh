@@ -20,7 +20,7 @@ done
 quietly "$on_hosts" 3 0 inlay-hpl -N 300 --each host --gpus 0 --repeat 2
 [[ $(grep -c PASSED log) == 6 ]] || fail "not every host ran twice" log
 expect log "That ran on host3"
-expect log "3\. host[123]: .* of its peers"
+expect log "3\. host[123]: .* of like ones"
 # shellcheck disable=SC2016
 quietly "$on_hosts" 3 0 bash -c 'exec inlay-hpl -N 100 --each host --gpus 0 --cpus $((${HOSTNAME#host} == 2 ? 1 : 2))'
 expect log "suspect: host2: it has 1 rank with 1 CPU worker on .*, where 2 hosts have"

@@ -1,6 +1,6 @@
 # Which tests run on the stand-in, and on which machines.
 set(mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
-set(own on-stand-in 2 $<TARGET_FILE:inlay-stand-in-tests>)
+set(own env on-stand-in 2 $<TARGET_FILE:inlay-stand-in-tests>)
 # StarPU's own calls of malloc and memcpy are ordered by locks that ThreadSanitizer cannot see.
 set(options TSAN_OPTIONS=ignore_interceptors_accesses=1)
 inlay_test(stand_in_threads cpu env ${options} ${own} --gtest_filter=Threads.*)
