@@ -126,9 +126,14 @@ Plan plan_lu(const Target& target, const MatrixInfo& a) {
                         .insist = true,
                         .rows_contiguous = !a.block,
                         .lent = others_help_to_factor(target, a)};
+    // A lone panel is factored where it lies, unless it is stored, or staged, by rows. Its pivots
+    // and the inverse of its triangle are then all the temporaries.
+    const bool in_place =
+        !a.block && a.on_gpu() && a.layout == Layout::column_major && a.steps() <= width;
+    const auto inverse = double(Buffer::bytes_for({a.steps(), a.steps() + 8}, a.entry_bytes));
     return {.tilings = {in_copy ? tiling_for_sweep(target, a) : panels},
             .width = in_copy ? PanelWidth(width) : std::nullopt,
-            .workspace = lu_workspace(target, a, width),
+            .workspace = in_place ? inverse : lu_workspace(target, a, width),
             .copies = in_copy ? lu_copy(a, width) : 0,
             .keeps_to_gpus = a.on_gpu()};
 }

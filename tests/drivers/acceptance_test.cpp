@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <fstream>
 #include <set>
 
@@ -92,9 +94,11 @@ TEST_F(ProgramPlan, NoNumericOptionTakesASenselessValue) {
         {"inlay compare --simulate", "--noise --seed --gpu-memory"}};
     for (const auto& [command, options] : commands) {
         // Where there are units, a plain nan would be refused as one.
-        shell("for option in " + options + "; do for value in 'nan()' -1; do " + command +
-              R"( $option $value 2>&1 | grep -q -e "error: $option: " || echo $option $value
-              done; done)");
+        shell(fmt::format(
+            R"(for option in {}; do for value in 'nan()' -1; do
+              {} $option $value 2>&1 | grep -q -e "error: $option: " || echo $option $value
+              done; done)",
+            options, command));
         EXPECT_EQ(out, "") << command;
     }
     EXPECT_EQ(shell("inlay-hpl -N 8 --min-gflops nan"), 1);

@@ -133,6 +133,7 @@ TEST(Verdict, DoesNotPassWhatWasCutShort) {
 
 std::vector<std::string> suspects_in(const health::Verdict& summary) {
     std::vector<std::string> names;
+    names.reserve(summary.suspects.size());
     for (const health::Suspect& suspect : summary.suspects) names.push_back(suspect.name);
     return names;
 }

@@ -123,6 +123,7 @@ std::vector<T> workspace(Index cols) {
 
 inline std::vector<int> from_one(const Factors& factors) {
     std::vector<int> pivots;
+    pivots.reserve(factors.pivots.size());
     for (const Index pivot : factors.pivots) pivots.push_back(int(pivot + 1));
     return pivots;
 }
