@@ -214,6 +214,8 @@ bool Buffer::can_leave(int gpu) const {
 }
 
 void Buffer::await_prefetches() const {
+    // A copy that was meant for a core reads the caller's memory on the GPU.
+    while (at_home_on_gpu() && on_its_way_to(sched::host)) std::this_thread::yield();
     for (int gpu = 0; gpu < MemoryNodes::current().gpu_count(); ++gpu) {
         while (on_its_way_to(gpu)) std::this_thread::yield();
     }

@@ -23,7 +23,7 @@ expect log "That ran on host3"
 expect log "3\. host[123]: .* of like ones"
 # shellcheck disable=SC2016
 quietly "$on_hosts" 3 0 bash -c 'exec inlay-hpl -N 100 --each host --gpus 0 --cpus $((${HOSTNAME#host} == 2 ? 1 : 2))'
-expect log "suspect: host2: it has 1 rank with 1 CPU worker on .*, where 2 hosts have"
+expect log "suspect: host2: it has 1 rank with 1 CPU worker on .*, where 2 nodes have"
 expect log "verdict: suspect"
 
 # The third host takes its own link down after the first run. Open MPI's launcher cannot end
