@@ -9,8 +9,10 @@ inlay_part(inlay_algorithms
 # These only submit tasks, and -O3 takes nearly twice as long over them.
 target_compile_options(inlay_algorithms PRIVATE $<$<CONFIG:Release>:-O1>)
 
-# Each folder is a unit, so that a change is soon compiled.
-set_target_properties(inlay_algorithms PROPERTIES UNITY_BUILD_MODE GROUP)
+# Each folder is a unit, so that a change is soon compiled. One unit for all takes half as long.
+if(NOT INLAY_SANITIZE)
+    set_target_properties(inlay_algorithms PROPERTIES UNITY_BUILD_MODE GROUP)
+endif()
 get_target_property(sources inlay_algorithms SOURCES)
 foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)
