@@ -1,7 +1,6 @@
 #include "algorithms/blas/gemm.hpp"
 
 #include <map>
-#include <set>
 
 #include "algorithms/common/column_groups.hpp"
 #include "algorithms/common/entrywise.hpp"
@@ -29,12 +28,9 @@ public:
     /// tiles. Thin ones are joined: a copy costs less than a shallow GEMM.
     [[nodiscard]] std::vector<Range> slices() const {
         constexpr Index thinnest = 192;
-        std::set<Index> ends;
-        for (const auto& strips : {a_.col_strips(), b_.row_strips()}) {
-            for (const Strip& strip : strips) {
-                for (const Range& range : strip.indices.ranges()) ends.insert(range.end);
-            }
-        }
+        std::vector<Index> ends;
+        std::ranges::set_union(ends_of(a_.col_strips()), ends_of(b_.row_strips()),
+                               std::back_inserter(ends));
         // A slice that is copied must be a small part of a rank's share.
         const Index thickest = copied() ? std::clamp<Index>(a_.cols() / 32, 384, 1024) : a_.cols();
         std::vector<Range> all;

@@ -11,7 +11,7 @@ void symm(Graph& graph, Triangle triangle, bool hermitian, T alpha, const TiledM
           const TiledMatrix<T>& b, T beta, const TiledMatrix<T>& c) {
     if (alpha == T(0) || c.empty()) return scale(graph, beta, c);
     // A lone product scales C itself.
-    if (diagonal_blocks(a, widest_square).size() > 1) scale(graph, std::exchange(beta, 1), c);
+    if (mirrored_squares(graph, a).size() > 1) scale(graph, std::exchange(beta, 1), c);
     Triangles<T>::for_each_mirrored_part(
         graph, triangle, hermitian, a, [&](const TiledMatrix<T>& part, Range rows, Range cols) {
             gemm(graph, alpha, part, b.row_range(cols), beta, c.row_range(rows));

@@ -75,7 +75,8 @@ public:
     ColumnsOf<W> total(Graph& graph) const {
         const ColumnsOf<W>& own = sums_.wait(graph);
         if (graph.ranks().size() == 1) return own;
-        return over_ranks(graph, shape_, [&](int /*rank*/) { return own; });
+        return over_ranks(
+            graph, shape_, [&](int /*rank*/) -> const auto& { return own; });
     }
 
     /// Each rank's number, on all of them.
@@ -91,8 +92,7 @@ public:
     }
 
 private:
-    static ColumnsOf<W> over_ranks(Graph& graph, Shape shape,
-                                   const std::function<ColumnsOf<W>(int rank)>& columns_of) {
+    static ColumnsOf<W> over_ranks(Graph& graph, Shape shape, const auto& columns_of) {
         const Range rows{0, shape.rows};
         const Tile<W> sum = sum_over_ranks(
             graph, [&](int rank) { return columns_tile<W>(graph, rank, columns_of(rank), rows); });

@@ -222,6 +222,8 @@ template <class T>
 Tile<T> window_on(const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols) {
     Tile<T> window;
     if (a.conjugated()) return window;
+    if (a.store()->is_one_tile() && rows.ranges().size() == 1 && cols.ranges().size() == 1)
+        return a.sub(rows.hull(), cols.hull()).only_tile();
     for_each_part(a, rows, cols, [&](const Tile<T>& tile, const Route& route) {
         const Run row = route.rows.front();
         const Run col = route.cols.front();
@@ -265,14 +267,14 @@ void deposit(Graph& graph, const Tile<T>& source, const TiledMatrix<T>& a, const
 /// already are one.
 template <class T>
 Tile<T> fetch(Graph& graph, const TiledMatrix<T>& a, const IndexSet& rows, const IndexSet& cols,
-              const std::vector<int>& ranks) {
+              std::vector<int> ranks) {
     if (ranks.empty()) return {};
     Tile<T> tile = window_on(a, rows, cols);
     if (tile.empty()) {
         tile = graph.temporary<T>(ranks.front(), {rows.size(), cols.size()}, a.layout());
         collect_into(graph, a, rows, cols, tile);
     }
-    return share(graph, tile, ranks);
+    return share(graph, tile, std::move(ranks));
 }
 
 /// Lets `change` work on the given entries of `a` as one tile on `rank`.
@@ -289,11 +291,9 @@ void modify(Graph& graph, const TiledMatrix<T>& a, const IndexSet& rows, const I
 /// The process rows, or columns, that have these strips: each once, in the strips' order.
 inline std::vector<int> processes_of(const std::vector<Strip>& strips) {
     std::vector<int> processes;
-    std::vector<bool> seen;
     for (const Strip& strip : strips) {
-        if (std::ssize(seen) <= strip.process) seen.resize(strip.process + 1);
-        if (!seen[strip.process]) processes.push_back(strip.process);
-        seen[strip.process] = true;
+        if (std::ranges::find(processes, strip.process) == processes.end())
+            processes.push_back(strip.process);
     }
     return processes;
 }

@@ -140,7 +140,8 @@ Tiling with_few_tiles(const MatrixInfo& a, Tiling tiling) {
 }
 
 double square_workspace(const MatrixInfo& a) {
-    const Index side = std::min(a.rows, widest_square);
+    const Index side =
+        std::min(a.rows, a.on_gpu() && !a.block ? widest_mirrored_on_gpu : widest_square);
     return double(Buffer::bytes_for({side, side}, a.entry_bytes));
 }
 

@@ -1,7 +1,5 @@
 #include "algorithms/common/triangles.hpp"
 
-#include <set>
-
 #include "algorithms/common/entrywise.hpp"
 #include "algorithms/common/movement.hpp"
 
@@ -9,22 +7,15 @@ namespace inlay {
 
 std::vector<Range> diagonal_blocks(const std::vector<Strip>& rows, const std::vector<Strip>& cols,
                                    Index widest, Index narrowest) {
-    Index order = Axis::all_blocks;
-    const auto ends_of = [&](const std::vector<Strip>& strips) {
-        std::set<Index> ends;
-        for (const Strip& strip : strips) {
-            for (const Range& range : strip.indices.ranges()) ends.insert(range.end);
-        }
-        order = std::min(order, ends.empty() ? 0 : *ends.rbegin());
-        return ends;
-    };
-    std::set<Index> coarse = ends_of(rows);
-    std::set<Index> fine = ends_of(cols);
+    std::vector<Index> coarse = ends_of(rows);
+    std::vector<Index> fine = ends_of(cols);
     if (fine.size() < coarse.size()) std::swap(coarse, fine);
+    const Index order = coarse.empty() ? 0 : std::min(coarse.back(), fine.back());
     std::vector<Range> blocks;
     for (Index begin = 0; begin < order; begin = blocks.back().end) {
-        const Index end = std::min(*coarse.upper_bound(begin),
-                                   *fine.lower_bound(std::min(order, begin + narrowest)));
+        const Index end =
+            std::min(*std::ranges::upper_bound(coarse, begin),
+                     *std::ranges::lower_bound(fine, std::min(order, begin + narrowest)));
         blocks.push_back({begin, begin + std::min(widest, std::min(order, end) - begin)});
     }
     return blocks;
@@ -127,7 +118,7 @@ void Triangles<T>::for_each_mirrored_part(Graph& graph, Triangle triangle, bool 
                                           const TiledMatrix<T>& a, const VisitPart& visit) {
     const TiledMatrix<T> mirror = hermitian ? a.adjoint() : a.transposed();
     for_each_part_of_triangle(
-        diagonal_squares(a, widest_square), triangle,
+        mirrored_squares(graph, a), triangle,
         [&](Range down, Range across) {
             visit(a.sub(down, across), down, across);
             visit(mirror.sub(across, down), across, down);
@@ -135,9 +126,15 @@ void Triangles<T>::for_each_mirrored_part(Graph& graph, Triangle triangle, bool 
         [&](Range block) {
             const TiledMatrix<T> square = a.sub(block, block);
             const TiledMatrix<T> whole = temporary_beside(graph, square, square.shape());
-            copy(graph, triangle, square, whole,
-                 hermitian ? OnDiagonal::real_parts : OnDiagonal::as_elsewhere);
-            copy(graph, opposite(triangle), mirror.sub(block, block), whole, OnDiagonal::unchanged);
+            const Tile<T> target = whole.only_tile();
+            const Tile<T> given =
+                fetch(graph, square.stored(), square.all_rows(), square.all_cols(), {target.rank});
+            const auto diagonal = hermitian ? OnDiagonal::real_parts : OnDiagonal::as_elsewhere;
+            using Add = codelets::AddTriangle<T>;
+            graph.submit(Add{triangle, diagonal, 1, 0, a.conjugated()}, read(given),
+                         readwrite(target));
+            graph.submit(Add{opposite(triangle), OnDiagonal::unchanged, 1, 0, mirror.conjugated()},
+                         read(given.transposed()), readwrite(target));
             visit(whole, block, block);
         });
 }

@@ -13,6 +13,8 @@ using codelets::OnDiagonal;
 
 /// Of a piece of the diagonal that is copied into a whole square.
 constexpr Index widest_square = 1024;
+/// The same where it is mirrored for a lone rank's GPU, which gains more from one long product.
+constexpr Index widest_mirrored_on_gpu = 2048;
 
 /// Cuts the diagonal of a matrix with these strips wherever it leaves a tile, and into pieces that
 /// are no wider than `widest`. Within a block of the coarser axis, it does not cut off a piece that
@@ -32,6 +34,13 @@ std::vector<Range> diagonal_squares(const TiledMatrix<T>& a, Index widest = Axis
     constexpr Index narrowest_sent = 32;
     return diagonal_blocks(a.row_strips(), a.col_strips(), widest,
                            a.grid().ranks().size() > 1 ? narrowest_sent : 1);
+}
+
+/// Those that `for_each_mirrored_part` makes whole.
+template <class T>
+std::vector<Range> mirrored_squares(const Graph& graph, const TiledMatrix<T>& a) {
+    const bool lone_gpu = graph.has_gpus() && graph.ranks().size() == 1;
+    return diagonal_squares(a, lone_gpu ? widest_mirrored_on_gpu : widest_square);
 }
 
 /// The two parts of a run of such blocks that are nearest in size. There are none for one block.

@@ -45,7 +45,7 @@ private:
             const auto urgent = graph_.with_priority(priorities.of(k, k));
             const Panel<T> panel =
                 factor_panel(graph_, rows.col_range(cols), math_beside(updates_), pivots_,
-                             tallest_gathered_, readers({first, group.end}, b_), order_ <= width_);
+                             tallest_gathered_, readers({first, group.end}, b_), in_place_);
             take_pivots(graph_, panel.pivots, found_, {first, a_.rows()}, callers_pivots_);
             ColumnUpdate<T> update(graph_, panel, updates_, found_, first);
 
@@ -128,6 +128,10 @@ private:
     bool pivots_;
     Index order_ = std::min(a_.rows(), a_.cols());
     Index width_ = a_.block_width();
+    // On several ranks, the layout could differ from one to the next.
+    bool in_place_ = graph_.ranks().size() == 1 &&
+                     is_factored_in_place(a_.shape(), width_, a_.layout()) &&
+                     a_.col_range({0, order_}).is_one_tile();
     Index tallest_gathered_ = tallest_gathered_panel(
         graph_.panel_method(), graph_.network(), a_.shape(), width_, a_.grid().size(), sizeof(T));
     OutOfCore<T> memory_{graph_, a_};

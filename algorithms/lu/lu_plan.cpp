@@ -126,10 +126,10 @@ Plan plan_lu(const Target& target, const MatrixInfo& a) {
                         .insist = true,
                         .rows_contiguous = !a.block,
                         .lent = others_help_to_factor(target, a)};
-    // A lone panel is factored where it lies, unless it is stored, or staged, by rows. Its pivots
-    // and the inverse of its triangle are then all the temporaries.
+    // Its pivots and the inverse of its triangle are then all the temporaries. A host matrix may
+    // come to be staged by rows.
     const bool in_place =
-        !a.block && a.on_gpu() && a.layout == Layout::column_major && a.steps() <= width;
+        !a.block && a.on_gpu() && is_factored_in_place(a.shape(), width, a.layout);
     const auto inverse = double(Buffer::bytes_for({a.steps(), a.steps() + 8}, a.entry_bytes));
     return {.tilings = {in_copy ? tiling_for_sweep(target, a) : panels},
             .width = in_copy ? PanelWidth(width) : std::nullopt,

@@ -34,6 +34,11 @@ double lu_workspace(const Target& target, const MatrixInfo& a, Index width);
 /// The most bytes that a rank holds of a copy in blocks of this width.
 double lu_copy(const MatrixInfo& a, Index width);
 
+/// Whether a local matrix is one panel, which is factored where it lies and not in a copy.
+inline bool is_factored_in_place(Shape a, Index width, Layout layout) {
+    return std::min(a.rows, a.cols) <= width && layout == Layout::column_major;
+}
+
 /// It has a width where A's blocks cannot be panels, and LU works in a copy.
 Plan plan_lu(const Target& target, const MatrixInfo& a);
 

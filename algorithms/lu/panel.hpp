@@ -95,17 +95,15 @@ Panel<T> shared_panel(Graph& graph, const TiledMatrix<T>& place, const PanelPart
 
 /// LU of a panel. The factors go to the `process_columns`, of which the
 /// panel's own is the first. They are made in a copy, so that later swaps in the matrix need not
-/// wait for their readers, unless this is its `only` panel.
+/// wait for their readers, unless it is to be `in_place`.
 template <class T>
 Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool pivoting,
-                      Index tallest_gathered, const std::vector<int>& process_columns, bool only) {
+                      Index tallest_gathered, const std::vector<int>& process_columns,
+                      bool in_place) {
     const PanelParts parts(place);
     const bool spread = parts.all().size() > 1 && place.rows() > tallest_gathered;
     auto factor = spread ? factor_spread<T> : factor_gathered<T>;
-    // On several ranks, the layout could differ from one to the next.
-    if (only && graph.ranks().size() == 1 && place.is_one_tile() &&
-        place.layout() == Layout::column_major)
-        factor = factor_in_place<T>;
+    if (in_place) factor = factor_in_place<T>;
     if constexpr (std::is_same_v<T, float>) {
         if (!pivoting) factor = factor_gathered<T, codelets::FactorUnpivotedPanel>;
     }

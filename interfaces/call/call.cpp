@@ -112,7 +112,7 @@ Turn Call::turn_for(std::function<void(Graph&)> submit) {
 
 std::shared_ptr<Call> Call::start(std::function<void(Graph&)> submit) {
     if (executor_) {
-        run_inline(submit);
+        run_inline(std::move(submit));
         return nullptr;
     }
     take_turn();

@@ -39,7 +39,8 @@ public:
                      const Prepare& prepare) {
         const auto call = std::make_shared<Call>(Key{}, runtime, routine, std::move(matrices));
         decltype(prepare(*call)) future;
-        call->prepare([&] { future = prepare(*call); });
+        const auto steps = [&] { future = prepare(*call); };
+        call->prepare(std::ref(steps));
         return future;
     }
 
@@ -136,7 +137,7 @@ private:
     [[nodiscard]] std::optional<int> inline_device(const Effort& effort) const;
     std::optional<Plan> plan_inline(const Effort& effort, const Planner& planner);
     std::shared_ptr<const TileStore> tile_inline(const Argument& argument, const Tiling& tiling);
-    void run_inline(const std::function<void(Graph&)>& submit);
+    void run_inline(std::function<void(Graph&)> submit);
 
     std::shared_ptr<Session> session_;
     const char* routine_;

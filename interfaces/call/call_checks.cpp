@@ -192,12 +192,15 @@ bool Call::emulates() const {
 }
 
 void Call::require_outputs_apart() const {
-    AddressIndex<const Argument*> all;
-    for (const Argument& argument : arguments_) all.insert(argument.addresses(), &argument);
-    for (const Argument& written : arguments_) {
-        if (written.mode == Mode::read) continue;
-        for (const Argument* other : all.overlapping(written.addresses()))
-            require(other == &written, "{} is written, and overlaps {}", written.name, other->name);
+    AddressIndex<const Argument*> outputs;
+    for (const bool is_output : {true, false}) {
+        for (const Argument& argument : arguments_) {
+            if ((argument.mode != Mode::read) != is_output) continue;
+            for (const Argument* written : outputs.overlapping(argument.addresses()))
+                fail(Fault::invalid_argument, "{} is written, and overlaps {}", written->name,
+                     argument.name);
+            if (is_output) outputs.insert(argument.addresses(), &argument);
+        }
     }
 }
 

@@ -31,11 +31,6 @@ struct UnderWay {
     ~UnderWay() { this_process::note_calls_under_way(false); }
 };
 
-RawBlock callers_array(const Argument& a) {
-    const Shape stored = stored_shape(a.local, a.view.layout);
-    return {static_cast<std::byte*>(a.home.data), stored.rows, stored.cols, a.home.ld};
-}
-
 }  // namespace
 
 Blocking::Blocking() {
@@ -110,30 +105,24 @@ std::optional<Plan> Call::plan_inline(const Effort& effort, const Planner& plann
 std::shared_ptr<const TileStore> Call::tile_inline(const Argument& argument, const Tiling& tiling) {
     agree();
     const std::size_t entry_bytes = argument.view.entry_bytes;
-    RawBlock all = callers_array(argument);
-    if (executor_->gpu() != argument.home.gpu && argument.local_bytes() > 0) {
-        const auto copy = executor_->allocate({all.rows, all.cols}, entry_bytes);
-        copies_on_gpu_.push_back({all, copy, argument.mode});
-        all = copy->untracked();
+    Home home = argument.home;
+    if (executor_->gpu() != home.gpu && argument.local_bytes() > 0) {
+        const Shape stored = stored_shape(argument.local, argument.view.layout);
+        const auto copy = executor_->allocate(stored, entry_bytes);
+        copies_on_gpu_.push_back(
+            {{static_cast<std::byte*>(home.data), stored.rows, stored.cols, home.ld},
+             copy,
+             argument.mode});
+        home = {copy->untracked().data, copy->untracked().ld, executor_->gpu()};
     }
-    const bool by_rows = argument.view.layout == Layout::row_major;
-    Index first = 0;
-    const auto next_columns = [&](Shape stored) {
-        const Index offset = by_rows ? first : first * all.ld;
-        first += by_rows ? stored.rows : stored.cols;
-        auto buffer = std::make_shared<Buffer>(
-            RawBlock{all.data + offset * Index(entry_bytes), stored.rows, stored.cols, all.ld},
-            entry_bytes);
-        buffer->place = {0, 0};
-        return buffer;
-    };
+    home.untracked = true;
     const Shape tile{uncut, tiling.insist ? tiling.tile.cols : uncut};
-    return std::make_shared<TileStore>(
-        session_->engine, argument.distribution(session_->engine, tile), argument.view.layout,
-        entry_bytes, nullptr, std::ref(next_columns));
+    return std::make_shared<TileStore>(session_->engine,
+                                       argument.distribution(session_->engine, tile),
+                                       argument.view.layout, entry_bytes, &home);
 }
 
-void Call::run_inline(const std::function<void(Graph&)>& submit) {
+void Call::run_inline(std::function<void(Graph&)> submit) {
     const UnderWay under_way;
     const auto run = [&] {
         const this_process::TaskScope as_a_task(rounding(), false);
@@ -141,7 +130,7 @@ void Call::run_inline(const std::function<void(Graph&)>& submit) {
         try {
             for (const auto& [callers, copy, mode] : copies_on_gpu_)
                 executor_->copy(callers, copy->untracked(), copy->entry_bytes());
-            submit(*graph_);
+            std::exchange(submit, {})(*graph_);  // its tiles are freed while the GPU works
             for (const auto& [callers, copy, mode] : copies_on_gpu_) {
                 if (mode != Mode::read)
                     executor_->copy(copy->untracked(), callers, copy->entry_bytes());

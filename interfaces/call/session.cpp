@@ -108,10 +108,11 @@ void Session::release(const Registry::Entry& registration) {
 std::function<void()> Session::mark_callers_stream(std::span<const Argument> arguments) const {
     std::vector<int> devices;
     for (const Argument& argument : arguments) {
-        if (argument.stream_device) devices.push_back(*argument.stream_device);
+        if (argument.stream_device && std::ranges::count(devices, *argument.stream_device) == 0)
+            devices.push_back(*argument.stream_device);
     }
     if (engine.gpu_count() == 0 || devices.empty()) return {};
-    return gpu::mark(callers_stream, std::move(devices));
+    return gpu::mark(callers_stream, devices);
 }
 
 gpu::Stream* Session::inline_stream(int gpu) {

@@ -103,20 +103,20 @@ Future<typename Routine::Result> prepare(Call& call, Routine routine,
     for_each_parameter(routine, [&]<class P>(const P& /*parameter*/, const auto& member) {
         if constexpr (P::is_list) use_list(call, member);
     });
-    const std::tuple tiled{
-        tiled_as_planned<typename Operands::template Entry<Operand>>(call, plan, Operand)...};
-
-    const auto add_tasks = [routine, tiled, width = plan.width](Graph& graph) {
+    auto add_tasks = [routine, width = plan.width,
+                      tiled =
+                          std::tuple{tiled_as_planned<typename Operands::template Entry<Operand>>(
+                              call, plan, Operand)...}](Graph& graph) {
         return submit(routine, graph, width, std::get<Operand>(tiled)...);
     };
     if constexpr (std::is_void_v<Result>) {
-        return Future<>(call.start(add_tasks));
+        return Future<>(call.start(std::move(add_tasks)));
     } else {
         const auto result = std::make_shared<Result>();
-        const auto add_for_result = [=, &call](Graph& graph) {
+        auto add_for_result = [result, &call, add_tasks = std::move(add_tasks)](Graph& graph) {
             call.at_end([result, found = add_tasks(graph)] { *result = found(); });
         };
-        return Future<Result>(call.start(add_for_result), [result] { return *result; });
+        return Future<Result>(call.start(std::move(add_for_result)), [result] { return *result; });
     }
 }
 

@@ -28,21 +28,20 @@ Runs reversed(Runs runs) {
 
 void IndexSet::append(Range range) {
     if (range.empty()) return;
-    size_ += range.size();
-    if (!ranges_.empty() && ranges_.back().end == range.begin) {
-        ranges_.back().end = range.end;
-    } else {
-        ranges_.push_back(range);
+    if (empty()) hull_ = {range.begin, range.begin};
+    if (range.begin != hull_.end) {
+        if (several_.empty()) several_.push_back(hull_);
+        several_.push_back(range);
+    } else if (!several_.empty()) {
+        several_.back().end = range.end;
     }
-}
-
-Range IndexSet::hull() const {
-    return empty() ? Range{} : Range{ranges_.front().begin, ranges_.back().end};
+    hull_.end = range.end;
+    size_ += range.size();
 }
 
 Index IndexSet::count_below(Index index) const {
     Index count = 0;
-    for (const Range& range : ranges_) {
+    for (const Range& range : ranges()) {
         if (range.begin >= index) break;
         count += std::min(range.end, index) - range.begin;
     }
@@ -50,7 +49,7 @@ Index IndexSet::count_below(Index index) const {
 }
 
 void IndexSet::list_into(std::vector<Index>& list) const {
-    for (const Range& range : ranges_) {
+    for (const Range& range : ranges()) {
         for (Index index = range.begin; index < range.end; ++index) list.push_back(index);
     }
 }
@@ -58,7 +57,7 @@ void IndexSet::list_into(std::vector<Index>& list) const {
 IndexSet IndexSet::at(Range places) const {
     IndexSet members;
     Index before = 0;
-    for (const Range& range : ranges_) {
+    for (const Range& range : ranges()) {
         if (before >= places.end) break;
         members.append({range.begin + std::max<Index>(0, places.begin - before),
                         std::min(range.end, range.begin + places.end - before)});
@@ -69,7 +68,7 @@ IndexSet IndexSet::at(Range places) const {
 
 IndexSet IndexSet::seen_through(Range window) const {
     IndexSet seen;
-    for (const Range& range : ranges_) {
+    for (const Range& range : ranges()) {
         if (range.begin >= window.end) break;
         seen.append({std::max(range.begin, window.begin) - window.begin,
                      std::min(range.end, window.end) - window.begin});

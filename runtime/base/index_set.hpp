@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "inlay/types.hpp"
@@ -30,11 +31,13 @@ public:
     /// The range must not start before the last one's end.
     void append(Range range);
 
-    [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+    [[nodiscard]] std::span<const Range> ranges() const {
+        return several_.empty() ? std::span(&hull_, empty() ? 0 : 1) : std::span(several_);
+    }
     [[nodiscard]] Index size() const { return size_; }
     [[nodiscard]] bool empty() const { return size_ == 0; }
     /// The smallest range that holds the whole set.
-    [[nodiscard]] Range hull() const;
+    [[nodiscard]] Range hull() const { return hull_; }
     [[nodiscard]] Index count_below(Index index) const;
     /// Appends its members to a list.
     void list_into(std::vector<Index>& list) const;
@@ -44,7 +47,8 @@ public:
     [[nodiscard]] IndexSet seen_through(Range window) const;
 
 private:
-    std::vector<Range> ranges_;
+    Range hull_;
+    std::vector<Range> several_;  // empty unless there is a gap, so most sets allocate nothing
     Index size_ = 0;
 };
 

@@ -52,6 +52,15 @@ std::vector<Strip> Strip::pieces(Index longest) const {
     return all;
 }
 
+std::vector<Index> ends_of(const std::vector<Strip>& strips) {
+    std::vector<Index> ends;
+    for (const Strip& strip : strips) {
+        for (const Range& range : strip.indices.ranges()) ends.push_back(range.end);
+    }
+    std::ranges::sort(ends);
+    return ends;
+}
+
 StripFinder::StripFinder(const std::vector<Strip>& strips) {
     for (std::size_t strip = 0; strip < strips.size(); ++strip) {
         Index before = 0;
@@ -71,25 +80,14 @@ Axis::Axis(Index extent, Index block, Index blocks_per_strip, const std::vector<
     : extent_(extent), block_(std::min(block, std::max<Index>(extent, 1))) {
     require(extent >= 0 && block >= 1 && blocks_per_strip >= 1,
             "cannot cut a dimension of {} into blocks of {}", extent, block);
-    if (owners.empty() && block_ == extent) {  // most of a short call's axes
-        strips_.push_back({Range{0, extent}});
-        return;
-    }
-    struct Open {
-        Index strip = 0;
-        Index room = 0;
-    };
-    std::map<int, Open> open;
     for (Index number = 0; number * block_ < extent; ++number) {
         const int process = owners.empty() ? 0 : owners.at(number);
-        Open& last = open[process];
-        if (last.room == 0) {
-            last = {std::ssize(strips_), blocks_per_strip};
-            strips_.push_back({.indices = {}, .process = process, .number = last.strip});
+        auto last = std::ranges::find(strips_.rbegin(), strips_.rend(), process, &Strip::process);
+        if (last == strips_.rend() || last->indices.size() / block_ == blocks_per_strip) {
+            strips_.push_back({.indices = {}, .process = process, .number = std::ssize(strips_)});
+            last = strips_.rbegin();
         }
-        strips_[last.strip].indices.append(
-            {number * block_, std::min(extent, (number + 1) * block_)});
-        --last.room;
+        last->indices.append({number * block_, std::min(extent, (number + 1) * block_)});
     }
 }
 

@@ -58,6 +58,9 @@ struct Strip {
     [[nodiscard]] std::vector<Strip> pieces(Index longest = 1 << 17) const;
 };
 
+/// Where each of the strips' ranges ends, in order.
+std::vector<Index> ends_of(const std::vector<Strip>& strips);
+
 /// Finds which of some strips holds an index, and where.
 class StripFinder {
 public:

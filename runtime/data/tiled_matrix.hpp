@@ -16,7 +16,7 @@ class Engine;
 /// The buffers of one matrix on this rank: one where each of its row and column strips cross.
 class TileStore {
 public:
-    using MakeBuffer = std::function<std::shared_ptr<Buffer>(Shape stored)>;
+    using MakeBuffer = std::function<std::shared_ptr<Buffer>(Shape stored, int gpu)>;
 
     /// With `local`, they wrap the caller's array of this rank's rows and columns. Without, they
     /// come from `make`, or else take memory where they are first written.
@@ -24,7 +24,9 @@ public:
               std::size_t entry_bytes, const Home* local, const MakeBuffer& make = {});
 
     [[nodiscard]] const Distribution& distribution() const { return distribution_; }
-    [[nodiscard]] const ProcessGrid& transposed_grid() const { return transposed_grid_; }
+    [[nodiscard]] const ProcessGrid& transposed_grid() const {
+        return transposed_grid_ ? *transposed_grid_ : distribution_.grid;
+    }
     [[nodiscard]] Layout layout() const { return layout_; }
     /// This rank's, unless it is outside the grid.
     [[nodiscard]] const std::optional<ProcessGrid::Place>& place() const { return place_; }
@@ -37,7 +39,7 @@ public:
 
 private:
     Distribution distribution_;
-    ProcessGrid transposed_grid_ = distribution_.grid.transposed();
+    std::optional<ProcessGrid> transposed_grid_;  // a grid of one is its own
     Layout layout_;
     std::optional<ProcessGrid::Place> place_;
     std::map<std::pair<Index, Index>, std::shared_ptr<Buffer>> buffers_;

@@ -73,7 +73,7 @@ struct Address {
 Address locate(const void* data);
 /// Marks the present end of a caller's stream. The result waits for the work before the mark. For
 /// the default stream, it marks that of each GPU that has been opened, and of each of `devices`.
-std::function<void()> mark(void* callers_stream, std::vector<int> devices);
+std::function<void()> mark(void* callers_stream, const std::vector<int>& devices);
 void copy_to_host(void* target, const void* source, std::size_t bytes);
 
 /// Runs `work` with this device current. If the caller's is another, it runs on a new thread: to

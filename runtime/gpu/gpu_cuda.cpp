@@ -6,7 +6,6 @@
 #include <atomic>
 #include <bit>
 #include <optional>
-#include <set>
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/loaded_libraries.hpp"
@@ -39,21 +38,22 @@ bool driver_is_loaded() {
     return loaded;
 }
 
-std::function<void()> mark_on(int device, cudaStream_t stream) {
+struct Mark {
+    int device;
     std::shared_ptr<CUevent_st> event;
-    on_device(device, [&] {
+};
+
+/// An idle stream needs none.
+void add_mark(std::vector<Mark>& marks, int device, cudaStream_t stream) {
+    const auto add = [&] {
         if (cudaStreamQuery(stream) == cudaSuccess) return;
-        event.reset(make_event(), [device](cudaEvent_t used) {
+        const std::shared_ptr<CUevent_st> event(make_event(), [device](cudaEvent_t used) {
             succeeds_on(device, [&] { return cudaEventDestroy(used); });
         });
         check(cudaEventRecord(event.get(), stream), "marking the caller's stream");
-    });
-    return [device, event] {
-        if (!event) return;
-        on_device(device, [&] {
-            check(cudaEventSynchronize(event.get()), "waiting for the caller's stream");
-        });
+        marks.push_back({device, event});
     };
+    on_device(device, std::ref(add));
 }
 
 /// Toolkits and drivers before 12.8 do not say.
@@ -67,21 +67,20 @@ std::optional<int> device_of([[maybe_unused]] cudaStream_t stream) {
 }
 
 /// A stream takes only the events of its own GPU, so each GPU that it may be on is tried.
-std::function<void()> mark_on_its_device(cudaStream_t stream, const std::set<int>& in_use) {
-    if (const auto device = device_of(stream)) return mark_on(*device, stream);
+void mark_on_its_device(std::vector<Mark>& marks, cudaStream_t stream, std::uint64_t in_use) {
+    if (const auto device = device_of(stream)) return add_mark(marks, *device, stream);
     int current = 0;
     check(cudaGetDevice(&current), "finding the current GPU");
     // Only this thread finds these, and only on its current GPU.
-    if (stream == cudaStreamLegacy || stream == cudaStreamPerThread)
-        return mark_on(current, stream);
-    for (const int device : in_use) {
+    if (stream == cudaStreamLegacy || stream == cudaStreamPerThread) in_use = 0;
+    for (; in_use != 0; in_use &= in_use - 1) {
         try {
-            return mark_on(device, stream);
+            return add_mark(marks, std::countr_zero(in_use), stream);
         } catch (const Error&) {
             continue;
         }
     }
-    return mark_on(current, stream);
+    add_mark(marks, current, stream);
 }
 
 int attribute(cudaDeviceAttr which, int device) {
@@ -216,17 +215,21 @@ Address locate(const void* data) {
     }
 }
 
-std::function<void()> mark(void* callers_stream, std::vector<int> devices) {
-    for (std::uint64_t left = opened_devices; left != 0; left &= left - 1)
-        devices.push_back(std::countr_zero(left));
-    const std::set in_use(devices.begin(), devices.end());
+std::function<void()> mark(void* callers_stream, const std::vector<int>& devices) {
+    std::uint64_t in_use = opened_devices;
+    for (const int device : devices) in_use |= std::uint64_t{1} << device;
+    std::vector<Mark> marks;
     if (callers_stream != nullptr)
-        return mark_on_its_device(static_cast<cudaStream_t>(callers_stream), in_use);
-    std::vector<std::function<void()>> marks;
-    marks.reserve(in_use.size());
-    for (const int device : in_use) marks.push_back(mark_on(device, nullptr));
+        mark_on_its_device(marks, static_cast<cudaStream_t>(callers_stream), in_use);
+    for (; callers_stream == nullptr && in_use != 0; in_use &= in_use - 1)
+        add_mark(marks, std::countr_zero(in_use), nullptr);
+    if (marks.empty()) return [] {};
     return [marks] {
-        for (const auto& await : marks) await();
+        for (const Mark& mark : marks) {
+            on_device(mark.device, [&] {
+                check(cudaEventSynchronize(mark.event.get()), "waiting for the caller's stream");
+            });
+        }
     };
 }
 

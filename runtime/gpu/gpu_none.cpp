@@ -52,7 +52,7 @@ void unpin(void* /*data*/) {}
 Address locate(const void* /*data*/) {
     return {};
 }
-std::function<void()> mark(void* /*callers_stream*/, std::vector<int> /*devices*/) {
+std::function<void()> mark(void* /*callers_stream*/, const std::vector<int>& /*devices*/) {
     refuse();
 }
 void copy_to_host(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) {

@@ -148,7 +148,8 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {
     admit(operand);
-    if (setup_.executor != nullptr) return setup_.executor->visit_on_host(operand, visit);
+    if (setup_.executor != nullptr)
+        return setup_.executor->visit_on_host(operand, std::move(visit));
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
     const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
                        users_code = setup_.users_code](const RawBlock& block) {
@@ -196,6 +197,7 @@ void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
 
 void Graph::await(const std::function<bool()>& has_come) {
     if (has_come()) return;
+    if (setup_.executor != nullptr) return setup_.executor->wait();
     const auto wait_for_it = [&] {
         sequence_->wait_until([&](const auto& live) { return has_come() || live.operations == 0; });
     };

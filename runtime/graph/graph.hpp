@@ -84,9 +84,11 @@ public:
     /// A matrix of such tiles, for the algorithms that take matrices.
     template <class T>
     TiledMatrix<T> temporary_matrix(Distribution distribution, Layout layout) {
-        return TiledMatrix<T>(std::make_shared<TileStore>(
-            engine_, std::move(distribution), layout, sizeof(T), nullptr,
-            [this](Shape stored) { return temporary_buffer(stored, sizeof(T), no_gpu); }));
+        return TiledMatrix<T>(
+            std::make_shared<TileStore>(engine_, std::move(distribution), layout, sizeof(T),
+                                        nullptr, [this](Shape stored, int /*gpu*/) {
+                                            return temporary_buffer(stored, sizeof(T), no_gpu);
+                                        }));
     }
 
     /// A matrix that does not count as workspace, and whose tiles are dealt to the GPUs.

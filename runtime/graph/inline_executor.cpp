@@ -15,17 +15,17 @@ RawBlock locate_untracked(const Operand& operand) {
 
 }  // namespace
 
-std::shared_ptr<Buffer> InlineExecutor::allocate(Shape shape, std::size_t entry_bytes) {
+std::shared_ptr<Buffer> InlineExecutor::allocate_on(int gpu, Shape shape, std::size_t entry_bytes) {
     const std::size_t bytes = Buffer::bytes_for(shape, entry_bytes);
-    if (stream_ == nullptr || !memory_.pool(gpu_).has_room(bytes)) wait();
-    void* const data = memory_.allocate_at_once(gpu_, bytes);
+    if (stream_ == nullptr || !memory_.pool(gpu).has_room(bytes)) wait();
+    void* const data = memory_.allocate_at_once(gpu, bytes);
     if (data == nullptr)
         fail(Fault::out_of_memory, "there is no room for {} of workspace",
              format_bytes(double(bytes)));
     const auto ld = Index(Buffer::bytes_for({shape.rows, 1}, entry_bytes) / entry_bytes);
     return allocated_.emplace_back(std::make_shared<Buffer>(
-        RawBlock{static_cast<std::byte*>(data), shape.rows, shape.cols, ld}, entry_bytes,
-        [&memory = memory_, node = memory_.node_of(gpu_), data] { memory.release(node, data); }));
+        shape, entry_bytes, Home{.data = data, .ld = ld, .gpu = gpu, .untracked = true}, gpu,
+        [&memory = memory_, node = memory_.node_of(gpu), data] { memory.release(node, data); }));
 }
 
 void InlineExecutor::run(const char* name, const detail::Body& body, bool has_gpu_body,
@@ -41,22 +41,21 @@ void InlineExecutor::run(const char* name, const detail::Body& body, bool has_gp
     }
 }
 
+// The host's pool is pinned, so no copy holds up this thread.
 void InlineExecutor::visit_on_host(const Operand& operand,
-                                   const std::function<void(const RawBlock&)>& visit) {
-    const RawBlock seen = locate_untracked(operand);
-    if (stream_ == nullptr) return visit(seen);
+                                   std::function<void(const RawBlock&)> visit) {
+    const RawBlock there = locate_untracked(operand);
+    if (stream_ == nullptr) return visit(there);
     const std::size_t entry_bytes = operand.buffer->entry_bytes();
-    const RawBlock stored = seen.row_major ? seen.transposed() : seen;
-    std::vector<std::byte> entries(stored.rows * stored.cols * entry_bytes);
-    const RawBlock on_host{entries.data(), stored.rows, stored.cols, stored.rows};
-    if (operand.mode != Mode::write) {
-        copy(stored, on_host, entry_bytes);
-        wait();
-    }
-    visit(seen.row_major ? on_host.transposed() : on_host);
-    if (operand.mode == Mode::read) return;
-    copy(on_host, stored, entry_bytes);
-    wait();
+    const RawBlock stored = there.row_major ? there.transposed() : there;
+    const auto pinned = allocate_on(no_gpu, {stored.rows, stored.cols}, entry_bytes);
+    const RawBlock& here = pinned->untracked();
+    const RawBlock seen = there.row_major ? here.transposed() : here;
+    if (operand.mode != Mode::write) copy(stored, here, entry_bytes);
+    if (operand.mode == Mode::read) return visits_.push_back({std::move(visit), pinned, seen});
+    if (operand.mode == Mode::readwrite) wait();
+    visit(seen);
+    copy(here, stored, entry_bytes);
 }
 
 void InlineExecutor::copy(const RawBlock& from, const RawBlock& to, std::size_t entry_bytes) const {
@@ -66,6 +65,7 @@ void InlineExecutor::copy(const RawBlock& from, const RawBlock& to, std::size_t 
 
 void InlineExecutor::wait() {
     if (stream_ != nullptr) gpu::wait_for(*stream_);
+    for (const Visit& visit : std::exchange(visits_, {})) visit.body(visit.seen);
     std::erase_if(allocated_, [](const auto& buffer) { return buffer.use_count() == 1; });
 }
 

@@ -19,20 +19,32 @@ public:
 
     [[nodiscard]] int gpu() const { return gpu_; }
     /// It keeps the buffer until its kernels have ended.
-    std::shared_ptr<Buffer> allocate(Shape shape, std::size_t entry_bytes);
+    std::shared_ptr<Buffer> allocate(Shape shape, std::size_t entry_bytes) {
+        return allocate_on(gpu_, shape, entry_bytes);
+    }
     void run(const char* name, const detail::Body& body, bool has_gpu_body,
              std::span<const Operand> operands);
-    void visit_on_host(const Operand& operand, const std::function<void(const RawBlock&)>& visit);
+    /// With a stream, a visit that only reads is made in the next `wait`.
+    void visit_on_host(const Operand& operand, std::function<void(const RawBlock&)> visit);
     /// Between the host and the GPU. Both are stored by columns.
     void copy(const RawBlock& from, const RawBlock& to, std::size_t entry_bytes) const;
     /// Returns when all that was submitted has ended.
     void wait();
 
 private:
+    struct Visit {
+        std::function<void(const RawBlock&)> body;
+        std::shared_ptr<Buffer> copy;
+        RawBlock seen;
+    };
+
+    std::shared_ptr<Buffer> allocate_on(int gpu, Shape shape, std::size_t entry_bytes);
+
     const MemoryNodes& memory_;
     int gpu_;
     gpu::Stream* stream_;
     std::vector<std::shared_ptr<Buffer>> allocated_;
+    std::vector<Visit> visits_;
 };
 
 }  // namespace inlay

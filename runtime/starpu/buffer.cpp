@@ -152,26 +152,24 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gp
     MemoryNodes::current().note_made(*this);
 }
 
-Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu)
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu,
+               std::function<void()> on_release)
     : shape_(shape),
       entry_bytes_(entry_bytes),
       bytes_(std::size_t(shape.rows * shape.cols) * entry_bytes),
       preferred_gpu_(home.gpu == no_gpu || home.lent ? preferred_gpu : home.gpu),
       home_(home.gpu),
-      written_(true) {
+      written_(true),
+      on_release_(std::move(on_release)) {
+    if (home.untracked) {
+        untracked_ = {static_cast<std::byte*>(home.data), shape.rows, shape.cols, home.ld};
+        return;
+    }
     handle_ =
         register_matrix(shape, entry_bytes, home, int(MemoryNodes::current().node_of(home.gpu)),
                         pooled_interface<Life::temporary>());
     MemoryNodes::current().note_made(*this);
 }
-
-Buffer::Buffer(Block<std::byte> stored, std::size_t entry_bytes, std::function<void()> on_release)
-    : untracked_(stored),
-      shape_{stored.rows, stored.cols},
-      entry_bytes_(entry_bytes),
-      bytes_(std::size_t(stored.rows * stored.cols) * entry_bytes),
-      preferred_gpu_(no_gpu),
-      on_release_(std::move(on_release)) {}
 
 Buffer::~Buffer() {
     if (handle_ != nullptr) unregister();

@@ -19,9 +19,10 @@ namespace inlay {
 struct Home {
     void* data = nullptr;
     Index ld = 1;
-    int gpu = no_gpu;     ///< Among the engine's GPUs.
-    bool packed = false;  ///< A matrix's tiles lie one after another, and `ld` is not used.
-    bool lent = false;    ///< Though it is on one GPU, its tiles are dealt to them all.
+    int gpu = no_gpu;        ///< Among the engine's GPUs.
+    bool packed = false;     ///< A matrix's tiles lie one after another, and `ld` is not used.
+    bool lent = false;       ///< Though it is on one GPU, its tiles are dealt to them all.
+    bool untracked = false;  ///< StarPU never sees it, as its tasks run inline.
 };
 
 /// What one strided copy can move. If it is slanted, each column starts one row lower than the
@@ -46,9 +47,8 @@ public:
     /// no GPU it is taken now, and a lack of it throws: StarPU would wait for it for ever.
     Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
            std::function<void()> on_release = {});
-    Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu);
-    /// Memory that StarPU never sees, for tasks that run inline.
-    Buffer(Block<std::byte> stored, std::size_t entry_bytes, std::function<void()> on_release = {});
+    Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu,
+           std::function<void()> on_release = {});
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
     ~Buffer();
