@@ -1,5 +1,5 @@
 inlay_part(inlay_calls
-    memory/address_range.cpp memory/argument.cpp memory/pinning.cpp memory/registration.cpp
+    memory/address_range.cpp memory/argument.cpp memory/registration.cpp
     memory/registry.cpp memory/staging.cpp memory/written_part.cpp
     call/agreement.cpp call/allocate.cpp call/call.cpp call/call_checks.cpp
     call/inline_call.cpp call/outcomes.cpp call/session.cpp call/submitter.cpp

@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "inlay/factorization.hpp"
-#include "interfaces/memory/pinning.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/machine/this_process.hpp"
@@ -18,30 +17,27 @@ void Call::take_turn() {
     if (order_) return;
     agree();
     order_.lock();
-    if (!setup_.cache) return;
-    // Tiles that come and go many times are worth pinning where they are.
-    std::vector<AddressRange> pageable;
-    for (const Argument& argument : arguments_) {
-        if (argument.pageable) pageable.push_back(argument.addresses());
-    }
-    to_pin_ = pages_of(pageable);
-    for (const AddressRange& pages : to_pin_) hold_by_address(pages, Mode::readwrite);
+}
+
+bool Call::stages_beyond_gpus() const {
+    return setup_.cache && std::ranges::any_of(arguments_, &Argument::pageable);
 }
 
 std::pair<std::shared_ptr<const TileStore>, bool> Call::admit(const Argument& argument,
                                                               const Tiling& wanted) {
     take_turn();
     const Tiling tiling = with_few_tiles(argument.info(), wanted);
-    // The claim on pinned pages retires all that is registered on them.
+    // A cache must not unload the tiles that an earlier call may be writing back.
     std::vector<Registry::Entry> known;
-    if (to_pin_.empty()) known = session_->registry.at(argument.addresses());
+    if (!setup_.cache || !argument.pageable) known = session_->registry.at(argument.addresses());
     if (argument.mode == Mode::read)
         std::ranges::move(only_read_.at(argument.addresses()), std::back_inserter(known));
     const auto shared = std::ranges::find_if(
         known, [&](const auto& registration) { return registration->serves(argument, tiling); });
-    // A staged tile that had to leave the GPU would be a second copy on the host.
-    const bool staged = !setup_.cache && rounding() == FE_TONEAREST && argument.pageable &&
-                        argument.local_bytes() >= session_->least_staged_bytes;
+    std::optional<Buffer::Life> staged;
+    if (rounding() == FE_TONEAREST && argument.pageable &&
+        argument.local_bytes() >= session_->least_staged_bytes)
+        staged = setup_.cache ? Buffer::Life::temporary : Buffer::Life::lasting;
     const Registry::Entry used =
         shared != known.end()
             ? *shared
@@ -68,12 +64,8 @@ void Call::await_writes(AddressRange addresses) {
 void Call::uses_by_address(AddressRange addresses, Mode mode) {
     if (executor_) return;
     take_turn();
-    hold_by_address(addresses, mode);
-    accesses_.push_back({addresses, mode != Mode::write, mode != Mode::read, mode == Mode::write});
-}
-
-void Call::hold_by_address(AddressRange addresses, Mode mode) {
     uses_.push_back({std::make_shared<Registration>(addresses, graph_->sequence()), mode});
+    accesses_.push_back({addresses, mode != Mode::write, mode != Mode::read, mode == Mode::write});
 }
 
 // It outlives the call, and keeps neither tiles nor workers.
@@ -145,8 +137,10 @@ void Call::submit_in_turn(const std::function<void(Graph&)>& submit) {
                             : earlier.registration->write_back(engine);
         });
     }
-    // Later calls wait their turn until the memory is unpinned, so none has a copy under way then.
-    const Pinning pinning(to_pin_);
+    // In slabs of their own, the tiles would leave gaps, and StarPU would then evict some to pinned
+    // memory.
+    for (int gpu = 0; gpu < engine.gpu_count() && stages_beyond_gpus(); ++gpu)
+        engine.pool(gpu).reserve(std::size_t(setup_.cache->budget()));
     try {
         std::vector<std::unique_lock<std::mutex>> writing;
         for (const auto& [registration, mode] : uses_) {
@@ -162,12 +156,11 @@ void Call::submit_in_turn(const std::function<void(Graph&)>& submit) {
                                                                  : error);
         ranks().end_job_unless_alone(error.what());
     }
-    if (to_pin_.empty()) return;
-    for (const Use& use : uses_) {
-        if (use.registration->store()) attempt([&] { use.registration->write_back(engine); });
-    }
+    if (!stages_beyond_gpus()) return;
+    // Later calls wait for this, as they would find the GPUs full.
+    attempt([&] { setup_.cache->unload_all(graph_->sequence()); });
     graph_->drain();
-    for (const Use& use : uses_) use.registration->await_prefetches();
+    loads_->drain();
 }
 
 void Call::bring_home(const Registry::Entry& registration) {

@@ -122,7 +122,8 @@ private:
     void reserve_with_parts_as_they_are();
     void settle(const std::optional<Error>& refusal);
     void take_turn();
-    void hold_by_address(AddressRange addresses, Mode mode);
+    /// Whether pageable tiles come and go through its cache.
+    [[nodiscard]] bool stages_beyond_gpus() const;
     [[nodiscard]] std::function<std::optional<Error>()> how_to_await() const;
     /// The tiles, and whether they are those of the argument's transpose.
     std::pair<std::shared_ptr<const TileStore>, bool> admit(const Argument& argument,
@@ -165,7 +166,6 @@ private:
     std::vector<Outcomes::Access> accesses_;  // the arguments', and then those by address
     Outcomes::Entry outcome_ = std::make_shared<Outcome>(Outcome{routine_});
     std::vector<Registry::Handover> handovers_;
-    std::vector<AddressRange> to_pin_;
     std::function<void()> last_step_;
     Index ticket_ = 0;
 };

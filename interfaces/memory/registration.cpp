@@ -14,6 +14,13 @@ bool same_matrix(const View& a, const View& b) {
     return key(a) == key(b);
 }
 
+TileStore::MakeBuffer staged_tiles(std::optional<Buffer::Life> life, std::size_t entry_bytes) {
+    if (!life) return {};
+    return [=](Shape stored, int gpu) {
+        return std::make_shared<Buffer>(stored, entry_bytes, *life, gpu);
+    };
+}
+
 }  // namespace
 
 GraphSetup setup_for_transfers(const Engine& engine) {
@@ -44,29 +51,45 @@ void Registration::for_each_staged_tile(Visit visit) {
 }
 
 Registration::Registration(const Engine& engine, const Argument& argument, const Tiling& tiling,
-                           bool staged)
+                           std::optional<Buffer::Life> staged)
     : addresses_(argument.addresses()),
       view_(argument.view),
       home_{argument.home.data, argument.home.ld, argument.home.gpu, false, tiling.lent},
       tile_(tiling.tile),
-      staged_(staged),
+      staged_(staged.has_value()),
       store_(std::make_shared<TileStore>(
           engine, argument.distribution(engine, tile_),
           staged && tiling.rows_contiguous ? Layout::row_major : view_.layout, view_.entry_bytes,
-          staged ? nullptr : &home_)) {
+          &home_, staged_tiles(staged, view_.entry_bytes))) {
     if (!staged) return;
     for_each_staged_tile(
-        [this]<class T>(Tile<T> tile, Block<T> callers, const Strip&, const Strip&) {
-            const std::weak_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
-            buffer.lock()->load_lazily([this, buffer, tile, callers]() mutable {
-                tile.buffer = buffer.lock();
-                {
-                    const std::scoped_lock lock(loads_mutex_);
-                    loads_.insert(loader_->sequence());
-                }
-                Staging<T>::load(*loader_, callers, tile);
-            });
+        [this]<class T>(Tile<T> tile, Block<T> callers, const Strip& row, const Strip& col) {
+            const std::shared_ptr<Buffer> buffer = std::exchange(tile.buffer, nullptr);
+            const auto own = [tile, weak = std::weak_ptr(buffer)] {
+                return Tile<T>{weak.lock(), tile.rank, tile.window};
+            };
+            const auto load = [this, own, callers] {
+                Staging<T>::load(loader_for(*own().buffer), callers, own());
+            };
+            const auto store = [this, own, callers, part_of = written_parts(row, col)] {
+                Staging<T>::store(loader_for(*own().buffer), own(), callers, part_of);
+                being_stored_.insert(own().buffer.get());
+            };
+            buffer->place = {row.number, col.number};
+            buffer->stage({load, store});
         });
+}
+
+// StarPU does not order the cores' uses of the caller's memory, so a store must end before the
+// next.
+Graph& Registration::loader_for(const Buffer& tile) {
+    if (being_stored_.contains(&tile)) {
+        loader_->drain();
+        being_stored_.clear();
+    }
+    const std::scoped_lock lock(loads_mutex_);
+    loads_.insert(loader_->sequence());
+    return *loader_;
 }
 
 void Registration::pass_on_failed_loads(Sequence& call) {

@@ -13,8 +13,9 @@ namespace inlay::detail {
 /// A caller's matrix as StarPU's tiles, for as long as calls use it.
 class Registration {
 public:
-    /// With `staged`, the tiles are copies, loaded when first needed.
-    Registration(const Engine& engine, const Argument& argument, const Tiling& tiling, bool staged);
+    /// With `staged`, the tiles are copies of that life, loaded when they are needed.
+    Registration(const Engine& engine, const Argument& argument, const Tiling& tiling,
+                 std::optional<Buffer::Life> staged);
     /// Memory that one call's tasks reach by its address. It has no tiles, and nothing shares it.
     Registration(AddressRange addresses, std::shared_ptr<Sequence> call)
         : addresses_(addresses), only_call_(std::move(call)) {}
@@ -28,7 +29,7 @@ public:
     /// what some call writes.
     void note_write(const View& view, const Tiling& tiling);
 
-    /// The graph for the loads that the call now being submitted causes.
+    /// The graph for the loads and stores that the call now being submitted causes.
     void load_through(Graph& graph) { loader_ = &graph; }
     /// Held while a call that writes it is submitted, so a write-back is wholly before or after.
     [[nodiscard]] std::unique_lock<std::mutex> lock_for_writing() {
@@ -47,6 +48,7 @@ public:
 private:
     template <class Visit>
     void for_each_staged_tile(Visit visit);
+    Graph& loader_for(const Buffer& tile);
     [[nodiscard]] std::function<Range(Index)> written_parts(const Strip& row,
                                                             const Strip& col) const;
 
@@ -60,6 +62,7 @@ private:
     bool guards_other_triangle_ = false;
     std::shared_ptr<const TileStore> store_;
     Graph* loader_ = nullptr;
+    std::set<const Buffer*> being_stored_;
     std::mutex loads_mutex_;
     std::set<std::shared_ptr<Sequence>> loads_;
     std::mutex writing_;

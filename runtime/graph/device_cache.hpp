@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <map>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -22,22 +22,32 @@ public:
     /// Bytes on each GPU.
     [[nodiscard]] Index budget() const { return budget_; }
     /// Waits until there is room for one task's operands on its home GPU. The tiles that were used
-    /// there longest ago make it.
-    void admit(std::span<const Operand> operands, const std::shared_ptr<Sequence>& sequence);
-    /// Sends a buffer to the host, once the work submitted on it is done.
-    void evict(const std::shared_ptr<Buffer>& buffer, const std::shared_ptr<Sequence>& sequence);
+    /// there longest ago make it. Staged tiles pass through a GPU even if the task is not `on_gpu`.
+    void admit(std::span<const Operand> operands, bool on_gpu,
+               const std::shared_ptr<Sequence>& sequence);
+    /// A buffer will not be used for long. It goes to the host once the work submitted on it is
+    /// done. To store a staged tile holds up submission, so that only becomes the next to go.
+    void put_away(const std::shared_ptr<Buffer>& buffer, const std::shared_ptr<Sequence>& sequence);
+    /// Sends all staged tiles back to the caller's memory.
+    void unload_all(const std::shared_ptr<Sequence>& sequence);
 
 private:
-    using Tiles = std::list<std::shared_ptr<Buffer>>;
+    using Tiles = std::map<Index, std::shared_ptr<Buffer>>;  // by their turns to go
     /// What the tasks submitted so far will leave on one GPU.
     struct Contents {
-        Tiles tiles;  // the last was used last
-        std::unordered_map<const Buffer*, Tiles::iterator> places;
+        /// Whether the tile is new there.
+        bool set_turn(const std::shared_ptr<Buffer>& tile, Index turn);
+
+        Tiles tiles;
+        std::unordered_map<const Buffer*, Index> turns;
         Index bytes = 0;
         std::shared_ptr<Sequence> evictions = std::make_shared<Sequence>();
     };
 
+    void evict(const std::shared_ptr<Buffer>& buffer, const std::shared_ptr<Sequence>& sequence);
+
     Index budget_;
+    Index last_turn_ = 0;
     std::vector<Contents> gpus_;
 };
 

@@ -78,7 +78,7 @@ void Graph::compare_caches() {
 
 // Ranks submit in one order and wait only for what came earlier in it, so no limit can deadlock.
 void Graph::throttle() {
-    constexpr Index between_checks = 256;
+    constexpr Index between_checks = 128;
     // New records then take the place of the old ones.
     if (++admitted_ % between_checks == 0 && !has_room_for_records()) sequence_->drain();
     const Index window = engine_.options().window;
@@ -122,24 +122,27 @@ Priority Graph::next_priority() {
     return setup_.priority.value_or(Priority{-int(submitted++ % levels)});
 }
 
-void Graph::admit(const Operand& operand) {
-    operand.buffer->prepare_for(operand.mode, operand.window);
-    has_written_ = has_written_ || (operand.mode != Mode::read && operand.buffer->is_tile());
+void Graph::admit(std::span<const Operand> operands, bool on_gpu) {
     if (setup_.executor == nullptr) throttle();
+    if (setup_.cache) setup_.cache->admit(operands, on_gpu, sequence_);
+    for (const auto& [buffer, window, mode] : operands) {
+        buffer->prepare_for(mode, window);
+        has_written_ = has_written_ || (mode != Mode::read && buffer->is_tile());
+    }
 }
 
 void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost cost,
                    std::vector<Operand> operands, Sharing sharing) {
-    if (operands.empty()) throttle();
-    for (const Operand& operand : operands) admit(operand);
-    if (setup_.executor != nullptr) return setup_.executor->run(name, body, has_gpu_body, operands);
+    if (setup_.executor != nullptr) {
+        admit(operands);
+        return setup_.executor->run(name, body, has_gpu_body, operands);
+    }
     // A GPU has no rounding mode to set.
     has_gpu_body = has_gpu_body && setup_.placement.gpus && setup_.rounding == FE_TONEAREST;
+    admit(operands, has_gpu_body);
     Placement placement = has_gpu_body ? setup_.placement : Placement{};
-    if (has_gpu_body && setup_.cache) {
-        setup_.cache->admit(operands, sequence_);
-        placement.cores = false;  // a core would pull a tile back over the bus
-    }
+    // A core would pull a tile back over the bus.
+    if (has_gpu_body && setup_.cache) placement.cores = false;
     Priority priority = next_priority();
     if (!sharing.divisible || (has_gpus() && setup_.placement.gpus)) priority.cores = 1;
     engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,
@@ -147,7 +150,7 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
 }
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {
-    admit(operand);
+    admit({&operand, 1});
     if (setup_.executor != nullptr)
         return setup_.executor->visit_on_host(operand, std::move(visit));
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
@@ -160,12 +163,12 @@ void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)
 }
 
 void Graph::send(Operand operand, int partner) {
-    admit(operand);
+    admit({&operand, 1});
     engine_.messages().send(std::move(operand), partner, next_priority().level, sequence_);
 }
 
 void Graph::receive(Operand operand, int partner, const Buffer* after) {
-    admit(operand);
+    admit({&operand, 1});
     operand.buffer->users.received = true;
     if (after != nullptr) Messages::hold_back(*operand.buffer, *after);
     engine_.messages().receive(std::move(operand), partner, next_priority().level, sequence_);
@@ -186,13 +189,12 @@ void Graph::follow(const std::shared_ptr<Buffer>& buffer) {
 void Graph::prefetch(const std::shared_ptr<Buffer>& buffer, Mode use) {
     if (!setup_.cache || !buffer) return;
     const Operand operand{buffer, {}, use};
-    admit(operand);
-    setup_.cache->admit({&operand, 1}, sequence_);
+    admit({&operand, 1}, true);
     inlay::submit({{buffer, {}, Mode::read}, buffer->preferred_gpu()}, sequence_);
 }
 
 void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
-    if (setup_.cache && buffer) setup_.cache->evict(buffer, sequence_);
+    if (setup_.cache && buffer) setup_.cache->put_away(buffer, sequence_);
 }
 
 void Graph::await(const std::function<bool()>& has_come) {

@@ -180,7 +180,7 @@ private:
     void send(Operand operand, int partner);
     void receive(Operand operand, int partner, const Buffer* after);
     void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
-    void admit(const Operand& operand);
+    void admit(std::span<const Operand> operands, bool on_gpu = false);
     void throttle();
     Priority next_priority();
 

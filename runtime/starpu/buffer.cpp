@@ -244,12 +244,17 @@ Mode Buffer::note_access(Mode mode, const Window& window) {
 }
 
 void Buffer::prepare_for(Mode mode, const Window& window) {
-    if (!load_) return;
-    const auto load = std::exchange(load_, nullptr);
+    if (!staged() || std::exchange(loaded_, true)) return;
     if (mode == Mode::write && covered_by(window)) return;
     loading_ = true;
-    load();
+    stage_.load();
     loading_ = false;
+}
+
+void Buffer::unload() {
+    if (take_modified()) stage_.store();
+    starpu_data_invalidate_submit(handle_);
+    loaded_ = written_ = false;
 }
 
 }  // namespace inlay

@@ -90,10 +90,18 @@ public:
     /// Whether anything has written to it since this was last asked.
     bool take_modified() { return modified_.exchange(false); }
 
-    /// `load` submits the writing of its first entries. It is called before the first access,
-    /// unless that replaces them all.
-    void load_lazily(std::function<void()> load) { load_ = std::move(load); }
+    /// A staged buffer is a copy of entries that StarPU does not see. These submit the copying.
+    struct Stage {
+        std::function<void()> load;
+        std::function<void()> store;
+    };
+    void stage(Stage stage) { stage_ = std::move(stage); }
+    [[nodiscard]] bool staged() const { return bool(stage_.load); }
+    /// Loads a staged buffer that has no entries, unless this access replaces them all.
     void prepare_for(Mode mode, const Window& window);
+    /// Stores a staged buffer if it has changed. Its memory is freed after the work submitted on
+    /// it.
+    void unload();
 
     std::pair<Index, Index> place{-1, -1};  ///< Its row and column among its matrix's tiles.
     LastUsers users;                        ///< The Recorder's.
@@ -116,7 +124,8 @@ private:
     bool written_ = false;
     std::atomic<bool> modified_ = false;
     bool loading_ = false;
-    std::function<void()> load_;
+    bool loaded_ = false;
+    Stage stage_;
     std::function<void()> on_release_;
 };
 

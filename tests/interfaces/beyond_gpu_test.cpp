@@ -4,21 +4,12 @@
 #include "algorithms/common/out_of_core.hpp"
 #include "algorithms/qr/qr.hpp"
 #include "drivers/common/hpl_system.hpp"
-#include "interfaces/memory/pinning.hpp"
 #include "runtime/starpu/workers.hpp"
 #include "tests/support/algebra.hpp"
 #include "tests/support/spread.hpp"
 
 namespace inlay::test {
 namespace {
-
-TEST(Pinning, JoinsTheAddressRangesThatShareAPage) {
-    const Index page = sysconf(_SC_PAGESIZE);
-    const auto pages = detail::pages_of(
-        {{9 * page + 8, 8, 8, 1}, {page + 8, 8, page, 2}, {}, {2 * page + 64, page, page, 1}});
-    EXPECT_THAT(pages, testing::ElementsAre(detail::AddressRange{page, 3 * page, 3 * page, 1},
-                                            detail::AddressRange{9 * page, page, page, 1}));
-}
 
 TEST(GridGroups, QrIsTheSameAsWithoutThem) {
     for_all([] {
@@ -71,6 +62,75 @@ TEST(GridGroups, OfATriangleGrowAsItsColumnsShorten) {
     ASSERT_EQ(groups.size(), 3U);
     EXPECT_GE(groups[2].size(), 20 * ranks);
     EXPECT_GE(groups[1].size(), 6 * ranks);
+}
+
+/// Small matrices beyond a GPU that is smaller still.
+class GridStagedBeyondGpu : public testing::Test {
+protected:
+    void SetUp() override {
+        if (engine_options().resources.gpus == 0) GTEST_SKIP() << "there is no GPU worker";
+        stop_engine();
+        EngineOptions options = engine_options();
+        options.resources.gpu_memory = cap;
+        capped.emplace(detail::Session::start(options, world(), width));
+        capped->session()->least_staged_bytes = 1;
+        n = Index(360 * std::sqrt(world().size() * capped->gpu_count()));
+    }
+
+    Matrix<double> filled(Index cols, const std::function<double(Index, Index)>& entry) {
+        const auto a = distributed<double>(*capped, n, cols, {width, width, 1, world().size()});
+        for_each_entry(a, [&](Index i, Index j, double& here) { here = entry(i, j); });
+        return a;
+    }
+    static void for_each_entry(const Matrix<double>& a, const auto& visit) {
+        const auto [rows, cols] = local_indices(a.untyped(), world().rank());
+        const Block<double> local{a.data(), std::ssize(rows), std::ssize(cols), a.ld()};
+        local.for_each([&](Index i, Index j) { visit(rows[i], cols[j], local(i, j)); });
+    }
+    static Index wrong_in(const Matrix<double>& a,
+                          const std::function<double(Index, Index)>& wanted) {
+        Index wrong = 0;
+        for_each_entry(a, [&](Index i, Index j, double got) {
+            wrong += Index(!(std::abs(got - wanted(i, j)) < 1e-6));
+        });
+        return wrong;
+    }
+    /// Its LU and Cholesky factors are triangles of ones.
+    static double stairs(Index i, Index j) { return double(std::min(i, j) + 1); }
+
+    static constexpr std::size_t cap = 512 << 10;
+    static constexpr Index width = 16;
+    std::optional<Runtime> capped;
+    Index n = 0;
+};
+
+TEST_F(GridStagedBeyondGpu, CholeskyWritesOnlyItsTriangleAndMakesNoCopyOnTheHost) {
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+        const auto a = filled(n, stairs);
+        MemoryPool& host = capped->session()->engine.pool(no_gpu);
+        host.take_peak_used();
+        EXPECT_TRUE(potrf(*capped, triangle, a).positive_definite());
+        const auto factor = [&](Index i, Index j) {
+            return (triangle == Triangle::lower ? i >= j : i <= j) ? 1 : stairs(i, j);
+        };
+        EXPECT_EQ(wrong_in(a, factor), 0);
+        EXPECT_LT(host.take_peak_used(), cap * capped->gpu_count() / 2);
+    }
+}
+
+TEST_F(GridStagedBeyondGpu, QueuedCallsFollowOneAnother) {
+    const auto a = filled(n, [](Index, Index) { return 0; });
+    const auto x = filled(20, [](Index i, Index j) { return i == j ? 1 : 0; });
+    const auto b = filled(20, [](Index, Index) { return not_a_number; });
+    auto filling = async::fill<double>(*capped, a, stairs);
+    auto product = async::gemm<double>(*capped, 1, a, x, 0, b);
+    auto solve = async::gesv<double>(*capped, a, b);
+    EXPECT_EQ(norm<double>(*capped, Norm::max, a), 1);
+    filling.get();
+    product.get();
+    EXPECT_FALSE(solve.get().singular());
+    EXPECT_EQ(wrong_in(a, [](Index, Index) { return 1; }), 0);
+    EXPECT_EQ(wrong_in(b, [](Index i, Index j) { return i == j ? 1 : 0; }), 0);
 }
 
 class GpuCapped : public NeedsGpu {
