@@ -90,8 +90,6 @@ double run_routine(Engine& engine, Workload& workload, Routine routine,
 
     MatrixInfo square{"A", n, n, sizeof(double), sizeof(double), Layout::column_major, {n, n}};
     const double bytes = sizeof...(Operand) * square.bytes_of({n, n});
-    const bool beyond = is_beyond_gpus(engine, bytes);
-    if (engine.gpu_count() == 1 && !beyond) square.gpu = 0;
     const RowOfWorkers workers{engine.cpu_count(), engine.gpu_count()};
     const Target target{
         .engine = engine,
@@ -99,9 +97,11 @@ double run_routine(Engine& engine, Workload& workload, Routine routine,
         .most = workers,
         .tile_width = workload.width > 0 ? std::optional(workload.width) : std::nullopt,
         .operand_bytes = bytes};
-    const std::array squares{(void(Operand), square)...};
-    const Plan plan = routine.plan(target, squares[Operand]...);
-    const double flops = routine.flops(squares[Operand].shape()...);
+    const auto planned = [&] { return routine.plan(target, (void(Operand), square)...); };
+    const bool beyond = is_beyond_gpus(engine, bytes, planned().workspace);
+    if (engine.gpu_count() == 1 && !beyond) square.gpu = 0;
+    const Plan plan = planned();
+    const double flops = routine.flops((void(Operand), square.shape())...);
     const std::array tilings{
         as_asked(with_few_tiles(square, plan.tilings.at(Operand)), workload, flops)...};
     workload.width = std::min(n, tilings.front().tile.cols);

@@ -20,6 +20,13 @@ Tiling distributed_tiling(const Target& target, const MatrixInfo& a) {
     return {by_rows ? Shape{width, uncut} : Shape{uncut, width}};
 }
 
+std::size_t workspace_limit(const Engine& engine, double operand_bytes) {
+    const double wanted =
+        std::max(tuning::least_workspace, tuning::workspace_share * operand_bytes);
+    return std::min(std::size_t(wanted),
+                    DeviceCache::left_for_temporaries(engine.least_gpu_memory()));
+}
+
 }  // namespace
 
 MatrixInfo MatrixInfo::transposed_if(bool wanted) const {
@@ -159,15 +166,26 @@ double panel_workspace(const MatrixInfo& a, Index width) {
 
 void limit_temporaries(GraphSetup& setup, const Engine& engine, double own_bytes,
                        double mean_bytes) {
-    const double wanted = std::max(tuning::least_workspace, tuning::workspace_share * own_bytes);
-    setup.workspace_limit =
-        std::min(std::size_t(wanted), DeviceCache::left_for_temporaries(engine.least_gpu_memory()));
+    setup.workspace_limit = workspace_limit(engine, own_bytes);
     setup.largest_copy = std::max(tuning::least_copy, tuning::copy_share * mean_bytes);
 }
 
-bool is_beyond_gpus(const Engine& engine, double host_bytes) {
-    const auto room = double(engine.gpu_count() * engine.least_gpu_memory());
-    return engine.gpu_count() > 0 && host_bytes > tuning::share_that_fits * room;
+std::size_t staging_workspace(const Engine& engine) {
+    constexpr std::size_t most = std::size_t{256} << 20;
+    return std::min(most, engine.gpu_count() * engine.least_gpu_memory() / 32);
+}
+
+double need_on_each_gpu(double matrices, double workspace, Index gpus, double block_column) {
+    return matrices / double(gpus) + (gpus > 1 ? block_column : 0) + workspace;
+}
+
+bool is_beyond_gpus(const Engine& engine, double host_bytes, double planned_workspace) {
+    if (engine.gpu_count() == 0) return false;
+    // What a plan has beyond the host's operands is for those on a GPU, and is reserved there.
+    const double workspace = std::max(std::min(planned_workspace, host_bytes),
+                                      double(workspace_limit(engine, host_bytes)));
+    return need_on_each_gpu(host_bytes, workspace + double(staging_workspace(engine)),
+                            engine.gpu_count()) > double(engine.least_gpu_memory());
 }
 
 }  // namespace inlay

@@ -135,8 +135,14 @@ double panel_workspace(const MatrixInfo& a, Index width);
 /// Bounds a call's temporaries, from the bytes of its operands on this rank and on the average one.
 void limit_temporaries(GraphSetup& setup, const Engine& engine, double own_bytes,
                        double mean_bytes);
-/// Whether a call's operands on the host are too large to stay on this rank's GPUs.
-bool is_beyond_gpus(const Engine& engine, double host_bytes);
+/// The most bytes of staged pieces that are under way at once.
+std::size_t staging_workspace(const Engine& engine);
+
+/// The bytes that each GPU needs for work to fit. The matrices are dealt to the GPUs, so one of
+/// several may have a `block_column` more than its share. Any of them may hold all the workspace.
+double need_on_each_gpu(double matrices, double workspace, Index gpus, double block_column = 0);
+/// By that rule, whether a call's operands on the host are too large to stay on this rank's GPUs.
+bool is_beyond_gpus(const Engine& engine, double host_bytes, double planned_workspace = 0);
 
 }  // namespace inlay
 

@@ -8,8 +8,7 @@
 namespace inlay::tuning {
 
 // A call's memory.
-constexpr double share_that_fits = 0.85;  ///< Of the GPUs' memory. The rest is for temporaries.
-constexpr double workspace_share = 0.1;   ///< Of a rank's operands, for its temporaries.
+constexpr double workspace_share = 0.1;  ///< Of a rank's operands, for its temporaries.
 constexpr double least_workspace = 8 << 20;
 constexpr double copy_share = 0.04;  ///< Of a rank's operands, for one copy of a part.
 constexpr double least_copy = 16 << 20;

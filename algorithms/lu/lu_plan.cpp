@@ -138,10 +138,9 @@ Plan plan_lu(const Target& target, const MatrixInfo& a) {
             .keeps_to_gpus = a.on_gpu()};
 }
 
-// Of several GPUs, one may have a block column more than its share.
 double HplMemory::on_each_gpu(Index order, Index width, std::size_t gpus) const {
-    const double uneven = gpus > 1 ? Shape{order, width}.entries() * sizeof(double) : 0;
-    return matrix / double(gpus) + uneven + workspace;
+    return need_on_each_gpu(matrix, workspace, Index(gpus),
+                            Shape{order, width}.entries() * sizeof(double));
 }
 
 HplMemory plan_hpl(Index order, Index width, Shape local, GridSize grid, Index tallest_gathered,

@@ -44,7 +44,7 @@ Plan plan_lu(const Target& target, const MatrixInfo& a);
 
 /// The bytes that HPL's solve takes on a rank, at most.
 struct HplMemory {
-    /// With the matrix dealt to these GPUs. HPL has them to itself, and may fill them.
+    /// With the matrix dealt to these GPUs.
     [[nodiscard]] double on_each_gpu(Index order, Index width, std::size_t gpus) const;
 
     double matrix = 0;

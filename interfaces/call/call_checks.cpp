@@ -133,8 +133,6 @@ void Call::plan_memory() {
     Engine& engine = session_->engine;
     if (host_bytes_ > 0 && !executor_) engine.memory().refresh_gpu_memory();
     limit_temporaries(setup_, engine, local_bytes_, all_bytes / ranks().size());
-    if (!executor_ && rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_))
-        setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory());
 }
 
 std::size_t Call::room_on(int gpu) const {
@@ -214,6 +212,8 @@ void Call::agree() {
         graph_.emplace(engine, setup_);
         return;
     }
+    if (rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_, workspace_))
+        setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory());
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
     require_room_for_records(std::size_t(records_share * local_bytes_));

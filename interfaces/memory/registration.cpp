@@ -24,11 +24,9 @@ TileStore::MakeBuffer staged_tiles(std::optional<Buffer::Life> life, std::size_t
 }  // namespace
 
 GraphSetup setup_for_transfers(const Engine& engine) {
-    constexpr std::size_t pieces_in_flight = std::size_t{256} << 20;
-    const std::size_t on_gpus = engine.gpu_count() * engine.least_gpu_memory();
     return {.this_rank_alone = true,
             .priority = Priority{.level = 1 << 30, .urgent = true},
-            .workspace_limit = std::min(pieces_in_flight, on_gpus / 32)};
+            .workspace_limit = staging_workspace(engine)};
 }
 
 template <class Visit>
