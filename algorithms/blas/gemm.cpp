@@ -224,9 +224,7 @@ void gemm(Graph& graph, Compute<Out> alpha, const TiledMatrix<In>& a, const Tile
     multiplication.keeping_c();
 }
 
-#define INSTANTIATE(In, Out)                                                                 \
-    template void gemm(Graph&, Compute<Out>, const TiledMatrix<In>&, const TiledMatrix<In>&, \
-                       Compute<Out>, const TiledMatrix<Out>&, Math);
+#define INSTANTIATE(In, Out) template decltype(gemm<In, Out>) gemm<In, Out>;
 INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
 

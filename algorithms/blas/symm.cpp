@@ -18,9 +18,7 @@ void symm(Graph& graph, Triangle triangle, bool hermitian, T alpha, const TiledM
         });
 }
 
-#define INSTANTIATE(T)                                                                             \
-    template void symm(Graph&, Triangle, bool, T, const TiledMatrix<T>&, const TiledMatrix<T>&, T, \
-                       const TiledMatrix<T>&);
+#define INSTANTIATE(T) template decltype(symm<T>) symm<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

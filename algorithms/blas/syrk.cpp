@@ -14,13 +14,9 @@ std::vector<Range> slices_of(const TiledMatrix<T>& a, int rank) {
     const auto is_at_hand = [&](Range block) {
         return window_on(a, a.all_rows(), block).rank == rank;
     };
-    std::vector<Range> slices = a.col_blocks();
-    if (std::ranges::all_of(slices, is_at_hand)) return slices;
     constexpr Index width = 1024;
-    slices.clear();
-    for (Index first = 0; first < a.cols(); first += width)
-        slices.push_back({first, std::min(a.cols(), first + width)});
-    return slices;
+    const std::vector<Range> blocks = a.col_blocks();
+    return std::ranges::all_of(blocks, is_at_hand) ? blocks : cut_up(a.all_cols(), width);
 }
 
 template <class T>
@@ -103,10 +99,9 @@ void syr2k(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, cons
                               on_square);
 }
 
-#define INSTANTIATE(T)                                                                           \
-    template void syrk(Graph&, codelets::Syrk<T>, const TiledMatrix<T>&, const TiledMatrix<T>&); \
-    template void syr2k(Graph&, codelets::Syrk<T>, const TiledMatrix<T>&, const TiledMatrix<T>&, \
-                        const TiledMatrix<T>&);
+#define INSTANTIATE(T)                  \
+    template decltype(syrk<T>) syrk<T>; \
+    template decltype(syr2k<T>) syr2k<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

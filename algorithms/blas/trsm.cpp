@@ -46,10 +46,9 @@ std::vector<Range> steps_through(const TiledMatrix<T>& a) {
     for (const Range& block : a.col_blocks()) {
         if (!steps.empty() && steps.back().size() < narrowest && block.size() < narrowest) {
             steps.back().end = block.end;
-            continue;
+        } else {
+            std::ranges::copy(cut_up(block, widest_sent), std::back_inserter(steps));
         }
-        for (Index first = block.begin; first < block.end; first += widest_sent)
-            steps.push_back({first, std::min(block.end, first + widest_sent)});
     }
     return steps;
 }
@@ -117,10 +116,10 @@ void solve_with_block(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
         apply_diagonal_block(graph, codelets::Trsm<T>{triangle, Diagonal::non_unit}, a, b);
 }
 
-#define INSTANTIATE(T)                                                                            \
-    template void trsm(Graph&, Triangle, Diagonal, const TiledMatrix<T>&, const TiledMatrix<T>&); \
-    template void trmm(Graph&, Triangle, Diagonal, const TiledMatrix<T>&, const TiledMatrix<T>&); \
-    template void solve_with_block(Graph&, Triangle, const TiledMatrix<T>&, const TiledMatrix<T>&);
+#define INSTANTIATE(T)                  \
+    template decltype(trsm<T>) trsm<T>; \
+    template decltype(trmm<T>) trmm<T>; \
+    template decltype(solve_with_block<T>) solve_with_block<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -200,10 +200,9 @@ void solve_with_cholesky(Graph& graph, Triangle triangle, const TiledMatrix<T>& 
     trsm(graph, Triangle::upper, Diagonal::non_unit, lower.adjoint(), b);
 }
 
-#define INSTANTIATE(T)                                                                            \
-    template HostDiagonal<T> factor_cholesky(Graph&, const TiledMatrix<T>&, Updates, PanelWidth); \
-    template void solve_with_cholesky(Graph&, Triangle, const TiledMatrix<T>&,                    \
-                                      const TiledMatrix<T>&);
+#define INSTANTIATE(T)                                        \
+    template decltype(factor_cholesky<T>) factor_cholesky<T>; \
+    template decltype(solve_with_cholesky<T>) solve_with_cholesky<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -68,14 +68,13 @@ void fill_random(Graph& graph, codelets::RandomField field, const TiledMatrix<T>
     });
 }
 
-#define INSTANTIATE(T)                                              \
-    template void scale(Graph&, Compute<T>, const TiledMatrix<T>&); \
-    template void conjugate_entries(Graph&, const TiledMatrix<T>&); \
-    template void fill_random(Graph&, codelets::RandomField, const TiledMatrix<T>&);
+#define INSTANTIATE(T)                                            \
+    template decltype(scale<T>) scale<T>;                         \
+    template decltype(conjugate_entries<T>) conjugate_entries<T>; \
+    template decltype(fill_random<T>) fill_random<T>;
 INLAY_FOR_EACH_ENTRY(INSTANTIATE)
 #undef INSTANTIATE
-#define INSTANTIATE(From, To) \
-    template void expand(Graph&, Wide<To>, const TiledMatrix<From>&, const TiledMatrix<To>&);
+#define INSTANTIATE(From, To) template decltype(expand<From, To>) expand<From, To>;
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)
 #undef INSTANTIATE
 

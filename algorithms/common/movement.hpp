@@ -91,14 +91,11 @@ Tile<T> forward(Graph& graph, const Tile<T>& tile, std::span<const int> next_ran
 inline std::vector<Window> pieces_of(Shape shape, Layout layout, Index most_entries) {
     const Shape stored = stored_shape(shape, layout);
     const Index height = std::min(stored.rows, most_entries);
-    const Index width = most_entries / height;
     std::vector<Window> pieces;
-    for (Index col = 0; col < stored.cols; col += width) {
-        for (Index row = 0; row < stored.rows; row += height) {
-            const Window piece{{row, std::min(stored.rows, row + height)},
-                               {col, std::min(stored.cols, col + width)}};
-            pieces.push_back(layout == Layout::row_major ? piece.flipped() : piece);
-        }
+    for (const Range cols : cut_up({0, stored.cols}, most_entries / height)) {
+        for (const Range rows : cut_up({0, stored.rows}, height))
+            pieces.push_back(layout == Layout::row_major ? Window{rows, cols}.flipped()
+                                                         : Window{rows, cols});
     }
     return pieces;
 }
@@ -159,6 +156,12 @@ void move_entries(Graph& graph, const Tile<T>& from, const Tile<T>& to, const Ro
     deliver(graph, as_it_is ? from : pack(graph, from, route), to, route);
 }
 
+/// Adds a tile to one of the same shape, on any rank.
+template <class T>
+void add_to(Graph& graph, const Tile<T>& from, const Tile<T>& to) {
+    move_entries(graph, from, to, {{{0, 0, to.rows()}}, {{0, 0, to.cols()}}, Merge::add});
+}
+
 /// Passes a tile on to `ranks`, so that nobody sends it more than twice, and the ranks that follow
 /// its owner in the list have it first. Returns this rank's copy, if it has one.
 template <class T>
@@ -187,12 +190,9 @@ auto sum_over_ranks(Graph& graph, TileOn tile_on) {
     std::iota(ranks.begin(), ranks.end(), 0);
     const int me = graph.rank();
     const auto sum = tile_on(me);
-    Route adding = Route::all_of(sum.shape());
-    adding.merge = Merge::add;
     for (int step = 1; step < std::ssize(ranks) && me % step == 0 && !sum.empty(); step *= 2) {
         const int to = me - me % (2 * step);
-        if (to + step < std::ssize(ranks))
-            move_entries(graph, held_by(to + step, sum), held_by(to, sum), adding);
+        if (to + step < std::ssize(ranks)) add_to(graph, held_by(to + step, sum), held_by(to, sum));
     }
     return share(graph, held_by(0, sum), ranks);
 }

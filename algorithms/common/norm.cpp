@@ -31,21 +31,16 @@ template <class T, class SumsOf, class Visit>
 void for_each_row_sums(Graph& graph, const TiledMatrix<T>& a, SumsOf sums_of, Visit visit) {
     if (a.empty()) return;
     const std::vector<Strip> cols = a.col_strips();
-    const auto add = [&](const Tile<double>& sums, const Tile<double>& total) {
-        Route route = Route::all_of(sums.shape());
-        route.merge = Merge::add;
-        move_entries(graph, sums, total, route);
-    };
     for (const Strip& strip : a.row_strips()) {
         for (const Strip& row : strip.pieces()) {
             std::map<int, Tile<double>> by_rank;
             for (const Strip& col : cols) {
                 const Tile<double> sums = sums_of(a.stored().tile(row, col), col.indices);
                 if (const auto [own, first] = by_rank.try_emplace(sums.rank, sums); !first)
-                    add(sums, own->second);
+                    add_to(graph, sums, own->second);
             }
             const Tile<double> total = by_rank.extract(by_rank.begin()).mapped();
-            for (const auto& [rank, sums] : by_rank) add(sums, total);
+            for (const auto& [rank, sums] : by_rank) add_to(graph, sums, total);
             if (total.is_local()) visit(total, row.indices);
         }
     }
@@ -146,12 +141,11 @@ double largest_part(Graph& graph, const TiledMatrix<T>& a) {
     return all.of_all_ranks(graph);
 }
 
-#define INSTANTIATE(T)                                                                     \
-    template double largest_part(Graph&, const TiledMatrix<T>&);                           \
-    template double norm(Graph&, Norm, const TiledMatrix<T>&);                             \
-    template ColumnsOf<double> weighted_row_sums(                                          \
-        Graph&, const TiledMatrix<T>&, std::optional<Triangle>, const ColumnsOf<double>&); \
-    template std::vector<double> row_sums(Graph&, const TiledMatrix<T>&);
+#define INSTANTIATE(T)                                            \
+    template decltype(largest_part<T>) largest_part<T>;           \
+    template decltype(norm<T>) norm<T>;                           \
+    template decltype(weighted_row_sums<T>) weighted_row_sums<T>; \
+    template decltype(row_sums<T>) row_sums<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

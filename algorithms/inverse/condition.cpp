@@ -89,10 +89,9 @@ double estimate_rcond(Graph& graph, const TiledMatrix<T>& lower, Diagonal diagon
     return std::min(1.0, 1 / (size / factor * unit * of_inverse));
 }
 
-#define INSTANTIATE(T)                                                                             \
-    template detail::OneNorm one_norm(Graph&, const TiledMatrix<T>&, std::optional<Triangle>);     \
-    template double estimate_rcond(Graph&, const TiledMatrix<T>&, Diagonal, const TiledMatrix<T>&, \
-                                   detail::OneNorm);
+#define INSTANTIATE(T)                          \
+    template decltype(one_norm<T>) one_norm<T>; \
+    template decltype(estimate_rcond<T>) estimate_rcond<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -160,10 +160,9 @@ HostValue<RowPivots> eliminate(Graph& graph, const TiledMatrix<T>& a, const Tile
     return Elimination<T>(graph, a, &b, Updates::exact, {}).submit();
 }
 
-#define INSTANTIATE(T)                                                              \
-    template HostValue<RowPivots> factor_lu(Graph&, const TiledMatrix<T>&, Updates, \
-                                            std::span<Index>, Pivoting);            \
-    template HostValue<RowPivots> eliminate(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&);
+#define INSTANTIATE(T)                            \
+    template decltype(factor_lu<T>) factor_lu<T>; \
+    template decltype(eliminate<T>) eliminate<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -78,10 +78,9 @@ void solve_with_lu(Graph& graph, Op op, const TiledMatrix<T>& factors,
     swap_rows(graph, {.rows = pivot_rows, .backwards = true}, b);
 }
 
-#define INSTANTIATE(T)                                                                     \
-    template void swap_rows(Graph&, const Swaps&, const TiledMatrix<T>&);                  \
-    template void solve_with_lu(Graph&, Op, const TiledMatrix<T>&, std::span<const Index>, \
-                                const TiledMatrix<T>&);
+#define INSTANTIATE(T)                            \
+    template decltype(swap_rows<T>) swap_rows<T>; \
+    template decltype(solve_with_lu<T>) solve_with_lu<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -159,10 +159,7 @@ Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<
     return all;
 }
 
-#define INSTANTIATE(T)                                                                     \
-    template Refinement solve_mixed(Graph&, const TiledMatrix<T>&, const TiledMatrix<T>&,  \
-                                    const Distribution&, Updates, std::optional<Triangle>, \
-                                    Pivoting);
+#define INSTANTIATE(T) template decltype(solve_mixed<T>) solve_mixed<T>;
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE

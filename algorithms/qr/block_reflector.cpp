@@ -145,9 +145,7 @@ Tile<T> BlockReflector<T>::project(std::span<const Tile<T>> v_rows, const TiledM
                                    std::span<const Strip> rows, const Strip& col) const {
     if (const std::size_t half = rows.size() / 2; half > 0) {
         Tile<T> sum = project(v_rows.first(half), c, rows.first(half), col);
-        Route add = Route::all_of(sum.shape());
-        add.merge = Merge::add;
-        move_entries(graph_, project(v_rows.subspan(half), c, rows.subspan(half), col), sum, add);
+        add_to(graph_, project(v_rows.subspan(half), c, rows.subspan(half), col), sum);
         return sum;
     }
     const Tile<T> tile = c.tile(rows.front(), col);

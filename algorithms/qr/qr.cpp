@@ -17,10 +17,8 @@ constexpr Index widest_rebuilt = 512;
 template <class T>
 std::vector<Range> panels_of(const TiledMatrix<T>& a, Index reflectors, Index widest) {
     std::vector<Range> panels;
-    for (const Range& block : a.col_range({0, reflectors}).col_blocks()) {
-        for (Index first = block.begin; first < block.end; first += widest)
-            panels.push_back({first, std::min(block.end, first + widest)});
-    }
+    for (const Range& block : a.col_range({0, reflectors}).col_blocks())
+        std::ranges::copy(cut_up(block, widest), std::back_inserter(panels));
     return panels;
 }
 

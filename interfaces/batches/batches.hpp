@@ -88,12 +88,12 @@ private:
                   [&](const Target&) { return Plan{std::vector(sizeof...(Operand), tiling)}; });
         const std::tuple tiled{call.tiled<Entry<Operand>>(call.arguments()[Operand], tiling)...};
         return Future<>(call.start([*this, tiled](Graph& graph) {
-            for_each_chunk(chunk_, [&](Range chunk) {
+            for (const Range chunk : chunks_of(chunk_)) {
                 const auto part = [&](const auto& all) {
                     return window_on(all, all.all_rows(), all.cols() == 1 ? Range{0, 1} : chunk);
                 };
                 routine_.submit(graph, items<Operand>(part(std::get<Operand>(tiled)))...);
-            });
+            }
         }));
     }
 
@@ -108,20 +108,20 @@ private:
             const auto there = graph.with_placement(Placement::on_gpu(gpu));
             // Each task that runs holds its items' addresses.
             const Index most_listed = gpu == no_gpu ? 1 << 12 : 1 << 18;
-            for_each_chunk(std::min(chunk_, most_listed), [&](Range chunk) {
+            for (const Range chunk : chunks_of(std::min(chunk_, most_listed))) {
                 routine_.submit_list(graph, items<Operand>()..., chunk.size(),
                                      [plan = plan_, chunk] { return plan->addresses(chunk); });
-            });
+            }
         }));
     }
 
     /// A GPU cannot follow the host's pointers, so the cores pack the items side by side.
     void submit_packed(Graph& graph) const {
-        for_each_chunk(chunk_, [&](Range chunk) {
+        for (const Range chunk : chunks_of(chunk_)) {
             const std::tuple packed{pack<Operand>(graph, chunk)...};
             routine_.submit(graph, std::get<Operand>(packed)...);
             (unpack<Operand>(graph, chunk, std::get<Operand>(packed)), ...);
-        });
+        }
     }
 
     template <std::size_t Of, class T = Entry<Of>>
@@ -168,9 +168,8 @@ private:
                 std::move(tile)};
     }
 
-    void for_each_chunk(Index length, const auto& visit) const {
-        for (Index first = 0; first < plan_->count(); first += length)
-            visit(Range{first, std::min(plan_->count(), first + length)});
+    [[nodiscard]] std::vector<Range> chunks_of(Index length) const {
+        return cut_up({0, plan_->count()}, length);
     }
 
     Routine routine_;

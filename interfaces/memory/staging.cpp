@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codelets/entrywise/copy.hpp"
+#include "algorithms/common/movement.hpp"
 
 namespace inlay::detail {
 namespace {
@@ -12,16 +12,11 @@ template <class T, class Move>
 void by_pieces(Graph& graph, Block<T> callers, const Tile<T>& tile, Move move) {
     if (callers.row_major) return by_pieces(graph, callers.transposed(), tile.transposed(), move);
     constexpr Index piece_entries = (8 << 20) / sizeof(T);
-    const Index height = std::min(callers.rows, piece_entries);
-    const Index width = piece_entries / height;
     const auto there = graph.with_placement(Placement::on_gpu(tile.buffer->preferred_gpu()));
-    for (Index col = 0; col < callers.cols; col += width) {
-        for (Index row = 0; row < callers.rows; row += height) {
-            const Range rows{row, std::min(callers.rows, row + height)};
-            const Range cols{col, std::min(callers.cols, col + width)};
-            move(callers, Window{rows, cols}, tile.sub(rows, cols),
-                 graph.temporary<T>(tile.rank, {rows.size(), cols.size()}, Layout::column_major));
-        }
+    for (const Window& piece : pieces_of(tile.shape(), Layout::column_major, piece_entries)) {
+        const Tile<T> part = tile.sub(piece.rows, piece.cols);
+        move(callers, piece, part,
+             graph.temporary<T>(tile.rank, part.shape(), Layout::column_major));
     }
 }
 

@@ -26,6 +26,13 @@ Runs reversed(Runs runs) {
     return runs;
 }
 
+std::vector<Range> cut_up(Range all, Index length) {
+    std::vector<Range> pieces;
+    for (Index first = all.begin; first < all.end; first = pieces.back().end)
+        pieces.push_back({first, first + std::min(length, all.end - first)});
+    return pieces;
+}
+
 void IndexSet::append(Range range) {
     if (range.empty()) return;
     if (empty()) hull_ = {range.begin, range.begin};

@@ -22,6 +22,9 @@ void append(Runs& runs, Run run);
 Index total_length(const Runs& runs);
 Runs reversed(Runs runs);
 
+/// Consecutive pieces of this length, of which the last may be shorter.
+std::vector<Range> cut_up(Range all, Index length);
+
 /// An increasing sequence of row or column indices, such as those that one process holds.
 class IndexSet {
 public:

@@ -62,6 +62,15 @@ void complete(Start start) {
     await(request);
 }
 
+template <class T>
+void all_reduce(const Communicator& ranks, std::span<T> values, MPI_Datatype type, MPI_Op op) {
+    if (ranks.size() == 1 || values.empty()) return;
+    complete([&](MPI_Request* request) {
+        MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), type, op,
+                       MPI_Comm_f2c(ranks.mpi_handle()), request);
+    });
+}
+
 }  // namespace
 
 Communicator Communicator::adopt(int mpi_handle) {
@@ -138,11 +147,7 @@ std::vector<std::string> Communicator::all_gather(const std::string& mine) const
     return all;
 }
 
-std::string Communicator::broadcast(std::string text) const {
-    return broadcast_from(0, std::move(text));
-}
-
-std::string Communicator::broadcast_from(int root, std::string text) const {
+std::string Communicator::broadcast(std::string text, int root) const {
     if (size_ == 1) return text;
     MPI_Comm ranks = MPI_Comm_f2c(*handle_);
     int length = narrow(text.size());
@@ -155,28 +160,16 @@ std::string Communicator::broadcast_from(int root, std::string text) const {
 }
 
 void Communicator::sum(std::span<double> values) const {
-    if (size_ == 1 || values.empty()) return;
-    complete([&](MPI_Request* request) {
-        MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_DOUBLE, MPI_SUM,
-                       MPI_Comm_f2c(*handle_), request);
-    });
+    all_reduce(*this, values, MPI_DOUBLE, MPI_SUM);
 }
 
 double Communicator::max(double value) const {
-    if (size_ == 1) return value;
-    complete([&](MPI_Request* request) {
-        MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_Comm_f2c(*handle_),
-                       request);
-    });
+    all_reduce(*this, std::span(&value, 1), MPI_DOUBLE, MPI_MAX);
     return value;
 }
 
 void Communicator::max(std::span<std::int64_t> values) const {
-    if (size_ == 1) return;
-    complete([&](MPI_Request* request) {
-        MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_INT64_T, MPI_MAX,
-                       MPI_Comm_f2c(*handle_), request);
-    });
+    all_reduce(*this, values, MPI_INT64_T, MPI_MAX);
 }
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
@@ -198,13 +191,6 @@ void Communicator::end_job_unless_alone(const char* cause) const {
     if (size_ == 1) return;
     fmt::print(stderr, "inlay: rank {} cannot go on, and ends the job: {}\n", rank_, cause);
     MPI_Abort(MPI_Comm_f2c(*handle_), 1);
-}
-
-std::vector<double> Communicator::from_each(double mine) const {
-    std::vector<double> all(size_);
-    all[rank_] = mine;
-    sum(all);
-    return all;
 }
 
 // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
@@ -230,7 +216,7 @@ void Communicator::agree(const std::function<void()>& step) const {
 
     const bool all_failed = max(mine ? 0 : 1) == 0;
     const std::string told =
-        broadcast_from(culprit, mine ? char(mine->fault()) + std::string(mine->what()) : "");
+        broadcast(mine ? char(mine->fault()) + std::string(mine->what()) : "", culprit);
     throw SharedError(Fault(told[0]),
                       (all_failed ? "" : fmt::format("rank {}: ", culprit)) + told.substr(1));
 }

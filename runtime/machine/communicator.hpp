@@ -48,10 +48,8 @@ public:
         }
         return all;
     }
-    [[nodiscard]] std::string broadcast(std::string text) const;  ///< From rank 0.
+    [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
     void sum(std::span<double> values) const;
-    /// By rank.
-    [[nodiscard]] std::vector<double> from_each(double mine) const;
     [[nodiscard]] double max(double value) const;
     void max(std::span<std::int64_t> values) const;
 
@@ -68,7 +66,6 @@ public:
 
 private:
     static Communicator adopt(int mpi_handle);
-    [[nodiscard]] std::string broadcast_from(int root, std::string text) const;
 
     std::shared_ptr<const int> handle_;
     int rank_ = 0;
