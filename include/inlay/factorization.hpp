@@ -87,28 +87,20 @@ public:
 
     /// B = inverse(op(A)) B. Refused if A is singular. Wait for it before this is destroyed.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
-        detail::or_refuse(detail::any_distributed(factors_, b), [&] {
-            if (!status_.singular()) return;
-            throw Error(Fault::invalid_argument, "the matrix is singular: pivot " +
-                                                     std::to_string(status_.info) + " is zero");
-        });
-        return async::getrs(runtime_, op, factors_, pivots_, b);
+        return start(runtime_, b, op);
     }
     void solve(const Matrix<T>& b, Op op = Op::none) const {
-        const detail::Blocking blocking;
-        solve_async(b, op).get();
+        start(runtime_.blocking(), b, op).get();
     }
 
     /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     /// A solution has about log10(rcond / epsilon) right digits.
     [[nodiscard]] double rcond() const {
-        const detail::Blocking blocking;
-        return detail::rcond(runtime_, factors_, {},
+        return detail::rcond(runtime_.blocking(), factors_, {},
                              status_.singular() ? detail::OneNorm{} : norm_);
     }
     [[nodiscard]] LogDet<T> log_det() const {
-        const detail::Blocking blocking;
-        LogDet<T> found = detail::product_of_diagonal(runtime_, factors_);
+        LogDet<T> found = detail::product_of_diagonal(runtime_.blocking(), factors_);
         for (std::size_t row = 0; row < pivots_.size() && !status_.singular(); ++row) {
             if (pivots_[row] != Index(row) + 1) found.sign = -found.sign;
         }
@@ -116,6 +108,15 @@ public:
     }
 
 private:
+    Future<> start(const Runtime& runtime, const Matrix<T>& b, Op op) const {
+        detail::or_refuse(detail::any_distributed(factors_, b), [&] {
+            if (!status_.singular()) return;
+            throw Error(Fault::invalid_argument, "the matrix is singular: pivot " +
+                                                     std::to_string(status_.info) + " is zero");
+        });
+        return async::getrs(runtime, op, factors_, pivots_, b);
+    }
+
     Runtime runtime_;
     Matrix<T> factors_;
     std::vector<Index> pivots_;
@@ -142,28 +143,28 @@ public:
 
     /// A is its own adjoint, so only the transpose of a complex one is another matrix.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
-        return detail::or_refuse(detail::any_distributed(factor_, b), [&] {
-            if (detail::checked(op) != Op::transpose)
-                return async::potrs(runtime_, triangle_, factor(), b);
-            const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
-            return async::potrs(runtime_, other, factor().transposed(), b);
-        });
+        return start(runtime_, b, op);
     }
     void solve(const Matrix<T>& b, Op op = Op::none) const {
-        const detail::Blocking blocking;
-        solve_async(b, op).get();
+        start(runtime_.blocking(), b, op).get();
     }
 
     [[nodiscard]] double rcond() const {
-        const detail::Blocking blocking;
-        return detail::rcond(runtime_, factor(), triangle_, norm_);
+        return detail::rcond(runtime_.blocking(), factor(), triangle_, norm_);
     }
     [[nodiscard]] LogDet<T> log_det() const {
-        const detail::Blocking blocking;
-        return {1, 2 * detail::product_of_diagonal(runtime_, factor()).logarithm};
+        return {1, 2 * detail::product_of_diagonal(runtime_.blocking(), factor()).logarithm};
     }
 
 private:
+    Future<> start(const Runtime& runtime, const Matrix<T>& b, Op op) const {
+        return detail::or_refuse(detail::any_distributed(factor_, b), [&] {
+            if (detail::checked(op) != Op::transpose)
+                return async::potrs(runtime, triangle_, factor(), b);
+            const Triangle other = triangle_ == Triangle::lower ? Triangle::upper : Triangle::lower;
+            return async::potrs(runtime, other, factor().transposed(), b);
+        });
+    }
     [[nodiscard]] Matrix<T> factor() const {
         return detail::or_refuse(detail::any_distributed(factor_), [&] {
             if (status_.positive_definite()) return factor_;

@@ -79,8 +79,8 @@ struct Twin {
     template <RoutineName Name, class Result = void, class T, class... Parameters>
     static auto call(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters) {
         if constexpr (Waits) {
-            const Blocking blocking;
-            return start_named<Tag<Name>, Result>(runtime, matrices, parameters...).get();
+            return start_named<Tag<Name>, Result>(runtime.blocking(), matrices, parameters...)
+                .get();
         } else {
             return start_named<Tag<Name>, Result>(runtime, matrices, parameters...);
         }
@@ -191,32 +191,27 @@ template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
           Math math = Math::exact) {
-    const detail::Blocking blocking;
-    async::gemm(runtime, alpha, a, b, beta, c, math).get();
+    async::gemm(runtime.blocking(), alpha, a, b, beta, c, math).get();
 }
 template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
           const Matrix<Out>& y, Math math = Math::exact) {
-    const detail::Blocking blocking;
-    async::gemm(runtime, alpha, a, b, beta, c, y, math).get();
+    async::gemm(runtime.blocking(), alpha, a, b, beta, c, y, math).get();
 }
 template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
           Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
-    const detail::Blocking blocking;
-    async::gemm(runtime, alpha, a, b, beta, c, math).get();
+    async::gemm(runtime.blocking(), alpha, a, b, beta, c, math).get();
 }
 template <class From, ConversionOf<From> To>
 void copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
-    const detail::Blocking blocking;
-    async::copy(runtime, a, b).get();
+    async::copy(runtime.blocking(), a, b).get();
 }
 template <class From, ConversionOf<From> To>
 void expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
-    const detail::Blocking blocking;
-    async::expand(runtime, a, b).get();
+    async::expand(runtime.blocking(), a, b).get();
 }
 template <class From, ConversionOf<From> To>
 void scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
@@ -230,8 +225,7 @@ void gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int ro
 }
 template <Scalar T>
 double norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
-    const detail::Blocking blocking;
-    return async::norm(runtime, kind, a).get();
+    return async::norm(runtime.blocking(), kind, a).get();
 }
 template <Entry T>
 void fill(const Runtime& runtime, const Matrix<T>& a,
@@ -240,8 +234,7 @@ void fill(const Runtime& runtime, const Matrix<T>& a,
 }
 template <Entry T>
 void fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
-    const detail::Blocking blocking;
-    async::fill_random(runtime, a, random).get();
+    async::fill_random(runtime.blocking(), a, random).get();
 }
 template <Scalar T, class Int>
 void slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,

@@ -16,14 +16,6 @@ class Session;
 void finish(Call& call);
 void abandon(Call& call) noexcept;
 void require_outside_task();
-
-/// While one lives, its thread waits for each call as soon as it has made it.
-struct Blocking {
-    Blocking();
-    Blocking(const Blocking&) = delete;
-    Blocking& operator=(const Blocking&) = delete;
-    ~Blocking();
-};
 }  // namespace detail
 
 /// The variables INLAY_CPUS, INLAY_GPUS, INLAY_GPU_MEMORY, INLAY_NB and INLAY_SCHED fill in what
@@ -68,9 +60,17 @@ public:
     /// For the library and its drivers.
     explicit Runtime(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
     [[nodiscard]] const std::shared_ptr<detail::Session>& session() const { return session_; }
+    /// For one who waits for each call as soon as it is made, so that a short one may run inline.
+    [[nodiscard]] Runtime blocking() const {
+        Runtime copy = *this;
+        copy.is_blocking_ = true;
+        return copy;
+    }
+    [[nodiscard]] bool is_blocking() const { return is_blocking_; }
 
 private:
     std::shared_ptr<detail::Session> session_;
+    bool is_blocking_ = false;
 };
 
 /// A call under way. Its operands' memory is the caller's again once every call that uses that

@@ -59,8 +59,6 @@ template <class Start>
 inlay_status call(bool collective, inlay_future** future, Start start) {
     if (future != nullptr) *future = nullptr;
     return guarded([&] {
-        std::optional<detail::Blocking> blocking;
-        if (future == nullptr) blocking.emplace();
         Wait wait = detail::or_refuse(collective, start);
         if (future == nullptr) return wait();
         *future = new inlay_future{std::move(wait)};
@@ -69,6 +67,10 @@ inlay_status call(bool collective, inlay_future** future, Start start) {
 
 inline const Runtime& runtime_of(const inlay_runtime* handle) {
     return given(handle, "the runtime").runtime;
+}
+/// For a call, which is waited for at once if it is given no place for its future.
+inline Runtime runtime_of(const inlay_runtime* handle, inlay_future** future) {
+    return future == nullptr ? runtime_of(handle).blocking() : runtime_of(handle);
 }
 
 inline Wait waiting_for(Future<> future) {
@@ -169,11 +171,11 @@ inline Layout option_of(const inlay_layout& layout) {
 
 /// Calls a routine with the matrices as its operands.
 template <class Routine>
-auto start(const inlay_runtime* runtime, const Routine& routine, Matrices matrices) {
+auto start(const Runtime& runtime, const Routine& routine, Matrices matrices) {
     routines::Views<Routine> views;
     for (std::size_t i = 0; i < views.size(); ++i)
         views[i] = view_of(std::data(matrices)[i], Routine::operands[i].type);
-    return routines::start(runtime_of(runtime), routine, views);
+    return routines::start(runtime, routine, views);
 }
 
 }  // namespace inlay::c_api

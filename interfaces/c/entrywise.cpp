@@ -7,7 +7,8 @@ inlay_status fill_with(inlay_runtime* runtime, const inlay_matrix& a, Random ran
                        inlay_future** future) {
     return call(is_collective({a}), future, [&] {
         return with_entry(a.type, [&]<class T>(T) {
-            return waiting_for(async::fill_random(runtime_of(runtime), matrix<T>(a), random));
+            return waiting_for(
+                async::fill_random(runtime_of(runtime, future), matrix<T>(a), random));
         });
     });
 }
@@ -39,9 +40,9 @@ inlay_status inlay_norm(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matr
                         inlay_future** future) {
     return in_precision(a.type, {a}, future, [&]<class T>(T) {
         double& result = given(norm, "norm");
-        return waiting_for(
-            async::norm(runtime_of(runtime), option<Norm>(kind, "inlay_norm_kind"), matrix<T>(a)),
-            result);
+        return waiting_for(async::norm(runtime_of(runtime, future),
+                                       option<Norm>(kind, "inlay_norm_kind"), matrix<T>(a)),
+                           result);
     });
 }
 
@@ -51,7 +52,7 @@ inlay_status inlay_fill(inlay_runtime* runtime, inlay_matrix a,
     return call(is_collective({a}), future, [&] {
         require(entry != nullptr, "the function for the entries is null");
         return with_entry(a.type, [&]<class T>(T) {
-            return waiting_for(async::fill(runtime_of(runtime), matrix<T>(a),
+            return waiting_for(async::fill(runtime_of(runtime, future), matrix<T>(a),
                                            [entry, context](Index row, Index col) {
                                                return entry_from<T>(entry(row, col, context));
                                            }));
@@ -76,7 +77,8 @@ inlay_status inlay_slice(inlay_runtime* runtime, inlay_csr a, int64_t first_row,
                 a.index_bytes);
         const auto typed =
             a.index_bytes == 4 ? slice_with<T, std::int32_t> : slice_with<T, std::int64_t>;
-        return waiting_for(typed(runtime_of(runtime), a, first_row, first_col, matrix<T>(b)));
+        return waiting_for(
+            typed(runtime_of(runtime, future), a, first_row, first_col, matrix<T>(b)));
     });
 }
 

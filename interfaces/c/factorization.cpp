@@ -3,7 +3,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct inlay_factorization {
     bool distributed;
-    std::function<inlay::Future<>(const inlay_matrix&, inlay::Op)> solve;
+    std::function<inlay::c_api::Wait(const inlay_matrix&, inlay::Op, bool blocking)> solve;
     std::function<double()> rcond;
     std::function<std::pair<inlay_scalar, double>()> log_det;
 };
@@ -21,8 +21,10 @@ inlay_status make_factorization(const inlay_matrix& a, Index* info,
         result = factors->status().info;
         *factorization = new inlay_factorization{
             is_collective({a}),
-            [factors](const inlay_matrix& b, Op op) {
-                return factors->solve_async(matrix<T>(b), op);
+            [factors](const inlay_matrix& b, Op op, bool blocking) -> Wait {
+                if (!blocking) return waiting_for(factors->solve_async(matrix<T>(b), op));
+                factors->solve(matrix<T>(b), op);
+                return [] {};
             },
             [factors] { return factors->rcond(); },
             [factors] {
@@ -74,7 +76,7 @@ inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triang
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future) {
     return call(is_distributed(factorization) || is_collective({b}), future, [&] {
-        return waiting_for(given(factorization, "the factorization").solve(b, option_of(op)));
+        return given(factorization, "the factorization").solve(b, option_of(op), future == nullptr);
     });
 }
 

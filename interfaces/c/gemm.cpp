@@ -33,7 +33,7 @@ inlay_status inlay_gemm(inlay_runtime* runtime, inlay_scalar alpha, inlay_matrix
                         inlay_scalar beta, inlay_matrix c, inlay_math math, inlay_future** future) {
     return with_product(a.type, c.type, {a, b, c}, future, [&]<class In, class Out>(In, Out) {
         const routines::Gemm<In, Out> gemm{scalar<Out>(alpha), scalar<Out>(beta), option_of(math)};
-        return c_api::start(runtime, gemm, {a, b, c});
+        return c_api::start(runtime_of(runtime, future), gemm, {a, b, c});
     });
 }
 
@@ -41,8 +41,9 @@ inlay_status inlay_gemm_broadcast(inlay_runtime* runtime, inlay_scalar alpha, in
                                   inlay_matrix b, inlay_scalar beta, inlay_matrix c, inlay_matrix y,
                                   inlay_math math, inlay_future** future) {
     return with_product(a.type, y.type, {a, b, c, y}, future, [&]<class In, class Out>(In, Out) {
-        return async::gemm(runtime_of(runtime), scalar<Out>(alpha), matrix<In>(a), matrix<In>(b),
-                           scalar<Out>(beta), matrix<Out>(c), matrix<Out>(y), option_of(math));
+        return async::gemm(runtime_of(runtime, future), scalar<Out>(alpha), matrix<In>(a),
+                           matrix<In>(b), scalar<Out>(beta), matrix<Out>(c), matrix<Out>(y),
+                           option_of(math));
     });
 }
 
@@ -50,7 +51,7 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
                                 inlay_batch b, inlay_scalar beta, inlay_batch c, inlay_math math,
                                 inlay_future** future) {
     return with_product(a.first.type, c.first.type, {}, future, [&]<class In, class Out>(In, Out) {
-        return detail::gemm_batched<In, Out>(runtime_of(runtime), scalar<Out>(alpha),
+        return detail::gemm_batched<In, Out>(runtime_of(runtime, future), scalar<Out>(alpha),
                                              batch_of<In>(a), batch_of<In>(b), scalar<Out>(beta),
                                              batch_of<Out>(c), option_of(math));
     });

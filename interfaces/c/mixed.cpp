@@ -29,7 +29,7 @@ inlay_status inlay_gesv_mixed_async(inlay_runtime* runtime, inlay_matrix a, inla
                                     inlay_precision updates, inlay_mixed_result* result,
                                     inlay_future** future) {
     return run_mixed(a, b, updates, result, future, [&](const auto&... arguments) {
-        return async::gesv_mixed(runtime_of(runtime), arguments...);
+        return async::gesv_mixed(runtime_of(runtime, future), arguments...);
     });
 }
 
@@ -37,7 +37,7 @@ inlay_status inlay_posv_mixed_async(inlay_runtime* runtime, inlay_triangle trian
                                     inlay_matrix b, inlay_precision updates,
                                     inlay_mixed_result* result, inlay_future** future) {
     return run_mixed(a, b, updates, result, future, [&](const auto&... arguments) {
-        return async::posv_mixed(runtime_of(runtime), option_of(triangle), arguments...);
+        return async::posv_mixed(runtime_of(runtime, future), option_of(triangle), arguments...);
     });
 }
 

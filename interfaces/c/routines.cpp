@@ -55,10 +55,10 @@ inlay_status run(const inlay_runtime* runtime, Matrices matrices, Results result
     return in_precision(matrices.begin()->type, matrices, results.future, [&]<class T>(T) {
         const auto routine = routines::described<Description<T>>(member_from<T>(parameters)...);
         if constexpr (std::is_void_v<typename Description<T>::Result>) {
-            return waiting_for(start(runtime, routine, matrices));
+            return waiting_for(start(runtime_of(runtime, results.future), routine, matrices));
         } else {
             Index& info = given(results.info, "info");
-            return waiting_for(start(runtime, routine, matrices), info);
+            return waiting_for(start(runtime_of(runtime, results.future), routine, matrices), info);
         }
     });
 }

@@ -141,6 +141,7 @@ private:
     void run_inline(std::function<void(Graph&)> submit);
 
     std::shared_ptr<Session> session_;
+    bool is_blocking_;
     const char* routine_;
     Arguments arguments_;
     Communicator ranks_;

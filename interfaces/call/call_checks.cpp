@@ -22,6 +22,7 @@ const char* rounding_name(int rounding) {
 
 Call::Call(Key /*for make*/, const Runtime& runtime, const char* routine, Arguments arguments)
     : session_(usable_session(runtime)),
+      is_blocking_(runtime.is_blocking()),
       routine_(routine),
       arguments_(std::move(arguments)),
       ranks_(std::ranges::any_of(arguments_, &Argument::distributed) ? session_->engine.ranks()

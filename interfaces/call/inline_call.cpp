@@ -11,11 +11,9 @@
 namespace inlay::detail {
 namespace {
 
-thread_local int blocking_scopes = 0;
-
 /// A trace, a policy and a tile width are all for those who want to see tasks.
 bool may_skip_workers(Session& session) {
-    return blocking_scopes > 0 && !session.tile_width && !session.engine.recorder().recording() &&
+    return !session.tile_width && !session.engine.recorder().recording() &&
            session.engine.options().scheduler == Scheduler::own_name;
 }
 
@@ -33,17 +31,9 @@ struct UnderWay {
 
 }  // namespace
 
-Blocking::Blocking() {
-    ++blocking_scopes;
-}
-
-Blocking::~Blocking() {
-    --blocking_scopes;
-}
-
 std::optional<int> Call::inline_device(const Effort& effort) const {
     const Engine& engine = session_->engine;
-    if (!may_skip_workers(*session_) || emulates() ||
+    if (!is_blocking_ || !may_skip_workers(*session_) || emulates() ||
         std::ranges::any_of(arguments_, &Argument::distributed))
         return {};
     const double flops = effort.flops.value_or(0);

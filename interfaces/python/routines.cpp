@@ -115,8 +115,7 @@ template <class Routine>
 std::optional<Index> info_of_call(const Runtime& runtime, const Routine& routine,
                                   const routines::Views<Routine>& views) {
     const WithoutGil others_run;
-    const detail::Blocking blocking;
-    auto future = routines::start(runtime, routine, views);
+    auto future = routines::start(runtime.blocking(), routine, views);
     if constexpr (std::is_void_v<typename Routine::Result>) {
         future.get();
         return {};
@@ -152,8 +151,8 @@ template <class... Rest>
 void define(py::class_<Runtime>& runtimes, const char* name, auto body) {
     runtimes.def(name, [body](const Runtime& runtime, Any a, Rest... rest) {
         const WithoutGil others_run;
-        const detail::Blocking blocking;
-        return a.typed([&](const auto& typed) { return body(runtime, typed, rest...); });
+        const Runtime blocking = runtime.blocking();
+        return a.typed([&](const auto& typed) { return body(blocking, typed, rest...); });
     });
 }
 
@@ -168,10 +167,9 @@ void define_routines(py::class_<Runtime>& runtimes) {
                 [](auto& runtime, auto& a, Any b) { copy(runtime, a, b.like(a)); });
     runtimes.def("gemm_batched", [](const Runtime& runtime, Any a, Any b, Any c) {
         const WithoutGil others_run;
-        const detail::Blocking blocking;
         c.typed([&]<class T>(const Matrix<T>& out) {
-            detail::gemm_batched<T, T>(runtime, 1, a.stack_like(out), b.stack_like(out), 0,
-                                       c.stack_like(out), Math::exact)
+            detail::gemm_batched<T, T>(runtime.blocking(), 1, a.stack_like(out), b.stack_like(out),
+                                       0, c.stack_like(out), Math::exact)
                 .get();
         });
     });

@@ -44,8 +44,8 @@ auto outputs_of(Routine routine, Index n, bool row_major, std::optional<Index> t
     routines::for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = pivots; });
     routines::for_each_member<routines::Kind::vector>(routine, [&](auto& list) { list = tau; });
     const auto call = [&] {
-        const detail::Blocking blocking;
-        routines::start(runtime(), routine, {operands[Operand].matrix().untyped()...}).get();
+        routines::start(runtime().blocking(), routine, {operands[Operand].matrix().untyped()...})
+            .get();
     };
     RC_ASSERT((tasks_in(call, tile_width) == 0) == !tile_width);
     return std::tuple(std::array{operands[Operand].result()...}, pivots);

@@ -18,8 +18,6 @@ double take_workspace(const Engine& engine, const Workload& load, double operand
 Sample measure(const Trials& trials, const Workload& load) {
     Engine& engine = trials.runtime.session()->engine;
     const std::unique_ptr<Trial> trial = trials.generate(load);
-    std::optional<detail::Blocking> blocking;
-    if (!load.queued) blocking.emplace();
     trial->warm_up();
     take_workspace(engine, load, trial->bytes());
     auto traced = engine.trace_this();

@@ -45,7 +45,8 @@ public:
     }
 
 protected:
-    Trial(const Runtime& runtime, const Workload& load) : runtime_(runtime), load_(load) {}
+    Trial(const Runtime& runtime, const Workload& load)
+        : runtime_(load.queued ? runtime : runtime.blocking()), load_(load) {}
 
     [[nodiscard]] const Runtime& runtime() const {
         return runtime_;
@@ -105,7 +106,7 @@ protected:
     }
 
 private:
-    const Runtime& runtime_;
+    Runtime runtime_;
     Workload load_;
     double bytes_ = 0;
 };

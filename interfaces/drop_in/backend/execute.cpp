@@ -51,8 +51,7 @@ bool execute(const Runtime& runtime, const Routine& routine, Request& request) t
     routines::Views<Routine> views;
     for (std::size_t i = 0; i < views.size(); ++i)
         views[i] = view_of<T>(request, request.operands[i]);
-    const detail::Blocking blocking;
-    auto future = start(runtime, routine, views);
+    auto future = start(runtime.blocking(), routine, views);
     if constexpr (std::is_void_v<typename Routine::Result>) {
         future.get();
     } else {
