@@ -213,8 +213,11 @@ void Call::agree() {
         graph_.emplace(engine, setup_);
         return;
     }
-    if (rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_, workspace_))
-        setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory());
+    const bool pageable = std::ranges::any_of(arguments_, &Argument::pageable);
+    if (rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_, workspace_)) {
+        const std::size_t for_pieces = pageable ? staging_workspace(engine) : 0;
+        setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory() - for_pieces);
+    }
     reserve_memory();
     constexpr double records_share = 0.04;  // with_few_tiles keeps the tiles' records below this
     require_room_for_records(std::size_t(records_share * local_bytes_));
@@ -228,7 +231,7 @@ void Call::agree() {
         setup_.around_waits = std::bind_front(&Submitter::stand_aside, &session_->submitter);
     graph_.emplace(engine, setup_);
     loads_.emplace(engine, setup_for_transfers(engine));
-    if (std::ranges::any_of(arguments_, &Argument::pageable)) engine.return_gpu_memory_when_idle();
+    if (pageable) engine.return_gpu_memory_when_idle();
 }
 
 // Only the root knows how its own matrix is stored, so the reduction tells the others.

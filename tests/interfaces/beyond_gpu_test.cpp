@@ -114,20 +114,20 @@ TEST_F(GridStagedBeyondGpu, CholeskyWritesOnlyItsTriangleAndMakesNoCopyOnTheHost
             return (triangle == Triangle::lower ? i >= j : i <= j) ? 1 : stairs(i, j);
         };
         EXPECT_EQ(wrong_in(a, factor), 0);
-        EXPECT_LT(host.take_peak_used(), cap * capped->gpu_count() / 2);
+        if (world().size() > 1) continue;  // messages pass through the host too
+        EXPECT_LT(host.take_peak_used(), n * n * sizeof(double) / 2);
     }
 }
 
 TEST_F(GridStagedBeyondGpu, QueuedCallsFollowOneAnother) {
     const auto a = filled(n, [](Index, Index) { return 0; });
-    const auto x = filled(20, [](Index i, Index j) { return i == j ? 1 : 0; });
     const auto b = filled(20, [](Index, Index) { return not_a_number; });
     auto filling = async::fill<double>(*capped, a, stairs);
-    auto product = async::gemm<double>(*capped, 1, a, x, 0, b);
+    auto copying = async::copy<double>(*capped, a.sub({0, n}, {0, 20}), b);
     auto solve = async::gesv<double>(*capped, a, b);
     EXPECT_EQ(norm<double>(*capped, Norm::max, a), 1);
     filling.get();
-    product.get();
+    copying.get();
     EXPECT_FALSE(solve.get().singular());
     EXPECT_EQ(wrong_in(a, [](Index, Index) { return 1; }), 0);
     EXPECT_EQ(wrong_in(b, [](Index i, Index j) { return i == j ? 1 : 0; }), 0);
