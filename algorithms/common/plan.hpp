@@ -149,6 +149,8 @@ bool is_beyond_gpus(const Engine& engine, double host_bytes, double planned_work
 template <>
 struct fmt::formatter<inlay::MatrixInfo> : formatter<string_view> {
     static auto format(const inlay::MatrixInfo& a, format_context& context) {
-        return fmt::format_to(context.out(), "{} is {} x {}", a.name, a.rows, a.cols);
+        // fmt::format_to would compile all of fmt into each unit.
+        const std::string text = fmt::format("{} is {} x {}", a.name, a.rows, a.cols);
+        return std::copy(text.begin(), text.end(), context.out());
     }
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "interfaces/call/agreement.hpp"
+#include "interfaces/call/function_ref.hpp"
 #include "interfaces/call/session.hpp"
 #include "runtime/graph/inline_executor.hpp"
 
@@ -28,7 +29,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
 public:
     using Arguments = std::vector<Argument>;
-    using Planner = std::function<Plan(const Target&)>;
+    using Planner = FunctionRef<Plan(const Target&)>;
 
     Call(Key /*for make*/, const Runtime& runtime, const char* routine, Arguments arguments);
 
@@ -39,8 +40,7 @@ public:
                      const Prepare& prepare) {
         const auto call = std::make_shared<Call>(Key{}, runtime, routine, std::move(matrices));
         decltype(prepare(*call)) future;
-        const auto steps = [&] { future = prepare(*call); };
-        call->prepare(std::ref(steps));
+        call->prepare([&] { future = prepare(*call); });
         return future;
     }
 
@@ -108,7 +108,7 @@ private:
         Mode mode;
     };
 
-    void prepare(const std::function<void()>& steps);
+    void prepare(FunctionRef<void()> steps);
     void require_checking() const;
     void check_matrices();
     void declare_setting();

@@ -32,7 +32,7 @@ Call::Call(Key /*for make*/, const Runtime& runtime, const char* routine, Argume
              .panel_method = session_->engine.panel_method()},
       order_(session_->mutex, std::defer_lock) {}
 
-void Call::prepare(const std::function<void()>& steps) {
+void Call::prepare(FunctionRef<void()> steps) {
     const RoundingScope no_traps;
     try {
         check_matrices();

@@ -101,19 +101,27 @@ constexpr Parameter<Kind::vector, Routine, T> vector(const char* name, T Routine
     return {name, member, name, length};
 }
 
-/// Calls `visit(parameter, member)` for each member, in order.
+template <class Routine>
+using ParameterIndices = std::make_index_sequence<std::tuple_size_v<decltype(Routine::parameters)>>;
+
+/// Calls `visit(parameter, member)` for each member, in order. std::apply is slow to compile.
 template <class Routine, class Visit>
 void for_each_parameter(Routine& routine, Visit visit) {
-    std::apply([&](const auto&... each) { (visit(each, routine.*each.member), ...); },
-               Routine::parameters);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+        constexpr const auto& all = Routine::parameters;
+        (visit(std::get<I>(all), routine.*std::get<I>(all).member), ...);
+    }
+    (ParameterIndices<Routine>());
 }
 
 /// The description whose members have these values.
 template <class Routine>
 Routine described(const auto&... values) {
     Routine routine{};
-    std::apply([&](const auto&... each) { ((routine.*each.member = values), ...); },
-               Routine::parameters);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+        ((routine.*std::get<I>(Routine::parameters).member = values), ...);
+    }
+    (ParameterIndices<Routine>());
     return routine;
 }
 

@@ -23,8 +23,7 @@ constexpr bool has_only_these_members(std::index_sequence<Listed...> /*parameter
 
 template <class Routine>
 void declare_parameters(Call& call, const Routine& routine) {
-    static_assert(has_only_these_members<Routine>(
-                      std::make_index_sequence<std::tuple_size_v<decltype(Routine::parameters)>>()),
+    static_assert(has_only_these_members<Routine>(ParameterIndices<Routine>()),
                   "`parameters` must give each member's role");
     for_each_parameter(routine, [&]<class P, class T>(const P& parameter, const T& value) {
         if constexpr (P::kind == Kind::agreed) call.declare(parameter.wording, value);
@@ -81,6 +80,11 @@ TiledMatrix<T> tiled_as_planned(Call& call, const Plan& plan, std::size_t operan
     return tiling.of_transpose ? matrix.transposed() : matrix;
 }
 
+template <class Result>
+Future<Result> future_of(std::shared_ptr<Call> call, const std::shared_ptr<Result>& result) {
+    return Future<Result>(std::move(call), [result] { return *result; });
+}
+
 template <class Routine, std::size_t... Operand>
 Future<typename Routine::Result> prepare(Call& call, Routine routine,
                                          std::index_sequence<Operand...> /*operands*/) {
@@ -116,7 +120,7 @@ Future<typename Routine::Result> prepare(Call& call, Routine routine,
         auto add_for_result = [result, &call, add_tasks = std::move(add_tasks)](Graph& graph) {
             call.at_end([result, found = add_tasks(graph)] { *result = found(); });
         };
-        return Future<Result>(call.start(std::move(add_for_result)), [result] { return *result; });
+        return future_of(call.start(std::move(add_for_result)), result);
     }
 }
 
