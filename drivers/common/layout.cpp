@@ -284,10 +284,14 @@ Problem lay_out(Index order, const Setting& setting, const Machine& machine) {
     return with_room(with(arrange_in_proportion(setting.grid, speeds)), setting, machine);
 }
 
-Index largest_order(const Setting& setting, const Machine& machine, Index limit) {
+Index largest_order(const Setting& setting, const Machine& machine, Index limit,
+                    std::optional<double> share) {
     // A node that is filled to the brim starts to evict the programs' own pages.
     Machine cautious = machine;
-    for (RankInfo& rank : cautious) rank.host_memory *= 0.9;
+    for (RankInfo& rank : cautious) {
+        rank.host_memory *= share && rank.gpus.empty() ? *share : 0.9;
+        rank.gpu_memory *= share.value_or(1);
+    }
     // The shares stay those for speed: more unknowns are not worth a slow rank's pace.
     Problem problem = lay_out(0, setting, machine);
     problem.beyond_gpu = false;

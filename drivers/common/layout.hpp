@@ -85,7 +85,9 @@ struct Setting {
 /// Balances by speed, and leans toward memory only as far as the matrix needs to fit.
 Problem lay_out(Index order, const Setting& setting, const Machine& machine);
 
-/// The largest order, up to `limit`, that fits the GPUs, or the host where there are none.
-Index largest_order(const Setting& setting, const Machine& machine, Index limit);
+/// The largest order, up to `limit`, that fits the GPUs, or the host where there are none. With a
+/// `share`, it fills only that much of them.
+Index largest_order(const Setting& setting, const Machine& machine, Index limit,
+                    std::optional<double> share = {});
 
 }  // namespace inlay::driver

@@ -15,6 +15,7 @@
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/graph/graph.hpp"
+#include "runtime/machine/cgroup.hpp"
 #include "runtime/machine/host_blas.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/starpu/instance.hpp"
@@ -45,6 +46,18 @@ double predict_lu_efficiency(const Engine& engine) {
     const Index order = gpus ? 65536 : 16384;
     const Index width = best_panel_width(order, {1, gpus ? 1 : 0, engine.gpu_width_factor()});
     return hpl_flops(order) / predict_seconds({order, width, 1, gpus}, model) / probe_rate;
+}
+
+/// Ranks may share a core, and a quota may leave them fewer than they can run on. Collective.
+int cores_of_node(const Engine& engine) {
+    const Resources& resources = engine.resources();
+    CpuSet cpus;
+    std::size_t shares = 0;
+    for (const auto& cores : all_gather_records(resources.node_ranks, resources.cores.cores)) {
+        shares += cores.size();
+        for (const CpuSet& core : cores) cpus.insert(cpus.end(), core.begin(), core.end());
+    }
+    return int(std::min(shares, engine.topology().cores_in(cpus).size()));
 }
 
 }  // namespace
@@ -139,6 +152,9 @@ Machine survey(Engine& engine, const Communicator& job) {
     mine.blas = host_blas::description();
     mine.cpu_workers = engine.cpu_count();
     mine.cores = list_cpus(resources.cores.cores);
+    mine.host_cores = cores_of_node(engine);
+    if (const auto kibibytes = number_in("/proc/meminfo", "MemTotal:"))
+        mine.host_memory_bytes = 1024 * double(*kibibytes);
     mine.gpu_problems = resources.gpu_problems;
     if (!engine.gpu_path().empty()) mine.gpu_messages = engine.gpu_path();
     mine.ranks_on_node = resources.ranks_on_node;

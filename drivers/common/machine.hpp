@@ -17,11 +17,13 @@ struct RankRecord {
     std::vector<std::string> gpus, gpu_uuids, gpu_problems;
     std::optional<std::string> gpu_messages;  ///< How they leave its GPUs, if any do.
     int gpu_sharers = 1;
-    NumberOrNull dgemm_gflops;  ///< If it was measured.
-    bool slow = false;          ///< 10% below the median of the others with its hardware.
+    NumberOrNull dgemm_gflops;      ///< If it was measured.
+    bool slow = false;              ///< 10% below the median of the others with its hardware.
+    std::optional<int> host_cores;  ///< That the job's ranks on its node have together.
+    std::optional<double> host_memory_bytes;  ///< All that the node's Linux has, free or not.
 #define INLAY_RANK_KEYS                                                                           \
     rank, host, processor, blas, cpu_workers, cores, gpus, gpu_uuids, gpu_problems, gpu_messages, \
-        gpu_sharers, dgemm_gflops, slow
+        gpu_sharers, dgemm_gflops, slow, host_cores, host_memory_bytes
     INLAY_JSON_KEYS(RankRecord, INLAY_RANK_KEYS)
 
     /// Such as "rank 3 on node7 (GPU-8f6d)".

@@ -20,12 +20,6 @@ inline Numbers sizes_in_bytes(double least = 1) {
     return {least, 1e15, "SIZE", CLI::AsSizeValue(false).description("")};
 }
 
-/// `units` gives each suffix its factor.
-inline Numbers with_units(Numbers numbers, const std::map<std::string, double>& units) {
-    numbers.units = CLI::AsNumberWithUnit(units).description("");
-    return numbers;
-}
-
 template <class Value>
 CLI::Option* add_number(CLI::App& app, const std::string& name, Value& value,
                         const std::string& help, const Numbers& numbers) {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "drivers/common/machine.hpp"
+#include "drivers/health/records.hpp"
 
 namespace inlay::health {
 
-/// Measures each rank's DGEMM, memory and bus, and its link to the next rank. Rank 0 prints the
-/// rates and the outliers, among which are unusable GPUs and parts that differ from most others.
-/// True if there are none. Collective.
-bool check_up(Engine& engine, const driver::Machine& machine);
+/// Measures each rank's DGEMM and memory for so many `seconds`, and then its bus and its links.
+/// It calls `moved` where it has got something done that is no task. Collective.
+std::vector<RankRates> check_up(
+    Engine& engine, const driver::Machine& machine, double seconds,
+    const std::function<void()>& moved = [] {});
 
 }  // namespace inlay::health

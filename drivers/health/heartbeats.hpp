@@ -12,10 +12,11 @@ namespace inlay::health {
 
 /// What a rank tells others of itself.
 struct Beat {
-    Index number = 0;     ///< It grows with each that the rank sends.
-    Index moves = 0;      ///< Its own: it changes whenever the rank gets something done.
-    Index all_moves = 0;  ///< Of all the ranks that it hears, and its own.
-    bool busy = false;    ///< It has a task that needs nothing more to run.
+    Index number = 0;      ///< It grows with each that the rank sends.
+    Index moves = 0;       ///< Its own: it changes whenever the rank gets something done.
+    Index all_moves = 0;   ///< Of all the ranks that it hears, and its own.
+    bool busy = false;     ///< It has a task that needs nothing more to run.
+    bool leaving = false;  ///< It was told to stop, so its silence from now on is no fault.
 };
 
 /// A thread that exchanges short messages with some ranks, beside all else that goes on. It never

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "drivers/common/relative_rates.hpp"
+#include "drivers/health/outliers.hpp"
 #include "drivers/health/parts.hpp"
 #include "drivers/health/wording.hpp"
 
@@ -21,7 +22,9 @@ constexpr Index runs_beyond_a_glance = 3;
 constexpr double seconds_beyond_a_glance = 60;
 // The extremes of many stretches lie further apart than a part lies from its kind's median.
 constexpr double unsteady_below = 0.8;
-constexpr double hpls_threshold = 16;
+constexpr double least_seconds_to_compare = 0.2;
+
+constexpr const char* only_cores = "no GPU could be used, so only cores were tested";
 
 /// What is wrong with the course of one problem's rates, if anything.
 std::optional<std::string> loss_of_rate(const RateHistory& rates) {
@@ -32,6 +35,12 @@ std::optional<std::string> loss_of_rate(const RateHistory& rates) {
     if (rates.steadiness() >= unsteady_below) return {};
     return fmt::format("for a part of {:.0f} min, it ran at {:.0f}% of its best rate", minutes,
                        100 * rates.steadiness());
+}
+
+/// Where noise could explain it, the machine does not pass, and yet no node is blamed.
+Suspect slow_part(const Part& part, const std::string& evidence, double best_case) {
+    if (best_case < 1) return {part, evidence};
+    return {{part.name, ""}, evidence + ", but the rates scatter too much to blame it"};
 }
 
 void suspect_losses(Verdict& verdict, const Part& part, const auto& rates_by_size) {
@@ -91,8 +100,7 @@ std::optional<std::string> Judge::add(const Run& run) {
 
 // A short run, or a small share, is mostly small tasks, whose rate says little.
 void Judge::compare_ranks(const Run& run) {
-    constexpr double least_seconds = 0.2;
-    if (run.seconds < least_seconds) return;
+    if (run.seconds < least_seconds_to_compare) return;
     std::map<std::string, double> largest_share;
     for (const RankInRun& work : run.ranks) {
         double& largest = largest_share[ranks_.at(work.rank).hardware];
@@ -146,7 +154,7 @@ Verdict Judge::verdict(bool whole) const {
         if (efficiencies_.contains(size))
             verdict.problems.back().median_gflops_per_watt = efficiencies_.at(size).median();
     }
-    if (sites_.empty()) suspect_losses(verdict, {"the whole job", ""}, rates_);
+    if (sites_.empty()) suspect_losses(verdict, Part::whole_job(), rates_);
     std::set<int> compared;
     sum_up_repeats(verdict);
     sum_up_sites(verdict, compared);
@@ -154,20 +162,40 @@ Verdict Judge::verdict(bool whole) const {
     sum_up_gpus(verdict);
     verdict.compared_ranks = std::ssize(compared);
     verdict.missing = missing(whole, compared);
+    conclude(verdict);
+    return verdict;
+}
+
+Verdict Judge::verdict_on(const JobRecord& job) const {
+    const bool whole = job.status == "complete" && job.skipped.empty();
+    Verdict found = job.check ? so_far_ : verdict(whole);
+    if (job.check) {
+        std::ranges::copy(outliers(job.ranks, *job.check), std::back_inserter(found.suspects));
+        if (!whole) found.missing.emplace_back("the check did not reach its end");
+        if (fell_back_on_cores_) found.missing.emplace_back(only_cores);
+    }
+    for (const Interruption& end : job.early_ends()) {
+        if (!end.fault) continue;
+        if (end.fault->hosts.empty())
+            found.suspects.push_back({Part::whole_job(), end.fault->text});
+        for (const std::string& host : end.fault->hosts)
+            found.suspects.push_back({Part::of_node(host), end.fault->text});
+    }
+    conclude(found);
+    return found;
+}
+
+void Judge::conclude(Verdict& verdict) const {
     const bool failed = verdict.failed_runs > 0 || verdict.too_slow_runs > 0 ||
                         verdict.differing_runs > 0 || verdict.uncorrected_errors() > 0 ||
                         (verdict.gpu_problems > 0 && !fell_back_on_cores_);
-    verdict.result = failed                      ? "failed"
-                     : !verdict.missing.empty()  ? "incomplete"
-                     : !verdict.suspects.empty() ? "suspect"
-                                                 : "passed";
-    return verdict;
+    verdict.result = result_of(failed, !verdict.missing.empty(), !verdict.suspects.empty());
 }
 
 std::vector<std::string> Judge::missing(bool whole, const std::set<int>& compared) const {
     std::vector<std::string> gaps;
     if (!whole) gaps.emplace_back("a size was skipped, or the job did not reach its end");
-    if (fell_back_on_cores_) gaps.emplace_back("no GPU could be used, so only cores were tested");
+    if (fell_back_on_cores_) gaps.emplace_back(only_cores);
     if (so_far_.solved_runs == 0) {
         gaps.emplace_back(so_far_.runs > 0 ? "nothing was solved, as N was 0"
                                            : "nothing was solved");
@@ -210,7 +238,7 @@ void Judge::sum_up_repeats(Verdict& verdict) const {
             if (ranks.size() != 1) continue;
             verdict.suspects.push_back(
                 {ranks_.at(ranks.front()).part,
-                 fmt::format("its share alone had other bits in run {}", odd.first_run)});
+                 fmt::format("its share alone had other bits in run {}", odd.first_run), true});
         }
     }
 }
@@ -233,12 +261,13 @@ void Judge::sum_up_ranks(Verdict& verdict, std::set<int>& compared) const {
         const bool glance =
             rates.count() < runs_beyond_a_glance && rank.seconds_compared < seconds_beyond_a_glance;
         if (rates.median() >= (glance ? suspect_at_a_glance_below : suspect_below)) continue;
-        verdict.suspects.push_back(
-            {rank.part,
-             fmt::format("while busy it ran at {:.0f}% of like ranks' rate, in the median of "
-                         "{} ({:.0f}% to {:.0f}%)",
-                         100 * rates.median(), counted(rates.count(), "run"), 100 * rates.lowest(),
-                         100 * rates.highest())});
+        verdict.suspects.push_back(slow_part(
+            rank.part,
+            fmt::format("while busy it ran at {:.0f}% of like ranks' rate, in the median of "
+                        "{} ({:.0f}% to {:.0f}%)",
+                        100 * rates.median(), counted(rates.count(), "run"), 100 * rates.lowest(),
+                        100 * rates.highest()),
+            rates.bound_on_median()));
     }
 }
 
@@ -247,12 +276,12 @@ void Judge::sum_up_gpus(Verdict& verdict) const {
     for (const auto& [uuid, gpu] : gpus_) verdict.gpus.push_back(gpu);
     std::ranges::stable_sort(verdict.gpus, {}, &GpuTotals::rank);
     for (const GpuTotals& gpu : verdict.gpus) {
-        const auto suspect = [&](const std::string& symptom) {
+        const auto suspect = [&](const std::string& symptom, bool fails = false) {
             verdict.suspects.push_back(
-                {ranks_.at(gpu.rank).part, "GPU " + gpu.uuid + " " + symptom});
+                {ranks_.at(gpu.rank).part, "GPU " + gpu.uuid + " " + symptom, fails});
         };
         if (const Index errors = gpu.uncorrected_errors.value_or(0); errors > 0)
-            suspect(fmt::format("counted uncorrected memory errors: {}", errors));
+            suspect(fmt::format("counted uncorrected memory errors: {}", errors), true);
         if (const Index errors = gpu.corrected_errors.value_or(0); errors > 0)
             suspect(fmt::format("counted corrected memory errors: {}", errors));
         for (const char* reason : {"heat", "power brake", "hardware slowdown"}) {
@@ -277,15 +306,20 @@ void Judge::sum_up_sites(Verdict& verdict, std::set<int>& compared) const {
     for (const auto& [name, site] : sites_) {
         const auto ratio = relative[ranking.size()];
         ranking.push_back({site.part, readings[ranking.size()].rate, {ratio}});
+        const bool comparable = ratio && site.seconds >= least_seconds_to_compare;
         for (const auto& [rank, kind] : site.hardware) {
-            if (ratio) compared.insert(rank);
+            if (comparable) compared.insert(rank);
         }
         if (site.bad_runs > 0)
             verdict.suspects.push_back(
-                {site.part, fmt::format("{} of its runs failed, or were too slow", site.bad_runs)});
-        if (ratio && *ratio < suspect_below)
-            verdict.suspects.push_back(
-                {site.part, fmt::format("it ran at {:.0f}% of like ones' rate", 100 * *ratio)});
+                {site.part, fmt::format("{} of its runs failed, or were too slow", site.bad_runs),
+                 true});
+        if (comparable && *ratio < (site.seconds < 1 ? suspect_at_a_glance_below : suspect_below)) {
+            const RateHistory& largest = site.rates.rbegin()->second;
+            verdict.suspects.push_back(slow_part(
+                site.part, fmt::format("it ran at {:.0f}% of like ones' rate", 100 * *ratio),
+                *ratio * largest.bound_on_median() / largest.median()));
+        }
         suspect_losses(verdict, site.part, site.rates);
     }
     std::ranges::sort(ranking, std::greater(), &Verdict::Site::gflops);

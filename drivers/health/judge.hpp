@@ -19,6 +19,8 @@ public:
     std::optional<std::string> add(const Run& run);
     /// `whole` says that all the planned runs were done.
     [[nodiscard]] Verdict verdict(bool whole) const;
+    /// The same, with what the job's record adds: its check, and the ranks that it lost.
+    [[nodiscard]] Verdict verdict_on(const JobRecord& job) const;
 
 private:
     using RatesBySize = std::map<ProblemSize, RateHistory>;
@@ -44,6 +46,7 @@ private:
     void count_for_site(const Run& run);
     bool compare_bits(const Run& run);
 
+    void conclude(Verdict& verdict) const;
     void sum_up_repeats(Verdict& verdict) const;
     /// These two add the ranks that they could compare.
     void sum_up_sites(Verdict& verdict, std::set<int>& compared) const;

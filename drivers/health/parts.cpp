@@ -78,7 +78,7 @@ std::vector<Suspect> odd_parts(const std::vector<RankRecord>& ranks) {
     std::vector<Suspect> found;
     for (const auto& [name, its_ranks] : by_node) {
         if (const Makeup node = makeup_of(its_ranks); !of_nodes.is_usual(node)) {
-            found.push_back({{name, name}, of_nodes.contrast(node, "node")});
+            found.push_back({Part::of_node(name), of_nodes.contrast(node, "node")});
             continue;
         }
         for (const RankRecord& rank : its_ranks) {
@@ -95,7 +95,8 @@ std::vector<Suspect> unusable_gpus(const std::vector<RankRecord>& ranks) {
     std::set<std::pair<std::string, std::string>> seen;
     for (const RankRecord& rank : ranks) {
         for (const std::string& problem : rank.gpu_problems) {
-            if (seen.emplace(rank.host, problem).second) found.push_back({Part::of(rank), problem});
+            if (seen.emplace(rank.host, problem).second)
+                found.push_back({Part::of(rank), problem, true});
         }
     }
     return found;

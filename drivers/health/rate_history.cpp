@@ -58,6 +58,13 @@ double RateHistory::median() const {
     return (nth_lowest((count_ - 1) / 2) + nth_lowest(count_ / 2)) / 2;
 }
 
+// How many rates lie below the true median is binomial.
+double RateHistory::bound_on_median() const {
+    constexpr double deviations = 2.33;
+    const double place = (double(count_) + deviations * std::sqrt(double(count_))) / 2;
+    return nth_lowest(std::min(count_ - 1, Index(std::ceil(place))));
+}
+
 std::optional<double> RateHistory::drift() const {
     constexpr Index fewest = 5;
     if (count_ < fewest || time_by_time_ <= 0 || mean_rate_ <= 0) return {};

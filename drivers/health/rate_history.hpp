@@ -19,6 +19,9 @@ public:
     [[nodiscard]] double highest() const { return highest_; }
     /// To within 0.1%.
     [[nodiscard]] double median() const;
+    /// The median of many more such rates would lie below this, 99 times in 100. Of ten rates or
+    /// fewer, it is the highest.
+    [[nodiscard]] double bound_on_median() const;
     /// How much a fitted line changes from the first time to the last, as a share of the mean rate.
     /// It is empty for fewer than five rates.
     [[nodiscard]] std::optional<double> drift() const;

@@ -1,38 +1,6 @@
 #include "drivers/health/records.hpp"
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-
 namespace inlay::health {
-namespace {
-
-/// The first release's files lack these keys, and later ones' verdicts lack others.
-void bring_up_to_date(nlohmann::json& file) {
-    file.erase("verdict");
-    for (nlohmann::json& rank : file.at("ranks")) rank.emplace("gpu_sharers", 1);
-    double solved = 0;
-    for (nlohmann::json& run : file.at("runs")) {
-        run.emplace("started_after_seconds", solved);
-        if (run.contains("seconds") && run["seconds"].is_number()) solved += double(run["seconds"]);
-        for (int place = 0; nlohmann::json & work : run.at("ranks")) work.emplace("rank", place++);
-    }
-}
-
-/// A value that means nothing must not count as a pass.
-void check_runs(const JobRecord& job) {
-    require(!job.ranks.empty(), "it has no ranks");
-    for (const Run& run : job.runs) {
-        require(run.failed() || run.result == "passed" || run.result == "unchecked",
-                "a run's result is '{}'", run.result);
-        require(run.seconds >= 0 && run.gflops >= 0, "a run has no time or no rate");
-        for (const RankInRun& work : run.ranks)
-            require(work.rank >= 0 && work.rank < std::ssize(job.ranks),
-                    "a run has rank {}, which is not among the ranks", work.rank);
-    }
-}
-
-}  // namespace
 
 std::string ProblemSize::name() const {
     return fmt::format("N = {}, NB = {}, {} x {}", n, nb, p, q);
@@ -75,21 +43,24 @@ Index Verdict::uncorrected_errors() const {
     return errors;
 }
 
-JobRecord read_result_file(const std::string& path) {
-    std::ifstream text(path);
-    if (!text) fail(Fault::io, "cannot read {}: {}", path, std::strerror(errno));
-    try {
-        nlohmann::json file = nlohmann::json::parse(text);
-        require(file.at("format") == 1, "it has format {}, and this release reads format 1",
-                file["format"].dump());
-        require(file.at("status") != "planned", "it is a dry run's plan, and holds no runs");
-        bring_up_to_date(file);
-        JobRecord job = file;
-        check_runs(job);
-        return job;
-    } catch (const std::exception& error) {
-        fail(Fault::io, "{} is not a result file of inlay-hpl: {:.200}", path, error.what());
-    }
+void JobRecord::end_early(const Interruption& interruption) {
+    status = interruption.status;
+    (status == "stalled" ? stall : lost) = interruption.fault;
+}
+
+std::vector<Interruption> JobRecord::early_ends() const {
+    std::vector<Interruption> all = interruptions.value_or(std::vector<Interruption>());
+    if (status != "complete" && status != "running") all.push_back({status, stall ? stall : lost});
+    return all;
+}
+
+void JobRecord::take_over(double seconds_done) {
+    if (status == "running") status = "killed";
+    interruptions = early_ends();
+    if (status != "complete") interruptions->back().after_seconds = seconds_done;
+    status = "running";
+    stall = lost = std::nullopt;
+    skipped.clear();  // they are tried again
 }
 
 }  // namespace inlay::health

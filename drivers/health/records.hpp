@@ -10,6 +10,9 @@ namespace inlay::health {
 using driver::NumberOrNull;
 using driver::RankRecord;
 
+/// A residual of this size fails HPL's check.
+constexpr double hpls_threshold = 16;
+
 struct ProblemSize {
     Index n = 0;
     Index nb = 0;
@@ -73,6 +76,7 @@ struct Run : ProblemRecord {
                     iterations, host, gpu)
 
     void set_check(const driver::Check& check, double threshold);
+    [[nodiscard]] double end() const { return started_after_seconds + seconds; }
     [[nodiscard]] bool failed() const { return result == "failed"; }
     [[nodiscard]] bool is_bad() const { return failed() || too_slow == true; }
     /// With --each: such as "node7" or "node7 (8f6d)".
@@ -89,9 +93,9 @@ struct Planned : ProblemRecord {
     double matrix_bytes = 0, rank_bytes = 0;
     bool beyond_gpus = false, fits = false;
     std::optional<std::string> reason;
-    std::optional<double> predicted_seconds{};
+    std::optional<double> predicted_seconds{}, predicted_gflops{};
     INLAY_JSON_KEYS(Planned, INLAY_PROBLEM_KEYS, matrix_bytes, rank_bytes, beyond_gpus, fits,
-                    reason, predicted_seconds)
+                    reason, predicted_seconds, predicted_gflops)
 };
 
 /// Who holds up whom.
@@ -104,6 +108,22 @@ struct Stall {
     INLAY_JSON_KEYS(Stall, text, seconds, seen_by, ranks, waiting_ranks, hosts)
 };
 
+/// The early end of a job.
+struct Interruption {
+    std::string status;                     ///< As a result file gives it.
+    std::optional<Stall> fault{};           ///< Where the machine was at fault.
+    std::optional<double> after_seconds{};  ///< Of finished runs, once a later job has gone on.
+    INLAY_JSON_KEYS(Interruption, status, fault, after_seconds)
+};
+
+/// What --check measured on one rank, in flop/s and bytes a second. What it lacks is 0.
+struct RankRates {
+    double dgemm = 0, memory = 0, gpu_memory = 0, bus = 0;
+    double link = 0;     ///< To the next rank.
+    double network = 0;  ///< The best that it reached with a rank of another node.
+    INLAY_JSON_KEYS(RankRates, dgemm, memory, gpu_memory, bus, link, network)
+};
+
 /// A rank, a GPU, a node or the whole job.
 struct Part {
     static Part of(const RankRecord& rank) { return {rank.name(), rank.host, rank.rank}; }
@@ -111,11 +131,15 @@ struct Part {
     std::string name, host;
     std::optional<int> rank{};
     std::optional<std::string> gpu{};
+
+    static Part of_node(const std::string& host) { return {host, host}; }
+    static Part whole_job() { return {"the whole job", ""}; }
 };
 
 struct Suspect : Part {
     std::string evidence;
-    INLAY_JSON_KEYS(Suspect, name, host, rank, gpu, evidence)
+    bool fails = false;  ///< It is broken, and not only odd or slow.
+    INLAY_JSON_KEYS(Suspect, name, host, rank, gpu, evidence, fails)
 };
 
 /// One GPU over all runs.
@@ -175,17 +199,23 @@ struct JobRecord : driver::MachineRecord {
     double threshold = 0;
     std::optional<double> min_gflops{};
     std::optional<std::string> started{}, earlier_result{};
+    std::optional<std::string> data_sheet{};  ///< That a plan rests on.
     std::vector<Run> runs{};
     std::vector<Skipped> skipped{};
     std::optional<std::vector<Planned>> planned{};
     std::optional<Verdict> verdict{};
-    std::optional<Stall> stall{};
+    std::optional<Stall> stall{}, lost{};
+    std::optional<std::vector<Interruption>> interruptions{};  ///< Of the jobs that it continues.
+    std::optional<std::vector<RankRates>> check{};             ///< Empty until the check has ended.
     INLAY_JSON_KEYS(JobRecord, inlay, libraries, scheduler, ranks, network, format, benchmark,
                     status, threshold, min_gflops, started, earlier_result, runs, skipped, planned,
-                    verdict, stall)
-};
+                    verdict, stall, lost, interruptions, check, data_sheet)
 
-/// A file of any release, without its verdict. Throws an Error that names the file and the fault.
-JobRecord read_result_file(const std::string& path);
+    void end_early(const Interruption& interruption);
+    /// Of the jobs before this one, and of this one if it has ended early.
+    [[nodiscard]] std::vector<Interruption> early_ends() const;
+    /// For a job that goes on with this record.
+    void take_over(double seconds_done);
+};
 
 }  // namespace inlay::health

@@ -73,4 +73,14 @@ Stall diagnose_stall(const std::map<int, RankState>& states, int witness,
     return {text, seconds, witness, culprits, waiting, culprits_nodes};
 }
 
+std::optional<Stall> diagnose_loss(const std::map<int, RankState>& states, int witness,
+                                   const std::vector<std::string>& nodes, double seconds) {
+    Stall loss = diagnose_stall(states, witness, nodes, seconds);
+    if (loss.ranks.empty() || states.at(loss.ranks.front()) != RankState::silent) return {};
+    loss.text = fmt::format("{} on {} {} lost: there was no answer when the job was ended",
+                            name_of_ranks(loss.ranks), list_a_few(loss.hosts),
+                            loss.ranks.size() == 1 ? "was" : "were");
+    return loss;
+}
+
 }  // namespace inlay::health

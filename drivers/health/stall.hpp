@@ -15,4 +15,9 @@ enum class RankState {
 Stall diagnose_stall(const std::map<int, RankState>& states, int witness,
                      const std::vector<std::string>& nodes, double seconds);
 
+/// Of ranks that were gone when the job was told to stop. It is empty if none was, or if the
+/// witness's own node may be the one that is cut off.
+std::optional<Stall> diagnose_loss(const std::map<int, RankState>& states, int witness,
+                                   const std::vector<std::string>& nodes, double seconds);
+
 }  // namespace inlay::health

@@ -9,7 +9,7 @@
 namespace inlay::health {
 namespace {
 
-constexpr double longest_beat_period = 1;
+constexpr double longest_beat_period = 0.5;
 constexpr double deputys_delay = 2;  // more than a beat takes, so that rank 0 is first if it can be
 
 int choose_deputy(const std::vector<std::string>& nodes) {
@@ -47,19 +47,44 @@ void Watchdog::advance_clock() {
     awake_ += std::min(gap, longest_gap);
 }
 
+std::map<int, Beat> Watchdog::listen() {
+    std::map<int, Beat> heard = heartbeats_.heard();
+    for (const auto& [rank, beat] : heard) {
+        Partner& partner = partners_[rank];
+        if (partner.beats != beat.number) partner = {beat.number, awake_};
+    }
+    return heard;
+}
+
+std::optional<Stall> Watchdog::take_leave() {
+    constexpr int looks = 8;  // Open MPI kills a rank one second after its signal
+    constexpr double lost_after = 2 * longest_beat_period;
+    std::map<int, RankState> states{{rank_, RankState::waiting}};
+    bool all_leave = partners_.empty();
+    for (int look = 0; look < looks && !all_leave; ++look) {
+        heartbeats_.send({.number = ++beats_sent_, .leaving = true});
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        advance_clock();
+        all_leave = look > 0;  // its own beat needs the time to get out
+        for (const auto& [rank, beat] : listen()) {
+            const bool silent = !beat.leaving && awake_ - partners_[rank].last_heard > lost_after;
+            states[rank] = silent ? RankState::silent : RankState::waiting;
+            all_leave = all_leave && beat.leaving;
+        }
+    }
+    const bool speaks = rank_ == 0 || (is_deputy() && states[0] == RankState::silent);
+    return speaks ? diagnose_loss(states, rank_, nodes_, lost_after) : std::nullopt;
+}
+
 std::optional<Watchdog::Alarm> Watchdog::look(Index moves, bool busy) {
     advance_clock();
     if (const auto words = heartbeats_.last_words_heard())
         return Alarm{nlohmann::json::parse(*words), false};
 
     const bool judge = rank_ == 0 || is_deputy();
-    const std::map<int, Beat> heard = heartbeats_.heard();
+    const std::map<int, Beat> heard = listen();
     Index all_moves = moves;
-    for (const auto& [rank, beat] : heard) {
-        all_moves += judge ? beat.moves : beat.all_moves;
-        Partner& partner = partners_[rank];
-        if (partner.beats != beat.number) partner = {beat.number, awake_};
-    }
+    for (const auto& [rank, beat] : heard) all_moves += judge ? beat.moves : beat.all_moves;
     if (std::exchange(known_moves_, all_moves) != all_moves) last_move_ = awake_;
 
     const double timeout = timeout_;

@@ -30,6 +30,10 @@ public:
     /// something done, and `busy` says whether it has a task to run.
     std::optional<Alarm> look(Index moves, bool busy);
 
+    /// After a signal to stop, in place of `look`. A launcher sends one when it has lost a rank, so
+    /// the judge that is to speak gets the ranks that had fallen silent. It takes under a second.
+    std::optional<Stall> take_leave();
+
     [[nodiscard]] bool is_deputy() const { return rank_ == deputy_; }
 
 private:
@@ -39,6 +43,8 @@ private:
     };
 
     void advance_clock();
+    /// The latest from each partner. It notes when they were heard.
+    std::map<int, Beat> listen();
 
     int rank_;
     std::vector<std::string> nodes_;

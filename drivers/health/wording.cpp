@@ -10,6 +10,26 @@ std::string name_of_ranks(const std::vector<int>& ranks) {
     return (ranks.size() == 1 ? "rank " : "ranks ") + driver::list_in_ranges(ranks);
 }
 
+std::string format_duration(double seconds) {
+    if (!(seconds >= 59.95 && seconds < 1e15)) return fmt::format("{:.3g} s", seconds);
+    const auto in_two_units = [&](const char* large, Index ratio, const char* small, double unit) {
+        const Index count = std::llround(seconds / unit);
+        return fmt::format("{} {}{}", count / ratio, large,
+                           count % ratio == 0 ? "" : fmt::format(" {} {}", count % ratio, small));
+    };
+    if (seconds < 3599.5) return in_two_units("min", 60, "s", 1);
+    if (seconds < 48 * 3600) return in_two_units("h", 60, "min", 60);
+    return in_two_units("d", 24, "h", 3600);
+}
+
+std::string format_rate(double rate, const char* unit) {
+    for (const char* prefix : {"", "k", "M", "G", "T", "P"}) {
+        if (rate < 1000) return fmt::format("{:.4g} {}{}", rate, prefix, unit);
+        rate /= 1000;
+    }
+    return fmt::format("{:.4g} E{}", rate, unit);
+}
+
 std::string readings_of(const GpuTotals& gpu) {
     std::vector<std::string> parts;
     const auto add = [&](const char* words, const auto& reading) {
@@ -23,6 +43,10 @@ std::string readings_of(const GpuTotals& gpu) {
     for (const auto& [reason, runs] : gpu.throttled_runs)
         parts.push_back(fmt::format("throttled by {} in {} runs", reason, runs));
     return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+const char* result_of(bool failed, bool incomplete, bool suspect) {
+    return failed ? "failed" : incomplete ? "incomplete" : suspect ? "suspect" : "passed";
 }
 
 std::string headline(const Verdict& verdict) {
@@ -47,6 +71,14 @@ std::string headline(const Verdict& verdict) {
                        verdict.compared_ranks, ranks);
 }
 
+std::string headline(const JobRecord& job) {
+    const Verdict& verdict = job.verdict.value();
+    if (!job.check) return headline(verdict);
+    return fmt::format("{}: {} measured, {}", verdict.result,
+                       counted(std::ssize(*job.check), "rank"),
+                       counted(std::ssize(verdict.suspects), "finding"));
+}
+
 std::vector<std::string> rate_lines(const Verdict& verdict) {
     std::vector<std::string> lines;
     for (const Verdict::Rates& rates : verdict.problems) {
@@ -68,14 +100,22 @@ std::vector<std::string> rate_lines(const Verdict& verdict) {
     return lines;
 }
 
-std::vector<std::string> findings(const Verdict& verdict) {
+std::vector<std::string> faults_of_runs(const Verdict& verdict) {
     std::vector<std::string> lines;
-    lines.reserve(verdict.differences.size() + verdict.suspects.size() + verdict.missing.size());
+    if (verdict.failed_runs > 0)
+        lines.push_back(counted(verdict.failed_runs, "run") + " failed HPL's check");
+    if (verdict.too_slow_runs > 0)
+        lines.push_back(counted(verdict.too_slow_runs, "run") + " fell below --min-gflops");
     for (const auto& [first_run, runs, ranks] : verdict.differences) {
         lines.push_back(fmt::format(
             "possible silent corruption: run {}{} left other bits than the rest, on {}", first_run,
             runs > 1 ? fmt::format(" and {} more", runs - 1) : "", name_of_ranks(ranks)));
     }
+    return lines;
+}
+
+std::vector<std::string> findings(const Verdict& verdict) {
+    std::vector<std::string> lines = faults_of_runs(verdict);
     for (const Suspect& suspect : verdict.suspects)
         lines.push_back(fmt::format("suspect: {}: {}", suspect.name, suspect.evidence));
     for (const std::string& missing : verdict.missing) lines.push_back("missing: " + missing);

@@ -5,9 +5,10 @@
 
 #include <set>
 
+#include "drivers/health/checkup.hpp"
 #include "drivers/health/sensors.hpp"
 #include "drivers/hpl/monitor.hpp"
-#include "drivers/hpl/results.hpp"
+#include "drivers/hpl/report.hpp"
 #include "runtime/base/clock.hpp"
 
 namespace inlay::hpl {
@@ -32,37 +33,34 @@ struct Finished {
 
 class Campaign {
 public:
-    Campaign(const Site& site, const Plan& plan, const Options& options)
+    Campaign(const Site& site, const Plan& plan, const Options& options, const Followers& followers)
         : site_(site),
           job_(site.job),
           engine_(site.engine()),
           machine_(site.machine),
           plan_(plan),
           options_(options),
-          sensors_(devices_of(engine_)),
-          started_(job_.broadcast(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))) {
+          followers_(followers),
+          sensors_(devices_of(engine_)) {
         on_first_rank([&] { open_results(); });
-        monitor_.emplace(engine_, job_, site.jobs_machine, options.stall_timeout,
-                         [this](const auto& stall) { keep_results(stall); });
+        started_ = job_.broadcast(results_ ? results_->started() : "");
+        start_ = now() - job_.max(results_ ? results_->seconds_done() : 0);
+        monitor_.emplace(
+            engine_, job_, site.jobs_machine, options.stall_timeout,
+            [this](const auto& interruption) { keep_results(interruption); },
+            [this](double solved) { show_progress(solved); });
     }
 
     bool run() {
         try {
-            bool any_ran = false;
-            for (const Plan::Case& next : plan_.cases()) any_ran |= run_case(next, true);
-            deadline_ = start_ + options_.duration;
-            while (any_ran && time_remains()) {
-                any_ran = false;
-                for (const Plan::Case& next : plan_.cases()) {
-                    if (time_remains()) any_ran |= run_case(next, false);
-                }
-            }
+            options_.check ? check() : go_round();
         } catch (...) {
-            close_after_error();
+            close_after(current_error());
             throw;
         }
-        on_first_rank([&] { results_->close(Results::Ending::complete); });
-        return job_.max(results_ && results_->all_good() ? 1 : 0) > 0;
+        bool good = false;
+        on_first_rank([&] { good = results_->close(); });
+        return job_.max(good ? 1 : 0) > 0;
     }
 
 private:
@@ -73,24 +71,46 @@ private:
         });
     }
 
-    bool time_remains() { return !deadline_ || job_.max(now() - *deadline_) < 0; }
+    void check() {
+        const auto rates = health::check_up(engine_, machine_, options_.seconds_of_check,
+                                            [this] { monitor_->note_move(); });
+        if (results_) results_->add_check(rates);
+    }
+
+    void go_round() {
+        bool any_ran = false;
+        for (const Plan::Case& next : plan_.cases()) any_ran |= run_case(next, true);
+        while (any_ran && time_remains()) {
+            any_ran = false;
+            for (const Plan::Case& next : plan_.cases()) {
+                if (time_remains()) any_ran |= run_case(next, false);
+            }
+        }
+    }
+
+    bool time_remains() {
+        return job_.max(results_ && results_->seconds_done() < options_.duration ? 1 : 0) > 0;
+    }
 
     void open_results() {
         const Input& input = plan_.input;
         const Machine& all = site_.jobs_machine;
         const std::string hardware = driver::describe_hardware(engine_, all);
-        health::JobRecord header{driver::describe(engine_, all)};
-        header.started = started_;
+        health::JobRecord header = header_for(input, engine_, all);
+        header.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
         if (options_.each) header.network.reset();
-        results_.emplace(input, options_,
-                         format_banner(hardware, input.method) + format_parameters(input) +
-                             format_check_method(input),
-                         header);
+        if (options_.check) header.check.emplace();
+        const std::string heading = options_.check
+                                        ? hardware
+                                        : format_banner(hardware, input.method) +
+                                              format_parameters(input) + format_check_method(input);
+        results_.emplace(input, options_, heading, header, followers_,
+                         [this](const health::Run& run) { count_earlier(run); });
         if (input.writes_file()) {
             say(fmt::format("writing to {}\n{}", input.output_file,
                             hardware.substr(0, hardware.size() - 1)));
         }
-        if (all.size() == 1) return;
+        if (all.size() == 1 || options_.check) return;
         for (std::size_t rank = 0; rank < all.size(); ++rank) {
             const driver::RankInfo& info = all[rank];
             say(fmt::format(
@@ -98,6 +118,30 @@ private:
                 info.gflops,
                 info.slow ? "; SLOW: 10% or more below ranks with the same hardware" : ""));
         }
+    }
+
+    /// The sites' runs are recorded in order, so where the last site's was kept, all were.
+    void count_earlier(const health::Run& run) {
+        if (!run.ranks.empty() && run.ranks.front().rank == first_of_last_site_)
+            ++earlier_runs_[{run.n, run.nb}];
+    }
+
+    /// How many of a case's runs the jobs before this one did.
+    Index take_earlier_runs(const Problem& problem) {
+        Index& left = earlier_runs_[{problem.order, problem.block}];
+        const Index taken = std::min(left, plan_.runs_per_case());
+        left -= taken;
+        return Index(job_.max(double(taken)));
+    }
+
+    /// The job ends when both its first round and its time are over.
+    void show_progress(double share_of_solve) {
+        if (job_.rank() != 0) return;
+        const double seconds = now() - start_;
+        const double by_runs = (double(first_rounds_runs_) + share_of_solve) / runs_in_a_round_;
+        const double by_time = options_.duration > 0 ? seconds / options_.duration : 1;
+        followers_.metrics.show_progress(options_.check ? seconds / options_.seconds_of_check
+                                                        : std::min(by_runs, by_time));
     }
 
     void say_once(const std::string& text) {
@@ -145,12 +189,15 @@ private:
             system.emplace(engine_, problem);
             compares_bits_ = options_.burns_in() && system->make_reproducible();
         });
-        for (Index number = 0; number < plan_.runs_per_case() && time_remains(); ++number) {
+        Index number = first_round ? take_earlier_runs(problem) : 0;
+        first_rounds_runs_ += number;
+        for (; number < plan_.runs_per_case() && (first_round || time_remains()); ++number) {
             Finished finished;
             site_.agree([&] {
                 finished = solve(*system, problem, plan_.input.variant(number / plan_.repeat));
             });
             record(finished);
+            first_rounds_runs_ += Index{first_round};
             if (job_.rank() == 0) report_ranks(finished.run, first_round && number == 0);
         }
         return true;
@@ -168,7 +215,7 @@ private:
             started = std::time(nullptr);
             const bool reports = site_.members.front() == 0 &&
                                  engine_.ranks().rank() == problem.arrangement.busiest_rank();
-            monitor_->follow(std::move(sequence), reports ? own_flops : 0, flops);
+            monitor_->follow(std::move(sequence), own_flops, reports ? flops : 0);
             if (options_.sensors) sensors_.start();
         });
         const std::time_t ended = std::time(nullptr);
@@ -231,16 +278,33 @@ private:
         }
     }
 
-    void keep_results(const std::optional<health::Stall>& stall) {
-        if (!results_) return record_stall(options_.json_file, started_, stall.value());
-        if (stall) return results_->close(Results::Ending::stalled, stall);
-        results_->close(Results::Ending::interrupted);
-        say("interrupted; the finished runs are kept");
+    void keep_results(const health::Interruption& interruption) {
+        if (!results_) {
+            record_early_end(options_.json_file, started_, interruption);
+            if (followers_.marked) followers_.marked();
+            return;
+        }
+        results_->close_early(interruption);
+        if (interruption.status == "interrupted") say("interrupted; the finished runs are kept");
     }
 
-    void close_after_error() {
+    /// A device's error counts against its node, even if a later job gets through.
+    [[nodiscard]] std::optional<health::Stall> fault_in(const Error& error) const {
+        if (error.fault() != Fault::device && error.fault() != Fault::task) return {};
+        health::Stall fault{
+            fmt::format("an error ended the job: {}", error.what()), 0, 0, {}, {}, {}};
+        const std::string_view words = error.what();
+        for (int rank = 0; rank < job_.size(); ++rank) {
+            if (job_.size() > 1 && !words.starts_with(fmt::format("rank {}: ", rank))) continue;
+            fault.ranks = {rank};
+            fault.hosts = {site_.jobs_machine[rank].host};
+        }
+        return fault;
+    }
+
+    void close_after(const Error& error) {
         try {
-            if (results_) results_->close(Results::Ending::error);
+            if (results_) results_->close_early({"error", fault_in(error)});
         } catch (const Error&) {
             return;  // the first error is the one to report
         }
@@ -252,13 +316,17 @@ private:
     Machine machine_;
     const Plan& plan_;
     const Options& options_;
+    const Followers& followers_;
     health::Sensors sensors_;
     bool compares_bits_ = false;
     std::string started_;
-    double start_ = now();
+    double start_ = 0;  // as if the runs of the jobs before had been this one's
+    int first_of_last_site_ = int(job_.max(site_.members.front()));
+    std::map<std::pair<Index, Index>, Index> earlier_runs_;  // by N and NB, on rank 0
+    double runs_in_a_round_ = double(plan_.cases().size()) * double(plan_.runs_per_case());
+    std::atomic<Index> first_rounds_runs_ = 0;
     std::optional<Results> results_;  // on rank 0
     std::optional<Monitor> monitor_;
-    std::optional<double> deadline_;  // after the first round
     double longest_pause_ = 0;
     std::set<std::string> said_;
     std::set<Index> skipped_orders_;
@@ -266,8 +334,9 @@ private:
 
 }  // namespace
 
-bool run_campaign(const Site& site, const Plan& plan, const Options& options) {
-    return Campaign(site, plan, options).run();
+bool run_campaign(const Site& site, const Plan& plan, const Options& options,
+                  const Followers& followers) {
+    return Campaign(site, plan, options, followers).run();
 }
 
 }  // namespace inlay::hpl

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "drivers/health/wording.hpp"
 #include "drivers/hpl/result_file.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
@@ -10,13 +11,31 @@
 namespace inlay::hpl {
 namespace {
 
-constexpr std::size_t free_on_an_80g_card = std::size_t{76} << 30;
+constexpr double memory_of_h100 = 80.0 * (1 << 30);
+constexpr double free_share_of_a_card = 76.0 / 80;
+
+/// An H100's model, with each rate as far below this sheet's as the H100's is below its own.
+std::unique_ptr<DeviceModel> model_from(const DataSheet& sheet) {
+    const DataSheet h100{.fp64 = 67e12, .bandwidth = 3.35e12, .memory = {}, .bus = 64e9};
+    std::unique_ptr<DeviceModel> model = ModelStore::open("h100");
+    DeviceRates rates = model->rates();
+    rates.fp64 *= sheet.fp64 / h100.fp64;
+    rates.bandwidth *= sheet.bandwidth / h100.bandwidth;
+    if (sheet.bus) rates.bus *= *sheet.bus / *h100.bus;
+    model->set_rates(rates);
+    return model;
+}
 
 void give_gpu(driver::RankInfo& rank, DeviceModel& model, const Options& options) {
-    rank.gpus = {model.identity()};
+    const auto& sheet = options.cluster.data_sheet;
+    const auto& cap = options.engine.resources.gpu_memory;
+    require(!sheet || sheet->memory || cap,
+            "--gpu-model needs the card's memory too, as in memory=180G");
+    rank.gpus = {sheet ? options.cluster.gpu_model : model.identity()};
     rank.gpu_uuids.clear();
     rank.gpu_sharers = 1;
-    rank.gpu_memory = double(options.engine.resources.gpu_memory.value_or(free_on_an_80g_card));
+    rank.gpu_memory =
+        cap ? double(*cap) : free_share_of_a_card * (sheet ? *sheet->memory : memory_of_h100);
     rank.gflops = model.rates().fp64 / 1e9;
     rank.lu_efficiency = 1;
     rank.width_factor = width_factor(model.rates(), sizeof(double));
@@ -104,7 +123,10 @@ health::Planned show_problem(const driver::Problem& problem, const driver::Machi
     }
     if (problem.method == driver::Method::hpl) {
         const double seconds = entry.predicted_seconds.emplace(problem.predicted_seconds(machine));
-        text += fmt::format("Predicted time: {:.3g} s\n", seconds);
+        const double rate = seconds > 0 ? driver::hpl_flops(problem.order) / seconds : 0;
+        entry.predicted_gflops = rate / 1e9;
+        text += fmt::format("Predicted time: {}\nPredicted rate: {}\n",
+                            health::format_duration(seconds), health::format_rate(rate, "flop/s"));
     }
     if (problem.method == driver::Method::hpl && grid.ranks() > 1) {
         text += fmt::format("That is with a link of {:.3g} GB/s and a latency of {:.3g} us\n",
@@ -129,12 +151,15 @@ std::unique_ptr<DeviceModel> stand_in(driver::Machine& machine, const Options& o
     driver::RankInfo& rank = machine.front();
     rank.host = "host 1";
     rank.slow = false;
+    rank.host_cores.reset();
+    rank.host_memory_bytes.reset();
     rank.network.takes_turns = false;
     rank.address_space = HUGE_VAL;
     share_node(rank, cluster.ranks_per_node.value_or(1), options);
     std::unique_ptr<DeviceModel> model;
     if (!cluster.gpu_model.empty()) {
-        model = ModelStore::open(cluster.gpu_model);
+        model = cluster.data_sheet ? model_from(*cluster.data_sheet)
+                                   : ModelStore::open(cluster.gpu_model);
         give_gpu(rank, *model, options);
         rank.host_memory = HUGE_VAL;  // a login node's says nothing of a GPU node's
     }
@@ -155,13 +180,20 @@ void show_plan(const Plan& plan, const Site& site, const Options& options) {
         fmt::format("Runs: {:.0f}\n", double(cases.size()) * double(plan.runs_per_case()));
     std::fputs(heading.c_str(), stdout);
 
-    ResultFile file(options.json_file, plan.input, {driver::describe(site.engine(), site.machine)});
+    ResultFile file(options.json_file, header_for(plan.input, site.engine(), site.machine));
     file.header.status = "planned";
     for (driver::RankRecord& rank : file.header.ranks) rank.dgemm_gflops.reset();
     auto& planned = file.header.planned.emplace();
     for (const auto& [order, setting] : cases)
         planned.push_back(
             show_problem(driver::lay_out(order, setting, site.machine), site.machine));
+    if (options.cluster.data_sheet) {
+        file.header.data_sheet = options.cluster.gpu_model;
+        std::fputs(
+            "The plan rests on the data sheet's figures, and on no measurement of this GPU.\n"
+            "Its kernels are taken to come as near to those figures as an H100's do.\n",
+            stdout);
+    }
     std::fflush(stdout);
     file.save();
 }

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
-#include <regex>
-#include <sstream>
 
 #include "drivers/hpl/labels.hpp"
 #include "drivers/hpl/values.hpp"
@@ -19,28 +17,6 @@ constexpr Index most_values = 64;  // netlib stops at 20
 constexpr int last_line = 31;
 constexpr int last_list_line = 25;
 constexpr Index no_limit = std::numeric_limits<Index>::max();
-
-std::vector<std::string> split_lines(const std::string& text) {
-    // No-break and thin spaces, in UTF-8 or Latin-1, come with files copied from web pages. Other
-    // UTF-8 sequences are matched too, so that their bytes are left alone.
-    static const std::regex odd_space(
-        "\xC2\xA0|\xE2\x80[\x87\x89\xAF]|([\xC2-\xF4][\x80-\xBF]{1,3})|\xA0");
-    std::string plain;
-    auto rest = text.begin();
-    for (std::sregex_iterator match(text.begin(), text.end(), odd_space), end; match != end;
-         ++match) {
-        plain.append(rest, (*match)[0].first).append((*match)[1].matched ? match->str() : " ");
-        rest = (*match)[0].second;
-    }
-    plain.append(rest, text.end());
-
-    std::istringstream in(plain);
-    const char separator = plain.find('\n') < plain.size() - 1 ? '\n' : '\r';
-    std::vector<std::string> lines;
-    for (std::string line; std::getline(in, line, separator);) lines.push_back(line);
-    while (!lines.empty() && split_words(lines.back()).empty()) lines.pop_back();
-    return lines;
-}
 
 /// Reads the lines in turn, as netlib does, and knows where it is for messages.
 class Reader {
@@ -227,9 +203,7 @@ std::string read_text(const std::string& path) {
 }
 
 Input parse_input(const std::string& text, const std::string& file_name, bool mxp) {
-    require(text.find('\0') == std::string::npos,
-            "{}, line 1: this is binary or UTF-16; save it as plain text in UTF-8", file_name);
-    const std::vector<std::string> lines = split_lines(text);
+    const std::vector<std::string> lines = split_lines(text, file_name);
     constexpr Index mxp_lines = 14;
     constexpr Index hpl_gpu_lines = 27;
     const bool mxp_dialect = std::ssize(lines) == mxp_lines;

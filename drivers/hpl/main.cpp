@@ -1,29 +1,29 @@
 #include <cstdlib>
 
-#include "drivers/health/checkup.hpp"
 #include "drivers/hpl/campaign.hpp"
 #include "drivers/hpl/dry_run.hpp"
-#include "drivers/hpl/monitor.hpp"
 
 namespace inlay::hpl {
 namespace {
 
-bool check_machine(const Options& options, const Communicator& job) {
-    const Site site(options, job);
-    const Monitor monitor(site.engine(), job, site.machine, options.stall_timeout,
-                          [](const auto& /*stall*/) {});
-    return health::check_up(site.engine(), site.machine);
+void require_outputs(const Input& input, const Options& options) {
+    const std::string output = input.writes_file() && !options.dry_run ? input.output_file : "";
+    const auto& [trace, dag] = options.engine.files;
+    require_writable({options.json_file, output, trace, dag, options.metrics_file},
+                     {options.file, options.dat_file});
 }
 
 bool benchmark(Options& options, const Communicator& job) {
     const bool speaks = job.rank() == 0;
-    const Input input = load_input(options, job);
-    for (const std::string& warning : input.warnings) {
-        if (speaks) driver::say("warning: " + warning);
-    }
+    const Input input = options.check ? Input{} : load_input(options, job);
+    std::optional<Metrics> metrics;
+    job.agree([&] {
+        if (speaks) require_outputs(input, options);
+        metrics.emplace(speaks ? options.metrics_file : "");
+    });
     Site site(options, job);
     const auto gpu_model = stand_in(site.machine, options);
-    const Plan plan = make_plan(input, options, site.machine, job);
+    const Plan plan = options.check ? Plan{} : make_plan(input, options, site.machine, job);
     for (const std::string& note : plan.notes) {
         if (speaks) driver::say(note);
     }
@@ -33,16 +33,15 @@ bool benchmark(Options& options, const Communicator& job) {
         });
         return true;
     }
-    const bool passed = run_campaign(site, plan, options);
+    const bool passed = run_campaign(site, plan, options, {*metrics});
     site.engine().write_traces();
     return passed;
 }
 
 int run(const driver::Arguments& arguments, const Communicator& job) {
-    std::optional<Options> options = parse_options(arguments, job);
+    std::optional<Options> options = parse_options(arguments, job, add_own_options);
     if (!options) return EXIT_SUCCESS;
-    const bool good = options->check ? check_machine(*options, job) : benchmark(*options, job);
-    return good ? EXIT_SUCCESS : EXIT_FAILURE;
+    return benchmark(*options, job) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace

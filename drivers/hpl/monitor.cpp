@@ -11,6 +11,7 @@
 #include <cstdlib>
 
 #include "drivers/common/process.hpp"
+#include "drivers/health/wording.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/starpu/workers.hpp"
 
@@ -42,11 +43,12 @@ void wait_a_moment() {
 }  // namespace
 
 Monitor::Monitor(const Engine& engine, const Communicator& job, const driver::Machine& machine,
-                 std::optional<double> stall_timeout, KeepResults keep_results)
+                 std::optional<double> stall_timeout, KeepResults keep_results, Tick tick)
     : engine_(engine),
       rank_(job.rank()),
       chooses_timeout_(!stall_timeout),
-      keep_results_(std::move(keep_results)) {
+      keep_results_(std::move(keep_results)),
+      tick_(std::move(tick)) {
     if (stall_timeout != 0) {
         const auto& gpus = engine.resources().gpus;
         std::vector<std::string> nodes(machine.size());
@@ -96,7 +98,9 @@ void Monitor::watch(const std::stop_token& stop) {
                 end_stalled(*raised);
         }
         if (caught_signal != 0) end_interrupted(caught_signal);
-        report_progress();
+        const double done = share_done();
+        report_progress(done);
+        tick_(done);
     }
 }
 
@@ -109,9 +113,9 @@ Index Monitor::count_moves() {
     return activity.cpu_tasks + activity.gpu_tasks + other_moves_;
 }
 
-void Monitor::keep_results(const std::optional<health::Stall>& stall) {
+void Monitor::keep_results(const health::Interruption& interruption) {
     try {
-        keep_results_(stall);
+        keep_results_(interruption);
     } catch (const Error& error) {
         driver::say(fmt::format("error: {}", error.what()));
     }
@@ -123,7 +127,7 @@ void Monitor::end_stalled(const health::Watchdog::Alarm& raised) {
     alarm(seconds_to_write);
     if (raised.found_here) driver::say("error: " + raised.stall.text);
     if (rank_ == 0 || (raised.found_here && watchdog_->is_deputy())) {
-        keep_results(raised.stall);
+        keep_results({"stalled", raised.stall});
     } else {
         std::this_thread::sleep_for(std::chrono::seconds(3));
     }
@@ -131,24 +135,31 @@ void Monitor::end_stalled(const health::Watchdog::Alarm& raised) {
 }
 
 void Monitor::end_interrupted(int signal) {
-    if (rank_ == 0) {
-        keep_results({});
+    const auto loss = watchdog_ ? watchdog_->take_leave() : std::nullopt;
+    if (loss) driver::say("error: " + loss->text);
+    if (rank_ == 0 || loss) {
+        keep_results({"interrupted", loss});
     } else {
-        std::this_thread::sleep_for(std::chrono::milliseconds(500));
+        std::this_thread::sleep_for(std::chrono::milliseconds(800));
     }
     constexpr int killed_by_signal = 128;  // the shell's convention
     std::_Exit(killed_by_signal + signal);
 }
 
-void Monitor::report_progress() {
+double Monitor::share_done() {
+    const std::scoped_lock lock(mutex_);
+    if (!sequence_ || own_flops_ == 0) return 0;
+    return std::clamp(sequence_->flops_done() / own_flops_, 1e-6, 0.999);
+}
+
+void Monitor::report_progress(double done) {
     const std::scoped_lock lock(mutex_);
     const double elapsed = now() - started_;
-    if (!sequence_ || own_flops_ == 0 || elapsed < next_report_) return;
+    if (done == 0 || all_flops_ == 0 || elapsed < next_report_) return;
     next_report_ = elapsed + std::max(seconds_between_reports, elapsed / 10);
-    const double done = std::clamp(sequence_->flops_done() / own_flops_, 1e-6, 0.999);
-    driver::say(fmt::format("{:.0f}% done, {:.0f} Gflop/s, about {:.0f} s left",
-                            std::floor(100 * done), done * all_flops_ / elapsed / 1e9,
-                            elapsed * (1 - done) / done));
+    driver::say(fmt::format("{:.0f}% done, {:.0f} Gflop/s, about {} left", std::floor(100 * done),
+                            done * all_flops_ / elapsed / 1e9,
+                            health::format_duration(std::ceil(elapsed * (1 - done) / done))));
 }
 
 }  // namespace inlay::hpl

@@ -8,13 +8,36 @@ namespace inlay::hpl {
 namespace {
 
 using driver::add_number;
-using driver::with_units;
 
-void add_choice(CLI::App& app, const std::string& name, Choice& choice, Index least,
-                const std::string& help) {
+/// CLI11 names the option in its own errors only.
+auto for_option(const auto& read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+    }
+}
+
+driver::Numbers with_units(driver::Numbers numbers, Quantity quantity) {
+    const auto in_base_units = [quantity](std::string& text) {
+        text = fmt::to_string(for_option([&] { return parse_quantity(text, quantity, false); }));
+        return std::string();
+    };
+    numbers.units = CLI::Validator(in_base_units, "");
+    return numbers;
+}
+
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Choice& choice, Index least,
+                        const std::string& help) {
     const auto read = [&choice, name, least](const std::string& text) {
         choice = {true, {}};
         if (text == "auto") return;
+        if (name == "-N" && text.ends_with('%')) {
+            choice.share = parse_real(text.substr(0, text.size() - 1)).value_or(0) / 100;
+            if (choice.share > 0 && choice.share <= 1) return;
+            throw CLI::ValidationError(name,
+                                       fmt::format("'{}' is not above 0% and up to 100%", text));
+        }
         for (const std::string& part : CLI::detail::split(text + ",", ',')) {
             choice.values.push_back(parse_integer(part).value_or(-1));
             if (choice.values.size() > 1 && part.size() > 1 && part.front() == '0') {
@@ -29,7 +52,7 @@ void add_choice(CLI::App& app, const std::string& name, Choice& choice, Index le
                           text, least));
         }
     };
-    app.add_option_function<std::string>(name, read, help)->type_name("n,n|auto");
+    return app.add_option_function<std::string>(name, read, help)->type_name("n,n|auto");
 }
 
 driver::Balance parse_balance(const std::string& text) {
@@ -49,24 +72,38 @@ driver::Balance parse_balance(const std::string& text) {
     return {Kind::given, weights};
 }
 
+DataSheet parse_data_sheet(const std::string& text) {
+    const std::map<std::string, Quantity> known{{"fp64", Quantity::flop_rate},
+                                                {"bandwidth", Quantity::byte_rate},
+                                                {"memory", Quantity::size},
+                                                {"bus", Quantity::byte_rate}};
+    std::map<std::string, std::optional<double>> figures;
+    for (const std::string& part : CLI::detail::split(text, ',')) {
+        const std::size_t sign = part.find('=');
+        const std::string key = CLI::detail::trim_copy(part.substr(0, sign));
+        require(sign != std::string::npos && known.contains(key) && !figures.contains(key),
+                "'{}' is not fp64=, bandwidth=, memory= or bus=, each given once", part);
+        figures[key] = parse_quantity(CLI::detail::trim_copy(part.substr(sign + 1)), known.at(key));
+        require(figures[key] >= 1e6 && figures[key] <= 1e18, "no GPU has {}", part);
+    }
+    require(figures["fp64"] && figures["bandwidth"],
+            "a data sheet needs fp64 and bandwidth, as in fp64=40T,bandwidth=8TB/s,memory=180G");
+    return {*figures["fp64"], *figures["bandwidth"], figures["memory"], figures["bus"]};
+}
+
 void add_burn_in_options(CLI::App& app, Options& options) {
-    const std::map<std::string, double> times{
-        {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
-    add_number(app, "--duration", options.duration, "Go round the runs for this long: 90s, 10m, 2h",
-               with_units({1e-9, 1e9, "TIME"}, times));
+    add_number(app, "--duration", options.duration,
+               "Go round the runs for this long: 90s, 2h, 1:30:00",
+               with_units({1e-9, 1e9, "TIME"}, Quantity::time));
     add_number(app, "--stall-timeout", options.stall_timeout,
                "End the job when nothing has moved for this long; 0 never does",
-               with_units({0, 1e9, "TIME"}, times))
+               with_units({0, 1e9, "TIME"}, Quantity::time))
         ->check((CLI::Range(0.0, 0.0) | CLI::Range(1.0, 1e9)).description(""));
     add_number(app, "--min-gflops", options.least_gflops, "A slower run fails the exit status",
                {0, 1e15, "RATE"});
-    app.add_option_function<std::string>(
-           "--each",
-           [&](const std::string& part) { options.each = part == "gpu" ? Each::gpu : Each::node; },
-           "Run an HPL of its own on every node or GPU at once, and rank them")
-        ->check(CLI::IsMember({"host", "gpu"}).description(""))
-        ->excludes("--trace", "--dag")
-        ->type_name("host|gpu");
+    app.add_option("--metrics", options.metrics_file,
+                   "Keep progress, rates and sensors here, for Prometheus")
+        ->type_name("FILE");
     app.add_flag("!--no-sensors", options.sensors,
                  "Do not sample the GPUs' clocks, power and heat");
 }
@@ -76,12 +113,13 @@ void add_dry_run_options(CLI::App& app, Options& options) {
     CLI::Option* const dry_run =
         app.add_flag("--dry-run", options.dry_run,
                      "Show the runs, their memory and their time, and solve nothing")
-            ->excludes("--each");
-    add_number(app, "--link", cluster.link, "For a dry run: bytes a second into each rank, as 25G",
-               with_units({1, 1e15, "RATE"}, {{"k", 1e3}, {"m", 1e6}, {"g", 1e9}}))
+            ->excludes("--each", "--metrics");
+    add_number(app, "--link", cluster.link,
+               "For a dry run: the rate into each rank, as 25GB/s or 200Gb",
+               with_units({1, 1e15, "RATE"}, Quantity::byte_rate))
         ->needs(dry_run);
     add_number(app, "--latency", cluster.latency, "For a dry run: a short message's time, as 2us",
-               with_units({0, 10, "TIME"}, {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}}))
+               with_units({0, 10, "TIME"}, Quantity::time))
         ->needs(dry_run);
     add_number(app, "--ranks", cluster.ranks, "For a dry run: choose a grid for so many ranks",
                {1, 1 << 18})
@@ -92,8 +130,15 @@ void add_dry_run_options(CLI::App& app, Options& options) {
     add_number(app, "--host-memory", cluster.host_memory, "For a dry run: each node's, as 512G",
                driver::sizes_in_bytes())
         ->needs(dry_run);
+    const auto read_data_sheet = [&cluster](const std::string& text) {
+        std::error_code absent;
+        if (text.find('=') != std::string::npos && !std::filesystem::exists(text, absent))
+            cluster.data_sheet = for_option([&] { return parse_data_sheet(text); });
+    };
     app.add_option("--gpu-model", cluster.gpu_model,
-                   "For a dry run: each rank's GPU, as h100 or a model's file")
+                   "For a dry run: each rank's GPU, as h100, a model's file, or "
+                   "fp64=40T,bandwidth=8TB/s,memory=180G")
+        ->each(read_data_sheet)
         ->type_name("NAME")
         ->needs(dry_run);
     app.add_option("--write-dat", options.dat_file,
@@ -102,18 +147,16 @@ void add_dry_run_options(CLI::App& app, Options& options) {
         ->needs(dry_run);
 }
 
-std::optional<Options> parse_on_each(const driver::Arguments& arguments,
-                                     const Communicator& ranks) {
+std::optional<Options> parse_on_each(const driver::Arguments& arguments, const Communicator& ranks,
+                                     const AddOptions& add_options) {
     Options options;
-    CLI::App app(
-        "Solves HPL's linear system, with the input and output of netlib's xhpl.\n"
-        "Options override the file.",
-        "inlay-hpl");
+    CLI::App app;
     app.set_version_flag("--version", driver::version_line);
     app.add_option("FILE", options.file, "The input (default: ./HPL.dat, if there is one)")
         ->type_name("");
     add_choice(app, "-N", options.order, 0,
-               "The order; auto fills the GPUs' memory, or the host's");
+               "The order; auto fills the GPUs' memory, or the host's, and 80% that much of it")
+        ->type_name("n,n|auto|n%");
     add_choice(app, "--nb", options.block, 1, "The block size");
     add_number(app, "-P", options.grid_rows, "Process rows", {1, 1 << 20});
     add_number(app, "-Q", options.grid_cols, "Process columns", {1, 1 << 20});
@@ -132,7 +175,6 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
     driver::add_engine_options(app, options.engine);
     add_number(app, "--repeat", options.repeat, "Do each run n times", {1, 1 << 20});
     add_burn_in_options(app, options);
-    app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
     bool mxp = false;
     std::string mxp_matrix;
     std::string math;
@@ -145,9 +187,7 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
         ->type_name("dominant|scaled")
         ->needs(mixed);
     driver::add_math_option(app, math)->excludes(mixed);
-    add_dry_run_options(app, options);
-    app.add_flag("--check", options.check, "Measure each rank and link, and name the outliers")
-        ->excludes("--dry-run", "--duration", "--repeat", "--each", "--min-gflops", "--json");
+    add_options(app, options);
     if (!driver::parse(app, arguments, ranks)) return {};
     if (math == "emulated") options.method = driver::Method::emulated;
     if (mxp)
@@ -158,16 +198,34 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments,
 
 }  // namespace
 
-std::optional<Options> parse_options(const driver::Arguments& arguments,
-                                     const Communicator& ranks) {
-    const std::optional<Options> mine = parse_on_each(arguments, ranks);
+void add_own_options(CLI::App& app, Options& options) {
+    app.name("inlay-hpl")
+        ->description(
+            "Solves HPL's linear system, with the input and output of netlib's xhpl.\n"
+            "Options override the file.");
+    app.add_option_function<std::string>(
+           "--each",
+           [&](const std::string& part) { options.each = part == "gpu" ? Each::gpu : Each::node; },
+           "Run an HPL of its own on every node or GPU at once, and rank them")
+        ->check(CLI::IsMember({"host", "gpu"}).description(""))
+        ->excludes("--trace", "--dag")
+        ->type_name("host|gpu");
+    app.add_option("--json", options.json_file, "Also write the results here")->type_name("FILE");
+    add_dry_run_options(app, options);
+    app.add_flag("--check", options.check, "Measure each rank and link, and name the outliers")
+        ->excludes("--dry-run", "--duration", "--repeat", "--each", "--min-gflops");
+}
+
+std::optional<Options> parse_options(const driver::Arguments& arguments, const Communicator& ranks,
+                                     const AddOptions& add_options) {
+    const std::optional<Options> mine = parse_on_each(arguments, ranks, add_options);
     if (!mine) return {};
     driver::Arguments first_ranks(
         std::size_t(std::stoi(ranks.broadcast(std::to_string(arguments.size())))));
     for (std::size_t i = 0; i < first_ranks.size(); ++i) {
         first_ranks[i] = ranks.broadcast(ranks.rank() == 0 ? arguments[i] : "");
     }
-    std::optional<Options> options = parse_on_each(first_ranks, ranks);
+    std::optional<Options> options = parse_on_each(first_ranks, ranks, add_options);
     options.value().engine = mine->engine;
     return options;
 }

@@ -15,9 +15,6 @@ namespace {
 
 using driver::Machine;
 
-constexpr Index largest_supported_order = (Index{1} << 31) - 1;
-constexpr double default_seconds = 4;  // at DGEMM's rate, where nobody says what to run
-
 std::vector<GridSize> choose_grids(std::vector<GridSize> grids, const Options& options,
                                    const Machine& machine) {
     const auto ranks = int(machine.size());
@@ -64,18 +61,18 @@ void check_grids(const std::vector<GridSize>& grids, const Options& options, Mac
 }
 
 /// One order for all grids and blocks, so the largest that fits each of them.
-Index choose_order(const Plan& plan, bool fill_memory, const Machine& machine) {
+Index choose_order(const Plan& plan, const Options& options, const Machine& machine) {
     std::vector<std::optional<Index>> blocks(plan.input.blocks.begin(), plan.input.blocks.end());
     if (blocks.empty()) blocks.emplace_back();
-    Index order = largest_supported_order;
+    Index order = options.largest_order;
     for (const GridSize& grid : plan.input.grids) {
         for (const auto& block : blocks) {
             const driver::Setting setting{grid, plan.input.mapping, plan.balance, block,
                                           plan.input.method};
             const double gflops = driver::lay_out(0, setting, machine).arrangement.gflops(machine);
-            if (!fill_memory)
-                order = std::min(order, Index(std::cbrt(1.5e9 * gflops * default_seconds)));
-            order = driver::largest_order(setting, machine, order);
+            if (!options.order.given)
+                order = std::min(order, Index(std::cbrt(1.5e9 * gflops * options.seconds_of_run)));
+            order = driver::largest_order(setting, machine, order, options.order.share);
         }
     }
     return order;
@@ -99,13 +96,9 @@ Input load_input(Options& options, const Communicator& ranks) {
                       ? Input{}
                       : parse_input(ranks.broadcast(text), options.file, is_mxp(options.method));
     input.method = options.method;
-
-    ranks.agree([&] {
-        if (ranks.rank() != 0) return;
-        const std::string output = input.writes_file() && !options.dry_run ? input.output_file : "";
-        const auto& [trace, dag] = options.engine.files;
-        require_writable({options.json_file, output, trace, dag}, {options.file, options.dat_file});
-    });
+    for (const std::string& warning : input.warnings) {
+        if (ranks.rank() == 0) driver::say("warning: " + warning);
+    }
     return input;
 }
 
@@ -124,7 +117,7 @@ Plan make_plan(Input input, const Options& options, Machine& machine, const Comm
     if (!options.order.values.empty()) {
         in.orders = options.order.values;
     } else if (options.order.given || in.orders.empty()) {
-        in.orders = {smallest(choose_order(plan, options.order.given, machine))};
+        in.orders = {smallest(choose_order(plan, options, machine))};
         if (in.orders.front() == 0)
             fail(Fault::out_of_memory, "there is too little free memory for any N");
         chosen.push_back(fmt::format("N = {}", in.orders.front()));

@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "drivers/common/process.hpp"
+#include "drivers/health/result_reader.hpp"
+#include "drivers/hpl/report.hpp"
 #include "perfmodels/atomic_file.hpp"
 #include "runtime/base/clock.hpp"
 
@@ -64,27 +66,42 @@ std::shared_ptr<void> take_turn(const fs::path& first) {
 
 }  // namespace
 
-ResultFile::ResultFile(std::string path, const Input& input, health::JobRecord job)
+health::JobRecord header_for(const Input& input, const Engine& engine,
+                             const driver::Machine& machine) {
+    health::JobRecord header{driver::describe(engine, machine)};
+    header.benchmark = benchmark_name(input.method);
+    header.threshold = input.threshold;
+    return header;
+}
+
+ResultFile::ResultFile(std::string path, health::JobRecord job)
     : header(std::move(job)),
       path_(std::move(path)),
       first_name_(target_of(path_)),
-      name_(first_name_) {
-    header.benchmark = benchmark_name(input.method);
-    header.threshold = input.threshold;
+      name_(first_name_) {}
+
+void ResultFile::open_journal(const std::function<void()>& add_earlier_runs) {
+    const fs::path draft = open_spool();
+    has_journal_ = true;
+    add_earlier_runs();
+    std::error_code error;
+    fs::rename(draft, health::journal_of(path_), error);
+    if (error) fail(Fault::io, "cannot write {}: {}", health::journal_of(path_), error.message());
 }
 
 // It lies beside the result where it can, as a node's /tmp is often its memory.
-void ResultFile::open_spool() {
+fs::path ResultFile::open_spool() {
     std::error_code ignored;
     const fs::path beside = is_stream(path_) ? fs::temp_directory_path(ignored) / "inlay-hpl"
                                              : fs::weakly_canonical(path_, ignored);
-    const fs::path name = draft_name(beside);
+    fs::path name = draft_name(beside);
     spool_.open(name, std::ios::in | std::ios::out | std::ios::app);
-    if (spool_) fs::remove(name, ignored);
+    if (!spool_) fail(Fault::io, "cannot write {}: {}", path_, std::strerror(errno));
+    return name;
 }
 
 void ResultFile::find_name() {
-    if (is_stream(path_) || (identity_ && identity_of(name_) == identity_)) return;
+    if (has_journal_ || is_stream(path_) || (identity_ && identity_of(name_) == identity_)) return;
     const std::vector<fs::path> names = numbered_names(first_name_);
     if (const auto own = std::ranges::find(names, identity_, identity_of);
         identity_ && own != names.end()) {
@@ -105,10 +122,10 @@ void ResultFile::find_name() {
 
 void ResultFile::add_run(const health::Run& run) {
     if (path_.empty()) return;
-    const bool first = !spool_.is_open();
-    if (first) open_spool();
-    spool_ << (first ? "\n    " : ",\n    ") << json_line(run) << std::flush;
+    if (!spool_.is_open()) unlink(open_spool().c_str());
+    spool_ << json_line(run) + "\n" << std::flush;
     if (!spool_) fail(Fault::io, "cannot write {}: {}", path_, std::strerror(errno));
+    ++runs_;
 }
 
 bool ResultFile::save_is_due() const {
@@ -126,27 +143,31 @@ void ResultFile::save() {
     const std::size_t runs_go_here = text.find(key) + key.size();
     replace_file(name_, [&](std::ostream& out) {
         out << text.substr(0, runs_go_here);
-        if (spool_.is_open()) {
-            out << spool_.seekg(0).rdbuf() << "\n  ";
-            // A copy that stops halfway leaves no mark on `out`.
-            if (!spool_ || spool_.rdbuf()->sgetc() != EOF) out.setstate(std::ios::badbit);
+        if (runs_ > 0) spool_.seekg(0);
+        std::string line;
+        for (Index run = 1; run <= runs_; ++run) {
+            if (!std::getline(spool_, line)) return out.setstate(std::ios::badbit);
+            out << "\n    " << line << (run < runs_ ? "," : "\n  ");
         }
         out << text.substr(runs_go_here) << "\n";
     });
     identity_ = identity_of(name_);
+    if (has_journal_ && header.status == "complete") unlink(health::journal_of(path_).c_str());
     constexpr double least_seconds_between = 10;
     constexpr double most_of_the_time = 0.005;
     next_save_ = now() + std::max(least_seconds_between, (now() - start) / most_of_the_time);
 }
 
-void record_stall(const std::string& path, const std::string& started, const health::Stall& stall) {
+void record_early_end(const std::string& path, const std::string& started,
+                      const health::Interruption& interruption) {
     if (path.empty() || is_stream(path)) return;
     const auto turn = take_turn(target_of(path));
     for (const fs::path& name : numbered_names(target_of(path))) {
         auto file = nlohmann::json::parse(std::ifstream(name), nullptr, /*allow_exceptions=*/false);
         if (!file.is_object() || file["started"] != started || file["status"] != "running")
             continue;
-        file.update({{"status", "stalled"}, {"stall", stall}});
+        const auto& [status, fault, after_seconds] = interruption;
+        file.update({{"status", status}, {status == "stalled" ? "stall" : "lost", fault.value()}});
         return driver::write_json(name, file);
     }
 }

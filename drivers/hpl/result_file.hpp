@@ -4,9 +4,14 @@
 #include <filesystem>
 #include <fstream>
 
-#include "drivers/hpl/report.hpp"
+#include "drivers/health/records.hpp"
+#include "drivers/hpl/input.hpp"
 
 namespace inlay::hpl {
+
+/// What a job's file starts with.
+health::JobRecord header_for(const Input& input, const Engine& engine,
+                             const driver::Machine& machine);
 
 /// The JSON file. Its runs wait on disk, so that any number of them takes no memory. With an empty
 /// path it writes nothing. A failed write throws an Error.
@@ -15,7 +20,12 @@ namespace inlay::hpl {
 /// finds its file under that name, and goes on there.
 class ResultFile {
 public:
-    ResultFile(std::string path, const Input& input, health::JobRecord job);
+    ResultFile(std::string path, health::JobRecord job);
+
+    /// For a caller that has the path to itself, and replaces what is there. The runs then wait in
+    /// the file's journal, so that a kill loses none. An earlier journal stays until its runs are
+    /// added.
+    void open_journal(const std::function<void()>& add_earlier_runs);
 
     health::JobRecord header;  ///< All but the runs.
     void add_run(const health::Run& run);
@@ -26,7 +36,8 @@ public:
     void save();
 
 private:
-    void open_spool();
+    /// Returns its name.
+    std::filesystem::path open_spool();
     /// Finds this job's file, or else makes room for it.
     void find_name();
 
@@ -34,12 +45,15 @@ private:
     std::filesystem::path first_name_;  // the path, with a link followed
     std::filesystem::path name_;
     std::optional<std::array<Index, 4>> identity_;  // of the file as it was last saved
-    std::fstream spool_;  // the text of the runs, in a file that has no name
+    std::fstream spool_;  // a line for each run, in the journal or in a file that has no name
+    Index runs_ = 0;
+    bool has_journal_ = false;
     double next_save_ = 0;
 };
 
 /// For a rank that speaks in place of rank 0. It changes only the file of the job that `started`
 /// then, and only if that is still said to run.
-void record_stall(const std::string& path, const std::string& started, const health::Stall& stall);
+void record_early_end(const std::string& path, const std::string& started,
+                      const health::Interruption& interruption);
 
 }  // namespace inlay::hpl

@@ -24,4 +24,7 @@ private:
     bool alone_;
 };
 
+/// Why each GPU cannot have an HPL of its own, if that is so, starting with "needs".
+std::optional<std::string> rank_without_own_gpu(const driver::Machine& machine);
+
 }  // namespace inlay::hpl

@@ -6,8 +6,11 @@
 #include <charconv>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <regex>
 #include <sstream>
+
+#include "runtime/base/error.hpp"
 
 namespace inlay::hpl {
 namespace {
@@ -48,7 +51,90 @@ std::vector<std::string> value_words(const std::string& line, Index wanted, bool
     return values;
 }
 
+/// Thousands may be set apart in any way that leaves no doubt.
+double read_number(std::string number) {
+    static const std::regex doubtful(R"([1-9]\d{0,2},\d{3})");
+    static const std::vector<std::pair<std::regex, std::string_view>> groupings{
+        {std::regex(R"([1-9]\d{0,2}([ _']\d{3})+([.,]\d+)?)"), " _'"},
+        {std::regex(R"([1-9]\d{0,2}(,\d{3})+(\.\d+)?)"), ","},
+        {std::regex(R"([1-9]\d{0,2}(\.\d{3})+(,\d+|\.\d{3}))"), "."}};
+    require(!matches(number, doubtful),
+            "the comma of '{}' may stand for thousands or for a point; write it without one",
+            number);
+    for (const auto& [pattern, separators] : groupings) {
+        if (!matches(number, pattern)) continue;
+        for (const char separator : separators) std::erase(number, separator);
+        break;
+    }
+    const auto value = parse_real(number);
+    require(value >= 0, "'{:.40}' is not a number from 0 up", number);
+    return *value;
+}
+
+/// As Slurm has it: 8:00:00, 2-12:00:00 or 2-12.
+std::optional<double> read_clock(const std::string& text) {
+    static const std::regex clock(R"((?:(\d{1,6})-)?(\d{1,6})(?::([0-5]?\d))?(?::([0-5]?\d))?)");
+    std::smatch parts;
+    if (text.find_first_of(":-") == std::string::npos || !std::regex_match(text, parts, clock))
+        return {};
+    require(parts[1].matched || parts[4].matched,
+            "'{0}' may be hours or minutes; write {0}:00 or 0:{0}", text);
+    const auto part = [&](int number) { return parse_real(parts[number]).value_or(0); };
+    return ((part(1) * 24 + part(2)) * 60 + part(3)) * 60 + part(4);
+}
+
+/// The unit's factor, if it is one of this quantity's.
+std::optional<double> factor_of(const std::string& unit, Quantity quantity) {
+    static const std::map<std::string, double> times{{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3},
+                                                     {"s", 1},     {"m", 60},    {"min", 60},
+                                                     {"h", 3600},  {"d", 86400}};
+    static const std::regex size("([kmgtp]?)(i?)b?", std::regex::icase);
+    static const std::regex flops("([kmgtpe]?)()(f|flops?|flops?/s)?", std::regex::icase);
+    // A lone b after a small prefix is as often meant for bytes as for bits.
+    static const std::regex bytes("([kKmMgGtT]?)(i?)(|B|Bps|B/s|[Bb]ytes?/s)");
+    static const std::regex bits("(?![mgt]b(?:/s)?$)([kKmMgGtT]?)(i?)(b|bps|b/s|[Bb]its?(/s)?)");
+    std::string small = unit;
+    for (char& letter : small) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+    if (quantity == Quantity::time)
+        return times.contains(small) ? std::optional(times.at(small)) : std::nullopt;
+
+    std::smatch parts;
+    const bool in_bits = quantity == Quantity::byte_rate && std::regex_match(unit, parts, bits);
+    const std::regex& pattern = quantity == Quantity::size        ? size
+                                : quantity == Quantity::flop_rate ? flops
+                                                                  : bytes;
+    if (!in_bits && !std::regex_match(unit, parts, pattern)) return {};
+    const auto power = parts[1].length() == 0 ? 0 : 1 + std::string_view("kmgtpe").find(small[0]);
+    const bool binary = quantity == Quantity::size || parts[2].length() > 0;
+    return std::pow(binary ? 1024 : 1000, power) / (in_bits ? 8 : 1);
+}
+
 }  // namespace
+
+std::vector<std::string> split_lines(const std::string& text, const std::string& file_name) {
+    require(text.find('\0') == std::string::npos,
+            "{}, line 1: this is binary or UTF-16; save it as plain text in UTF-8", file_name);
+    // No-break and thin spaces, in UTF-8 or Latin-1, come with files copied from web pages. Other
+    // UTF-8 sequences are matched too, so that their bytes are left alone.
+    static const std::regex odd_space(
+        "\xC2\xA0|\xE2\x80[\x87\x89\xAF]|([\xC2-\xF4][\x80-\xBF]{1,3})|\xA0");
+    std::string plain;
+    auto rest = text.begin();
+    for (std::sregex_iterator match(text.begin(), text.end(), odd_space), end; match != end;
+         ++match) {
+        plain.append(rest, (*match)[0].first).append((*match)[1].matched ? match->str() : " ");
+        rest = (*match)[0].second;
+    }
+    plain.append(rest, text.end());
+    if (plain.starts_with("\xEF\xBB\xBF")) plain.erase(0, 3);  // a byte-order mark
+
+    std::istringstream in(plain);
+    const char separator = plain.find('\n') < plain.size() - 1 ? '\n' : '\r';
+    std::vector<std::string> lines;
+    for (std::string line; std::getline(in, line, separator);) lines.push_back(line);
+    while (!lines.empty() && split_words(lines.back()).empty()) lines.pop_back();
+    return lines;
+}
 
 std::vector<std::string> split_words(const std::string& line) {
     std::istringstream in(line);
@@ -73,6 +159,31 @@ std::optional<Index> parse_integer(std::string text) {
     const auto value = parse_real(text);
     if (!value || *value != std::floor(*value) || std::abs(*value) > largest_exact) return {};
     return Index(*value);
+}
+
+double parse_quantity(const std::string& text, Quantity quantity, bool needs_unit) {
+    constexpr std::array examples{"8", "512 GiB", "25 GB/s or 200 Gb/s", "40 Tflop/s",
+                                  "90s, 2h or 1:30:00"};
+    const char* const example = examples.at(std::size_t(quantity));
+    if (quantity == Quantity::count) {
+        const auto count = parse_integer(text);
+        require(count >= 0, "'{:.40}' is not a whole number, such as {}", text, example);
+        return double(*count);
+    }
+    if (const auto seconds = quantity == Quantity::time ? read_clock(text) : std::nullopt)
+        return *seconds;
+    static const std::regex form(R"(([-+]?[\d.,_' ]*[\d.](?:[eE][-+]?\d+)?)\s*(\D*))");
+    require(matches(text, form), "'{:.40}' is not a number with a unit, such as {}", text, example);
+    std::smatch parts;
+    std::regex_match(text, parts, form);
+    const double number = read_number(parts[1]);
+    const std::string unit = parts[2];
+    if (unit.empty() && (!needs_unit || number == 0)) return number;
+    const auto factor = factor_of(unit, quantity);
+    // A link of 400G has bits to its vendor.
+    const bool says_all = !unit.empty() && (quantity != Quantity::byte_rate || unit.size() > 1);
+    require(factor && (says_all || !needs_unit), "'{:.40}' needs a unit as in {}", text, example);
+    return number * *factor;
 }
 
 IntegerList read_integers(const std::string& line, Index wanted, bool large) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Numbers as people type them into HPL.dat.
+// Lines and numbers as people type them, into a file or an option.
 
 #include <optional>
 #include <string>
@@ -16,6 +16,13 @@ std::optional<Index> parse_integer(std::string text);
 /// Also takes a decimal comma.
 std::optional<double> parse_real(std::string text);
 
+enum class Quantity { count, size, byte_rate, flop_rate, time };
+/// A number and its unit, in bytes, flops and seconds. A size's prefixes are powers of 1024.
+/// Throws an Error that says how to write it.
+double parse_quantity(const std::string& text, Quantity quantity, bool needs_unit = true);
+
+/// With any line ends, and plain spaces for odd ones. Throws an Error unless it is text.
+std::vector<std::string> split_lines(const std::string& text, const std::string& file_name);
 std::vector<std::string> split_words(const std::string& line);
 
 struct IntegerList {

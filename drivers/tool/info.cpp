@@ -7,8 +7,11 @@
 #include <array>
 #include <cstring>
 
+#include "drivers/acceptance/expectations.hpp"
 #include "drivers/common/machine.hpp"
 #include "drivers/common/machine_file.hpp"
+#include "drivers/health/checkup.hpp"
+#include "perfmodels/atomic_file.hpp"
 #include "runtime/machine/host_memory.hpp"
 
 namespace inlay::bench {
@@ -60,6 +63,26 @@ void write_machine_file(const Engine& engine, const std::string& path) {
     }
     if (!resources.links.empty()) machine.peer_bus = resources.links[1].back();
     machine.write(path);
+}
+
+void write_expectations(Engine& engine, const std::string& path) {
+    constexpr double seconds = 3;
+    const Communicator& ranks = engine.ranks();
+    const driver::Machine machine = driver::survey(engine);
+    ranks.agree([&] {
+        if (ranks.rank() != 0) return;
+        std::error_code absent;
+        require(!std::filesystem::is_regular_file(path, absent),
+                "--expect would overwrite {}: remove it, or give another name", path);
+        require_writable({path});
+        for (const std::string& problem : machine.front().gpu_problems)
+            fail(Fault::device, "{} is no good node to measure: {}", machine.front().host, problem);
+    });
+    health::JobRecord check{driver::describe(engine, machine)};
+    check.check = health::check_up(engine, machine, seconds);
+    ranks.agree([&] {
+        if (ranks.rank() == 0) replace_file(path, acceptance::format_expectations(check));
+    });
 }
 
 }  // namespace inlay::bench

@@ -2,6 +2,7 @@
 
 #include "drivers/common/number_option.hpp"
 #include "drivers/common/timed_work.hpp"
+#include "drivers/tool/accept.hpp"
 #include "drivers/tool/bench/bench.hpp"
 #include "drivers/tool/bench/transfer.hpp"
 #include "drivers/tool/info.hpp"
@@ -36,6 +37,7 @@ public:
         add_scheduling(bench);
         add_models();
         add_compare();
+        app_.add_subcommand("accept", acceptance::accept_summary);
         add_report();
         app_.add_subcommand("simulate", "Run a routine on a machine described by models");
         app_.add_subcommand("run", driver::run_summary);
@@ -44,6 +46,8 @@ public:
 
     int run(const driver::Arguments& arguments) {
         if (!arguments.empty() && arguments.front() == "simulate") become_simulator(arguments);
+        if (!arguments.empty() && arguments.front() == "accept")
+            return acceptance::accept_cluster({arguments.begin() + 1, arguments.end()}, ranks_);
         return !driver::parse(app_, arguments, ranks_) || chosen_() ? EXIT_SUCCESS : EXIT_FAILURE;
     }
 
@@ -180,16 +184,21 @@ private:
     }
 
     void add_info() {
-        add(app_, "info", "Show the topology, devices and library versions",
-            [this] {
+        CLI::App& command =
+            add(app_, "info", "Show the topology, devices and library versions", [this] {
                 Engine engine(options_.engine, ranks_);
                 const std::string text = describe_system(engine);
+                if (!expect_file_.empty()) write_expectations(engine, expect_file_);
                 if (ranks_.rank() != 0) return true;
                 std::fputs(text.c_str(), stdout);
                 if (!machine_file_.empty()) write_machine_file(engine, machine_file_);
                 return true;
-            })
-            .add_option("--machine", machine_file_, "Also describe this node for the simulator")
+            });
+        command.add_option("--machine", machine_file_, "Also describe this node for the simulator")
+            ->type_name("FILE");
+        command
+            .add_option("--expect", expect_file_,
+                        "Also measure it, and write a file for `inlay accept`")
             ->type_name("FILE");
     }
 
@@ -263,7 +272,9 @@ private:
     void add_report() {
         CLI::App& command = *app_.add_subcommand("report", "Write a page on inlay-hpl's results");
         command
-            .add_option("RESULT", result_files_, "Files of --json; earlier ones show what changed")
+            .add_option("RESULT", result_files_,
+                        "Files of --json, of which earlier ones show what changed, or an "
+                        "acceptance's directory")
             ->required()
             ->type_name("");
         command.add_option("-o,--output", page_file_, "The page (default: report.html)")
@@ -280,6 +291,7 @@ private:
 
     Race race_;
     std::string machine_file_;
+    std::string expect_file_;
     std::vector<std::string> result_files_;
     std::string page_file_ = "report.html";
     const Communicator& ranks_;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/gpu/gpu.hpp"
+#include "tests/drivers/made_up_jobs.hpp"
 #include "tests/support/hpl_dat.hpp"
 #include "tests/support/shell.hpp"
 
@@ -33,6 +34,23 @@ TEST_F(ProgramPlan, TheGridAndTheLinkChangeAClustersTime) {
     EXPECT_GT(usual, 2.0 / 3 * 8e15 / sixteen_at_peak);
     EXPECT_GT(seconds("-P 2 -Q 8 --link 1G"), 2 * usual);
     EXPECT_NE(seconds("-P 16 -Q 1 --link 25G"), usual);
+}
+
+TEST_F(ProgramPlan, FillsAShareOfMemoryAndTakesADataSheet) {
+    const auto plan = [&](const std::string& options) {
+        EXPECT_EQ(shell("inlay-hpl --dry-run --gpus 0 --json p.json " + options), 0);
+        return json("p.json")["planned"][0];
+    };
+    const auto modelled = plan("-N 50% --gpu-model h100");
+    EXPECT_NEAR(modelled["rank_bytes"].get<double>() / 0x1p30, 76.0 / 2, 2);
+    EXPECT_THAT(out, testing::ContainsRegex("Predicted rate: [0-9.]+ Tflop/s"));
+    EXPECT_THAT(out, Not(HasSubstr("data sheet")));
+    // A card with twice an H100's figures.
+    const auto doubled = plan("-N 25% --gpu-model fp64=134T,bandwidth=6.7TB/s,memory=160G");
+    EXPECT_THAT(out, HasSubstr("rests on the data sheet"));
+    EXPECT_NEAR(
+        doubled["predicted_gflops"].get<double>() / modelled["predicted_gflops"].get<double>(), 1.9,
+        0.15);
 }
 
 TEST_F(ProgramPlan, SaysWhatDoesNotFit) {
@@ -75,6 +93,9 @@ TEST_F(ProgramPlan, RefusesBadOptionsByName) {
              {"-N 10,000", "a comma separates values"},
              {"-N 100,", "-N: '100,'"},
              {"--nb 32,auto", "--nb: '32,auto'"},
+             {"-N 101%", "up to 100%"},
+             {"--duration 1:30", "write 1:30:00 or 0:1:30"},
+             {"--dry-run --gpu-model fp46=1T", "'fp46=1T' is not fp64="},
              {"--stall-timeout 0.2", "--stall-timeout"},
              {"--ranks 4", "requires --dry-run"},
              {"--dry-run --ranks 4 -P 4 -Q 2", "more ranks than --ranks"},
@@ -202,18 +223,9 @@ TEST_F(LaunchedProgramBurnIn, ARankThatSatOutIsMissing) {
     EXPECT_THAT(err, HasSubstr("missing: rank 1 held no part"));
 }
 
-// The second rank's hwloc is shown a card on the bus that CUDA does not offer.
 TEST_F(LaunchedProgramBurnIn, AGpuThatCannotBeUsedFailsTheJob) {
     if (!gpu::inventory().devices.empty()) GTEST_SKIP() << "the card would be a real one's twin";
-    const std::string sets =
-        R"( cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1")";
-    here.write("host.xml", R"(<?xml version="1.0" encoding="UTF-8"?>)"
-                           "\n<topology version=\"2.0\">\n<object type=\"Machine\" os_index=\"0\"" +
-                               sets + R"(><object type="NUMANode" os_index="0")" + sets +
-                               R"(/><object type="Core" os_index="0")" + sets +
-                               R"(><object type="PU" os_index="0")" + sets + R"(/></object>
-        <object type="PCIDev" pci_busid="0000:01:00.0" pci_type="0302 [10de:2330] [0000:0000] a1"/>
-        </object></topology>)");
+    here.write("host.xml", topology_with_a_dead_gpu(1));
     EXPECT_EQ(shell(R"(unset CUDA_VISIBLE_DEVICES; hpl="inlay-hpl -N 100 --nb 16 --json r.json"
         mpirun -np 1 $hpl --gpus 0 : -np 1 env HWLOC_XMLFILE=host.xml $hpl)"),
               1);
@@ -257,7 +269,7 @@ TEST_F(LaunchedProgramBurnIn, EachGpuNeedsOneForEveryRank) {
 // It is stopped for so much of the time that no load on the machine can hide it.
 // The third is like no other.
 TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRankAndAnOddOne) {
-    EXPECT_EQ(shell(R"(check="inlay-hpl --check --gpus 0 --cpus"
+    EXPECT_EQ(shell(R"(check="inlay-hpl --check --json c.json --gpus 0 --cpus"
         mpirun -np 1 $check 1 : -np 1 bash -c "echo \$\$ > pid; exec $check 1" : -np 1 $check 2 &
         until [[ -s pid ]]; do sleep 0.1; done
         while kill -STOP $(< pid); do sleep 0.1; kill -CONT $(< pid); sleep 0.02; done
@@ -267,6 +279,9 @@ TEST_F(LaunchedProgramBurnIn, TheCheckNamesACrippledRankAndAnOddOne) {
     EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 1 on [^\n]*: its DGEMM"));
     EXPECT_THAT(out, testing::ContainsRegex("Outlier: rank 2 on [^\n]*: it has 2 CPU workers"));
     EXPECT_THAT(out, HasSubstr("Not compared, as no other is like it: DGEMM, on rank 2"));
+    const auto results = json("c.json");
+    EXPECT_LT(results["check"][1]["dgemm"], results["check"][0]["dgemm"]);
+    EXPECT_EQ(results["verdict"]["result"], "suspect");
 }
 
 TEST_F(ProgramReport, ShowsTheLatestBesideTheReleasesAndKeepsTextAsText) {
@@ -299,6 +314,24 @@ TEST_F(ProgramReport, OpensWithTheWorstFileAndItsCause) {
         for (const char* words : {"Verdict: failed", "hosts.json", "GPU 3 is dead"})
             EXPECT_THAT(top, HasSubstr(words));
     }
+}
+
+TEST_F(ProgramReport, FoldsAThousandRanksAwayBehindTheWorst) {
+    auto results = nlohmann::json::parse(std::ifstream(RELEASED_FILES "/hpl.json"));
+    nlohmann::json& ranks = results["ranks"];
+    for (int rank = 1; rank < 1000; ++rank) {
+        ranks.push_back(ranks[0]);
+        ranks[rank].update({{"rank", rank}, {"host", fmt::format("node{}", rank)}});
+    }
+    ranks[777]["gpu_problems"] = {"it is dead"};
+    results["min_gflops"] = 5000;
+    here.write("r.json", results.dump());
+    ASSERT_EQ(shell("inlay report r.json"), 0);
+    const std::string page = here.read("report.html");
+    EXPECT_LT(page.size(), 1e6);
+    EXPECT_EQ(page.find("<td>node777"), page.find("<td>node"));
+    EXPECT_THAT(page, HasSubstr("<summary>988 more</summary>"));
+    EXPECT_THAT(page, HasSubstr("required: 5 Tflop/s"));
 }
 
 TEST_F(ProgramReport, NamesTheKeyAtFault) {

@@ -1,10 +1,11 @@
-#include <numeric>
 #include <random>
 
 #include "drivers/common/relative_rates.hpp"
+#include "drivers/health/course.hpp"
 #include "drivers/health/judge.hpp"
 #include "drivers/health/stall.hpp"
 #include "drivers/health/wording.hpp"
+#include "tests/drivers/made_up_jobs.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {
@@ -14,30 +15,6 @@ using health::RankState;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Ranks = std::vector<health::RankRecord>;
-
-Ranks like_ranks(int count) {
-    Ranks ranks(count);
-    for (int number = 0; health::RankRecord & rank : ranks) {
-        rank.host = "node" + std::to_string(number);
-        rank.rank = number++;
-        rank.processor = "a";
-        rank.cpu_workers = 4;
-    }
-    return ranks;
-}
-
-health::Run run_at(const std::vector<double>& rates,
-                   const std::vector<std::string>& checksums = {}) {
-    health::Run run{{{9, 3, 1, 4}, 3, 0, {}, {}, {}}, "code", "passed"};
-    run.seconds = 1;
-    run.gflops = std::accumulate(rates.begin(), rates.end(), 0.0);
-    for (int rank = 0; rank < std::ssize(rates); ++rank) {
-        run.ranks.push_back({{.share = 0.25, .gflops_while_busy = rates[rank]}, rank});
-        if (!checksums.empty()) run.ranks.back().checksum = checksums[rank];
-    }
-    return run;
-}
 
 TEST(RelativeRates, ARateIsSetBesideTheOthersOfItsKindOnly) {
     const auto relative =
@@ -77,6 +54,19 @@ TEST(Verdict, NamesARankThatIsAlwaysSlowAndNotOneThatWasOnce) {
     ASSERT_EQ(summary.suspects.size(), 1);
     EXPECT_EQ(summary.suspects[0].host, "node2");
     EXPECT_THAT(summary.suspects[0].evidence, HasSubstr("85%"));
+}
+
+TEST(Verdict, BlamesNoHostForWhatNoiseCouldExplainAndYetDoesNotPass) {
+    const auto suspects_after = [](int rounds) {
+        health::Judge judge(like_ranks(3));
+        for (int round = 0; round < rounds; ++round) {
+            for (const double rate : {60, 80, 130}) judge.add(run_at({100, rate, 100}));
+        }
+        EXPECT_EQ(judge.verdict(true).result, "suspect");
+        return judge.verdict(true).suspects;
+    };
+    EXPECT_THAT(suspects_after(1), ElementsAre(testing::Field(&health::Part::host, "")));
+    EXPECT_THAT(suspects_after(40), ElementsAre(testing::Field(&health::Part::host, "node1")));
 }
 
 TEST(Verdict, TakesTheMostCommonBitsToBeRightEvenIfTheFirstRunDiffers) {
@@ -142,11 +132,6 @@ health::Verdict summary_of(const Ranks& ranks, const health::Run& run) {
     health::Judge judge(ranks);
     judge.add(run);
     return judge.verdict(true);
-}
-
-void give_gpu(health::RankRecord& rank) {
-    rank.gpus = {"H100"};
-    rank.gpu_uuids = {"GPU-" + std::to_string(rank.rank)};
 }
 
 TEST(Verdict, NamesAHostThatDiffersFromMostOthers) {
@@ -289,6 +274,48 @@ TEST(Stall, IsBlamedOnSilenceBeforeATask) {
     EXPECT_THAT(blamed(busy, silent, silent, waiting), testing::ElementsAre(1, 2));
     EXPECT_THAT(blamed(waiting, silent, silent, silent), testing::ElementsAre(0));
     EXPECT_THAT(blamed(waiting, waiting, waiting, waiting), testing::IsEmpty());
+}
+
+TEST(Stall, OnlySilenceIsALossAndNotIfTheWitnessMayBeCutOff) {
+    using enum RankState;
+    const auto lost = [](RankState second, RankState third) {
+        const auto loss =
+            health::diagnose_loss({{0, waiting}, {1, second}, {2, third}}, 0, {"a", "b", "c"}, 1);
+        return loss ? loss->hosts : std::set<std::string>();
+    };
+    EXPECT_THAT(lost(waiting, silent), ElementsAre("c"));
+    EXPECT_THAT(lost(waiting, waiting), testing::IsEmpty());
+    EXPECT_THAT(lost(silent, silent), testing::IsEmpty());
+}
+
+TEST(Course, KeepsTheExtremesOfAnyNumberOfRunsInFewStretches) {
+    health::Course course;
+    for (int number = 0; number < 5000; ++number) {
+        health::Run run = run_at({number == 1234 ? 7.0 : 100.0});
+        run.started_after_seconds = number;
+        run.residual = number == 99 ? NAN : 0.5;
+        course.add(run);
+    }
+    using Stretch = health::Course::Stretch;
+    const auto stretches = course.stretches();
+    EXPECT_THAT(stretches.size(), testing::AllOf(testing::Ge(200), testing::Le(401)));
+    const auto dip =
+        std::ranges::min(stretches, {}, [](const Stretch& each) { return each.gflops.least; });
+    EXPECT_EQ(dip.gflops.least, 7);
+    EXPECT_NEAR(dip.time.most, 1235, 25);
+    EXPECT_EQ(course.over_all(&Stretch::residual).most, 0.5);
+    EXPECT_EQ(course.seconds(), 5000);
+}
+
+TEST(Wording, GivesTimesAndRatesAsPeopleReadThem) {
+    for (const auto& [seconds, words] : {std::pair{0.25, "0.25 s"},
+                                         {59.99, "1 min"},
+                                         {725.0, "12 min 5 s"},
+                                         {3599.9, "1 h"},
+                                         {4980.0, "1 h 23 min"},
+                                         {2e5, "2 d 8 h"}})
+        EXPECT_EQ(health::format_duration(seconds), words);
+    EXPECT_EQ(health::format_rate(4.1234e15, "flop/s"), "4.123 Pflop/s");
 }
 
 }  // namespace

@@ -256,11 +256,12 @@ TEST_F(Program, BenchGivesTheRatioToItsPeers) {
 
 TEST_F(Program, ADryRunPredictsWithTheLinkThatItIsGiven) {
     const auto seconds_with = [&](const std::string& link) {
-        EXPECT_EQ(shell("inlay-hpl --dry-run -N 40000 --nb 192 -P 4 -Q 4 --gpus 0 " + link), 0);
-        const std::string label = "Predicted time: ";
-        return std::stod(out.substr(out.find(label) + label.size()));
+        EXPECT_EQ(
+            shell("inlay-hpl --dry-run -N 40000 --nb 192 -P 4 -Q 4 --gpus 0 --json p.json " + link),
+            0);
+        return json("p.json")["planned"][0]["predicted_seconds"].get<double>();
     };
-    const double fast = seconds_with("--link 25G --latency 1us");
+    const double fast = seconds_with("--link 200Gb --latency 1us");
     EXPECT_THAT(out, HasSubstr("a link of 25 GB/s and a latency of 1 us"));
     EXPECT_GT(seconds_with("--link 1M"), 2 * fast);
     EXPECT_EQ(shell("inlay-hpl -N 10 --link 25G"), 1);

@@ -1,12 +1,14 @@
 #pragma once
+// One HTML page, which needs no other file.
 
-#include <string>
-#include <vector>
+#include "drivers/acceptance/directory.hpp"
 
 namespace inlay::report {
 
-/// Writes one HTML page, which needs no other file. It has the verdict on each of these result
-/// files, the details of the latest, and what has changed since each of the others.
-void write_page(const std::vector<std::string>& result_files, const std::string& page_file);
+std::string page_on(const acceptance::Directory& directory);
+
+/// For one acceptance's directory, or for result files. Of those, it has the verdict on each, the
+/// details of the latest, and what has changed since each of the others.
+void write_page(const std::vector<std::string>& results, const std::string& page_file);
 
 }  // namespace inlay::report
