@@ -83,7 +83,7 @@ endif()
 
 add_library(inlay_blas INTERFACE)
 target_include_directories(inlay_blas SYSTEM INTERFACE ${CBLAS_INCLUDE_DIR})
-target_link_libraries(inlay_blas INTERFACE BLAS::BLAS)
+target_link_libraries(inlay_blas INTERFACE BLAS::BLAS LAPACK::LAPACK)
 
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack
              HINTS ${MPI_HOME} ENV MPI_HOME PATH_SUFFIXES lib VALIDATOR inlay_uses_our_mpi)

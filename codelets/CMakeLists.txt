@@ -2,6 +2,8 @@
 set(codelets
     blas/batched_gemm blas/gemm blas/syrk blas/trmm blas/trsm
     cholesky/factor_cholesky
+    eigen/apply_merges eigen/chase_bulges eigen/apply_bundles eigen/leaves eigen/multiply_strip
+    eigen/secular eigen/two_sided_factors eigen/vendor_heev
     entrywise/checksum entrywise/convert entrywise/copy entrywise/densify entrywise/fill_random
     entrywise/hpl_generator entrywise/largest entrywise/row_norms entrywise/scale
     entrywise/scale_rows entrywise/triangle
@@ -12,7 +14,8 @@ inlay_part(inlay_codelets base/thin_gemm.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
 target_sources(inlay_codelets PRIVATE ${cpu_bodies})
 target_compile_options(inlay_codelets PRIVATE $<$<CONFIG:Release>:-O3>)
-set_source_files_properties(base/thin_gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(base/thin_gemm.cpp eigen/apply_bundles.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(eigen/chase_bulges.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fopenmp-simd")
 
 foreach(codelet emulated/emulated_gemm ${codelets})
     cmake_path(GET codelet FILENAME name)

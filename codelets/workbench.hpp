@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "codelets/eigen/bulges.hpp"
 #include "codelets/entrywise/fill_random.hpp"
 #include "codelets/lu/pivots.hpp"
 #include "runtime/graph/graph.hpp"
@@ -33,6 +34,10 @@ struct Workbench {
         for (Tile<T>& batch : batches)
             random(batch, {item_order * item_order, width}, Layout::column_major, 0.5);
         random(numbers, {height, 1}, Layout::column_major, 1);
+        random(thin, {height, 4 * Index{band_width}}, Layout::column_major, 0.5);
+        random(band, {band_rows, width}, Layout::column_major, 0.5);
+        random(bundles, {Bundle::entries, Sweeps{width, band_width}.bundles()},
+               Layout::column_major, 0);
         floats = graph.temporary<float>(graph.rank(), tall, Layout::row_major);
         pivots =
             graph.temporary<int>(graph.rank(), {width, Pivots<int>::columns}, Layout::column_major);
@@ -47,6 +52,9 @@ struct Workbench {
     Tile<T> triangle;  ///< width x width, with small entries.
     Tile<T> square;    ///< The same, for any output.
     Tile<T> inverse;
+    Tile<T> thin;  ///< As tall, and as wide as four panels of the eigensolver. For any output.
+    Tile<T> band;
+    Tile<T> bundles;                 ///< For one group of sweeps through that band.
     std::array<Tile<T>, 3> batches;  ///< An item in each column.
     Tile<double> numbers;            ///< One for each row.
     Tile<float> floats;

@@ -7,7 +7,7 @@ inlay_part(inlay_calls
 
 inlay_part(inlay_routines
     routines/copy.cpp routines/entrywise.cpp routines/factorization.cpp routines/gemm.cpp
-    routines/laswp.cpp routines/list.cpp routines/mixed.cpp batches/batched_gemm.cpp
+    routines/list.cpp routines/mixed.cpp batches/batched_gemm.cpp
     task_graph/script.cpp task_graph/task_graph.cpp)
 inlay_part(inlay_c
     c/copy.cpp c/entrywise.cpp c/factorization.cpp c/gemm.cpp c/mixed.cpp c/routines.cpp c/runtime.cpp)

@@ -182,19 +182,50 @@ Tile<T> held_by(int rank, const Tile<T>& shared) {
     return shared.rank == rank ? shared : Tile<T>{nullptr, rank, shared.window};
 }
 
+/// Those that make the call together.
+inline std::vector<int> all_ranks(const Graph& graph) {
+    std::vector<int> ranks(graph.ranks().size());
+    std::iota(ranks.begin(), ranks.end(), ranks.size() == 1 ? graph.rank() : 0);
+    return ranks;
+}
+
+template <class T>
+Tile<T> on_all_ranks(Graph& graph, const Tile<T>& tile) {
+    return share(graph, tile, all_ranks(graph));
+}
+
+/// A column-major temporary of which each rank has its own.
+template <class T>
+Tile<T> replica(Graph& graph, Shape shape, int preferred_gpu = no_gpu) {
+    return graph.temporary<T>(graph.rank(), shape, Layout::column_major, preferred_gpu);
+}
+
+/// This rank's part of some work on replicas, where the ranks divide it evenly.
+inline Range own_share(const Graph& graph, Index count) {
+    const Index ranks = graph.ranks().size();
+    const Index me = ranks == 1 ? 0 : graph.rank();
+    return {me * count / ranks, (me + 1) * count / ranks};
+}
+
 /// On each of the graph's ranks, the sum of the like temporaries that `tile_on(rank)` makes on
 /// them. It goes up a binomial tree and then from its root to all, so that all get the same bits.
 template <class TileOn>
 auto sum_over_ranks(Graph& graph, TileOn tile_on) {
-    std::vector<int> ranks(graph.ranks().size());
-    std::iota(ranks.begin(), ranks.end(), 0);
+    const std::vector<int> ranks = all_ranks(graph);
     const int me = graph.rank();
     const auto sum = tile_on(me);
     for (int step = 1; step < std::ssize(ranks) && me % step == 0 && !sum.empty(); step *= 2) {
         const int to = me - me % (2 * step);
         if (to + step < std::ssize(ranks)) add_to(graph, held_by(to + step, sum), held_by(to, sum));
     }
-    return share(graph, held_by(0, sum), ranks);
+    return share(graph, held_by(ranks.front(), sum), ranks);
+}
+
+/// Each rank's replica becomes the sum of them all.
+template <class T>
+void add_up_over_ranks(Graph& graph, const Tile<T>& own) {
+    const Tile<T> sum = sum_over_ranks(graph, [&](int /*rank*/) { return own; });
+    if (sum.buffer != own.buffer) move_entries(graph, sum, own, Route::all_of(own.shape()));
 }
 
 /// Calls `visit(tile, route)` for each tile of `a` that holds some of the given entries, with the

@@ -85,6 +85,7 @@ struct Plan {
     double copies = 0;           ///< Bytes of copies of whole matrices, wherever there is room.
     bool copies_parts = false;   ///< To join, conjugate or convert them.
     bool keeps_to_gpus = false;  ///< For a few short tasks, a core would copy a whole tile.
+    bool needs_workers = false;  ///< It takes far longer than its flops say, so it is never inline.
 
     /// With one more matrix.
     [[nodiscard]] Plan with(const Tiling& tiling) && {

@@ -80,4 +80,17 @@ constexpr Index tall_ratio = 8;  ///< From this many rows to a column, QR's core
 constexpr Index widest_tall_panel = 128;  ///< in panels of up to this.
 constexpr Index inversion_steps = 8;      ///< Of a small getri on one GPU.
 
+// The eigensolver.
+constexpr Index strips_in_a_slab =
+    4;  ///< A worker's strips of A, and the width of its vectors in those.
+constexpr Index widest_core_strip = 256;
+constexpr Index sums_on_a_gpu = 2;  ///< Of the strips' products, so that two streams have work.
+constexpr Index largest_leaf = 128;
+constexpr Index batches_of_sweeps = 16;
+constexpr Index most_sweeps_in_a_batch = 1024;
+constexpr Index largest_vendor_heev = 8192;   ///< cuSOLVER's workspace is four matrices.
+constexpr Index largest_gathered_heev = 192;  ///< Of a distributed matrix, for the vendor's call.
+constexpr double eigen_steps_in_a_column = 4;
+constexpr double eigen_hand_overs = 1000;  ///< The stages' fixed time, in starts of a task.
+
 }  // namespace inlay::tuning

@@ -168,9 +168,6 @@ private:
         const Turns turns{narrow(pairs * planes), stream_.multiprocessors() / 2,
                           std::max(1, squares_for_a_block / a.depth)};
         constexpr int shared_bytes = stages * stage_bytes + stage_alignment;
-        gpu::check(cudaFuncSetAttribute(reinterpret_cast<const void*>(multiply_planes<T>),
-                                        cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-                   "allowing a kernel its shared memory");
         const Index waves = ceil_div(turns.items, Index{turns.wave} * turns.each);
         launch(stream_, multiply_planes<T>,
                {2 * waves * turns.wave, summing_threads + warp_size, shared_bytes, Blocks::pairs},

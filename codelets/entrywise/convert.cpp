@@ -18,6 +18,8 @@ void Convert<From, To>::cpu(Block<const From> from, Block<To> to) const {
 
 #define INSTANTIATE(From, To) template struct Convert<From, To>;
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)
+INSTANTIATE(float, std::complex<float>)
+INSTANTIATE(double, std::complex<double>)
 #undef INSTANTIATE
 
 }  // namespace inlay::codelets

@@ -23,7 +23,9 @@ void AddTriangle<T>::cpu(Block<const T> a, Block<T> b) const {
 
 template <class T>
 void CopyDiagonal<T>::cpu(Block<const T> square, Block<T> column) const {
-    for (Index i = 0; i < square.rows; ++i) column(i, 0) = square(i, i);
+    column.for_each([&](Index i, Index down) {
+        column(i, down) = down <= below && i + down < square.rows ? square(i + down, i) : T(0);
+    });
 }
 
 INLAY_INSTANTIATE(AddTriangle);

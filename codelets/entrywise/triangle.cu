@@ -33,8 +33,10 @@ __global__ void add_to_triangle(Block<const S> a, Block<S> b, bool lower, OnDiag
 }
 
 template <class S>
-__global__ void copy_diagonal(Block<const S> square, Block<S> column) {
-    for_each_entry(column, [&](Index row, Index col) { column(row, col) = square(row, row); });
+__global__ void copy_diagonal(Block<const S> square, Block<S> column, Index below) {
+    for_each_entry(column, [&](Index i, Index down) {
+        column(i, down) = down <= below && i + down < square.rows ? square(i + down, i) : S(0);
+    });
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ void AddTriangle<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) con
 template <class T>
 void CopyDiagonal<T>::cuda(gpu::Stream& stream, Block<const T> square, Block<T> column) const {
     launch(stream, copy_diagonal<Native<T>>, over_entries(column), on_device(square),
-           on_device(column));
+           on_device(column), below);
 }
 
 INLAY_INSTANTIATE(AddTriangle);

@@ -22,10 +22,12 @@ struct AddTriangle {
     void cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const;
 };
 
-/// A square's diagonal, as a column.
+/// A matrix's diagonal as a column, and in the next columns so many diagonals below it. The rest
+/// of the result is zeros.
 template <class T>
 struct CopyDiagonal {
     static constexpr const char* name = "copy_diagonal";
+    Index below = 0;
 
     [[nodiscard]] Cost cost(Shape /*square*/, Shape column) const {
         return cost_of<T>(0, 2 * column.entries());

@@ -104,6 +104,11 @@ private:
         if (benchmark.columns != Columns::of_batch) add_tiles_and_grid(command);
         if (benchmark.columns == Columns::as_rows || benchmark.columns == Columns::one)
             add_numbers(command, "--rhs", options_.right_hand_sides, "Columns of B", positive);
+        if (benchmark.columns == Columns::of_vectors) {
+            add_numbers(command, "--vectors", options_.right_hand_sides,
+                        "How many of the lowest eigenvectors; 0 for values only (default: all)",
+                        {0, positive.most});
+        }
         if (benchmark.choice == Benchmark::Choice::triangle)
             command.add_flag("--upper", options_.upper, "Use the upper triangle");
         if (benchmark.choice == Benchmark::Choice::rows ||
@@ -123,7 +128,7 @@ private:
                 .add_flag("--sweep", options_.sweeps,
                           "Try oblong shapes at each order too, and chart the ratios")
                 ->excludes("--no-peers");
-        for (const char* const shape : {"-M", "--rhs"}) {
+        for (const char* const shape : {"-M", "--rhs", "--vectors"}) {
             if (CLI::Option* const given = command.get_option_no_throw(shape))
                 sweep->excludes(given);
         }

@@ -168,6 +168,48 @@ Returned<SolveStatus> gels(const Runtime& runtime, const Matrix<T>& a, const Mat
     return Twin::call<"gels", SolveStatus>(runtime, {a, b}, op);
 }
 
+/// The eigenvalues of a symmetric or Hermitian A, from this triangle, in ascending order. `values`
+/// is host memory with an entry for each row; every rank gets those that are found. Their
+/// orthonormal vectors replace A's first columns. With `Job::values`, A keeps its entries.
+template <Scalar T>
+Returned<EigenStatus> heev(const Runtime& runtime, Job job, Triangle triangle, const Matrix<T>& a,
+                           Eigenvalues<T> values, Spectrum spectrum = {}) {
+    return Twin::call<"heev", EigenStatus>(runtime, {a}, job, triangle, values, spectrum);
+}
+
+/// The same with the vectors in Z's first columns. If Z has no columns, only the values are found.
+template <Scalar T>
+Returned<EigenStatus> heevx(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& a,
+                            Eigenvalues<T> values, const Matrix<T>& z, Spectrum spectrum = {}) {
+    return Twin::call<"heevx", EigenStatus>(runtime, {a, z}, triangle, values, spectrum);
+}
+
+/// As heev, for a pencil whose B is positive definite. B's triangle becomes its Cholesky factor,
+/// and A's is lost. Z^H B Z is the identity, or Z^H inverse(B) Z for `Pencil::bax`.
+template <Scalar T>
+Returned<EigenStatus> hegv(const Runtime& runtime, Pencil pencil, Job job, Triangle triangle,
+                           const Matrix<T>& a, const Matrix<T>& b, Eigenvalues<T> values,
+                           Spectrum spectrum = {}) {
+    return Twin::call<"hegv", EigenStatus>(runtime, {a, b}, pencil, job, triangle, values,
+                                           spectrum);
+}
+
+/// The same with the vectors in Z's first columns. If Z has no columns, only the values are found.
+template <Scalar T>
+Returned<EigenStatus> hegvx(const Runtime& runtime, Pencil pencil, Triangle triangle,
+                            const Matrix<T>& a, const Matrix<T>& b, Eigenvalues<T> values,
+                            const Matrix<T>& z, Spectrum spectrum = {}) {
+    return Twin::call<"hegvx", EigenStatus>(runtime, {a, b, z}, pencil, triangle, values, spectrum);
+}
+
+/// This triangle of A becomes that of a matrix with the pencil's eigenvalues, from what potrf left
+/// of B. For B = L L^H, that is inverse(L) A inverse(L^H) for `Pencil::ax_bx`, and else L^H A L.
+template <Scalar T>
+Returned<> hegst(const Runtime& runtime, Pencil pencil, Triangle triangle, const Matrix<T>& a,
+                 const ConstMatrix<T>& factor) {
+    return Twin::call<"hegst">(runtime, {a, factor}, pencil, triangle);
+}
+
 /// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
 /// alone if A is singular.
 template <InDoubles T>

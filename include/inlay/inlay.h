@@ -240,6 +240,39 @@ inlay_status inlay_orgqr(inlay_runtime* runtime, inlay_matrix a, const void* tau
 inlay_status inlay_gels(inlay_runtime* runtime, inlay_op op, inlay_matrix a, inlay_matrix b,
                         int64_t* info, inlay_future** future);
 
+typedef enum inlay_job { INLAY_VALUES, INLAY_VECTORS } inlay_job;
+/* A x = lambda B x, A B x = lambda x, or B A x = lambda x. */
+typedef enum inlay_pencil { INLAY_AX_BX, INLAY_ABX, INLAY_BAX } inlay_pencil;
+typedef enum inlay_spectrum_kind { INLAY_ALL, INLAY_INDICES, INLAY_INTERVAL } inlay_spectrum_kind;
+/* The eigenvalues that are wanted. A null pointer to it stands for all. */
+typedef struct inlay_spectrum {
+    inlay_spectrum_kind kind;
+    int64_t begin, end;  /* In ascending order from 0, and without `end`. */
+    double above, up_to; /* The interval is open below. */
+} inlay_spectrum;
+typedef struct inlay_eigen_result {
+    int64_t info;
+    int64_t found;
+} inlay_eigen_result;
+
+/* `values` has a float or a double for each of A's rows. */
+inlay_status inlay_heev(inlay_runtime* runtime, inlay_job job, inlay_triangle triangle,
+                        inlay_matrix a, void* values, const inlay_spectrum* spectrum,
+                        inlay_eigen_result* result, inlay_future** future);
+inlay_status inlay_heevx(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         void* values, inlay_matrix z, const inlay_spectrum* spectrum,
+                         inlay_eigen_result* result, inlay_future** future);
+inlay_status inlay_hegv(inlay_runtime* runtime, inlay_pencil pencil, inlay_job job,
+                        inlay_triangle triangle, inlay_matrix a, inlay_matrix b, void* values,
+                        const inlay_spectrum* spectrum, inlay_eigen_result* result,
+                        inlay_future** future);
+inlay_status inlay_hegvx(inlay_runtime* runtime, inlay_pencil pencil, inlay_triangle triangle,
+                         inlay_matrix a, inlay_matrix b, void* values, inlay_matrix z,
+                         const inlay_spectrum* spectrum, inlay_eigen_result* result,
+                         inlay_future** future);
+inlay_status inlay_hegst(inlay_runtime* runtime, inlay_pencil pencil, inlay_triangle triangle,
+                         inlay_matrix a, inlay_matrix factor, inlay_future** future);
+
 typedef struct inlay_mixed_result {
     int64_t info;
     int iterations;

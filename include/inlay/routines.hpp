@@ -31,6 +31,10 @@ struct CholeskyStatus {
 template <class T>
 using Tau = std::type_identity_t<std::span<T>>;
 
+/// Room for a matrix's eigenvalues, which are real. A vector or an array converts to it.
+template <class T>
+using Eigenvalues = std::span<decltype(std::real(T()))>;
+
 struct MixedStatus : LuStatus {
     int iterations = 0;      ///< GMRES's, for the right-hand side that took most.
     bool fell_back = false;  ///< The answer is from factors in FP64. docs/solvers.md says when.

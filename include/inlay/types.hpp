@@ -40,6 +40,41 @@ struct Range {
     friend bool operator==(const Range&, const Range&) = default;
 };
 
+/// Whether an eigensolver also finds the eigenvectors.
+enum class Job { values, vectors };
+
+/// A generalized eigenproblem: A x = lambda B x, A B x = lambda x, or B A x = lambda x. These are
+/// LAPACK's types 1, 2 and 3.
+enum class Pencil { ax_bx, abx, bax };
+
+/// The eigenvalues that are wanted. By default, all.
+struct Spectrum {
+    enum class Kind { all, indices, interval };
+    Kind kind = Kind::all;
+    Range places{};
+    double above = 0;
+    double up_to = 0;
+
+    /// In ascending order, counted from 0.
+    static Spectrum indices(Range places) { return {Kind::indices, places}; }
+    /// Open below, and closed above.
+    static Spectrum interval(double above, double up_to) {
+        return {Kind::interval, {}, above, up_to};
+    }
+
+    /// Where they may be, among so many.
+    [[nodiscard]] Range places_among(Index order) const {
+        return kind == Kind::indices ? places : Range{0, order};
+    }
+};
+
+struct EigenStatus {
+    /// As LAPACK's for a B that is not positive definite: its order, plus that of its first minor
+    /// that is not positive. Otherwise 0.
+    Index info = 0;
+    Index found = 0;  ///< How many eigenvalues.
+};
+
 enum class Fault {
     invalid_argument,  ///< Nothing was written.
     out_of_memory,     ///< Nothing was written.

@@ -81,6 +81,12 @@ inline Wait waiting_for(Future<double> future, double& result) {
         result = shared->get();
     };
 }
+inline Wait waiting_for(Future<EigenStatus> future, inlay_eigen_result& result) {
+    return [&result, shared = std::make_shared<Future<EigenStatus>>(std::move(future))] {
+        const EigenStatus status = shared->get();
+        result = {status.info, status.found};
+    };
+}
 template <class Status>
 Wait waiting_for(Future<Status> future, Index& info) {
     return [&info, shared = std::make_shared<Future<Status>>(std::move(future))] {
@@ -164,6 +170,12 @@ inline Side option_of(const inlay_side& side) {
 }
 inline Diagonal option_of(const inlay_diagonal& diagonal) {
     return option<Diagonal>(diagonal, "inlay_diagonal");
+}
+inline Job option_of(const inlay_job& job) {
+    return option<Job>(job, "inlay_job");
+}
+inline Pencil option_of(const inlay_pencil& pencil) {
+    return option<Pencil>(pencil, "inlay_pencil");
 }
 inline Layout option_of(const inlay_layout& layout) {
     return option<Layout>(layout, "inlay_layout");

@@ -27,6 +27,13 @@ struct Reflectors {
     Index count;
 };
 
+struct RoomForValues {
+    RoomForValues(void* values, const inlay_matrix& a)
+        : data(values), count(length_for(values, a)) {}
+    void* data;
+    Index count;
+};
+
 /// As a description for entries of type T has it.
 template <class T, class Given>
 auto member_from(const Given& value) {
@@ -38,6 +45,14 @@ auto member_from(const Given& value) {
         require(value.count >= 0, "there cannot be {} reflectors", value.count);
         require(value.count == 0 || value.tau != nullptr, "tau is null");
         return std::span(const_cast<T*>(static_cast<const T*>(value.tau)), value.count);
+    } else if constexpr (std::is_same_v<Given, RoomForValues>) {
+        return std::span(static_cast<Real<T>*>(value.data), value.count);
+    } else if constexpr (std::is_same_v<Given, const inlay_spectrum*>) {
+        if (value == nullptr) return Spectrum{};
+        return Spectrum{option<Spectrum::Kind>(value->kind, "inlay_spectrum_kind"),
+                        {value->begin, value->end},
+                        value->above,
+                        value->up_to};
     } else {
         return value;
     }
@@ -46,6 +61,7 @@ auto member_from(const Given& value) {
 struct Results {
     inlay_future** future;
     Index* info = nullptr;
+    inlay_eigen_result* eigen = nullptr;
 };
 
 /// A whole C function. The matrices and the parameters are in the order of the description.
@@ -56,6 +72,10 @@ inlay_status run(const inlay_runtime* runtime, Matrices matrices, Results result
         const auto routine = routines::described<Description<T>>(member_from<T>(parameters)...);
         if constexpr (std::is_void_v<typename Description<T>::Result>) {
             return waiting_for(start(runtime_of(runtime, results.future), routine, matrices));
+        } else if constexpr (std::is_same_v<typename Description<T>::Result, EigenStatus>) {
+            inlay_eigen_result& result = given(results.eigen, "result");
+            return waiting_for(start(runtime_of(runtime, results.future), routine, matrices),
+                               result);
         } else {
             Index& info = given(results.info, "info");
             return waiting_for(start(runtime_of(runtime, results.future), routine, matrices), info);
@@ -183,6 +203,41 @@ inlay_status inlay_orgqr(inlay_runtime* runtime, inlay_matrix a, const void* tau
 inlay_status inlay_gels(inlay_runtime* runtime, inlay_op op, inlay_matrix a, inlay_matrix b,
                         int64_t* info, inlay_future** future) {
     return run<routines::Gels>(runtime, {a, b}, {future, info}, op);
+}
+
+inlay_status inlay_heev(inlay_runtime* runtime, inlay_job job, inlay_triangle triangle,
+                        inlay_matrix a, void* values, const inlay_spectrum* spectrum,
+                        inlay_eigen_result* result, inlay_future** future) {
+    return run<routines::Heev>(runtime, {a}, {.future = future, .eigen = result}, job, triangle,
+                               RoomForValues(values, a), spectrum);
+}
+
+inlay_status inlay_heevx(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         void* values, inlay_matrix z, const inlay_spectrum* spectrum,
+                         inlay_eigen_result* result, inlay_future** future) {
+    return run<routines::Heevx>(runtime, {a, z}, {.future = future, .eigen = result}, triangle,
+                                RoomForValues(values, a), spectrum);
+}
+
+inlay_status inlay_hegv(inlay_runtime* runtime, inlay_pencil pencil, inlay_job job,
+                        inlay_triangle triangle, inlay_matrix a, inlay_matrix b, void* values,
+                        const inlay_spectrum* spectrum, inlay_eigen_result* result,
+                        inlay_future** future) {
+    return run<routines::Hegv>(runtime, {a, b}, {.future = future, .eigen = result}, pencil, job,
+                               triangle, RoomForValues(values, a), spectrum);
+}
+
+inlay_status inlay_hegvx(inlay_runtime* runtime, inlay_pencil pencil, inlay_triangle triangle,
+                         inlay_matrix a, inlay_matrix b, void* values, inlay_matrix z,
+                         const inlay_spectrum* spectrum, inlay_eigen_result* result,
+                         inlay_future** future) {
+    return run<routines::Hegvx>(runtime, {a, b, z}, {.future = future, .eigen = result}, pencil,
+                                triangle, RoomForValues(values, a), spectrum);
+}
+
+inlay_status inlay_hegst(inlay_runtime* runtime, inlay_pencil pencil, inlay_triangle triangle,
+                         inlay_matrix a, inlay_matrix factor, inlay_future** future) {
+    return run<routines::Hegst>(runtime, {a, factor}, {future}, pencil, triangle);
 }
 
 }  // extern "C"

@@ -60,6 +60,11 @@ std::string text_of(const Random& random) {
     return fmt::format("{} with seed {}, offset {} and scale {}", text_of(random.kind), random.seed,
                        text_of(random.offset), text_of(random.scale));
 }
+std::string text_of(const Spectrum& spectrum) {
+    if (spectrum.kind == Spectrum::Kind::interval)
+        return fmt::format("({}, {}]", text_of(spectrum.above), text_of(spectrum.up_to));
+    return spectrum.kind == Spectrum::Kind::all ? "all" : "indices " + text_of(spectrum.places);
+}
 std::string text_of(const BlockCyclic& spread) {
     return fmt::format("blocks of {} x {} on a {} x {} grid by {} from ({}, {})", spread.row_block,
                        spread.col_block, spread.grid_rows, spread.grid_cols,

@@ -43,6 +43,7 @@ requires std::is_enum_v<Enum> std::string text_of(Enum value) {
 }
 std::string text_of(Range range);
 std::string text_of(const Random& random);
+std::string text_of(const Spectrum& spectrum);
 std::string text_of(const BlockCyclic& spread);
 std::string text_of(bool flag);
 std::string text_of(Index number);

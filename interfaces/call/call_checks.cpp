@@ -29,7 +29,8 @@ Call::Call(Key /*for make*/, const Runtime& runtime, const char* routine, Argume
                                                                      : Communicator{}),
       setup_{.this_rank_alone = ranks_.size() == 1,
              .rounding = std::fegetround(),
-             .panel_method = session_->engine.panel_method()},
+             .panel_method = session_->engine.panel_method(),
+             .after_stage = session_->after_stage},
       order_(session_->mutex, std::defer_lock) {}
 
 void Call::prepare(FunctionRef<void()> steps) {

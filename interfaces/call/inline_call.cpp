@@ -65,6 +65,7 @@ std::optional<Plan> Call::plan_inline(const Effort& effort, const Planner& plann
     Target one_stream = target();
     if (narrow) one_stream.tile_width = tuning::widest_inline;
     Plan plan = planner(one_stream);
+    if (plan.needs_workers) return {};
     const auto is_uncut = [](const Argument& a, const Tiling& tiling) {
         const MatrixInfo seen = a.info().transposed_if(tiling.of_transpose);
         return tiling.tile.rows >= seen.rows && tiling.tile.cols >= seen.cols;

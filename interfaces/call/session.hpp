@@ -35,6 +35,7 @@ public:
 
     Engine engine;
     std::optional<Index> tile_width;
+    std::function<void(const char* stage)> after_stage;  ///< A benchmark's, for each call's graph.
     /// The same on all ranks, as the tiles of a distributed matrix must be.
     int most_cores = 0;
     int most_gpus = 0;

@@ -44,6 +44,14 @@ template <>
 inline constexpr auto enumerators_of<PanelMethod> = enumerators("PanelMethod", "automatic",
                                                                 "spread", "gathered");
 template <>
+inline constexpr auto enumerators_of<Job> = enumerators("Job", "values", "vectors");
+template <>
+inline constexpr auto enumerators_of<Pencil> = enumerators("Pencil", "A x = lambda B x",
+                                                           "A B x = lambda x", "B A x = lambda x");
+template <>
+inline constexpr auto enumerators_of<Spectrum::Kind> = enumerators("Spectrum::Kind", "all",
+                                                                   "indices", "interval");
+template <>
 inline constexpr auto enumerators_of<Random::Kind> = enumerators("Random::Kind", "uniform",
                                                                  "normal");
 
@@ -59,7 +67,7 @@ Enum enumerator(int number, const char* type = enumerators_of<Enum>.type) {
 template <class T>
 void require_enumerator([[maybe_unused]] const T& parameter) {
     if constexpr (std::is_enum_v<T>) enumerator<T>(int(parameter));
-    if constexpr (std::is_same_v<T, Random>) require_enumerator(parameter.kind);
+    if constexpr (requires { parameter.kind; }) require_enumerator(parameter.kind);
 }
 
 }  // namespace inlay

@@ -1,4 +1,4 @@
-// Each listed routine's call, for the four types. gemm.cpp has GEMM's.
+// Each listed routine's call and laswp's, for the four types. gemm.cpp has GEMM's.
 
 #include "interfaces/routines/list.hpp"
 
@@ -18,6 +18,7 @@ namespace inlay {
     INSTANTIATE_FOR(std::complex<double>, name, Description)
 INLAY_SCALAPACK_ROUTINES(INSTANTIATE)
 INLAY_OTHER_ROUTINES(INSTANTIATE)
+INSTANTIATE(laswp, Laswp)
 #undef INSTANTIATE
 #undef INSTANTIATE_FOR
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "interfaces/routines/cholesky.hpp"
+#include "interfaces/routines/eigen.hpp"
 #include "interfaces/routines/gemm.hpp"
 #include "interfaces/routines/inverse.hpp"
 #include "interfaces/routines/lu.hpp"
@@ -35,7 +36,12 @@
     APPLY(geqrf, Geqrf)             \
     APPLY(ormqr, Ormqr)             \
     APPLY(orgqr, Orgqr)             \
-    APPLY(gels, Gels)
+    APPLY(gels, Gels)               \
+    APPLY(heev, Heev)               \
+    APPLY(heevx, Heevx)             \
+    APPLY(hegst, Hegst)             \
+    APPLY(hegv, Hegv)               \
+    APPLY(hegvx, Hegvx)
 
 #define INLAY_FOR_EACH_GRID_ROUTINE(APPLY) APPLY(gemm, Gemm) INLAY_SCALAPACK_ROUTINES(APPLY)
 /// All routines of BLAS and LAPACK. Each has a C function, symbols in LAPACK's drop-in and a

@@ -65,6 +65,8 @@ public:
     /// As gpu::stamp.
     std::function<double()> stamp();
 
+    std::shared_ptr<void> cusolver;  ///< Its handle, from the first task that needs one.
+
 private:
     struct Growing {
         Owned<void*, cudaFree> data;

@@ -197,6 +197,12 @@ void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
     if (setup_.cache && buffer) setup_.cache->put_away(buffer, sequence_);
 }
 
+void Graph::end_stage(const char* name) {
+    if (!setup_.after_stage) return;
+    drain();
+    setup_.after_stage(name);
+}
+
 void Graph::await(const std::function<bool()>& has_come) {
     if (has_come()) return;
     if (setup_.executor != nullptr) return setup_.executor->wait();

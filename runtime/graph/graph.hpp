@@ -163,6 +163,8 @@ public:
     /// Makes this graph end only after all that has been submitted on the buffer, by any graph.
     void follow(const std::shared_ptr<Buffer>& buffer);
 
+    /// Names what has been submitted since the last stage, for `after_stage`.
+    void end_stage(const char* name);
     /// Returns when an `on_host` has made this true, or the graph has ended. It is for HostValue.
     void await(const std::function<bool()>& has_come);
     /// Waits for all that was submitted. Throws on every rank if something failed on any.

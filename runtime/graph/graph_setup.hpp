@@ -32,6 +32,8 @@ struct GraphSetup {
     InlineExecutor* executor = nullptr;
     /// Gets each wait for a value on the host, to make it.
     std::function<void(const std::function<void()>&)> around_waits{};
+    /// With one, the graph is waited for after each stage that an algorithm names, to time it.
+    std::function<void(const char* stage)> after_stage{};
 
     // These hold wherever no scope of the graph says otherwise.
 

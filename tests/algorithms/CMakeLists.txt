@@ -1,5 +1,5 @@
 target_sources(inlay-tests PRIVATE
-    accuracy_test.cpp gemm_tuning_test.cpp lu_model_test.cpp lu_test.cpp)
+    accuracy_test.cpp eigen_stages_test.cpp gemm_tuning_test.cpp lu_model_test.cpp lu_test.cpp)
 
 # The accuracy test's second yardstick.
 add_library(inlay_installed_oracle SHARED ../support/oracle.cpp)

@@ -42,13 +42,22 @@ auto outputs_of(Routine routine, Index n, bool row_major, std::optional<Index> t
     std::vector<Index> pivots(n, n);
     std::vector<T> tau(n, 0.5);
     routines::for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = pivots; });
-    routines::for_each_member<routines::Kind::vector>(routine, [&](auto& list) { list = tau; });
+    std::vector<double> values(n);
+    routines::for_each_member<routines::Kind::vector>(routine, [&]<class List>(List& list) {
+        list = std::get < std::is_same_v<List, Eigenvalues<T>> ? 1 : 0 > (std::tie(tau, values));
+    });
     const auto call = [&] {
         routines::start(runtime().blocking(), routine, {operands[Operand].matrix().untyped()...})
             .get();
     };
     RC_ASSERT((tasks_in(call, tile_width) == 0) == !tile_width);
-    return std::tuple(std::array{operands[Operand].result()...}, pivots);
+    if constexpr (std::is_same_v<typename Routine::Result, EigenStatus>) {
+        Dense<T> column(Shape{n, 1});  // an eigenvector has no one phase
+        std::ranges::copy(values, column.storage().begin());
+        return std::tuple(std::array{column}, pivots);
+    } else {
+        return std::tuple(std::array{operands[Operand].result()...}, pivots);
+    }
 }
 
 TEST(GridInline, EveryRoutineMakesNoTaskAndGivesWhatItsTasksGive) {

@@ -50,7 +50,9 @@ protected:
     static void give_lists(Routine& routine, std::vector<Index>& pivots, std::vector<T>& tau) {
         std::iota(pivots.rbegin(), pivots.rend(), 1);
         for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = pivots; });
-        for_each_member<routines::Kind::vector>(routine, [&](auto& list) { list = tau; });
+        for_each_member<routines::Kind::vector>(routine, [&]<class Entry>(std::span<Entry>& list) {
+            list = {reinterpret_cast<Entry*>(tau.data()), tau.size()};  // eigenvalues are real
+        });
     }
 
     /// Tries tiny matrices until the routine takes their forms.
@@ -80,7 +82,8 @@ protected:
         for_each_member<routines::Kind::agreed>(routine, [&]<class Option>(Option& option) {
             if constexpr (std::is_same_v<Option, Side> || std::is_same_v<Option, Triangle>)
                 option = Option(below(2));
-            if constexpr (std::is_same_v<Option, Op>) option = Op(below(3));
+            if constexpr (std::is_same_v<Option, Op> || std::is_same_v<Option, Pencil>)
+                option = Option(below(3));
         });
         on.session()->tile_width =
             below(3) > 0 ? std::nullopt : std::optional(Index{100} << below(4));

@@ -43,13 +43,21 @@ inline bool either() {
     return between(0, 1) == 1;
 }
 
-/// Checks a property on seeded cases, which are the same on every rank.
+/// Checks a property on seeded cases, which are the same on every rank. A costly one takes only one
+/// of each `thinned` cases.
 template <class Property>
-void for_all(Property property) {
-    const auto result = rc::detail::checkTestable(property);
+void for_all(Property property, int thinned = 1) {
+    rc::detail::TestParams cases = rc::detail::configuration().testParams;
+    cases.maxSuccess = int(ceil_div(cases.maxSuccess, thinned));
+    const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, cases);
     std::ostringstream message;
     rc::detail::printResultMessage(result, message);
     EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << message.str();
+}
+
+template <class Property>
+void for_a_few(Property property) {
+    for_all(property, 4);
 }
 
 /// For a property, what ASSERT_TRUE is for a test.

@@ -45,6 +45,12 @@ using Gels = void(Flag, Int, Int, Int, T*, Int, T*, Int, T*, Int, int&, Length);
 template <class T>
 using Lange = Real<T>(Flag, Int, Int, const T*, Int, Real<T>*, Length);
 
+template <class T>
+using Hegst = void(Int, Flag, Int, T*, Int, const T*, Int, int&, Length);
+template <class T, class... RealWork>
+using Heevd = void(Flag, Flag, Int, T*, Int, Real<T>*, T*, Int, RealWork..., int*, Int, int&,
+                   Length, Length);
+
 #define DECLARE(letter, T, generate)    \
     extern "C" Potrf<T> letter##potrf_; \
     extern "C" Potrs<T> letter##potrs_; \
@@ -66,6 +72,14 @@ DECLARE(s, float, sorgqr_);
 DECLARE(d, double, dorgqr_);
 DECLARE(c, std::complex<float>, cungqr_);
 DECLARE(z, std::complex<double>, zungqr_);
+extern "C" Hegst<float> ssygst_;
+extern "C" Hegst<double> dsygst_;
+extern "C" Hegst<std::complex<float>> chegst_;
+extern "C" Hegst<std::complex<double>> zhegst_;
+extern "C" Heevd<float> ssyevd_;
+extern "C" Heevd<double> dsyevd_;
+extern "C" Heevd<std::complex<float>, float*, Int> cheevd_;
+extern "C" Heevd<std::complex<double>, double*, Int> zheevd_;
 // A complex number's address is that of its real part.
 extern "C" Syrk<std::complex<float>> cherk_;
 extern "C" Syrk<std::complex<double>> zherk_;
@@ -200,6 +214,35 @@ Index Reference<T, From>::gels(char op, Block<T> a, Block<T> b) {
     (op, int(a.rows), int(a.cols), int(b.cols), a.data, int(a.ld), b.data, int(b.ld), work.data(),
      int(work.size()), info, 1);
     return info;
+}
+
+template <class T, Library From>
+std::vector<Real<T>> Reference<T, From>::heev(Block<T> a) {
+    const int n = int(a.rows);
+    const int length = 3 + 70 * n + 2 * n * n;
+    std::vector<Real<T>> values(n);
+    std::vector<T> work(length);
+    std::vector<Real<T>> reals(length);
+    std::vector<int> integers(length);
+    int info = 0;
+    const auto call = [&](auto... real_work) {
+        form_for<T>(ssyevd_, dsyevd_, cheevd_, zheevd_)(
+            'V', 'L', n, a.data, int(a.ld), values.data(), work.data(), length, real_work...,
+            integers.data(), length, info, 1, 1);
+    };
+    if constexpr (is_complex<T>) {
+        call(reals.data(), length);
+    } else {
+        call();
+    }
+    return values;
+}
+
+template <class T, Library From>
+void Reference<T, From>::hegst(int type, char triangle, Block<T> a, Block<const T> factor) {
+    int info = 0;
+    form_for<T>(ssygst_, dsygst_, chegst_, zhegst_)(type, triangle, int(a.rows), a.data, int(a.ld),
+                                                    factor.data, int(factor.ld), info, 1);
 }
 
 template <class T, Library From>

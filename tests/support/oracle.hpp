@@ -38,6 +38,9 @@ struct Reference {
     static std::vector<T> geqrf(Block<T> a);
     static void orgqr(Block<T> a, const std::vector<T>& tau);
     static Index gels(char op, Block<T> a, Block<T> b);
+    /// By heevd, from the lower triangle. Returns the eigenvalues, and A becomes their vectors.
+    static std::vector<Real<T>> heev(Block<T> a);
+    static void hegst(int type, char triangle, Block<T> a, Block<const T> factor);
     static double norm(char kind, Block<const T> a);
 };
 

@@ -9,7 +9,7 @@ namespace inlay::bench {
 /// What `inlay bench NAME` times.
 struct Benchmark {
     /// How many columns B has, unless --rhs says.
-    enum class Columns { as_rows, one, always_one, of_batch };
+    enum class Columns { as_rows, one, always_one, of_batch, of_vectors };
     /// What else the user may choose.
     enum class Choice { none, triangle, more_rows, rows };
 
@@ -21,7 +21,7 @@ struct Benchmark {
     Choice choice = Choice::none;
 
     [[nodiscard]] Index default_rhs(Index order) const {
-        return columns == Columns::as_rows ? order : 1;
+        return columns == Columns::as_rows || columns == Columns::of_vectors ? order : 1;
     }
 };
 
@@ -36,6 +36,7 @@ Benchmark benchmark_of(const char* name, const char* help,
             if (runtime.rank_count() > 1 && runtime.session()->most_gpus == 0 && load.type == 'd') {
                 std::string peer = name;
                 if (peer.starts_with("he")) peer.replace(0, 2, "sy");
+                if (peer == "syev") peer += "d";
                 return std::vector{tuned(runtime.session()->engine, "pd" + peer, trials.flops,
                                          std::bind_front(Kind<double>::time_on_grid, load))};
             }

@@ -22,6 +22,7 @@ std::vector<Standing> hold_contest(const std::vector<Contender>& contenders, int
             standing.rates.push_back(contenders[i].work / sample.seconds / 1e9);
             standing.workspace = std::max(standing.workspace, sample.workspace);
             standing.emulated = sample.emulated;
+            standing.stages = sample.stages;
             standing.error =
                 codelets::join_norms(codelets::VectorNorm::max, standing.error, sample.error);
         }

@@ -8,11 +8,15 @@
 
 namespace inlay::bench {
 
+/// Each one's name and seconds.
+using Stages = std::vector<std::pair<std::string, double>>;
+
 struct Sample {
     double seconds = 0;
     double error = 0;      ///< Inlay's scaled residual; peers are checked only by their status.
     double workspace = 0;  ///< Inlay's, as a share of its operands.
     double emulated = 0;   ///< The share of Inlay's flops.
+    Stages stages{};       ///< From one more call, which waits after each.
 };
 
 /// One way of doing the work. `run` sets up its own operands, times the call, and frees them.
@@ -28,6 +32,7 @@ struct Standing {
     double error = 0;           ///< The worst run's. NaN is the worst.
     double workspace = 0;
     double emulated = 0;
+    Stages stages;  ///< The last run's.
 
     [[nodiscard]] double median_rate() const;
 };

@@ -18,7 +18,7 @@ inline void check(cusolverStatus_t status) {
 template <class T>
 class Cusolver {
 public:
-    explicit Cusolver(const Card& card) : card_(card), info_(card.array<int>({1, 1})) {
+    explicit Cusolver(Card& card) : card_(card), info_(card.array<int>({1, 1})) {
         cusolverDnHandle_t solver = nullptr;
         check(cusolverDnCreate(&solver));
         solver_.reset(solver);
@@ -87,7 +87,37 @@ public:
             cublas::entries(tau_.value().block()));
     }
 
+    double heevd(Job job, Triangle triangle, Block<T> a) {
+        const Array<Real<T>> values = card_.array<Real<T>>({a.rows, 1});
+        return in_bytes(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, nullptr, mode_of(job),
+                        cublas::fill(triangle), a.rows, type, a.data, a.ld,
+                        cublas::data_type<Real<T>>, values.data(), type);
+    }
+    double hegvd(Job job, Triangle triangle, Block<T> a, Block<T> b) {
+        const Array<Real<T>> values = card_.array<Real<T>>({a.rows, 1});
+        return in_entries(
+            form_for<T>(cusolverDnSsygvd_bufferSize, cusolverDnDsygvd_bufferSize,
+                        cusolverDnChegvd_bufferSize, cusolverDnZhegvd_bufferSize),
+            form_for<T>(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd),
+            CUSOLVER_EIG_TYPE_1, mode_of(job), cublas::fill(triangle), narrow(a.rows),
+            cublas::entries(a), narrow(a.ld), cublas::entries(b), narrow(b.ld), values.data());
+    }
+    /// cuSOLVER has none. Two solves on the whole matrix have twice the operations.
+    double hegst(Triangle triangle, Block<T> a, Block<T> factor) {
+        return Card::time([&] {
+            for (const auto side : {CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT}) {
+                const bool plain_side = (side == CUBLAS_SIDE_LEFT) == (triangle == Triangle::lower);
+                card_.blas(form_for<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm), side,
+                           cublas::fill(triangle), plain_side ? CUBLAS_OP_N : CUBLAS_OP_C,
+                           CUBLAS_DIAG_NON_UNIT, a.rows, a.cols, T(1), factor, a);
+            }
+        });
+    }
+
 private:
+    static cusolverEigMode_t mode_of(Job job) {
+        return job == Job::vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+    }
     static constexpr cudaDataType type = cublas::data_type<T>;
 
     double plain(auto routine, auto... arguments) {
@@ -115,7 +145,7 @@ private:
         return plain(routine, arguments..., reinterpret_cast<cublas::Own<T>*>(work.data()), count);
     }
 
-    const Card& card_;
+    Card& card_;
     Array<int> info_;
     std::optional<Array<Index>> pivots_;
     std::optional<Array<T>> tau_;

@@ -32,17 +32,31 @@ void FortranCall::add(const BlacsGrid::Matrix& matrix) {
 void FortranCall::make(const std::string& symbol, std::size_t entry_bytes, std::size_t real_bytes) {
     void* const routine = dlsym(RTLD_DEFAULT, symbol.c_str());
     require(routine != nullptr, "the peer {} is in none of the libraries that are linked", symbol);
-    std::optional<Array<char>> work;
-    int length = -1;
-    if (has_work_) {
+    struct Workspace {
+        std::size_t entry_bytes;
+        bool of_integers = false;
         std::array<double, 2> answer{};
-        addresses_.insert(addresses_.end(), {answer.data(), &length, &info_});
+        int length = -1;
+        std::optional<Array<char>> room{};
+    };
+    std::vector<Workspace> all;
+    if (work_) {
+        all.push_back({entry_bytes});
+        if (work_->reals) all.push_back({real_bytes});
+        if (work_->integers) all.push_back({sizeof(int), true});
+        for (Workspace& one : all)
+            addresses_.insert(addresses_.end(), {one.answer.data(), &one.length});
+        add(Info{});
         call_with(routine, addresses_);
-        const double wanted = real_bytes == sizeof(float)
-                                  ? std::bit_cast<std::array<float, 2>>(answer[0])[0]
-                                  : answer[0];
-        length = narrow(Index(wanted * (1 + 0x1p-22)) + 1);  // a float may have rounded it down
-        addresses_.end()[-3] = work.emplace(Shape{Index(length * entry_bytes), 1}).data();
+    }
+    for (Workspace& one : all) {
+        const double wanted = one.of_integers ? std::bit_cast<std::array<int, 2>>(one.answer[0])[0]
+                              : real_bytes == sizeof(float)
+                                  ? std::bit_cast<std::array<float, 2>>(one.answer[0])[0]
+                                  : one.answer[0];
+        one.length = narrow(Index(wanted * (1 + 0x1p-22)) + 1);  // a float may have rounded it down
+        *std::ranges::find(addresses_, one.answer.data()) =
+            one.room.emplace(Shape{Index(one.length * one.entry_bytes), 1}).data();
     }
     call_with(routine, addresses_);
     if (info_ != 0) fail(Fault::task, "{} gave info = {}", symbol, info_);

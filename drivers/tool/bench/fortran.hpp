@@ -10,7 +10,10 @@ namespace inlay::bench {
 
 /// In a call, these stand for `info`, and for `work`, `lwork` and `info`.
 struct Info {};
-struct WorkAndInfo {};
+struct WorkAndInfo {
+    bool reals = false;     ///< With `rwork` and `lrwork` before `info`,
+    bool integers = false;  ///< and with `iwork` and `liwork`.
+};
 
 /// One call's arguments, as the addresses that Fortran takes.
 class FortranCall {
@@ -29,7 +32,7 @@ public:
     }
     void add(const BlacsGrid::Matrix& matrix);
     void add(Info /*tag*/) { add(&info_); }
-    void add(WorkAndInfo /*tag*/) { has_work_ = true; }
+    void add(WorkAndInfo work) { work_ = work; }
 
     /// Throws unless `info` is 0.
     void make(const std::string& symbol, std::size_t entry_bytes, std::size_t real_bytes);
@@ -38,7 +41,7 @@ private:
     std::deque<int> integers_;
     std::vector<const void*> addresses_;
     int info_ = 0;
-    bool has_work_ = false;
+    std::optional<WorkAndInfo> work_;
 };
 
 /// Calls the routine for T's letter, or ScaLAPACK's if it is given a grid's matrix. A matrix stands

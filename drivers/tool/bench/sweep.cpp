@@ -46,7 +46,10 @@ std::vector<Workload> sweep_of(const Benchmark& benchmark, Workload load,
         const Index shorter = ceil_div(order, stretch);
         const Index rhs = benchmark.default_rhs(order);
         add(0, order, rhs);
-        if (benchmark.columns != Columns::always_one) {
+        if (benchmark.columns == Columns::of_vectors) {
+            add(0, order, shorter);
+            add(0, order, 0);
+        } else if (benchmark.columns != Columns::always_one) {
             add(0, order, rhs == 1 ? order : 1);
             add(0, order, ceil_div(shorter, stretch));
             add(0, shorter, longer);

@@ -51,6 +51,8 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
                 {"rhs", measured.rhs},
                 {"peers", nlohmann::json::array()}});
     if (own.emulated > 0) row["emulated_share"] = own.emulated;
+    for (const auto& [name, seconds] : own.stages)
+        row["stages"].push_back({{"name", name}, {"seconds", seconds}});
     if (peers.empty()) fmt::print("{}\n", start);
     for (const Standing& peer : peers) {
         const double ratio = own.median_rate() / peer.median_rate();
@@ -64,6 +66,7 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
         fmt::print("  A has {} rows\n", measured.rows);
     if (own.emulated > 0)
         fmt::print("  {:.1f}% of its operations were EMULATED\n", 100 * own.emulated);
+    for (const auto& [name, seconds] : own.stages) fmt::print("  {:8.3f} s  {}\n", seconds, name);
     std::fflush(stdout);
     json_["rows"].push_back(row);
     if (!json_file_.empty()) driver::write_json(json_file_, json_);

@@ -15,6 +15,19 @@ double take_workspace(const Engine& engine, const Workload& load, double operand
            std::max(1.0, operands);
 }
 
+Stages time_stages(detail::Session& session, Trial& trial) {
+    trial.restore();
+    Stages stages;
+    double start = now();
+    const auto note = [&](const char* stage) {
+        const double end = now();
+        stages.emplace_back(stage, end - std::exchange(start, end));
+    };
+    const Scoped<decltype(session.after_stage)> noting(session.after_stage, note);
+    if (auto pending = trial.start(0)) pending->get();
+    return stages;
+}
+
 Sample measure(const Trials& trials, const Workload& load) {
     Engine& engine = trials.runtime.session()->engine;
     const std::unique_ptr<Trial> trial = trials.generate(load);
@@ -39,6 +52,7 @@ Sample measure(const Trials& trials, const Workload& load) {
         (trials.runtime.emulated_flops() - emulated_before) * engine.ranks().size() / trials.flops;
     sample.workspace = engine.ranks().max(take_workspace(engine, load, trial->bytes()));
     sample.error = trial->error();
+    if (trial->has_stages()) sample.stages = time_stages(*trials.runtime.session(), *trial);
     return sample;
 }
 

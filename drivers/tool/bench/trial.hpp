@@ -30,6 +30,8 @@ public:
     virtual std::optional<Future<>> start(int call) = 0;
     /// Puts back what a call has overwritten and the next one reads.
     virtual void restore() {}
+    /// Whether its algorithm names stages, whose times are worth another call.
+    [[nodiscard]] virtual bool has_stages() const { return false; }
     /// Of Inlay's result, scaled so that a few units are good. Collective.
     virtual double error() = 0;
 

@@ -1,0 +1,140 @@
+#include "algorithms/eigen/eigen_plan.hpp"
+
+#include <algorithm>
+
+#include "codelets/eigen/bulges.hpp"
+#include "codelets/eigen/merge_table.hpp"
+#include "codelets/eigen/vendor_heev.hpp"
+#include "runtime/starpu/engine.hpp"
+
+namespace inlay {
+namespace {
+
+using codelets::band_width;
+
+/// The vendor's call has one core or one GPU, and the stages have them all.
+bool vendor_is_quicker(const Target& target, const MatrixInfo& a, Index vectors) {
+    const Index n = a.rows;
+    if (n < 2) return true;
+    if (n > target.tile_width.value_or(tuning::largest_vendor_heev)) return false;
+    if (a.block) return n <= tuning::largest_gathered_heev;  // the ranks' models may differ
+    const bool on_gpu = target.own.gpus > 0;
+    const DeviceRates& rates =
+        (on_gpu ? target.engine.gpu_model() : target.engine.core_model()).rates();
+    const double flops_in_an_operation = a.entry_bytes > a.real_bytes ? 4 : 1;
+    Cost vendor = codelets::VendorHeev<double>{vectors > 0}.cost(a.shape());
+    vendor.flops *= flops_in_an_operation;
+    vendor.bytes *= double(a.entry_bytes) / sizeof(double);
+    vendor.real_bytes = int(a.real_bytes);
+    const double operations =
+        a.shape().entries() * (1.5 * double(n) + 6 * double(vectors) + 12 * band_width);
+    const Cost stages{
+        .flops = flops_in_an_operation * operations / (on_gpu ? target.own.gpus : target.own.cores),
+        .steps = tuning::eigen_steps_in_a_column * double(n),
+        .efficiency = 0.6,
+        .real_bytes = vendor.real_bytes};
+    return roofline_seconds(rates, vendor) <
+           roofline_seconds(rates, stages) + tuning::eigen_hand_overs * rates.task_latency;
+}
+
+Index strip_width(const Target& target, const MatrixInfo& a) {
+    if (target.tile_width) return round_up(*target.tile_width, band_width);
+    const RowOfWorkers& each = a.block ? target.most : target.own;
+    const Index workers = (a.block ? target.engine.ranks().size() : 1) *
+                          Index{each.gpus > 0 ? each.gpus : each.cores};
+    Index widest = each.gpus > 0 ? Index(tuning::gpu_width) : tuning::widest_core_strip;
+    if (!a.block && each.gpus > 0)
+        widest = strip_for_gpu(target, a, tuning::strips_in_a_slab * widest).cols /
+                 tuning::strips_in_a_slab;
+    return round_up(std::min(widest, ceil_div(a.rows, tuning::strips_in_a_slab * workers)),
+                    band_width);
+}
+
+/// Of a rank's tiles of whole columns, where they go round the ranks.
+double bytes_of_slabs(const MatrixInfo& a, Index cols, Index width, Index ranks) {
+    const Index own = std::min(cols, ceil_div(ceil_div(cols, width), ranks) * width);
+    return double(Buffer::bytes_for({a.rows, own}, a.entry_bytes));
+}
+
+double bytes_of_a_batch(Index order, std::size_t entry_bytes, Index ranks) {
+    const codelets::Sweeps first{order, std::min(order - 1, sweeps_in_a_batch(order, ranks))};
+    return double(first.bundles()) * codelets::Bundle::entries * double(entry_bytes);
+}
+
+}  // namespace
+
+Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors) {
+    const Index n = a.rows;
+    const bool on_gpu = target.own.gpus > 0;
+    Plan plan{.tilings = {}, .keeps_to_gpus = on_gpu};
+    if (vendor_is_quicker(target, a, vectors)) {
+        const Shape work = on_gpu ? codelets::VendorHeev<double>::workspace(n) : Shape{n + 1, 1};
+        plan.workspace = a.bytes_of(work) + square_workspace(a);
+        plan.copies = double(Buffer::bytes_for(a.shape(), a.entry_bytes));
+        return plan;
+    }
+    const Index ranks = a.block ? target.engine.ranks().size() : 1;
+    const Index width = plan.width.emplace(strip_width(target, a));
+    plan.needs_workers = true;
+    plan.workspace = eigen_temporaries(n, a.entry_bytes, target.own, ranks);
+    plan.copies = bytes_of_slabs(a, n, width, ranks);
+    if (vectors == 0) return plan;
+    // The batches shrink evenly, and the first rank has the largest of each round.
+    const double batches = double(ceil_div(n, sweeps_in_a_batch(n, ranks)));
+    plan.copies += bytes_of_a_batch(n, a.entry_bytes, ranks) * (1 + batches / 2 / double(ranks));
+    return plan;
+}
+
+Tiling tiling_of_vectors(const Target& target, const MatrixInfo& z, Index vectors, Plan& plan) {
+    if (!plan.width || vectors == 0) return tiling_for_sweep(target, z);
+    Index width = slab_width({z.rows, vectors}, *plan.width);
+    if (z.block || z.layout == Layout::row_major) {
+        plan.copies +=
+            bytes_of_slabs(z, vectors, width, z.block ? target.engine.ranks().size() : 1);
+        return tiling_for_sweep(target, z);
+    }
+    if (target.own.gpus > 0) {
+        // A GPU takes as long over a few vectors as over thousands.
+        width =
+            std::min(tuning::strips_in_a_slab * *plan.width, cut(vectors, target.own.gpus, width));
+    }
+    return {.tile = {uncut, width}, .insist = true, .lent = others_help_to_factor(target, z)};
+}
+
+// A worker that has a slab's worth of strips gets one slab, however few the vectors are.
+Index slab_width(Shape vectors, Index width) {
+    const Index slabs = ceil_div(vectors.rows, tuning::strips_in_a_slab * width);
+    return cut(vectors.cols, slabs, tuning::least_solve_width);
+}
+
+Index largest_leaf(Index width) {
+    return std::min(tuning::largest_leaf, width / 2);
+}
+
+Index sweeps_in_a_batch(Index order, Index ranks) {
+    const Index even = ceil_div(order, std::max(ranks, tuning::batches_of_sweeps));
+    return std::min(tuning::most_sweeps_in_a_batch, round_up(even, band_width));
+}
+
+Index vectors_at_a_time(bool on_gpu, Index order) {
+    return on_gpu ? std::min(Index(tuning::gpu_width), cut(order, 4, tuning::least_gpu_width))
+                  : tuning::widest_core_strip;
+}
+
+double eigen_temporaries(Index order, std::size_t entry_bytes, RowOfWorkers workers, Index ranks) {
+    const bool on_gpu = workers.gpus > 0;
+    const auto lanes = double(on_gpu ? tuning::sums_on_a_gpu * workers.gpus : workers.cores);
+    const double column = double(Buffer::bytes_for({order, 1}, entry_bytes));
+    constexpr double beside_the_sums = 8;  // the panels, the update's factors, and messages
+    const double of_band = 2 * (lanes + beside_the_sums) * band_width * column;
+    const double in_hand =
+        std::min(lanes * double(vectors_at_a_time(on_gpu, order)), double(order + band_width));
+    const double levels = std::bit_width(std::size_t(order));
+    const double of_tables =
+        double(order) * sizeof(double) *
+        (levels * double{codelets::MergeTable::columns} + 4 * tuning::largest_leaf);
+    const double of_batches = ranks > 1 ? 3 * bytes_of_a_batch(order, entry_bytes, ranks) : 0;
+    return std::max({of_band, 2 * in_hand * column, of_batches}) + of_tables;
+}
+
+}  // namespace inlay

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "algorithms/common/plan.hpp"
+
+namespace inlay {
+
+/// For A's eigenvalues and so many vectors. It has no tilings. Its width is that of the strips in
+/// which A is reduced, and it has none where one call of the vendor is quicker.
+Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors);
+/// For the matrix that gets those vectors. The plan grows by a copy, if they cannot be formed
+/// there.
+Tiling tiling_of_vectors(const Target& target, const MatrixInfo& z, Index vectors, Plan& plan);
+
+/// Of the tiles in which eigenvectors of this shape are formed.
+Index slab_width(Shape vectors, Index width);
+Index largest_leaf(Index width);
+/// How many sweeps' reflectors make a tile.
+Index sweeps_in_a_batch(Index order, Index ranks);
+/// How many of the tridiagonal matrix's eigenvectors one task forms.
+Index vectors_at_a_time(bool on_gpu, Index order);
+/// The bytes that let all of a rank's workers stay busy, in any stage.
+double eigen_temporaries(Index order, std::size_t entry_bytes, RowOfWorkers workers, Index ranks);
+
+}  // namespace inlay

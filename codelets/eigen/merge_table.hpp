@@ -1,0 +1,74 @@
+#pragma once
+// One level of divide and conquer. Each of its merges finds the eigenvectors U of a diagonal matrix
+// plus one of rank one. U is never stored: any entry follows from a few numbers for each row.
+
+#include "codelets/base/codelet.hpp"
+
+namespace inlay::codelets {
+
+/// A column-major tile with a row for each eigenpair. A merge's rows start with those that did not
+/// deflate, by ascending poles. Its eigenvalues are the roots of 1 + sum |weight| / (pole - x).
+struct MergeTable {
+    enum Column {
+        // From the deflation.
+        pole,
+        weight,     ///< With the sign of the rank-one vector's entry.
+        old_first,  ///< The first entry of the pole's eigenvector, over the merge's rows,
+        old_last,   ///< and its last.
+        begin,      ///< The rows of this row's merge that did not deflate.
+        end,
+        source,  ///< The eigenpair of the level below that the row came from.
+        // The level's rotations of those eigenpairs, in the order in which they were made.
+        rotated,
+        rotated_with,
+        cosine,
+        sine,
+        // A root is an offset from its nearest pole, so that its distance from each is accurate.
+        origin,
+        offset,
+        /// Gu and Eisenstat's rank-one vector, for which the computed roots are exact.
+        restored,
+        inverse_norm,
+        new_first,
+        new_last,
+        columns
+    };
+
+    Block<const double> table;
+
+    INLAY_HOST_DEVICE const double* operator[](Column column) const {
+        return table.data + column * table.ld;
+    }
+    [[nodiscard]] INLAY_HOST_DEVICE int index(Column column, Index row) const {
+        return int((*this)[column][row]);
+    }
+    [[nodiscard]] INLAY_HOST_DEVICE bool has_deflated(Index row) const {
+        return row >= index(end, row);
+    }
+    /// A pole less a root.
+    [[nodiscard]] INLAY_HOST_DEVICE double gap(Index row, Index root) const {
+        return ((*this)[pole][row] - (*this)[origin][root]) - (*this)[offset][root];
+    }
+    /// Of U, where neither has deflated.
+    [[nodiscard]] INLAY_HOST_DEVICE double entry(Index row, Index root) const {
+        return (*this)[restored][row] / gap(row, root) * (*this)[inverse_norm][root];
+    }
+    /// Of U for a level with one merge, wherever they are.
+    [[nodiscard]] INLAY_HOST_DEVICE double any_entry(Index row, Index root) const {
+        return has_deflated(row) || has_deflated(root) ? double(row == root) : entry(row, root);
+    }
+
+    /// Takes the coefficients in one of X's columns back through the first `count` rotations.
+    template <class R>
+    INLAY_HOST_DEVICE void unrotate(Index count, R* x) const {
+        for (Index i = count - 1; i >= 0; --i) {
+            R& one = x[index(rotated, i)];
+            R& other = x[index(rotated_with, i)];
+            const double before = one;
+            one = R((*this)[cosine][i] * before - (*this)[sine][i] * other);
+            other = R((*this)[sine][i] * before + (*this)[cosine][i] * other);
+        }
+    }
+};
+
+}  // namespace inlay::codelets

@@ -1,0 +1,27 @@
+#include "codelets/eigen/secular.hpp"
+#include "codelets/vendor/kernel.cuh"
+
+namespace inlay::codelets {
+namespace {
+
+using namespace kernel;
+
+/// A thread takes a row. Neighbours read the same poles at the same time.
+__global__ void make_secular_pass(Block<double> table, SecularPass pass, Index first, Index end) {
+    const Index row = first + global_thread();
+    if (row >= end || MergeTable{table}.has_deflated(row)) return;
+    const SecularRow own(table, row);
+    if (pass == SecularPass::roots) own.bisect();
+    if (pass == SecularPass::restored) own.restore();
+    if (pass == SecularPass::ends) own.find_ends();
+}
+
+}  // namespace
+
+void Secular::cuda(gpu::Stream& stream, Block<double> table) const {
+    constexpr int threads = 2 * warp_size;
+    launch(stream, make_secular_pass, {ceil_div(rows.size(), threads), threads}, table, pass,
+           rows.begin, rows.end);
+}
+
+}  // namespace inlay::codelets
