@@ -14,8 +14,8 @@ inlay_part(inlay_codelets base/thin_gemm.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
 target_sources(inlay_codelets PRIVATE ${cpu_bodies})
 target_compile_options(inlay_codelets PRIVATE $<$<CONFIG:Release>:-O3>)
-set_source_files_properties(base/thin_gemm.cpp eigen/apply_bundles.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-set_source_files_properties(eigen/chase_bulges.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fopenmp-simd")
+set_source_files_properties(base/thin_gemm.cpp eigen/apply_bundles.cpp eigen/chase_bulges.cpp
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 foreach(codelet emulated/emulated_gemm ${codelets})
     cmake_path(GET codelet FILENAME name)

@@ -24,7 +24,7 @@ add_executable(inlay-simulate main.cpp ${shared} clock.cpp devices.cpp handles.c
 set_target_properties(inlay-simulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(inlay-simulate PRIVATE INLAY_SIMULATED)
-target_compile_options(inlay-simulate PRIVATE -Wall -Wextra -Wshadow -Wno-psabi -fopenmp-simd)
+target_compile_options(inlay-simulate PRIVATE -Wall -Wextra -Wshadow -Wno-psabi)
 target_include_directories(inlay-simulate PRIVATE ${root} ${root}/include)
 target_link_libraries(inlay-simulate PRIVATE MPI::MPI_CXX PkgConfig::Needed LAPACK::LAPACK fmt::fmt
     nlohmann_json::nlohmann_json CLI11::CLI11 ${CMAKE_DL_LIBS})

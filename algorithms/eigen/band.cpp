@@ -159,6 +159,8 @@ void BandReduction<T>::apply_q(const TiledMatrix<T>& z) const {
                     z.below(band_width));
 }
 
-INLAY_INSTANTIATE(BandReduction);
+#define INSTANTIATE(T) template class BandReduction<T>;
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace inlay

@@ -73,6 +73,8 @@ void TridiagonalReduction<T>::apply_q(const TiledMatrix<T>& z) const {
     }
 }
 
-INLAY_INSTANTIATE(TridiagonalReduction);
+#define INSTANTIATE(T) template class TridiagonalReduction<T>;
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace inlay

@@ -24,20 +24,23 @@ template <class T>
 /// x^H y.
 template <class T>
 [[gnu::always_inline]] inline T short_dot(const T* x, const T* y, Index length) {
-    Real<T> re = 0;
-    Real<T> im = 0;
-#pragma omp simd reduction(+ : re, im)
-    for (Index i = 0; i < length; ++i) {
-        const T term = plain_product(conjugate(x[i]), y[i]);
-        re += std::real(term);
-        if constexpr (is_complex<T>) im += std::imag(term);
+    constexpr Index lanes = 8;  // with one sum, the order of its terms would rule out vectors
+    std::array<T, lanes> sums{};
+    Index i = 0;
+    for (; i + lanes <= length; i += lanes) {
+#pragma GCC unroll 1
+        for (Index lane = 0; lane < lanes; ++lane)
+            sums[lane] += plain_product(conjugate(x[i + lane]), y[i + lane]);
     }
-    return scalar_of<T>({re, im});
+    T sum =
+        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    for (; i < length; ++i) sum += plain_product(conjugate(x[i]), y[i]);
+    return sum;
 }
 
 template <class T>
-[[gnu::always_inline]] inline void add_multiple(T factor, const T* x, T* y, Index length) {
-#pragma omp simd
+[[gnu::always_inline]] inline void add_multiple(T factor, const T* __restrict x, T* __restrict y,
+                                                Index length) {
     for (Index i = 0; i < length; ++i) y[i] += plain_product(factor, x[i]);
 }
 
@@ -85,12 +88,11 @@ private:
         reflect(block.data, block.rows);
         const T along_y = short_dot(v_.data(), y.data(), block.rows);
         for (Index j = 1; j < band_width; ++j) {
-            T* const column = &block(0, j);
+            T* __restrict const column = &block(0, j);
             const T of_y = conjugate(last[j]);
             const T of_v =
                 plain_product(-conjugate(tau_), short_dot(v_.data(), column, block.rows) +
                                                     plain_product(along_y, of_y));
-#pragma omp simd
             for (Index i = 0; i < block.rows; ++i)
                 column[i] += plain_product(of_y, y[i]) + plain_product(of_v, v_[i]);
         }
@@ -110,10 +112,9 @@ private:
         add_multiple(T(-std::norm(tau_) / 2 * std::real(short_dot(v_.data(), p.data(), d.rows))),
                      v_.data(), w.data(), d.rows);
         for (Index j = 0; j < d.rows; ++j) {
-            T* const column = &d(0, j);
+            T* __restrict const column = &d(0, j);
             const T of_v = conjugate(w[j]);
             const T of_w = conjugate(v_[j]);
-#pragma omp simd
             for (Index i = j; i < d.rows; ++i)
                 column[i] -= plain_product(of_v, v_[i]) + plain_product(of_w, w[i]);
         }
