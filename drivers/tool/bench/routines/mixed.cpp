@@ -51,7 +51,7 @@ Contender mixed_solve(const Runtime& runtime, const Workload& load) {
 
 #ifdef INLAY_WITH_CUDA
 Sample time_cusolver(const Runtime& runtime, Workload load) {
-    const Card card(runtime.session()->engine);
+    Card card(runtime.session()->engine);
     load.on_gpu = true;
     const MixedSystem system(runtime, load);
     const Block<double> a = system.a.block();
