@@ -88,9 +88,9 @@ constexpr Index sums_on_a_gpu = 2;  ///< Of the strips' products, so that two st
 constexpr Index largest_leaf = 128;
 constexpr Index batches_of_sweeps = 16;
 constexpr Index most_sweeps_in_a_batch = 1024;
-constexpr Index largest_vendor_heev = 8192;   ///< cuSOLVER's workspace is four matrices.
-constexpr Index largest_gathered_heev = 192;  ///< Of a distributed matrix, for the vendor's call.
-constexpr double eigen_steps_in_a_column = 4;
-constexpr double eigen_hand_overs = 1000;  ///< The stages' fixed time, in starts of a task.
+constexpr Index largest_vendor_heev = 8192;    ///< cuSOLVER's workspace is four matrices.
+constexpr Index largest_gathered_heev = 192;   ///< Of a distributed matrix, for the vendor's call.
+constexpr double eigen_steps_in_a_column = 7;  ///< Measured: where cuSOLVER loses, on an H200.
+constexpr double eigen_hand_overs = 1000;      ///< The stages' fixed time, in starts of a task.
 
 }  // namespace inlay::tuning

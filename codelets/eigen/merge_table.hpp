@@ -6,6 +6,21 @@
 
 namespace inlay::codelets {
 
+/// For a divisor far from both ends of the range. A GPU's own division has a branch, which keeps
+/// the terms of a sum from overlapping.
+INLAY_HOST_DEVICE inline double plain_quotient(double dividend, double divisor) {
+#ifdef __CUDA_ARCH__
+    double inverse = 0;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(divisor));
+    const double error = fma(-divisor, inverse, 1);
+    inverse = fma(inverse, fma(error, error, error), inverse);
+    const double quotient = dividend * inverse;
+    return fma(fma(-divisor, quotient, dividend), inverse, quotient);
+#else
+    return dividend / divisor;
+#endif
+}
+
 /// A column-major tile with a row for each eigenpair. A merge's rows start with those that did not
 /// deflate, by ascending poles. Its eigenvalues are the roots of 1 + sum |weight| / (pole - x).
 struct MergeTable {
@@ -51,7 +66,7 @@ struct MergeTable {
     }
     /// Of U, where neither has deflated.
     [[nodiscard]] INLAY_HOST_DEVICE double entry(Index row, Index root) const {
-        return (*this)[restored][row] / gap(row, root) * (*this)[inverse_norm][root];
+        return plain_quotient((*this)[restored][row], gap(row, root)) * (*this)[inverse_norm][root];
     }
     /// Of U for a level with one merge, wherever they are.
     [[nodiscard]] INLAY_HOST_DEVICE double any_entry(Index row, Index root) const {

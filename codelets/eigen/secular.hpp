@@ -70,7 +70,8 @@ public:
         const double* const poles = known_[MergeTable::pole];
         double square = 1;
         from_afar([&](int root) {
-            square *= known_.gap(row_, root) / (root == row_ ? -1 : poles[row_] - poles[root]);
+            square *= plain_quotient(known_.gap(row_, root),
+                                     root == row_ ? -1 : poles[row_] - poles[root]);
         });
         found_(row_, MergeTable::restored) =
             std::copysign(std::sqrt(square), known_[MergeTable::weight][row_]);
@@ -82,7 +83,8 @@ public:
         double first = 0;
         double last = 0;
         from_afar([&](int i) {
-            const double entry = known_[MergeTable::restored][i] / known_.gap(i, row_);
+            const double entry =
+                plain_quotient(known_[MergeTable::restored][i], known_.gap(i, row_));
             squares += entry * entry;
             first += entry * known_[MergeTable::old_first][i];
             last += entry * known_[MergeTable::old_last][i];
@@ -101,15 +103,25 @@ private:
         const int begin = known_.index(MergeTable::begin, row_);
         const int end = known_.index(MergeTable::end, row_);
         const int turn = row_ - (row_ - begin) % nearby;
-        for (int i = begin; i < turn - nearby; ++i) visit(i);
-        for (int i = end - 1; i >= begin && i >= turn - nearby; --i) visit(i);
+        const int far = turn > begin ? turn - nearby - begin : 0;
+        visit_run(begin, 1, far, visit);
+        visit_run(end - 1, -1, end - begin - far, visit);
+    }
+    template <class Visit>
+    INLAY_HOST_DEVICE static void visit_run(int first, int step, int count, Visit visit) {
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
+        for (int i = 0; i < count; ++i) visit(first + i * step);
     }
 
     [[nodiscard]] INLAY_HOST_DEVICE double secular_function(double origin, double offset) const {
         const double* const poles = known_[MergeTable::pole];
         const double* const weights = known_[MergeTable::weight];
         double sum = 0;
-        from_afar([&](int i) { sum += std::abs(weights[i]) / ((poles[i] - origin) - offset); });
+        from_afar([&](int i) {
+            sum += plain_quotient(std::abs(weights[i]), (poles[i] - origin) - offset);
+        });
         return 1 + sum;
     }
 
