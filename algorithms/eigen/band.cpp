@@ -118,11 +118,9 @@ Tile<T> BandReduction<T>::multiply(const TiledMatrix<T>& trailing, const Tile<T>
                       readwrite(sums[sum->second].sub(rows, {0, band_width})));
     });
     if (sums.empty()) add_sum(no_gpu);
-    Route adding = Route::all_of(v.shape());
-    adding.merge = Merge::add;
     for (std::size_t step = 1; step < sums.size(); step *= 2) {
         for (std::size_t i = 0; i + step < sums.size(); i += 2 * step)
-            move_entries(graph_, sums[i + step], sums[i], adding);
+            add_to(graph_, sums[i + step], sums[i]);
     }
     add_up_over_ranks(graph_, sums.front());
     return sums.front();

@@ -28,8 +28,7 @@ TridiagonalReduction<T>::TridiagonalReduction(Graph& graph, Tile<T> band, bool k
     : graph_(graph) {
     const Index n = band.cols();
     const Index in_a_batch = keeps_q ? sweeps_in_a_batch(n, graph.ranks().size()) : n;
-    for (Index first = 0; first < n - 1; first += in_a_batch)
-        batches_.push_back({first, std::min(n - 1, first + in_a_batch)});
+    batches_ = cut_up({0, n - 1}, in_a_batch);
     if (keeps_q)
         bundles_ =
             graph.matrix<T>(tiles_of_bundles(n, batches_, all_ranks(graph)), Layout::column_major);

@@ -5,6 +5,7 @@
 
 #include "codelets/base/runner.hpp"
 #include "codelets/blas/gemm.hpp"
+#include "runtime/base/index_set.hpp"
 
 namespace inlay::codelets {
 
@@ -56,11 +57,9 @@ private:
 template <class T>
 void calibrate_leaves(const Workbench<T>& on, const auto& time) {
     if constexpr (std::is_floating_point_v<T>) {
-        std::vector<Range> leaves;
-        for (Index top = 0; top < on.height; top += on.thin.cols() / 2)
-            leaves.push_back({top, std::min(on.height, top + on.thin.cols() / 2)});
-        time(ApplyLeaves<T>{leaves}, read(on.thin.sub({0, on.height}, {0, on.thin.cols() / 2})),
-             read(on.panel), write(on.tile));
+        const Range leaf{0, on.thin.cols() / 2};
+        time(ApplyLeaves<T>{cut_up({0, on.height}, leaf.size())},
+             read(on.thin.sub({0, on.height}, leaf)), read(on.panel), write(on.tile));
     }
 }
 

@@ -169,6 +169,17 @@ void Call::reserve_with_parts_as_they_are() {
         fail(Fault::out_of_memory, "there is no room for {} of workspace on the GPU that holds {}",
              format_bytes(bytes), argument.name);
     }
+    if (engine.gpu_count() > 0 && copies_ > 0) {
+        // Once the GPUs must evict, any tile of a copy may come to lie on the host.
+        double room = 0;
+        for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) room += double(room_on(gpu));
+        if (host_bytes_ + copies_ + workspace_ > room &&
+            !engine.pool(no_gpu).has_room(std::size_t(copies_)) &&
+            copies_ > double(available_host_memory()))
+            fail(Fault::out_of_memory,
+                 "there is no room for {} of copies, on the GPUs or on the host",
+                 format_bytes(copies_));
+    }
     // A rank that ran out later would leave the others waiting for its messages.
     const double messages =
         ranks().size() > 1 ? double(setup_.workspace_limit) + 2 * setup_.largest_copy : 0;

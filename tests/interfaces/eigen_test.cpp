@@ -1,5 +1,7 @@
 // The eigensolvers, by their residuals and the orthogonality of their vectors.
 
+#include <sys/mman.h>
+
 #include <numbers>
 
 #include "tests/support/spectra.hpp"
@@ -115,10 +117,7 @@ void expect_hard_matrices_solved(Index n, Index block) {
         std::vector<Real<T>> values(n);
         heev(runtime(), Job::vectors, Triangle::lower, placed.matrix(), values,
              Spectrum::indices(places));
-        const testing::AssertionResult result = are_eigenpairs(a, values, placed.result(), places);
-        EXPECT_TRUE(result) << name;
-        if (std::getenv("INLAY_TEST_ERRORS") != nullptr)
-            fmt::print("{}: {}\n", name, result.message());
+        EXPECT_TRUE(are_eigenpairs(a, values, placed.result(), places)) << name;
     }
 }
 
@@ -131,6 +130,42 @@ class GpuEigen : public NeedsGpu {};
 TEST_F(GpuEigen, LargerHardMatrices) {
     expect_hard_matrices_solved<double>(420, 256);
     expect_hard_matrices_solved<std::complex<float>>(270, 128);
+}
+
+TEST(GridEigenBeyondGpu, TheMatrixAndItsCopyAreEachAsLargeAsTheGpus) {
+    EngineOptions options = engine_options();
+    if (options.resources.gpus == 0) GTEST_SKIP() << "there is no GPU worker";
+    stop_engine();
+    options.resources.gpu_memory = 3 << 20;
+    const Runtime capped(detail::Session::start(options, world(), 64));
+    constexpr Index n = 620;
+    const auto a = mirrored(Triangle::lower, true, Dense<double>::random({n, n}, 1));
+    Dense<double> z = a;
+    std::vector<double> values(n);
+    heev(capped, Job::vectors, Triangle::upper, view(z.block().data, n, n, z.block().ld), values,
+         Spectrum::indices({0, n / 2}));
+    const EigenErrors errors = errors_of_pairs(a, values, top_left(z, {n, n / 2}));
+    EXPECT_LT(errors.residual, n);
+    EXPECT_LT(errors.orthogonality, n);
+}
+
+// The matrix is only mapped, so a read of it would crash.
+TEST(Eigen, TooLittleMemoryIsRefusedBeforeAnythingIsRead) {
+    constexpr Index n = 1'000'000;
+    constexpr std::size_t bytes = n * n * sizeof(double);
+    void* const data =
+        mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (data == MAP_FAILED)
+        GTEST_SKIP() << "there is too little address space";  // NOLINT(performance-no-int-to-ptr)
+    std::vector<double> values(n);
+    use_tiles({});
+    EXPECT_THAT(
+        [&] {
+            heev(runtime(), Job::vectors, Triangle::lower,
+                 view(static_cast<double*>(data), n, n, n), values);
+        },
+        throws_saying("there is no room"));
+    munmap(data, bytes);
 }
 
 std::vector<double> values_of(const Dense<double>& a, Index block, Spectrum spectrum = {}) {
