@@ -12,7 +12,7 @@ INLAY_HOST_DEVICE inline double plain_quotient(double dividend, double divisor) 
 #ifdef __CUDA_ARCH__
     double inverse = 0;
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(divisor));
-    const double error = fma(-divisor, inverse, 1);
+    const double error = fma(-divisor, inverse, 1.0);
     inverse = fma(inverse, fma(error, error, error), inverse);
     const double quotient = dividend * inverse;
     return fma(fma(-divisor, quotient, dividend), inverse, quotient);

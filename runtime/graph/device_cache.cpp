@@ -72,7 +72,8 @@ void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer,
     };
     if (buffer->staged()) {
         buffer->unload();
-        return submit({{buffer, {}, Mode::write}, Acquire::nowhere, {}, relieve}, sequence);
+        const Operand discarded{buffer, {}, Mode::write};
+        return submit({discarded, Acquire::nowhere, {}, relieve}, sequence);
     }
     // To be written on the host, it must wait for its readers, and its other copies go stale.
     // StarPU evicts nothing of a buffer while that is being written.
