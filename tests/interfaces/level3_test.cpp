@@ -102,13 +102,13 @@ TYPED_TEST(GridLevel3Of, TrsmUndoesTrmmWithManyColumnsOrALargeTriangle) {
     if (world().size() > 1) GTEST_SKIP() << "it is about one task's body";
     use_tiles(8192);
     for (const Shape shape : {Shape{141, 4300}, Shape{1100, 3}}) {
+        const auto whole = Dense<T>::tame(shape.rows, 2);
+        const auto b = Dense<T>::random(shape, 1);
         for (const int variant : {0, 1, 2, 3}) {
             const auto triangle = Triangle(variant % 2);
             const auto diagonal = Diagonal(variant / 2);
-            const auto b = Dense<T>::random(shape, 1);
             const bool on_gpu = runtime().gpu_count() > 0;
-            Placed a(triangle_of(triangle, Dense<T>::tame(shape.rows, 2), T(not_a_number)), {},
-                     variant >= 2, on_gpu);
+            Placed a(triangle_of(triangle, whole, T(not_a_number)), {}, variant >= 2, on_gpu);
             Placed x(b, {}, variant % 3 == 0, on_gpu);
             trmm(runtime(), Side::left, triangle, diagonal, 1, a.matrix(), x.matrix());
             trsm(runtime(), Side::left, triangle, diagonal, 1, a.matrix(), x.matrix());

@@ -32,14 +32,15 @@ public:
         for_each([&](Index row, Index col) { (*this)(row, col) = lines.begin()[row][col]; });
     }
 
-    /// Uniform in (-0.5, 0.5).
+    /// Uniform from -0.5 to 0.5.
     static Dense random(Shape shape, Index seed, bool row_major = false) {
         std::mt19937_64 bits(seed);
-        std::uniform_real_distribution<Real<T>> uniform(-0.5, 0.5);
+        // Unoptimised, std::uniform_real_distribution takes two logarithms for each number.
+        const auto uniform = [&] { return Real<T>(bits()) * Real<T>(0x1p-64) - Real<T>(0.5); };
         Dense a(shape, T(0), row_major);
         a.for_each([&](Index row, Index col) {
-            a(row, col) = uniform(bits);
-            if constexpr (is_complex<T>) a(row, col).imag(uniform(bits));
+            a(row, col) = uniform();
+            if constexpr (is_complex<T>) a(row, col).imag(uniform());
         });
         return a;
     }
@@ -65,13 +66,13 @@ public:
         return {data, rows(), cols(), layout_.ld, layout_.row_major};
     }
 
-    T& operator()(Index row, Index col) { return block()(row, col); }
-    T operator()(Index row, Index col) const { return block()(row, col); }
+    T& operator()(Index row, Index col) { return storage_[place(row, col)]; }
+    T operator()(Index row, Index col) const { return storage_[place(row, col)]; }
 
     template <class Visit>
     void for_each(Visit visit) const {
-        for (Index col = 0; col < cols(); ++col) {
-            for (Index row = 0; row < rows(); ++row) visit(row, col);
+        for (Index col = 0; col < layout_.cols; ++col) {
+            for (Index row = 0; row < layout_.rows; ++row) visit(row, col);
         }
     }
 
@@ -103,6 +104,11 @@ public:
     }
 
 private:
+    /// Through block(), an entry would cost the unoptimised tests ten calls.
+    [[nodiscard]] Index place(Index row, Index col) const {
+        return layout_.row_major ? row * layout_.ld + col : row + col * layout_.ld;
+    }
+
     Block<T> layout_;
     std::vector<T> storage_;
 };
