@@ -187,7 +187,7 @@ TEST_F(OddGpu, OnlyTheWrittenTriangleComesBackFromAnotherMemory) {
         detail::Argument argument{"A", a.matrix().untyped(), Mode::readwrite};
         argument.resolve(engine);
         const inlay::Tiling tiling{.tile = {24, 10}, .written = Triangle::lower};
-        detail::Registration tiles(engine, argument, tiling, false);
+        detail::Registration tiles(engine, argument, tiling, std::nullopt);
         tiles.note_write(argument.view, tiling);
         Graph graph(engine, {.placement = kind == Kind::pinned ? Placement::on_gpu(0)
                                                                : Placement::on_cores()});
