@@ -86,6 +86,11 @@ private:
             return true;
         }
         if (a.cols == 1) return compress_column(a, r(0, 0), last(0, 0));
+        if (is_zero(a)) {
+            Scale<T>{0}.cpu(r);
+            last.for_each([&](Index i, Index j) { last(i, j) = i == j ? 1 : 0; });
+            return true;
+        }
         if (!factor_gram(for_two_passes, first)) return false;
         factor_gram(0, first);
         copy(first, device_square(a.cols));
@@ -115,6 +120,26 @@ private:
         for (; steps > 0; --steps) r /= factor;
         if (last == T(0)) last = 1;
         return true;
+    }
+
+    /// As in a triangular or banded matrix. Its squares may only have underflowed, so they are
+    /// found again at a scale where none does.
+    bool is_zero(Block<T> a) {
+        const auto has_no_squares = [&] {
+            for (Index i = 0; i < a.cols; ++i) {
+                if (host(gram, a.cols)(i, i) != T(0)) return false;
+            }
+            return true;
+        };
+        if (!has_no_squares()) return false;
+        using Limits = std::numeric_limits<Real<T>>;
+        const Real<T> shrink = std::sqrt(Limits::min()) * Limits::epsilon() * Limits::epsilon();
+        run_(Scale<T>{1 / shrink}, a);
+        find_gram(a);
+        if (has_no_squares()) return true;
+        run_(Scale<T>{shrink}, a);
+        find_gram(a);
+        return false;
     }
 
     static bool is_safe(Real<T> square) {

@@ -125,8 +125,12 @@ TEST_F(GridReservation, NoRoutineTakesMoreThanItHasReserved) {
         using Complex = std::complex<float>;
         routines::with_routine<Complex>(name,
                                         [&](auto routine) { check<Complex>(routine, 40, length); });
-        routines::with_routine<double>(name,
-                                       [&](auto routine) { check<double>(routine, order, order); });
+        routines::with_routine<double>(name, [&]<class Routine>(Routine routine) {
+            const Index n = std::is_same_v<typename Routine::Result, EigenStatus>
+                                ? order / 3
+                                : order;  // these take far longer
+            check<double>(routine, n, n);
+        });
     }
 }
 
