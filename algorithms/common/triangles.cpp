@@ -65,14 +65,18 @@ void Triangles<T>::copy(Graph& graph, Triangle triangle, const TiledMatrix<T>& a
             read(fetch(graph, from.stored(), from.all_rows(), from.all_cols(), {square.rank})),
             readwrite(square));
     };
-    in_parts(a, b, diagonal_squares(b), [&](const TiledMatrix<T>& from, const TiledMatrix<T>& to) {
-        if (to.is_one_tile()) return into_tile(from, to);
-        // It first goes to the ranks that hold the square, so that no message is for a single row.
-        const TiledMatrix<T> near = graph.temporary_matrix<T>(
-            {Axis(to.row_strips()), Axis(to.col_strips()), to.grid()}, to.layout());
-        inlay::copy(graph, from, near);
-        in_parts(near, to, diagonal_blocks(to), into_tile);
-    });
+    const Index widest =
+        a.is_one_tile() ? Axis::all_blocks : widest_square;  // else each is gathered
+    in_parts(a, b, diagonal_squares(b, widest),
+             [&](const TiledMatrix<T>& from, const TiledMatrix<T>& to) {
+                 if (to.is_one_tile()) return into_tile(from, to);
+                 // It first goes to the ranks that hold the square, so that no message is for a
+                 // single row.
+                 const TiledMatrix<T> near = graph.temporary_matrix<T>(
+                     {Axis(to.row_strips()), Axis(to.col_strips()), to.grid()}, to.layout());
+                 inlay::copy(graph, from, near);
+                 in_parts(near, to, diagonal_blocks(to), into_tile);
+             });
 }
 
 template <class T>

@@ -60,9 +60,9 @@ private:
             {largest_leaf(width), std::numeric_limits<Real<T>>::epsilon() / 2, vectors});
         const Range wanted = deliver(spectrum.values());
         graph_.end_stage("eigenvalues");
-        if (!vectors || wanted.empty()) return wanted.size();
+        const TiledMatrix<T> target = request_.vectors_for(wanted.size());
+        if (target.empty()) return wanted.size();
 
-        const TiledMatrix<T> target = request_.vectors.col_range({0, wanted.size()});
         const bool in_place = graph_.ranks().size() == 1 &&
                               target.layout() == Layout::column_major &&
                               target.row_strips().size() == 1;
@@ -80,23 +80,23 @@ private:
     }
 
     Index solve_by_vendor() {
-        using Heev = codelets::VendorHeev<T>;
+        const codelets::VendorHeev<T> heev{!request_.vectors.empty()};
         const Tile<T> a = a_.only_tile();
         const Index n = a.rows();
         const auto values = graph_.temporary<Real<T>>(a.rank, {n + 1, 1}, Layout::column_major);
-        const auto work = graph_.temporary<T>(
-            a.rank, graph_.has_gpus() ? Heev::workspace(n) : Shape{1, 1}, Layout::column_major);
-        graph_.submit(Heev{!request_.vectors.empty()}, readwrite(a), write(values), write(work));
+        const auto work =
+            graph_.temporary<T>(a.rank, heev.workspace(n, graph_.has_gpus()), Layout::column_major);
+        graph_.submit(heev, readwrite(a), write(values), write(work));
         const HostValue found(std::vector<Real<T>>(n + 1));
         found.take_in(graph_, on_all_ranks(graph_, values), [](auto& all, auto column) {
             std::copy_n(column.data, column.rows, all.data());
         });
         const std::vector<Real<T>>& all = found.wait(graph_);
-        if (const int info = Heev::info_in(all.back()); info != 0)
+        if (const int info = heev.info_in(all.back()); info != 0)
             throw SharedError(Fault::task, fmt::format("the vendor's heevd gave info = {}", info));
         const Range wanted = deliver({all.begin(), all.end() - 1});
-        if (!request_.vectors.empty())
-            copy(graph_, a_.col_range(wanted), request_.vectors.col_range({0, wanted.size()}));
+        if (const TiledMatrix<T> z = request_.vectors_for(wanted.size()); !z.empty())
+            copy(graph_, a_.col_range({wanted.begin, wanted.begin + z.cols()}), z);
         return wanted.size();
     }
 
@@ -106,18 +106,14 @@ private:
         std::vector<Real<T>> values(scaled.size());
         std::ranges::transform(scaled, values.begin(),
                                [&](double value) { return Real<T>(std::ldexp(value, exponent_)); });
-        const auto count_up_to = [&](double bound) {
+        const auto count_up_to = [&](double bound) -> Index {
+            if (bound == -HUGE_VAL) return 0;  // a value may have overflowed to that
             return std::ranges::count_if(values, [&](double value) { return value <= bound; });
         };
         const Spectrum& asked = request_.spectrum;
         const Range wanted = asked.kind == Spectrum::Kind::interval
                                  ? Range{count_up_to(asked.above), count_up_to(asked.up_to)}
                                  : asked.places_among(a_.rows());
-        if (const Index room = request_.vectors.cols(); room > 0 && wanted.size() > room) {
-            throw SharedError(Fault::task,
-                              fmt::format("the interval holds {} eigenvalues, and Z has {} columns",
-                                          wanted.size(), room));
-        }
         std::copy_n(values.begin() + wanted.begin, wanted.size(), request_.values.begin());
         return wanted;
     }
@@ -125,12 +121,9 @@ private:
     /// No interval can be said to be empty then.
     Index give_nans() const {
         constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
-        Index count = request_.spectrum.places_among(a_.rows()).size();
-        if (!request_.vectors.empty()) {
-            count = std::min(count, request_.vectors.cols());
-            for (const Real<T> factor : {Real<T>(0), nan})
-                scale(graph_, factor, request_.vectors.col_range({0, count}));
-        }
+        const Index count = request_.spectrum.places_among(a_.rows()).size();
+        for (const Real<T> factor : {Real<T>(0), nan})
+            scale(graph_, factor, request_.vectors_for(count));
         std::fill_n(request_.values.begin(), count, nan);
         return count;
     }
@@ -144,15 +137,17 @@ private:
 }  // namespace
 
 template <class T>
-Index solve_standard(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
-                     const EigenRequest<T>& request) {
-    if (request.spectrum.places_among(a.rows()).empty()) return 0;
-    return StandardProblem<T>(graph, triangle == Triangle::lower ? a : a.adjoint(), request)
-        .solve();
+EigenStatus solve_standard(Graph& graph, Triangle triangle, const TiledMatrix<T>& a,
+                           const EigenRequest<T>& request) {
+    if (request.spectrum.places_among(a.rows()).empty()) return {};
+    const Index found =
+        StandardProblem<T>(graph, triangle == Triangle::lower ? a : a.adjoint(), request).solve();
+    return {request.vectors.empty() ? 0 : found - request.vectors_for(found).cols(), found};
 }
 
-#define INSTANTIATE(T) \
-    template Index solve_standard(Graph&, Triangle, const TiledMatrix<T>&, const EigenRequest<T>&);
+#define INSTANTIATE(T)                                                           \
+    template EigenStatus solve_standard(Graph&, Triangle, const TiledMatrix<T>&, \
+                                        const EigenRequest<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

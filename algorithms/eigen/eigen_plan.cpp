@@ -68,8 +68,8 @@ Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors) {
     const bool on_gpu = target.own.gpus > 0;
     Plan plan{.tilings = {}, .keeps_to_gpus = on_gpu};
     if (vendor_is_quicker(target, a, vectors)) {
-        const Shape work = on_gpu ? codelets::VendorHeev<double>::workspace(n) : Shape{n + 1, 1};
-        plan.workspace = a.bytes_of(work) + square_workspace(a);
+        const Shape work = codelets::VendorHeev<double>{vectors > 0}.workspace(n, on_gpu);
+        plan.workspace = double(Buffer::bytes_for(work, a.entry_bytes)) + square_workspace(a);
         plan.copies = double(Buffer::bytes_for(a.shape(), a.entry_bytes));
         return plan;
     }

@@ -66,17 +66,18 @@ EigenStatus Generalized<T>::solve(Graph& graph, Pencil pencil, Triangle triangle
                                   const TiledMatrix<T>& a, const TiledMatrix<T>& b,
                                   const EigenRequest<T>& request) {
     const auto diagonal = factor_cholesky(graph, seen_as_lower(triangle, b));
-    if (const Index minor = first_bad_minor(diagonal.wait(graph)); minor > 0)
-        return {.info = a.rows() + minor};
+    const Index minor = first_failing(diagonal.wait(graph), [](T pivot) {
+        return codelets::is_positive(pivot) && std::isfinite(std::real(pivot));
+    });
+    if (minor > 0) return {.info = a.rows() + minor};
     make_standard(graph, pencil, triangle, a, b);
     graph.end_stage("standard form");
-    const Index found = solve_standard(graph, triangle, a, request);
-    const TiledMatrix<T> z =
-        request.vectors.col_range({0, std::min(found, request.vectors.cols())});
+    const EigenStatus status = solve_standard(graph, triangle, a, request);
+    const TiledMatrix<T> z = request.vectors_for(status.found);
     const TiledMatrix<T> l = triangle == Triangle::lower ? b : b.adjoint();
     pencil == Pencil::bax ? trmm(graph, Triangle::lower, Diagonal::non_unit, l, z)
                           : trsm(graph, Triangle::upper, Diagonal::non_unit, l.adjoint(), z);
-    return {.found = found};
+    return status;
 }
 
 INLAY_INSTANTIATE(Generalized);

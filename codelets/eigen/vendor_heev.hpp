@@ -13,8 +13,10 @@ struct VendorHeev {
     static constexpr const char* name = "vendor_heev";
     bool vectors;
 
-    /// For cuSOLVER, which says how much it needs only once it has been loaded.
-    [[nodiscard]] static Shape workspace(Index order) { return {order, 4 * order + 1024}; }
+    /// cuSOLVER says how much it needs only once it has been loaded.
+    [[nodiscard]] Shape workspace(Index order, bool on_gpu) const {
+        return {order, on_gpu ? 4 * order + 1024 : (vectors ? 2 * order : 0) + 80};
+    }
     [[nodiscard]] static int info_in(const Real<T>& last_value) {
         int info = 0;
         std::memcpy(&info, &last_value, sizeof info);

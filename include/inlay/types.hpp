@@ -69,8 +69,8 @@ struct Spectrum {
 };
 
 struct EigenStatus {
-    /// As LAPACK's for a B that is not positive definite: its order, plus that of its first minor
-    /// that is not positive. Otherwise 0.
+    /// As LAPACK's. Up to the order, it counts the values that got no vector, as Z had no room.
+    /// Beyond, it is the order plus that of B's first minor that is not positive.
     Index info = 0;
     Index found = 0;  ///< How many eigenvalues.
 };

@@ -82,9 +82,7 @@ struct Heev {
         return {spectrum, values, job == Job::vectors ? a : a.col_range({}), width};
     }
     auto submit(Graph& graph, const TiledMatrix<T>& a, PanelWidth width) const {
-        return [found = solve_standard(graph, triangle, a, request(a, width))] {
-            return EigenStatus{.found = found};
-        };
+        return [status = solve_standard(graph, triangle, a, request(a, width))] { return status; };
     }
 };
 
@@ -117,8 +115,8 @@ struct Heevx {
     }
     auto submit(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& z,
                 PanelWidth width) const {
-        return [found = solve_standard<T>(graph, triangle, a, {spectrum, values, z, width})] {
-            return EigenStatus{.found = found};
+        return [status = solve_standard<T>(graph, triangle, a, {spectrum, values, z, width})] {
+            return status;
         };
     }
 };

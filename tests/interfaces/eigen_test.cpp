@@ -212,6 +212,9 @@ TEST(GridEigen, AnIntervalIsOpenBelowAndSubnormalsKeepTheirDigits) {
         EXPECT_THAT(values_of(diagonal, block, Spectrum::interval(1, 3)),
                     testing::ElementsAre(2, 3));
         EXPECT_THAT(values_of(diagonal, block, Spectrum::interval(4, 9)), testing::IsEmpty());
+        EXPECT_THAT(values_of(Dense<double>({2, 2}, -0x1p1023), block,
+                              Spectrum::interval(-HUGE_VAL, -1e300)),
+                    testing::ElementsAre(-HUGE_VAL));
         EXPECT_THAT(values_of(Dense<double>({2, 2}, 0x1p-1070), block),
                     testing::ElementsAre(0, 0x1p-1069));
     }
@@ -232,14 +235,23 @@ TEST(GridEigen, BadArgumentsAreNamedAndAnIndefiniteBGivesLapacksInfo) {
     EXPECT_THAT(asking({}), throws_saying("4 eigenvectors are wanted"));
     EXPECT_THAT(asking(Spectrum::indices({3, 5})), throws_saying("no eigenvalues [3, 5)"));
     EXPECT_THAT(asking(Spectrum::interval(1, not_a_number)), throws_saying("is no interval"));
-    EXPECT_THAT(asking(Spectrum::interval(0, 1)),
-                throws_saying("holds 4 eigenvalues, and Z has 2"));
+    const EigenStatus cut_short =
+        heevx(runtime(), Triangle::lower, a.matrix(), values, z.matrix(), Spectrum::interval(0, 1));
+    EXPECT_EQ(cut_short.found, 4);
+    EXPECT_EQ(cut_short.info, 2);
+    EXPECT_TRUE(are_eigenpairs(identity<double>(4), values, z.result(), {0, 2}));
     EXPECT_THAT([&] { heev(runtime(), Job::values, Triangle::lower, a.matrix(), {}); },
                 throws_saying("must be 4 entries of values"));
     EXPECT_THAT([&] { heev(runtime(), Job::values, Triangle::lower, z.matrix(), values); },
                 throws_saying("must be square"));
     EXPECT_EQ(hegv(runtime(), Pencil::ax_bx, Job::vectors, Triangle::upper, a.matrix(), b.matrix(),
                    values)
+                  .info,
+              4 + 3);
+    indefinite(2, 2) = HUGE_VAL;
+    auto infinite = Placed<double>::in_blocks(indefinite, 2);
+    EXPECT_EQ(hegv(runtime(), Pencil::ax_bx, Job::values, Triangle::lower, a.matrix(),
+                   infinite.matrix(), values)
                   .info,
               4 + 3);
     EXPECT_TRUE(close(a.result(), identity<double>(4)));
