@@ -67,8 +67,10 @@ Assessment Assessment::of(const std::vector<health::Summary>& steps, const Expec
         const health::Verdict& verdict = step.verdict();
         failed = failed || verdict.result == "failed";
         for (const health::Suspect& suspect : verdict.suspects) evidence.add(suspect, step.name);
-        for (const std::string& fault : health::faults_of_runs(verdict))
-            evidence.findings.push_back(fmt::format("{} ({})", fault, step.name));
+        if (!verdict.ranking) {  // where each ran alone, its faults are among the suspects
+            for (const std::string& fault : health::faults_of_runs(verdict))
+                evidence.findings.push_back(fmt::format("{} ({})", fault, step.name));
+        }
         for (const std::string& gap : verdict.missing)
             all.missing.push_back(fmt::format("{} ({})", gap, step.name));
         for (const health::Skipped& skipped : step.job.skipped)

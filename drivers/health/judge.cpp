@@ -234,10 +234,12 @@ void Judge::sum_up_repeats(Verdict& verdict) const {
         for (const Repeats::Outcome& odd : repeats.odd_outcomes()) {
             const std::vector<int> ranks = repeats.differing_ranks(odd);
             verdict.differences.push_back({odd.first_run, odd.runs, ranks});
-            // An error travels with the panels, so several ranks do not say whose it was.
-            if (ranks.size() != 1) continue;
+            // An error travels with the panels, so ranks of several nodes do not say whose it was.
+            std::set<std::string> hosts;
+            for (const int rank : ranks) hosts.insert(ranks_.at(rank).part.host);
+            if (hosts.size() != 1) continue;
             verdict.suspects.push_back(
-                {ranks_.at(ranks.front()).part,
+                {ranks.size() == 1 ? ranks_[ranks.front()].part : Part::of_node(*hosts.begin()),
                  fmt::format("its share alone had other bits in run {}", odd.first_run), true});
         }
     }

@@ -57,19 +57,21 @@ std::map<int, Beat> Watchdog::listen() {
 }
 
 std::optional<Stall> Watchdog::take_leave() {
-    constexpr int looks = 8;  // Open MPI kills a rank one second after its signal
+    constexpr double time_to_answer = 0.4;  // Open MPI kills a rank one second after its signal
     constexpr double lost_after = 2 * longest_beat_period;
+    const double signalled = awake_;
     std::map<int, RankState> states{{rank_, RankState::waiting}};
-    bool all_leave = partners_.empty();
-    for (int look = 0; look < looks && !all_leave; ++look) {
+    for (bool in_doubt = !partners_.empty(); in_doubt;) {
         heartbeats_.send({.number = ++beats_sent_, .leaving = true});
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));  // for the beat to get out
         advance_clock();
-        all_leave = look > 0;  // its own beat needs the time to get out
+        in_doubt = false;
         for (const auto& [rank, beat] : listen()) {
-            const bool silent = !beat.leaving && awake_ - partners_[rank].last_heard > lost_after;
-            states[rank] = silent ? RankState::silent : RankState::waiting;
-            all_leave = all_leave && beat.leaving;
+            const double heard = partners_[rank].last_heard;
+            const bool answers = beat.leaving || heard > signalled;
+            states[rank] = answers ? RankState::waiting : RankState::silent;
+            if (!answers && awake_ < std::max(signalled + time_to_answer, heard + lost_after))
+                in_doubt = true;
         }
     }
     const bool speaks = rank_ == 0 || (is_deputy() && states[0] == RankState::silent);

@@ -31,7 +31,7 @@ public:
     std::optional<Alarm> look(Index moves, bool busy);
 
     /// After a signal to stop, in place of `look`. A launcher sends one when it has lost a rank, so
-    /// the judge that is to speak gets the ranks that had fallen silent. It takes under a second.
+    /// the judge that is to speak gets the ranks that had fallen silent. It takes up to a second.
     std::optional<Stall> take_leave();
 
     [[nodiscard]] bool is_deputy() const { return rank_ == deputy_; }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "drivers/acceptance/directory.hpp"
 #include "drivers/health/wording.hpp"
@@ -90,6 +91,8 @@ public:
                 run_step(step);
             }
         }
+        // A launcher may end the other ranks when one exits with 3, and then give their status.
+        std::signal(SIGTERM, SIG_IGN);
         return from_first_rank([&] { return conclude(); });
     }
 

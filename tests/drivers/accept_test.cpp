@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "runtime/base/clock.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "tests/drivers/made_up_jobs.hpp"
 #include "tests/support/shell.hpp"
@@ -134,32 +135,36 @@ TEST_F(LaunchedProgramAccept, ALostRanksNodeIsNamedThoughItWasTheFirst) {
 using LongProgramAccept = ProgramAccept;
 
 TEST_F(LongProgramAccept, ANodeMeetsWhatItsInfoExpects) {
-    ASSERT_EQ(
-        shell("inlay info --gpus 0 --expect e.txt && sed -i '/^dgemm\\|^memory_rate/d' e.txt"), 0);
+    ASSERT_EQ(shell("inlay info --gpus 0 --cpus 1 --expect e.txt && sed -i "
+                    "'/^dgemm\\|^memory_rate/d' e.txt"),
+              0);
     EXPECT_EQ(shell(command("--duration 0.1s --expect e.txt")), 0);
     EXPECT_THAT(json("d/acceptance.json")["expected"]["floors"], testing::SizeIs(3));
 }
 
 TEST_F(LongProgramAccept, SurvivesFiftyKills) {
+    const std::string whole = command("--duration 1s >> log");
+    const double start = now();
+    ASSERT_EQ(shell(whole), 0);
+    std::uniform_real_distribution moment(0.01, 0.6 * (now() - start));
     std::mt19937 random(33);
     for (int kills = 0; kills < 50;) {
         shell("rm -rf d log");
         int status = 128 + SIGKILL;
-        for (; status == 128 + SIGKILL; ++kills) {
-            status = shell(fmt::format("timeout -s KILL {:.3f} {}",
-                                       std::uniform_real_distribution(0.01, 1.5)(random),
-                                       command("--duration 0.7s >> log")));
+        for (int tries = 0; status == 128 + SIGKILL; ++tries) {
+            const double limit = tries < 10 ? moment(random) : 100;
+            status = shell(fmt::format("timeout -s KILL {:.3f} {}; exit $?", limit, whole));
+            kills += int{status == 128 + SIGKILL};
             for (const char* name :
                  {"d/acceptance.json", "d/check.json", "d/hosts.json", "d/burn-in.json"})
                 EXPECT_TRUE(!exists(here.path() / name) || json(name).is_object());
-            if (kills > 200) FAIL() << "it gets nowhere";
         }
-        --kills;
         ASSERT_EQ(status, 0);
         EXPECT_EQ(json("d/hosts.json")["runs"].size(), 3);
         EXPECT_GE(3 + json("d/burn-in.json")["runs"].size(),
                   occurrences(here.read("log"), "PASSED"));
-        EXPECT_GE(seconds_of_burn_in(), 0.7);
+        EXPECT_GE(seconds_of_burn_in(), 1);
+        EXPECT_THAT(here.read("d/report.html"), testing::EndsWith("</html>\n"));
     }
 }
 
@@ -214,7 +219,7 @@ TEST_F(LongProgramAcceptOnHosts, Slowed) {
 }
 
 TEST_F(LongProgramAcceptOnHosts, ASlowLink) {
-    expect_host3_alone("tc qdisc replace dev wire root tbf rate 10mbps burst 128k latency 10ms", 3,
+    expect_host3_alone("tc qdisc replace dev wire root tbf rate 20mbps burst 128k latency 10ms", 3,
                        "its best link to another node has");
 }
 

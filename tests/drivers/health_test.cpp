@@ -81,6 +81,20 @@ TEST(Verdict, TakesTheMostCommonBitsToBeRightEvenIfTheFirstRunDiffers) {
     EXPECT_EQ(summary.suspects[0].rank, 1);
 }
 
+TEST(Verdict, NamesTheHostOfOddBitsOnlyIfTheyStayedThere) {
+    Ranks ranks = like_ranks(3);
+    ranks[1].host = "node2";
+    const auto suspects_after = [&](const std::vector<std::string>& odd) {
+        health::Judge judge(ranks);
+        for (int run = 0; run < 2; ++run) judge.add(run_at({1, 1, 1}, {"a", "b", "c"}));
+        judge.add(run_at({1, 1, 1}, odd));
+        return health::findings(judge.verdict(true));
+    };
+    EXPECT_THAT(suspects_after({"a", "x", "y"}), Contains(HasSubstr("node2: its share alone")));
+    EXPECT_THAT(suspects_after({"x", "y", "c"}),
+                testing::Not(Contains(HasSubstr("its share alone"))));
+}
+
 TEST(Verdict, JudgesAGpuByItsSensors) {
     const auto summary_with = [](const health::GpuReading& reading) {
         health::Judge judge(like_ranks(2));
