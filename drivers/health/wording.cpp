@@ -11,7 +11,8 @@ std::string name_of_ranks(const std::vector<int>& ranks) {
 }
 
 std::string format_duration(double seconds) {
-    if (!(seconds >= 59.95 && seconds < 1e15)) return fmt::format("{:.3g} s", seconds);
+    if (std::isnan(seconds) || seconds < 59.95 || seconds > 1e15)
+        return fmt::format("{:.3g} s", seconds);
     const auto in_two_units = [&](const char* large, Index ratio, const char* small, double unit) {
         const Index count = std::llround(seconds / unit);
         return fmt::format("{} {}{}", count / ratio, large,

@@ -51,6 +51,7 @@ std::map<std::string, std::string> describe_problem(const hpl::Input& input,
                                : "";
     };
     std::vector<std::string> grids;
+    grids.reserve(input.grids.size());
     for (const GridSize& grid : input.grids)
         grids.push_back(fmt::format("{} x {}", grid.rows, grid.cols));
     const auto or_none = [](const auto& value) { return value ? fmt::to_string(*value) : ""; };

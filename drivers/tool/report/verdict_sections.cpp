@@ -133,6 +133,7 @@ std::string hosts_section(const Assessment& verdict, const std::vector<health::S
                                        {"link", "Link"},
                                        {"host_hpl", "HPL alone"}}) {
         std::vector<driver::Reading> readings;
+        readings.reserve(figures.size());
         for (const auto& [host, own] : figures)
             readings.push_back({"", own.contains(key) ? own.at(key) : 0});
         if (std::ranges::none_of(readings, [](const auto& reading) { return reading.rate > 0; }))
