@@ -30,9 +30,9 @@ endfunction()
 
 # Each machine takes the typed suites in one of their types.
 set(but "-${unfit}:${throwing}:${slow}")
-inlay_stand_in_run(and_cores cpu 1 "Grid*Of/3.*:GridOrder*:GridFailure*:GridTaskGraph*:GridBatches*:Waiting*:${gpu_logic}${but}:*.DataStays*"
+inlay_stand_in_run(and_cores cpu 1 "Grid*Of/3.*:GridStagedBeyondGpu*:GridOrder*:GridFailure*:GridTaskGraph*:GridBatches*:Waiting*:${gpu_logic}${but}:*.DataStays*"
                    on-stand-in 1 ${tests} --workers=both)
-inlay_stand_in_run(ranks mpi 2 "Grid*Of/1.*:GridSpreadPanel*:GridGraph*:GridIpc*:GridTeam*:GridWaiting*${but}"
+inlay_stand_in_run(ranks mpi 2 "Grid*Of/1.*:GridStagedBeyondGpu*:GridSpreadPanel*:GridGraph*:GridIpc*:GridTeam*:GridWaiting*${but}"
                    ${mpi} 2 on-stand-in 2 ${tests} --workers=gpu)
 inlay_stand_in_run(failures mpi 0 "${throwing}" ${mpi} 2 on-stand-in 1 ${tests} --workers=gpu)
 if(INLAY_SANITIZE)

@@ -29,7 +29,9 @@ cudaError_t copy(void* to, std::size_t to_pitch, const void* from, std::size_t f
     const auto target = ledger().owner(to, (lines - 1) * to_pitch + width, "a copy");
     const int gpu = gpu_of(stream);
     // StarPU makes its blocking copies from any thread, on whichever default stream that has.
-    if (stream != nullptr && (source || target) && source != gpu && target != gpu)
+    // Another rank's outbox has been mapped for this GPU, which may copy it to the host.
+    const bool is_imported = source && !target && ledger().find(from).value().imported;
+    if (stream != nullptr && (source || target) && source != gpu && target != gpu && !is_imported)
         misuse("a copy on GPU %d uses memory of GPU %d", gpu, source ? *source : *target);
     if (source && target && source != target) {
         note([&](Record& record) { record.bytes_between_gpus += width * lines; });
