@@ -1,9 +1,9 @@
 // The routines as methods of inlay._native.Runtime, made from their descriptions.
 //
 // A method takes the matrices by position, and any other parameter by its member's name. But a
-// triangle is `lower`, a diagonal `unit` and a side `left`, which are true or false. It returns the
-// lists that the routine writes and then its `info`, as a tuple if there are several. Lists are
-// NumPy's arrays, and pivots count from 0.
+// triangle is `lower`, a diagonal `unit` and a side `left`, which are true or false. A spectrum is
+// `indices` or `interval`, a pair. It returns the lists that the routine writes and then its
+// `info`, as a tuple if there are several. Lists are NumPy's arrays, and pivots count from 0.
 
 #include "interfaces/python/routines.hpp"
 
@@ -41,6 +41,11 @@ constexpr const char* numpy_type = std::is_same_v<Entry, Index>                 
                                    : std::is_same_v<Entry, std::complex<float>> ? "complex64"
                                                                                 : "complex128";
 
+struct Outcome {
+    std::optional<Index> info{};
+    std::optional<Index> found{};  ///< How many eigenvalues.
+};
+
 /// One call's parameters and results.
 class Exchange {
 public:
@@ -56,6 +61,14 @@ public:
             member = Value(given.cast<std::conditional_t<std::is_enum_v<Value>, int, Value>>());
         }
     }
+    void operator()(const auto& /*parameter*/, Spectrum& member) {
+        if (const py::object given = take("indices")) {
+            const auto [begin, end] = given.cast<std::pair<Index, Index>>();
+            member = Spectrum::indices({begin, end});
+        } else if (const py::object bounds = take("interval")) {
+            member = std::apply(Spectrum::interval, bounds.cast<std::pair<double, double>>());
+        }
+    }
     template <class Entry>
     void operator()(const auto& parameter, std::span<Entry>& member) {
         const char* const type = numpy_type<std::remove_const_t<Entry>>;
@@ -67,15 +80,15 @@ public:
     void require_all_taken() const {
         if (taken_ != keywords_.size()) throw py::type_error("the routine has no such parameter");
     }
-    [[nodiscard]] py::object results(std::optional<Index> info) const {
+    [[nodiscard]] py::object results(Outcome outcome) const {
         py::list all;
         for (const auto& [array, kind, written] : lists_) {
             if (!written) continue;
             all.append(kind == routines::Kind::pivots
                            ? (array - py::int_(1)).attr("astype")("int32")
-                           : array);
+                           : array[py::slice(0, outcome.found.value_or(steps_), 1)]);
         }
-        if (info) all.append(*info);
+        if (outcome.info) all.append(*outcome.info);
         if (all.size() > 1) return py::tuple(all);
         return all.empty() ? py::none() : py::object(all[0]);
     }
@@ -112,15 +125,18 @@ private:
 };
 
 template <class Routine>
-std::optional<Index> info_of_call(const Runtime& runtime, const Routine& routine,
-                                  const routines::Views<Routine>& views) {
+Outcome outcome_of_call(const Runtime& runtime, const Routine& routine,
+                        const routines::Views<Routine>& views) {
     const WithoutGil others_run;
     auto future = routines::start(runtime.blocking(), routine, views);
     if constexpr (std::is_void_v<typename Routine::Result>) {
         future.get();
         return {};
+    } else if constexpr (std::is_same_v<typename Routine::Result, EigenStatus>) {
+        const auto [info, found] = future.get();
+        return {info, found};
     } else {
-        return future.get().info;
+        return {future.get().info};
     }
 }
 
@@ -137,7 +153,7 @@ py::object call_listed(const Runtime& runtime, const py::args& matrices,
         Exchange exchange(keywords, std::min(first.rows(), first.cols()));
         for_each_parameter(routine, std::ref(exchange));
         exchange.require_all_taken();
-        return exchange.results(info_of_call(runtime, routine, views));
+        return exchange.results(outcome_of_call(runtime, routine, views));
     });
 }
 

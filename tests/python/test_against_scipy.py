@@ -174,6 +174,43 @@ def test_lstsq_of_low_rank_is_the_shortest(case):
     np.testing.assert_allclose(case.library.take(found[0]), wanted, atol=limit)
 
 
+def hermitian(a, lower):
+    half = np.tril(a, -1) if lower else np.triu(a, 1)
+    return (half + half.conj().T + np.diag(a.diagonal().real)).astype("D")
+
+
+def test_eigh(case):
+    n, lower, pencil = case.n, case.flag(), case.pick(None, None, 1, 2, 3)
+    given = [case.normal(*case.stack, n, n)] + ([case.definite()] if pencil else [])
+    first, last = sorted(case.random.integers(n, size=2).tolist())
+    options = {"lower": lower, "type": pencil or 1}
+    subset = case.pick(None, "index", "index" if case.stack else "value")
+    if subset == "index":
+        options["subset_by_index"] = [first, last]
+    elif subset == "value":
+        each = np.array([-np.inf, *scipy.eigvalsh(*given, **options), np.inf])
+        options["subset_by_value"] = (each[[first, last + 1]] + each[[first + 1, last + 2]]) / 2
+        options["subset_by_value"] = options["subset_by_value"].tolist()
+    values, vectors = case.call(inlay.eigh, *given, **options)
+    limit = 20 * n * np.finfo(case.type).eps
+    for at in np.ndindex(case.stack):
+        w, v = values[at], vectors[at]
+        theirs = scipy.eigh(*(x[at] for x in given), **options)
+        assert [(x.dtype, x.shape) for x in (w, v)] == [(x.dtype, x.shape) for x in theirs]
+        a, b = hermitian(given[0][at], lower), hermitian(given[-1][at], lower)
+        b = b if pencil else np.eye(n)
+        product = a @ b if pencil == 2 else b @ a if pencil == 3 else np.linalg.solve(b, a)
+        norm = np.linalg.norm(product, 2)
+        assert abs(w - theirs[0]).max() <= limit * norm
+        assert abs(product @ v - v * w).max() <= limit * norm * np.linalg.norm(v, 2)
+        metric = np.linalg.inv(b) if pencil == 3 else b
+        assert abs(v.conj().T @ metric @ v - np.eye(len(w))).max() <= limit
+    options.update(overwrite_a=case.flag(), overwrite_b=case.flag())
+    (alone,) = case.call(inlay.eigvalsh, *given, **options)
+    assert (alone.dtype, alone.shape) == (values.dtype, values.shape)
+    np.testing.assert_allclose(alone, values, rtol=0, atol=2 * limit * norm)
+
+
 def test_inv(case):
     case.expect(inlay.inv, scipy.inv, case.matrix(case.n, case.n), overwrite_a=case.flag())
 
@@ -272,6 +309,18 @@ def outcome(function, arrays, options):
         ("qr", (ONES[0],), {}),
         ("lstsq", (WITH_NAN[:, 1:], ONES), {}),
         ("lstsq", (GOOD, ONES[1:]), {}),
+        ("eigh", (WITH_INF,), {"lower": False}),
+        ("eigh", (GOOD, WITH_NAN), {}),
+        ("eigh", (GOOD, ONES), {}),
+        ("eigh", (ONES[1:],), {}),
+        ("eigh", (GOOD, GOOD[1:, 1:]), {}),
+        ("eigh", (GOOD, GOOD), {"type": 4}),
+        ("eigh", (GOOD,), {"driver": "gvd"}),
+        ("eigh", (GOOD, GOOD), {"driver": "evr"}),
+        ("eigh", (GOOD,), {"driver": "evd", "subset_by_index": [0, 1]}),
+        ("eigvalsh", (GOOD,), {"subset_by_index": [0, 7]}),
+        ("eigvalsh", (GOOD,), {"subset_by_value": [1, 1]}),
+        ("eigvalsh", (GOOD,), {"subset_by_index": [0, 1], "subset_by_value": [0, 1]}),
         ("inv", (ONES,), {}),
         ("inv", (ONES[1:],), {}),
         ("det", (WITH_NAN,), {}),

@@ -114,6 +114,29 @@ def test_strides_and_lazy_conjugates(cupy, torch):
         inlay.inv(torch.eye(2, requires_grad=True))
 
 
+@pytest.mark.parametrize("tile_width", [None, 256])
+@pytest.mark.parametrize("dtype", "dF")
+def test_eigenvectors_by_the_vendor_and_by_the_stages(cupy, torch, dtype, tile_width):
+    inlay.configure(tile_width=tile_width)
+    n = 1100
+    a = np.random.default_rng(1).standard_normal((n, 2 * n)).view(complex)
+    a = (a + a.conj().T if dtype == "F" else a.real + a.real.T).astype(dtype)
+    b = np.diag(np.linspace(1, 2, n)).astype(dtype)
+    limit, norm = n * np.finfo(dtype).eps, abs(a).sum(0).max()
+    for give, take in (
+        (np.asarray, np.asarray),
+        (cupy.asarray, cupy.asnumpy),
+        (lambda x: torch.from_numpy(x).cuda(), lambda x: x.numpy(force=True)),
+    ):
+        w, v = map(take, inlay.eigh(give(a)))
+        assert abs(a @ v - v * w).max() < limit * norm
+        assert abs(v.conj().T @ v - np.eye(n)).max() < limit
+        assert abs(take(inlay.eigvalsh(give(a), lower=False)) - w).max() < limit * norm
+        w, v = map(take, inlay.eigh(give(a), give(b), subset_by_index=[5, 104]))
+        assert abs(a @ v - b @ v * w).max() < limit * norm
+        assert abs(v.conj().T @ b @ v - np.eye(100)).max() < limit
+
+
 def test_factors_of_a_host_matrix_stay_on_the_gpu(cupy, tmp_path):
     a = np.random.default_rng(1).standard_normal((3000, 3000))
     factors = inlay.factor(a)

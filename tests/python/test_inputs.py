@@ -43,6 +43,12 @@ def test_empty(library):
     assert_allclose(library.take(inlay.lstsq(empty(0, 3), empty(0))[0]), [0, 0, 0])
     assert_allclose(library.take(inlay.lstsq(empty(3, 0), empty(3) + 1)[1]), 3)
     assert inlay.det(empty(0, 0)) == 1
+    assert (
+        shapes(*inlay.eigh(empty(0, 0)), *inlay.eigh(empty(0, 0), empty(0, 0)))
+        == [(0,), (0, 0)] * 2
+    )
+    assert shapes(*inlay.eigh(empty(0, 2, 2))) == [(0, 2), (0, 2, 2)]
+    assert shapes(*inlay.eigh(empty(2, 2), subset_by_value=[0, 1])) == [(0,), (2, 0)]
     assert_allclose(library.take(inlay.matmul(empty(2, 0), empty(0, 1))), [[0], [0]])
 
 
@@ -121,6 +127,32 @@ def test_least_squares_near_overflow(library, shape, of_a, of_b):
     assert_allclose(library.take(x) * (of_a / of_b), scipy.linalg.lstsq(a, b)[0], atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("pencil", "of_a", "of_b"),
+    [(1, -1060, -1060), (1, 1022, 1022), (2, 1022, -1060), (3, -1060, 1022)],
+)
+def test_pencils_at_the_ends_of_the_range(library, pencil, of_a, of_b):
+    b = np.array([[3.0, 1], [1, 1]])
+    w, v = scipy.linalg.eigh(A, b, type=pencil)
+    w = np.ldexp(w, of_a + (-of_b if pencil == 1 else of_b))
+    given = library.give(np.ldexp(A, of_a)), library.give(np.ldexp(b, of_b))
+    values, vectors = inlay.eigh(*given, type=pencil, subset_by_value=[w.mean(), np.inf])
+    assert_allclose(library.take(values), w[1:], rtol=1e-14)
+    vectors = np.ldexp(library.take(vectors), (-of_b if pencil == 3 else of_b) // 2)
+    assert_allclose(abs(vectors), abs(v[:, 1:]), rtol=1e-14)
+
+
+def test_eigenvalues_that_lapack_has_got_wrong(library):
+    a = np.diag([1, 0.8100000000000003, 0.04000000000000007, 0.15999999999999992])
+    a[2, 1], a[3, 0] = 0.1800000000000002, -0.3999999999999999
+    assert_allclose(library.take(inlay.eigvalsh(library.give(a), subset_by_index=[3, 3])), [1.16])
+    for bad in (np.inf, np.nan):
+        a[1, 0] = bad
+        for b in (None, np.eye(4)):
+            values = inlay.eigvalsh(library.give(a), b, check_finite=False)
+            assert np.isnan(library.take(values)).all()
+
+
 def test_errstate_changes_nothing(library):
     tiny, huge = library.give(A * 1e-310), library.give(A * 5e307)
     calls = [
@@ -136,6 +168,7 @@ def test_errstate_changes_nothing(library):
         lambda: inlay.qr(tiny)[1],
         lambda: inlay.lstsq(tiny[:, :1], huge)[1],
         lambda: inlay.matmul(huge, huge),
+        lambda: inlay.eigvalsh(tiny, huge),
     ]
     for call in calls:
         usual = call().tolist()
@@ -238,6 +271,8 @@ def test_out(library):
         (lambda: inlay.solve(A, A, assume_a="banded"), NotImplementedError, "banded"),
         (lambda: inlay.lstsq(A, A, lapack_driver="gelss"), NotImplementedError, "lapack_driver"),
         (lambda: inlay.matmul(A, A, axes=[]), NotImplementedError, "axes"),
+        (lambda: inlay.eigh([A, -A], subset_by_value=[0, 2]), ValueError, "how many"),
+        (lambda: inlay.eigh(A, A - 1.9), np.linalg.LinAlgError, "minor of order 2"),
         (lambda: inlay.inv([["a"]]), ValueError, "str"),
         (lambda: inlay.inv(np.ma.array(A)), ValueError, "masked"),
         (lambda: inlay.inv(scipy.sparse.eye(2)), ValueError, "sparse"),

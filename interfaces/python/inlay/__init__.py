@@ -6,6 +6,7 @@
 The runtime starts at the first call that is large enough to need it.
 """
 
+from inlay._eigen import eigh, eigvalsh
 from inlay._factorization import Factorization, factor
 from inlay._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
 from inlay._matmul import matmul
@@ -23,6 +24,8 @@ __all__ = [
     "cholesky",
     "configure",
     "det",
+    "eigh",
+    "eigvalsh",
     "emulated_flops",
     "factor",
     "free_caches",

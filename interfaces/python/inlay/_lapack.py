@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas, eigh, lapack
 
 from inlay._backend import Work
 from inlay._kinds import Array, Kind, Type
@@ -13,11 +13,14 @@ LETTERS = {"f": "s", "d": "d", "F": "c", "D": "z"}
 TINY = {letter: float(np.finfo(letter).tiny) for letter in LETTERS}
 BLOCK = 64
 """LAPACK's blocked forms take no more columns at a time."""
+LARGEST_EVD = 32766
+"""Beyond this order, the size of `syevd`'s workspace overflows."""
+HERMITIAN = {"or": "un", "sy": "he"}
 
 
 def _routine(name: str, a: Array) -> Any:
-    if a.dtype.kind == "c" and name.startswith("or"):
-        name = "un" + name[2:]
+    if a.dtype.kind == "c":
+        name = HERMITIAN.get(name[:2], name[:2]) + name[2:]
     return getattr(blas if name == "trsm" else lapack, LETTERS[a.dtype.char] + name)
 
 
@@ -223,3 +226,43 @@ class Lapack:
         else:
             lwork = _workspace(len(tau), a.shape[1])
             _in_place(a, _routine("orgqr", a)(a, tau, lwork, overwrite_a=True)[0])
+
+    def heevx(
+        self,
+        a: Array,
+        z: Array,
+        *,
+        lower: bool,
+        indices: tuple[int, int] | None = None,
+        interval: tuple[float, float] | None = None,
+    ) -> tuple[Array, int]:
+        """It finds them all, as LAPACK's bisection fails on some subsets."""
+        wanted = slice(*indices) if indices else slice(None)
+        if a.size == 0 or not np.isfinite(np.tril(a if lower else a.T)).all():
+            z[...] = np.nan
+            return np.full(len(a), np.nan, a.real.dtype)[wanted], 0
+        # Some releases of SciPy refuse `evd` for order 1.
+        driver = "evd" if 1 < len(a) <= LARGEST_EVD else "evr"
+        found = eigh(a, lower=lower, eigvals_only=z.size == 0, check_finite=False, driver=driver)
+        values = found[0] if z.size else found
+        if interval:
+            wanted = slice(*np.searchsorted(values.astype(float), interval, side="right"))
+        if z.size:
+            z[:, : len(values[wanted])] = found[1][:, wanted]
+        return values[wanted], 0
+
+    def hegvx(
+        self, a: Work, b: Work, z: Array, *, pencil: int, lower: bool, **spectrum: Any
+    ) -> tuple[Array, int]:
+        """`pencil` is LAPACK's type less 1."""
+        if minor := self.potrf(b, lower=lower):
+            return np.empty(0, a.real.dtype), len(a) + minor
+        if a.size:
+            _in_place(a, _routine("sygst", a)(a, b, pencil + 1, lower, overwrite_a=True)[0])
+        values, info = self.heevx(a, z, lower=lower, **spectrum)
+        vectors = z[:, : len(values)]
+        if pencil == 2:
+            vectors[...] = np.tril(b if lower else b.conj().T) @ vectors
+        elif vectors.size:
+            _solve_triangle(b, vectors, lower, False, 2 if lower else 0)
+        return values, info
