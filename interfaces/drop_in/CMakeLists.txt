@@ -8,11 +8,12 @@ set_target_properties(inlay_backend PROPERTIES
     PREFIX "" OUTPUT_NAME ${backend_file}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlay)
 
-# The arguments after `list` are libraries to hand calls to, should the application have loaded none.
-function(inlay_drop_in name title prefix list)
+# The arguments after `title` are libraries to hand calls to, should the application have loaded none.
+function(inlay_drop_in name title)
     set(target inlay_${name})
     add_library(${target} SHARED common/counts.cpp common/interception.cpp common/next_library.cpp
-        common/settings.cpp ${name}/caller.cpp ${name}/symbols.cpp ${PROJECT_SOURCE_DIR}/runtime/base/clock.cpp)
+        common/settings.cpp common/workspaces.cpp ${name}/caller.cpp ${name}/symbols.cpp
+        ${PROJECT_SOURCE_DIR}/runtime/base/clock.cpp)
     add_library(Inlay::${name} ALIAS ${target})
     add_dependencies(${target} inlay_backend)
     set_target_properties(${target} PROPERTIES
@@ -22,8 +23,7 @@ function(inlay_drop_in name title prefix list)
     list(REMOVE_DUPLICATES ARGN)
     list(JOIN ARGN "\",\"" fallbacks)
     target_compile_definitions(${target} PRIVATE
-        INLAY_BACKEND_FILE="${backend_file}.so" INLAY_ROUTINE_PREFIX="${prefix}"
-        INLAY_LIBRARY_NAME="${title}" INLAY_FOR_EACH_EXPORTED=${list}
+        INLAY_BACKEND_FILE="${backend_file}.so" INLAY_LIBRARY_NAME="${title}"
         INLAY_FALLBACK_LIBRARIES="${fallbacks}" INLAY_DRIVES_GPUS=$<BOOL:${INLAY_WITH_CUDA}>)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -32,13 +32,13 @@ function(inlay_drop_in name title prefix list)
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/common/exports.map LINKER:-z,nodelete)
 endfunction()
 
-inlay_drop_in(lapack "BLAS and LAPACK" "" INLAY_FOR_EACH_ROUTINE ${LAPACK_LIBRARIES} liblapack.so.3)
+inlay_drop_in(lapack "BLAS and LAPACK" ${LAPACK_LIBRARIES} liblapack.so.3)
 # The name that the build found may be only in the -dev package.
 if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)
 endif()
-inlay_drop_in(scalapack ScaLAPACK p INLAY_FOR_EACH_GRID_ROUTINE ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
-target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/application_mpi.cpp)
+inlay_drop_in(scalapack ScaLAPACK ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
+target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/eigen.cpp scalapack/application_mpi.cpp)
 
 # It has MPI's header and the names of its libraries, and must not link them.
 foreach(library ${MPI_CXX_LIBRARIES})

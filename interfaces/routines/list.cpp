@@ -16,8 +16,7 @@ namespace inlay {
     INSTANTIATE_FOR(double, name, Description)              \
     INSTANTIATE_FOR(std::complex<float>, name, Description) \
     INSTANTIATE_FOR(std::complex<double>, name, Description)
-INLAY_SCALAPACK_ROUTINES(INSTANTIATE)
-INLAY_OTHER_ROUTINES(INSTANTIATE)
+INLAY_ROUTINES_OF_ONE_TYPE(INSTANTIATE)
 INSTANTIATE(laswp, Laswp)
 #undef INSTANTIATE
 #undef INSTANTIATE_FOR

@@ -10,43 +10,39 @@
 #include "interfaces/routines/syrk.hpp"
 #include "interfaces/routines/trsm.hpp"
 
-/// The routines of one type that ScaLAPACK's drop-in has, as (name, description).
-#define INLAY_SCALAPACK_ROUTINES(APPLY) \
-    APPLY(trsm, Trsm)                   \
-    APPLY(trmm, Trmm)                   \
-    APPLY(syrk, Syrk)                   \
-    APPLY(herk, Herk)                   \
-    APPLY(syr2k, Syr2k)                 \
-    APPLY(her2k, Her2k)                 \
-    APPLY(symm, Symm)                   \
-    APPLY(hemm, Hemm)                   \
-    APPLY(getrf, Getrf)                 \
-    APPLY(getrs, Getrs)                 \
-    APPLY(gesv, Gesv)                   \
-    APPLY(potrf, Potrf)                 \
-    APPLY(potrs, Potrs)                 \
-    APPLY(posv, Posv)
-
-/// Those that it lacks.
-#define INLAY_OTHER_ROUTINES(APPLY) \
-    APPLY(getri, Getri)             \
-    APPLY(potri, Potri)             \
-    APPLY(trtri, Trtri)             \
-    APPLY(trtrs, Trtrs)             \
-    APPLY(geqrf, Geqrf)             \
-    APPLY(ormqr, Ormqr)             \
-    APPLY(orgqr, Orgqr)             \
-    APPLY(gels, Gels)               \
-    APPLY(heev, Heev)               \
-    APPLY(heevx, Heevx)             \
-    APPLY(hegst, Hegst)             \
-    APPLY(hegv, Hegv)               \
+/// The routines of one type, as (name, description). GEMM may have two.
+#define INLAY_ROUTINES_OF_ONE_TYPE(APPLY) \
+    APPLY(trsm, Trsm)                     \
+    APPLY(trmm, Trmm)                     \
+    APPLY(syrk, Syrk)                     \
+    APPLY(herk, Herk)                     \
+    APPLY(syr2k, Syr2k)                   \
+    APPLY(her2k, Her2k)                   \
+    APPLY(symm, Symm)                     \
+    APPLY(hemm, Hemm)                     \
+    APPLY(getrf, Getrf)                   \
+    APPLY(getrs, Getrs)                   \
+    APPLY(gesv, Gesv)                     \
+    APPLY(potrf, Potrf)                   \
+    APPLY(potrs, Potrs)                   \
+    APPLY(posv, Posv)                     \
+    APPLY(getri, Getri)                   \
+    APPLY(potri, Potri)                   \
+    APPLY(trtri, Trtri)                   \
+    APPLY(trtrs, Trtrs)                   \
+    APPLY(geqrf, Geqrf)                   \
+    APPLY(ormqr, Ormqr)                   \
+    APPLY(orgqr, Orgqr)                   \
+    APPLY(gels, Gels)                     \
+    APPLY(heev, Heev)                     \
+    APPLY(heevx, Heevx)                   \
+    APPLY(hegst, Hegst)                   \
+    APPLY(hegv, Hegv)                     \
     APPLY(hegvx, Hegvx)
 
-#define INLAY_FOR_EACH_GRID_ROUTINE(APPLY) APPLY(gemm, Gemm) INLAY_SCALAPACK_ROUTINES(APPLY)
 /// All routines of BLAS and LAPACK. Each has a C function, symbols in LAPACK's drop-in and a
 /// benchmark, or Inlay does not build. `compare` and the simulator offer them all.
-#define INLAY_FOR_EACH_ROUTINE(APPLY) INLAY_FOR_EACH_GRID_ROUTINE(APPLY) INLAY_OTHER_ROUTINES(APPLY)
+#define INLAY_FOR_EACH_ROUTINE(APPLY) APPLY(gemm, Gemm) INLAY_ROUTINES_OF_ONE_TYPE(APPLY)
 
 namespace inlay::routines {
 

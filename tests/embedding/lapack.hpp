@@ -8,6 +8,18 @@ void dgemm_(const char* op_a, const char* op_b, const int* m, const int* n, cons
 void dsytrf_();
 void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivots, double* b,
             const int* ldb, int* info);
+void dsyevd_(const char* job, const char* triangle, const int* n, double* a, const int* lda,
+             double* w, double* work, const int* lwork, int* iwork, const int* liwork, int* info);
+void zheevr_(const char* job, const char* range, const char* triangle, const int* n, void* a,
+             const int* lda, const double* vl, const double* vu, const int* il, const int* iu,
+             const double* abstol, int* m, double* w, void* z, const int* ldz, int* isuppz,
+             void* work, const int* lwork, double* rwork, const int* lrwork, int* iwork,
+             const int* liwork, int* info);
+void dsygvx_(const int* type, const char* job, const char* range, const char* triangle,
+             const int* n, double* a, const int* lda, double* b, const int* ldb, const double* vl,
+             const double* vu, const int* il, const int* iu, const double* abstol, int* m,
+             double* w, double* z, const int* ldz, double* work, const int* lwork, int* iwork,
+             int* ifail, int* info);
 void sgeqrf_(const int* m, const int* n, float* a, const int* lda, float* tau, float* work,
              const int* lwork, int* info);
 }

@@ -1,6 +1,7 @@
 // A LAPACK program that knows nothing of Inlay. lapack_host.sh runs its tests one at a time.
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include <cfenv>
 #include <fstream>
@@ -183,6 +184,83 @@ TEST(Host, WorkspaceAnswersAreTaken) {
         EXPECT_GE(double(answer), std::max(1, n));
         EXPECT_LE(double(answer), std::numeric_limits<int>::max());
     }
+}
+
+// LAPACK's own count wraps round, so it would take a small workspace and write beyond it.
+TEST(Host, UncountableWorkspaceIsRefused) {
+    const int n = 45001;
+    const int query = -1;
+    double work = 0;
+    int iwork = 0;
+    int info = -1;
+    dsyevd_("V", "L", &n, nullptr, &n, nullptr, &work, &query, &iwork, &query, &info);
+    EXPECT_EQ(info, 0);
+    EXPECT_GE(work, 1);
+    EXPECT_EQ(iwork, 3 + 5 * n);
+    const int lwork = int(work);
+    const int liwork = iwork;
+    dsyevd_("V", "L", &n, nullptr, &n, nullptr, &work, &lwork, &iwork, &liwork, &info);
+    EXPECT_EQ(info, -8);
+}
+
+/// Inlay gives so small a matrix to LAPACK's zheevd, and that call must not come back.
+TEST(Host, EigenOutputs) {
+    using testing::ElementsAre;
+    using Complex = std::complex<double>;
+    const int n = 2;
+    const double abstol = 0;
+    std::array<Complex, 4> a{2, Complex(0, 1), NAN, 2};
+    std::array<Complex, 4> z{};
+    std::array<double, 2> w{};
+    std::array<int, 4> support{};
+    std::vector<Complex> work(100);
+    std::vector<double> rwork(48);
+    std::vector<int> iwork(20);
+    int found = -1;
+    int info = -1;
+    const auto call = [&](int lwork, int lrwork, int liwork) {
+        zheevr_("V", "A", "L", &n, a.data(), &n, nullptr, nullptr, nullptr, nullptr, &abstol,
+                &found, w.data(), z.data(), &n, support.data(), work.data(), &lwork, rwork.data(),
+                &lrwork, iwork.data(), &liwork, &info);
+        return std::tuple(info, rwork[0], iwork[0]);
+    };
+    EXPECT_EQ(call(1, 1, -1), std::tuple(0, 48, 20));
+    work[0] = rwork[0] = iwork[0] = 0;
+    EXPECT_EQ(call(100, 48, 20), std::tuple(0, 48, 20));
+    EXPECT_GE(work[0].real(), 2 * n);
+    EXPECT_EQ(found, 2);
+    EXPECT_THAT(w, ElementsAre(DoubleNear(1, 1e-15), DoubleNear(3, 1e-15)));
+    EXPECT_THAT(support, ElementsAre(1, 2, 1, 2));
+    EXPECT_NEAR(std::abs(z[1] / z[0] + Complex(0, 1)), 0, 1e-15);
+}
+
+/// Z has just the one column that the interval needs, and no page follows it.
+TEST(Host, EigenvectorsOfAnInterval) {
+    const int n = 3;
+    const auto page = std::size_t(getpagesize());
+    auto* const pages = static_cast<std::byte*>(
+        mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
+    double* const z = reinterpret_cast<double*>(pages + page) - n;
+    for (const double corner : {16, -16}) {
+        std::array<double, 9> a{4, 0, 0, 0, 8, 0, 0, 0, 48};
+        std::array<double, 9> b{4, 0, 0, 0, 4, 0, 0, 0, corner};
+        const int type = 1, lwork = 8 * n;
+        const double above = 1, up_to = 2, abstol = 0;
+        std::array<double, lwork> work{};
+        std::array<int, 15> iwork{};
+        std::array<double, n> w{};
+        std::array failures{7, 7, 7};
+        int found = -1;
+        int info = -1;
+        dsygvx_(&type, "V", "V", "U", &n, a.data(), &n, b.data(), &n, &above, &up_to, nullptr,
+                nullptr, &abstol, &found, w.data(), z, &n, work.data(), &lwork, iwork.data(),
+                failures.data(), &info);
+        EXPECT_EQ(std::pair(info, found), corner > 0 ? std::pair(0, 1) : std::pair(n + 3, 0));
+        if (info != 0) continue;
+        EXPECT_EQ(std::tuple(w[0], std::abs(z[1]), b[8], failures[0]), std::tuple(2, 0.5, 4, 0));
+    }
+    munmap(pages, 2 * page);
 }
 
 /// Its threads are in their calls at the same time, for nearly all of the run.

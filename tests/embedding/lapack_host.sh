@@ -54,6 +54,13 @@ check Overlap "dgemm 1 calls, 0 tiled"
 check "Workspace*" "PASSED.* 2 tests" INLAY_REPORT=1
 ! grep sgeqrf log || fail "a query was counted as a call"
 check WorkspaceAnswersAreTaken "PASSED" INLAY_MIN_SIZE= INLAY_VERBOSE=0
+check UncountableWorkspaceIsRefused "dsyevd needs more workspace" INLAY_MIN_SIZE= INLAY_VERBOSE=0
+# As a short call, and as tasks.
+for width in "" 1 4; do
+    check "Eigen*" "zheevr 1 calls, 1 tiled" INLAY_NB=$width
+    expect log "dsygvx 2 calls, 2 tiled"
+    [[ $(grep -c " calls, " log) -eq 2 ]] || fail "Inlay's own calls of LAPACK were counted" log
+done
 check OverlappingCalls "in 20 BLAS and LAPACK calls" INLAY_REPORT=1 INLAY_VERBOSE=0 INLAY_MIN_SIZE=9999
 awk '/ ran for / { ran = $7; in_calls = $10 } $2 == "dgemm" { row = $6 }
      END { exit !(row > 0 && row == in_calls && in_calls <= ran) }' log ||

@@ -1,39 +1,49 @@
 #!/usr/bin/env bash
-# Netlib's testers of ScaLAPACK's LU and Cholesky, and of the level 3 PBLAS, on 4 ranks.
+# Netlib's testers of ScaLAPACK's LU, Cholesky, inverses and symmetric eigensolvers, and of the
+# level 3 PBLAS, on 4 ranks.
 #
 #   netlib_scalapack.sh LIBINLAY_SCALAPACK [--all | [--few] TESTER...]
 #
-# With --few, each factorization solves for two sets of right-hand sides, and not for nine.
+# With --few, each factorization solves for two sets of right-hand sides, and not for nine, and the
+# eigensolvers get only the small matrix with all requests, and the large one.
 library=$(realpath "$1")
 shift
 # shellcheck source=tests/embedding/common.sh
 source "$(dirname "$0")/common.sh"
 testers=$netlib/scalapack/openmpi-tests
 need "$testers/xdlu" scalapack-mpi-test
-cp "$testers"/{LU,LLT}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
+cp "$testers"/{LU,LLT,INV,SEP}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
 
 run() {
     mpiexec -n 4 env LD_PRELOAD="$library" INLAY_MIN_SIZE=0 INLAY_NB=4 INLAY_VERBOSE=1 "$1" \
         > out 2> log || fail "$1" out log
 }
 
-[[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt} {s,d,c,z}pb3tst
+[[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt,inv,sep,gsep} {s,d,c,z}pb3tst
 if [[ ${1:-} == --few ]]; then
     sed -i -E "s/^3(\s+number of NRHS's)/2\1/i; s/^3(\s+number of NBRHS's)/1\1/i" {LU,LLT}.dat
+    sed -i -E "/^'TEST [^49] /, /^' '/ d" SEP.dat
     shift
 fi
-[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt dpb3tst zpb3tst
+[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt xdsep xzsep dpb3tst zpb3tst
 for tester in "$@"; do
     if [[ $tester == x* ]]; then
-        family=$([[ $tester == x?lu ]] && echo ge || echo po)
         p=${tester:1:1}
+        family=$([[ $p == [sd] ]] && echo sy || echo he)
+        case ${tester:2} in
+            lu) routines=(getrf getrs) ;;
+            llt) routines=(potrf potrs) ;;
+            inv) routines=(trtri) ;;
+            sep) routines=("${family}evx" "${family}evd") ;;
+            gsep) routines=("${family}gvx") ;;
+        esac
+        [[ $tester != x[sd]sep ]] || routines+=(syev)
         run "$testers/$tester"
         grep -E "tests (completed|skipped)" out
         expect out " [1-9][0-9]* tests completed and passed"
         expect out " 0 tests completed and failed"
         expect out " 0 tests skipped"
-        expect_tiled log "p$p${family}trf" 0
-        expect_tiled log "p$p${family}trs" 0
+        for routine in "${routines[@]}"; do expect_tiled log "p$p$routine" 0; done
     else
         p=${tester:0:1}
         run "$testers/PBLAS/$tester"

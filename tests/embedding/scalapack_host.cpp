@@ -20,6 +20,16 @@ void pdgesv_(Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, int* pivots,
              Int jb, Int descb, int* info);
 void pdposv_(const char* triangle, Int n, Int nrhs, double* a, Int ia, Int ja, Int desca, double* b,
              Int ib, Int jb, Int descb, int* info);
+void pdsygst_(Int type, const char* triangle, Int n, double* a, Int ia, Int ja, Int desca,
+              double* b, Int ib, Int jb, Int descb, double* scale, int* info);
+void pzheev_(const char* job, const char* triangle, Int n, void* a, Int ia, Int ja, Int desca,
+             double* w, void* z, Int iz, Int jz, Int descz, void* work, Int lwork, double* rwork,
+             Int lrwork, int* info);
+void pdsygvx_(Int type, const char* job, const char* range, const char* triangle, Int n, double* a,
+              Int ia, Int ja, Int desca, double* b, Int ib, Int jb, Int descb, const double* vl,
+              const double* vu, Int il, Int iu, const double* abstol, int* m, int* nz, double* w,
+              const double* orfac, double* z, Int iz, Int jz, Int descz, double* work, Int lwork,
+              int* iwork, Int liwork, int* ifail, int* iclustr, double* gap, int* info);
 void pdgemm_(const char* op_a, const char* op_b, Int m, Int n, Int k, const double* alpha,
              double* a, Int ia, Int ja, Int desca, double* b, Int ib, Int jb, Int descb,
              const double* beta, double* c, Int ic, Int jc, Int descc);
@@ -189,6 +199,87 @@ TEST(Scalapack, MultipliesUnlikeBlocksAndHandsOnWhatStartsInsideOne) {
         };
         const Spread ours = run(pdgemm_);
         expect_same(ours, run(ORIGINAL(pdgemm_)));
+    }
+}
+
+/// B is U^T U, for the U that is 2 on and above the diagonal.
+double definite_entry(int row, int col) {
+    return 4 * (1 + std::min(row, col));
+}
+
+/// Its other triangle is B's.
+double factor_entry(int row, int col) {
+    return row <= col ? 2 : definite_entry(row, col);
+}
+
+TEST(ScalapackEigen, StandardFormOfBIsTheIdentity) {
+    const Grid grid(2, {0, 1, 2, 3});
+    const int one = 1;
+    Spread a(grid, 3, 3, definite_entry);
+    Spread b(grid, 3, 3, factor_entry);
+    double scale = 0;
+    int info = -1;
+    pdsygst_(&one, "U", &order, a.local.data(), &one, &one, a.descriptor.data(), b.local.data(),
+             &one, &one, b.descriptor.data(), &scale, &info);
+    EXPECT_EQ(std::pair(info, scale), std::pair(0, 1.0));
+    expect_same(a, Spread(grid, 3, 3, [](int row, int col) {
+                    return row > col ? definite_entry(row, col) : row == col ? 1 : 0;
+                }));
+}
+
+/// With the workspace that a query gives, and with one entry less on one process.
+TEST(ScalapackEigen, NeedsScalapacksWorkspace) {
+    const Grid grid(2, {0, 1, 2, 3});
+    const int one = 1;
+    const Spread real(grid, 3, 3, [](int row, int col) { return row == col ? order - row : 0; });
+    for (const char* job : {"N", "V"}) {
+        std::vector<std::complex<double>> a(real.local.begin(), real.local.end());
+        std::vector<std::complex<double>> z(a.size()), work(a.size());
+        std::vector<double> w(order), rwork(a.size());
+        const int* const descriptor = real.descriptor.data();
+        const auto info_with = [&](int lwork, int lrwork) {
+            int info = -1;
+            pzheev_(job, "L", &order, a.data(), &one, &one, descriptor, w.data(), z.data(), &one,
+                    &one, *job == 'V' ? descriptor : nullptr, work.data(), &lwork, rwork.data(),
+                    &lrwork, &info);
+            return info;
+        };
+        EXPECT_EQ(info_with(-1, -1), 0);
+        const int lwork = int(work[0].real()), lrwork = int(rwork[0]);
+        EXPECT_EQ(info_with(lwork - grid.row * grid.col, lrwork), -14);
+        EXPECT_EQ(info_with(lwork, lrwork), 0);
+        for (int i = 0; i < order; ++i) EXPECT_NEAR(w[i], i + 1, 1e-13);
+    }
+}
+
+TEST(ScalapackEigen, FillsAllOutputs) {
+    const Grid grid(2, {0, 1, 2, 3});
+    for (const int bad_col : {-1, 8}) {
+        Spread a(grid, 3, 3, definite_entry);
+        Spread b(grid, 3, 3,
+                 [&](int row, int col) { return col == bad_col ? 0 : definite_entry(row, col); });
+        Spread z = a;
+        const int one = 1, first = 3, last = 7, size = 9999;
+        const double none = 0;
+        int found = -1, formed = -1, info = -1;
+        std::vector<double> w(order), work(size), gaps(4);
+        std::vector<int> iwork(size), failures(order, 7), clusters(8, 7);
+        const int* const descriptor = a.descriptor.data();
+        pdsygvx_(&one, "V", "I", "U", &order, a.local.data(), &one, &one, descriptor,
+                 b.local.data(), &one, &one, descriptor, &none, &none, &first, &last, &none, &found,
+                 &formed, w.data(), &none, z.local.data(), &one, &one, descriptor, work.data(),
+                 &size, iwork.data(), &size, failures.data(), clusters.data(), gaps.data(), &info);
+        if (bad_col >= 0) {
+            EXPECT_EQ(std::pair(info, failures[0]), std::pair(16, bad_col + 1));
+            continue;
+        }
+        EXPECT_EQ(std::tuple(info, found, formed), std::tuple(0, 5, 5));
+        EXPECT_THAT(std::vector(w.begin(), w.begin() + 5), Each(DoubleNear(1, 1e-12)));
+        EXPECT_THAT(std::vector(failures.begin(), failures.begin() + 5), Each(0));
+        EXPECT_THAT(clusters, Each(0));
+        EXPECT_THAT(gaps, Each(-1));
+        EXPECT_EQ(std::pair(work[0], iwork[0]), std::pair(1.0 * size, size));
+        expect_same(b, Spread(grid, 3, 3, factor_entry));
     }
 }
 

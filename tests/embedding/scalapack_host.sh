@@ -20,7 +20,9 @@ check "*Multiplies*" "pdgemm 2 calls, 1 tiled" FUNNELED=1
 check "*Refuses*" "pdposv 4 calls, 0 tiled"
 check "*Multiplies*" "started without MPI_THREAD_MULTIPLE" OMPI_MPI_THREAD_LEVEL=0
 check "*Multiplies*" "no scheduler 'none'" INLAY_SCHED=none
-check "-*Multiplies*:*Refuses*" "pdgesv"
+check "*Eigen*" "pzheev 4 calls, 2 tiled"
+for routine in pdsygst pdsygvx; do expect_tiled log $routine 0; done
+check "-*Multiplies*:*Refuses*:*Eigen*" "pdgesv"
 for routine in pdgesv pdgetrf pdgetrs; do expect_tiled log $routine 0; done
-check "-*Refuses*" "inlay: dgemm" LD_PRELOAD="$library"
+check "-*Refuses*:*Eigen*" "inlay: dgemm" LD_PRELOAD="$library"
 for routine in pdgesv dgemm; do expect_tiled log $routine 0; done

@@ -40,6 +40,11 @@ CALLS = """
     assert call("dgeqrf_", n, n, qr, n, tau, work, -1) == 0 and work[0] >= n
     assert call("dgeqrf_", n, n, qr, n, tau, work, n) == 0
     assert np.isclose(qr[0, 0] ** 2, (a[:, 0] ** 2).sum())
+    v, w, work, iwork = a.copy("F"), np.zeros(n), np.zeros(999), np.full(99, -1, Integer)
+    eigen = ("dsyevd_", letter(b"V"), letter(b"L"), n, v, n, w, work)
+    assert call(*eigen, -1, iwork, -1) == 0 and iwork[:2].tolist() == [3 + 5 * n, -1]
+    assert call(*eigen, int(work[0]), iwork, int(iwork[0])) == 0
+    assert np.allclose(np.tril(np.einsum("ij,j,kj->ik", v, w, v)), np.tril(a))
 
     c, real = np.zeros((n, n)), ctypes.c_double
     size = (ctypes.c_int64 if Integer is np.int64 else ctypes.c_int32)(n)
@@ -82,7 +87,7 @@ def test_calls_of_a_privately_loaded_blas(stand_in, min_size, tiled):
     python = [sys.executable, "-c", textwrap.dedent(CALLS), *stand_in]
     ended = inlay_run("--report", *python, INLAY_MIN_SIZE=min_size, INLAY_NB="4")
     assert ended.returncode == 0, ended.stderr
-    for routine in ("dgesv", "dgetrs", "dpotrf", "dgeqrf", "dgemm"):
+    for routine in ("dgesv", "dgetrs", "dpotrf", "dgeqrf", "dsyevd", "dgemm"):
         assert re.search(rf"^inlay: {routine} +{tiled} ", ended.stderr, re.MULTILINE), ended.stderr
 
 

@@ -43,7 +43,10 @@ void mark_as_failed(const Runtime& runtime, const Routine& routine, Request& req
     for_each_member<routines::Kind::pivots>(routine, []<class Row>(std::span<Row> pivots) {
         if constexpr (!std::is_const_v<Row>) std::iota(pivots.begin(), pivots.end(), 1);
     });
-    request.info = failed_info;
+    for_each_member<routines::Kind::vector>(routine, []<class Entry>(std::span<Entry> list) {
+        if constexpr (!std::is_const_v<Entry>) std::ranges::fill(list, Entry(NAN));
+    });
+    request.outcome.info = failed_info;
 }
 
 template <class T, class Routine>
@@ -55,7 +58,9 @@ bool execute(const Runtime& runtime, const Routine& routine, Request& request) t
     if constexpr (std::is_void_v<typename Routine::Result>) {
         future.get();
     } else {
-        request.info = future.get().info;
+        const auto result = future.get();
+        request.outcome.info = result.info;
+        if constexpr (requires { result.found; }) request.outcome.found = result.found;
     }
     return true;
 } catch (const std::exception& cause) {

@@ -19,11 +19,11 @@ struct Convention {
         const Index bits = *static_cast<const long*>(address);
         return wide ? bits : int(bits);
     }
-    void store(void* address, Index value) const {
+    void store(void* address, Index value, Index place = 0) const {
         if (wide) {
-            *static_cast<Index*>(address) = value;
+            static_cast<Index*>(address)[place] = value;
         } else {
-            *static_cast<int*>(address) = int(value);
+            static_cast<int*>(address)[place] = int(value);
         }
     }
 };
@@ -68,6 +68,22 @@ struct Workspace {
     int number;  ///< Of `lwork`.
 };
 
+/// An eigensolver's `vl`, `vu`, `il`, `iu` and `abstol`.
+struct Bounds {
+    void* const* arguments;
+    int number;  ///< Of the first of them.
+};
+
+/// A parameter that only some of a signature's symbols have.
+struct Absent {};
+template <bool Has, class Parameter>
+using Only = std::conditional_t<Has, Parameter, Absent>;
+
+template <class Span>
+Span list_at(void* address, Size count) {
+    return {static_cast<Span::pointer>(address), std::size_t(std::max<Size>(0, count))};
+}
+
 struct Pivots {
     void* address = nullptr;
 };
@@ -92,6 +108,10 @@ template <>
 inline constexpr Spelling spelling_of<Diagonal>{"NU", {131, 132}};
 template <>
 inline constexpr Spelling spelling_of<Side>{"LR", {141, 142}};
+template <>
+inline constexpr Spelling spelling_of<Job>{"NV", {}};
+template <>
+inline constexpr Spelling spelling_of<Spectrum::Kind>{"AIV", {}};
 
 /// Reads a call's arguments in their order, and remembers the first that is bad. A `Stored` stands
 /// for `PerMatrix` of them.
@@ -102,6 +122,8 @@ public:
     template <class Parameter>
     static constexpr int width = std::is_same_v<Parameter, Stored>      ? PerMatrix
                                  : std::is_same_v<Parameter, Workspace> ? 2
+                                 : std::is_same_v<Parameter, Bounds>    ? 5
+                                 : std::is_same_v<Parameter, Absent>    ? 0
                                                                         : 1;
 
     /// A pointer's place in `addresses` holds the pointer itself.
@@ -112,17 +134,26 @@ public:
     Parameter next() {
         void* const* const at = std::exchange(next_, next_ + width<Parameter>);
         const int number = std::exchange(number_, number_ + width<Parameter>);
-        if constexpr (std::is_enum_v<Parameter>) {
+        if constexpr (std::is_same_v<Parameter, Absent>) {
+            return {};
+        } else if constexpr (std::is_same_v<Parameter, Pencil>) {
+            const Index type = convention.integer(*at);
+            require(1 <= type && type <= 3, number);
+            return Pencil(std::clamp<Index>(type, 1, 3) - 1);
+        } else if constexpr (std::is_enum_v<Parameter>) {
             return Parameter(option(spelling_of<Parameter>, *at, number));
         } else if constexpr (std::is_same_v<Parameter, Size>) {
             require(convention.integer(*at) >= 0, number);
             return convention.integer(*at);
         } else if constexpr (Scalar<Parameter>) {
             return *static_cast<const Parameter*>(*at);
-        } else if constexpr (std::is_same_v<Parameter, Stored>) {
+        } else if constexpr (std::is_same_v<Parameter, Stored> ||
+                             std::is_same_v<Parameter, Bounds>) {
             return {at, number};
         } else if constexpr (std::is_same_v<Parameter, Workspace>) {
             return {at[0], convention.integer(at[1]), number + 1};
+        } else if constexpr (std::is_pointer_v<Parameter>) {
+            return static_cast<Parameter>(*at);
         } else {
             return Parameter{*at};
         }
@@ -133,8 +164,9 @@ public:
         if (!holds) first_bad = std::min(number, first_bad.value_or(number));
     }
 
-protected:
     Convention convention;
+
+protected:
     std::optional<int> first_bad;
 
 private:

@@ -12,16 +12,8 @@
 namespace inlay::drop_in {
 namespace {
 
-#define INLAY_COUNTS(name, Description) &name##_counts,
-constexpr std::array counts{INLAY_FOR_EACH_EXPORTED(INLAY_COUNTS)};
-#undef INLAY_COUNTS
-
-// Some have other names for complex types.
-#define INLAY_NAMES(listed, Description)           \
-    std::array{routines::Description<float>::name, \
-               routines::Description<std::complex<float>>::name},
-constexpr std::array names{INLAY_FOR_EACH_EXPORTED(INLAY_NAMES)};
-#undef INLAY_NAMES
+const Reported* first_reported = nullptr;
+const Reported** end_of_reported = &first_reported;
 
 double counting_since = now();
 
@@ -46,20 +38,15 @@ constinit SharedClock shared_clock;
 
 template <class Visit>
 void for_each_called(Visit visit) {
-    for (std::size_t routine = 0; routine < counts.size(); ++routine) {
-        for (std::size_t type = 0; type < counts[routine]->size(); ++type) {
-            const Count& count = (*counts[routine])[type];
-            if (count.calls == 0) continue;
-            visit(std::string(INLAY_ROUTINE_PREFIX) + "sdcz"[type] + names[routine][type / 2],
-                  count);
-        }
+    for (const Reported* each = first_reported; each != nullptr; each = each->next) {
+        if (each->count.calls > 0) visit(each->count);
     }
 }
 
 void print_report() {
     long calls = 0;
     double seconds = 0;
-    for_each_called([&](const std::string& /*name*/, const Count& count) {
+    for_each_called([&](const Count& count) {
         calls += count.calls;
         seconds += count.seconds_tiled + count.seconds_handed_on;
     });
@@ -69,8 +56,8 @@ void print_report() {
                  INLAY_LIBRARY_NAME);
     if (calls == 0) return;
     std::fputs("inlay: routine      tiled    seconds  handed on    seconds\n", stderr);
-    for_each_called([](const std::string& name, const Count& count) {
-        std::fprintf(stderr, "inlay: %-7s %10ld %10.3f %10ld %10.3f\n", name.c_str(),
+    for_each_called([](const Count& count) {
+        std::fprintf(stderr, "inlay: %-7s %10ld %10.3f %10ld %10.3f\n", count.name,
                      count.tiled.load(), count.seconds_tiled.load(), count.calls - count.tiled,
                      count.seconds_handed_on.load());
     });
@@ -81,13 +68,17 @@ void print_report() {
 [[gnu::destructor]] void print_counts() {
     if (settings().report) print_report();
     if (!settings().verbose) return;
-    for_each_called([](const std::string& name, const Count& count) {
-        std::fprintf(stderr, "inlay: %s %ld calls, %ld tiled\n", name.c_str(), count.calls.load(),
+    for_each_called([](const Count& count) {
+        std::fprintf(stderr, "inlay: %s %ld calls, %ld tiled\n", count.name, count.calls.load(),
                      count.tiled.load());
     });
 }
 
 }  // namespace
+
+Reported::Reported(Count& its_count) noexcept : count(its_count) {
+    *std::exchange(end_of_reported, &next) = this;
+}
 
 double start_timing() {
     return shared_clock.read_and_add(1);
@@ -100,9 +91,10 @@ double stop_timing() {
 void restart_counts() {
     std::construct_at(&shared_clock);
     counting_since = now();
-    for (Counts* of_routine : counts) {
-        for (Count& count : *of_routine) std::construct_at(&count);
-    }
+    for_each_called([](Count& count) {
+        count.calls = count.tiled = 0;
+        count.seconds_tiled = count.seconds_handed_on = 0;
+    });
 }
 
 }  // namespace inlay::drop_in

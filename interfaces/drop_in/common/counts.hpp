@@ -3,23 +3,24 @@
 
 #include <atomic>
 
-#include "interfaces/drop_in/common/request.hpp"
-
 namespace inlay::drop_in {
 
+/// Of a routine in one type, such as dsyevd.
 struct Count {
-    std::atomic<long> calls;
-    std::atomic<long> tiled;
-    std::atomic<double> seconds_tiled;
-    std::atomic<double> seconds_handed_on;
+    const char* name;
+    std::atomic<long> calls = 0;
+    std::atomic<long> tiled = 0;
+    std::atomic<double> seconds_tiled = 0;
+    std::atomic<double> seconds_handed_on = 0;
 };
 
-/// By type. The file with a routine's symbols defines them, so none can be left out.
-using Counts = std::array<Count, 4>;
-#define INLAY_DECLARE_COUNTS(name, Description) \
-    [[gnu::visibility("hidden")]] extern Counts name##_counts;
-INLAY_FOR_EACH_ROUTINE(INLAY_DECLARE_COUNTS)
-#undef INLAY_DECLARE_COUNTS
+/// A count's place in the summaries. It stands apart, as calls may come before it is constructed.
+struct Reported {
+    explicit Reported(Count& its_count) noexcept;
+
+    Count& count;
+    mutable const Reported* next = nullptr;
+};
 
 /// The clock by which a report times calls. Those that are under way together share each second,
 /// so that their times add up to no more than the run's. Each gives its reading.

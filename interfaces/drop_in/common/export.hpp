@@ -25,7 +25,10 @@ template <class Caller, class... Parameters>
 constexpr auto kinds_of(bool (* /*signature*/)(Caller&, Parameters...)) {
     std::array<Kind, (1 + ... + Caller::template width<Parameters>)> kinds{kind_of<Layout>};
     std::size_t number = 0;
-    ((kinds[number += Caller::template width<Parameters>] = kind_of<Parameters>), ...);
+    const auto note = [&](int width, Kind kind) {
+        if (width > 0) kinds[number += width] = kind;
+    };
+    (note(Caller::template width<Parameters>, kind_of<Parameters>), ...);
     return kinds;
 }
 
@@ -104,6 +107,23 @@ template <class Caller, class... Raw>
 #define INLAY_UP_TO_17(ITEM) INLAY_UP_TO_16(ITEM), ITEM(17)
 #define INLAY_UP_TO_18(ITEM) INLAY_UP_TO_17(ITEM), ITEM(18)
 #define INLAY_UP_TO_19(ITEM) INLAY_UP_TO_18(ITEM), ITEM(19)
+#define INLAY_UP_TO_20(ITEM) INLAY_UP_TO_19(ITEM), ITEM(20)
+#define INLAY_UP_TO_21(ITEM) INLAY_UP_TO_20(ITEM), ITEM(21)
+#define INLAY_UP_TO_22(ITEM) INLAY_UP_TO_21(ITEM), ITEM(22)
+#define INLAY_UP_TO_23(ITEM) INLAY_UP_TO_22(ITEM), ITEM(23)
+#define INLAY_UP_TO_24(ITEM) INLAY_UP_TO_23(ITEM), ITEM(24)
+#define INLAY_UP_TO_25(ITEM) INLAY_UP_TO_24(ITEM), ITEM(25)
+#define INLAY_UP_TO_26(ITEM) INLAY_UP_TO_25(ITEM), ITEM(26)
+#define INLAY_UP_TO_27(ITEM) INLAY_UP_TO_26(ITEM), ITEM(27)
+#define INLAY_UP_TO_28(ITEM) INLAY_UP_TO_27(ITEM), ITEM(28)
+#define INLAY_UP_TO_29(ITEM) INLAY_UP_TO_28(ITEM), ITEM(29)
+#define INLAY_UP_TO_30(ITEM) INLAY_UP_TO_29(ITEM), ITEM(30)
+#define INLAY_UP_TO_31(ITEM) INLAY_UP_TO_30(ITEM), ITEM(31)
+#define INLAY_UP_TO_32(ITEM) INLAY_UP_TO_31(ITEM), ITEM(32)
+#define INLAY_UP_TO_33(ITEM) INLAY_UP_TO_32(ITEM), ITEM(33)
+#define INLAY_UP_TO_34(ITEM) INLAY_UP_TO_33(ITEM), ITEM(34)
+#define INLAY_UP_TO_35(ITEM) INLAY_UP_TO_34(ITEM), ITEM(35)
+#define INLAY_UP_TO_36(ITEM) INLAY_UP_TO_35(ITEM), ITEM(36)
 #define INLAY_FORTRAN_LIST(count, ITEM) INLAY_UP_TO_##count(ITEM)
 #define INLAY_CBLAS_LIST(count, ITEM) ITEM(0), INLAY_UP_TO_##count(ITEM)
 #define INLAY_PARAMETER(number) Passed<convention.cblas, kinds[number]> argument_##number
@@ -133,6 +153,11 @@ template <class Caller, class... Raw>
             (jumps ? known : long_way)(INLAY_##LANGUAGE##_LIST(count, INLAY_ARGUMENT));            \
         }                                                                                          \
     }
+
+/// Defines `name##_count`, for the symbols that are reported under this name.
+#define INLAY_COUNT(name)                \
+    constinit Count name##_count{#name}; \
+    const Reported name##_is_reported(name##_count);
 
 // These apply a macro to each type's letter, the type, and the other arguments.
 #define INLAY_REAL_TYPES(APPLY, ...) APPLY(s, float, __VA_ARGS__) APPLY(d, double, __VA_ARGS__)

@@ -2,6 +2,7 @@
 // The way of every call: it is counted, and then tiled or handed on.
 
 #include "interfaces/drop_in/common/counts.hpp"
+#include "interfaces/drop_in/common/request.hpp"
 
 namespace inlay::drop_in {
 
@@ -21,6 +22,7 @@ public:
 
     /// False for a call that the drop-in caused, or whose integers it would misread.
     [[nodiscard]] bool may_take() const;
+    [[nodiscard]] const char* routine() const { return count_.name; }
     [[nodiscard]] Naming naming() const { return naming_; }
     /// For what only asks a question, such as a workspace query.
     void leave_uncounted() { counts_ = false; }

@@ -29,6 +29,9 @@ constexpr Type type_named(std::string_view name) {
                                                     : Type::z;
 }
 
+template <class Routine>
+constexpr Type type_of = type_named(Routine::operands.front().type);
+
 /// A matrix as it is stored. The routine uses op of it.
 struct Array {
     void* data = nullptr;
@@ -61,12 +64,17 @@ struct CallTimes {
     BestTime tiled;
 };
 
+struct Outcome {
+    Index info = 0;
+    Index found = 0;  ///< How many eigenvalues.
+};
+
 /// One call of a routine of interfaces/routines/list.hpp. It refers to what it was made from.
 struct Request {
     template <class Routine>
     Request(const Routine& routine, const Arrays<Routine>& arrays)
         : name(Routine::name),
-          type(type_named(Routine::operands.front().type)),
+          type(type_of<Routine>),
           description(&routine),
           roles(Routine::operands),
           operands(arrays),
@@ -84,7 +92,7 @@ struct Request {
     Layout layout = Layout::column_major;
     std::optional<int> communicator;  ///< Of the grid, in row order, for distributed arrays.
     int ranks = 1;
-    Index info = 0;
+    Outcome outcome;
     CallTimes* times = nullptr;  ///< Where the backend wants this call's time.
 };
 

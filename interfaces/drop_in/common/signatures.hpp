@@ -77,4 +77,9 @@ bool potrs(auto& caller, Triangle triangle, Size n, Size nrhs, Stored a, Stored 
     return caller.offer(Routine{triangle}, {a(n, n), b(n, nrhs)}, info);
 }
 
+template <class Routine>
+bool trtri(auto& caller, Triangle triangle, Diagonal diagonal, Size n, Stored a, Info info) {
+    return caller.offer(Routine{triangle, diagonal}, {a(n, n)}, info);
+}
+
 }  // namespace inlay::drop_in::signatures

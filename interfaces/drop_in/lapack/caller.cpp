@@ -1,8 +1,6 @@
 #include "interfaces/drop_in/lapack/caller.hpp"
 
-#include <climits>
-#include <cmath>
-#include <limits>
+#include <cstdio>
 
 #include "interfaces/drop_in/common/settings.hpp"
 
@@ -14,23 +12,23 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] void xerbla_(const char* ro
 
 namespace inlay::drop_in::lapack {
 
-const int least_considered_size = settings().verbose || settings().report ? 0
-                                  : may_tile() ? settings().min_size.value_or(least_candidate_size)
-                                               : INT_MAX;
+namespace {
 
-Caller::Caller(Interception& call, Convention how, void* const* addresses,
+/// From this order on, LAPACK miscounts `?syevd`'s workspace in 32 bits.
+constexpr int least_overflowing_size = 32767;
+
+}  // namespace
+
+const int least_considered_size =
+    settings().verbose || settings().report ? 0
+    : may_tile()
+        ? std::min<int>(settings().min_size.value_or(least_candidate_size), least_overflowing_size)
+        : least_overflowing_size;
+
+Caller::Caller(Interception& its_call, Convention how, void* const* addresses,
                std::function<void()> hand_on)
-    : Arguments(how, addresses),
-      call_(call),
-      hand_on_(std::move(hand_on)),
+    : BasicCaller(its_call, how, addresses, std::move(hand_on)),
       layout_(how.cblas ? next<Layout>() : Layout::column_major) {}
-
-void Caller::needs(Workspace workspace, Index least, Index steps) {
-    workspace_ = workspace;
-    least_workspace_ = std::max<Index>(1, least);
-    blocked_steps_ = steps;
-    require(workspace.size >= least_workspace_, workspace.number);
-}
 
 Array Caller::checked(const Operand& operand) {
     const Array array = operand.array(convention.integer(operand.stored.arguments[1]));
@@ -39,48 +37,25 @@ Array Caller::checked(const Operand& operand) {
     return array;
 }
 
-bool Caller::answer_query(Type type, Info info) {
-    call_.leave_uncounted();
-    hand_on_();
-    if (convention.integer(info.address) >= 0) store_usable_workspace(type);
-    return true;
-}
-
-bool Caller::report_bad_argument(const Request& request, Info info) const {
+bool Caller::report_bad_argument(int number, Info info) const {
     // CBLAS libraries, and those with other names, have their own ways to report it.
-    if (convention.cblas || call_.naming() != Naming::usual || xerbla_ == nullptr) return false;
-    if (info.address != nullptr) convention.store(info.address, -*first_bad);
-    std::string name = "sdcz"[int(request.type)] + std::string(request.name);
+    if (convention.cblas || call.naming() != Naming::usual || xerbla_ == nullptr) return false;
+    if (info.address != nullptr) convention.store(info.address, -number);
+    std::string name = call.routine();
     for (char& letter : name) letter = char(std::toupper(letter));
     name.resize(6, ' ');
-    xerbla_(name.c_str(), &*first_bad, name.size());
+    xerbla_(name.c_str(), &number, name.size());
     return true;
 }
 
-bool Caller::tile(Request& request, Info info) {
-    request.layout = layout_;
-    if (!call_.tile(request)) return false;
-    if (info.address != nullptr) convention.store(info.address, request.info);
-    if (workspace_ && request.info >= 0) store_usable_workspace(request.type);
+// LAPACK would take the workspace for enough, and write beyond it.
+bool Caller::refuse_overflow(Info info) const {
+    const std::optional<int> number = workspaces.uncountable();
+    if (!number) return false;
+    std::fprintf(stderr, "inlay: error: %s needs more workspace than 32-bit integers can count\n",
+                 call.routine());
+    if (!report_bad_argument(*number, info)) convention.store(info.address, -*number);
     return true;
-}
-
-// LAPACK answers 0 for some empty problems, rounds down in single precision, and overflows. This
-// makes a count of it that the caller's integers hold, and that LAPACK takes.
-void Caller::store_usable_workspace(Type type) const {
-    with_type(type, [&]<class T>(T) {
-        using Limits = std::numeric_limits<Real<T>>;
-        constexpr Index lapacks_block = 32;
-        T& answer = *static_cast<T*>(workspace_->data);
-        Real<T> count = is_query() ? std::real(answer) : Real<T>(workspace_->size);
-        // Its blocked code would overflow again as it tests `lwork`, and write beyond the
-        // workspace.
-        if (count < Real<T>(least_workspace_) && blocked_steps_ > lapacks_block) return;
-        count = std::max(count, Real<T>(least_workspace_));
-        if (count >= 2 / Limits::epsilon()) count = std::nextafter(count, Limits::infinity());
-        const Real<T> beyond = std::ldexp(Real<T>(1), convention.wide ? 63 : 31);
-        answer = std::min(count, std::floor(std::nextafter(beyond, Real<T>(0))));
-    });
 }
 
 void Caller::read_pivots(Pivots from, std::span<Index> to) const {

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "interfaces/drop_in/common/arguments.hpp"
-#include "interfaces/drop_in/common/interception.hpp"
+#include "interfaces/drop_in/common/caller.hpp"
 
 namespace inlay::drop_in::lapack {
 
@@ -12,28 +10,35 @@ namespace inlay::drop_in::lapack {
 [[gnu::visibility("hidden")]] extern const int least_considered_size;
 
 /// One call of a symbol of libinlay_lapack.so.
-class Caller : public Arguments<2> {
+class Caller : public BasicCaller<2> {
 public:
-    Caller(Interception& call, Convention how, void* const* addresses,
+    Caller(Interception& its_call, Convention how, void* const* addresses,
            std::function<void()> hand_on);
 
     static bool is_small(Size size) { return size < least_considered_size; }
-
-    /// LAPACK refuses a workspace below `least`, and takes `steps` columns or reflectors a block at
-    /// a time. Inlay uses none, but any call may be handed on, so a query is the next library's.
-    void needs(Workspace workspace, Index least, Index steps);
 
     /// Tiles the call if that pays, and otherwise returns false. The first bad argument goes to the
     /// application's xerbla instead.
     template <class Routine>
     bool offer(Routine routine, const Operands<Routine>& operands, Info info = {},
-               Pivots pivots = {}) try {
+               Pivots pivots = {}) {
         Arrays<Routine> arrays;
         std::ranges::transform(operands, arrays.begin(), std::bind_front(&Caller::checked, this));
+        if (workspaces.is_query()) {
+            answer_query(type_of<Routine>, info);
+            return true;
+        }
+        if (const auto number = workspaces.too_small()) require(false, *number);
+        if (first_bad) return report_bad_argument(*first_bad, info);
+        return try_to_tile(routine, arrays, info, pivots) || refuse_overflow(info);
+    }
+
+private:
+    template <class Routine>
+    bool try_to_tile(Routine routine, const Arrays<Routine>& arrays, Info info, Pivots pivots) try {
         Request request(routine, arrays);
-        if (is_query()) return answer_query(request.type, info);
-        if (first_bad) return report_bad_argument(request, info);
-        if (!call_.is_worth_asking(request) || !backend_is_ready()) return false;
+        request.layout = layout_;
+        if (!call.is_worth_asking(request) || !backend_is_ready()) return false;
         std::vector<Index> all;  // they may have 32 bits in LAPACK, and have 64 in Inlay
         bool finds_pivots = false;
         for_each_member<routines::Kind::pivots>(routine, [&]<class Row>(std::span<Row>& list) {
@@ -49,22 +54,13 @@ public:
         return false;
     }
 
-private:
     Array checked(const Operand& operand);
-    [[nodiscard]] bool is_query() const { return workspace_ && workspace_->size == -1; }
-    bool answer_query(Type type, Info info);
-    [[nodiscard]] bool report_bad_argument(const Request& request, Info info) const;
-    bool tile(Request& request, Info info);
-    void store_usable_workspace(Type type) const;
+    [[nodiscard]] bool report_bad_argument(int number, Info info) const;
+    [[nodiscard]] bool refuse_overflow(Info info) const;
     void read_pivots(Pivots from, std::span<Index> to) const;
     void write_pivots(std::span<const Index> from, Pivots to) const;
 
-    Interception& call_;
-    std::function<void()> hand_on_;
     Layout layout_;
-    std::optional<Workspace> workspace_;
-    Index least_workspace_ = 0;
-    Index blocked_steps_ = 0;
 };
 
 }  // namespace inlay::drop_in::lapack

@@ -3,22 +3,19 @@
 #include "interfaces/drop_in/common/export.hpp"
 #include "interfaces/drop_in/common/signatures.hpp"
 #include "interfaces/drop_in/lapack/caller.hpp"
+#include "interfaces/drop_in/lapack/eigen.hpp"
 
 namespace inlay::drop_in {
 
 using lapack::Caller;
+using signatures::Driver;
 
 namespace signatures {
 
 template <class Routine>
 bool getri(auto& caller, Size n, Stored a, Pivots pivots, Workspace work, Info info) {
-    caller.needs(work, n, n);
+    caller.workspaces.add(work, n, n);
     return caller.offer(Routine{}, {a(n, n)}, info, pivots);
-}
-
-template <class Routine>
-bool trtri(auto& caller, Triangle triangle, Diagonal diagonal, Size n, Stored a, Info info) {
-    return caller.offer(Routine{triangle, diagonal}, {a(n, n)}, info);
 }
 
 template <class Routine>
@@ -30,21 +27,19 @@ bool trtrs(auto& caller, Triangle triangle, Op op, Diagonal diagonal, Size n, Si
 /// QR's routines take T for real matrices and C for complex ones, and not the other.
 template <class Routine>
 bool is_plain_or_adjoint(Op op) {
-    const bool complex = type_named(Routine::operands.front().type) >= Type::c;
+    const bool complex = type_of<Routine> >= Type::c;
     return op != (complex ? Op::transpose : Op::adjoint);
 }
 
-template <class Routine, class Span = decltype(Routine::tau)>
-Span tau_at(void* tau, Size count) {
-    return {static_cast<Span::pointer>(tau), std::size_t(std::max<Size>(0, count))};
-}
+template <class Routine>
+using Tau = decltype(Routine::tau);
 
 template <class Routine>
 bool geqrf(auto& caller, Size m, Size n, Stored a, void* tau, Workspace work, Info info) {
     // LAPACK's releases differ on whether this is enough.
     if (m == 0 && work.size > 0 && work.size < n) return false;
-    caller.needs(work, n, std::min(m, n));
-    return caller.offer(Routine{tau_at<Routine>(tau, std::min(m, n))}, {a(m, n)}, info);
+    caller.workspaces.add(work, n, std::min(m, n));
+    return caller.offer(Routine{list_at<Tau<Routine>>(tau, std::min(m, n))}, {a(m, n)}, info);
 }
 
 template <class Routine>
@@ -53,16 +48,17 @@ bool ormqr(auto& caller, Side side, Op op, Size m, Size n, Size k, Stored a, voi
     const Size order = side == Side::left ? m : n;
     caller.require(is_plain_or_adjoint<Routine>(op), 2);
     caller.require(k <= order, 5);
-    caller.needs(work, side == Side::left ? n : m, k);
-    return caller.offer(Routine{side, op, tau_at<Routine>(tau, k)}, {a(order, k), c(m, n)}, info);
+    caller.workspaces.add(work, side == Side::left ? n : m, k);
+    return caller.offer(Routine{side, op, list_at<Tau<Routine>>(tau, k)}, {a(order, k), c(m, n)},
+                        info);
 }
 
 template <class Routine>
 bool orgqr(auto& caller, Size m, Size n, Size k, Stored a, void* tau, Workspace work, Info info) {
     caller.require(n <= m, 2);
     caller.require(k <= n, 3);
-    caller.needs(work, n, k);
-    return caller.offer(Routine{tau_at<Routine>(tau, k)}, {a(m, n)}, info);
+    caller.workspaces.add(work, n, k);
+    return caller.offer(Routine{list_at<Tau<Routine>>(tau, k)}, {a(m, n)}, info);
 }
 
 template <class Routine>
@@ -70,7 +66,7 @@ bool gels(auto& caller, Op op, Size m, Size n, Size nrhs, Stored a, Stored b, Wo
           Info info) {
     const Size order = std::min(m, n);
     caller.require(is_plain_or_adjoint<Routine>(op), 1);
-    caller.needs(work, order + std::max(order, nrhs), order);
+    caller.workspaces.add(work, order + std::max(order, nrhs), order);
     return caller.offer(Routine{op}, {a(m, n), b(std::max(m, n), nrhs)}, info);
 }
 
@@ -83,24 +79,22 @@ bool gels(auto& caller, Op op, Size m, Size n, Size nrhs, Stored a, Stored b, Wo
     INLAY_SYMBOL(scipy_##symbol, marked, false, __VA_ARGS__) \
     INLAY_SYMBOL(symbol##64_, marked, true, __VA_ARGS__)     \
     INLAY_SYMBOL(scipy_##symbol##64_, marked, true, __VA_ARGS__)
-#define IN_FORTRAN(letter, T, symbol, name, Description, signature, count)       \
-    IN_ALL_NAMINGS(letter##symbol##_, FORTRAN, name##_counts[int(Type::letter)], \
+#define IN_FORTRAN(letter, T, name, Description, signature, count) \
+    INLAY_COUNT(letter##name)                                      \
+    IN_ALL_NAMINGS(letter##name##_, FORTRAN, letter##name##_count, \
                    (signatures::signature<routines::Description<T>, Caller>), count)
-#define IN_CBLAS(letter, T, name, Description, signature, count)                  \
-    IN_ALL_NAMINGS(cblas_##letter##name, CBLAS, name##_counts[int(Type::letter)], \
+#define IN_CBLAS(letter, T, name, Description, signature, count)      \
+    IN_ALL_NAMINGS(cblas_##letter##name, CBLAS, letter##name##_count, \
                    (signatures::signature<routines::Description<T>, Caller>), count)
 
-#define EXPORT_BLAS(TYPES, name, ...)                          \
-    Counts name##_counts;                                      \
-    INLAY_##TYPES##_TYPES(IN_FORTRAN, name, name, __VA_ARGS__) \
-        INLAY_##TYPES##_TYPES(IN_CBLAS, name, __VA_ARGS__)
-#define EXPORT_RENAMED(name, complex_name, ...)           \
-    Counts name##_counts;                                 \
-    INLAY_REAL_TYPES(IN_FORTRAN, name, name, __VA_ARGS__) \
-    INLAY_COMPLEX_TYPES(IN_FORTRAN, complex_name, name, __VA_ARGS__)
-#define EXPORT(name, ...) EXPORT_RENAMED(name, name, __VA_ARGS__)
+#define EXPORT(TYPES, name, ...)                           \
+    [[maybe_unused]] constexpr bool exports_##name = true; \
+    INLAY_##TYPES##_TYPES(IN_FORTRAN, name, __VA_ARGS__)
+#define EXPORT_BLAS(TYPES, ...) \
+    EXPORT(TYPES, __VA_ARGS__) INLAY_##TYPES##_TYPES(IN_CBLAS, __VA_ARGS__)
 
-// The name, the description, the signature, and how many arguments the Fortran symbol has.
+// The types, the name, the description, the signature, and how many arguments the Fortran symbol
+// has.
 EXPORT_BLAS(ALL, gemm, Gemm, gemm, 13)
 EXPORT_BLAS(ALL, trsm, Trsm, trsm, 11)
 EXPORT_BLAS(ALL, trmm, Trmm, trsm, 11)
@@ -110,19 +104,40 @@ EXPORT_BLAS(ALL, syr2k, Syr2k, syr2k, 12)
 EXPORT_BLAS(COMPLEX, her2k, Her2k, syr2k, 12)
 EXPORT_BLAS(ALL, symm, Symm, symm, 12)
 EXPORT_BLAS(COMPLEX, hemm, Hemm, symm, 12)
-EXPORT(getrf, Getrf, getrf, 6)
-EXPORT(getrs, Getrs, getrs, 9)
-EXPORT(gesv, Gesv, gesv, 8)
-EXPORT(potrf, Potrf, potrf, 5)
-EXPORT(potrs, Potrs, potrs, 8)
-EXPORT(posv, Posv, potrs, 8)
-EXPORT(getri, Getri, getri, 7)
-EXPORT(potri, Potri, potrf, 5)
-EXPORT(trtri, Trtri, trtri, 6)
-EXPORT(trtrs, Trtrs, trtrs, 10)
-EXPORT(geqrf, Geqrf, geqrf, 8)
-EXPORT_RENAMED(ormqr, unmqr, Ormqr, ormqr, 13)
-EXPORT_RENAMED(orgqr, ungqr, Orgqr, orgqr, 9)
-EXPORT(gels, Gels, gels, 11)
+EXPORT(ALL, getrf, Getrf, getrf, 6)
+EXPORT(ALL, getrs, Getrs, getrs, 9)
+EXPORT(ALL, gesv, Gesv, gesv, 8)
+EXPORT(ALL, potrf, Potrf, potrf, 5)
+EXPORT(ALL, potrs, Potrs, potrs, 8)
+EXPORT(ALL, posv, Posv, potrs, 8)
+EXPORT(ALL, getri, Getri, getri, 7)
+EXPORT(ALL, potri, Potri, potrf, 5)
+EXPORT(ALL, trtri, Trtri, trtri, 6)
+EXPORT(ALL, trtrs, Trtrs, trtrs, 10)
+EXPORT(ALL, geqrf, Geqrf, geqrf, 8)
+EXPORT(REAL, ormqr, Ormqr, ormqr, 13)
+EXPORT(COMPLEX, unmqr, Ormqr, ormqr, 13)
+EXPORT(REAL, orgqr, Orgqr, orgqr, 9)
+EXPORT(COMPLEX, ungqr, Orgqr, orgqr, 9)
+EXPORT(ALL, gels, Gels, gels, 11)
+EXPORT(REAL, syev, Heev, Eigen<Driver::ev>::all, 9)
+EXPORT(COMPLEX, heev, Heev, Eigen<Driver::ev>::all, 10)
+EXPORT(REAL, syevd, Heev, Eigen<Driver::evd>::all, 11)
+EXPORT(COMPLEX, heevd, Heev, Eigen<Driver::evd>::all, 13)
+EXPORT(REAL, syevr, Heevx, Eigen<Driver::evr>::some, 21)
+EXPORT(COMPLEX, heevr, Heevx, Eigen<Driver::evr>::some, 23)
+EXPORT(REAL, syevx, Heevx, Eigen<Driver::evx>::some, 20)
+EXPORT(COMPLEX, heevx, Heevx, Eigen<Driver::evx>::some, 21)
+EXPORT(REAL, sygv, Hegv, Eigen<Driver::ev>::all, 12)
+EXPORT(COMPLEX, hegv, Hegv, Eigen<Driver::ev>::all, 13)
+EXPORT(REAL, sygvd, Hegv, Eigen<Driver::evd>::all, 14)
+EXPORT(COMPLEX, hegvd, Hegv, Eigen<Driver::evd>::all, 16)
+EXPORT(REAL, sygvx, Hegvx, Eigen<Driver::evx>::some, 23)
+EXPORT(COMPLEX, hegvx, Hegvx, Eigen<Driver::evx>::some, 24)
+EXPORT(REAL, sygst, Hegst, hegst, 8)
+EXPORT(COMPLEX, hegst, Hegst, hegst, 8)
+
+#define REQUIRE_EXPORT(name, Description) static_assert(exports_##name);
+INLAY_FOR_EACH_ROUTINE(REQUIRE_EXPORT)
 
 }  // namespace inlay::drop_in

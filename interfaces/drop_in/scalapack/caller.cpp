@@ -7,14 +7,6 @@
 namespace inlay::drop_in::scalapack {
 namespace {
 
-/// It has -1 rows if this process is not in it, and then no sub-matrix is valid.
-Grid grid_of(int context) {
-    static Next<void(const int*, int*, int*, int*, int*)> grid_info("blacs_gridinfo_");
-    Grid grid{context};
-    grid_info.get()(&context, &grid.rows, &grid.cols, &grid.my_row, &grid.my_col);
-    return grid;
-}
-
 /// BLACS's own, with the grid's processes by rows.
 int communicator_of(const Grid& grid) {
     static Next<void(const int*, const int*, int*)> get("blacs_get_");
@@ -51,7 +43,7 @@ void for_each_local_pivot(const Dimension& rows, Index count, Body body) {
 }  // namespace
 
 Placement::Placement(Type type, std::span<const Operand> operands, std::span<Array> arrays)
-    : grid_(grid_of(descriptor_of(operands.front())[1])) {
+    : grid_(grid_of(operands.front().stored)) {
     for (const Operand& operand : operands) {
         const auto matrix = describe(grid_, type, operand);
         valid_ = matrix.has_value();
@@ -61,10 +53,11 @@ Placement::Placement(Type type, std::span<const Operand> operands, std::span<Arr
     }
 }
 
-bool Placement::all_can_tile(Request& request) const {
+bool Placement::all_can_tile(Request& request, bool has_workspace) const {
     request.ranks = grid_.size();
     if (!is_large_enough(request) || !mpi_is_inlays()) return false;
-    const bool valid_here = std::ranges::all_of(matrices_, &SubMatrix::ld_is_valid);
+    const bool valid_here =
+        has_workspace && std::ranges::all_of(matrices_, &SubMatrix::ld_is_valid);
     if (grid_.size() == 1) return valid_here && backend_is_ready();
     request.communicator = communicator_of(grid_);
     int cannot = valid_here && may_tile() && mpi_allows_threads() && backend_is_ready() ? 0 : 1;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "interfaces/drop_in/common/interception.hpp"
+#include "interfaces/drop_in/common/caller.hpp"
 #include "interfaces/drop_in/scalapack/descriptor.hpp"
 
 namespace inlay::drop_in::scalapack {
@@ -14,9 +13,9 @@ public:
     Placement(Type type, std::span<const Operand> operands, std::span<Array> arrays);
 
     /// Settles with the other ranks whether to offer the request to the backend.
-    bool all_can_tile(Request& request) const;
+    bool all_can_tile(Request& request, bool has_workspace) const;
     [[nodiscard]] bool valid() const { return valid_; }
-    /// Whether ScaLAPACK's LU and Cholesky take them: A has square blocks and starts at one's
+    /// Whether ScaLAPACK's routines beyond BLAS take them: A has square blocks and starts at one's
     /// corner, and B's rows lie as A's do. Inlay could do more, but any call may be handed on, and
     /// must then end the same way.
     [[nodiscard]] bool suits_factors() const;
@@ -33,26 +32,28 @@ private:
 };
 
 /// One call of a symbol of libinlay_scalapack.so.
-class Caller : public Arguments<4> {
+class Caller : public BasicCaller<4> {
 public:
-    Caller(Interception& call, Convention how, void* const* addresses,
-           const std::function<void()>& /*hand_on*/)
-        : Arguments(how, addresses), call_(call) {}
+    using BasicCaller::BasicCaller;
 
     static bool is_small(Size /*size*/) { return false; }
 
     /// False, on all ranks of the grid, if the call is ScaLAPACK's. So is any call with a bad
-    /// argument, which ScaLAPACK then reports. Only LU's and Cholesky's routines have an `info`.
+    /// argument, which ScaLAPACK then reports. Only BLAS's routines have no `info`.
     template <class Routine>
     bool offer(Routine routine, const Operands<Routine>& operands, Info info = {},
                Pivots pivots = {}) {
         if (first_bad) return false;
         Arrays<Routine> arrays;
-        const Placement placement(type_named(Routine::operands.front().type), operands, arrays);
+        const Placement placement(type_of<Routine>, operands, arrays);
+        if (!placement.valid() || (info.address != nullptr && !placement.suits_factors()))
+            return false;
+        if (workspaces.is_query()) {
+            answer_query(type_of<Routine>, info);
+            return true;
+        }
         Request request(routine, arrays);
-        const bool has_info = info.address != nullptr;
-        if (!placement.valid() || (has_info && !placement.suits_factors())) return false;
-        if (!placement.all_can_tile(request)) return false;
+        if (!placement.all_can_tile(request, !workspaces.too_small())) return false;
         std::vector<Index> all;
         bool finds_pivots = false;
         for_each_member<routines::Kind::pivots>(routine, [&]<class Row>(std::span<Row>& list) {
@@ -60,14 +61,10 @@ public:
             finds_pivots = !std::is_const_v<Row>;
         });
         if (!finds_pivots) placement.gather_pivots(pivots, all);
-        if (!call_.tile(request)) return false;
+        if (!tile(request, info)) return false;
         if (finds_pivots) placement.keep_local_pivots(all, pivots);
-        if (has_info) convention.store(info.address, request.info);
         return true;
     }
-
-private:
-    Interception& call_;
 };
 
 }  // namespace inlay::drop_in::scalapack

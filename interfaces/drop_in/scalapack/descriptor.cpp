@@ -1,10 +1,22 @@
 #include "interfaces/drop_in/scalapack/descriptor.hpp"
 
+#include "interfaces/drop_in/common/next_library.hpp"
+
 namespace inlay::drop_in::scalapack {
 namespace {
 
 constexpr int plain_type = 1;
 constexpr int type_with_first_block = 2;
+
+// ScaLAPACK gives a sub-matrix as an address, a row and a column from 1, and a descriptor.
+std::pair<Index, Index> start_of(Stored matrix) {
+    return {*static_cast<const int*>(matrix.arguments[1]),
+            *static_cast<const int*>(matrix.arguments[2])};
+}
+
+const int* descriptor_of(Stored matrix) {
+    return static_cast<const int*>(matrix.arguments[3]);
+}
 
 /// The block size with which the sub-matrix is block-cyclic from its own first index.
 std::optional<Index> block_of_part(const Dimension& dimension) {
@@ -39,15 +51,27 @@ Index Dimension::rest_of_block() const {
     return begin < first_block ? first_block - begin : block - (begin - first_block) % block;
 }
 
+Grid grid_of(Stored matrix) {
+    static Next<void(const int*, int*, int*, int*, int*)> grid_info("blacs_gridinfo_");
+    Grid grid{descriptor_of(matrix)[1]};
+    grid_info.get()(&grid.context, &grid.rows, &grid.cols, &grid.my_row, &grid.my_col);
+    return grid;
+}
+
+bool lie_alike(Stored a, Stored b) {
+    constexpr int before_ld = 8;
+    return start_of(a) == start_of(b) &&
+           std::equal(descriptor_of(a), descriptor_of(a) + before_ld, descriptor_of(b));
+}
+
 std::optional<SubMatrix> describe(const Grid& grid, Type type, const Operand& operand) {
-    const int* field = descriptor_of(operand);
+    const int* field = descriptor_of(operand.stored);
     if (field[0] != plain_type && field[0] != type_with_first_block) return {};
     if (field[1] != grid.context) return {};
     // The second type has the first block's size in fields 4 and 5, and the rest two places on.
     const int* rest = field + (field[0] == plain_type ? 4 : 6);
     Array array = operand.array(rest[4]);
-    const Index row = *static_cast<const int*>(operand.stored.arguments[1]);
-    const Index col = *static_cast<const int*>(operand.stored.arguments[2]);
+    const auto [row, col] = start_of(operand.stored);
     const Dimension down{field[2],  field[4],    rest[0], rest[2],
                          grid.rows, grid.my_row, row - 1, array.rows};
     const Dimension across{field[3],  field[5],    rest[1], rest[3],

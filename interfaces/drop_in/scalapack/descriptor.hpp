@@ -33,22 +33,26 @@ struct Dimension {
     [[nodiscard]] int owner(Index index) const;
     /// How many of the matrix's indices below this one are this process's.
     [[nodiscard]] Index mine_before(Index index) const;
+    /// How many of the sub-matrix's.
+    [[nodiscard]] Index mine() const { return mine_before(begin + count) - mine_before(begin); }
     /// How many indices there are from `begin` to the end of its block.
     [[nodiscard]] Index rest_of_block() const;
     [[nodiscard]] bool starts_at_corner() const { return rest_of_block() == block; }
 };
 
-/// ScaLAPACK gives a sub-matrix as an address, a row and a column from 1, and a descriptor.
-inline const int* descriptor_of(const Operand& operand) {
-    return static_cast<const int*>(operand.stored.arguments[3]);
-}
+/// It has -1 rows if this process is not in it, and then no sub-matrix is valid.
+Grid grid_of(Stored matrix);
+
+/// Whether two sub-matrices start at the same place, in descriptors that differ at most in their
+/// leading dimensions.
+bool lie_alike(Stored a, Stored b);
 
 struct SubMatrix {
     Dimension rows;
     Dimension cols;
     Array array;
     bool has_plain_descriptor;
-    bool ld_is_valid;  ///< The one thing here on which ranks may differ.
+    bool ld_is_valid;  ///< The one check here on which ranks may differ.
 };
 
 /// Nothing if it is invalid, replicated, or starts inside a block that it also leaves for another

@@ -3,17 +3,18 @@
 #include "interfaces/drop_in/common/export.hpp"
 #include "interfaces/drop_in/common/signatures.hpp"
 #include "interfaces/drop_in/scalapack/caller.hpp"
+#include "interfaces/drop_in/scalapack/eigen.hpp"
 
-#define EXPORT_FOR(letter, T, name, Description, signature, count)                            \
-    INLAY_SYMBOL(p##letter##name##_, usual, false, FORTRAN, name##_counts[int(Type::letter)], \
+#define EXPORT_FOR(letter, T, name, Description, signature, count)                   \
+    INLAY_COUNT(p##letter##name)                                                     \
+    INLAY_SYMBOL(p##letter##name##_, usual, false, FORTRAN, p##letter##name##_count, \
                  (signatures::signature<routines::Description<T>, Caller>), count)
-#define EXPORT(TYPES, name, ...) \
-    Counts name##_counts;        \
-    INLAY_##TYPES##_TYPES(EXPORT_FOR, name, __VA_ARGS__)
+#define EXPORT(TYPES, ...) INLAY_##TYPES##_TYPES(EXPORT_FOR, __VA_ARGS__)
 
 namespace inlay::drop_in {
 
 using scalapack::Caller;
+using signatures::Driver;
 
 // The types, the name, the description, the signature, and how many arguments the symbol has.
 EXPORT(ALL, gemm, Gemm, gemm, 19)
@@ -31,6 +32,17 @@ EXPORT(ALL, gesv, Gesv, gesv, 12)
 EXPORT(ALL, potrf, Potrf, potrf, 7)
 EXPORT(ALL, potrs, Potrs, potrs, 12)
 EXPORT(ALL, posv, Posv, potrs, 12)
+EXPORT(ALL, trtri, Trtri, trtri, 8)
+EXPORT(REAL, syev, Heevx, Eigen<Driver::ev>::all, 15)
+EXPORT(COMPLEX, heev, Heevx, Eigen<Driver::ev>::all, 17)
+EXPORT(REAL, syevd, Heevx, Eigen<Driver::evd>::all, 17)
+EXPORT(COMPLEX, heevd, Heevx, Eigen<Driver::evd>::all, 19)
+EXPORT(REAL, syevx, Heevx, Eigen<Driver::evx>::some, 29)
+EXPORT(COMPLEX, heevx, Heevx, Eigen<Driver::evx>::some, 31)
+EXPORT(REAL, sygvx, Hegvx, Eigen<Driver::evx>::some, 34)
+EXPORT(COMPLEX, hegvx, Hegvx, Eigen<Driver::evx>::some, 36)
+EXPORT(REAL, sygst, Hegst, hegst, 13)
+EXPORT(COMPLEX, hegst, Hegst, hegst, 13)
 #undef EXPORT
 
 }  // namespace inlay::drop_in
