@@ -58,6 +58,9 @@ struct Roles : std::array<Role, sizeof...(Types)> {
     using Entry = std::tuple_element_t<Operand, std::tuple<Types...>>;
 };
 
+/// For each output in turn, the triangle to which its writing is limited, if any.
+using WrittenTriangles = std::array<std::optional<Triangle>, 3>;
+
 /// What a member of a description is. The last two are lists: spans of host memory, of which every
 /// rank has all. A call writes a list unless its entries are const.
 enum class Kind {

@@ -38,7 +38,7 @@ template <class Routine>
 void note_unread_operands(Call& call, const Routine& routine) {
     if constexpr (requires { routine.unread(); }) {
         constexpr bool sets_all = !requires {
-            routine.written_triangle();
+            routine.written_triangles();
         };
         const std::array<bool, Routine::operands.size()> unread = routine.unread();
         for (std::size_t i = 0; i < unread.size(); ++i) {

@@ -17,7 +17,7 @@ struct Potrf {
     Triangle triangle = Triangle::lower;
     static constexpr std::tuple parameters{agreed("triangle", &Potrf::triangle)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] double flops(Shape a) const {
         return flop_weight<T> * a.entries() * double(a.rows) / 3;
     }
@@ -68,7 +68,7 @@ struct Posv {
     Triangle triangle = Triangle::lower;
     static constexpr std::tuple parameters{agreed("triangle", &Posv::triangle)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         return Potrf<T>{}.flops(a) + Potrs<T>{}.flops(a, b);
     }

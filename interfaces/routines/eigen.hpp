@@ -67,6 +67,9 @@ struct Heev {
         agreed("job", &Heev::job), agreed("triangle", &Heev::triangle),
         vector("values", &Heev::values), agreed("spectrum", &Heev::spectrum)};
 
+    [[nodiscard]] WrittenTriangles written_triangles() const {
+        return job == Job::values ? WrittenTriangles{triangle} : WrittenTriangles{};
+    }
     [[nodiscard]] double flops(Shape a) const {
         return eigen_flops<T>(a, vectors_in(a, spectrum, job));
     }
@@ -133,7 +136,7 @@ struct Hegst {
     static constexpr std::tuple parameters{agreed("pencil", &Hegst::pencil),
                                            agreed("triangle", &Hegst::triangle)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] double flops(Shape a, Shape /*b*/) const {
         return flop_weight<T> * a.entries() * double(a.rows);
     }
@@ -164,6 +167,9 @@ struct Hegv {
         agreed("triangle", &Hegv::triangle), vector("values", &Hegv::values),
         agreed("spectrum", &Hegv::spectrum)};
 
+    [[nodiscard]] WrittenTriangles written_triangles() const {
+        return {standard().written_triangles().front(), triangle};
+    }
     [[nodiscard]] Heev<T> standard() const { return {job, triangle, values, spectrum}; }
     [[nodiscard]] double flops(Shape a, Shape b) const {
         const auto vectors = double(vectors_in(a, spectrum, job));
@@ -199,7 +205,7 @@ struct Hegvx {
         agreed("pencil", &Hegvx::pencil), agreed("triangle", &Hegvx::triangle),
         vector("values", &Hegvx::values), agreed("spectrum", &Hegvx::spectrum)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle, triangle}; }
     [[nodiscard]] Heevx<T> standard() const { return {triangle, values, spectrum}; }
     [[nodiscard]] double flops(Shape a, Shape b, Shape z) const {
         const auto vectors = double(vectors_in(z, spectrum));

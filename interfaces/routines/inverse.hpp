@@ -62,7 +62,7 @@ struct Trtri {
     static constexpr std::tuple parameters{agreed("triangle", &Trtri::triangle),
                                            agreed("diagonal", &Trtri::diagonal)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] double flops(Shape a) const {
         return flop_weight<T> * a.entries() * double(a.rows) / 3;
     }
@@ -87,7 +87,7 @@ struct Potri {
     Triangle triangle = Triangle::lower;
     static constexpr std::tuple parameters{agreed("triangle", &Potri::triangle)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] double flops(Shape a) const { return 2 * Trtri<T>{}.flops(a); }
     static void check(const MatrixInfo& a) { require_square(a); }
     [[nodiscard]] Plan plan(const Target& target, const MatrixInfo& a) const {

@@ -22,7 +22,7 @@ struct RankUpdate {
                                            agreed("alpha", &RankUpdate::alpha),
                                            agreed("beta", &RankUpdate::beta)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] auto unread() const { return std::array{T(alpha) == T(0), T(beta) == T(0)}; }
     [[nodiscard]] double flops(Shape a, Shape c) const {
         return flop_weight<T> * a.entries() * double(c.rows + 1);
@@ -67,7 +67,7 @@ struct TwoRankUpdate {
                                            agreed("alpha", &TwoRankUpdate::alpha),
                                            agreed("beta", &TwoRankUpdate::beta)};
 
-    [[nodiscard]] Triangle written_triangle() const { return triangle; }
+    [[nodiscard]] WrittenTriangles written_triangles() const { return {triangle}; }
     [[nodiscard]] auto unread() const {
         return std::array{alpha == T(0), alpha == T(0), T(beta) == T(0)};
     }

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <numeric>
 
+#include "interfaces/call/session.hpp"
 #include "interfaces/memory/argument.hpp"
 
 namespace inlay::drop_in {
@@ -33,12 +34,13 @@ template <class T, class Routine>
 void mark_as_failed(const Runtime& runtime, const Routine& routine, Request& request,
                     const char* cause) {
     std::fprintf(stderr, "inlay: error: %s; the call's results are set to NaN\n", cause);
-    std::optional<Triangle> triangle;
-    if constexpr (requires { routine.written_triangle(); }) triangle = routine.written_triangle();
-    for (std::size_t i = 0; i < request.operands.size(); ++i) {
+    routines::WrittenTriangles triangles;
+    if constexpr (requires { routine.written_triangles(); })
+        triangles = routine.written_triangles();
+    for (std::size_t i = 0, output = 0; i < request.operands.size(); ++i) {
         if (request.roles[i].mode == Mode::read) continue;
-        fill_with_nan<T>(view_of<T>(request, request.operands[i]), runtime.rank(), triangle);
-        triangle.reset();  // it is the first output's
+        fill_with_nan<T>(view_of<T>(request, request.operands[i]), runtime.rank(),
+                         triangles.at(output++));
     }
     for_each_member<routines::Kind::pivots>(routine, []<class Row>(std::span<Row> pivots) {
         if constexpr (!std::is_const_v<Row>) std::iota(pivots.begin(), pivots.end(), 1);
