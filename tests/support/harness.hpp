@@ -5,6 +5,7 @@
 #include <rapidcheck.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -45,18 +46,9 @@ inline bool either() {
 
 /// Checks a property on seeded cases, which are the same on every rank. A costly one takes only one
 /// of each `thinned` cases.
-template <class Property>
-void for_all(Property property, int thinned = 1) {
-    rc::detail::TestParams cases = rc::detail::configuration().testParams;
-    cases.maxSuccess = int(ceil_div(cases.maxSuccess, thinned));
-    const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, cases);
-    std::ostringstream message;
-    rc::detail::printResultMessage(result, message);
-    EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << message.str();
-}
+void for_all(const std::function<void()>& property, int thinned = 1);
 
-template <class Property>
-void for_a_few(Property property) {
+inline void for_a_few(const std::function<void()>& property) {
     for_all(property, 4);
 }
 

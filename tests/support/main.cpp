@@ -86,6 +86,15 @@ std::vector<ProcessGrid> grids() {
     return all;
 }
 
+void for_all(const std::function<void()>& property, int thinned) {
+    rc::detail::TestParams cases = rc::detail::configuration().testParams;
+    cases.maxSuccess = int(ceil_div(cases.maxSuccess, thinned));
+    const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, cases);
+    std::ostringstream message;
+    rc::detail::printResultMessage(result, message);
+    EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << message.str();
+}
+
 Scratch::Scratch() {
     std::string name = std::filesystem::temp_directory_path() / "inlay-test-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
