@@ -60,3 +60,10 @@ int __syncthreads_or(int predicate);
 unsigned atomicInc(unsigned* target, unsigned last);
 template <class T>
 T rsqrt(T value);
+template <class T>
+T __shfl_xor_sync(unsigned lanes, T value, int mask);
+template <class... Parameters>
+cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribute name, int value);
+void __trap();
+unsigned __isGlobal(const void* address);
+unsigned __isShared(const void* address);

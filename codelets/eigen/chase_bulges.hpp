@@ -13,7 +13,7 @@ struct ChaseBulges {
     Index sweeps;
 
     [[nodiscard]] Cost cost(Shape band, Shape /*bundles*/ = {}) const {
-        const double columns = double(sweeps) * double(band.cols - sweeps / 2);
+        const double columns = double(sweeps) * (double(band.cols) - double(sweeps) / 2);
         return cost_of<T>(12 * band_width * columns, 3 * band_width * columns, 0.3,
                           2 * double(sweeps) + double(band.cols) / band_width);
     }
