@@ -24,7 +24,9 @@ bool vendor_is_quicker(const Target& target, const MatrixInfo& a, Index vectors)
     const double flops_in_an_operation = a.entry_bytes > a.real_bytes ? 4 : 1;
     Cost vendor = codelets::VendorHeev<double>{vectors > 0}.cost(a.shape());
     vendor.flops *= flops_in_an_operation;
-    vendor.bytes *= double(a.entry_bytes) / sizeof(double);
+    // Measured: cuSOLVER's reduction takes nearly as long in FP32 as in FP64.
+    vendor.bytes *= on_gpu ? double(a.entry_bytes) / double(a.real_bytes)
+                           : double(a.entry_bytes) / sizeof(double);
     vendor.real_bytes = int(a.real_bytes);
     const double operations =
         a.shape().entries() * (1.5 * double(n) + 6 * double(vectors) + 12 * band_width);
@@ -32,7 +34,7 @@ bool vendor_is_quicker(const Target& target, const MatrixInfo& a, Index vectors)
         .flops = flops_in_an_operation * operations / (on_gpu ? target.own.gpus : target.own.cores),
         .steps = tuning::eigen_steps_in_a_column * double(n),
         .efficiency = 0.6,
-        .real_bytes = vendor.real_bytes};
+        .real_bytes = on_gpu ? 8 : vendor.real_bytes};  // a GPU applies bundles in FP64
     return roofline_seconds(rates, vendor) <
            roofline_seconds(rates, stages) + tuning::eigen_hand_overs * rates.task_latency;
 }

@@ -212,7 +212,7 @@ TEST(GridEigen, AnIntervalIsOpenBelowAndSubnormalsKeepTheirDigits) {
         EXPECT_THAT(values_of(diagonal, block, Spectrum::interval(1, 3)),
                     testing::ElementsAre(2, 3));
         EXPECT_THAT(values_of(diagonal, block, Spectrum::interval(4, 9)), testing::IsEmpty());
-        EXPECT_THAT(values_of(Dense<double>({2, 2}, -0x1p1023), block,
+        EXPECT_THAT(values_of(Dense<double>({2, 2}, -0x1.8p1023), block,
                               Spectrum::interval(-HUGE_VAL, -1e300)),
                     testing::ElementsAre(-HUGE_VAL));
         EXPECT_THAT(values_of(Dense<double>({2, 2}, 0x1p-1070), block),
