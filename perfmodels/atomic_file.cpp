@@ -32,7 +32,7 @@ bool is_stream(const fs::path& path) {
 
 // Not the process id: nodes that share a file system repeat those.
 fs::path draft_name(const fs::path& path) {
-    return fmt::format("{}.{:08x}", path.string(), std::random_device{}());
+    return fmt::format("{}.draft-{:08x}", path.string(), std::random_device{}());
 }
 
 void replace_file(const fs::path& path, std::string_view text) {

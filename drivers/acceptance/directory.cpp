@@ -49,6 +49,7 @@ std::shared_ptr<void> keep_others_out(const fs::path& directory) {
 std::map<std::string, std::string> identity_of(const driver::MachineRecord& machine) {
     std::map<std::string, std::string> parts{
         {"the number of ranks", std::to_string(machine.ranks.size())},
+        {"the scheduler", machine.scheduler},
         {"the software",
          fmt::format("Inlay {} with {}", machine.inlay, fmt::join(machine.libraries, ", "))}};
     for (const driver::RankRecord& rank : machine.ranks) {
@@ -71,6 +72,32 @@ void require_same(const fs::path& directory, const char* what,
                 "another directory",
                 directory.string(), what, name, there[name], value);
     }
+}
+
+/// A node may come back from a crash without a module. Its total also moves a little between boots.
+void require_as_much_memory(const fs::path& directory, const driver::MachineRecord& there,
+                            const driver::MachineRecord& here) {
+    constexpr double least_share = 0.98;
+    for (std::size_t i = 0; i < here.ranks.size(); ++i) {
+        const double before = there.ranks.at(i).host_memory_bytes.value_or(0);
+        const double present = here.ranks[i].host_memory_bytes.value_or(0);
+        require(present >= least_share * before,
+                "{} holds the acceptance of another machine: {} had {} of memory, and has {}",
+                directory.string(), here.ranks[i].host, format_bytes(before),
+                format_bytes(present));
+    }
+}
+
+/// A result that inlay-hpl wrote there may be of an easier problem, or have no required rate.
+bool is_of(const AcceptanceRecord& record, const std::string& step, const health::JobRecord& job) {
+    if (job.earlier_result) return false;
+    if (step != step_names.back()) return true;
+    const auto asked = record.problem.find("--min-gflops");
+    const auto is_planned = [&](const auto& size) {
+        return std::ranges::count(record.orders, size.n) > 0;
+    };
+    return (asked == record.problem.end() || asked->second.empty() || job.min_gflops) &&
+           std::ranges::all_of(job.verdict.value().problems, is_planned);
 }
 
 bool has_same_hosts(const driver::MachineRecord& one, const driver::MachineRecord& other) {
@@ -99,6 +126,7 @@ Directory::Directory(fs::path path, const AcceptanceRecord& wanted)
     if (record_.verdict) {
         require_same(path_, "problem", record_.problem, stored.problem);
         require_same(path_, "machine", identity_of(record_.machine), identity_of(stored.machine));
+        require_as_much_memory(path_, record_.machine, stored.machine);
     }
     record_.duration_seconds = wanted.duration_seconds;
     // To forget --expect must not turn a failed machine into a passed one.
@@ -134,16 +162,25 @@ void Directory::read() {
     });
     for (const std::string& step : record_.steps) {
         const std::string file = file_in(path_, step);
-        if (!is_there(file)) continue;
+        if (!is_there(file)) {
+            const std::string journal = health::journal_of(file);
+            require(!is_there(journal) || fs::is_empty(journal),
+                    "{} holds runs, but {} is missing. Restore it, or give another directory",
+                    journal, file);
+            continue;
+        }
         const health::JobRecord& job = steps_.emplace_back(health::Summary::read(file)).job;
         require(has_same_hosts(job, record_.machine), "{} is of another machine than {}", file,
                 (path_ / record_name).string());
+        require(is_of(record_, step, job),
+                "{} was not written by this acceptance. Restore it, or give another directory",
+                file);
     }
 }
 
 /// Drafts that were never renamed, and a result file's lock.
 void Directory::remove_what_a_kill_left() const {
-    static const std::regex ending(R"(\.([0-9a-f]{8}|lock))");
+    static const std::regex ending(R"(\.(draft-[0-9a-f]{8}|lock))");
     const std::vector<std::string> own = files_in(path_);
     std::error_code ignored;
     for (const fs::path& file : fs::directory_iterator(path_, ignored)) {

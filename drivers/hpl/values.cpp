@@ -128,10 +128,10 @@ std::vector<std::string> split_lines(const std::string& text, const std::string&
     plain.append(rest, text.end());
     if (plain.starts_with("\xEF\xBB\xBF")) plain.erase(0, 3);  // a byte-order mark
 
-    std::istringstream in(plain);
-    const char separator = plain.find('\n') < plain.size() - 1 ? '\n' : '\r';
+    static const std::regex line_end("\r*\n|\r");  // one file may have several kinds
+    std::istringstream in(std::regex_replace(plain, line_end, "\n"));
     std::vector<std::string> lines;
-    for (std::string line; std::getline(in, line, separator);) lines.push_back(line);
+    for (std::string line; std::getline(in, line);) lines.push_back(line);
     while (!lines.empty() && split_words(lines.back()).empty()) lines.pop_back();
     return lines;
 }

@@ -84,25 +84,38 @@ TEST_F(ProgramAccept, GoesOnAfterAKillAndRefusesAnotherProblemOrMachine) {
              {"-N 200 --cpus 2", "another machine: what rank 0 has is '1 CPU worker"},
              {"-N 200 --cpus 1 --expect bad.txt", "bad.txt, line 2: the key 'dgem'"},
              {"-N 200 --cpus 1 --metrics d/drain.txt", "would overwrite d/drain.txt"},
+             {"-N 200 --cpus 1 --sched eager", "the scheduler is 'inlay' there"},
              {"-N 9000000 --cpus 1", "does not fit"}}) {
         EXPECT_EQ(shell("inlay accept --gpus 0 --duration 1s -o d " + options), 1);
         EXPECT_THAT(err, HasSubstr(cause));
         EXPECT_EQ(contents(), before);
     }
 
+    EXPECT_EQ(shell("mv d/burn-in.json kept; " + command("--duration 1s")), 1);
+    EXPECT_THAT(err, HasSubstr("holds runs, but d/burn-in.json is missing"));
+    shell("mv kept d/burn-in.json");
+    EXPECT_EQ(contents(), before);
+
     // What a kill in the middle of a save leaves.
-    shell("mkdir -p d/burn-in.json.lock; touch d/burn-in.json.0123abcd d/notes.0123abcd");
+    shell("mkdir -p d/burn-in.json.lock; touch d/burn-in.json.{draft-0123abcd,20261231}");
     ASSERT_EQ(shell(command("--duration 0.1s && LC_ALL=C ls d >&2")), 0);
-    EXPECT_THAT(
-        err,
-        testing::EndsWith(
-            "\nburn-in.json\ncheck.json\ndrain.txt\nhosts.json\nnotes.0123abcd\nreport.html\n"));
+    EXPECT_THAT(err, testing::EndsWith("\nburn-in.json\nburn-in.json.20261231\ncheck.json\ndrain."
+                                       "txt\nhosts.json\nreport.html\n"));
     EXPECT_THAT(out, Not(HasSubstr("PASSED")));
     const auto results = json("d/burn-in.json");
     EXPECT_THAT(results["runs"].size(), testing::AnyOf(finished, finished + 1));
     EXPECT_EQ(results["runs"][0], first_runs[0]);
     EXPECT_EQ(results["interruptions"][0]["status"], "killed");
     EXPECT_EQ(here.read("d/hosts.json"), hosts);
+
+    auto record = json("d/acceptance.json");
+    record["machine"]["ranks"][0]["host_memory_bytes"] = 1e15;
+    here.write("d/acceptance.json", record.dump());
+    EXPECT_EQ(shell(command("--duration 0.1s")), 1);
+    EXPECT_THAT(err, HasSubstr("of memory, and has"));
+    shell("inlay-hpl -N 100 --gpus 0 --cpus 1 --json d/burn-in.json");
+    EXPECT_EQ(shell(command("--duration 0.1s")), 1);
+    EXPECT_THAT(err, HasSubstr("d/burn-in.json was not written by this acceptance"));
 }
 
 TEST_F(ProgramAccept, OverwritesNothingOfAnothers) {

@@ -39,6 +39,7 @@ TEST(Expectations, AreTheSameHoweverTheFileWasSaved) {
          {"cores = 64\nmemory = 512 GiB\nlink = 25 GB/s\ngpu_model = H100 80GB\n",
           "\xEF\xBB\xBF"
           "cores = 64\r\nmemory = 512 GiB\r\n\r\nlink = 25 GB/s\r\ngpu_model = H100 80GB",
+          "cores = 64 # c\rmemory = 512 GiB\rlink = 25 GB/s\ngpu_model = H100 80GB\r\n",
           "# ours\rCores: 64.0\r\tmemory=0,5TB # each\rlink = 200\xC2\xA0Gbit/s\rgpu_model = "
           "\"H100 80GB\"\r"}) {
         const Expectations expected = Expectations::parse(text, "f");
