@@ -28,7 +28,7 @@ static void* real(const char* name) {
 #endif
 
 typedef void* Any;
-#define FORTRAN(name) \
+#define FORTRAN(name)                                                                           \
     DEFINE(name, (Any a, Any b, Any c, Any d, Any e, Any f, Any g, Any h, Any i, Any j, Any k), \
            (a, b, c, d, e, f, g, h, i, j, k))
 
