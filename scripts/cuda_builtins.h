@@ -63,7 +63,9 @@ T rsqrt(T value);
 template <class T>
 T __shfl_xor_sync(unsigned lanes, T value, int mask);
 template <class... Parameters>
-cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribute name, int value);
+cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribute name, int value) {
+    return cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel), name, value);
+}
 void __trap();
 unsigned __isGlobal(const void* address);
 unsigned __isShared(const void* address);

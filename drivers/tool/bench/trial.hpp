@@ -69,10 +69,10 @@ protected:
         return routines::start(runtime_, routine, {operands.matrix().untyped()...});
     }
 
-    /// One of B's last columns that starts a block.
-    [[nodiscard]] Index late_column() const {
+    /// One of the last columns that starts a block, among so many or among B's.
+    [[nodiscard]] Index late_column(std::optional<Index> count = {}) const {
         const Index unit = load_.distribution ? load_.distribution->col_block : 1;
-        return (load_.rhs - 1) / unit * unit;
+        return (count.value_or(load_.rhs) - 1) / unit * unit;
     }
 
     /// How far y is from A x, in the worst of some rows, over eps sqrt(N) sum |a| |x|. A's entries

@@ -42,9 +42,9 @@ public:
 
     [[nodiscard]] bool has_stages() const override { return routine_ != hegst; }
 
-    /// Of the last eigenpair. Without vectors, they are found now, and go with the timed values.
+    /// Of a late eigenpair. Without vectors, they are found now, and go with the timed values.
     double error() override {
-        const Index last = (vectors_ > 0 ? vectors_ : order_) - 1;
+        const Index last = late_column(vectors_ > 0 ? vectors_ : order_);
         if (vectors_ > 0 && routine_ != hegst)
             return error_of_pair(values_[last], (in_place(routine_) ? a_ : z_).column(last));
         const double timed = values_[last];
