@@ -117,7 +117,7 @@ TEST_F(LaunchedProgram, ProcessesThatMpiDoesNotJoinAreRefused) {
 
 TEST_F(LaunchedProgram, BenchRunsOnAllRanks) {
     std::map<std::string, nlohmann::json> peers;
-    for (const std::string name : {"hpl", "getrf"}) {
+    for (const std::string name : {"hpl", "getrf", "heev"}) {
         ASSERT_EQ(
             shell("mpirun -np 2 inlay bench " + name + " -N 300 --gpus 0 --repeat 1 --json b.json"),
             0);

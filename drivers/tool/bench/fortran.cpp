@@ -54,7 +54,8 @@ void FortranCall::make(const std::string& symbol, std::size_t entry_bytes, std::
                               : real_bytes == sizeof(float)
                                   ? std::bit_cast<std::array<float, 2>>(one.answer[0])[0]
                                   : one.answer[0];
-        one.length = narrow(Index(wanted * (1 + 0x1p-22)) + 1);  // a float may have rounded it down
+        one.length = narrow(Index(wanted * (1 + 0x1p-22)) + 1 +
+                            work_->spare);  // a float may have rounded it down
         *std::ranges::find(addresses_, one.answer.data()) =
             one.room.emplace(Shape{Index(one.length * one.entry_bytes), 1}).data();
     }

@@ -13,6 +13,7 @@ struct Info {};
 struct WorkAndInfo {
     bool reals = false;     ///< With `rwork` and `lrwork` before `info`,
     bool integers = false;  ///< and with `iwork` and `liwork`.
+    Index spare = 0;        ///< Entries beyond those that the routine asks for.
 };
 
 /// One call's arguments, as the addresses that Fortran takes.

@@ -156,9 +156,12 @@ struct Heev : EigenKind<OnPencil::heev>::Of<T> {
         const BlacsGrid::Matrix a = grid.random(load.square(), 0);
         const BlacsGrid::Matrix z = grid.random(load.square(), 0);
         std::vector<double> values(load.order);
+        // It asks for too little to sort the vectors where blocks are large, and then hangs.
+        const Index block = a.descriptor[4];
+        const WorkAndInfo work{.integers = true, .spare = 2 * block * load.order};
         return grid.timer()([&] {
             fortran<T>("syevd", 'V', letter_of(load.triangle), load.order, a, values.data(), z,
-                       WorkAndInfo{.integers = true});
+                       work);
         });
     }
 };
