@@ -156,9 +156,9 @@ struct Heev : EigenKind<OnPencil::heev>::Of<T> {
         const BlacsGrid::Matrix a = grid.random(load.square(), 0);
         const BlacsGrid::Matrix z = grid.random(load.square(), 0);
         std::vector<double> values(load.order);
-        // It asks for too little to sort the vectors where blocks are large, and then hangs.
+        // Where blocks are large it asks for too little, and then hangs or skips a stage.
         const Index block = a.descriptor[4];
-        const WorkAndInfo work{.integers = true, .spare = 2 * block * load.order};
+        const WorkAndInfo work{.integers = true, .spare = 2 * block * (load.order + block)};
         return grid.timer()([&] {
             fortran<T>("syevd", 'V', letter_of(load.triangle), load.order, a, values.data(), z,
                        work);
