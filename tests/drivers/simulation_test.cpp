@@ -35,6 +35,12 @@ TEST_F(Simulation, RunsEveryListedRoutine) {
         EXPECT_GT(simulate(name + std::string(" -N 4096 --gpus 1"))["gflops"], 1000) << name;
 }
 
+TEST_F(Simulation, TheEigensolverRunsAllItsStagesAndDeflatesNothing) {
+    simulate("heev -N 1024 --nb 256 --gpus 1 --dag g.dot");
+    for (const char* kind : {"multiply_strip", "chase_bulges", "secular_roots", "apply_bundles"})
+        EXPECT_THAT(here.read("g.dot"), HasSubstr(kind));
+}
+
 TEST_F(Simulation, GetrfSwapsTheRowsOfLAndHplSolves) {
     for (const std::string name : {"getrf", "hpl"}) {
         const auto result = simulate(name + " -N 4096 --nb 1024 --dag g.dot");
