@@ -27,6 +27,14 @@ struct CholeskyStatus {
     [[nodiscard]] bool positive_definite() const { return info == 0; }
 };
 
+struct RankStatus {
+    Index rank = 0;  ///< How many singular values were not taken for zero.
+};
+
+struct ConditionStatus {
+    double rcond = 0;  ///< An estimate of 1 / (norm(A) norm(inverse(A))). It is 0 if A is singular.
+};
+
 /// The factors of QR's reflectors. A vector or an array converts to it.
 template <class T>
 using Tau = std::type_identity_t<std::span<T>>;
@@ -34,6 +42,9 @@ using Tau = std::type_identity_t<std::span<T>>;
 /// Room for a matrix's eigenvalues, which are real. A vector or an array converts to it.
 template <class T>
 using Eigenvalues = std::span<decltype(std::real(T()))>;
+
+template <class T>
+using SingularValues = Eigenvalues<T>;
 
 struct MixedStatus : LuStatus {
     int iterations = 0;      ///< GMRES's, for the right-hand side that took most.
