@@ -1,9 +1,10 @@
 // The routines as methods of inlay._native.Runtime, made from their descriptions.
 //
 // A method takes the matrices by position, and any other parameter by its member's name. But a
-// triangle is `lower`, a diagonal `unit` and a side `left`, which are true or false. A spectrum is
-// `indices` or `interval`, a pair. It returns the lists that the routine writes and then its
-// `info`, as a tuple if there are several. Lists are NumPy's arrays, and pivots count from 0.
+// triangle is `lower`, a diagonal `unit`, a side `left` and a kind of norm `infinity`, which are
+// true or false. A spectrum is `indices` or `interval`, a pair. It returns the lists that the
+// routine writes and then its `info`, `rank` or `rcond`, as a tuple if there are several. Lists are
+// NumPy's arrays. Pivots count from 0, and those of a 2 x 2 block are the complement, ~row.
 
 #include "interfaces/python/routines.hpp"
 
@@ -33,6 +34,8 @@ template <>
 constexpr Switch<Diagonal> switch_of<Diagonal>{"unit", Diagonal::unit, Diagonal::non_unit};
 template <>
 constexpr Switch<Side> switch_of<Side>{"left", Side::left, Side::right};
+template <>
+constexpr Switch<Norm> switch_of<Norm>{"infinity", Norm::infinity, Norm::one};
 
 template <class Entry>
 constexpr const char* numpy_type = std::is_same_v<Entry, Index>                 ? "int64"
@@ -42,7 +45,7 @@ constexpr const char* numpy_type = std::is_same_v<Entry, Index>                 
                                                                                 : "complex128";
 
 struct Outcome {
-    std::optional<Index> info{};
+    std::optional<std::variant<Index, double>> status{};
     std::optional<Index> found{};  ///< How many eigenvalues.
 };
 
@@ -85,10 +88,10 @@ public:
         for (const auto& [array, kind, written] : lists_) {
             if (!written) continue;
             all.append(kind == routines::Kind::pivots
-                           ? (array - py::int_(1)).attr("astype")("int32")
+                           ? (array - array.attr("__gt__")(0)).attr("astype")("int32")
                            : array[py::slice(0, outcome.found.value_or(steps_), 1)]);
         }
-        if (outcome.info) all.append(*outcome.info);
+        if (outcome.status) all.append(*outcome.status);
         if (all.size() > 1) return py::tuple(all);
         return all.empty() ? py::none() : py::object(all[0]);
     }
@@ -112,7 +115,7 @@ private:
         if (!written && !given) throw py::type_error(std::string("the routine needs ") + name);
         py::object array = written ? numpy.attr("empty")(steps_, type)
                                    : numpy.attr("ascontiguousarray")(given, type);
-        if (!written && kind == routines::Kind::pivots) array = array + py::int_(1);
+        if (!written && kind == routines::Kind::pivots) array = array + array.attr("__ge__")(0);
         lists_.push_back({array, kind, written});
         const py::buffer_info buffer = py::buffer(array).request();
         return {buffer.ptr, buffer.size};
@@ -129,12 +132,17 @@ Outcome outcome_of_call(const Runtime& runtime, const Routine& routine,
                         const routines::Views<Routine>& views) {
     const WithoutGil others_run;
     auto future = routines::start(runtime.blocking(), routine, views);
-    if constexpr (std::is_void_v<typename Routine::Result>) {
+    using Result = typename Routine::Result;
+    if constexpr (std::is_void_v<Result>) {
         future.get();
         return {};
-    } else if constexpr (std::is_same_v<typename Routine::Result, EigenStatus>) {
+    } else if constexpr (std::is_same_v<Result, EigenStatus>) {
         const auto [info, found] = future.get();
         return {info, found};
+    } else if constexpr (std::is_same_v<Result, RankStatus>) {
+        return {future.get().rank};
+    } else if constexpr (std::is_same_v<Result, ConditionStatus>) {
+        return {future.get().rcond};
     } else {
         return {future.get().info};
     }
