@@ -3,7 +3,6 @@
 #include <map>
 #include <span>
 
-#include "algorithms/common/triangles.hpp"
 #include "codelets/entrywise/largest.hpp"
 #include "codelets/entrywise/row_norms.hpp"
 
@@ -106,9 +105,19 @@ template <class T>
 ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
                                     std::optional<Triangle> hermitian,
                                     const ColumnsOf<double>& weights) {
+    const auto parts = [&](const auto& visit) {
+        if (!hermitian) return visit(a, a.all_rows(), a.all_cols());
+        Triangles<T>::for_each_mirrored_part(graph, *hermitian, true, a, visit);
+    };
+    return weighted_row_sums_of_parts<T>(graph, a.rows(), parts, weights);
+}
+
+template <class T>
+ColumnsOf<double> weighted_row_sums_of_parts(Graph& graph, Index height, const PartsOf<T>& parts,
+                                             const ColumnsOf<double>& weights) {
     const Index count = std::ssize(weights);
-    const ColumnSums<double> all({a.rows(), count});
-    const auto add_part = [&](const TiledMatrix<T>& part, Range down, Range across) {
+    const ColumnSums<double> all({height, count});
+    parts([&](const TiledMatrix<T>& part, Range down, Range across) {
         const auto sums_of = [&](const Tile<T>& tile, const IndexSet& cols) {
             auto sums =
                 graph.temporary<double>(tile.rank, {tile.rows(), count}, Layout::column_major);
@@ -121,12 +130,7 @@ ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
                           [&](const Tile<double>& sums, const IndexSet& rows) {
                               all.add(graph, sums, rows, Range{0, count}, down.begin);
                           });
-    };
-    if (hermitian) {
-        Triangles<T>::for_each_mirrored_part(graph, *hermitian, true, a, add_part);
-    } else {
-        add_part(a, a.all_rows(), a.all_cols());
-    }
+    });
     return all.total(graph);
 }
 
@@ -141,10 +145,11 @@ double largest_part(Graph& graph, const TiledMatrix<T>& a) {
     return all.of_all_ranks(graph);
 }
 
-#define INSTANTIATE(T)                                            \
-    template decltype(largest_part<T>) largest_part<T>;           \
-    template decltype(norm<T>) norm<T>;                           \
-    template decltype(weighted_row_sums<T>) weighted_row_sums<T>; \
+#define INSTANTIATE(T)                                                              \
+    template decltype(largest_part<T>) largest_part<T>;                             \
+    template decltype(norm<T>) norm<T>;                                             \
+    template decltype(weighted_row_sums<T>) weighted_row_sums<T>;                   \
+    template decltype(weighted_row_sums_of_parts<T>) weighted_row_sums_of_parts<T>; \
     template decltype(row_sums<T>) row_sums<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

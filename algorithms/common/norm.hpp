@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "algorithms/common/host_columns.hpp"
+#include "algorithms/common/triangles.hpp"
 
 namespace inlay {
 
@@ -22,6 +23,15 @@ template <class T>
 ColumnsOf<double> weighted_row_sums(Graph& graph, const TiledMatrix<T>& a,
                                     std::optional<Triangle> hermitian,
                                     const ColumnsOf<double>& weights);
+
+/// Gives its argument each of the plain matrices that make up a larger one, whose rest is zeros.
+template <class T>
+using PartsOf = std::function<void(const typename Triangles<T>::VisitPart&)>;
+
+/// The same for a matrix of so many rows that is given in parts.
+template <class T>
+ColumnsOf<double> weighted_row_sums_of_parts(Graph& graph, Index height, const PartsOf<T>& parts,
+                                             const ColumnsOf<double>& weights);
 
 /// The largest magnitude of any real or imaginary part, where a NaN counts as infinite.
 template <class T>

@@ -1,5 +1,7 @@
 #pragma once
+// Each of these waits for its result, gives it on every rank, and is collective.
 
+#include <functional>
 #include <optional>
 
 #include "inlay/factorization.hpp"
@@ -7,15 +9,30 @@
 
 namespace inlay {
 
-/// With a triangle, A is Hermitian, and only that is read. It waits for the norm, and is
-/// collective.
+/// With a triangle, only that is read, and A is Hermitian or else symmetric.
 template <class T>
-detail::OneNorm one_norm(Graph& graph, const TiledMatrix<T>& a, std::optional<Triangle> hermitian);
+detail::OneNorm one_norm(Graph& graph, const TiledMatrix<T>& a, std::optional<Triangle> mirrored,
+                         bool hermitian = true);
 
-/// An estimate of 1 / (|A| |inverse(A)|) in the 1-norm, for A = L U. The order of A's rows changes
-/// neither norm. It waits for its solves, and is collective.
+/// Estimates of 1 / (|A| |inverse(A)|) in the 1-norm, from A's norm and its factors. One is 0 if A
+/// is singular or the inverse's norm overflows, and NaN if the norm or a factor has a NaN.
 template <class T>
-double estimate_rcond(Graph& graph, const TiledMatrix<T>& lower, Diagonal diagonal_of_lower,
-                      const TiledMatrix<T>& upper, detail::OneNorm of_matrix);
+struct Condition {
+    /// Makes a column, which is one tile, op(inverse(A)) times itself. `op` is none or adjoint.
+    using Solve = std::function<void(Op op, const TiledMatrix<T>& column)>;
+
+    /// For factors that lie in this triangle, or else fill the square.
+    static double estimate(Graph& graph, const TiledMatrix<T>& factors,
+                           std::optional<Triangle> triangle, detail::OneNorm of_matrix,
+                           const Solve& solve);
+
+    /// These two take the infinity norm too. The order of A's rows changes neither norm.
+    static double of_lu(Graph& graph, Norm kind, const TiledMatrix<T>& factors, double norm);
+    /// As in LAPACK, a NaN gives 0.
+    static double of_triangle(Graph& graph, Norm kind, Triangle triangle, Diagonal diagonal,
+                              const TiledMatrix<T>& a);
+    static double of_cholesky(Graph& graph, Triangle triangle, const TiledMatrix<T>& factor,
+                              double norm);
+};
 
 }  // namespace inlay

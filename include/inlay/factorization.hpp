@@ -39,6 +39,10 @@ Op checked(Op op);
 struct OneNorm {
     double value = 0;
     double unit = 1;
+    /// From an estimate that was given `value` as the norm.
+    [[nodiscard]] double true_rcond(ConditionStatus estimate) const {
+        return std::min(estimate.rcond / unit, 1.0);
+    }
 };
 template <class Status>
 struct Measured {

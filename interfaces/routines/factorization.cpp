@@ -3,9 +3,9 @@
 #include "inlay/factorization.hpp"
 
 #include "algorithms/common/diagonal.hpp"
-#include "algorithms/inverse/condition.hpp"
 #include "interfaces/call/start.hpp"
 #include "interfaces/routines/cholesky.hpp"
+#include "interfaces/routines/condition.hpp"
 #include "interfaces/routines/lu.hpp"
 
 namespace inlay {
@@ -50,33 +50,6 @@ struct MeasureAndFactor : Factor {
         const detail::OneNorm of_matrix = one_norm(graph, a, hermitian);
         return [of_matrix, status = Factor::submit(graph, a, width)] {
             return Result{status(), of_matrix};
-        };
-    }
-};
-
-template <class T>
-struct Rcond {
-    using Result = double;
-    static constexpr const char* name = "rcond";
-    static constexpr Roles operands{input<T>("A")};
-
-    bool cholesky;
-    Triangle triangle;
-    detail::OneNorm of_matrix;
-    double norm = of_matrix.value;
-    static constexpr std::tuple parameters{agreed("cholesky", &Rcond::cholesky, "being Cholesky's"),
-                                           agreed("triangle", &Rcond::triangle),
-                                           per_rank("of_matrix", &Rcond::of_matrix),
-                                           agreed("norm", &Rcond::norm)};
-
-    static void check(const MatrixInfo& a) { require_square(a); }
-    static constexpr auto plan = plan_sweep;
-    auto submit(Graph& graph, const TiledMatrix<T>& a) const {
-        const TiledMatrix<T> lower = triangle == Triangle::lower ? a : a.adjoint();
-        return [found = cholesky ? estimate_rcond(graph, lower, Diagonal::non_unit, lower.adjoint(),
-                                                  of_matrix)
-                                 : estimate_rcond(graph, a, Diagonal::unit, a, of_matrix)] {
-            return found;
         };
     }
 };
@@ -142,9 +115,11 @@ Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime& runtime, cons
 template <Scalar T>
 double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
              std::optional<Triangle> cholesky, OneNorm of_matrix) {
-    const routines::Rcond<T> routine{cholesky.has_value(), cholesky.value_or(Triangle::lower),
-                                     of_matrix};
-    return routines::start(runtime, routine, {factors.untyped()}).get();
+    const auto estimate = [&](const auto& routine) {
+        return of_matrix.true_rcond(routines::start(runtime, routine, {factors.untyped()}).get());
+    };
+    return cholesky ? estimate(routines::Pocon<T>{*cholesky, of_matrix.value})
+                    : estimate(routines::Gecon<T>{Norm::one, of_matrix.value});
 }
 
 template <Scalar T>

@@ -37,6 +37,17 @@ template <class T>
 using Trtrs = void(Flag, Flag, Flag, Int, Int, const T*, Int, T*, Int, int&, Length, Length,
                    Length);
 template <class T>
+using Sytrf = void(Flag, Int, T*, Int, int*, T*, Int, int&, Length);
+// The estimates' second workspace is of integers for real types. The complex sycon has none.
+template <class T, class... Work>
+using Sycon = void(Flag, Int, const T*, Int, const int*, const Real<T>&, Real<T>&, T*, Work...,
+                   int&, Length);
+template <class T>
+using Gecon = void(Flag, Int, const T*, Int, const Real<T>&, Real<T>&, T*, void*, int&, Length);
+template <class T>
+using Trcon = void(Flag, Flag, Flag, Int, const T*, Int, Real<T>&, T*, void*, int&, Length, Length,
+                   Length);
+template <class T>
 using Geqrf = void(Int, Int, T*, Int, T*, T*, Int, int&);
 template <class T>
 using Orgqr = void(Int, Int, Int, T*, Int, const T*, T*, Int, int&);
@@ -57,6 +68,11 @@ using Heevd = void(Flag, Flag, Int, T*, Int, Real<T>*, T*, Int, RealWork..., int
     extern "C" Potrf<T> letter##potri_; \
     extern "C" Trtri<T> letter##trtri_; \
     extern "C" Trtrs<T> letter##trtrs_; \
+    extern "C" Sytrf<T> letter##sytrf_; \
+    extern "C" Getrs<T> letter##sytrs_; \
+    extern "C" Gecon<T> letter##gecon_; \
+    extern "C" Gecon<T> letter##pocon_; \
+    extern "C" Trcon<T> letter##trcon_; \
     extern "C" Getrs<T> letter##getrs_; \
     extern "C" Getri<T> letter##getri_; \
     extern "C" Geqrf<T> letter##geqrf_; \
@@ -72,6 +88,14 @@ DECLARE(s, float, sorgqr_);
 DECLARE(d, double, dorgqr_);
 DECLARE(c, std::complex<float>, cungqr_);
 DECLARE(z, std::complex<double>, zungqr_);
+extern "C" Sytrf<std::complex<float>> chetrf_;
+extern "C" Sytrf<std::complex<double>> zhetrf_;
+extern "C" Getrs<std::complex<float>> chetrs_;
+extern "C" Getrs<std::complex<double>> zhetrs_;
+extern "C" Sycon<float, void*> ssycon_;
+extern "C" Sycon<double, void*> dsycon_;
+extern "C" Sycon<std::complex<float>> csycon_, checon_;
+extern "C" Sycon<std::complex<double>> zsycon_, zhecon_;
 extern "C" Hegst<float> ssygst_;
 extern "C" Hegst<double> dsygst_;
 extern "C" Hegst<std::complex<float>> chegst_;
@@ -185,6 +209,82 @@ Index Reference<T, From>::trtrs(char triangle, char op, char diagonal, Block<con
     (triangle, op, diagonal, int(a.rows), int(b.cols), a.data, int(a.ld), b.data, int(b.ld), info,
      1, 1, 1);
     return info;
+}
+
+#define SYMMETRIC_FORM_OF(name)                                                      \
+    (hermitian ? form_for<T>(ssy##name##_, dsy##name##_, che##name##_, zhe##name##_) \
+               : form_for<T>(ssy##name##_, dsy##name##_, csy##name##_, zsy##name##_))
+
+template <class T, Library From>
+Factors Reference<T, From>::sytrf(bool hermitian, char triangle, Block<T> a) {
+    std::vector<int> pivots(a.rows);
+    auto work = workspace<T>(a.cols);
+    int info = 0;
+    SYMMETRIC_FORM_OF(trf)
+    (triangle, int(a.rows), a.data, int(a.ld), pivots.data(), work.data(), int(work.size()), info,
+     1);
+    return {{pivots.begin(), pivots.end()}, info};
+}
+
+template <class T, Library From>
+void Reference<T, From>::sytrs(bool hermitian, char triangle, Block<const T> a,
+                               const std::vector<Index>& pivots, Block<T> b) {
+    const std::vector<int> rows(pivots.begin(), pivots.end());
+    int info = 0;
+    SYMMETRIC_FORM_OF(trs)
+    (triangle, int(b.rows), int(b.cols), a.data, int(a.ld), rows.data(), b.data, int(b.ld), info,
+     1);
+}
+
+/// Calls `estimate(rcond, first workspace, second workspace, info)`.
+template <class T>
+double estimated(Index order, const auto& estimate) {
+    auto first = workspace<T>(order);
+    auto second = first;
+    Real<T> rcond = 0;
+    int info = 0;
+    estimate(rcond, first.data(), second.data(), info);
+    return rcond;
+}
+
+template <class T, Library From>
+double Reference<T, From>::sycon(bool hermitian, char triangle, Block<const T> a,
+                                 const std::vector<Index>& pivots, double norm) {
+    const std::vector<int> rows(pivots.begin(), pivots.end());
+    return estimated<T>(a.rows, [&](Real<T>& rcond, T* work, T* more, int& info) {
+        const auto call = [&](auto... workspaces) {
+            SYMMETRIC_FORM_OF(con)
+            (triangle, int(a.rows), a.data, int(a.ld), rows.data(), Real<T>(norm), rcond,
+             workspaces..., info, 1);
+        };
+        if constexpr (is_complex<T>) {
+            call(work);
+        } else {
+            call(work, more);
+        }
+    });
+}
+
+template <class T, Library From>
+double Reference<T, From>::gecon(char kind, Block<const T> a, double norm) {
+    return estimated<T>(a.rows, [&](auto&&... rest) {
+        FORM_OF(Gecon, gecon)(kind, int(a.rows), a.data, int(a.ld), Real<T>(norm), rest..., 1);
+    });
+}
+
+template <class T, Library From>
+double Reference<T, From>::pocon(char triangle, Block<const T> a, double norm) {
+    return estimated<T>(a.rows, [&](auto&&... rest) {
+        FORM_OF(Gecon, pocon)(triangle, int(a.rows), a.data, int(a.ld), Real<T>(norm), rest..., 1);
+    });
+}
+
+template <class T, Library From>
+double Reference<T, From>::trcon(char kind, char triangle, char diagonal, Block<const T> a) {
+    return estimated<T>(a.rows, [&](auto&&... rest) {
+        FORM_OF(Trcon, trcon)
+        (kind, triangle, diagonal, int(a.rows), a.data, int(a.ld), rest..., 1, 1, 1);
+    });
 }
 
 template <class T, Library From>

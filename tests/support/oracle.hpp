@@ -34,6 +34,16 @@ struct Reference {
     static void potri(char triangle, Block<T> a);
     static void trtri(char triangle, Block<T> a);
     static Index trtrs(char triangle, char op, char diagonal, Block<const T> a, Block<T> b);
+    /// These three are the Hermitian twins if `hermitian` and T is complex. Their pivots are
+    /// LAPACK's own, from 1 and with their signs.
+    static Factors sytrf(bool hermitian, char triangle, Block<T> a);
+    static void sytrs(bool hermitian, char triangle, Block<const T> a,
+                      const std::vector<Index>& pivots, Block<T> b);
+    static double sycon(bool hermitian, char triangle, Block<const T> a,
+                        const std::vector<Index>& pivots, double norm);
+    static double gecon(char kind, Block<const T> a, double norm);
+    static double pocon(char triangle, Block<const T> a, double norm);
+    static double trcon(char kind, char triangle, char diagonal, Block<const T> a);
     /// Returns tau.
     static std::vector<T> geqrf(Block<T> a);
     static void orgqr(Block<T> a, const std::vector<T>& tau);
