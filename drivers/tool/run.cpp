@@ -45,7 +45,8 @@ int run_with_drop_in(Arguments arguments) try {
     app.footer("The program and its arguments follow the options.");
     bool report = false;
     bool scalapack = false;
-    app.add_flag("--report", report, "At its exit, say which calls were tiled, and their times");
+    app.add_flag("--report", report,
+                 "At its exit, time the calls that Inlay has, and those it lacks");
     app.add_flag("--scalapack", scalapack, "Preload ScaLAPACK's drop-in too");
     // CLI11 would take words of the program's for its own, such as `--`.
     const auto program = std::ranges::find_if(

@@ -33,6 +33,7 @@ function(inlay_drop_in name title)
 endfunction()
 
 inlay_drop_in(lapack "BLAS and LAPACK" ${LAPACK_LIBRARIES} liblapack.so.3)
+target_sources(inlay_lapack PRIVATE lapack/missed.cpp)
 # The name that the build found may be only in the -dev package.
 if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)

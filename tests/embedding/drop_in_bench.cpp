@@ -61,7 +61,7 @@ using Contender = std::function<void(double* a, double* b)>;
 template <class Function>
 Function* behind_drop_in(const char* symbol) {
     Dl_info lapack{};
-    dladdr(reinterpret_cast<void*>(dsytrf_), &lapack);  // a routine that the drop-in lacks
+    dladdr(reinterpret_cast<void*>(dlacpy_), &lapack);  // a routine that the drop-in lacks
     return reinterpret_cast<Function*>(dlsym(dlopen(lapack.dli_fname, RTLD_LAZY), symbol));
 }
 

@@ -5,7 +5,11 @@ extern "C" {
 void dgemm_(const char* op_a, const char* op_b, const int* m, const int* n, const int* k,
             const double* alpha, const double* a, const int* lda, const double* b, const int* ldb,
             const double* beta, double* c, const int* ldc);
-void dsytrf_();
+void dlacpy_();
+void dgesvx_(const char* fact, const char* op, const int* n, const int* nrhs, double* a,
+             const int* lda, double* factors, const int* ldf, int* pivots, char* equilibrated,
+             double* r, double* c, double* b, const int* ldb, double* x, const int* ldx,
+             double* rcond, double* ferr, double* berr, double* work, int* iwork, int* info);
 void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivots, double* b,
             const int* ldb, int* info);
 void dsyevd_(const char* job, const char* triangle, const int* n, double* a, const int* lda,

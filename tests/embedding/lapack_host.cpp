@@ -263,6 +263,23 @@ TEST(Host, EigenvectorsOfAnInterval) {
     munmap(pages, 2 * page);
 }
 
+/// Inlay lacks dgesvx. That calls dgetrf, which Inlay has, and dgerfs, which it lacks too.
+TEST(Host, MissedRoutine) {
+    System system(50);
+    const int n = system.n;
+    const int one = 1;
+    std::vector<double> factors(system.a.size()), b = system.b, work(std::size_t{4} * n);
+    std::vector<int> pivots(n), iwork(n);
+    char equilibrated = 0;
+    double rcond = 0, ferr = 0, berr = 0;
+    int info = -1;
+    dgesvx_("N", "N", &n, &one, system.a.data(), &n, factors.data(), &n, pivots.data(),
+            &equilibrated, nullptr, nullptr, b.data(), &n, system.b.data(), &n, &rcond, &ferr,
+            &berr, work.data(), iwork.data(), &info);
+    EXPECT_EQ(info, 0);
+    EXPECT_TRUE(system.solved());
+}
+
 /// Its threads are in their calls at the same time, for nearly all of the run.
 TEST(Host, OverlappingCalls) {
     std::vector<std::jthread> threads(4);

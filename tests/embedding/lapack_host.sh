@@ -61,6 +61,14 @@ for width in "" 1 4; do
     expect log "dsygvx 2 calls, 2 tiled"
     [[ $(grep -c " calls, " log) -eq 2 ]] || fail "Inlay's own calls of LAPACK were counted" log
 done
+check "Eigen*" "that Inlay has took [0-9]+% of the run$" INLAY_REPORT=1 INLAY_NB=
+check "Eigen*" "that Inlay has took [0-9]+% of the run$" INLAY_REPORT=1 INLAY_MIN_SIZE=9999
+check MissedRoutine "dgetrf 1 calls, 1 tiled"
+check MissedRoutine "^inlay: dgesvx +1 +[0-9.]+$" INLAY_REPORT=1
+expect log "^inlay: dgetrf +1 "
+! grep dgerfs log || fail "a missed routine's own call was counted" log
+# Most of the run is the runtime's start, within dgetrf.
+awk '/ ran for / { exit !($10 <= $7) }' log || fail "an inner call was timed twice" log
 check OverlappingCalls "in 20 BLAS and LAPACK calls" INLAY_REPORT=1 INLAY_VERBOSE=0 INLAY_MIN_SIZE=9999
 awk '/ ran for / { ran = $7; in_calls = $10 } $2 == "dgemm" { row = $6 }
      END { exit !(row > 0 && row == in_calls && in_calls <= ran) }' log ||

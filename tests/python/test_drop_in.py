@@ -91,6 +91,27 @@ def test_calls_of_a_privately_loaded_blas(stand_in, min_size, tiled):
         assert re.search(rf"^inlay: {routine} +{tiled} ", ended.stderr, re.MULTILINE), ended.stderr
 
 
+@pytest.mark.parametrize("options", [(), ("--report",)])
+def test_a_missed_routine_gets_every_argument(options, tmp_path):
+    """zggsvd3 has the most: 25, and three hidden lengths. Its library has no other routine."""
+    names = ["zggsvd3_"] + [prefix + "zggsvd3_" + suffix for prefix, suffix, _ in NAMINGS]
+    words = ", ".join(f"long w{i}" for i in range(28))
+    prints = "".join(f'printf(" %ld", w{i});' for i in range(28))
+    bodies = [f'void {name}({words}) {{ printf(" {name}"); {prints} }}' for name in names]
+    build = ["cc", "-shared", "-fPIC", "-include", "stdio.h", "-xc", "-", "-o", tmp_path / "lib.so"]
+    subprocess.run(build, input="\n".join(bodies), text=True, check=True)
+    given = [2**40 + i for i in range(28)]
+    script = f"""
+        import ctypes
+        ctypes.CDLL("{tmp_path}/lib.so")
+        for name in {names}:
+            getattr(ctypes.CDLL(None), name)(*map(ctypes.c_long, {given}))
+    """
+    ended = inlay_run(*options, sys.executable, "-c", textwrap.dedent(script))
+    assert ended.stdout.split() == [str(word) for name in names for word in (name, *given)]
+    assert bool(re.search(r"missed .*\ninlay: zggsvd3 +4 ", ended.stderr)) == bool(options)
+
+
 def test_each_routine_has_all_four_names():
     listing = ["nm", "-D", "--defined-only", "-j", PACKAGE / "lib" / "libinlay_lapack.so.0"]
     names = set(subprocess.check_output(listing, text=True).split())

@@ -155,8 +155,8 @@ template <class Caller, class... Raw>
     }
 
 /// Defines `name##_count`, for the symbols that are reported under this name.
-#define INLAY_COUNT(name)                \
-    constinit Count name##_count{#name}; \
+#define INLAY_COUNT(name, is_missed)                \
+    constinit Count name##_count{#name, is_missed}; \
     const Reported name##_is_reported(name##_count);
 
 // These apply a macro to each type's letter, the type, and the other arguments.

@@ -17,6 +17,7 @@ namespace inlay::drop_in {
 namespace {
 
 thread_local int depth = 0;
+thread_local int missed_depth = 0;
 std::atomic<const Backend*> backend = nullptr;
 std::atomic<bool> threads_are_gone = false;
 std::atomic<double> seconds_of_missed_chances = 0;
@@ -148,7 +149,7 @@ Interception::Interception(Count& count, Naming naming)
 
 // Counted last: Inlay's own calls are known for what they are only once the backend is loaded.
 Interception::~Interception() {
-    const double timed = timed_from_ ? stop_timing() - *timed_from_ : 0;
+    const double timed = timed_from_ ? stop_timing(*timed_from_) : 0;
     const bool counted = counts_ && from_application();
     --depth;
     if (!counted) return;
@@ -187,6 +188,17 @@ bool Interception::tile(Request& request) {
     flops_ = request.flops;
     if (!tiled_) give_way_to_exit();
     return tiled_;
+}
+
+MissedCall::MissedCall(Count& count) : count_(count) {
+    if (missed_depth++ == 0 && depth == 0 && !is_inlays_own_call()) timed_from_ = start_timing();
+}
+
+MissedCall::~MissedCall() {
+    --missed_depth;
+    if (!timed_from_) return;
+    ++count_.calls;
+    count_.seconds_handed_on += stop_timing(*timed_from_);
 }
 
 // A host's cores do this much in about the time that a tiled call takes to begin and end.

@@ -47,6 +47,20 @@ private:
     double flops_ = 0;
 };
 
+/// Times a call of a routine that Inlay lacks. The calls that it makes of routines that Inlay has
+/// are still the application's own, and may be tiled.
+class MissedCall {
+public:
+    explicit MissedCall(Count& count);
+    MissedCall(const MissedCall&) = delete;
+    MissedCall& operator=(const MissedCall&) = delete;
+    ~MissedCall();
+
+private:
+    Count& count_;
+    std::optional<double> timed_from_;
+};
+
 /// Whether it is worth starting a backend. It depends on the settings and the global sizes alone,
 /// so all ranks agree.
 bool is_large_enough(const Request& request);

@@ -4,6 +4,7 @@
 #include "interfaces/drop_in/common/signatures.hpp"
 #include "interfaces/drop_in/lapack/caller.hpp"
 #include "interfaces/drop_in/lapack/eigen.hpp"
+#include "interfaces/drop_in/lapack/namings.hpp"
 
 namespace inlay::drop_in {
 
@@ -72,20 +73,13 @@ bool gels(auto& caller, Op op, Size m, Size n, Size nrhs, Stored a, Stored b, Wo
 
 }  // namespace signatures
 
-// Each symbol has four names. Python's wheels carry an OpenBLAS whose symbols start with `scipy_`.
-// Those of NumPy and Julia have 64-bit integers, and end in `64_`.
-#define IN_ALL_NAMINGS(symbol, ...)                          \
-    INLAY_SYMBOL(symbol, usual, false, __VA_ARGS__)          \
-    INLAY_SYMBOL(scipy_##symbol, marked, false, __VA_ARGS__) \
-    INLAY_SYMBOL(symbol##64_, marked, true, __VA_ARGS__)     \
-    INLAY_SYMBOL(scipy_##symbol##64_, marked, true, __VA_ARGS__)
-#define IN_FORTRAN(letter, T, name, Description, signature, count) \
-    INLAY_COUNT(letter##name)                                      \
-    IN_ALL_NAMINGS(letter##name##_, FORTRAN, letter##name##_count, \
-                   (signatures::signature<routines::Description<T>, Caller>), count)
-#define IN_CBLAS(letter, T, name, Description, signature, count)      \
-    IN_ALL_NAMINGS(cblas_##letter##name, CBLAS, letter##name##_count, \
-                   (signatures::signature<routines::Description<T>, Caller>), count)
+#define IN_FORTRAN(letter, T, name, Description, signature, count)                     \
+    INLAY_COUNT(letter##name, false)                                                   \
+    INLAY_IN_ALL_NAMINGS(INLAY_SYMBOL, letter##name##_, FORTRAN, letter##name##_count, \
+                         (signatures::signature<routines::Description<T>, Caller>), count)
+#define IN_CBLAS(letter, T, name, Description, signature, count)                          \
+    INLAY_IN_ALL_NAMINGS(INLAY_SYMBOL, cblas_##letter##name, CBLAS, letter##name##_count, \
+                         (signatures::signature<routines::Description<T>, Caller>), count)
 
 #define EXPORT(TYPES, name, ...)                           \
     [[maybe_unused]] constexpr bool exports_##name = true; \

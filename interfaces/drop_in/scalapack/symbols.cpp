@@ -6,7 +6,7 @@
 #include "interfaces/drop_in/scalapack/eigen.hpp"
 
 #define EXPORT_FOR(letter, T, name, Description, signature, count)                   \
-    INLAY_COUNT(p##letter##name)                                                     \
+    INLAY_COUNT(p##letter##name, false)                                              \
     INLAY_SYMBOL(p##letter##name##_, usual, false, FORTRAN, p##letter##name##_count, \
                  (signatures::signature<routines::Description<T>, Caller>), count)
 #define EXPORT(TYPES, ...) INLAY_##TYPES##_TYPES(EXPORT_FOR, __VA_ARGS__)
