@@ -210,6 +210,28 @@ Returned<> hegst(const Runtime& runtime, Pencil pencil, Triangle triangle, const
     return Twin::call<"hegst">(runtime, {a, factor}, pencil, triangle);
 }
 
+/// Estimates the reciprocal of A's condition number, from what getrf left. `kind` is `Norm::one` or
+/// `Norm::infinity`, and `norm` is that norm of A before it was factored.
+template <Scalar T>
+Returned<ConditionStatus> gecon(const Runtime& runtime, Norm kind, const ConstMatrix<T>& factors,
+                                double norm) {
+    return Twin::call<"gecon", ConditionStatus>(runtime, {factors}, kind, norm);
+}
+
+/// The same from what potrf left, and A's 1-norm.
+template <Scalar T>
+Returned<ConditionStatus> pocon(const Runtime& runtime, Triangle triangle,
+                                const ConstMatrix<T>& factor, double norm) {
+    return Twin::call<"pocon", ConditionStatus>(runtime, {factor}, triangle, norm);
+}
+
+/// The same for a triangular A, whose norm it finds itself.
+template <Scalar T>
+Returned<ConditionStatus> trcon(const Runtime& runtime, Norm kind, Triangle triangle,
+                                Diagonal diagonal, const ConstMatrix<T>& a) {
+    return Twin::call<"trcon", ConditionStatus>(runtime, {a}, kind, triangle, diagonal);
+}
+
 /// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
 /// alone if A is singular.
 template <InDoubles T>

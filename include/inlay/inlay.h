@@ -273,6 +273,15 @@ inlay_status inlay_hegvx(inlay_runtime* runtime, inlay_pencil pencil, inlay_tria
 inlay_status inlay_hegst(inlay_runtime* runtime, inlay_pencil pencil, inlay_triangle triangle,
                          inlay_matrix a, inlay_matrix factor, inlay_future** future);
 
+/* `kind` is the 1-norm or the infinity norm, and `norm` is A's before it was factored. */
+inlay_status inlay_gecon(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matrix factors,
+                         double norm, double* rcond, inlay_future** future);
+inlay_status inlay_pocon(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
+                         double norm, double* rcond, inlay_future** future);
+inlay_status inlay_trcon(inlay_runtime* runtime, inlay_norm_kind kind, inlay_triangle triangle,
+                         inlay_diagonal diagonal, inlay_matrix a, double* rcond,
+                         inlay_future** future);
+
 typedef struct inlay_mixed_result {
     int64_t info;
     int iterations;

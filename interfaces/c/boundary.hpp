@@ -87,6 +87,16 @@ inline Wait waiting_for(Future<EigenStatus> future, inlay_eigen_result& result) 
         result = {status.info, status.found};
     };
 }
+inline Wait waiting_for(Future<ConditionStatus> future, double& rcond) {
+    return [&rcond, shared = std::make_shared<Future<ConditionStatus>>(std::move(future))] {
+        rcond = shared->get().rcond;
+    };
+}
+inline Wait waiting_for(Future<RankStatus> future, Index& rank) {
+    return [&rank, shared = std::make_shared<Future<RankStatus>>(std::move(future))] {
+        rank = shared->get().rank;
+    };
+}
 template <class Status>
 Wait waiting_for(Future<Status> future, Index& info) {
     return [&info, shared = std::make_shared<Future<Status>>(std::move(future))] {
@@ -176,6 +186,9 @@ inline Job option_of(const inlay_job& job) {
 }
 inline Pencil option_of(const inlay_pencil& pencil) {
     return option<Pencil>(pencil, "inlay_pencil");
+}
+inline Norm option_of(const inlay_norm_kind& kind) {
+    return option<Norm>(kind, "inlay_norm_kind");
 }
 inline Layout option_of(const inlay_layout& layout) {
     return option<Layout>(layout, "inlay_layout");

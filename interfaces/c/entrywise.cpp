@@ -40,8 +40,7 @@ inlay_status inlay_norm(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matr
                         inlay_future** future) {
     return in_precision(a.type, {a}, future, [&]<class T>(T) {
         double& result = given(norm, "norm");
-        return waiting_for(async::norm(runtime_of(runtime, future),
-                                       option<Norm>(kind, "inlay_norm_kind"), matrix<T>(a)),
+        return waiting_for(async::norm(runtime_of(runtime, future), option_of(kind), matrix<T>(a)),
                            result);
     });
 }

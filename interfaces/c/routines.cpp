@@ -59,9 +59,24 @@ auto member_from(const Given& value) {
 }
 
 struct Results {
+    template <class Status>
+    [[nodiscard]] auto& place_for() const {
+        if constexpr (std::is_same_v<Status, EigenStatus>) {
+            return given(eigen, "result");
+        } else if constexpr (std::is_same_v<Status, ConditionStatus>) {
+            return given(rcond, "rcond");
+        } else if constexpr (std::is_same_v<Status, RankStatus>) {
+            return given(rank, "rank");
+        } else {
+            return given(info, "info");
+        }
+    }
+
     inlay_future** future;
     Index* info = nullptr;
     inlay_eigen_result* eigen = nullptr;
+    double* rcond = nullptr;
+    Index* rank = nullptr;
 };
 
 /// A whole C function. The matrices and the parameters are in the order of the description.
@@ -72,13 +87,10 @@ inlay_status run(const inlay_runtime* runtime, Matrices matrices, Results result
         const auto routine = routines::described<Description<T>>(member_from<T>(parameters)...);
         if constexpr (std::is_void_v<typename Description<T>::Result>) {
             return waiting_for(start(runtime_of(runtime, results.future), routine, matrices));
-        } else if constexpr (std::is_same_v<typename Description<T>::Result, EigenStatus>) {
-            inlay_eigen_result& result = given(results.eigen, "result");
+        } else {
+            auto& result = results.place_for<typename Description<T>::Result>();
             return waiting_for(start(runtime_of(runtime, results.future), routine, matrices),
                                result);
-        } else {
-            Index& info = given(results.info, "info");
-            return waiting_for(start(runtime_of(runtime, results.future), routine, matrices), info);
         }
     });
 }
@@ -238,6 +250,24 @@ inlay_status inlay_hegvx(inlay_runtime* runtime, inlay_pencil pencil, inlay_tria
 inlay_status inlay_hegst(inlay_runtime* runtime, inlay_pencil pencil, inlay_triangle triangle,
                          inlay_matrix a, inlay_matrix factor, inlay_future** future) {
     return run<routines::Hegst>(runtime, {a, factor}, {future}, pencil, triangle);
+}
+
+inlay_status inlay_gecon(inlay_runtime* runtime, inlay_norm_kind kind, inlay_matrix factors,
+                         double norm, double* rcond, inlay_future** future) {
+    return run<routines::Gecon>(runtime, {factors}, {.future = future, .rcond = rcond}, kind, norm);
+}
+
+inlay_status inlay_pocon(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factor,
+                         double norm, double* rcond, inlay_future** future) {
+    return run<routines::Pocon>(runtime, {factor}, {.future = future, .rcond = rcond}, triangle,
+                                norm);
+}
+
+inlay_status inlay_trcon(inlay_runtime* runtime, inlay_norm_kind kind, inlay_triangle triangle,
+                         inlay_diagonal diagonal, inlay_matrix a, double* rcond,
+                         inlay_future** future) {
+    return run<routines::Trcon>(runtime, {a}, {.future = future, .rcond = rcond}, kind, triangle,
+                                diagonal);
 }
 
 }  // extern "C"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "interfaces/routines/cholesky.hpp"
+#include "interfaces/routines/condition.hpp"
 #include "interfaces/routines/eigen.hpp"
 #include "interfaces/routines/gemm.hpp"
 #include "interfaces/routines/inverse.hpp"
@@ -38,7 +39,10 @@
     APPLY(heevx, Heevx)                   \
     APPLY(hegst, Hegst)                   \
     APPLY(hegv, Hegv)                     \
-    APPLY(hegvx, Hegvx)
+    APPLY(hegvx, Hegvx)                   \
+    APPLY(gecon, Gecon)                   \
+    APPLY(pocon, Pocon)                   \
+    APPLY(trcon, Trcon)
 
 /// All routines of BLAS and LAPACK. Each has a C function, symbols in LAPACK's drop-in and a
 /// benchmark, or Inlay does not build. `compare` and the simulator offer them all.

@@ -36,11 +36,11 @@ for p in "$@"; do
     check "$p" "GE|TR" ""
     # The others are the error exits.
     for routine in gemm trmm getrf getrs gesv getri trtri; do expect_tiled log "$p$routine" 5; done
-    expect_tiled log "${p}trtrs" 7
+    for routine in trtrs gecon trcon; do expect_tiled log "$p$routine" 7; done
     [[ -n $all || $p == [dc] ]] || continue
 
     check "$p" "PO|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
-    for routine in potrf potrs posv potri; do expect_tiled log "$p$routine" 5; done
+    for routine in potrf potrs posv potri pocon; do expect_tiled log "$p$routine" 5; done
     family=$([[ $p == [sd] ]] && echo or || echo un)
     for routine in geqrf "${family}mqr" "${family}gqr" gels; do
         expect_tiled log "$p$routine" 16

@@ -61,7 +61,9 @@ bool execute(const Runtime& runtime, const Routine& routine, Request& request) t
         future.get();
     } else {
         const auto result = future.get();
-        request.outcome.info = result.info;
+        if constexpr (requires { result.info; }) request.outcome.info = result.info;
+        if constexpr (requires { result.rcond; }) request.outcome.rcond = result.rcond;
+        if constexpr (requires { result.rank; }) request.outcome.found = result.rank;
         if constexpr (requires { result.found; }) request.outcome.found = result.found;
     }
     return true;

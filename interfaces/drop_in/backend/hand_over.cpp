@@ -33,10 +33,39 @@ CallTimes& times_of(const Request& request) {
     return known[kind];
 }
 
+double entry_bytes(const Request& request) {
+    return double(with_type(request.type, [](auto x) { return sizeof x; }));
+}
+
+/// How the two ways of doing a call differ from a product with as many flops.
+struct Methods {
+    double tiled_work = 1;   ///< Inlay's flops, over those that LAPACK counts.
+    double tiled_steps = 0;  ///< Columns that must follow one another.
+    /// The entries that LAPACK's loops of level 2 BLAS read from memory, on each thread.
+    double entries_read = 0;
+};
+
+Methods methods_of(const Request& request, int threads) {
+    const auto is_one_of = [&](auto... names) {
+        return ((std::string_view(request.name) == names) || ...);
+    };
+    const Array& a = request.operands.front();
+    const auto order = double(std::min(a.rows, a.cols));
+    const double square = order * order / request.ranks;
+    // Inlay's SVD takes about ten factorizations. LAPACK's makes two products of the trailing
+    // matrix with a vector for each column.
+    if (is_one_of("svd", "gelsd")) return {3, 10 * order, 2 * square * order / 3 / threads};
+    // An estimate takes at least four solves, which LAPACK makes on one thread.
+    if (is_one_of("gecon", "pocon", "sycon", "hecon", "trcon")) return {1, order, 4 * square};
+    if (is_one_of("sytrs", "hetrs"))
+        return {1, 0, square * double(request.operands.back().cols) / threads};
+    return {.tiled_steps = request.factors ? order : 0};
+}
+
 double transfer_seconds(const Request& request, const Array& array) {
-    const auto entry = double(with_type(request.type, [](auto x) { return sizeof x; }));
     // A rank sees the blocks of its process row or column, and not only its own.
-    const double bytes = entry * double(array.rows) * double(array.cols) / std::sqrt(request.ranks);
+    const double bytes =
+        entry_bytes(request) * double(array.rows) * double(array.cols) / std::sqrt(request.ranks);
     const double small = std::min(bytes, small_copy_bytes);
     return small / small_copy_rate + (bytes - small) / staged_copy_rate;
 }
@@ -47,23 +76,24 @@ bool tiling_is_faster(const Runtime& runtime, Request& request) {
     const Engine& engine = runtime.session()->engine;
     if (engine.gpu_count() == 0) return false;
     const bool single = request.type == Type::s || request.type == Type::c;
-    const auto share_of = [&](int devices, double steps) {
-        return Cost{.flops = request.flops / request.ranks / double(devices),
-                    .steps = steps,
-                    .real_bytes = single ? 4 : 8};
-    };
-    // Until it has been timed, the application's library is credited with GEMM's rate on each
-    // thread.
+    const int real_bytes = single ? 4 : 8;
+    const double flops = request.flops / request.ranks;
     const int cores =
         std::max(1, engine.topology().core_count() / engine.resources().ranks_on_node);
-    const double handed_on =
-        roofline_seconds(engine.core_model().rates(),
-                         share_of(std::min(cores, host_blas::threads().value_or(1)), 0));
+    const int threads = std::min(cores, host_blas::threads().value_or(1));
+    const Methods methods = methods_of(request, threads);
 
-    const Array& a = request.operands.front();
-    const double columns = request.factors ? double(std::min(a.rows, a.cols)) : 0;
-    double tiled = call_seconds + roofline_seconds(engine.gpu_model().rates(),
-                                                   share_of(engine.gpu_count(), columns));
+    // Until it has been timed, the application's library is credited with GEMM's rate on each
+    // thread.
+    const double handed_on = roofline_seconds(engine.core_model().rates(),
+                                              {.flops = flops / threads,
+                                               .bytes = methods.entries_read * entry_bytes(request),
+                                               .real_bytes = real_bytes});
+    double tiled =
+        call_seconds + roofline_seconds(engine.gpu_model().rates(),
+                                        {.flops = methods.tiled_work * flops / engine.gpu_count(),
+                                         .steps = methods.tiled_steps,
+                                         .real_bytes = real_bytes});
     for (std::size_t i = 0; i < request.operands.size(); ++i) {
         const int trips = request.roles[i].mode == Mode::read ? 1 : 2;
         tiled += trips * transfer_seconds(request, request.operands[i]);

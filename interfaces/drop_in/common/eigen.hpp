@@ -2,6 +2,7 @@
 // What the eigensolvers' signatures share in the two drop-ins. One signature serves the standard
 // and the generalized problem, in real and complex types.
 
+#include "interfaces/drop_in/common/signatures.hpp"
 #include "interfaces/drop_in/common/workspaces.hpp"
 
 namespace inlay::drop_in::signatures {
@@ -10,14 +11,10 @@ namespace inlay::drop_in::signatures {
 enum class Driver { ev, evd, evr, evx };
 
 template <class Routine>
-using EntryOf = decltype(Routine::operands)::template Entry<0>;
-template <class Routine>
 constexpr bool is_generalized = requires {
     &Routine::pencil;
 };
 
-template <class Routine, class Parameter>
-using IfComplex = Only<is_complex<EntryOf<Routine>>, Parameter>;
 template <class Routine, class Parameter>
 using IfGeneralized = Only<is_generalized<Routine>, Parameter>;
 
@@ -41,7 +38,7 @@ void needs(auto& caller, LeastSizes least, Workspace work, Reals reals, Integers
 /// It reads only the bounds that `kind` needs, as the others may be unset.
 template <class Routine>
 Spectrum spectrum_of(auto& caller, Spectrum::Kind kind, Bounds bounds, Size n) {
-    using Bound = const Real<EntryOf<Routine>>*;
+    using Bound = const RealOf<Routine>*;
     if (kind == Spectrum::Kind::interval) {
         const double above = *static_cast<Bound>(bounds.arguments[0]);
         const double up_to = *static_cast<Bound>(bounds.arguments[1]);

@@ -66,7 +66,8 @@ struct CallTimes {
 
 struct Outcome {
     Index info = 0;
-    Index found = 0;  ///< How many eigenvalues.
+    Index found = 0;  ///< How many eigenvalues, or the rank.
+    double rcond = NAN;
 };
 
 /// One call of a routine of interfaces/routines/list.hpp. It refers to what it was made from.

@@ -8,6 +8,12 @@
 namespace inlay::drop_in::signatures {
 
 template <class Routine>
+using EntryOf = decltype(Routine::operands)::template Entry<0>;
+template <class Routine>
+using RealOf = Real<EntryOf<Routine>>;
+template <class Routine, class Parameter>
+using IfComplex = Only<is_complex<EntryOf<Routine>>, Parameter>;
+template <class Routine>
 using Alpha = decltype(Routine::alpha);
 template <class Routine>
 using Beta = decltype(Routine::beta);

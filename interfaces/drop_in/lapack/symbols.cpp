@@ -3,6 +3,7 @@
 #include "interfaces/drop_in/common/export.hpp"
 #include "interfaces/drop_in/common/signatures.hpp"
 #include "interfaces/drop_in/lapack/caller.hpp"
+#include "interfaces/drop_in/lapack/condition.hpp"
 #include "interfaces/drop_in/lapack/eigen.hpp"
 #include "interfaces/drop_in/lapack/namings.hpp"
 
@@ -130,6 +131,9 @@ EXPORT(REAL, sygvx, Hegvx, Eigen<Driver::evx>::some, 23)
 EXPORT(COMPLEX, hegvx, Hegvx, Eigen<Driver::evx>::some, 24)
 EXPORT(REAL, sygst, Hegst, hegst, 8)
 EXPORT(COMPLEX, hegst, Hegst, hegst, 8)
+EXPORT(ALL, gecon, Gecon, gecon, 9)
+EXPORT(ALL, pocon, Pocon, pocon, 9)
+EXPORT(ALL, trcon, Trcon, trcon, 10)
 
 #define REQUIRE_EXPORT(name, Description) static_assert(exports_##name);
 INLAY_FOR_EACH_ROUTINE(REQUIRE_EXPORT)

@@ -51,7 +51,7 @@ struct Eigen {
                      IfGeneralized<Routine, Stored> b, Bounds bounds, int* found, int* formed,
                      void* values, void* /*orfac*/, Stored z, Workspace work,
                      IfComplex<Routine, Workspace> reals, Workspace integers, int* failures,
-                     int* clusters, Real<EntryOf<Routine>>* gaps, Info info) {
+                     int* clusters, RealOf<Routine>* gaps, Info info) {
         if (job == Job::values && !is_generalized<Routine>) z = a;
         const Spectrum spectrum = spectrum_of<Routine>(caller, kind, bounds, n);
         const Size vectors = routines::vectors_in({n, n}, spectrum, job);
@@ -65,7 +65,8 @@ struct Eigen {
                           b, values, info, z(n, vectors));
         if (!caller.outcome) return taken;
 
-        const auto [status, count] = *caller.outcome;
+        const Index status = caller.outcome->info;
+        const Index count = caller.outcome->found;
         *found = int(count);
         if (status > n) {
             constexpr int b_is_not_definite = 16;
@@ -85,7 +86,7 @@ struct Eigen {
 
 template <class Routine>
 bool hegst(auto& caller, Pencil pencil, Triangle triangle, Size n, Stored a, Stored b,
-           Real<EntryOf<Routine>>* scale, Info info) {
+           RealOf<Routine>* scale, Info info) {
     if (!lies_as(a, b) || !caller.offer(Routine{pencil, triangle}, {a(n, n), b(n, n)}, info))
         return false;
     *scale = 1;
