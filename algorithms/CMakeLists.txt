@@ -2,12 +2,13 @@ inlay_part(inlay_algorithms
     blas/blas_plan.cpp blas/gemm.cpp blas/symm.cpp blas/syrk.cpp blas/trsm.cpp
     cholesky/cholesky.cpp
     common/entrywise.cpp common/norm.cpp common/plan.cpp common/triangles.cpp
-    eigen/band.cpp eigen/deflation.cpp eigen/divide_and_conquer.cpp eigen/eigen.cpp
-    eigen/eigen_plan.cpp eigen/generalized.cpp eigen/tridiagonal.cpp
+    eigen/band.cpp eigen/bulge_chase.cpp eigen/deflation.cpp eigen/divide_and_conquer.cpp
+    eigen/eigen.cpp eigen/eigen_plan.cpp eigen/generalized.cpp
     inverse/condition.cpp inverse/inverse.cpp
     lu/lu.cpp lu/lu_model.cpp lu/lu_plan.cpp lu/row_exchange.cpp lu/solve.cpp
     mixed/gmres.cpp mixed/mixed_solve.cpp
-    qr/block_reflector.cpp qr/qr.cpp)
+    qr/block_reflector.cpp qr/qr.cpp
+    svd/decomposition.cpp svd/svd.cpp svd/svd_plan.cpp svd/upper_band.cpp)
 # These only submit tasks, and -O3 takes nearly twice as long over them.
 target_compile_options(inlay_algorithms PRIVATE $<$<CONFIG:Release>:-O1>)
 

@@ -8,7 +8,8 @@ set(codelets
     entrywise/hpl_generator entrywise/largest entrywise/row_norms entrywise/scale
     entrywise/scale_rows entrywise/triangle
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows lu/unpivoted_panel
-    qr/factor_qr qr/inner_products)
+    qr/factor_qr qr/inner_products
+    svd/vendor_svd)
 
 inlay_part(inlay_codelets base/thin_gemm.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)

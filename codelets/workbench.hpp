@@ -35,7 +35,8 @@ struct Workbench {
             random(batch, {item_order * item_order, width}, Layout::column_major, 0.5);
         random(numbers, {height, 1}, Layout::column_major, 1);
         random(thin, {height, 4 * Index{band_width}}, Layout::column_major, 0.5);
-        random(band, {band_rows, width}, Layout::column_major, 0.5);
+        random(band, {rows_above(BandKind::triangular) + band_rows, width}, Layout::column_major,
+               0.5);
         random(bundles, {Bundle::entries, Sweeps{width, band_width}.bundles()},
                Layout::column_major, 0);
         floats = graph.temporary<float>(graph.rank(), tall, Layout::row_major);

@@ -1,8 +1,9 @@
 #include "algorithms/common/entrywise.hpp"
 
-#include "algorithms/common/movement.hpp"
+#include "algorithms/common/host_columns.hpp"
 #include "codelets/entrywise/convert.hpp"
 #include "codelets/entrywise/scale.hpp"
+#include "codelets/entrywise/scale_rows.hpp"
 
 namespace inlay {
 namespace {
@@ -38,6 +39,24 @@ void scale(Graph& graph, Compute<T> factor, const TiledMatrix<T>& a) {
             graph.submit(codelets::Scale<T>{factor}, readwrite(tile));
         }
     });
+}
+
+template <class From, class To>
+void scale_rows(Graph& graph, const Column& scales, const TiledMatrix<From>& a,
+                const TiledMatrix<To>& b) {
+    const std::vector<Strip> cols = b.col_strips();
+    for (const Strip& row : b.row_strips()) {
+        Tile<double> own_scales;
+        for (const Strip& col : cols) {
+            const Tile<To> tile = b.tile(row, col);
+            const Tile<From> part = fetch(graph, a, row.indices, col.indices, {tile.rank});
+            if (!tile.is_local()) continue;
+            if (own_scales.empty())
+                own_scales = columns_tile<double>(graph, tile.rank, {&scales, 1}, row.indices);
+            graph.submit(codelets::ScaleRows<From, To>{}, read(own_scales), read(part),
+                         write(tile));
+        }
+    }
 }
 
 template <class From, class To>
@@ -77,5 +96,11 @@ INLAY_FOR_EACH_ENTRY(INSTANTIATE)
 #define INSTANTIATE(From, To) template decltype(expand<From, To>) expand<From, To>;
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)
 #undef INSTANTIATE
+#define INSTANTIATE(T) template decltype(scale_rows<T, T>) scale_rows<T, T>;
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+template decltype(scale_rows<double, float>) scale_rows<double, float>;
+template decltype(scale_rows<std::complex<double>, std::complex<float>>)
+    scale_rows<std::complex<double>, std::complex<float>>;
 
 }  // namespace inlay

@@ -105,6 +105,16 @@ private:
     HostValue<ColumnsOf<W>> sums_;
 };
 
+/// A tile that every rank has, by columns on its host. It waits for the entries.
+template <class T>
+std::vector<T> entries_of_replica(Graph& graph, const Tile<T>& tile) {
+    const HostValue found(std::vector<T>(tile.rows() * tile.cols()));
+    found.take_in(graph, tile, [](std::vector<T>& all, Block<const T> entries) {
+        std::copy_n(entries.data, all.size(), all.data());
+    });
+    return found.wait(graph);
+}
+
 /// The largest of the ranks' numbers. It waits for them.
 inline double largest_of_ranks(Graph& graph, double own) {
     return std::ranges::max(ColumnSums<double>::from_each_rank(graph, own));

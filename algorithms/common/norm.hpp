@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "algorithms/common/entrywise.hpp"
 #include "algorithms/common/host_columns.hpp"
 #include "algorithms/common/triangles.hpp"
 
@@ -36,5 +37,30 @@ ColumnsOf<double> weighted_row_sums_of_parts(Graph& graph, Index height, const P
 /// The largest magnitude of any real or imaginary part, where a NaN counts as infinite.
 template <class T>
 double largest_part(Graph& graph, const TiledMatrix<T>& a);
+
+/// By how much a magnitude's binary exponent lies outside [-harmless, harmless].
+inline int excess_exponent(double magnitude, int harmless) {
+    if (magnitude == 0 || std::isinf(magnitude)) return 0;
+    const int exponent = std::ilogb(magnitude);
+    return exponent - std::clamp(exponent, -harmless, harmless);
+}
+
+/// Within it, QR needs no scaling: sums of entries do not overflow, nor do their errors underflow.
+template <class T>
+constexpr int safe_exponent =
+    std::numeric_limits<Real<T>>::max_exponent - 1 - std::numeric_limits<Real<T>>::digits;
+/// Within it, a matrix counts as having a norm near 1.
+constexpr int exponent_near_one = 16;
+
+/// Divides A by the power of two that brings its largest entry's exponent within those bounds, and
+/// returns that power's exponent. There is none if A has a NaN or an infinity.
+template <class T>
+std::optional<int> scale_into_range(Graph& graph, const TiledMatrix<T>& a, int harmless) {
+    const double largest = largest_part(graph, a);
+    if (std::isinf(largest)) return {};
+    const int exponent = excess_exponent(largest, harmless);
+    scale_by_power_of_two(graph, -exponent, a);
+    return exponent;
+}
 
 }  // namespace inlay

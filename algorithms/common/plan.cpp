@@ -78,8 +78,7 @@ Shape strip_for_gpu(const Target& target, const MatrixInfo& a, Index width) {
 bool others_help(const Target& target, const MatrixInfo& a, double flops) {
     const Engine& engine = target.engine;
     if (!a.on_gpu() || a.block || target.own.gpus < 2) return false;
-    const bool complex = a.entry_bytes > a.real_bytes;
-    const Cost cost{.flops = flops * (complex ? 4 : 1), .real_bytes = int(a.real_bytes)};
+    const Cost cost{.flops = flops * a.flops_in_an_operation(), .real_bytes = int(a.real_bytes)};
     const double alone = cost.flops / engine.gpu_model(a.gpu).rates().gemm(cost);
     if (alone < tuning::least_shared_seconds) return false;
     const double saved = alone * (1 - 1.0 / target.own.gpus);

@@ -28,6 +28,7 @@ struct MatrixInfo {
     [[nodiscard]] Index steps() const { return std::min(rows, cols); }
     [[nodiscard]] bool on_gpu() const { return gpu != no_gpu; }
     [[nodiscard]] double bytes_of(Shape part) const { return part.entries() * double(entry_bytes); }
+    [[nodiscard]] double flops_in_an_operation() const { return entry_bytes > real_bytes ? 4 : 1; }
     [[nodiscard]] MatrixInfo transposed_if(bool wanted) const;
 };
 

@@ -93,4 +93,8 @@ constexpr Index largest_gathered_heev = 192;   ///< Of a distributed matrix, for
 constexpr double eigen_steps_in_a_column = 7;  ///< Measured: where cuSOLVER loses, on an H200.
 constexpr double eigen_hand_overs = 1000;      ///< The stages' fixed time, in starts of a task.
 
+// The SVD.
+constexpr double qr_before_svd = 1.6;       ///< From this many rows to a column, QR saves flops.
+constexpr Index largest_vendor_svd = 1024;  ///< It has one core.
+
 }  // namespace inlay::tuning

@@ -19,7 +19,6 @@ public:
 
 private:
     [[nodiscard]] TiledMatrix<T> panel_at(Index first) const;
-    [[nodiscard]] Tile<T> copy_of_panel(Index first) const;
     void store_panel(Index first, const Tile<T>& v, const Tile<T>& r) const;
     [[nodiscard]] Tile<T> multiply(const TiledMatrix<T>& trailing, const Tile<T>& v) const;
     void subtract(const Tile<T>& factors, Range rows, Range cols, const Tile<T>& target) const;

@@ -21,30 +21,27 @@ std::vector<Range> leaves_of(Index order, Index largest) {
     return leaves;
 }
 
-/// A tile that every rank has, on its host. It waits for the entries.
-std::vector<double> entries_of_replica(Graph& graph, const Tile<double>& tile) {
-    const HostValue found(std::vector<double>(tile.rows() * tile.cols()));
-    found.take_in(graph, tile, [](std::vector<double>& all, Block<const double> entries) {
-        std::copy_n(entries.data, all.size(), all.data());
-    });
-    return found.wait(graph);
-}
-
 }  // namespace
 
-DivideAndConquer::DivideAndConquer(Graph& graph, Tridiagonal matrix, Settings settings)
-    : graph_(graph), leaves_(leaves_of(std::ssize(matrix.diagonal), settings.largest_leaf)) {
+DivideAndConquer::DivideAndConquer(Graph& graph, CondensedForm matrix, Settings settings)
+    : graph_(graph),
+      bidiagonal_(settings.bidiagonal),
+      leaves_(leaves_of(std::ssize(matrix.diagonal), settings.largest_leaf)) {
     const auto all_cores = graph.with_priority(Priority{0, false, graph.core_count()});
-    // Each coupling is taken out as a matrix of rank one.
-    for (const Range& leaf : std::span(leaves_).subspan(1)) {
+    // Each coupling is taken out as a matrix of rank one. A bidiagonal leaf leaves out a row
+    // instead.
+    for (const Range& leaf : std::span(leaves_).subspan(bidiagonal_ ? leaves_.size() : 1)) {
         for (const Index row : {leaf.begin - 1, leaf.begin})
-            matrix.diagonal[row] -= std::abs(matrix.subdiagonal[leaf.begin - 1]);
+            matrix.diagonal[row] -= std::abs(matrix.beside[leaf.begin - 1]);
     }
     std::vector<EigenpairEnds> pairs = solve_leaves(matrix, settings.keeps_vectors);
     for (std::vector<Range> blocks = leaves_; blocks.size() > 1; blocks.resize(blocks.size() / 2)) {
         Deflation deflation(pairs, settings.roundoff);
         for (std::size_t i = 0; i < blocks.size(); i += 2) {
-            deflation.merge(blocks[i], blocks[i + 1], matrix.subdiagonal[blocks[i].end - 1]);
+            const Index row = blocks[i].end - 1;
+            bidiagonal_ ? deflation.merge_bidiagonal(blocks[i], blocks[i + 1], matrix.diagonal[row],
+                                                     matrix.beside[row])
+                        : deflation.merge_tridiagonal(blocks[i], blocks[i + 1], matrix.beside[row]);
             blocks[i / 2] = {blocks[i].begin, blocks[i + 1].end};
         }
         levels_.push_back(complete(deflation));
@@ -52,20 +49,23 @@ DivideAndConquer::DivideAndConquer(Graph& graph, Tridiagonal matrix, Settings se
     rows_.resize(pairs.size());
     std::iota(rows_.begin(), rows_.end(), 0);
     std::ranges::stable_sort(rows_, {}, [&](int row) { return pairs[row].value; });
+    if (bidiagonal_) std::ranges::reverse(rows_);
     for (const int row : rows_) values_.push_back(pairs[row].value);
 }
 
-std::vector<EigenpairEnds> DivideAndConquer::solve_leaves(const Tridiagonal& torn,
+std::vector<EigenpairEnds> DivideAndConquer::solve_leaves(const CondensedForm& torn,
                                                           bool keeps_vectors) {
     using codelets::SolveLeaves;
     const Range rows{0, std::ssize(torn.diagonal)};
     const Index widest = keeps_vectors ? std::ranges::max(leaves_, {}, &Range::size).size() : 0;
-    const auto found = replica<double>(graph_, {rows.size(), SolveLeaves::vectors + widest});
+    const auto found = replica<double>(
+        graph_, {rows.size(), SolveLeaves::vectors + (bidiagonal_ ? 2 : 1) * widest});
     const Range own = own_share(graph_, std::ssize(leaves_));
     const auto on_cores =
         graph_.with_placement(graph_.has_cores() ? Placement::on_cores() : Placement::on_gpus());
-    graph_.submit(SolveLeaves{torn.diagonal,
-                              torn.subdiagonal,
+    graph_.submit(SolveLeaves{bidiagonal_,
+                              torn.diagonal,
+                              torn.beside,
                               {leaves_.begin() + own.begin, leaves_.begin() + own.end}},
                   write(found));
     add_up_over_ranks(graph_, found);
@@ -81,31 +81,41 @@ std::vector<EigenpairEnds> DivideAndConquer::solve_leaves(const Tridiagonal& tor
 /// The ranks share the rows of each pass.
 DivideAndConquer::Level DivideAndConquer::complete(Deflation& deflation) const {
     using codelets::SecularPass;
-    const Range rows{0, std::ssize(deflation.table.front())};
-    const Range cols{0, std::ssize(deflation.table)};
+    using codelets::Vectors;
+    const Vectors vectors = bidiagonal_ ? Vectors::right : Vectors::eigen;
+    const ColumnsOf<double>& begun = deflation.table();
+    const Range rows{0, std::ssize(begun.front())};
+    const Range cols{0, std::ssize(begun)};
     const auto table = replica<double>(graph_, {rows.size(), cols.size()});
-    write_tile<double, double>(graph_, deflation.table, listed(rows), cols, table);
+    write_tile<double, double>(graph_, begun, listed(rows), cols, table);
     double terms = 0;
-    for (const Range& merge : deflation.merges)
+    for (const Range& merge : deflation.merges())
         terms += Shape{merge.size(), merge.size()}.entries();
     if (terms > 0) {
         for (const auto pass : {SecularPass::roots, SecularPass::restored, SecularPass::ends}) {
-            const codelets::Secular secular{pass, own_share(graph_, rows.size()),
+            const codelets::Secular secular{vectors, pass, own_share(graph_, rows.size()),
                                             terms / graph_.ranks().size()};
             graph_.submit(secular, readwrite(table));
             add_up_over_ranks(graph_, table.sub(rows, secular.columns()));
         }
         const std::vector<double> completed = entries_of_replica(graph_, table);
-        deflation.finish({completed.data(), rows.size(), cols.size(), rows.size()});
+        deflation.finish({{completed.data(), rows.size(), cols.size(), rows.size()}, vectors});
     }
-    return {table, deflation.merges, deflation.rotations};
+    return {table, deflation.merges(), deflation.rotations(vectors),
+            deflation.rotations(Vectors::left)};
 }
 
 template <class T>
-void DivideAndConquer::form_vectors(Index first, const TiledMatrix<T>& z) const {
+void DivideAndConquer::form_vectors(codelets::Vectors which, Index first,
+                                    const TiledMatrix<T>& z) const {
     using R = Real<T>;
-    const auto of_leaves = replica<R>(graph_, leaves_vectors_.shape());
-    graph_.submit(codelets::Convert<double, R>{}, read(leaves_vectors_), write(of_leaves));
+    const bool left = which == codelets::Vectors::left;
+    const Index widest = leaves_vectors_.cols() / (bidiagonal_ ? 2 : 1);
+    const Index start = left ? widest : 0;
+    const auto of_leaves = replica<R>(graph_, {z.rows(), widest});
+    graph_.submit(codelets::Convert<double, R>{},
+                  read(leaves_vectors_.sub(z.all_rows(), {start, start + widest})),
+                  write(of_leaves));
     const Strip rows = z.row_strips().front();
     for (const Strip& slab : z.local_col_strips()) {
         for (const Strip& cols : slab.pieces(vectors_at_a_time(graph_.has_gpus(), z.rows()))) {
@@ -115,9 +125,11 @@ void DivideAndConquer::form_vectors(Index first, const TiledMatrix<T>& z) const 
             std::vector<int> chosen;
             for (const Index number : listed(cols.indices, first)) chosen.push_back(rows_[number]);
             for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-                graph_.submit(codelets::ApplyMerges<R>{level->merges, level->rotations,
-                                                       std::exchange(chosen, {})},
-                              read(level->table), readwrite(x), write(work));
+                graph_.submit(
+                    codelets::ApplyMerges<R>{which, level->merges,
+                                             left ? level->left_rotations : level->rotations,
+                                             std::exchange(chosen, {})},
+                    read(level->table), readwrite(x), write(work));
             }
             const codelets::ApplyLeaves<R> apply_leaves{leaves_};
             if constexpr (is_complex<T>) {
@@ -130,8 +142,9 @@ void DivideAndConquer::form_vectors(Index first, const TiledMatrix<T>& z) const 
     }
 }
 
-#define INSTANTIATE(T) \
-    template void DivideAndConquer::form_vectors(Index, const TiledMatrix<T>&) const;
+#define INSTANTIATE(T)                                                                            \
+    template void DivideAndConquer::form_vectors(codelets::Vectors, Index, const TiledMatrix<T>&) \
+        const;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

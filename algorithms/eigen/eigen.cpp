@@ -4,22 +4,11 @@
 #include "algorithms/common/norm.hpp"
 #include "algorithms/eigen/band.hpp"
 #include "algorithms/eigen/divide_and_conquer.hpp"
-#include "algorithms/eigen/eigen_plan.hpp"
+#include "algorithms/eigen/slabs.hpp"
 #include "codelets/eigen/vendor_heev.hpp"
 
 namespace inlay {
 namespace {
-
-/// Its tiles are whole columns, and go round all the ranks.
-template <class T>
-TiledMatrix<T> matrix_of_slabs(Graph& graph, Shape shape, Index width) {
-    const std::vector<int> ranks = all_ranks(graph);
-    const auto owners =
-        deal_blocks(ceil_div(shape.cols, width), std::vector<double>(ranks.size(), 1));
-    return graph.matrix<T>({Axis(shape.rows, uncut, 1), Axis(shape.cols, width, 1, owners),
-                            ProcessGrid(1, int(ranks.size()), ranks)},
-                           Layout::column_major);
-}
 
 /// The standard problem, in a copy of A's triangle whose norm is near 1.
 template <class T>
@@ -34,13 +23,9 @@ public:
     }
 
     Index solve() {
-        const double largest = largest_part(graph_, a_);
-        if (std::isinf(largest)) return give_nans();
-        constexpr int harmless = 16;
-        if (largest > 0 && std::abs(std::ilogb(largest)) > harmless)
-            exponent_ = std::ilogb(largest);
-        for (const int half : {exponent_ / 2, exponent_ - exponent_ / 2})  // the whole may overflow
-            scale(graph_, std::ldexp(Real<T>(1), -half), a_);
+        const std::optional<int> exponent = scale_into_range(graph_, a_, exponent_near_one);
+        if (!exponent) return give_nans();
+        exponent_ = *exponent;
         return request_.width ? solve_in_stages(*request_.width) : solve_by_vendor();
     }
 
@@ -48,33 +33,28 @@ private:
     Index solve_in_stages(Index width) {
         const Index n = a_.rows();
         const bool vectors = !request_.vectors.empty();
-        const auto room = graph_.with_workspace(std::size_t(eigen_temporaries(
-            n, sizeof(T), {graph_.core_count(), graph_.gpu_count()}, graph_.ranks().size())));
+        const auto room = make_room_for_stages<T>(graph_, n);
 
         const BandReduction<T> band(graph_, a_, vectors);
         graph_.end_stage("band");
-        const TridiagonalReduction<T> tridiagonal(graph_, band.band(), vectors);
+        const BulgeChase<T> tridiagonal(graph_, codelets::BandKind::hermitian, band.band(),
+                                        vectors);
         graph_.end_stage("bulges");
         const DivideAndConquer spectrum(
             graph_, tridiagonal.matrix(),
-            {largest_leaf(width), std::numeric_limits<Real<T>>::epsilon() / 2, vectors});
+            {false, largest_leaf(width), std::numeric_limits<Real<T>>::epsilon() / 2, vectors});
         const Range wanted = deliver(spectrum.values());
         graph_.end_stage("eigenvalues");
         const TiledMatrix<T> target = request_.vectors_for(wanted.size());
         if (target.empty()) return wanted.size();
 
-        const bool in_place = graph_.ranks().size() == 1 &&
-                              target.layout() == Layout::column_major &&
-                              target.row_strips().size() == 1;
-        const TiledMatrix<T> z = in_place ? target
-                                          : matrix_of_slabs<T>(graph_, target.shape(),
-                                                               slab_width(target.shape(), width));
-        spectrum.form_vectors(wanted.begin, z);
-        graph_.end_stage("tridiagonal's vectors");
-        tridiagonal.apply_q(z);
-        graph_.end_stage("bulges' reflectors");
-        band.apply_q(z);
-        if (!in_place) copy(graph_, z, target);
+        form_in_slabs(graph_, target, width, [&](const TiledMatrix<T>& z) {
+            spectrum.form_vectors(codelets::Vectors::eigen, wanted.begin, z);
+            graph_.end_stage("tridiagonal's vectors");
+            tridiagonal.apply_p(z);
+            graph_.end_stage("bulges' reflectors");
+            band.apply_q(z);
+        });
         graph_.end_stage("band's reflectors");
         return wanted.size();
     }
@@ -87,11 +67,7 @@ private:
         const auto work =
             graph_.temporary<T>(a.rank, heev.workspace(n, graph_.has_gpus()), Layout::column_major);
         graph_.submit(heev, readwrite(a), write(values), write(work));
-        const HostValue found(std::vector<Real<T>>(n + 1));
-        found.take_in(graph_, on_all_ranks(graph_, values), [](auto& all, auto column) {
-            std::copy_n(column.data, column.rows, all.data());
-        });
-        const std::vector<Real<T>>& all = found.wait(graph_);
+        const std::vector<Real<T>> all = entries_of_replica(graph_, on_all_ranks(graph_, values));
         if (const int info = heev.info_in(all.back()); info != 0)
             throw SharedError(Fault::task, fmt::format("the vendor's heevd gave info = {}", info));
         const Range wanted = deliver({all.begin(), all.end() - 1});
@@ -120,11 +96,9 @@ private:
 
     /// No interval can be said to be empty then.
     Index give_nans() const {
-        constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
         const Index count = request_.spectrum.places_among(a_.rows()).size();
-        for (const Real<T> factor : {Real<T>(0), nan})
-            scale(graph_, factor, request_.vectors_for(count));
-        std::fill_n(request_.values.begin(), count, nan);
+        fill_with_nans(graph_, request_.vectors_for(count));
+        std::fill_n(request_.values.begin(), count, std::numeric_limits<Real<T>>::quiet_NaN());
         return count;
     }
 

@@ -12,6 +12,14 @@ namespace {
 
 using codelets::band_width;
 
+Index ranks_for(const Target& target, const MatrixInfo& a) {
+    return a.block ? target.engine.ranks().size() : 1;
+}
+
+const DeviceRates& rates_of_workers(const Target& target) {
+    return (target.own.gpus > 0 ? target.engine.gpu_model() : target.engine.core_model()).rates();
+}
+
 /// The vendor's call has one core or one GPU, and the stages have them all.
 bool vendor_is_quicker(const Target& target, const MatrixInfo& a, Index vectors) {
     const Index n = a.rows;
@@ -19,43 +27,26 @@ bool vendor_is_quicker(const Target& target, const MatrixInfo& a, Index vectors)
     if (n > target.tile_width.value_or(tuning::largest_vendor_heev)) return false;
     if (a.block) return n <= tuning::largest_gathered_heev;  // the ranks' models may differ
     const bool on_gpu = target.own.gpus > 0;
-    const DeviceRates& rates =
-        (on_gpu ? target.engine.gpu_model() : target.engine.core_model()).rates();
-    const double flops_in_an_operation = a.entry_bytes > a.real_bytes ? 4 : 1;
     Cost vendor = codelets::VendorHeev<double>{vectors > 0}.cost(a.shape());
-    vendor.flops *= flops_in_an_operation;
+    vendor.flops *= a.flops_in_an_operation();
     // Measured: cuSOLVER's reduction takes nearly as long in FP32 as in FP64.
     vendor.bytes *= on_gpu ? double(a.entry_bytes) / double(a.real_bytes)
                            : double(a.entry_bytes) / sizeof(double);
     vendor.real_bytes = int(a.real_bytes);
-    const double operations =
-        a.shape().entries() * (1.5 * double(n) + 6 * double(vectors) + 12 * band_width);
-    const Cost stages{
-        .flops = flops_in_an_operation * operations / (on_gpu ? target.own.gpus : target.own.cores),
-        .steps = tuning::eigen_steps_in_a_column * double(n),
-        .efficiency = 0.6,
-        .real_bytes = on_gpu ? 8 : vendor.real_bytes};  // a GPU applies bundles in FP64
-    return roofline_seconds(rates, vendor) <
-           roofline_seconds(rates, stages) + tuning::eigen_hand_overs * rates.task_latency;
+    return roofline_seconds(rates_of_workers(target), vendor) <
+           seconds_of_stages(target, a, vectors);
 }
 
 Index strip_width(const Target& target, const MatrixInfo& a) {
     if (target.tile_width) return round_up(*target.tile_width, band_width);
     const RowOfWorkers& each = a.block ? target.most : target.own;
-    const Index workers = (a.block ? target.engine.ranks().size() : 1) *
-                          Index{each.gpus > 0 ? each.gpus : each.cores};
+    const Index workers = ranks_for(target, a) * Index{each.gpus > 0 ? each.gpus : each.cores};
     Index widest = each.gpus > 0 ? Index(tuning::gpu_width) : tuning::widest_core_strip;
     if (!a.block && each.gpus > 0)
         widest = strip_for_gpu(target, a, tuning::strips_in_a_slab * widest).cols /
                  tuning::strips_in_a_slab;
-    return round_up(std::min(widest, ceil_div(a.rows, tuning::strips_in_a_slab * workers)),
+    return round_up(std::min(widest, ceil_div(a.cols, tuning::strips_in_a_slab * workers)),
                     band_width);
-}
-
-/// Of a rank's tiles of whole columns, where they go round the ranks.
-double bytes_of_slabs(const MatrixInfo& a, Index cols, Index width, Index ranks) {
-    const Index own = std::min(cols, ceil_div(ceil_div(cols, width), ranks) * width);
-    return double(Buffer::bytes_for({a.rows, own}, a.entry_bytes));
 }
 
 double bytes_of_a_batch(Index order, std::size_t entry_bytes, Index ranks) {
@@ -65,34 +56,56 @@ double bytes_of_a_batch(Index order, std::size_t entry_bytes, Index ranks) {
 
 }  // namespace
 
-Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors) {
-    const Index n = a.rows;
+double bytes_of_slabs(const Target& target, const MatrixInfo& a, Index cols, Index width) {
+    const Index own = std::min(cols, ceil_div(ceil_div(cols, width), ranks_for(target, a)) * width);
+    return double(Buffer::bytes_for({a.rows, own}, a.entry_bytes));
+}
+
+double seconds_of_stages(const Target& target, const MatrixInfo& a, Index vectors) {
     const bool on_gpu = target.own.gpus > 0;
-    Plan plan{.tilings = {}, .keeps_to_gpus = on_gpu};
-    if (vendor_is_quicker(target, a, vectors)) {
-        const Shape work = codelets::VendorHeev<double>{vectors > 0}.workspace(n, on_gpu);
-        plan.workspace = double(Buffer::bytes_for(work, a.entry_bytes)) + square_workspace(a);
-        plan.copies = double(Buffer::bytes_for(a.shape(), a.entry_bytes));
-        return plan;
-    }
-    const Index ranks = a.block ? target.engine.ranks().size() : 1;
-    const Index width = plan.width.emplace(strip_width(target, a));
-    plan.needs_workers = true;
-    plan.workspace = eigen_temporaries(n, a.entry_bytes, target.own, ranks);
-    plan.copies = bytes_of_slabs(a, n, width, ranks);
-    if (vectors == 0) return plan;
+    const double operations =
+        a.shape().entries() * (1.5 * double(a.cols) + 6 * double(vectors) + 12 * band_width);
+    const Cost stages{.flops = a.flops_in_an_operation() * operations /
+                               (on_gpu ? target.own.gpus : target.own.cores),
+                      .steps = tuning::eigen_steps_in_a_column * double(a.cols),
+                      .efficiency = 0.6,
+                      // A GPU applies bundles in FP64.
+                      .real_bytes = on_gpu ? 8 : int(a.real_bytes)};
+    const DeviceRates& rates = rates_of_workers(target);
+    return roofline_seconds(rates, stages) + tuning::eigen_hand_overs * rates.task_latency;
+}
+
+Plan plan_stages(const Target& target, const MatrixInfo& a, int sets_of_reflectors) {
+    const Index n = a.cols;
+    const Index ranks = ranks_for(target, a);
+    const Index width = strip_width(target, a);
     // The batches shrink evenly, and the first rank has the largest of each round.
     const double batches = double(ceil_div(n, sweeps_in_a_batch(n, ranks)));
-    plan.copies += bytes_of_a_batch(n, a.entry_bytes, ranks) * (1 + batches / 2 / double(ranks));
-    return plan;
+    const double of_a_set =
+        bytes_of_a_batch(n, a.entry_bytes, ranks) * (1 + batches / 2 / double(ranks));
+    return {.tilings = {},
+            .width = width,
+            .workspace = eigen_temporaries(a.rows, a.entry_bytes, target.own, ranks),
+            .copies = bytes_of_slabs(target, a, n, width) + sets_of_reflectors * of_a_set,
+            .keeps_to_gpus = target.own.gpus > 0,
+            .needs_workers = true};
+}
+
+Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors) {
+    if (!vendor_is_quicker(target, a, vectors)) return plan_stages(target, a, vectors > 0 ? 1 : 0);
+    const bool on_gpu = target.own.gpus > 0;
+    const Shape work = codelets::VendorHeev<double>{vectors > 0}.workspace(a.rows, on_gpu);
+    return {.tilings = {},
+            .workspace = double(Buffer::bytes_for(work, a.entry_bytes)) + square_workspace(a),
+            .copies = double(Buffer::bytes_for(a.shape(), a.entry_bytes)),
+            .keeps_to_gpus = on_gpu};
 }
 
 Tiling tiling_of_vectors(const Target& target, const MatrixInfo& z, Index vectors, Plan& plan) {
     if (!plan.width || vectors == 0) return tiling_for_sweep(target, z);
     Index width = slab_width({z.rows, vectors}, *plan.width);
     if (z.block || z.layout == Layout::row_major) {
-        plan.copies +=
-            bytes_of_slabs(z, vectors, width, z.block ? target.engine.ranks().size() : 1);
+        plan.copies += bytes_of_slabs(target, z, vectors, width);
         return tiling_for_sweep(target, z);
     }
     if (target.own.gpus > 0) {

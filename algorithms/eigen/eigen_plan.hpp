@@ -7,6 +7,12 @@ namespace inlay {
 /// For A's eigenvalues and so many vectors. It has no tilings. Its width is that of the strips in
 /// which A is reduced, and it has none where one call of the vendor is quicker.
 Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors);
+/// The same for the stages alone, where they keep so many sets of the bulges' reflectors.
+Plan plan_stages(const Target& target, const MatrixInfo& a, int sets_of_reflectors);
+/// The time of the eigensolver's stages, as the models give it.
+double seconds_of_stages(const Target& target, const MatrixInfo& a, Index vectors);
+/// This rank's bytes of so many of A's columns, where its slabs go round the ranks.
+double bytes_of_slabs(const Target& target, const MatrixInfo& a, Index cols, Index width);
 /// For the matrix that gets those vectors. The plan grows by a copy, if they cannot be formed
 /// there.
 Tiling tiling_of_vectors(const Target& target, const MatrixInfo& z, Index vectors, Plan& plan);

@@ -11,7 +11,6 @@
 #include "algorithms/common/norm.hpp"
 #include "algorithms/lu/lu.hpp"
 #include "algorithms/mixed/gmres.hpp"
-#include "codelets/entrywise/scale_rows.hpp"
 
 namespace inlay {
 
@@ -106,12 +105,12 @@ private:
     Index factor_general(Updates updates, Pivoting pivoting) {
         row_norms_ = row_sums(graph_, a_);
         scales_before_ = scales_for(row_norms_);
-        scale_rows(scales_before_, a_, factors_);
+        scale_rows(graph_, scales_before_, a_, factors_);
         scales_after_ = scales_for(row_sums(graph_, factors_.transposed()));
         const auto [least, most] = std::ranges::minmax(scales_after_);
         if (least >= 0.5 && most <= 16) scales_after_.clear();  // near enough to save a pass
         if (!scales_after_.empty())
-            scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
+            scale_rows(graph_, scales_after_, factors_.transposed(), factors_.transposed());
         const HostValue<RowPivots> pivots = factor_lu(graph_, factors_, updates, {}, pivoting);
         pivot_rows_ = pivots.wait(graph_).rows;
         return pivots.get().first_zero;
@@ -134,30 +133,14 @@ private:
         row_norms_ = moduli_times({Column(a_.rows(), 1)}).front();
         const auto take_part = [&](const TiledMatrix<T>& part, Range rows, Range cols) {
             if (rows.begin < cols.begin) return;
-            scale_rows({scales_before_.begin() + rows.begin, scales_before_.begin() + rows.end},
+            scale_rows(graph_,
+                       {scales_before_.begin() + rows.begin, scales_before_.begin() + rows.end},
                        part, factors_.sub(rows, cols));
         };
         scale(graph_, 0, factors_);
         Triangles<T>::for_each_mirrored_part(graph_, triangle, true, a_, take_part);
-        scale_rows(scales_after_, factors_.transposed(), factors_.transposed());
+        scale_rows(graph_, scales_after_, factors_.transposed(), factors_.transposed());
         return first_bad_minor(factor_cholesky(graph_, factors_, updates).wait(graph_));
-    }
-
-    template <class From>
-    void scale_rows(const Column& scales, const TiledMatrix<From>& a, const TiledMatrix<Low>& b) {
-        const std::vector<Strip> cols = b.col_strips();
-        for (const Strip& row : b.row_strips()) {
-            Tile<double> own_scales;
-            for (const Strip& col : cols) {
-                const Tile<Low> tile = b.tile(row, col);
-                const Tile<From> part = fetch(graph_, a, row.indices, col.indices, {tile.rank});
-                if (!tile.is_local()) continue;
-                if (own_scales.empty())
-                    own_scales = columns_tile<double>(graph_, tile.rank, {&scales, 1}, row.indices);
-                graph_.submit(codelets::ScaleRows<From>{}, read(own_scales), read(part),
-                              write(tile));
-            }
-        }
     }
 
     template <class Entry>

@@ -5,7 +5,6 @@
 #include "algorithms/common/norm.hpp"
 #include "algorithms/common/out_of_core.hpp"
 #include "algorithms/qr/block_reflector.hpp"
-#include "codelets/qr/householder.hpp"
 
 namespace inlay {
 namespace {
@@ -49,10 +48,7 @@ void multiply_from_left(Graph& graph, Op op, const TiledMatrix<T>& a, std::span<
 /// either.
 template <class T>
 Real<T> safe_scale(double largest) {
-    if (largest == 0 || std::isinf(largest)) return 1;
-    const int widest = -std::ilogb(codelets::least_safe_norm<T>);
-    const int exponent = std::ilogb(largest);
-    return std::ldexp(Real<T>(1), std::clamp(exponent, -widest, widest) - exponent);
+    return std::ldexp(Real<T>(1), -excess_exponent(largest, safe_exponent<T>));
 }
 
 /// A X = B in the least-squares sense, or else the shortest X with A^H X = B.

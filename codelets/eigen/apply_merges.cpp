@@ -8,7 +8,7 @@ namespace inlay::codelets {
 
 template <class R>
 void ApplyMerges<R>::cpu(Block<const double> table, Block<R> x, Block<R> work) const {
-    const MergeTable level{table};
+    const MergeTable level{table, vectors};
     const auto generate = [&](Block<R> u, Index row, Index root) {
         with_widest_vectors([&]<int>() __attribute__((always_inline)) {
             for (Index j = 0; j < u.cols; ++j) {

@@ -38,7 +38,7 @@ __global__ void unrotate_columns(MergeTable level, Index rotations, Block<R> x) 
 template <class R>
 void ApplyMerges<R>::cuda(gpu::Stream& stream, Block<const double> table, Block<R> x,
                           Block<R> work) const {
-    const MergeTable level{table};
+    const MergeTable level{table, vectors};
     const auto generate = [&](Block<R> u, Index row, Index root) {
         launch(stream, generate_merge<R>, over_entries(u), level, u, row, root);
     };

@@ -13,6 +13,7 @@ namespace inlay::codelets {
 template <class R>
 struct ApplyMerges {
     static constexpr const char* name = "apply_merges";
+    Vectors vectors;
     std::vector<Range> merges;  ///< The rows of each that did not deflate.
     Index rotations = 0;
     /// At the top level X is not read, and its columns stand for these eigenvectors.

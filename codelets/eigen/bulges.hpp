@@ -1,5 +1,6 @@
 #pragma once
-// The band of the two-stage reduction, and the reflectors that take it to a tridiagonal matrix.
+// The band of the two-stage reduction, and the reflectors that take it to a tridiagonal matrix,
+// or in the SVD to a bidiagonal one.
 //
 // Sweep s clears column s below the subdiagonal. That makes a bulge, which its steps chase down the
 // band: the reflector of step k acts on `band_width` rows from s + 1 + k band_width on.
@@ -17,10 +18,18 @@ constexpr int band_width = 64;
 /// A band's tile has the diagonals in its rows, from the main one down, and room for the bulges.
 constexpr int band_rows = 2 * band_width;
 
-/// The band's lower triangle, by its rows and columns.
+/// A band is given by its lower triangle, and the upper one is its mirror image, or zeros.
+enum class BandKind { hermitian, triangular };
+
+/// A triangular band also bulges above its diagonal, so its tile has these rows more at the top.
+constexpr int rows_above(BandKind kind) {
+    return kind == BandKind::triangular ? band_width : 0;
+}
+
+/// The band by its rows and columns.
 template <class T>
-Block<T> seen_as_square(Block<T> band) {
-    return {band.data, band.cols, band.cols, band.ld - 1};
+Block<T> seen_as_square(BandKind kind, Block<T> band) {
+    return {band.data + rows_above(kind), band.cols, band.cols, band.ld - 1};
 }
 
 /// The reflectors of one step of 8 sweeps, as I - V T V^H. It is one column of a tile. V starts

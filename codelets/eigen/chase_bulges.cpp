@@ -48,7 +48,9 @@ template <class T>
 template <class T>
 class Sweep {
 public:
-    [[gnu::always_inline]] void step(Block<T> a, Index sweep, Index number) {
+    /// The bundles that get the step's reflectors may be null.
+    [[gnu::always_inline]] void step(BandKind kind, Block<T> a, Index sweep, Index number,
+                                     T* of_columns, T* of_rows) {
         const Index top = sweep + 1 + number * band_width;
         const Index rows = std::min<Index>(band_width, a.rows - top);
         if (number == 0) {
@@ -56,16 +58,23 @@ public:
         } else {
             chase(a.sub(top, top - band_width, rows, band_width));
         }
-        transform_square(a.sub(top, top, rows, rows));
-    }
-
-    void store(T* bundle, Index sweep) const {
-        std::ranges::copy(v_, bundle + Bundle::v_of(sweep));
-        bundle[Bundle::tau_of(sweep)] = tau_;
+        store(of_columns, sweep);
+        if (kind == BandKind::hermitian) return transform_square(a.sub(top, top, rows, rows));
+        chase_along_row(a.sub(top, top, rows, rows));
+        store(of_rows, sweep);
+        // The next block takes it from the right, as the conjugate.
+        for (T& entry : v_) entry = conjugate(entry);
+        tau_ = conjugate(tau_);
     }
 
 private:
     using Column = std::array<T, band_width>;
+
+    void store(T* bundle, Index sweep) const {
+        if (bundle == nullptr) return;
+        std::ranges::copy(v_, bundle + Bundle::v_of(sweep));
+        bundle[Bundle::tau_of(sweep)] = tau_;
+    }
 
     [[gnu::always_inline]] void reflect(T* x, Index rows) {
         double rest = 0;
@@ -95,6 +104,30 @@ private:
                                                     plain_product(along_y, of_y));
             for (Index i = 0; i < block.rows; ++i)
                 column[i] += plain_product(of_y, y[i]) + plain_product(of_v, v_[i]);
+        }
+    }
+
+    /// The transpose of that: the last reflector goes on from the left, and a new one clears the
+    /// first row.
+    [[gnu::always_inline]] void chase_along_row(Block<T> d) {
+        const Column last = v_;
+        Column of_last{};
+        Column first_row{};
+        for (Index j = 0; j < d.cols; ++j) {
+            of_last[j] = plain_product(-conjugate(tau_), short_dot(last.data(), &d(0, j), d.rows));
+            first_row[j] = d(0, j) + of_last[j];
+        }
+        reflect(first_row.data(), d.cols);
+        Column y{};
+        for (Index j = 0; j < d.cols; ++j)
+            add_multiple(conjugate(v_[j]), &d(0, j), y.data(), d.rows);
+        add_multiple(short_dot(v_.data(), of_last.data(), d.cols), last.data(), y.data(), d.rows);
+        for (Index j = 0; j < d.cols; ++j) {
+            T* __restrict const column = &d(0, j);
+            const T of_y = plain_product(-conjugate(tau_), v_[j]);
+            for (Index i = 0; i < d.rows; ++i)
+                column[i] += plain_product(of_last[j], last[i]) + plain_product(of_y, y[i]);
+            column[0] = first_row[j];
         }
     }
 
@@ -130,8 +163,9 @@ private:
 template <class T>
 class SweepPipeline {
 public:
-    SweepPipeline(Block<T> band, Block<T> bundles, Sweeps sweeps)
-        : a_(seen_as_square(band)),
+    SweepPipeline(BandKind kind, Block<T> band, std::array<Block<T>, 2> bundles, Sweeps sweeps)
+        : kind_(kind),
+          a_(seen_as_square(kind, band)),
           bundles_(bundles),
           sweeps_(sweeps),
           in_a_turn_(std::clamp<Index>(sweeps.steps(0) / 2 / Crew::size(), 1, most_in_a_turn)),
@@ -163,17 +197,19 @@ private:
                 const Index sweep = first + i;
                 const Index step = front - i;
                 if (step >= sweeps_.steps(sweep)) continue;
-                own[i].step(a_, sweep, step);
-                if (bundles_.data != nullptr)
-                    own[i].store(&bundles_(0, sweeps_.bundle_of(sweep, step)), sweep);
+                const auto place_in = [&](Block<T> all) {
+                    return all.cols == 0 ? nullptr : &all(0, sweeps_.bundle_of(sweep, step));
+                };
+                own[i].step(kind_, a_, sweep, step, place_in(bundles_[0]), place_in(bundles_[1]));
             }
             progress_[turn].steps.store(front + 2 - count, std::memory_order_release);
         }
         progress_[turn].steps = std::numeric_limits<Index>::max();
     }
 
+    BandKind kind_;
     Block<T> a_;
-    Block<T> bundles_;
+    std::array<Block<T>, 2> bundles_;
     Sweeps sweeps_;
     Index in_a_turn_;
     std::vector<Progress> progress_;
@@ -195,17 +231,22 @@ template <class T>
 }  // namespace
 
 template <class T>
-void ChaseBulges<T>::cpu(Block<T> band, Block<T> bundles) const {
-    Crew::divide(bundles.cols, [&](int /*part*/, Range own) {
-        Scale<T>{0}.cpu(bundles.sub(0, own.begin, bundles.rows, own.size()));
-    });
-    SweepPipeline<T>(band, bundles, {band.cols, sweeps}).run();
-    Crew::divide(bundles.cols, [&](int /*part*/, Range own) {
-        with_widest_vectors([&]<int>() __attribute__((always_inline)) {
-            for (Index bundle = own.begin; bundle < own.end; ++bundle)
-                complete_bundle(&bundles(0, bundle));
+void ChaseBulges<T>::cpu(Block<T> band, Block<T> of_columns, Block<T> of_rows) const {
+    const std::array both{of_columns, of_rows};
+    for (const Block<T> bundles : both) {
+        Crew::divide(bundles.cols, [&](int /*part*/, Range own) {
+            Scale<T>{0}.cpu(bundles.sub(0, own.begin, bundles.rows, own.size()));
         });
-    });
+    }
+    SweepPipeline<T>(kind, band, both, {band.cols, sweeps}).run();
+    for (const Block<T> bundles : both) {
+        Crew::divide(bundles.cols, [&](int /*part*/, Range own) {
+            with_widest_vectors([&]<int>() __attribute__((always_inline)) {
+                for (Index bundle = own.begin; bundle < own.end; ++bundle)
+                    complete_bundle(&bundles(0, bundle));
+            });
+        });
+    }
 }
 
 INLAY_INSTANTIATE(ChaseBulges);

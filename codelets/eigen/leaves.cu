@@ -1,14 +1,12 @@
 #include "codelets/eigen/leaves.hpp"
+#include "codelets/vendor/host_copy.hpp"
 
 namespace inlay::codelets {
 
 void SolveLeaves::cuda(gpu::Stream& stream, Block<double> found) const {
-    std::vector<double> entries(found.rows * found.cols);
-    cpu({entries.data(), found.rows, found.cols, found.rows});
-    const std::size_t column = found.rows * sizeof(double);
-    gpu::copy_lines(stream, found.data, found.ld * sizeof(double), entries.data(), column, column,
-                    found.cols);
-    gpu::wait_for(stream);
+    HostCopy<double> copy(stream, found);
+    cpu(copy.block());
+    copy.store();
 }
 
 template <class R>

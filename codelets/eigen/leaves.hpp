@@ -1,5 +1,5 @@
 #pragma once
-// The small tridiagonal matrices at the bottom of divide and conquer.
+// The small matrices at the bottom of divide and conquer.
 
 #include <vector>
 
@@ -12,14 +12,18 @@ namespace inlay::codelets {
 /// Solves some leaves by LAPACK, also where a GPU's worker runs it. A row of the column-major tile
 /// gets an eigenvalue, and the first and last entry of its eigenvector. If there are more columns,
 /// they get each leaf's eigenvectors, in its rows. Other leaves' rows get zeros.
+///
+/// An upper bidiagonal matrix's leaves give singular values and right vectors, and in as many
+/// columns more the left ones. Each but the matrix's last is taken with zeros in its last row.
 struct SolveLeaves {
-    static constexpr const char* name = "solve_leaves";
     static constexpr bool divisible = true;
     enum Column { value, first, last, vectors };
 
+    bool bidiagonal;
     std::vector<double> diagonal;
-    std::vector<double> subdiagonal;
+    std::vector<double> beside;
     std::vector<Range> leaves;
+    const char* name = bidiagonal ? "solve_bidiagonal_leaves" : "solve_leaves";
 
     [[nodiscard]] Cost cost(Shape found) const {
         constexpr double for_an_entry = 2000;  // as long as LAPACK takes, at this size

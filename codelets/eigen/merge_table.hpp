@@ -1,6 +1,11 @@
 #pragma once
 // One level of divide and conquer. Each of its merges finds the eigenvectors U of a diagonal matrix
 // plus one of rank one. U is never stored: any entry follows from a few numbers for each row.
+//
+// In the SVD, a merge is of M = [z^T; 0 diag(poles)], whose first pole is 0. Its right vectors are
+// the eigenvectors of M^T M = diag(poles)^2 + z z^T, so the same table serves, with squared poles.
+
+#include <cmath>
 
 #include "codelets/base/codelet.hpp"
 
@@ -20,6 +25,9 @@ INLAY_HOST_DEVICE inline double plain_quotient(double dividend, double divisor) 
     return dividend / divisor;
 #endif
 }
+
+/// Those of a tridiagonal matrix, or a bidiagonal one's singular vectors.
+enum class Vectors { eigen, left, right };
 
 /// A column-major tile with a row for each eigenpair. A merge's rows start with those that did not
 /// deflate, by ascending poles. Its eigenvalues are the roots of 1 + sum |weight| / (pole - x).
@@ -44,12 +52,14 @@ struct MergeTable {
         /// Gu and Eisenstat's rank-one vector, for which the computed roots are exact.
         restored,
         inverse_norm,
+        inverse_left_norm,
         new_first,
         new_last,
         columns
     };
 
     Block<const double> table;
+    Vectors vectors;
 
     INLAY_HOST_DEVICE const double* operator[](Column column) const {
         return table.data + column * table.ld;
@@ -60,13 +70,26 @@ struct MergeTable {
     [[nodiscard]] INLAY_HOST_DEVICE bool has_deflated(Index row) const {
         return row >= index(end, row);
     }
+    /// Of two poles. Squaring each first would lose the digits of a small one.
+    [[nodiscard]] INLAY_HOST_DEVICE double difference(double one, double other) const {
+        return vectors == Vectors::eigen ? one - other : (one - other) * (one + other);
+    }
     /// A pole less a root.
     [[nodiscard]] INLAY_HOST_DEVICE double gap(Index row, Index root) const {
-        return ((*this)[pole][row] - (*this)[origin][root]) - (*this)[offset][root];
+        return difference((*this)[pole][row], (*this)[origin][root]) - (*this)[offset][root];
     }
-    /// Of U, where neither has deflated.
+    /// The eigenvalue, or the singular value.
+    [[nodiscard]] INLAY_HOST_DEVICE double value(Index root) const {
+        const double from = (*this)[origin][root];
+        return vectors == Vectors::eigen ? from + (*this)[offset][root]
+                                         : std::sqrt(from * from + (*this)[offset][root]);
+    }
+    /// Of U, where neither has deflated. A left vector is M times the right one.
     [[nodiscard]] INLAY_HOST_DEVICE double entry(Index row, Index root) const {
-        return plain_quotient((*this)[restored][row], gap(row, root)) * (*this)[inverse_norm][root];
+        const double unscaled = plain_quotient((*this)[restored][row], gap(row, root));
+        if (vectors != Vectors::left) return unscaled * (*this)[inverse_norm][root];
+        const double factor = (*this)[pole][row];
+        return (factor * unscaled - double(factor == 0)) * (*this)[inverse_left_norm][root];
     }
     /// Of U for a level with one merge, wherever they are.
     [[nodiscard]] INLAY_HOST_DEVICE double any_entry(Index row, Index root) const {

@@ -7,10 +7,11 @@ namespace {
 using namespace kernel;
 
 /// A thread takes a row. Neighbours read the same poles at the same time.
-__global__ void make_secular_pass(Block<double> table, SecularPass pass, Index first, Index end) {
+__global__ void make_secular_pass(Block<double> table, Vectors vectors, SecularPass pass,
+                                  Index first, Index end) {
     const Index row = first + global_thread();
-    if (row >= end || MergeTable{table}.has_deflated(row)) return;
-    const SecularRow own(table, row);
+    if (row >= end || MergeTable{table, vectors}.has_deflated(row)) return;
+    const SecularRow own(table, vectors, row);
     if (pass == SecularPass::roots) own.bisect();
     if (pass == SecularPass::restored) own.restore();
     if (pass == SecularPass::ends) own.find_ends();
@@ -20,8 +21,8 @@ __global__ void make_secular_pass(Block<double> table, SecularPass pass, Index f
 
 void Secular::cuda(gpu::Stream& stream, Block<double> table) const {
     constexpr int threads = 2 * warp_size;
-    launch(stream, make_secular_pass, {ceil_div(rows.size(), threads), threads}, table, pass,
-           rows.begin, rows.end);
+    launch(stream, make_secular_pass, {ceil_div(rows.size(), threads), threads}, table, vectors,
+           pass, rows.begin, rows.end);
 }
 
 }  // namespace inlay::codelets

@@ -13,6 +13,7 @@ enum class SecularPass { roots, restored, ends };
 /// One pass, for some of a MergeTable's rows.
 struct Secular {
     static constexpr bool divisible = true;
+    Vectors vectors;
     SecularPass pass;
     Range rows;
     double terms;  ///< The sum, over those rows, of their merges' sizes after deflation.
@@ -36,8 +37,8 @@ struct Secular {
 /// One row's part in each pass, on a core or in a GPU's thread. The row has not deflated.
 class SecularRow {
 public:
-    INLAY_HOST_DEVICE SecularRow(Block<double> table, Index row)
-        : found_(table), known_{table}, row_(int(row)) {}
+    INLAY_HOST_DEVICE SecularRow(Block<double> table, Vectors vectors, Index row)
+        : found_(table), known_{table, vectors}, row_(int(row)) {}
 
     /// Halves the range of the offset's bits, so it takes about 60 steps whatever the data.
     INLAY_HOST_DEVICE void bisect() const {
@@ -46,7 +47,8 @@ public:
         double reach = 0;
         if (row_ + 1 == known_.index(MergeTable::end, row_)) {
             from_afar([&](int i) { reach += 2 * std::abs(known_[MergeTable::weight][i]); });
-        } else if (reach = (poles[row_ + 1] - origin) / 2; secular_function(origin, reach) < 0) {
+        } else if (reach = known_.difference(poles[row_ + 1], origin) / 2;
+                   secular_function(origin, reach) < 0) {
             origin = poles[row_ + 1];
             reach = -reach;
         }
@@ -70,8 +72,9 @@ public:
         const double* const poles = known_[MergeTable::pole];
         double square = 1;
         from_afar([&](int root) {
-            square *= plain_quotient(known_.gap(row_, root),
-                                     root == row_ ? -1 : poles[row_] - poles[root]);
+            square *=
+                plain_quotient(known_.gap(row_, root),
+                               root == row_ ? -1 : known_.difference(poles[row_], poles[root]));
         });
         found_(row_, MergeTable::restored) =
             std::copysign(std::sqrt(square), known_[MergeTable::weight][row_]);
@@ -91,6 +94,8 @@ public:
         });
         const double inverse_norm = 1 / std::sqrt(squares);
         found_(row_, MergeTable::inverse_norm) = inverse_norm;
+        if (known_.vectors != Vectors::eigen)
+            found_(row_, MergeTable::inverse_left_norm) = inverse_norm / known_.value(row_);
         found_(row_, MergeTable::new_first) = first * inverse_norm;
         found_(row_, MergeTable::new_last) = last * inverse_norm;
     }
@@ -120,7 +125,8 @@ private:
         const double* const weights = known_[MergeTable::weight];
         double sum = 0;
         from_afar([&](int i) {
-            sum += plain_quotient(std::abs(weights[i]), (poles[i] - origin) - offset);
+            sum +=
+                plain_quotient(std::abs(weights[i]), known_.difference(poles[i], origin) - offset);
         });
         return 1 + sum;
     }

@@ -33,14 +33,16 @@ __global__ void scale_squares(Block<const double> scales, Block<const From> from
 
 }  // namespace
 
-template <class From>
-void ScaleRows<From>::cuda(gpu::Stream& stream, Block<const double> scales, Block<const From> from,
-                           Block<Single<From>> to) const {
-    launch(stream, scale_squares<Native<From>, Native<Single<From>>>,
+template <class From, class To>
+void ScaleRows<From, To>::cuda(gpu::Stream& stream, Block<const double> scales,
+                               Block<const From> from, Block<To> to) const {
+    launch(stream, scale_squares<Native<From>, Native<To>>,
            {ceil_div(to.rows, side) * ceil_div(to.cols, side), scale_threads}, scales,
            on_device(from), on_device(to));
 }
 
 INLAY_INSTANTIATE(ScaleRows);
+template struct ScaleRows<double, double>;
+template struct ScaleRows<std::complex<double>, std::complex<double>>;
 
 }  // namespace inlay::codelets

@@ -85,6 +85,14 @@ struct Tag;
 template <class T>
 using Matrices = std::initializer_list<ConstMatrix<T>>;
 
+/// In place of an output that is not wanted. It is distributed if A is.
+template <class T>
+ConstMatrix<T> no_output(const ConstMatrix<T>& a) {
+    View none = a.untyped().sub({}, {});
+    none.conjugated = false;
+    return ConstMatrix<T>(none);
+}
+
 /// The arguments are in the order of the routine's description.
 template <class Name, class Result, class T, class... Parameters>
 Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters);

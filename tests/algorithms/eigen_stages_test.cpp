@@ -12,6 +12,8 @@ namespace inlay::test {
 namespace {
 
 using codelets::band_width;
+using codelets::BandKind;
+using codelets::Vectors;
 
 template <class T>
 class GridStagesOf : public testing::Test {};
@@ -74,14 +76,14 @@ TYPED_TEST(GridStagesOf, BandToTridiagonal) {
         const auto diagonals = in_slabs(stored, n);
         const auto q = in_slabs(identity<T>(n), between(20, 90));
         Graph graph(engine());
-        const TridiagonalReduction<T> reduction(graph, diagonals.only_tile(), true);
-        reduction.apply_q(q);
+        const BulgeChase<T> reduction(graph, BandKind::hermitian, diagonals.only_tile(), true);
+        reduction.apply_p(q);
         graph.wait();
-        const Tridiagonal& t = reduction.matrix();
+        const CondensedForm& t = reduction.matrix();
         must_be_similar(band, gathered(q),
                         tridiagonal_of<T>(
                             n, [&](Index i) { return t.diagonal[i]; },
-                            [&](Index i) { return t.subdiagonal[i - 1]; }));
+                            [&](Index i) { return t.beside[i - 1]; }));
     });
 }
 
@@ -93,22 +95,22 @@ TYPED_TEST(GridStagesOf, DivideAndConquer) {
         const Index n = between(2, 70);
         const Index distinct = either() ? 2 : 1000;
         const Index weakest = either() ? 1 : 60;
-        Tridiagonal t;
+        CondensedForm t;
         for (Index i = 0; i < n; ++i) {
             t.diagonal.push_back(R(double(between(0, distinct)) / double(distinct)));
-            t.subdiagonal.push_back(
+            t.beside.push_back(
                 i + 1 == n ? 0 : std::ldexp(between(-4, 4), -2 - int(between(0, weakest))));
         }
         const Index first = between(0, n - 1);
         const Range places{first, between(first + 1, n)};
         const auto z = in_slabs(Dense<T>(Shape{n, places.size()}), between(5, 40));
         Graph graph(engine());
-        const DivideAndConquer solved(graph, t, {between(2, 20), epsilon<T> / 2, true});
-        solved.form_vectors(first, z);
+        const DivideAndConquer solved(graph, t, {false, between(2, 20), epsilon<T> / 2, true});
+        solved.form_vectors(Vectors::eigen, first, z);
         graph.wait();
         must(are_eigenpairs(tridiagonal_of<T>(
                                 n, [&](Index i) { return t.diagonal[i]; },
-                                [&](Index i) { return t.subdiagonal[i - 1]; }),
+                                [&](Index i) { return t.beside[i - 1]; }),
                             {solved.values().begin() + first, solved.values().end()}, gathered(z),
                             places));
     });
@@ -119,6 +121,7 @@ TEST(Secular, BisectionFindsLapacksRoots) {
     using codelets::MergeTable;
     for_all([] {
         const Index n = between(3, 90);
+        const Vectors vectors = either() ? Vectors::eigen : Vectors::right;
         Dense<double> table(Shape{n, MergeTable::columns});
         for (Index i = 0; i < n; ++i) {
             table(i, MergeTable::pole) =
@@ -127,11 +130,12 @@ TEST(Secular, BisectionFindsLapacksRoots) {
             table(i, MergeTable::end) = double(n);
         }
         Dense<double> lapacks = table;
-        codelets::Secular{codelets::SecularPass::roots, {0, n}, 0}.cpu(lapacks.block());
+        codelets::Secular{vectors, codelets::SecularPass::roots, {0, n}, 0}.cpu(lapacks.block());
         for (Index i = 0; i < n; ++i) {
-            codelets::SecularRow(table.block(), i).bisect();
-            const double expected = MergeTable{lapacks.block()}.gap(i, i);
-            RC_ASSERT(std::abs(MergeTable{table.block()}.gap(i, i) / expected - 1) < 1e-9);
+            codelets::SecularRow(table.block(), vectors, i).bisect();
+            const double expected = MergeTable{lapacks.block(), vectors}.gap(i, i);
+            const double found = MergeTable{table.block(), vectors}.gap(i, i);
+            RC_ASSERT(std::abs(found / expected - 1) < 1e-9);
         }
     });
 }

@@ -62,6 +62,13 @@ template <class T, class... RealWork>
 using Heevd = void(Flag, Flag, Int, T*, Int, Real<T>*, T*, Int, RealWork..., int*, Int, int&,
                    Length, Length);
 
+template <class T, class... RealWork>
+using Gesvd = void(Flag, Flag, Int, Int, T*, Int, Real<T>*, T*, Int, T*, Int, T*, Int, RealWork...,
+                   int&, Length, Length);
+template <class T, class... RealWork>
+using Gelss = void(Int, Int, Int, T*, Int, T*, Int, Real<T>*, const Real<T>&, int&, T*, Int,
+                   RealWork..., int&);
+
 #define DECLARE(letter, T, generate)    \
     extern "C" Potrf<T> letter##potrf_; \
     extern "C" Potrs<T> letter##potrs_; \
@@ -104,6 +111,14 @@ extern "C" Heevd<float> ssyevd_;
 extern "C" Heevd<double> dsyevd_;
 extern "C" Heevd<std::complex<float>, float*, Int> cheevd_;
 extern "C" Heevd<std::complex<double>, double*, Int> zheevd_;
+extern "C" Gesvd<float> sgesvd_;
+extern "C" Gesvd<double> dgesvd_;
+extern "C" Gesvd<std::complex<float>, float*> cgesvd_;
+extern "C" Gesvd<std::complex<double>, double*> zgesvd_;
+extern "C" Gelss<float> sgelss_;
+extern "C" Gelss<double> dgelss_;
+extern "C" Gelss<std::complex<float>, float*> cgelss_;
+extern "C" Gelss<std::complex<double>, double*> zgelss_;
 // A complex number's address is that of its real part.
 extern "C" Syrk<std::complex<float>> cherk_;
 extern "C" Syrk<std::complex<double>> zherk_;
@@ -336,6 +351,48 @@ std::vector<Real<T>> Reference<T, From>::heev(Block<T> a) {
         call();
     }
     return values;
+}
+
+namespace {
+
+/// Calls a routine with `work` and `lwork` for this matrix, and for a complex one `rwork`.
+template <class T>
+void with_svd_workspace(Index rows, Index cols, const auto& call) {
+    const int length = int(8 * (rows + cols + 1));
+    std::vector<T> work(length);
+    std::vector<Real<T>> reals(length);
+    if constexpr (is_complex<T>) {
+        call(work.data(), length, reals.data());
+    } else {
+        call(work.data(), length);
+    }
+}
+
+}  // namespace
+
+template <class T, Library From>
+std::vector<Real<T>> Reference<T, From>::svd(Block<T> a, Block<T> u, Block<T> vh) {
+    std::vector<Real<T>> values(std::min(a.rows, a.cols));
+    int info = 0;
+    with_svd_workspace<T>(a.rows, a.cols, [&](auto... work) {
+        form_for<T>(sgesvd_, dgesvd_, cgesvd_, zgesvd_)('S', 'S', int(a.rows), int(a.cols), a.data,
+                                                        int(a.ld), values.data(), u.data, int(u.ld),
+                                                        vh.data, int(vh.ld), work..., info, 1, 1);
+    });
+    return values;
+}
+
+template <class T, Library From>
+Index Reference<T, From>::gelss(Block<T> a, Block<T> b, Real<T> rcond) {
+    std::vector<Real<T>> values(std::min(a.rows, a.cols));
+    int rank = 0;
+    int info = 0;
+    with_svd_workspace<T>(b.rows, b.cols, [&](auto... work) {
+        form_for<T>(sgelss_, dgelss_, cgelss_, zgelss_)(int(a.rows), int(a.cols), int(b.cols),
+                                                        a.data, int(a.ld), b.data, int(b.ld),
+                                                        values.data(), rcond, rank, work..., info);
+    });
+    return rank;
 }
 
 template <class T, Library From>

@@ -50,6 +50,10 @@ struct Reference {
     static Index gels(char op, Block<T> a, Block<T> b);
     /// By heevd, from the lower triangle. Returns the eigenvalues, and A becomes their vectors.
     static std::vector<Real<T>> heev(Block<T> a);
+    /// Thin, by gesvd's QR iteration. Returns the singular values, and A is lost.
+    static std::vector<Real<T>> svd(Block<T> a, Block<T> u, Block<T> vh);
+    /// Returns the rank.
+    static Index gelss(Block<T> a, Block<T> b, Real<T> rcond);
     static void hegst(int type, char triangle, Block<T> a, Block<const T> factor);
     static double norm(char kind, Block<const T> a);
 };

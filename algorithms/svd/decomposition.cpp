@@ -1,0 +1,90 @@
+#include "algorithms/svd/decomposition.hpp"
+
+#include "algorithms/common/norm.hpp"
+#include "algorithms/eigen/slabs.hpp"
+#include "codelets/svd/vendor_svd.hpp"
+
+namespace inlay {
+
+template <class T>
+Decomposition<T>::Decomposition(Graph& graph, const TiledMatrix<T>& a, PanelWidth width,
+                                Index vectors)
+    : graph_(graph), shape_(a.shape()), width_(width) {
+    width ? decompose_in_stages(a, *width, vectors > 0) : decompose_by_vendor(a, vectors);
+}
+
+template <class T>
+void Decomposition<T>::decompose_in_stages(const TiledMatrix<T>& a, Index width,
+                                           bool keeps_vectors) {
+    const int exponent = scale_into_range(graph_, a, exponent_near_one).value_or(0);
+    const auto room = make_room_for_stages<T>(graph_, a.rows());
+    const UpperBandReduction<T> band(graph_, a, keeps_vectors);
+    graph_.end_stage("band");
+    const BulgeChase<T> bidiagonal(graph_, codelets::BandKind::triangular, band.band(),
+                                   keeps_vectors);
+    graph_.end_stage("bulges");
+    // LAPACK's QR iteration on a bidiagonal leaf is slower than its method for a tridiagonal one.
+    const DivideAndConquer solved(graph_, bidiagonal.matrix(),
+                                  {true, largest_leaf(width) / 2,
+                                   std::numeric_limits<Real<T>>::epsilon() / 2, keeps_vectors});
+    graph_.end_stage("singular values");
+    for (const double value : solved.values()) values_.push_back(std::ldexp(value, exponent));
+    if (keeps_vectors) stages_.emplace(Stages{band, bidiagonal, solved});
+}
+
+template <class T>
+void Decomposition<T>::decompose_by_vendor(const TiledMatrix<T>& a, Index vectors) {
+    const auto [m, n] = shape_;
+    const Tile<T> tile = a.only_tile();
+    const auto values = graph_.temporary<Real<T>>(tile.rank, {n, 1}, Layout::column_major);
+    if (vectors == 0) {
+        graph_.submit(codelets::VendorSvd<T>{}, readwrite(tile), write(values));
+    } else {
+        const TiledMatrix<T> u = matrix_of_slabs<T>(graph_, {m, vectors > n ? m : n}, m);
+        const TiledMatrix<T> vh = matrix_of_slabs<T>(graph_, {n, n}, n);
+        graph_.submit(codelets::VendorSvd<T>{}, readwrite(tile), write(values),
+                      write(u.only_tile()), write(vh.only_tile()));
+        from_vendor_ = {u, vh.transposed()};
+    }
+    const std::vector<Real<T>> found = entries_of_replica(graph_, on_all_ranks(graph_, values));
+    values_.assign(found.begin(), found.end());
+}
+
+// The chase took B^T to a lower bidiagonal, so its P belongs to the right side, and its Q to the
+// left.
+template <class T>
+void Decomposition<T>::form(Side side, const TiledMatrix<T>& target) const {
+    if (target.empty()) return;
+    const bool left = side == Side::left;
+    if (!width_)
+        return copy(graph_, from_vendor_.at(left ? 0 : 1).col_range(target.all_cols()), target);
+    const Stages& stages = stages_.value();
+    const auto room = make_room_for_stages<T>(graph_, shape_.rows);
+    form_in_slabs(graph_, target, *width_, [&](const TiledMatrix<T>& z) {
+        const Index n = shape_.cols;
+        const TiledMatrix<T> top = z.sub({0, n}, {0, std::min(n, z.cols())});
+        surround_with_identity(graph_, z, n);
+        stages.solved.form_vectors(left ? codelets::Vectors::left : codelets::Vectors::right, 0,
+                                   top);
+        graph_.end_stage("bidiagonal's vectors");
+        left ? stages.bidiagonal.apply_q(top) : stages.bidiagonal.apply_p(top);
+        graph_.end_stage("bulges' reflectors");
+        left ? stages.band.apply_q(z) : stages.band.apply_p(z);
+    });
+    graph_.end_stage("band's reflectors");
+}
+
+template <class T>
+TiledMatrix<T> Decomposition<T>::formed(Side side, Index count) const {
+    const Shape shape{side == Side::left ? shape_.rows : shape_.cols, count};
+    TiledMatrix<T> vectors =
+        matrix_of_slabs<T>(graph_, shape, width_ ? slab_width(shape, *width_) : count);
+    form(side, vectors);
+    return vectors;
+}
+
+#define INSTANTIATE(T) template class Decomposition<T>;
+INLAY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace inlay
