@@ -106,7 +106,7 @@ private:
             add_numbers(command, "--rhs", options_.right_hand_sides, "Columns of B", positive);
         if (benchmark.columns == Columns::of_vectors) {
             add_numbers(command, "--vectors", options_.right_hand_sides,
-                        "How many of the lowest eigenvectors; 0 for values only (default: all)",
+                        "How many vectors, from the first on; 0 for values only (default: all)",
                         {0, positive.most});
         }
         if (benchmark.choice == Benchmark::Choice::triangle)

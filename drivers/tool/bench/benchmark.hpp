@@ -37,6 +37,7 @@ Benchmark benchmark_of(const char* name, const char* help,
                 std::string peer = name;
                 if (peer.starts_with("he")) peer.replace(0, 2, "sy");
                 if (peer == "syev") peer += "d";
+                if (peer == "svd") peer = "gesvd";
                 return std::vector{tuned(runtime.session()->engine, "pd" + peer, trials.flops,
                                          std::bind_front(Kind<double>::time_on_grid, load))};
             }

@@ -114,6 +114,26 @@ public:
         });
     }
 
+    /// Its quickest SVD with vectors.
+    double gesvdp(Block<T> a, Block<T> u, Block<T> v) {
+        const Array<Real<T>> values = card_.array<Real<T>>({a.cols, 1});
+        double perturbation = 0;
+        const int thin = 1;
+        return in_bytes(
+            cusolverDnXgesvdp_bufferSize,
+            [&](auto... arguments) { return cusolverDnXgesvdp(arguments..., &perturbation); },
+            nullptr, CUSOLVER_EIG_MODE_VECTOR, thin, a.rows, a.cols, type, a.data, a.ld,
+            cublas::data_type<Real<T>>, values.data(), type, u.data, u.ld, type, v.data, v.ld,
+            type);
+    }
+    /// The values alone.
+    double gesvd(Block<T> a) {
+        const Array<Real<T>> values = card_.array<Real<T>>({a.cols, 1});
+        return in_bytes(cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, nullptr, 'N', 'N', a.rows,
+                        a.cols, type, a.data, a.ld, cublas::data_type<Real<T>>, values.data(), type,
+                        nullptr, a.rows, type, nullptr, a.cols, type);
+    }
+
 private:
     static cusolverEigMode_t mode_of(Job job) {
         return job == Job::vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;

@@ -46,6 +46,7 @@ void FortranCall::make(const std::string& symbol, std::size_t entry_bytes, std::
         if (work_->integers) all.push_back({sizeof(int), true});
         for (Workspace& one : all)
             addresses_.insert(addresses_.end(), {one.answer.data(), &one.length});
+        for (const void* const array : work_->arrays) add(array);
         add(Info{});
         call_with(routine, addresses_);
     }

@@ -14,6 +14,8 @@ struct WorkAndInfo {
     bool reals = false;     ///< With `rwork` and `lrwork` before `info`,
     bool integers = false;  ///< and with `iwork` and `liwork`.
     Index spare = 0;        ///< Entries beyond those that the routine asks for.
+    std::vector<const void*>
+        arrays{};  ///< Further workspaces before `info`, which have no lengths.
 };
 
 /// One call's arguments, as the addresses that Fortran takes.
@@ -33,7 +35,7 @@ public:
     }
     void add(const BlacsGrid::Matrix& matrix);
     void add(Info /*tag*/) { add(&info_); }
-    void add(WorkAndInfo work) { work_ = work; }
+    void add(WorkAndInfo work) { work_ = std::move(work); }
 
     /// Throws unless `info` is 0.
     void make(const std::string& symbol, std::size_t entry_bytes, std::size_t real_bytes);

@@ -59,6 +59,7 @@ Sample measure(const Trials& trials, const Workload& load) {
 }  // namespace
 
 void Trial::warm_up() {
+    restore();
     if (!load_.on_gpu) return;
     if (auto pending = start(0)) pending->get();
     restore();

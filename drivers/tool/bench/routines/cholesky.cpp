@@ -15,10 +15,6 @@ public:
     TriangleTrial(const Runtime& runtime, const Workload& load, OnTriangle routine)
         : Trial(runtime, load), routine_(routine) {}
 
-    void warm_up() override {
-        restore();
-        Trial::warm_up();
-    }
     void restore() override {
         a_.refill();
         b_.refill();

@@ -17,10 +17,6 @@ public:
     EigenTrial(const Runtime& runtime, const Workload& load, OnPencil routine)
         : Trial(runtime, load), routine_(routine) {}
 
-    void warm_up() override {
-        restore();
-        Trial::warm_up();
-    }
     void restore() override {
         a_.refill();
         b_.refill();

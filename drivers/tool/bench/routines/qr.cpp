@@ -15,10 +15,6 @@ public:
     QrTrial(const Runtime& runtime, const Workload& load, OfQr routine)
         : Trial(runtime, load), routine_(routine) {}
 
-    void warm_up() override {
-        restore();
-        Trial::warm_up();
-    }
     void restore() override {
         a_.refill();
         gemm(runtime(), 1, a_.matrix(), x_.matrix(), 0, b_.matrix());
