@@ -210,6 +210,38 @@ Returned<> hegst(const Runtime& runtime, Pencil pencil, Triangle triangle, const
     return Twin::call<"hegst">(runtime, {a, factor}, pencil, triangle);
 }
 
+/// A = U diag(values) Vh, for an A of any shape and rank. `values` is host memory for min(rows,
+/// cols) entries, which descend; every rank gets them. U has A's rows, and gets as many of the left
+/// vectors as it has columns. Vh has A's columns, and gets a right vector's adjoint in each row.
+template <Scalar T>
+Returned<> svd(const Runtime& runtime, const ConstMatrix<T>& a, SingularValues<T> values,
+               const Matrix<T>& u, const Matrix<T>& vh) {
+    return Twin::call<"svd">(runtime, {a, u, vh}, values);
+}
+
+/// The values alone.
+template <Scalar T>
+Returned<> svdvals(const Runtime& runtime, const ConstMatrix<T>& a, SingularValues<T> values) {
+    return Twin::call<"svd">(runtime, {a, detail::no_output(a), detail::no_output(a)}, values);
+}
+
+/// A = U P for a P on the right, or P U. U has A's shape, and orthonormal columns or rows. P is
+/// Hermitian and positive semidefinite. If it has no entries, only U is found.
+template <Scalar T>
+Returned<> polar(const Runtime& runtime, Side side, const ConstMatrix<T>& a, const Matrix<T>& u,
+                 const Matrix<T>& p) {
+    return Twin::call<"polar">(runtime, {a, u, p}, side);
+}
+
+/// The shortest X that makes A X - B least, for an A of any rank. B is as in gels, and `values` as
+/// in svd. A value up to `rcond` times the largest counts as zero. A negative `rcond` means
+/// epsilon.
+template <Scalar T>
+Returned<RankStatus> gelsd(const Runtime& runtime, const ConstMatrix<T>& a, const Matrix<T>& b,
+                           SingularValues<T> values, double rcond = -1) {
+    return Twin::call<"gelsd", RankStatus>(runtime, {a, b, detail::no_output(a)}, values, rcond);
+}
+
 /// Estimates the reciprocal of A's condition number, from what getrf left. `kind` is `Norm::one` or
 /// `Norm::infinity`, and `norm` is that norm of A before it was factored.
 template <Scalar T>

@@ -282,6 +282,15 @@ inlay_status inlay_trcon(inlay_runtime* runtime, inlay_norm_kind kind, inlay_tri
                          inlay_diagonal diagonal, inlay_matrix a, double* rcond,
                          inlay_future** future);
 
+/* `values` has min(rows, cols) floats or doubles. An output that has no entries is not formed. */
+inlay_status inlay_svd(inlay_runtime* runtime, inlay_matrix a, void* values, inlay_matrix u,
+                       inlay_matrix vh, inlay_future** future);
+inlay_status inlay_polar(inlay_runtime* runtime, inlay_side side, inlay_matrix a, inlay_matrix u,
+                         inlay_matrix p, inlay_future** future);
+/* B has max(rows, cols) rows. A negative `rcond` stands for epsilon. */
+inlay_status inlay_gelsd(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, void* values,
+                         double rcond, int64_t* rank, inlay_future** future);
+
 typedef struct inlay_mixed_result {
     int64_t info;
     int iterations;

@@ -34,6 +34,13 @@ struct RoomForValues {
     Index count;
 };
 
+/// For an operand that is not wanted.
+inlay_matrix without_entries(inlay_matrix a) {
+    a.rows = a.cols = 0;
+    a.op = INLAY_NO_OP;
+    return a;
+}
+
 /// As a description for entries of type T has it.
 template <class T, class Given>
 auto member_from(const Given& value) {
@@ -268,6 +275,22 @@ inlay_status inlay_trcon(inlay_runtime* runtime, inlay_norm_kind kind, inlay_tri
                          inlay_future** future) {
     return run<routines::Trcon>(runtime, {a}, {.future = future, .rcond = rcond}, kind, triangle,
                                 diagonal);
+}
+
+inlay_status inlay_svd(inlay_runtime* runtime, inlay_matrix a, void* values, inlay_matrix u,
+                       inlay_matrix vh, inlay_future** future) {
+    return run<routines::Svd>(runtime, {a, u, vh}, {future}, RoomForValues(values, a));
+}
+
+inlay_status inlay_polar(inlay_runtime* runtime, inlay_side side, inlay_matrix a, inlay_matrix u,
+                         inlay_matrix p, inlay_future** future) {
+    return run<routines::Polar>(runtime, {a, u, p}, {future}, side);
+}
+
+inlay_status inlay_gelsd(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, void* values,
+                         double rcond, int64_t* rank, inlay_future** future) {
+    return run<routines::Gelsd>(runtime, {a, b, without_entries(a)},
+                                {.future = future, .rank = rank}, RoomForValues(values, a), rcond);
 }
 
 }  // extern "C"

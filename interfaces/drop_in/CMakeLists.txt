@@ -33,13 +33,14 @@ function(inlay_drop_in name title)
 endfunction()
 
 inlay_drop_in(lapack "BLAS and LAPACK" ${LAPACK_LIBRARIES} liblapack.so.3)
-target_sources(inlay_lapack PRIVATE lapack/missed.cpp)
+target_sources(inlay_lapack PRIVATE lapack/missed.cpp lapack/svd_workspace.cpp)
 # The name that the build found may be only in the -dev package.
 if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)
 endif()
 inlay_drop_in(scalapack ScaLAPACK ${SCALAPACK_LIBRARY} ${scalapack_file} libscalapack.so)
-target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/eigen.cpp scalapack/application_mpi.cpp)
+target_sources(inlay_scalapack PRIVATE scalapack/descriptor.cpp scalapack/eigen.cpp scalapack/svd.cpp
+    scalapack/application_mpi.cpp)
 
 # It has MPI's header and the names of its libraries, and must not link them.
 foreach(library ${MPI_CXX_LIBRARIES})

@@ -7,6 +7,7 @@
 #include "interfaces/routines/inverse.hpp"
 #include "interfaces/routines/lu.hpp"
 #include "interfaces/routines/qr.hpp"
+#include "interfaces/routines/svd.hpp"
 #include "interfaces/routines/symm.hpp"
 #include "interfaces/routines/syrk.hpp"
 #include "interfaces/routines/trsm.hpp"
@@ -40,6 +41,9 @@
     APPLY(hegst, Hegst)                   \
     APPLY(hegv, Hegv)                     \
     APPLY(hegvx, Hegvx)                   \
+    APPLY(svd, Svd)                       \
+    APPLY(polar, Polar)                   \
+    APPLY(gelsd, Gelsd)                   \
     APPLY(gecon, Gecon)                   \
     APPLY(pocon, Pocon)                   \
     APPLY(trcon, Trcon)

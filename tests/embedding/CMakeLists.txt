@@ -69,7 +69,7 @@ if(SCALAPACK_LIBRARY)
     inlay_test(other_mpi mpi ${here}/other_mpi.sh ${SCALAPACK_LIBRARY})
     set(testers ${here}/netlib_scalapack.sh $<TARGET_FILE:inlay_scalapack>)
     inlay_test(netlib_scalapack mpi ${testers} --few xdlu xdsep dpb3tst)
-    inlay_test(netlib_scalapack_rest long ${testers} xdlu xzlu xdllt xdinv xdsep xzsep xdgsep xzgsep zpb3tst)
+    inlay_test(netlib_scalapack_rest long ${testers} xdlu xzlu xdllt xdinv xdsep xzsep xdgsep xzgsep xdsvd zpb3tst)
 endif()
 
 inlay_host(inlay-growth-bench growth_bench.cpp)

@@ -14,6 +14,10 @@ inlay_matrix doubles(const Doubles& entries, Index rows) {
     return inlay_view(INLAY_DOUBLE, entries.data(), rows, std::ssize(entries) / rows, rows);
 }
 
+auto near(const Doubles& entries) {
+    return testing::Pointwise(testing::DoubleNear(1e-14), entries);
+}
+
 class CApi : public testing::Test {
 protected:
     void SetUp() override {
@@ -167,9 +171,6 @@ TEST_F(CApi, InvertsAndFits) {
     std::array<int64_t, 2> pivots{};
     ok(inlay_getrf(runtime, doubles(a, 2), pivots.data(), &info, nullptr));
     ok(inlay_getri(runtime, doubles(a, 2), pivots.data(), &info, nullptr));
-    const auto near = [](const Doubles& entries) {
-        return testing::Pointwise(testing::DoubleNear(1e-14), entries);
-    };
     EXPECT_THAT(a, near({-2, 1.5, 1, -0.5}));
     ok(inlay_trtri(runtime, INLAY_UPPER, INLAY_UNIT, doubles(b, 2), &info, nullptr));
     EXPECT_THAT(b, ElementsAre(5, 7, -6, 8));
@@ -194,6 +195,44 @@ TEST_F(CApi, InvertsAndFits) {
     EXPECT_THAT(a, near({-0.6, -0.8}));
     ok(inlay_gels(runtime, INLAY_NO_OP, doubles(a, 2), doubles(b, 2), &info, nullptr));
     EXPECT_NEAR(b[0], 3, 1e-14);
+}
+
+TEST_F(CApi, EstimatesConditionNumbers) {
+    a = {2, NAN, 0, 8};
+    Doubles rconds(3);
+    ok(inlay_trcon(runtime, INLAY_ONE_NORM, INLAY_UPPER, INLAY_NON_UNIT, doubles(a, 2),
+                   rconds.data(), nullptr));
+    ok(inlay_pocon(runtime, INLAY_UPPER, doubles(a, 2), 64, &rconds[1], nullptr));
+    a[1] = 0;
+    ok(inlay_gecon(runtime, INLAY_INFINITY_NORM, doubles(a, 2), 16, &rconds[2], nullptr));
+    EXPECT_THAT(rconds, near({0.25, 0.0625, 0.125}));
+    refused(inlay_gecon(runtime, INLAY_MAX_NORM, doubles(a, 2), 8, rconds.data(), nullptr),
+            "1-norm");
+    refused(inlay_pocon(runtime, INLAY_UPPER, doubles(a, 2), 64, nullptr, nullptr),
+            "rcond is null");
+}
+
+TEST_F(CApi, FindsSingularValuesAndWhatFollowsFromThem) {
+    a = {0, 1, -4, 0};
+    Doubles values(2);
+    const inlay_matrix none = inlay_view(INLAY_DOUBLE, nullptr, 0, 0, 1);
+    ok(inlay_svd(runtime, doubles(a, 2), values.data(), none, doubles(c, 2), nullptr));
+    EXPECT_THAT(values, near({4, 1}));
+    EXPECT_NEAR(std::abs(c[2]), 1, 1e-14);
+    ok(inlay_polar(runtime, INLAY_LEFT, doubles(a, 2), doubles(b, 2), doubles(c, 2), nullptr));
+    EXPECT_THAT(b, near({0, 1, -1, 0}));
+    EXPECT_THAT(c, near({4, 0, 0, 1}));
+
+    b = {8, 3};
+    int64_t rank = -1;
+    inlay_future* future = nullptr;
+    ok(inlay_gelsd(runtime, doubles(a, 2), doubles(b, 2), values.data(), 0.5, &rank, &future));
+    ok(inlay_wait(future));
+    EXPECT_EQ(rank, 1);
+    EXPECT_THAT(b, near({0, -2}));
+    refused(inlay_gelsd(runtime, doubles(a, 2), doubles(b, 2), values.data(), -1, nullptr, nullptr),
+            "rank is null");
+    refused(inlay_svd(runtime, doubles(a, 2), nullptr, none, none, nullptr), "values");
 }
 
 TEST_F(CApi, UpdatesATriangle) {

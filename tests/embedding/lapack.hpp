@@ -24,6 +24,18 @@ void dsygvx_(const int* type, const char* job, const char* range, const char* tr
              const double* vu, const int* il, const int* iu, const double* abstol, int* m,
              double* w, double* z, const int* ldz, double* work, const int* lwork, int* iwork,
              int* ifail, int* info);
+void dgesdd_(const char* job, const int* m, const int* n, double* a, const int* lda, double* s,
+             double* u, const int* ldu, double* vt, const int* ldvt, double* work, const int* lwork,
+             int* iwork, int* info);
+void dgesvd_(const char* left, const char* right, const int* m, const int* n, double* a,
+             const int* lda, double* s, double* u, const int* ldu, double* vt, const int* ldvt,
+             double* work, const int* lwork, int* info);
+void dgelss_(const int* m, const int* n, const int* nrhs, double* a, const int* lda, double* b,
+             const int* ldb, double* s, const double* rcond, int* rank, double* work,
+             const int* lwork, int* info);
+void cgelsd_(const int* m, const int* n, const int* nrhs, void* a, const int* lda, void* b,
+             const int* ldb, float* s, const float* rcond, int* rank, void* work, const int* lwork,
+             float* rwork, int* iwork, int* info);
 void sgeqrf_(const int* m, const int* n, float* a, const int* lda, float* tau, float* work,
              const int* lwork, int* info);
 }

@@ -263,6 +263,68 @@ TEST(Host, EigenvectorsOfAnInterval) {
     munmap(pages, 2 * page);
 }
 
+// Netlib's LAPACK may never return from these.
+TEST(Host, SvdOfNanOrInfinityIsAnError) {
+    const int n = 3, one = 1, lwork = 99;
+    const double rcond = -1;
+    for (const double bad : {NAN, INFINITY}) {
+        std::array<double, 9> a{1, 1, 1, 1, bad, 1, 1, 1, 1}, u{}, vt{};
+        std::array<double, n> s{}, b{};
+        std::array<double, lwork> work{};
+        std::array<int, 24> iwork{};
+        int rank = -1;
+        std::array<int, 3> infos{};
+        dgesdd_("A", &n, &n, a.data(), &n, s.data(), u.data(), &n, vt.data(), &n, work.data(),
+                &lwork, iwork.data(), infos.data());
+        dgesvd_("A", "N", &n, &n, a.data(), &n, s.data(), u.data(), &n, nullptr, &one, work.data(),
+                &lwork, &infos[1]);
+        dgelss_(&n, &n, &one, a.data(), &n, b.data(), &n, s.data(), &rcond, &rank, work.data(),
+                &lwork, &infos[2]);
+        EXPECT_THAT(infos, testing::ElementsAre(-4, 1, 1));
+        EXPECT_THAT(s, Each(testing::IsNan()));
+    }
+}
+
+/// Netlib's tester does not look at A. Its last row here is padding.
+TEST(Host, SvdLeavesItsVectorsInA) {
+    const int m = 3, n = 2, lda = 4, one = 1, lwork = 99;
+    const double rcond = 0.5;
+    std::array<double, 8> a{0, 1, 0, 7, 0, 0, 4, 7};
+    std::array<double, m> b{1, 2, 8};
+    std::array<double, n> s{};
+    std::array<double, lwork> work{};
+    int rank = -1;
+    int info = -1;
+    dgelss_(&m, &n, &one, a.data(), &lda, b.data(), &m, s.data(), &rcond, &rank, work.data(),
+            &lwork, &info);
+    EXPECT_EQ(std::pair(info, rank), std::pair(0, 1));
+    EXPECT_THAT((std::array{s[0], s[1], b[0], b[1], a[0], std::abs(a[1]), a[3], std::abs(a[4]),
+                            a[5], a[7]}),
+                testing::Pointwise(DoubleNear(1e-14), {4, 1, 0, 2, 0, 1, 7, 1, 0, 7}));
+}
+
+// No float holds the size of cgelsd's rwork here, and LAPACK rounds it down.
+TEST(Host, WorkspaceOfLeastSquares) {
+    const int n = 25, nrhs = 700'001, query = -1;
+    const float rcond = -1;
+    std::complex<float> work = 0;
+    float rwork = 0;
+    int iwork = 0, rank = 0, info = -1;
+    cgelsd_(&n, &n, &nrhs, nullptr, &n, nullptr, &n, nullptr, &rcond, &rank, &work, &query, &rwork,
+            &iwork, &info);
+    EXPECT_EQ(info, 0);
+    EXPECT_GE(double(work.real()), n * (2.0 + nrhs));
+    EXPECT_GE(double(rwork), (10 + 50 + 8 + 1) * n + (75.0 + n + 2) * nrhs);
+}
+
+TEST(Host, UncountableWorkspaceOfSvdIsRefused) {
+    const int n = 30000, lwork = 1000;
+    int info = 0;
+    dgesdd_("S", &n, &n, nullptr, &n, nullptr, nullptr, &n, nullptr, &n, nullptr, &lwork, nullptr,
+            &info);
+    EXPECT_EQ(info, -12);
+}
+
 /// Inlay lacks dgesvx. That calls dgetrf, which Inlay has, and dgerfs, which it lacks too.
 TEST(Host, MissedRoutine) {
     System system(50);

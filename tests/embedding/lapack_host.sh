@@ -51,15 +51,17 @@ for kibibytes in 1300000 3000000; do
     (ulimit -v $kibibytes && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
 done
 check Overlap "dgemm 1 calls, 0 tiled"
-check "Workspace*" "PASSED.* 2 tests" INLAY_REPORT=1
+check "Workspace*" "PASSED.* 3 tests" INLAY_REPORT=1
 ! grep sgeqrf log || fail "a query was counted as a call"
 check WorkspaceAnswersAreTaken "PASSED" INLAY_MIN_SIZE= INLAY_VERBOSE=0
 check UncountableWorkspaceIsRefused "dsyevd needs more workspace" INLAY_MIN_SIZE= INLAY_VERBOSE=0
+check UncountableWorkspaceOfSvdIsRefused "dgesdd needs more workspace" INLAY_MIN_SIZE= INLAY_VERBOSE=0
 # As a short call, and as tasks.
 for width in "" 1 4; do
     check "Eigen*" "zheevr 1 calls, 1 tiled" INLAY_NB=$width
     expect log "dsygvx 2 calls, 2 tiled"
     [[ $(grep -c " calls, " log) -eq 2 ]] || fail "Inlay's own calls of LAPACK were counted" log
+    check "Svd*" "dgelss 3 calls, 3 tiled" INLAY_NB=$width
 done
 check "Eigen*" "that Inlay has took [0-9]+% of the run$" INLAY_REPORT=1 INLAY_NB=
 check "Eigen*" "that Inlay has took [0-9]+% of the run$" INLAY_REPORT=1 INLAY_MIN_SIZE=9999

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Netlib's tester of LAPACK's symmetric eigensolvers, on sep.in and ?sg.in. Their matrices fit in
-# the band, so each also runs at an order that does not. Without --all, only the drivers run, in
-# few sizes and types.
+# Netlib's tester of LAPACK's symmetric eigensolvers and SVDs, on sep.in, ?sg.in and svd.in. Their
+# matrices fit in the band, so each also runs at an order that does not. Without --all, only the
+# drivers run, in few sizes and types.
 #
 #   netlib_eigen.sh LIBINLAY_LAPACK [--all] [PRECISION...]
 library=$(realpath "$1")
@@ -33,6 +33,14 @@ only() {
         /^(SEP|.SG) +[0-9]/ { s/ .*/ $(wc -w <<< "$2")\n$2/; q }"
 }
 
+# only_shapes ROWS COLUMNS TYPES: the same for svd.in.
+only_shapes() {
+    printf %s "s/^[0-9]+( +Number of values of M)$/$(wc -w <<< "$1")\1/
+        s/^[0-9 ]+( Values of M)$/$1\1/; s/^[0-9 ]+( Values of N)$/$2\1/
+        s/^[0-9]+( +Number of parameter values)$/1\1/; /LAPACK routines/ s/^T /F /
+        /^SVD +[0-9]/ { s/ .*/ $(wc -w <<< "$3")\n$3/; q }"
+}
+
 [[ $# -gt 0 ]] || set -- s d c z
 for p in "$@"; do
     family=$([[ $p == [sd] ]] && echo sy || echo he)
@@ -45,4 +53,9 @@ for p in "$@"; do
             INLAY_MIN_SIZE=70 INLAY_NB=16
         for driver in $drivers; do expect_tiled log "$p$family$driver" 70; done
     done
+    check "$p" svd.in "$([[ -n $all ]] || only_shapes "0 2 1 3 5" "3 0 1 5 3" "1 3 5")"
+    for driver in gesvd gesdd; do expect_tiled log "$p$driver" 8; done
+    [[ -n $all ]] || continue
+    check "$p" svd.in "$(only_shapes "70 75 132" "75 70 70" "3 4 5")" INLAY_MIN_SIZE=70 INLAY_NB=16
+    for driver in gesvd gesdd; do expect_tiled log "$p$driver" 8; done
 done

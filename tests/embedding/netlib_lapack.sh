@@ -42,7 +42,7 @@ for p in "$@"; do
     check "$p" "PO|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
     for routine in potrf potrs posv potri pocon; do expect_tiled log "$p$routine" 5; done
     family=$([[ $p == [sd] ]] && echo or || echo un)
-    for routine in geqrf "${family}mqr" "${family}gqr" gels; do
+    for routine in geqrf "${family}mqr" "${family}gqr" gels gelsd gelss; do
         expect_tiled log "$p$routine" 16
     done
 done

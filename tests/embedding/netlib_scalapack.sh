@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Netlib's testers of ScaLAPACK's LU, Cholesky, inverses and symmetric eigensolvers, and of the
-# level 3 PBLAS, on 4 ranks.
+# Netlib's testers of ScaLAPACK's LU, Cholesky, inverses, symmetric eigensolvers and SVD, and of
+# the level 3 PBLAS, on 4 ranks.
 #
 #   netlib_scalapack.sh LIBINLAY_SCALAPACK [--all | [--few] TESTER...]
 #
@@ -12,22 +12,27 @@ shift
 source "$(dirname "$0")/common.sh"
 testers=$netlib/scalapack/openmpi-tests
 need "$testers/xdlu" scalapack-mpi-test
-cp "$testers"/{LU,LLT,INV,SEP}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
+cp "$testers"/{LU,LLT,INV,SEP,SVD}.dat "$testers"/PBLAS/P?BLAS3TST.dat .
 
 run() {
     mpiexec -n 4 env LD_PRELOAD="$library" INLAY_MIN_SIZE=0 INLAY_NB=4 INLAY_VERBOSE=1 "$1" \
         > out 2> log || fail "$1" out log
 }
 
-[[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt,inv,sep,gsep} {s,d,c,z}pb3tst
+[[ ${1:-} != --all ]] || set -- x{s,d,c,z}{lu,llt,inv,sep,gsep} x{s,d}svd {s,d,c,z}pb3tst
 if [[ ${1:-} == --few ]]; then
     sed -i -E "s/^3(\s+number of NRHS's)/2\1/i; s/^3(\s+number of NBRHS's)/1\1/i" {LU,LLT}.dat
     sed -i -E "/^'TEST [^49] /, /^' '/ d" SEP.dat
     shift
 fi
-[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt xdsep xzsep dpb3tst zpb3tst
+[[ $# -gt 0 ]] || set -- xdlu xzlu xdllt xdsep xzsep xdsvd dpb3tst zpb3tst
 for tester in "$@"; do
-    if [[ $tester == x* ]]; then
+    if [[ $tester == x?svd ]]; then
+        run "$testers/$tester"
+        expect out "^Passed"
+        ! grep -i failed out || fail "$tester" out
+        expect_tiled log "p${tester:1:1}gesvd" 0
+    elif [[ $tester == x* ]]; then
         p=${tester:1:1}
         family=$([[ $p == [sd] ]] && echo sy || echo he)
         case ${tester:2} in

@@ -30,6 +30,9 @@ void pdsygvx_(Int type, const char* job, const char* range, const char* triangle
               const double* vu, Int il, Int iu, const double* abstol, int* m, int* nz, double* w,
               const double* orfac, double* z, Int iz, Int jz, Int descz, double* work, Int lwork,
               int* iwork, Int liwork, int* ifail, int* iclustr, double* gap, int* info);
+void pzgesvd_(const char* left, const char* right, Int m, Int n, void* a, Int ia, Int ja, Int desca,
+              double* s, void* u, Int iu, Int ju, Int descu, void* vt, Int ivt, Int jvt, Int descvt,
+              void* work, Int lwork, double* rwork, int* info);
 void pdgemm_(const char* op_a, const char* op_b, Int m, Int n, Int k, const double* alpha,
              double* a, Int ia, Int ja, Int desca, double* b, Int ib, Int jb, Int descb,
              const double* beta, double* c, Int ic, Int jc, Int descc);
@@ -280,6 +283,45 @@ TEST(ScalapackEigen, FillsAllOutputs) {
         EXPECT_THAT(gaps, Each(-1));
         EXPECT_EQ(std::pair(work[0], iwork[0]), std::pair(1.0 * size, size));
         expect_same(b, Spread(grid, 3, 3, factor_entry));
+    }
+}
+
+/// Netlib's tester has no complex type, and no wide matrix. Each call is made with the workspace
+/// that ScaLAPACK asks for, and with one entry less on one process.
+TEST(ScalapackSvd, NeedsScalapacksWorkspaceAndGivesItsResults) {
+    using Entries = std::vector<std::complex<double>>;
+    const Grid grid(2, {0, 1, 2, 3});
+    const Spread real(grid, 3, 3, entry);
+    const int* const descriptor = real.descriptor.data();
+    const int one = 1, m = 11;
+    for (const std::string_view jobs : {"NN", "VN", "NV", "VV"}) {
+        // The values, and then the sizes of the vectors' entries.
+        const auto results_of = [&](auto* gesvd) {
+            Entries a(real.local.begin(), real.local.end()), u(a.size()), vt(a.size()),
+                work(a.size());
+            std::vector<double> results(m), rwork(a.size());
+            const auto info_with = [&](int lwork) {
+                int info = -1;
+                gesvd(jobs.data(), &jobs[1], &m, &order, a.data(), &one, &one, descriptor,
+                      results.data(), u.data(), &one, &one, jobs[0] == 'V' ? descriptor : nullptr,
+                      vt.data(), &one, &one, jobs[1] == 'V' ? descriptor : nullptr, work.data(),
+                      &lwork, rwork.data(), &info);
+                return info;
+            };
+            int query = -1, info = -1;
+            ORIGINAL(pzgesvd_)
+            (jobs.data(), &jobs[1], &m, &order, a.data(), &one, &one, descriptor, nullptr, nullptr,
+             &one, &one, descriptor, nullptr, &one, &one, descriptor, work.data(), &query,
+             rwork.data(), &info);
+            const int lwork = int(work[0].real());
+            EXPECT_EQ(info_with(lwork - grid.row * grid.col), -19);
+            EXPECT_EQ(info_with(lwork), 0);
+            for (const Entries& vectors : {u, vt})
+                for (const auto& each : vectors) results.push_back(std::abs(each));
+            return results;
+        };
+        const auto ours = results_of(pzgesvd_);
+        EXPECT_THAT(ours, Pointwise(DoubleNear(1e-11), results_of(ORIGINAL(pzgesvd_)))) << jobs;
     }
 }
 

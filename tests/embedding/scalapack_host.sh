@@ -22,7 +22,8 @@ check "*Multiplies*" "started without MPI_THREAD_MULTIPLE" OMPI_MPI_THREAD_LEVEL
 check "*Multiplies*" "no scheduler 'none'" INLAY_SCHED=none
 check "*Eigen*" "pzheev 4 calls, 2 tiled"
 for routine in pdsygst pdsygvx; do expect_tiled log $routine 0; done
-check "-*Multiplies*:*Refuses*:*Eigen*" "pdgesv"
+check "*Svd*" "pzgesvd 8 calls, 4 tiled"
+check "-*Multiplies*:*Refuses*:*Eigen*:*Svd*" "pdgesv"
 for routine in pdgesv pdgetrf pdgetrs; do expect_tiled log $routine 0; done
-check "-*Refuses*:*Eigen*" "inlay: dgemm" LD_PRELOAD="$library"
+check "-*Refuses*:*Eigen*:*Svd*" "inlay: dgemm" LD_PRELOAD="$library"
 for routine in pdgesv dgemm; do expect_tiled log $routine 0; done

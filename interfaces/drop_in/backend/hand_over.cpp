@@ -52,9 +52,9 @@ Methods methods_of(const Request& request, int threads) {
     const Array& a = request.operands.front();
     const auto order = double(std::min(a.rows, a.cols));
     const double square = order * order / request.ranks;
-    // Inlay's SVD takes about ten factorizations. LAPACK's makes two products of the trailing
-    // matrix with a vector for each column.
-    if (is_one_of("svd", "gelsd")) return {3, 10 * order, 2 * square * order / 3 / threads};
+    // Inlay's SVD has two stages, and so more flops and steps. LAPACK's makes two products of the
+    // trailing matrix with a vector for each column.
+    if (is_one_of("svd", "gelsd")) return {2, 15 * order, 2 * square * order / 3 / threads};
     // An estimate takes at least four solves, which LAPACK makes on one thread.
     if (is_one_of("gecon", "pocon", "sycon", "hecon", "trcon")) return {1, order, 4 * square};
     if (is_one_of("sytrs", "hetrs"))

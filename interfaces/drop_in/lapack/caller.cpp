@@ -14,8 +14,8 @@ namespace inlay::drop_in::lapack {
 
 namespace {
 
-/// From this order on, LAPACK miscounts `?syevd`'s workspace in 32 bits.
-constexpr int least_overflowing_size = 32767;
+/// From this order on, LAPACK miscounts a workspace in 32 bits. `dgesdd`'s is the first.
+constexpr int least_overflowing_size = 20724;
 
 }  // namespace
 

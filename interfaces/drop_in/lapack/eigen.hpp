@@ -2,10 +2,9 @@
 // The signatures of LAPACK's symmetric and Hermitian eigensolvers.
 
 #include <climits>
-#include <cstdlib>
-#include <memory>
 
 #include "interfaces/drop_in/common/eigen.hpp"
+#include "interfaces/drop_in/lapack/spare_matrix.hpp"
 
 namespace inlay::drop_in::signatures {
 
@@ -17,34 +16,6 @@ constexpr LeastSizes least_sizes(Driver driver, bool complex, Job job, Size n) {
     const Index square = n * std::min<Index>(n, INT_MAX / 2);  // more fits no memory
     return {complex ? 2 * n + square : 1 + 6 * n + 2 * square, 1 + 5 * n + 2 * square, 3 + 5 * n};
 }
-
-/// Z need have no more columns than an interval has eigenvalues, and a description must name its
-/// columns beforehand. So the vectors are formed here, in pages that cost nothing until written.
-template <class T>
-class SpareVectors {
-public:
-    SpareVectors(Stored z, Index ld, Size n) : z_(z), ld_(ld), order_(n) {}
-
-    /// It stands for Z while this lives.
-    Stored stored() {
-        if (double(ld_) * double(order_) * sizeof(T) < double(PTRDIFF_MAX))
-            entries_.reset(static_cast<T*>(std::calloc(ld_ * order_, sizeof(T))));
-        arguments_ = {entries_.get(), z_.arguments[1]};  // the backend refuses a null
-        return {arguments_.data(), z_.number};
-    }
-    void deliver(Index count) const {
-        for (Index j = 0; entries_ && j < count; ++j)
-            std::copy_n(entries_.get() + j * ld_, order_,
-                        static_cast<T*>(z_.arguments[0]) + j * ld_);
-    }
-
-private:
-    Stored z_;
-    Index ld_;
-    Size order_;
-    std::unique_ptr<T, decltype(&std::free)> entries_{nullptr, std::free};
-    std::array<void*, 2> arguments_{};
-};
 
 template <Driver Is>
 struct Eigen {
@@ -81,8 +52,10 @@ struct Eigen {
         const Spectrum spectrum = spectrum_of<Routine>(caller, kind, bounds, n);
         const Size rows = job == Job::vectors ? n : 0;
         const bool by_value = kind == Spectrum::Kind::interval;
-        SpareVectors<EntryOf<Routine>> spare(z, how.integer(z.arguments[1]), n);
-        if (by_value && rows > 0 && how.integer(z.arguments[1]) >= n) z = spare.stored();
+        // Z need have no more columns than an interval has eigenvalues, and a description must name
+        // its columns beforehand.
+        SpareMatrix<EntryOf<Routine>> spare(how, z);
+        if (by_value && rows > 0 && how.integer(z.arguments[1]) >= n) z = spare.stored(n);
         const bool taken =
             offer_problem(caller, Routine{.triangle = triangle, .spectrum = spectrum}, pencil, n, a,
                           b, values, info, z(rows, routines::vectors_in({n, n}, spectrum, job)));
@@ -90,7 +63,7 @@ struct Eigen {
 
         const Index count = caller.outcome->found;
         how.store(found, count);
-        spare.deliver(count);
+        spare.deliver(n, count);
         for (Index j = 0; job == Job::vectors && j < count; ++j) {
             if constexpr (Is == Driver::evx) {
                 how.store(failures, 0, j);

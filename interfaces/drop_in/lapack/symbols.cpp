@@ -6,6 +6,7 @@
 #include "interfaces/drop_in/lapack/condition.hpp"
 #include "interfaces/drop_in/lapack/eigen.hpp"
 #include "interfaces/drop_in/lapack/namings.hpp"
+#include "interfaces/drop_in/lapack/svd.hpp"
 
 namespace inlay::drop_in {
 
@@ -85,6 +86,10 @@ bool gels(auto& caller, Op op, Size m, Size n, Size nrhs, Stored a, Stored b, Wo
 #define EXPORT(TYPES, name, ...)                           \
     [[maybe_unused]] constexpr bool exports_##name = true; \
     INLAY_##TYPES##_TYPES(IN_FORTRAN, name, __VA_ARGS__)
+/// For a routine whose real and complex symbols differ in their numbers of arguments.
+#define EXPORT_WITH_COUNTS(name, Description, real_count, complex_count) \
+    EXPORT(REAL, name, Description, name, real_count)                    \
+    INLAY_COMPLEX_TYPES(IN_FORTRAN, name, Description, name, complex_count)
 #define EXPORT_BLAS(TYPES, ...) \
     EXPORT(TYPES, __VA_ARGS__) INLAY_##TYPES##_TYPES(IN_CBLAS, __VA_ARGS__)
 
@@ -134,7 +139,13 @@ EXPORT(COMPLEX, hegst, Hegst, hegst, 8)
 EXPORT(ALL, gecon, Gecon, gecon, 9)
 EXPORT(ALL, pocon, Pocon, pocon, 9)
 EXPORT(ALL, trcon, Trcon, trcon, 10)
+EXPORT_WITH_COUNTS(gesvd, Svd, 14, 15)
+EXPORT_WITH_COUNTS(gesdd, Svd, 14, 15)
+EXPORT_WITH_COUNTS(gelsd, Gelsd, 14, 15)
+EXPORT_WITH_COUNTS(gelss, Gelsd, 13, 14)
 
+constexpr bool exports_svd = exports_gesvd;
+constexpr bool exports_polar = true;  // LAPACK has no such routine
 #define REQUIRE_EXPORT(name, Description) static_assert(exports_##name);
 INLAY_FOR_EACH_ROUTINE(REQUIRE_EXPORT)
 

@@ -4,6 +4,7 @@
 #include "interfaces/drop_in/common/signatures.hpp"
 #include "interfaces/drop_in/scalapack/caller.hpp"
 #include "interfaces/drop_in/scalapack/eigen.hpp"
+#include "interfaces/drop_in/scalapack/svd.hpp"
 
 #define EXPORT_FOR(letter, T, name, Description, signature, count)                   \
     INLAY_COUNT(p##letter##name, false)                                              \
@@ -43,6 +44,8 @@ EXPORT(REAL, sygvx, Hegvx, Eigen<Driver::evx>::some, 34)
 EXPORT(COMPLEX, hegvx, Hegvx, Eigen<Driver::evx>::some, 36)
 EXPORT(REAL, sygst, Hegst, hegst, 13)
 EXPORT(COMPLEX, hegst, Hegst, hegst, 13)
+EXPORT(REAL, gesvd, Svd, gesvd, 20)
+EXPORT(COMPLEX, gesvd, Svd, gesvd, 21)
 #undef EXPORT
 
 }  // namespace inlay::drop_in
