@@ -3,4 +3,5 @@ target_sources(inlay-tests PRIVATE
     fills_test.cpp inline_test.cpp inverse_test.cpp level3_test.cpp math_test.cpp mixed_test.cpp
     order_test.cpp panel_test.cpp products_test.cpp qr_test.cpp several_gpus_test.cpp solvers_test.cpp
     syrk_test.cpp task_graph_test.cpp workspace_test.cpp
-    eigen_test.cpp failure_test.cpp other_triangle_test.cpp reservation_test.cpp waiting_test.cpp)
+    eigen_test.cpp failure_test.cpp other_triangle_test.cpp reservation_test.cpp waiting_test.cpp
+    svd_test.cpp)

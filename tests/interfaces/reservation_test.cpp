@@ -3,6 +3,7 @@
 #include <random>
 
 #include "interfaces/routines/list.hpp"
+#include "interfaces/routines/svd.hpp"
 #include "tests/support/placed.hpp"
 
 namespace inlay::test {
@@ -126,9 +127,11 @@ TEST_F(GridReservation, NoRoutineTakesMoreThanItHasReserved) {
         routines::with_routine<Complex>(name,
                                         [&](auto routine) { check<Complex>(routine, 40, length); });
         routines::with_routine<double>(name, [&]<class Routine>(Routine routine) {
-            const Index n = std::is_same_v<typename Routine::Result, EigenStatus>
-                                ? order / 3
-                                : order;  // these take far longer
+            constexpr bool has_stages = requires {
+                routine.values;
+            }
+            || std::is_same_v<Routine, routines::Polar<double>>;
+            const Index n = has_stages ? order / 3 : order;  // these take far longer
             check<double>(routine, n, n);
         });
     }
