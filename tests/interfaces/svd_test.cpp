@@ -154,6 +154,32 @@ TYPED_TEST(GridHardSvdOf, ErrorsAreWithinTenTimesNetlibs) {
         EXPECT_TRUE(thin_svd(a, 32).is_of(a)) << name;
 }
 
+class GpuSvd : public NeedsGpu {};
+
+TEST_F(GpuSvd, LargerHardMatrices) {
+    for (const auto& [name, a] : hard_squares<double>(330))
+        EXPECT_TRUE(thin_svd(a, 256).is_of(a)) << name;
+    for (const auto& [name, a] : hard_squares<std::complex<float>>(200))
+        EXPECT_TRUE(thin_svd(a, 128).is_of(a)) << name;
+}
+
+TEST(GridSvdBeyondGpu, TheMatrixAndEachSetOfVectorsAreAsLargeAsTheGpus) {
+    EngineOptions options = engine_options();
+    if (options.resources.gpus == 0) GTEST_SKIP() << "there is no GPU worker";
+    stop_engine();
+    options.resources.gpu_memory = 3 << 20;
+    const Runtime capped(detail::Session::start(options, world(), 64));
+    constexpr Index n = 620;
+    auto a = Dense<double>::random({n, n}, 1);
+    Decomposed<double> found{std::vector<double>(n), a, a};
+    const auto seen = [](Dense<double>& all) {
+        return view(all.block().data, n, n, all.block().ld);
+    };
+    svd(capped, seen(a), found.values, seen(found.u), seen(found.vh));
+    EXPECT_LT(found.residual(a), n);
+    EXPECT_LT(found.orthogonality(), n);
+}
+
 TEST(GridSvd, CasesThatOtherLibrariesGotWrong) {
     for (const Index block : {1, 64}) {
         for (const double bad : {HUGE_VAL, not_a_number}) {
