@@ -7,10 +7,13 @@
 
 namespace inlay::routines {
 
-/// An estimate usually takes five solves, each with so many triangles.
+/// As a rule. It may take up to ten.
+constexpr int solves_in_estimate = 4;
+
+/// Where each solve is with so many triangles.
 template <class T>
 double flops_of_estimate(Shape a, int triangles) {
-    return flop_weight<T> * 5 * triangles * a.entries();
+    return flop_weight<T> * solves_in_estimate * triangles * a.entries();
 }
 
 inline void require_norm(double norm) {
