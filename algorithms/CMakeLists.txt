@@ -5,6 +5,7 @@ inlay_part(inlay_algorithms
     eigen/band.cpp eigen/bulge_chase.cpp eigen/deflation.cpp eigen/divide_and_conquer.cpp
     eigen/eigen.cpp eigen/eigen_plan.cpp eigen/generalized.cpp
     inverse/condition.cpp inverse/inverse.cpp
+    ldl/ldl.cpp ldl/ldl_plan.cpp
     lu/lu.cpp lu/lu_model.cpp lu/lu_plan.cpp lu/row_exchange.cpp lu/solve.cpp
     mixed/gmres.cpp mixed/mixed_solve.cpp
     qr/block_reflector.cpp qr/qr.cpp

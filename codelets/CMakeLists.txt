@@ -9,9 +9,10 @@ set(codelets
     entrywise/scale_rows entrywise/triangle
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows lu/unpivoted_panel
     qr/factor_qr qr/inner_products
-    svd/vendor_svd)
+    svd/vendor_svd
+    ldl/factor_ldl ldl/solve_ldl ldl/update_ldl)
 
-inlay_part(inlay_codelets base/thin_gemm.cpp qr/householder.cpp)
+inlay_part(inlay_codelets base/thin_gemm.cpp ldl/ldl_pivots.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
 target_sources(inlay_codelets PRIVATE ${cpu_bodies})
 target_compile_options(inlay_codelets PRIVATE $<$<CONFIG:Release>:-O3>)

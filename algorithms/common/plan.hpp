@@ -82,10 +82,11 @@ using PanelWidth = std::optional<Index>;
 struct Plan {
     std::vector<Tiling> tilings;  ///< One for each matrix.
     PanelWidth width{};
-    double workspace = 0;        ///< Bytes of temporaries, where the matrices are.
-    double copies = 0;           ///< Bytes of copies of whole matrices, wherever there is room.
-    bool copies_parts = false;   ///< To join, conjugate or convert them.
-    bool keeps_to_gpus = false;  ///< For a few short tasks, a core would copy a whole tile.
+    double workspace = 0;         ///< Bytes of temporaries, where the matrices are.
+    double copies = 0;            ///< Bytes of copies of whole matrices, wherever there is room.
+    bool copies_parts = false;    ///< To join, conjugate or convert them.
+    bool keeps_to_gpus = false;   ///< For a few short tasks, a core would copy a whole tile.
+    bool keeps_to_cores = false;  ///< Its tiles would not fit a GPU.
     bool needs_workers = false;  ///< It takes far longer than its flops say, so it is never inline.
 
     /// With one more matrix.

@@ -80,6 +80,14 @@ constexpr Index tall_ratio = 8;  ///< From this many rows to a column, QR's core
 constexpr Index widest_tall_panel = 128;  ///< in panels of up to this.
 constexpr Index inversion_steps = 8;      ///< Of a small getri on one GPU.
 
+// LDL^T.
+constexpr Index widest_ldl_panel = 120;        ///< With the column that a block may add, under 128.
+constexpr Index least_ldl_panel = 48;          ///< On cores, where each one's rows of it should fit
+constexpr double core_cache_bytes = 1 << 20;   ///< this.
+constexpr Index ldl_panels_in_core_solve = 2;  ///< A solve's panel is so many times as wide.
+constexpr Index ldl_panels_in_gpu_solve = 4;
+constexpr Index largest_inline_ldl = 4096;  ///< Its columns, not its flops, set its time.
+
 // The eigensolver.
 constexpr Index strips_in_a_slab =
     4;  ///< A worker's strips of A, and the width of its vectors in those.

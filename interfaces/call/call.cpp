@@ -35,7 +35,7 @@ std::pair<std::shared_ptr<const TileStore>, bool> Call::admit(const Argument& ar
     const auto shared = std::ranges::find_if(
         known, [&](const auto& registration) { return registration->serves(argument, tiling); });
     std::optional<Buffer::Life> staged;
-    if (rounding() == FE_TONEAREST && argument.pageable &&
+    if (may_use_gpus() && argument.pageable &&
         argument.local_bytes() >= session_->least_staged_bytes)
         staged = setup_.cache ? Buffer::Life::temporary : Buffer::Life::lasting;
     const Registry::Entry used =

@@ -117,6 +117,9 @@ private:
     [[nodiscard]] std::size_t room_on(int gpu) const;
     void plan_memory();
     [[nodiscard]] bool emulates() const;
+    [[nodiscard]] bool may_use_gpus() const {
+        return rounding() == FE_TONEAREST && setup_.placement.gpus;
+    }
     void require_outputs_apart() const;
     void reserve_memory();
     void reserve_with_parts_as_they_are();

@@ -125,6 +125,7 @@ void Call::provide_for(const Plan& plan) {
     copies_ = plan.copies;
     copies_parts_ = plan.copies_parts;
     if (plan.keeps_to_gpus) setup_.placement = Placement::on_gpus();
+    if (plan.keeps_to_cores) setup_.placement = Placement::on_cores();
 }
 
 void Call::plan_memory() {
@@ -184,7 +185,7 @@ void Call::reserve_with_parts_as_they_are() {
     const double messages =
         ranks().size() > 1 ? double(setup_.workspace_limit) + 2 * setup_.largest_copy : 0;
     constexpr double pieces_on_the_bus = 16 << 20;
-    const double on_host = engine.gpu_count() == 0
+    const double on_host = engine.gpu_count() == 0 || !setup_.placement.gpus
                                ? std::max(workspace_ + parts, messages) + copies_
                            : host_bytes_ > 0 ? pieces_on_the_bus
                                              : 0;
@@ -226,7 +227,7 @@ void Call::agree() {
         return;
     }
     const bool pageable = std::ranges::any_of(arguments_, &Argument::pageable);
-    if (rounding() == FE_TONEAREST && is_beyond_gpus(engine, host_bytes_, workspace_)) {
+    if (may_use_gpus() && is_beyond_gpus(engine, host_bytes_, workspace_)) {
         const std::size_t for_pieces = pageable ? staging_workspace(engine) : 0;
         setup_.cache = std::make_shared<DeviceCache>(engine.least_gpu_memory() - for_pieces);
     }

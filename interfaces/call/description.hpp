@@ -15,6 +15,10 @@
 //
 //   unread()    for each matrix, whether it does so
 //
+// One that reads pivots which are not just rows of its first matrix has
+//
+//   check_pivots()  throws for those that it cannot use
+//
 // docs/adding-a-routine.md goes through one. A description knows nothing of calls, so the simulator
 // reads it too.
 

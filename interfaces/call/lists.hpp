@@ -9,8 +9,9 @@ namespace inlay::routines {
 
 /// Checks a list, and cuts it to the part that the call uses. One rank reads it in the call's turn.
 /// Several must agree on it first, so they wait now for the call that writes it.
-template <class P, class Entry>
-void check_list(detail::Call& call, const P& parameter, std::span<Entry>& list) {
+template <class Routine, class P, class Entry>
+void check_list(detail::Call& call, const Routine& routine, const P& parameter,
+                std::span<Entry>& list) {
     const MatrixInfo a = call.arguments().front().info();
     const char* const entries = P::kind == Kind::pivots ? "" : "entries of ";
     if (parameter.length == Length::steps ||
@@ -31,7 +32,11 @@ void check_list(detail::Call& call, const P& parameter, std::span<Entry>& list) 
         call.await_writes(addresses);
         if constexpr (P::kind == Kind::pivots) {
             call.declare(parameter.wording, list);
-            rows_of_pivots(list, a.rows);
+            if constexpr (requires { routine.check_pivots(); }) {
+                routine.check_pivots();
+            } else {
+                rows_of_pivots(list, a.rows);
+            }
         } else {
             call.declare(parameter.wording, std::as_bytes(list));
         }

@@ -95,7 +95,7 @@ Future<typename Routine::Result> prepare(Call& call, Routine routine,
     declare_parameters(call, routine);
     routine.check(arguments[Operand].info()...);
     for_each_parameter(routine, [&]<class P>(const P& parameter, auto& member) {
-        if constexpr (P::is_list) check_list(call, parameter, member);
+        if constexpr (P::is_list) check_list(call, routine, parameter, member);
     });
     note_unread_operands(call, routine);
     const Plan plan =

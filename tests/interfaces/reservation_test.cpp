@@ -50,6 +50,7 @@ protected:
     template <class T, class Routine>
     static void give_lists(Routine& routine, std::vector<Index>& pivots, std::vector<T>& tau) {
         std::iota(pivots.rbegin(), pivots.rend(), 1);
+        if constexpr (requires { routine.check_pivots(); }) std::ranges::reverse(pivots);
         for_each_member<routines::Kind::pivots>(routine, [&](auto& list) { list = pivots; });
         for_each_member<routines::Kind::vector>(routine, [&]<class Entry>(std::span<Entry>& list) {
             list = {reinterpret_cast<Entry*>(tau.data()), tau.size()};  // eigenvalues are real

@@ -63,6 +63,34 @@ public:
                         CUBLAS_DIAG_NON_UNIT, a.rows, type, a.data, a.ld);
     }
 
+    /// Its pivots are ints, and the solve wants them wider.
+    double sytrf(Triangle triangle, Block<T> a) {
+        const Array<int> found = card_.array<int>({a.rows, 1});
+        const auto query = [&](auto solver, auto /*fill*/, int n, auto entries, int ld,
+                               int* /*pivots*/, int* count) {
+            return form_for<T>(cusolverDnSsytrf_bufferSize, cusolverDnDsytrf_bufferSize,
+                               cusolverDnCsytrf_bufferSize,
+                               cusolverDnZsytrf_bufferSize)(solver, n, entries, ld, count);
+        };
+        const double seconds = in_entries(
+            query,
+            form_for<T>(cusolverDnSsytrf, cusolverDnDsytrf, cusolverDnCsytrf, cusolverDnZsytrf),
+            cublas::fill(triangle), narrow(a.rows), cublas::entries(a), narrow(a.ld), found.data());
+        std::vector<int> pivots(a.rows);
+        gpu::copy_to_host(pivots.data(), found.data(), a.rows * sizeof(int));
+        const std::vector<Index> wide(pivots.begin(), pivots.end());
+        pivots_ = card_.array<Index>({a.rows, 1});
+        gpu::check(
+            cudaMemcpy(pivots_->data(), wide.data(), a.rows * sizeof(Index), cudaMemcpyDefault),
+            "a peer's set-up");
+        return seconds;
+    }
+    double sytrs(Triangle triangle, Block<T> a, Block<T> b) {
+        return in_bytes(cusolverDnXsytrs_bufferSize, cusolverDnXsytrs, cublas::fill(triangle),
+                        a.rows, b.cols, type, a.data, a.ld, pivots_.value().data(), type, b.data,
+                        b.ld);
+    }
+
     double geqrf(Block<T> a) {
         tau_ = card_.array<T>({a.cols, 1});
         return in_bytes(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, nullptr, a.rows, a.cols,
