@@ -92,7 +92,8 @@ constexpr Index largest_inline_ldl = 4096;  ///< Its columns, not its flops, set
 constexpr Index strips_in_a_slab =
     4;  ///< A worker's strips of A, and the width of its vectors in those.
 constexpr Index widest_core_strip = 256;
-constexpr Index sums_on_a_gpu = 2;  ///< Of the strips' products, so that two streams have work.
+constexpr Index least_gpu_slab = 1024;  ///< Measured: on an H100, narrower ones only add tasks.
+constexpr Index sums_on_a_gpu = 2;      ///< Of the strips' products, so that two streams have work.
 constexpr Index largest_leaf = 128;
 constexpr Index batches_of_sweeps = 16;
 constexpr Index most_sweeps_in_a_batch = 1024;

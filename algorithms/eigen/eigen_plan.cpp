@@ -45,8 +45,9 @@ Index strip_width(const Target& target, const MatrixInfo& a) {
     if (!a.block && each.gpus > 0)
         widest = strip_for_gpu(target, a, tuning::strips_in_a_slab * widest).cols /
                  tuning::strips_in_a_slab;
-    return round_up(std::min(widest, ceil_div(a.cols, tuning::strips_in_a_slab * workers)),
-                    band_width);
+    const Index even = std::max(ceil_div(a.cols, tuning::strips_in_a_slab * workers),
+                                each.gpus > 0 ? std::min(a.cols, tuning::least_gpu_slab) : 1);
+    return round_up(std::min(widest, even), band_width);
 }
 
 double bytes_of_a_batch(Index order, std::size_t entry_bytes, Index ranks) {
@@ -132,7 +133,7 @@ Index sweeps_in_a_batch(Index order, Index ranks) {
 }
 
 Index vectors_at_a_time(bool on_gpu, Index order) {
-    return on_gpu ? std::min(Index(tuning::gpu_width), cut(order, 4, tuning::least_gpu_width))
+    return on_gpu ? std::min(Index(tuning::gpu_width), cut(order, 4, tuning::least_gpu_slab))
                   : tuning::widest_core_strip;
 }
 

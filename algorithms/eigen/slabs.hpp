@@ -10,15 +10,16 @@
 
 namespace inlay {
 
-/// Its slabs go round all the ranks.
+/// Its slabs go round all the ranks. Its blocks are square, so that its transpose has panels too.
 template <class T>
 TiledMatrix<T> matrix_of_slabs(Graph& graph, Shape shape, Index width) {
     const std::vector<int> ranks = all_ranks(graph);
     const auto owners =
         deal_blocks(ceil_div(shape.cols, width), std::vector<double>(ranks.size(), 1));
-    return graph.matrix<T>({Axis(shape.rows, uncut, 1), Axis(shape.cols, width, 1, owners),
-                            ProcessGrid(1, int(ranks.size()), ranks)},
-                           Layout::column_major);
+    return graph.matrix<T>(
+        {Axis(shape.rows, width, Axis::all_blocks), Axis(shape.cols, width, 1, owners),
+         ProcessGrid(1, int(ranks.size()), ranks)},
+        Layout::column_major);
 }
 
 /// While its result lives, the graph has the workspace for the stages on so many rows.

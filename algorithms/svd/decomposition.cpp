@@ -23,9 +23,9 @@ void Decomposition<T>::decompose_in_stages(const TiledMatrix<T>& a, Index width,
     const BulgeChase<T> bidiagonal(graph_, codelets::BandKind::triangular, band.band(),
                                    keeps_vectors);
     graph_.end_stage("bulges");
-    // LAPACK's QR iteration on a bidiagonal leaf is slower than its method for a tridiagonal one.
+    // LAPACK's QR iteration on a bidiagonal leaf grows as the cube of its order.
     const DivideAndConquer solved(graph_, bidiagonal.matrix(),
-                                  {true, largest_leaf(width) / 2,
+                                  {true, largest_leaf(width) / 4,
                                    std::numeric_limits<Real<T>>::epsilon() / 2, keeps_vectors});
     graph_.end_stage("singular values");
     for (const double value : solved.values()) values_.push_back(std::ldexp(value, exponent));

@@ -31,6 +31,7 @@ public:
           by_qr_(always_by_qr || reduces_by_qr(tall_.shape())),
           core_(tall_) {
         if (by_qr_) core_.rows = core_.cols;
+        core_.local = {core_.rows, ceil_div(core_.cols, core_.grid.ranks())};
         if (lapack_is_quicker(target, core_, vectors)) {
             // The matrix, U, Vh, and LAPACK's workspace.
             plan_.copies = (vectors > 0 ? 8 : 1) * core_.bytes_of({core_.rows, core_.rows});
@@ -38,6 +39,7 @@ public:
             plan_.keeps_to_gpus = a.on_gpu();
         } else {
             plan_ = plan_stages(target, core_, vectors > 0 ? 2 : 0);
+            plan_.workspace = std::max(plan_.workspace, panel_workspace(core_, *plan_.width));
         }
         if (by_qr_) {
             const Plan qr = plan_qr(target, tall_);

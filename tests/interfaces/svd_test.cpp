@@ -146,24 +146,30 @@ TYPED_TEST(GridSvdOf, LeastSquaresGiveNetlibsShortestSolution) {
 
 template <class T>
 class GridHardSvdOf : public testing::Test {};
-using TwoScalars = testing::Types<std::complex<float>, double>;
-TYPED_TEST_SUITE(GridHardSvdOf, TwoScalars, );
+TYPED_TEST_SUITE(GridHardSvdOf, Scalars, );
+
+/// With --gtest_output, the file has each matrix's figures.
+template <class T>
+void expect_hard_squares_decomposed(Index order, Index block) {
+    for (const auto& [name, a] : hard_squares<T>(order)) {
+        const testing::AssertionResult result = thin_svd(a, block).is_of(a);
+        EXPECT_TRUE(result) << name;
+        testing::Test::RecordProperty(fmt::format("{}, order {}", name, order), result.message());
+    }
+}
 
 TYPED_TEST(GridHardSvdOf, ErrorsAreWithinTenTimesNetlibs) {
-    for (const auto& [name, a] : hard_squares<TypeParam>(world().size() > 1 ? 40 : 100))
-        EXPECT_TRUE(thin_svd(a, 32).is_of(a)) << name;
+    expect_hard_squares_decomposed<TypeParam>(world().size() > 1 ? 40 : 100, 32);
 }
 
 class GpuSvd : public NeedsGpu {};
 
 TEST_F(GpuSvd, LargerHardMatrices) {
-    for (const auto& [name, a] : hard_squares<double>(330))
-        EXPECT_TRUE(thin_svd(a, 256).is_of(a)) << name;
-    for (const auto& [name, a] : hard_squares<std::complex<float>>(200))
-        EXPECT_TRUE(thin_svd(a, 128).is_of(a)) << name;
+    expect_hard_squares_decomposed<double>(330, 256);
+    expect_hard_squares_decomposed<std::complex<float>>(200, 128);
 }
 
-TEST(GridSvdBeyondGpu, TheMatrixAndEachSetOfVectorsAreAsLargeAsTheGpus) {
+TEST_F(GpuSvd, TheMatrixAndEachSetOfVectorsAreAsLargeAsTheGpus) {
     EngineOptions options = engine_options();
     if (options.resources.gpus == 0) GTEST_SKIP() << "there is no GPU worker";
     stop_engine();
@@ -177,7 +183,8 @@ TEST(GridSvdBeyondGpu, TheMatrixAndEachSetOfVectorsAreAsLargeAsTheGpus) {
     };
     svd(capped, seen(a), found.values, seen(found.u), seen(found.vh));
     EXPECT_LT(found.residual(a), n);
-    EXPECT_LT(found.orthogonality(), n);
+    EXPECT_LT(loss_of_orthogonality(found.u), n);
+    EXPECT_LT(loss_of_orthogonality(found.vh), n);
 }
 
 TEST(GridSvd, CasesThatOtherLibrariesGotWrong) {
