@@ -7,7 +7,7 @@
 #include "runtime/base/crew.hpp"
 
 namespace inlay::codelets {
-namespace {
+namespace ldl {
 
 /// The update of a column-major A.
 template <class T>
@@ -46,13 +46,13 @@ struct TriangleUpdate {
     }
 };
 
-}  // namespace
+}  // namespace ldl
 
 // The crew takes strips of columns in turn, the longest first.
 template <class T>
 void UpdateLdl<T>::cpu(Block<const T> l, Block<const T> w, Block<T> a) const {
     if (a.row_major) return UpdateLdl{opposite(triangle)}.cpu(w, l, a.transposed());
-    const TriangleUpdate<T> update{triangle == Triangle::lower, l, w, a};
+    const ldl::TriangleUpdate<T> update{triangle == Triangle::lower, l, w, a};
     constexpr Index strips_for_each = 3;
     constexpr Index widest = 384;
     const Index width =
