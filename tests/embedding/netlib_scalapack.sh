@@ -30,7 +30,7 @@ for tester in "$@"; do
     if [[ $tester == x?svd ]]; then
         run "$testers/$tester"
         expect out "^Passed"
-        ! grep -i failed out || fail "$tester" out
+        ! grep -E 'E[-+][0-9]{2}' out | grep -v ^Passed || fail "$tester" out
         expect_tiled log "p${tester:1:1}gesvd" 0
     elif [[ $tester == x* ]]; then
         p=${tester:1:1}

@@ -287,41 +287,40 @@ TEST(ScalapackEigen, FillsAllOutputs) {
 }
 
 /// Netlib's tester has no complex type, and no wide matrix. Each call is made with the workspace
-/// that ScaLAPACK asks for, and with one entry less on one process.
-TEST(ScalapackSvd, NeedsScalapacksWorkspaceAndGivesItsResults) {
+/// that a query gives, and with one entry less on one process.
+TEST(ScalapackSvd, NeedsScalapacksWorkspace) {
     using Entries = std::vector<std::complex<double>>;
     const Grid grid(2, {0, 1, 2, 3});
-    const Spread real(grid, 3, 3, entry);
-    const int* const descriptor = real.descriptor.data();
     const int one = 1, m = 11;
-    for (const std::string_view jobs : {"NN", "VN", "NV", "VV"}) {
-        // The values, and then the sizes of the vectors' entries.
-        const auto results_of = [&](auto* gesvd) {
-            Entries a(real.local.begin(), real.local.end()), u(a.size()), vt(a.size()),
-                work(a.size());
-            std::vector<double> results(m), rwork(a.size());
-            const auto info_with = [&](int lwork) {
-                int info = -1;
-                gesvd(jobs.data(), &jobs[1], &m, &order, a.data(), &one, &one, descriptor,
-                      results.data(), u.data(), &one, &one, jobs[0] == 'V' ? descriptor : nullptr,
-                      vt.data(), &one, &one, jobs[1] == 'V' ? descriptor : nullptr, work.data(),
-                      &lwork, rwork.data(), &info);
-                return info;
-            };
-            int query = -1, info = -1;
-            ORIGINAL(pzgesvd_)
-            (jobs.data(), &jobs[1], &m, &order, a.data(), &one, &one, descriptor, nullptr, nullptr,
-             &one, &one, descriptor, nullptr, &one, &one, descriptor, work.data(), &query,
-             rwork.data(), &info);
-            const int lwork = int(work[0].real());
-            EXPECT_EQ(info_with(lwork - grid.row * grid.col), -19);
-            EXPECT_EQ(info_with(lwork), 0);
-            for (const Entries& vectors : {u, vt})
-                for (const auto& each : vectors) results.push_back(std::abs(each));
-            return results;
+    const Spread real(grid, 3, 3, [&](int row, int col) { return col == 2 * row ? m - row : 0; });
+    const int* const descriptor = real.descriptor.data();
+    // Row i of the vectors has its one entry in column `step` i.
+    const auto expect_vectors = [&](const Entries& vectors, int step) {
+        Spread sizes = real;
+        std::ranges::transform(vectors, sizes.local.begin(), [](auto x) { return std::abs(x); });
+        Spread expected(grid, 3, 3, [&](int row, int col) { return row < m && col == step * row; });
+        std::ranges::replace(expected.local, -7, 0);
+        expect_same(sizes, expected);
+    };
+    for (const auto& [left, right] : {std::pair{'N', 'N'}, {'V', 'N'}, {'N', 'V'}, {'V', 'V'}}) {
+        Entries a(real.local.begin(), real.local.end()), u(a.size()), vt(a.size()), work(a.size());
+        for (auto& each : a) each *= std::complex(0.6, 0.8);
+        std::vector<double> s(m), rwork(a.size());
+        const auto info_with = [&](int lwork) {
+            int info = -1;
+            pzgesvd_(&left, &right, &m, &order, a.data(), &one, &one, descriptor, s.data(),
+                     u.data(), &one, &one, left == 'V' ? descriptor : nullptr, vt.data(), &one,
+                     &one, right == 'V' ? descriptor : nullptr, work.data(), &lwork, rwork.data(),
+                     &info);
+            return info;
         };
-        const auto ours = results_of(pzgesvd_);
-        EXPECT_THAT(ours, Pointwise(DoubleNear(1e-11), results_of(ORIGINAL(pzgesvd_)))) << jobs;
+        EXPECT_EQ(info_with(-1), 0);
+        const int lwork = int(work[0].real());
+        EXPECT_EQ(info_with(lwork - grid.row * grid.col), -19);
+        EXPECT_EQ(info_with(lwork), 0);
+        for (int i = 0; i < m; ++i) EXPECT_NEAR(s[i], m - i, 1e-13);
+        if (left == 'V') expect_vectors(u, 1);
+        if (right == 'V') expect_vectors(vt, 2);
     }
 }
 

@@ -47,7 +47,7 @@ Index least_workspace(SvdDriver driver, bool complex, const SvdSizes& sizes) {
     const Index reduced = is_long && sizes.rows >= sizes.cols ? k : l;
     if (driver == SvdDriver::gelss)
         return std::max(of_bidiagonal + std::max(complex ? l : reduced, nrhs), of_iteration);
-    if (complex) return of_bidiagonal + std::max(is_long ? k : l, k * nrhs);
+    if (complex) return of_bidiagonal + std::max(reduced, k * nrhs);
     return of_bidiagonal + least_to_divide_and_conquer(k, nrhs);
 }
 
