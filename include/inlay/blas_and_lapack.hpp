@@ -264,6 +264,67 @@ Returned<ConditionStatus> trcon(const Runtime& runtime, Norm kind, Triangle tria
     return Twin::call<"trcon", ConditionStatus>(runtime, {a}, kind, triangle, diagonal);
 }
 
+/// A = L D L^T in the lower triangle, or U D U^T in the upper one, for a symmetric A, with Bunch
+/// and Kaufman's pivoting. The factors and `pivots` are LAPACK's: a 2 x 2 block of D has two
+/// negative entries. `pivots` is host memory with an entry for each row. Later calls may be given
+/// it at once.
+template <Scalar T>
+Returned<SolveStatus> sytrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                            std::span<Index> pivots) {
+    return Twin::call<"sytrf", SolveStatus>(runtime, {a}, triangle, pivots);
+}
+
+/// The same for a Hermitian A = L D L^H, whose diagonal is taken as real.
+template <Scalar T>
+Returned<SolveStatus> hetrf(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                            std::span<Index> pivots) {
+    return Twin::call<"hetrf", SolveStatus>(runtime, {a}, triangle, pivots);
+}
+
+/// B = inverse(A) B, from what sytrf left.
+template <Scalar T>
+Returned<> sytrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factors,
+                 std::span<const Index> pivots, const Matrix<T>& b) {
+    return Twin::call<"sytrs">(runtime, {factors, b}, triangle, pivots);
+}
+
+/// The same from what hetrf left.
+template <Scalar T>
+Returned<> hetrs(const Runtime& runtime, Triangle triangle, const ConstMatrix<T>& factors,
+                 std::span<const Index> pivots, const Matrix<T>& b) {
+    return Twin::call<"hetrs">(runtime, {factors, b}, triangle, pivots);
+}
+
+/// sytrf, then sytrs unless A is singular. `pivots` may be left empty.
+template <Scalar T>
+Returned<SolveStatus> sysv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                           const Matrix<T>& b, std::span<Index> pivots = {}) {
+    return Twin::call<"sysv", SolveStatus>(runtime, {a, b}, triangle, pivots);
+}
+
+/// The same for a Hermitian A.
+template <Scalar T>
+Returned<SolveStatus> hesv(const Runtime& runtime, Triangle triangle, const Matrix<T>& a,
+                           const Matrix<T>& b, std::span<Index> pivots = {}) {
+    return Twin::call<"hesv", SolveStatus>(runtime, {a, b}, triangle, pivots);
+}
+
+/// As pocon, from what sytrf left.
+template <Scalar T>
+Returned<ConditionStatus> sycon(const Runtime& runtime, Triangle triangle,
+                                const ConstMatrix<T>& factors, std::span<const Index> pivots,
+                                double norm) {
+    return Twin::call<"sycon", ConditionStatus>(runtime, {factors}, triangle, pivots, norm);
+}
+
+/// The same from what hetrf left.
+template <Scalar T>
+Returned<ConditionStatus> hecon(const Runtime& runtime, Triangle triangle,
+                                const ConstMatrix<T>& factors, std::span<const Index> pivots,
+                                double norm) {
+    return Twin::call<"hecon", ConditionStatus>(runtime, {factors}, triangle, pivots, norm);
+}
+
 /// B = inverse(A) B to FP64's backward error, by GMRES on a pivoted LU in low precision. B is left
 /// alone if A is singular.
 template <InDoubles T>

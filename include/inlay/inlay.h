@@ -291,6 +291,25 @@ inlay_status inlay_polar(inlay_runtime* runtime, inlay_side side, inlay_matrix a
 inlay_status inlay_gelsd(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, void* values,
                          double rcond, int64_t* rank, inlay_future** future);
 
+/* `pivots` has an entry for each row. A singular matrix is no error: `info` is then LAPACK's. */
+inlay_status inlay_sytrf(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         int64_t* pivots, int64_t* info, inlay_future** future);
+inlay_status inlay_hetrf(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         int64_t* pivots, int64_t* info, inlay_future** future);
+inlay_status inlay_sytrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, inlay_matrix b, inlay_future** future);
+inlay_status inlay_hetrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, inlay_matrix b, inlay_future** future);
+/* In these two, `pivots` may be NULL. */
+inlay_status inlay_sysv(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                        inlay_matrix b, int64_t* pivots, int64_t* info, inlay_future** future);
+inlay_status inlay_hesv(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                        inlay_matrix b, int64_t* pivots, int64_t* info, inlay_future** future);
+inlay_status inlay_sycon(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, double norm, double* rcond, inlay_future** future);
+inlay_status inlay_hecon(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, double norm, double* rcond, inlay_future** future);
+
 typedef struct inlay_mixed_result {
     int64_t info;
     int iterations;

@@ -293,6 +293,50 @@ inlay_status inlay_gelsd(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b,
                                 {.future = future, .rank = rank}, RoomForValues(values, a), rcond);
 }
 
+inlay_status inlay_sytrf(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         int64_t* pivots, int64_t* info, inlay_future** future) {
+    return run<routines::Sytrf>(runtime, {a}, {future, info}, triangle, pivots_for(pivots, a));
+}
+
+inlay_status inlay_hetrf(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                         int64_t* pivots, int64_t* info, inlay_future** future) {
+    return run<routines::Hetrf>(runtime, {a}, {future, info}, triangle, pivots_for(pivots, a));
+}
+
+inlay_status inlay_sytrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, inlay_matrix b, inlay_future** future) {
+    return run<routines::Sytrs>(runtime, {factors, b}, {future}, triangle,
+                                pivots_for(pivots, factors));
+}
+
+inlay_status inlay_hetrs(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, inlay_matrix b, inlay_future** future) {
+    return run<routines::Hetrs>(runtime, {factors, b}, {future}, triangle,
+                                pivots_for(pivots, factors));
+}
+
+inlay_status inlay_sysv(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                        inlay_matrix b, int64_t* pivots, int64_t* info, inlay_future** future) {
+    return run<routines::Sysv>(runtime, {a, b}, {future, info}, triangle, pivots_for(pivots, a));
+}
+
+inlay_status inlay_hesv(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                        inlay_matrix b, int64_t* pivots, int64_t* info, inlay_future** future) {
+    return run<routines::Hesv>(runtime, {a, b}, {future, info}, triangle, pivots_for(pivots, a));
+}
+
+inlay_status inlay_sycon(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, double norm, double* rcond, inlay_future** future) {
+    return run<routines::Sycon>(runtime, {factors}, {.future = future, .rcond = rcond}, triangle,
+                                pivots_for(pivots, factors), norm);
+}
+
+inlay_status inlay_hecon(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix factors,
+                         const int64_t* pivots, double norm, double* rcond, inlay_future** future) {
+    return run<routines::Hecon>(runtime, {factors}, {.future = future, .rcond = rcond}, triangle,
+                                pivots_for(pivots, factors), norm);
+}
+
 }  // extern "C"
 
 }  // namespace inlay::c_api

@@ -5,6 +5,7 @@
 #include "interfaces/routines/eigen.hpp"
 #include "interfaces/routines/gemm.hpp"
 #include "interfaces/routines/inverse.hpp"
+#include "interfaces/routines/ldl.hpp"
 #include "interfaces/routines/lu.hpp"
 #include "interfaces/routines/qr.hpp"
 #include "interfaces/routines/svd.hpp"
@@ -46,7 +47,15 @@
     APPLY(gelsd, Gelsd)                   \
     APPLY(gecon, Gecon)                   \
     APPLY(pocon, Pocon)                   \
-    APPLY(trcon, Trcon)
+    APPLY(trcon, Trcon)                   \
+    APPLY(sytrf, Sytrf)                   \
+    APPLY(hetrf, Hetrf)                   \
+    APPLY(sytrs, Sytrs)                   \
+    APPLY(hetrs, Hetrs)                   \
+    APPLY(sysv, Sysv)                     \
+    APPLY(hesv, Hesv)                     \
+    APPLY(sycon, Sycon)                   \
+    APPLY(hecon, Hecon)
 
 /// All routines of BLAS and LAPACK. Each has a C function, symbols in LAPACK's drop-in and a
 /// benchmark, or Inlay does not build. `compare` and the simulator offer them all.

@@ -235,6 +235,33 @@ TEST_F(CApi, FindsSingularValuesAndWhatFollowsFromThem) {
     refused(inlay_svd(runtime, doubles(a, 2), nullptr, none, none, nullptr), "values");
 }
 
+TEST_F(CApi, SolvesAnIndefiniteSystemInEveryWay) {
+    const Pair i(0, 1);
+    for (const bool hermitian : {false, true}) {
+        std::array<Pair, 4> entries{0, 2.0 * i, NAN, 0};
+        std::array<Pair, 2> x{2, 0};
+        const inlay_matrix matrix = inlay_view(INLAY_COMPLEX_DOUBLE, entries.data(), 2, 2, 2);
+        const inlay_matrix side = inlay_view(INLAY_COMPLEX_DOUBLE, x.data(), 2, 1, 2);
+        std::array<int64_t, 2> pivots{};
+        int64_t info = -1;
+        double rcond = 0;
+        ok((hermitian ? inlay_hetrf : inlay_sytrf)(runtime, INLAY_LOWER, matrix, pivots.data(),
+                                                   &info, nullptr));
+        EXPECT_THAT(pivots, ElementsAre(-2, -2));
+        ok((hermitian ? inlay_hetrs : inlay_sytrs)(runtime, INLAY_LOWER, matrix, pivots.data(),
+                                                   side, nullptr));
+        EXPECT_THAT(x, ElementsAre(0.0, hermitian ? i : -i));
+        ok((hermitian ? inlay_hecon : inlay_sycon)(runtime, INLAY_LOWER, matrix, pivots.data(), 4,
+                                                   &rcond, nullptr));
+        EXPECT_NEAR(rcond, 0.5, 1e-14);
+        // One 2 x 2 block is its own factor.
+        ok((hermitian ? inlay_hesv : inlay_sysv)(runtime, INLAY_LOWER, matrix, side, nullptr, &info,
+                                                 nullptr));
+        EXPECT_THAT(x, ElementsAre(hermitian ? 0.5 : -0.5, 0.0));
+        EXPECT_EQ(info, 0);
+    }
+}
+
 TEST_F(CApi, UpdatesATriangle) {
     c = {9, 9, 9, 9};
     ok(inlay_syrk(runtime, INLAY_LOWER, one, doubles(a, 2), zero, doubles(c, 2), nullptr));

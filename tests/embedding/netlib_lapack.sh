@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Netlib's tester of LAPACK's linear equation routines, on the paths GE, TR, PO, QR and LS. It may
-# report no failure that it does not report without Inlay. Without --all, the last three run
+# Netlib's tester of LAPACK's linear equation routines, on the paths GE, TR, PO, SY, HE, QR and LS.
+# It may report no failure that it does not report without Inlay. Without --all, the last five run
 # in fewer sizes, and in two precisions.
 #
 #   netlib_lapack.sh LIBINLAY_LAPACK [--all] [PRECISION...]
@@ -39,8 +39,11 @@ for p in "$@"; do
     for routine in trtrs gecon trcon; do expect_tiled log "$p$routine" 7; done
     [[ -n $all || $p == [dc] ]] || continue
 
-    check "$p" "PO|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
+    check "$p" "PO|SY|HE|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
     for routine in potrf potrs posv potri pocon; do expect_tiled log "$p$routine" 5; done
+    for family in sy $([[ $p == [sd] ]] || echo he); do
+        for routine in trf trs sv con; do expect_tiled log "$p$family$routine" 7; done
+    done
     family=$([[ $p == [sd] ]] && echo or || echo un)
     for routine in geqrf "${family}mqr" "${family}gqr" gels gelsd gelss; do
         expect_tiled log "$p$routine" 16

@@ -45,6 +45,15 @@ bool pocon(auto& caller, Triangle triangle, Size n, Stored a, RealOf<Routine> no
 }
 
 template <class Routine>
+bool sycon(auto& caller, Triangle triangle, Size n, Stored a, Pivots pivots, RealOf<Routine> norm,
+           RealOf<Routine>* rcond, void* /*work*/,
+           Only<!is_complex<EntryOf<Routine>>, void*> /*iwork*/, Info info) {
+    return can_judge_norm(caller, norm, 6) &&
+           offer_estimate(caller, Routine{.triangle = triangle, .norm = norm}, a(n, n), rcond, info,
+                          pivots);
+}
+
+template <class Routine>
 bool trcon(auto& caller, NormLetter kind, Triangle triangle, Diagonal diagonal, Size n, Stored a,
            RealOf<Routine>* rcond, void* /*work*/, void* /*other_work*/, Info info) {
     return offer_estimate(caller, Routine{norm_named(kind), triangle, diagonal}, a(n, n), rcond,

@@ -73,6 +73,26 @@ bool gels(auto& caller, Op op, Size m, Size n, Size nrhs, Stored a, Stored b, Wo
     return caller.offer(Routine{op}, {a(m, n), b(std::max(m, n), nrhs)}, info);
 }
 
+template <class Routine>
+bool sytrf(auto& caller, Triangle triangle, Size n, Stored a, Pivots pivots, Workspace work,
+           Info info) {
+    caller.workspaces.add(work, 1);
+    return caller.offer(Routine{triangle}, {a(n, n)}, info, pivots);
+}
+
+template <class Routine>
+bool sytrs(auto& caller, Triangle triangle, Size n, Size nrhs, Stored a, Pivots pivots, Stored b,
+           Info info) {
+    return caller.offer(Routine{triangle}, {a(n, n), b(n, nrhs)}, info, pivots);
+}
+
+template <class Routine>
+bool sysv(auto& caller, Triangle triangle, Size n, Size nrhs, Stored a, Pivots pivots, Stored b,
+          Workspace work, Info info) {
+    caller.workspaces.add(work, 1);
+    return sytrs<Routine>(caller, triangle, n, nrhs, a, pivots, b, info);
+}
+
 }  // namespace signatures
 
 #define IN_FORTRAN(letter, T, name, Description, signature, count)                     \
@@ -143,6 +163,14 @@ EXPORT_WITH_COUNTS(gesvd, Svd, 14, 15)
 EXPORT_WITH_COUNTS(gesdd, Svd, 14, 15)
 EXPORT_WITH_COUNTS(gelsd, Gelsd, 14, 15)
 EXPORT_WITH_COUNTS(gelss, Gelsd, 13, 14)
+EXPORT(ALL, sytrf, Sytrf, sytrf, 8)
+EXPORT(COMPLEX, hetrf, Hetrf, sytrf, 8)
+EXPORT(ALL, sytrs, Sytrs, sytrs, 9)
+EXPORT(COMPLEX, hetrs, Hetrs, sytrs, 9)
+EXPORT(ALL, sysv, Sysv, sysv, 11)
+EXPORT(COMPLEX, hesv, Hesv, sysv, 11)
+EXPORT_WITH_COUNTS(sycon, Sycon, 10, 9)
+EXPORT(COMPLEX, hecon, Hecon, sycon, 9)
 
 constexpr bool exports_svd = exports_gesvd;
 constexpr bool exports_polar = true;  // LAPACK has no such routine
