@@ -76,7 +76,7 @@ if(NOT INLAY_SANITIZE)  # these are too slow unoptimised, or run code that is bu
     inlay_test(layers cpu ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 endif()
 # Messages do not depend on the precision, so two ranks take these suites' single one, and six the double.
-foreach(suite Accuracy Cholesky Eigen HardSvd Inverse Level3 Qr Stages Svd)
+foreach(suite Accuracy Cholesky Condition Eigen HardSvd Inverse Ldl Level3 Qr Stages Svd)
     string(APPEND left_by_2 ":Grid${suite}Of/1.*:Grid${suite}Of/3.*")
     string(APPEND left_by_6 ":Grid${suite}Of/0.*:Grid${suite}Of/2.*")
 endforeach()

@@ -8,22 +8,29 @@
 namespace inlay {
 namespace {
 
-static_assert(tuning::widest_ldl_panel <= codelets::FactorLdl<float>::widest);
-
-bool ldl_fits_a_gpu(const Target& target, const MatrixInfo& a) {
-    if (target.own.gpus == 0) return false;
-    const std::size_t memory = target.engine.least_gpu_memory();
-    return (a.on_gpu() && !a.block) ||
-           a.bytes_of(a.shape()) <= double(memory - DeviceCache::left_for_temporaries(memory));
-}
+static_assert(tuning::wide_ldl_panel <= codelets::FactorLdl<float>::widest);
 
 /// Each column that is tried reads the panel so far, so a core's rows of it should stay in cache.
 Index ldl_width(const Target& target, const MatrixInfo& a, bool on_gpu) {
-    const double cached = tuning::core_cache_bytes * target.own.cores / a.bytes_of({a.rows + 1, 1});
-    const auto fitting = Index(
-        std::clamp(cached, double(tuning::least_ldl_panel), double(tuning::widest_ldl_panel)));
-    return std::min(on_gpu ? tuning::widest_ldl_panel : fitting / 8 * 8,
-                    target.tile_width.value_or(uncut));
+    using namespace tuning;
+    const double cached = core_cache_bytes * target.own.cores / a.bytes_of({a.rows + 1, 1});
+    const Index for_cores = Index(std::clamp<double>(cached, least_ldl_panel, ldl_panel)) / 8 * 8;
+    const Index for_gpu = a.rows < least_order_for_wide_ldl ? ldl_panel : wide_ldl_panel;
+    return std::min(on_gpu ? for_gpu : for_cores, target.tile_width.value_or(uncut));
+}
+
+double ldl_panel_bytes(const MatrixInfo& a, Index width) {
+    const codelets::FactorLdl<float> panel{Triangle::lower, false, int(std::min(width, a.rows))};
+    return double(Buffer::bytes_for({a.rows, panel.work_columns()}, a.entry_bytes) +
+                  Buffer::bytes_for({a.rows, codelets::LdlTable::columns}, sizeof(int)));
+}
+
+bool ldl_fits_a_gpu(const Target& target, const MatrixInfo& a) {
+    if (target.own.gpus == 0) return false;
+    if (a.on_gpu() && !a.block) return true;
+    const std::size_t memory = target.engine.least_gpu_memory();
+    return a.bytes_of(a.shape()) + ldl_panel_bytes(a, ldl_width(target, a, true)) <=
+           double(memory - DeviceCache::left_for_temporaries(memory));
 }
 
 /// All but the workspace. The routines share A's tile, so it crosses the bus only once.
@@ -47,10 +54,7 @@ Plan plan_in_one_tile(const Target& target, Triangle triangle, const MatrixInfo&
 Plan plan_ldl(const Target& target, Triangle triangle, const MatrixInfo& a) {
     Plan plan = plan_in_one_tile(target, triangle, a);
     plan.tilings.front() = plan.tilings.front().writing(triangle);
-    const codelets::FactorLdl<float> panel{triangle, false,
-                                           int(std::min(plan.width.value(), a.rows))};
-    plan.workspace = double(Buffer::bytes_for({a.rows, panel.work_columns()}, a.entry_bytes) +
-                            Buffer::bytes_for({a.rows, codelets::LdlTable::columns}, sizeof(int)));
+    plan.workspace = ldl_panel_bytes(a, plan.width.value());
     plan.needs_workers = a.rows > tuning::largest_inline_ldl;
     return plan;
 }

@@ -14,6 +14,17 @@ struct LogDet {
     double logarithm = 0;
 };
 
+/// Whether a matrix is its own adjoint or its own transpose. For a real one they are the same.
+enum class Symmetry { hermitian, symmetric };
+
+/// How many of a Hermitian matrix's eigenvalues have each sign.
+struct Inertia {
+    Index positive = 0;
+    Index negative = 0;
+    Index zero = 0;
+    friend bool operator==(const Inertia&, const Inertia&) = default;
+};
+
 namespace detail {
 /// While the result lives, the matrix's copies on the GPUs stay there between calls.
 std::shared_ptr<void> keep(const Runtime& runtime, const View& view);
@@ -33,6 +44,19 @@ template <class... Matrices>
 bool any_distributed(const Matrices&... matrices) {
     return (matrices.untyped().spread.has_value() || ...);
 }
+/// A size that no matrix can have is the call's to refuse.
+template <class T>
+std::vector<Index> room_for_pivots(const Matrix<T>& a) {
+    const Index steps = std::min(a.rows(), a.cols());
+    return or_refuse(any_distributed(a), [&] {
+        return std::vector<Index>(std::in_range<int>(steps) && steps > 0 ? steps : 0);
+    });
+}
+inline void require_regular(LuStatus status) {
+    if (!status.singular()) return;
+    throw Error(Fault::invalid_argument,
+                "the matrix is singular: pivot " + std::to_string(status.info) + " is zero");
+}
 /// Throws if it is none of its values.
 Op checked(Op op);
 /// A 1-norm, as `value` times `unit`. The unit is 1 unless the norm would overflow.
@@ -49,11 +73,12 @@ struct Measured {
     Status status;
     OneNorm norm;
 };
-/// Of the Hermitian matrix in a triangle, if there is one.
+/// Of the matrix that a triangle makes, if there is one.
 template <Scalar T>
-OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a,
-                 std::optional<Triangle> hermitian);
-/// getrf and potrf, which first take A's norm. The thread makes no other call until it has waited.
+OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a, std::optional<Triangle> mirrored,
+                 Symmetry symmetry = Symmetry::hermitian);
+/// The factorizations, which first take A's norm. The thread makes no other call until it has
+/// waited.
 template <Scalar T>
 Future<Measured<LuStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                               std::span<Index> pivots);
@@ -61,10 +86,24 @@ template <Scalar T>
 Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                                     Triangle triangle);
 template <Scalar T>
+Future<Measured<SolveStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
+                                                 Triangle triangle, Symmetry symmetry,
+                                                 std::span<Index> pivots);
+template <Scalar T>
 double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
              std::optional<Triangle> cholesky, OneNorm of_matrix);
 template <Scalar T>
 LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors);
+/// What D tells of the matrix that hetrf or sytrf has factored.
+template <Scalar T>
+struct BlockDiagonal {
+    LogDet<T> determinant;
+    std::optional<Inertia> inertia;  ///< None if it is complex symmetric, or has a NaN.
+};
+template <Scalar T>
+BlockDiagonal<T> block_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors,
+                                Triangle triangle, Symmetry symmetry,
+                                std::span<const Index> pivots);
 }  // namespace detail
 
 /// Factors A in place, as getrf does, and keeps the factors where the work left them, so that
@@ -74,11 +113,6 @@ class Factorization {
 public:
     Factorization(Runtime runtime, Matrix<T> a)
         : runtime_(std::move(runtime)), factors_(std::move(a)) {
-        // A size that no matrix can have is the call's to refuse.
-        const Index steps = std::min(factors_.rows(), factors_.cols());
-        detail::or_refuse(detail::any_distributed(factors_), [&] {
-            pivots_.resize(std::in_range<int>(steps) && steps > 0 ? steps : 0);
-        });
         auto pending = detail::measure_and_factor(runtime_, factors_, pivots_);
         kept_ = detail::keep(runtime_, factors_.untyped());
         const auto found = pending.get();
@@ -100,8 +134,8 @@ public:
     /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     /// A solution has about log10(rcond / epsilon) right digits.
     [[nodiscard]] double rcond() const {
-        return detail::rcond(runtime_.blocking(), factors_, {},
-                             status_.singular() ? detail::OneNorm{} : norm_);
+        return norm_.true_rcond(
+            gecon(runtime_, Norm::one, factors_, status_.singular() ? 0 : norm_.value));
     }
     [[nodiscard]] LogDet<T> log_det() const {
         LogDet<T> found = detail::product_of_diagonal(runtime_.blocking(), factors_);
@@ -113,17 +147,14 @@ public:
 
 private:
     Future<> start(const Runtime& runtime, const Matrix<T>& b, Op op) const {
-        detail::or_refuse(detail::any_distributed(factors_, b), [&] {
-            if (!status_.singular()) return;
-            throw Error(Fault::invalid_argument, "the matrix is singular: pivot " +
-                                                     std::to_string(status_.info) + " is zero");
-        });
+        detail::or_refuse(detail::any_distributed(factors_, b),
+                          [&] { detail::require_regular(status_); });
         return async::getrs(runtime, op, factors_, pivots_, b);
     }
 
     Runtime runtime_;
     Matrix<T> factors_;
-    std::vector<Index> pivots_;
+    std::vector<Index> pivots_ = detail::room_for_pivots(factors_);
     std::shared_ptr<void> kept_;
     LuStatus status_;
     detail::OneNorm norm_;
@@ -154,7 +185,7 @@ public:
     }
 
     [[nodiscard]] double rcond() const {
-        return detail::rcond(runtime_.blocking(), factor(), triangle_, norm_);
+        return norm_.true_rcond(pocon(runtime_, triangle_, factor(), norm_.value));
     }
     [[nodiscard]] LogDet<T> log_det() const {
         return {1, 2 * detail::product_of_diagonal(runtime_.blocking(), factor()).logarithm};
@@ -183,6 +214,75 @@ private:
     Matrix<T> factor_;
     std::shared_ptr<void> kept_;
     CholeskyStatus status_;
+    detail::OneNorm norm_;
+};
+
+/// The same for hetrf's or sytrf's factors, in this triangle of A, which need not be definite.
+template <Scalar T>
+class LdlFactorization {
+public:
+    LdlFactorization(Runtime runtime, Triangle triangle, Matrix<T> a,
+                     Symmetry symmetry = Symmetry::hermitian)
+        : runtime_(std::move(runtime)),
+          triangle_(triangle),
+          symmetry_(symmetry),
+          factors_(std::move(a)) {
+        auto pending =
+            detail::measure_and_factor(runtime_, factors_, triangle_, symmetry_, pivots_);
+        kept_ = detail::keep(runtime_, factors_.untyped());
+        const auto found = pending.get();
+        status_ = found.status;
+        norm_ = found.norm;
+    }
+
+    [[nodiscard]] SolveStatus status() const { return status_; }
+    [[nodiscard]] std::span<const Index> pivots() const { return pivots_; }
+
+    Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
+        return start(runtime_, b, op);
+    }
+    void solve(const Matrix<T>& b, Op op = Op::none) const {
+        start(runtime_.blocking(), b, op).get();
+    }
+
+    [[nodiscard]] double rcond() const {
+        const auto estimate = is_hermitian() ? hecon<T> : sycon<T>;
+        return norm_.true_rcond(estimate(runtime_, triangle_, factors_, pivots_, norm_.value));
+    }
+    [[nodiscard]] LogDet<T> log_det() const { return read_d().determinant; }
+    /// Refused for a complex symmetric matrix, and for one with a NaN. Rounding gives a sign to an
+    /// eigenvalue that should be zero, unless a whole column cancels exactly.
+    [[nodiscard]] Inertia inertia() const {
+        if (const std::optional<Inertia> found = read_d().inertia) return *found;
+        throw Error(Fault::invalid_argument,
+                    "the matrix has no inertia: it is complex symmetric, or has a NaN");
+    }
+
+private:
+    [[nodiscard]] bool is_hermitian() const { return symmetry_ == Symmetry::hermitian; }
+    [[nodiscard]] detail::BlockDiagonal<T> read_d() const {
+        return detail::block_diagonal<T>(runtime_.blocking(), factors_, triangle_, symmetry_,
+                                         pivots_);
+    }
+    /// Of its transpose and its adjoint, one is A, and the other its conjugate.
+    Future<> start(const Runtime& runtime, const Matrix<T>& b, Op op) const {
+        const ConstMatrix<T> seen = detail::or_refuse(detail::any_distributed(factors_, b), [&] {
+            detail::require_regular(status_);
+            const ConstMatrix<T> plain = factors_;
+            const Op conjugating = is_hermitian() ? Op::transpose : Op::adjoint;
+            return detail::checked(op) == conjugating ? plain.adjoint().transposed() : plain;
+        });
+        const auto routine = is_hermitian() ? async::hetrs<T> : async::sytrs<T>;
+        return routine(runtime, triangle_, seen, pivots_, b);
+    }
+
+    Runtime runtime_;
+    Triangle triangle_;
+    Symmetry symmetry_;
+    Matrix<T> factors_;
+    std::vector<Index> pivots_ = detail::room_for_pivots(factors_);
+    std::shared_ptr<void> kept_;
+    SolveStatus status_;
     detail::OneNorm norm_;
 };
 

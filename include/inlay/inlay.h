@@ -363,6 +363,11 @@ inlay_status inlay_factor(inlay_runtime* runtime, inlay_matrix a, int64_t* info,
                           inlay_factorization** factorization);
 inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
                                    int64_t* info, inlay_factorization** factorization);
+/* These two take a matrix that need not be definite. For a real one they are the same. */
+inlay_status inlay_factor_hermitian(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                    int64_t* info, inlay_factorization** factorization);
+inlay_status inlay_factor_symmetric(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                    int64_t* info, inlay_factorization** factorization);
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future);
 /* An estimate of the reciprocal of A's condition number, in the 1-norm. */
@@ -370,6 +375,9 @@ inlay_status inlay_rcond(const inlay_factorization* factorization, double* rcond
 /* A's determinant is `sign` times exp(`logarithm`). */
 inlay_status inlay_log_det(const inlay_factorization* factorization, inlay_scalar* sign,
                            double* logarithm);
+/* How many eigenvalues have each sign. Only a real or Hermitian matrix from those two has that. */
+inlay_status inlay_inertia(const inlay_factorization* factorization, int64_t* positive,
+                           int64_t* negative, int64_t* zero);
 /* Wait for its solves first. NULL is ignored. */
 void inlay_free_factorization(inlay_factorization* factorization);
 

@@ -6,10 +6,18 @@ struct inlay_factorization {
     std::function<inlay::c_api::Wait(const inlay_matrix&, inlay::Op, bool blocking)> solve;
     std::function<double()> rcond;
     std::function<std::pair<inlay_scalar, double>()> log_det;
+    std::function<inlay::Inertia()> inertia;
 };
 
 namespace inlay::c_api {
 namespace {
+
+template <class Factors>
+Inertia inertia_of(const Factors& factors) {
+    if constexpr (requires { factors.inertia(); }) return factors.inertia();
+    fail(Fault::invalid_argument,
+         "only inlay_factor_hermitian and inlay_factor_symmetric find the inertia");
+}
 
 /// `factor` gets A as a Matrix, and returns a shared pointer to its factorization.
 template <class Factor>
@@ -31,13 +39,22 @@ inlay_status make_factorization(const inlay_matrix& a, Index* info,
                 const LogDet<T> found = factors->log_det();
                 return std::pair{inlay_scalar{std::real(found.sign), std::imag(found.sign)},
                                  found.logarithm};
-            }};
+            },
+            [factors] { return inertia_of(*factors); }};
     };
     return guarded([&] {
         detail::or_refuse(is_collective({a}), [&] {
             given(factorization, "the place for the factorization") = nullptr;
             with_scalar(a.type, make);
         });
+    });
+}
+
+inlay_status make_ldl(inlay_runtime* runtime, inlay_triangle triangle, const inlay_matrix& a,
+                      Symmetry symmetry, Index* info, inlay_factorization** factorization) {
+    return make_factorization(a, info, factorization, [&]<class T>(const Matrix<T>& matrix) {
+        return std::make_shared<LdlFactorization<T>>(runtime_of(runtime), option_of(triangle),
+                                                     matrix, symmetry);
     });
 }
 
@@ -73,6 +90,16 @@ inlay_status inlay_factor_cholesky(inlay_runtime* runtime, inlay_triangle triang
     });
 }
 
+inlay_status inlay_factor_hermitian(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                    int64_t* info, inlay_factorization** factorization) {
+    return make_ldl(runtime, triangle, a, Symmetry::hermitian, info, factorization);
+}
+
+inlay_status inlay_factor_symmetric(inlay_runtime* runtime, inlay_triangle triangle, inlay_matrix a,
+                                    int64_t* info, inlay_factorization** factorization) {
+    return make_ldl(runtime, triangle, a, Symmetry::symmetric, info, factorization);
+}
+
 inlay_status inlay_solve(const inlay_factorization* factorization, inlay_op op, inlay_matrix b,
                          inlay_future** future) {
     return call(is_distributed(factorization) || is_collective({b}), future, [&] {
@@ -92,6 +119,16 @@ inlay_status inlay_log_det(const inlay_factorization* factorization, inlay_scala
     return ask(factorization, [&](const inlay_factorization& kept) {
         auto results = std::tie(given(sign, "the sign"), given(logarithm, "the logarithm"));
         results = kept.log_det();
+    });
+}
+
+inlay_status inlay_inertia(const inlay_factorization* factorization, int64_t* positive,
+                           int64_t* negative, int64_t* zero) {
+    return ask(factorization, [&](const inlay_factorization& kept) {
+        auto results =
+            std::tie(given(positive, "positive"), given(negative, "negative"), given(zero, "zero"));
+        const Inertia found = kept.inertia();
+        results = std::tie(found.positive, found.negative, found.zero);
     });
 }
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "inlay/routines.hpp"
+#include "inlay/factorization.hpp"
 #include "runtime/base/error.hpp"
 
 namespace inlay {
@@ -33,6 +33,8 @@ template <>
 inline constexpr auto enumerators_of<Triangle> = enumerators("Triangle", "lower", "upper");
 template <>
 inline constexpr auto enumerators_of<Diagonal> = enumerators("Diagonal", "non-unit", "unit");
+template <>
+inline constexpr auto enumerators_of<Symmetry> = enumerators("Symmetry", "Hermitian", "symmetric");
 template <>
 inline constexpr auto enumerators_of<Norm> = enumerators("Norm", "max", "one", "infinity",
                                                          "Frobenius");

@@ -13,7 +13,6 @@ struct FactorIndefinite {
     using Result = SolveStatus;
     static constexpr const char* name = Hermitian ? "hetrf" : "sytrf";
     static constexpr Roles operands{output<T>("A")};
-    static constexpr bool hermitian = Hermitian;
 
     Triangle triangle = Triangle::lower;
     std::span<Index> pivots{};

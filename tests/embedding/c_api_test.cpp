@@ -163,7 +163,22 @@ TEST_F(CApi, SolvesADefiniteSystemInEveryWay) {
     ok(inlay_log_det(kept, &sign, &number));
     EXPECT_NEAR(sign.real * std::exp(number), 16, 1e-14);
     refused(inlay_rcond(kept, nullptr), "rcond is null");
+    std::array<int64_t, 3> signs{};
+    const auto count_signs = [&] {
+        return inlay_inertia(kept, signs.data(), &signs[1], &signs[2]);
+    };
+    refused(count_signs(), "find the inertia");
     inlay_free_factorization(kept);
+
+    for (const auto factor : {inlay_factor_hermitian, inlay_factor_symmetric}) {
+        solves([&](auto system, auto x) {
+            ok(factor(runtime, INLAY_LOWER, system, &info, &kept));
+            ok(count_signs());
+            return inlay_solve(kept, INLAY_NO_OP, x, nullptr);
+        });
+        EXPECT_THAT(signs, testing::ElementsAre(2, 0, 0));
+        inlay_free_factorization(kept);
+    }
 }
 
 TEST_F(CApi, InvertsAndFits) {

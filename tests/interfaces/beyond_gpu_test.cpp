@@ -133,6 +133,25 @@ TEST_F(GridStagedBeyondGpu, QueuedCallsFollowOneAnother) {
     EXPECT_EQ(wrong_in(b, [](Index i, Index j) { return i == j ? 1 : 0; }), 0);
 }
 
+TEST_F(GridStagedBeyondGpu, AnIndefiniteSystemKeepsToTheCoresOrIsRefused) {
+    Dense<double> a(Shape{n, n});
+    a.for_each([&](Index i, Index j) { a(i, j) = i >= j ? stairs(i, j) : not_a_number; });
+    const Dense<double> given({n, 1}, 1);
+    Placed<double> matrix(a, std::nullopt, false, false);
+    Placed<double> b(given, std::nullopt, false, false);
+    const auto solve = [&] { return sysv(*capped, Triangle::lower, matrix.matrix(), b.matrix()); };
+    if (capped->cpu_count() == 0) {
+        EXPECT_THAT(solve, throws_saying("must fit one GPU"));
+        EXPECT_TRUE(close(b.result(), given));
+        return;
+    }
+    MemoryPool& host = capped->session()->engine.pool(no_gpu);
+    host.take_peak_used();
+    EXPECT_FALSE(solve().singular());
+    EXPECT_LT(host.take_peak_used(), n * n * sizeof(double) / 2);
+    EXPECT_TRUE(close(b.result(), top_left(identity<double>(n), {n, 1}), 1e-6));
+}
+
 class GpuCapped : public NeedsGpu {
 protected:
     static constexpr std::size_t cap = 64 << 20;
