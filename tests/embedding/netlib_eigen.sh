@@ -3,11 +3,15 @@
 # matrices fit in the band, so each also runs at an order that does not. Without --all, only the
 # drivers run, in few sizes and types.
 #
-#   netlib_eigen.sh LIBINLAY_LAPACK [--all] [PRECISION...]
+#   netlib_eigen.sh LIBINLAY_LAPACK [--all [--svd]] [PRECISION...]
+#
+# With --svd, only svd.in runs.
 library=$(realpath "$1")
 shift
 all=
 [[ ${1:-} != --all ]] || { all=yes && shift; }
+only_svd=
+[[ ${1:-} != --svd ]] || { only_svd=yes && shift; }
 # shellcheck source=tests/embedding/common.sh
 source "$(dirname "$0")/common.sh"
 need "$netlib/lapack/xeigtstd" liblapack-test
@@ -45,6 +49,7 @@ only_shapes() {
 for p in "$@"; do
     family=$([[ $p == [sd] ]] && echo sy || echo he)
     for input in sep.in "${p}sg.in"; do
+        [[ -z $only_svd ]] || break
         drivers=$([[ $input == sep.in ]] && echo ev evd evr evx || echo gv gvd gvx)
         check "$p" "$input" "$([[ -n $all ]] || only "0 1 2 5" "1 4 9 14 15")"
         # The others are the error exits.

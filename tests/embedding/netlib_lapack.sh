@@ -3,11 +3,13 @@
 # It may report no failure that it does not report without Inlay. Without --all, the last five run
 # in fewer sizes, and in two precisions.
 #
-#   netlib_lapack.sh LIBINLAY_LAPACK [--all] [PRECISION...]
+#   netlib_lapack.sh LIBINLAY_LAPACK [--all [PATH...]] [PRECISION...]
 library=$(realpath "$1")
 shift
 all=
 [[ ${1:-} != --all ]] || { all=yes && shift; }
+paths=
+while [[ ${1:-} == [[:upper:]][[:upper:]] ]]; do paths+=${paths:+|}$1 && shift; done
 # shellcheck source=tests/embedding/common.sh
 source "$(dirname "$0")/common.sh"
 need "$netlib/lapack/xlintstd" liblapack-test
@@ -15,6 +17,23 @@ need "$netlib/lapack/xlintstd" liblapack-test
 # Each failed case, without its ratio, and each error exit that went wrong.
 failures() {
     { grep -E 'test *\( *[0-9]+\)|\*\*\*' "$1" || true; } | sed -E 's/\) *=.*/)/' | sort -u
+}
+
+# expect_path PRECISION PATH: its calls were tiled, but for so many error exits.
+expect_path() {
+    local family routines most=7
+    family=$([[ $1 == [sd] ]] && echo or || echo un)
+    case $2 in
+        GE) routines=(gemm getrf getrs gesv getri gecon) most=5 ;;
+        TR) routines=(trmm trtri trtrs trcon) ;;
+        PO) routines=(potrf potrs posv potri pocon) most=5 ;;
+        SY) routines=(sy{trf,trs,sv,con}) ;;
+        HE) [[ $1 == [sd] ]] && routines=() || routines=(he{trf,trs,sv,con}) ;;
+        QR) routines=(geqrf "$family"{mqr,gqr}) most=16 ;;
+        LS) routines=(gels gelsd gelss) most=8 ;;
+        *) fail "there is no path $2" ;;
+    esac
+    for routine in "${routines[@]}"; do expect_tiled log "$1$routine" "$most"; done
 }
 
 # check PRECISION PATHS EDIT_OF_THE_INPUT
@@ -27,25 +46,14 @@ check() {
     echo "$(failures tiled | wc -l) failures, and $(failures stock | wc -l) without Inlay"
     comm -13 <(failures stock) <(failures tiled) > new
     [[ ! -s new ]] || fail "xlintst$1 has new failures" new
+    for path in ${2//|/ }; do expect_path "$1" "$path"; done
 }
 
 fewer_sizes='s/^7( +Number of values of [MN])$/3\1/; s/^[0-9 ]+( Values of [MN] )/0 3 10\1/
     s/^[0-9]+( +Number of values of (NB|NRHS))$/1\1/'
 [[ $# -gt 0 ]] || set -- s d c z
 for p in "$@"; do
-    check "$p" "GE|TR" ""
-    # The others are the error exits.
-    for routine in gemm trmm getrf getrs gesv getri trtri; do expect_tiled log "$p$routine" 5; done
-    for routine in trtrs gecon trcon; do expect_tiled log "$p$routine" 7; done
-    [[ -n $all || $p == [dc] ]] || continue
-
+    check "$p" "${paths:-GE|TR}" ""
+    [[ -z $paths && (-n $all || $p == [dc]) ]] || continue
     check "$p" "PO|SY|HE|QR|LS" "$([[ -n $all ]] || echo "$fewer_sizes")"
-    for routine in potrf potrs posv potri pocon; do expect_tiled log "$p$routine" 5; done
-    for family in sy $([[ $p == [sd] ]] || echo he); do
-        for routine in trf trs sv con; do expect_tiled log "$p$family$routine" 7; done
-    done
-    family=$([[ $p == [sd] ]] && echo or || echo un)
-    for routine in geqrf "${family}mqr" "${family}gqr" gels gelsd gelss; do
-        expect_tiled log "$p$routine" 16
-    done
 done

@@ -18,11 +18,16 @@ some = np.einsum("ij,jk->ik", a, x[:, :3])
 assert np.allclose((a @ x)[:, :3], some)
 assert np.allclose(np.linalg.solve(a, some), x[:, :3], atol=1e-6)
 assert np.allclose(sl.lu_solve(sl.lu_factor(a), some), x[:, :3], atol=1e-6)
+assert np.allclose(np.linalg.lstsq(a, some, rcond=None)[0], x[:, :3], atol=1e-6)
+u, s, vh = sl.svd(a[:, :100], full_matrices=False)
+assert np.allclose(np.einsum("ij,j,jk->ik", u, s, vh), a[:, :100])
+assert np.allclose(np.einsum("ij,jk->ik", a + a.T, sl.solve(a + a.T, some, assume_a="sym")), some)
 END
 
 LD_PRELOAD=$library INLAY_VERBOSE=1 INLAY_MIN_SIZE=100 /usr/bin/python3 check.py 300 2> log ||
     fail "tiled" log
-for routine in dgemm dgesv dgetrf dgetrs; do expect_tiled log $routine 1; done
+for routine in dgemm dgesv dgetrf dgetrs dgelsd dgesdd; do expect_tiled log $routine 1; done
+grep -E "^inlay: dsy(sv|trf) 1 calls, 1 tiled" log || fail "the symmetric solve was not tiled" log
 
 LD_PRELOAD=$library INLAY_VERBOSE=1 /usr/bin/python3 check.py "${2:-600}" 2> log ||
     fail "by default" log

@@ -28,15 +28,17 @@ static void* real(const char* name) {
 #endif
 
 typedef void* Any;
-#define FORTRAN(name)                                                                           \
-    DEFINE(name, (Any a, Any b, Any c, Any d, Any e, Any f, Any g, Any h, Any i, Any j, Any k), \
-           (a, b, c, d, e, f, g, h, i, j, k))
+#define FORTRAN(name) \
+    DEFINE(name, (Any a, Any b, Any c, Any d, Any e, Any f, Any g, Any h, Any i, Any j, Any k, Any l, Any m, Any n), \
+           (a, b, c, d, e, f, g, h, i, j, k, l, m, n))
 
 FORTRAN(dgesv_)
 FORTRAN(dgetrs_)
 FORTRAN(dpotrf_)
 FORTRAN(dgeqrf_)
 FORTRAN(dsyevd_)
+FORTRAN(dsysv_)
+FORTRAN(dgelsd_)
 DEFINE(cblas_dgemm,
        (int order, int op_a, int op_b, INTEGER m, INTEGER n, INTEGER k, double alpha, Any a,
         INTEGER lda, Any b, INTEGER ldb, double beta, Any c, INTEGER ldc),

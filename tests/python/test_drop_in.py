@@ -45,6 +45,12 @@ CALLS = """
     assert call(*eigen, -1, iwork, -1) == 0 and iwork[:2].tolist() == [3 + 5 * n, -1]
     assert call(*eigen, int(work[0]), iwork, int(iwork[0])) == 0
     assert np.allclose(np.tril(np.einsum("ij,j,kj->ik", v, w, v)), np.tril(a))
+    x = np.array([1.0, 2.0])
+    assert call("dsysv_", letter(b"L"), 2, 1, 1 - np.eye(2), 2, pivots, x, 2, work, 1) == 0
+    assert x.tolist() == [2, 1] and pivots[:2].tolist() == [-2, -2]
+    x, rank, rcond = np.full(2, 2.0), np.full(2, -1, Integer), np.array(1e-9)
+    assert call("dgelsd_", 2, 2, 1, np.ones(4), 2, x, 2, w, rcond, rank, work, 999, iwork) == 0
+    assert np.allclose(x, 1) and rank.tolist() == [1, -1]
 
     c, real = np.zeros((n, n)), ctypes.c_double
     size = (ctypes.c_int64 if Integer is np.int64 else ctypes.c_int32)(n)
@@ -87,7 +93,7 @@ def test_calls_of_a_privately_loaded_blas(stand_in, min_size, tiled):
     python = [sys.executable, "-c", textwrap.dedent(CALLS), *stand_in]
     ended = inlay_run("--report", *python, INLAY_MIN_SIZE=min_size, INLAY_NB="4")
     assert ended.returncode == 0, ended.stderr
-    for routine in ("dgesv", "dgetrs", "dpotrf", "dgeqrf", "dsyevd", "dgemm"):
+    for routine in ("dgesv", "dgetrs", "dpotrf", "dgeqrf", "dsyevd", "dsysv", "dgelsd", "dgemm"):
         assert re.search(rf"^inlay: {routine} +{tiled} ", ended.stderr, re.MULTILINE), ended.stderr
 
 
