@@ -51,10 +51,15 @@ auto outputs_of(Routine routine, Index n, bool row_major, std::optional<Index> t
             .get();
     };
     RC_ASSERT((tasks_in(call, tile_width) == 0) == !tile_width);
-    if constexpr (std::is_same_v<typename Routine::Result, EigenStatus>) {
-        Dense<T> column(Shape{n, 1});  // an eigenvector has no one phase
+    constexpr bool finds_vectors = requires {
+        routine.values;
+    };
+    if constexpr (finds_vectors) {
+        Dense<T> column(Shape{n, 1});  // a vector has no one phase
         std::ranges::copy(values, column.storage().begin());
-        return std::tuple(std::array{column}, pivots);
+        std::vector found{column};
+        if (std::is_same_v<Routine, routines::Gelsd<T>>) found.push_back(operands.at(1).result());
+        return std::tuple(found, pivots);
     } else {
         return std::tuple(std::array{operands[Operand].result()...}, pivots);
     }
