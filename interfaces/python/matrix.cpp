@@ -134,9 +134,15 @@ std::optional<AnyMatrix> AnyMatrix::on_gpu(const Runtime& runtime, const AnyMatr
     return made;
 }
 
-AnyMatrix AnyMatrix::top(Index rows) const {
+AnyMatrix AnyMatrix::diagonal(Index offset) const {
+    const Index length = view_.rows - std::abs(offset);
+    const Index row = std::max<Index>(-offset, 0);
+    const Index col = std::max<Index>(offset, 0);
     AnyMatrix part = *this;
-    part.view_ = view_.sub({0, rows}, {0, view_.cols});
+    part.view_ = view_.sub({row, row + length}, {col, col + length});
+    part.view_.rows = 1;
+    part.view_.layout = Layout::column_major;
+    part.view_.ld = view_.ld + 1;
     return part;
 }
 

@@ -21,7 +21,8 @@ public:
     static std::optional<AnyMatrix> on_gpu(const Runtime& runtime, const AnyMatrix& like);
 
     [[nodiscard]] std::pair<Index, Index> shape() const { return {view_.rows, view_.cols}; }
-    [[nodiscard]] AnyMatrix top(Index rows) const;
+    /// Of a square, as one row. A positive offset is above the main one.
+    [[nodiscard]] AnyMatrix diagonal(Index offset) const;
 
     /// Calls `visit` with the typed view.
     template <class Visit>

@@ -47,7 +47,7 @@ PYBIND11_MODULE(_native, module) {
         .def(py::init<const py::object&>())
         .def_static("on_gpu", &AnyMatrix::on_gpu)
         .def_property_readonly("shape", &AnyMatrix::shape)
-        .def("top", &AnyMatrix::top);
+        .def("diagonal", &AnyMatrix::diagonal);
 
     py::class_<Runtime> runtimes(module, "Runtime");
     runtimes

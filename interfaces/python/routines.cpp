@@ -197,20 +197,12 @@ void define_routines(py::class_<Runtime>& runtimes) {
                 .get();
         });
     });
-    define<std::optional<bool>>(
-        runtimes, "norm", [](auto& runtime, auto& a, std::optional<bool> lower) {
-            const auto [value, unit] = detail::one_norm(runtime, a, triangle_if_any(lower));
-            return std::pair(value, unit);
+    define<std::optional<bool>, bool>(
+        runtimes, "norm", [](auto& runtime, auto& a, std::optional<bool> lower, bool hermitian) {
+            const Symmetry symmetry = hermitian ? Symmetry::hermitian : Symmetry::symmetric;
+            const auto found = detail::one_norm(runtime, a, triangle_if_any(lower), symmetry);
+            return std::pair(found.value, found.unit);
         });
-    define<std::optional<bool>, double, double>(
-        runtimes, "rcond",
-        [](auto& runtime, auto& factors, std::optional<bool> lower, double norm, double unit) {
-            return detail::rcond(runtime, factors, triangle_if_any(lower), {norm, unit});
-        });
-    define(runtimes, "product_of_diagonal", [](auto& runtime, auto& a) {
-        const auto [sign, logarithm] = detail::product_of_diagonal(runtime, a);
-        return std::pair(std::complex<double>(sign), logarithm);
-    });
 }
 
 }  // namespace inlay::python

@@ -63,6 +63,7 @@ class Problem:
         self.b = 8 * self._entries(N, 2)
         half = np.triu(self._entries(N, N), 1)
         self.definite, self.upper = half + half.conj().T + 3 * np.eye(N), half + 3 * np.eye(N)
+        self.indefinite = half + half.conj().T + 3 * np.diag((-1) ** np.arange(N))
 
     def _entries(self, *shape):
         real, imaginary = self.random.integers(-64, 64, (2, *shape)) / 256
@@ -115,6 +116,10 @@ class Problem:
         solver = functools.partial(library.solve, assume_a="pos")
         return self._of_solver(solver, self.definite, self.roots[:, None], self.roots)
 
+    def solve_indefinite(self, library):
+        solver = functools.partial(library.solve, assume_a="her")
+        return self._of_solver(solver, self.indefinite, self.roots[:, None], self.roots)
+
     def cho_solve(self, library):
         def solver(a, b):
             return library.cho_solve(library.cho_factor(a), b)
@@ -122,7 +127,9 @@ class Problem:
         return self._of_solver(solver, self.definite, self.roots[:, None], self.roots)
 
     def lstsq(self, library):
-        return self._of_solver(lambda a, b: library.lstsq(a, b)[0], self.a)
+        """Some scalings leave it singular. At a `cond` of epsilon, its rank would be luck."""
+        cond = N * float(np.finfo(self.type).eps)
+        return self._of_solver(lambda a, b: library.lstsq(a, b, cond)[0], self.a)
 
     def lstsq_tall(self, library):
         a, cols = self.a[:, :7], self.cols[:7]
@@ -238,6 +245,31 @@ def test_units(library, yardsticks, routine):
     assert not too_large
 
 
+@pytest.mark.parametrize("dtype", "fdFD")
+@pytest.mark.parametrize("end", ["subnormal", "top"])
+def test_singular_values_at_the_ends_of_the_range(library, dtype, end):
+    ours, limits = Through(library), np.finfo(dtype)
+    plain, limit = np.array([[3, 0], [4, 5], [0, 0]], dtype) / 4, 20 * limits.eps
+    unit = 2.0 ** (limits.minexp - 8 if end == "subnormal" else limits.maxexp - 1)
+    a, digits = (plain * unit).astype(dtype), 2**8 * limit if end == "subnormal" else limit
+    u, values, vh = ours.svd(a, full_matrices=False)
+    np.testing.assert_allclose(values / unit, np.sqrt([45, 5]) / 4, rtol=digits)
+    np.testing.assert_allclose(u * np.sqrt([45, 5]) / 4 @ vh, plain, atol=limit)
+    np.testing.assert_allclose(ours.polar(a)[0], u @ vh, atol=limit)
+    if end == "top":
+        np.testing.assert_allclose(ours.pinv(a) @ a, np.eye(2), atol=limit)
+
+
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize(("structure", "dtype"), [("sym", "d"), ("sym", "D"), ("her", "D")])
+def test_subnormal_pivots_beside_normal_ones(library, structure, dtype, lower):
+    s = 2.0**-1050
+    a = scipy.linalg.block_diag([[2 * s, s], [s, -s]], [[0, s], [s, 0]], 1).astype(dtype)
+    with pytest.warns(scipy.linalg.LinAlgWarning):
+        x = Through(library).solve(a, a.sum(1), lower, assume_a=structure)
+    np.testing.assert_allclose(x, 1, rtol=1e-15)
+
+
 def test_subnormal_systems(library):
     s, ours = 2.0**-1030, Through(library)
     assert ours.lstsq(np.array([[s]]), np.array([s]))[0] == 1
@@ -298,10 +330,10 @@ def test_a_polynomial_fits_as_well_as_scipys(library, dtype, cols):
 
 
 @pytest.mark.parametrize("dtype", ["f", "d"])
-def test_rounding_does_not_add_to_a_products_rank(dtype):
+def test_rounding_adds_a_few_epsilons_to_a_products_zeros(dtype):
     inlay.configure()
     left, right = np.random.default_rng(1).standard_normal((2, 300, 200)).astype(dtype)
-    assert inlay.lstsq(left @ right.T, left[:, 0])[2] == 200
+    assert inlay.lstsq(left @ right.T, left[:, 0], 3 * np.finfo(dtype).eps)[2] == 200
 
 
 @pytest.fixture(params=[10**9, 0], ids=["lapack", "tiled"])

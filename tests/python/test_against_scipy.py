@@ -104,6 +104,57 @@ def test_solve(case):
     case.expect(inlay.solve, scipy.solve, a, case.sides(case.n), **options)
 
 
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("structure", ["sym", "her", "triangular"])
+@pytest.mark.parametrize("dtype", TYPES)
+def test_structures_of_one_triangle(library, dtype, structure, lower):
+    """With a zero diagonal, there must be 2 x 2 blocks."""
+    case = Case(library, TYPES.index(dtype))
+    case.stack, n = (), 17
+    a, b = case.normal(n, n), case.normal(n, 2)
+    if structure == "triangular":
+        a += 2 * n * np.eye(n)
+        structure = ("lower " if lower else "upper ") + structure
+        whole = np.tril(a) if lower else np.triu(a)
+    else:
+        a[range(9), range(9)] = 0
+        whole = mirrored(a, lower, structure == "her")
+    options, limit = dict(assume_a=structure, lower=lower), 500 * np.finfo(dtype).eps
+    (inverse,) = case.call(inlay.inv, a, **options)
+    np.testing.assert_allclose(inverse @ whole, np.eye(n), atol=limit)
+    np.testing.assert_allclose(whole @ case.call(inlay.solve, a, b, **options)[0], b, atol=limit)
+    factors = inlay.factor(library.give(a), **options)
+    for trans, turned in enumerate([whole, whole.T, whole.conj().T]):
+        np.testing.assert_allclose(turned @ factors.solve(b, trans), b, atol=limit)
+    assert 0.99 < factors.rcond() * np.linalg.cond(whole, 1).real < 4
+    np.testing.assert_allclose(factors.slogdet(), np.linalg.slogdet(whole), rtol=limit)
+    if structure == "her" or (structure == "sym" and dtype in "fd"):
+        values = np.linalg.eigvalsh(whole)
+        assert factors.inertia() == (sum(values > 0), sum(values < 0), 0)
+    else:
+        with pytest.raises(NotImplementedError, match="inertia"):
+            factors.inertia()
+
+
+def test_ldl(case):
+    a = case.normal(*case.stack, case.n, case.n)
+    a[..., range(case.n), range(case.n)] *= case.pick(0, 1)
+    options = dict(lower=case.flag(), hermitian=case.flag(), overwrite_a=case.flag())
+    if options["hermitian"]:
+        a[..., range(case.n), range(case.n)] = a.diagonal(0, -2, -1).real
+    case.expect(inlay.ldl, scipy.ldl, a, **options)
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_ldl_across_the_strips_of_its_unpacking(library, lower, monkeypatch):
+    """Of a KKT matrix, so that some 2 x 2 blocks lie in two strips."""
+    monkeypatch.setattr("inlay._ldl.STRIP", 3)
+    case = Case(library, 1)
+    case.stack, a = (), case.normal(31, 31)
+    a[:12, :12] = 0
+    case.expect(inlay.ldl, scipy.ldl, a if lower else a[::-1, ::-1].copy(), lower=lower)
+
+
 def test_lu_factor(case):
     a = case.matrix(case.n, case.size())
     case.expect(inlay.lu_factor, scipy.lu_factor, a, overwrite_a=case.flag())
@@ -151,12 +202,12 @@ def test_qr(case):
 def test_lstsq(case):
     def ours(a, b, **options):
         x, residues, rank, values = inlay.lstsq(a, b, **options)
-        assert values is None and (np.array(rank.tolist() if case.stack else rank) == full).all()
-        return x, residues
+        assert (np.array(rank.tolist() if case.stack else rank) == full).all()
+        return x, residues, values
 
     def theirs(a, b):
-        x, residues, _, _ = scipy.lstsq(a, b)
-        return x, residues.real  # an empty one is complex in older releases
+        x, residues, _, values = scipy.lstsq(a, b)
+        return x, residues.real, values  # an empty one is complex in older releases
 
     a = case.matrix(case.n, case.size())
     full, overwrite = min(a.shape[-2:]), dict(overwrite_a=case.flag(), overwrite_b=case.flag())
@@ -167,16 +218,47 @@ def test_lstsq_of_low_rank_is_the_shortest(case):
     rows, cols = case.size() + 2, case.size() + 2
     rank = int(case.random.integers(min(rows, cols)))
     a, b = case.normal(rows, rank) @ case.normal(rank, cols), case.normal(rows)
-    found = inlay.lstsq(case.library.give(a), case.library.give(b))
+    found = inlay.lstsq(case.library.give(a), case.library.give(b), cond=1e-5)
     wanted = np.linalg.lstsq(a.astype("D"), b, rcond=1e-5)[0]
     assert found[2] == rank
     limit = 1e4 * np.finfo(case.type).eps
     np.testing.assert_allclose(case.library.take(found[0]), wanted, atol=limit)
 
 
-def hermitian(a, lower):
-    half = np.tril(a, -1) if lower else np.triu(a, 1)
-    return (half + half.conj().T + np.diag(a.diagonal().real)).astype("D")
+def test_svd(case):
+    rows, cols, full = case.n, case.size(), case.flag()
+    rank = case.pick(min(rows, cols), case.random.integers(min(rows, cols)))
+    a = case.normal(*case.stack, rows, rank) @ case.normal(rank, cols)
+    u, values, vh = case.call(inlay.svd, a, full_matrices=full)
+    theirs = np.linalg.svd(a, full)
+    assert [(x.dtype, x.shape) for x in (u, values, vh)] == [(x.dtype, x.shape) for x in theirs]
+    limit, k = 50 * np.finfo(case.type).eps, min(rows, cols)
+    assert abs(values - theirs[1]).max() <= limit * values.max()
+    product = u[..., :k] * values[..., None, :] @ vh[..., :k, :]
+    assert abs(product - a).max() <= limit * values.max()
+    for v in (u, vh.swapaxes(-1, -2)):
+        assert abs(v.conj().swapaxes(-1, -2) @ v - np.eye(v.shape[-1])).max() <= limit
+    case.expect(inlay.svdvals, scipy.svdvals, a, overwrite_a=case.flag())
+
+
+def test_pinv(case):
+    case.expect(inlay.pinv, scipy.pinv, case.matrix(case.n, case.size()))
+    a = case.matrix(case.n + 3, case.size() + 3)
+    a[..., 2:, :] *= 1e-3
+    options = case.pick({"atol": 0.5}, {"rtol": 0.05}, {"atol": 0.2, "rtol": 0.02})
+    case.expect(inlay.pinv, scipy.pinv, a, **options)
+    ranks = inlay.pinv(case.library.give(a), return_rank=True, **options)[1]
+    assert np.array_equal(ranks.tolist() if case.stack else ranks, np.full(case.stack, 2))
+
+
+def test_polar(case):
+    a = case.matrix(case.n, case.size())
+    case.expect(inlay.polar, scipy.polar, a, side=case.pick("left", "right"))
+
+
+def mirrored(a, lower, hermitian=True):
+    half, diagonal = np.tril(a, -1) if lower else np.triu(a, 1), np.diag(a.diagonal())
+    return half + (half.conj().T + diagonal.real if hermitian else half.T + diagonal).astype("D")
 
 
 def test_eigh(case):
@@ -197,7 +279,7 @@ def test_eigh(case):
         w, v = values[at], vectors[at]
         theirs = scipy.eigh(*(x[at] for x in given), **options)
         assert [(x.dtype, x.shape) for x in (w, v)] == [(x.dtype, x.shape) for x in theirs]
-        a, b = hermitian(given[0][at], lower), hermitian(given[-1][at], lower)
+        a, b = mirrored(given[0][at], lower), mirrored(given[-1][at], lower)
         b = b if pencil else np.eye(n)
         product = a @ b if pencil == 2 else b @ a if pencil == 3 else np.linalg.solve(b, a)
         norm = np.linalg.norm(product, 2)
@@ -251,9 +333,10 @@ def test_factorization(case):
     factors = inlay.factor(case.library.give(a), **options)
     assert 1 / 4 < factors.rcond() * np.linalg.cond(a, 1).real < 4
     np.testing.assert_allclose(factors.slogdet(), np.linalg.slogdet(a), rtol=1e-4)
+    assert structure == "gen" or factors.inertia() == (case.n, 0, 0)
 
 
-@pytest.mark.parametrize("structure", ["gen", "pos"])
+@pytest.mark.parametrize("structure", ["gen", "pos", "sym"])
 def test_rcond_is_from_the_true_norm(structure):
     n = 800
     spring = np.eye(n)[2] - np.eye(n)[4]
@@ -288,6 +371,9 @@ def outcome(function, arrays, options):
         ("solve", (-GOOD, ONES), {"assume_a": "pos"}),
         ("solve", (HILBERT, HILBERT), {"assume_a": "gen"}),
         ("solve", (scipy.hilbert(12), np.ones(12)), {"assume_a": "pos"}),
+        ("solve", (ONES, ONES), {"assume_a": "sym"}),
+        ("solve", (HILBERT, HILBERT), {"assume_a": "sym"}),
+        ("solve", (HILBERT + 0j, HILBERT), {"assume_a": "her"}),
         ("solve", (WITH_NAN, ONES), {}),
         ("solve", (WITH_INF, ONES), {"assume_a": "pos"}),
         ("solve", (GOOD, WITH_INF), {}),
@@ -309,6 +395,18 @@ def outcome(function, arrays, options):
         ("qr", (ONES[0],), {}),
         ("lstsq", (WITH_NAN[:, 1:], ONES), {}),
         ("lstsq", (GOOD, ONES[1:]), {}),
+        ("lstsq", (GOOD, ONES), {"lapack_driver": "round"}),
+        ("svd", (WITH_INF,), {}),
+        ("svd", (ONES[0],), {}),
+        ("svd", (GOOD,), {"lapack_driver": "round"}),
+        ("svdvals", (WITH_NAN,), {}),
+        ("pinv", (WITH_INF,), {}),
+        ("pinv", (GOOD,), {"atol": -1}),
+        ("polar", (WITH_NAN,), {}),
+        ("polar", (GOOD,), {"side": "round"}),
+        ("ldl", (WITH_INF,), {"lower": False}),
+        ("ldl", (ONES[1:],), {}),
+        ("ldl", (GOOD * 1j,), {}),
         ("eigh", (WITH_INF,), {"lower": False}),
         ("eigh", (GOOD, WITH_NAN), {}),
         ("eigh", (GOOD, ONES), {}),

@@ -137,6 +137,39 @@ def test_eigenvectors_by_the_vendor_and_by_the_stages(cupy, torch, dtype, tile_w
         assert abs(v.conj().T @ b @ v - np.eye(100)).max() < limit
 
 
+@pytest.mark.parametrize("tile_width", [None, 256])
+@pytest.mark.parametrize("dtype", "dF")
+def test_singular_values_and_indefinite_factors(cupy, torch, dtype, tile_width):
+    inlay.configure(tile_width=tile_width)
+    m, n = 1300, 1100
+    a = np.random.default_rng(1).standard_normal((m, 2 * n)).view(complex)
+    a = (a if dtype == "F" else a.real).astype(dtype)
+    kkt = a[:n] + a[:n].conj().T
+    kkt[-300:, -300:] = 0
+    limit, values = n * np.finfo(dtype).eps, np.linalg.svd(a, compute_uv=False)
+    for give, take in (
+        (np.asarray, np.asarray),
+        (cupy.asarray, lambda x: x.get()),
+        (lambda x: torch.from_numpy(x).cuda(), lambda x: x.is_cuda and x.numpy(force=True)),
+    ):
+        u, s, vh = map(take, inlay.svd(give(a)))
+        assert abs(u[:, :n] * s @ vh - a).max() < limit * values[0]
+        assert abs(u.conj().T @ u - np.eye(m)).max() < limit
+        assert abs(take(inlay.svdvals(give(a))) - values).max() < limit * values[0]
+        assert abs(take(inlay.pinv(give(a))) @ a - np.eye(n)).max() < limit
+        u, p = map(take, inlay.polar(give(a)))
+        assert abs(u @ p - a).max() < limit * values[0]
+        assert abs(take(inlay.lstsq(give(a), give(a.sum(1)))[0]) - 1).max() < 10 * limit
+        for lower in (False, True):
+            lu, d, order = map(take, inlay.ldl(give(kkt), lower))
+            assert abs(lu @ d @ lu.conj().T - kkt).max() < limit * values[0]
+            assert not (np.triu(lu[order], 1) if lower else np.tril(lu[order], -1)).any()
+        factors, signs = inlay.factor(give(kkt), assume_a="her"), np.linalg.eigvalsh(kkt) > 0
+        assert factors.inertia() == (sum(signs), sum(~signs), 0)
+        assert factors.slogdet()[1] == pytest.approx(np.linalg.slogdet(kkt)[1], rel=limit)
+        del factors
+
+
 def test_factors_of_a_host_matrix_stay_on_the_gpu(cupy, tmp_path):
     a = np.random.default_rng(1).standard_normal((3000, 3000))
     factors = inlay.factor(a)

@@ -1,5 +1,6 @@
-"""Inputs at the edges, and options that are refused."""
+"""Inputs at the edges, and options that Inlay lacks."""
 
+import math
 import tracemalloc
 
 import numpy as np
@@ -42,6 +43,12 @@ def test_empty(library):
     assert_allclose(library.take(inlay.qr(empty(3, 0))[0]), np.eye(3))
     assert_allclose(library.take(inlay.lstsq(empty(0, 3), empty(0))[0]), [0, 0, 0])
     assert_allclose(library.take(inlay.lstsq(empty(3, 0), empty(3) + 1)[1]), 3)
+    assert shapes(*inlay.svd(empty(3, 0), full_matrices=False)) == [(3, 0), (0,), (0, 0)]
+    assert_allclose(library.take(inlay.svd(empty(0, 3))[2]), np.eye(3))
+    assert shapes(inlay.svdvals(empty(0, 3, 2)), inlay.pinv(empty(0, 3))) == [(0, 2), (3, 0)]
+    assert_allclose(library.take(inlay.polar(empty(0, 2))[1]), np.zeros((2, 2)))
+    assert shapes(*inlay.ldl(empty(0, 0))) == [(0, 0), (0, 0), (0,)]
+    assert shapes(inlay.inv(empty(0, 0), assume_a="sym")) == [(0, 0)]
     assert inlay.det(empty(0, 0)) == 1
     assert (
         shapes(*inlay.eigh(empty(0, 0)), *inlay.eigh(empty(0, 0), empty(0, 0)))
@@ -85,7 +92,7 @@ def test_the_rank_of_one_to_nine_is_two(library):
         assert inlay.lstsq(np.eye(rows, 2) @ [[1, 1], [0, 2e-14]], np.ones(rows))[2] == 2
     assert inlay.lstsq(np.diag([1, 1e-20]), [1, 1], cond=-1)[2] == 1
     assert inlay.lstsq(np.diag([1, 1e-3]), [1, 1], cond=1e-2)[2] == 1
-    assert inlay.lstsq(np.ones((200, 20)), np.arange(200))[2] == 1
+    assert inlay.lstsq(np.ones((200, 20)), np.arange(200), cond=1e-15)[2] == 1
 
 
 @pytest.mark.parametrize(("dtype", "start", "span"), [("f", 2000, 20), ("d", 1.7e9, 86400)])
@@ -153,6 +160,25 @@ def test_eigenvalues_that_lapack_has_got_wrong(library):
             assert np.isnan(library.take(values)).all()
 
 
+def test_singular_values_that_lapack_has_got_wrong(library):
+    epsilon = np.finfo(float).eps
+    u, values, vh = map(
+        library.take, inlay.svd(library.give(np.eye(100) + 10 * epsilon * np.eye(100, k=1)))
+    )
+    assert abs(values - 1).max() <= 30 * epsilon
+    assert max(abs(v.T @ v - np.eye(100)).max() for v in (u, vh)) < 100 * epsilon
+    companion = scipy.linalg.companion([1 / math.factorial(k) for k in range(26, -1, -1)])
+    wanted = scipy.linalg.svd(companion, compute_uv=False, lapack_driver="gesvd")
+    for values in (inlay.svdvals(library.give(companion)), inlay.svd(library.give(companion))[1]):
+        assert library.take(values)[0] == pytest.approx(6.089e26, rel=1e-4)
+        assert_allclose(library.take(values), wanted, rtol=0, atol=10 * epsilon * wanted[0])
+
+
+def test_ldl_of_a_singular_matrix(library):
+    lu, d, _ = map(library.take, inlay.ldl(library.give(np.ones((7, 7)))))
+    assert (lu @ d @ lu.T == 1).all() and np.count_nonzero(d) == 1
+
+
 def test_errstate_changes_nothing(library):
     tiny, huge = library.give(A * 1e-310), library.give(A * 5e307)
     calls = [
@@ -167,6 +193,11 @@ def test_errstate_changes_nothing(library):
         lambda: inlay.slogdet(0 * A)[1],
         lambda: inlay.qr(tiny)[1],
         lambda: inlay.lstsq(tiny[:, :1], huge)[1],
+        lambda: inlay.solve(tiny, huge, assume_a="sym"),
+        lambda: inlay.ldl(tiny)[1],
+        lambda: inlay.svdvals(huge),
+        lambda: inlay.pinv(tiny),
+        lambda: inlay.polar(tiny)[1],
         lambda: inlay.matmul(huge, huge),
         lambda: inlay.eigvalsh(tiny, huge),
     ]
@@ -191,6 +222,12 @@ def test_unchecked_infs_and_nans_end_every_call(run):
                 for call in (inlay.qr, inlay.lu_factor, inlay.inv, inlay.det, inlay.factor):
                     with contextlib.suppress(ValueError, np.linalg.LinAlgError):
                         call(a, check_finite=False)
+                a = np.ones((rows, cols))
+                a[1, 1] = bad
+                for call in (inlay.svd, inlay.svdvals, inlay.pinv):
+                    with pytest.raises(ValueError, match="infs or NaNs"):
+                        call(a, check_finite=False)
+                assert not np.isfinite(inlay.ldl(a[:3, :3], check_finite=False)[1]).all()
     """)
 
 
@@ -265,12 +302,43 @@ def test_out(library):
 
 
 @pytest.mark.parametrize(
+    ("name", "count", "options"),
+    [
+        ("qr", 1, {"pivoting": True}),
+        ("lstsq", 2, {"lapack_driver": "gelsy"}),
+        ("solve", 2, {"assume_a": "tridiagonal"}),
+        ("matmul", 2, {"dtype": np.float32}),
+    ],
+)
+def test_a_lacking_option_goes_to_the_namesake_or_is_named(library, name, count, options):
+    def ours():
+        return getattr(inlay, name)(*[library.give(A)] * count, **options)
+
+    if library.name in ("cupy", "torch-cuda"):
+        with pytest.raises(NotImplementedError, match=next(iter(options))):
+            ours()
+        return
+    try:
+        wanted = getattr(np if name == "matmul" else scipy.linalg, name)(*[A] * count, **options)
+    except ValueError as error:  # older releases of SciPy have no such structure
+        with pytest.raises(ValueError, match=str(error)):
+            ours()
+        return
+    found = ours()
+    for part, theirs in zip(found, wanted, strict=True):
+        np.testing.assert_equal(library.take(part) if np.ndim(theirs) else part, theirs)
+
+
+def test_inputs_that_only_scipy_takes():
+    assert_allclose(inlay.qr(np.ma.array(A))[1], inlay.qr(A)[1])
+    assert_allclose(inlay.lu_factor(A.astype(object))[0], inlay.lu_factor(A)[0])
+
+
+@pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: inlay.qr(A, pivoting=True), NotImplementedError, "pivoting"),
-        (lambda: inlay.solve(A, A, assume_a="banded"), NotImplementedError, "banded"),
-        (lambda: inlay.lstsq(A, A, lapack_driver="gelss"), NotImplementedError, "lapack_driver"),
-        (lambda: inlay.matmul(A, A, axes=[]), NotImplementedError, "axes"),
+        (lambda: inlay.factor(A, assume_a="banded"), NotImplementedError, "banded"),
+        (lambda: inlay.factor(A).inertia(), NotImplementedError, "inertia"),
         (lambda: inlay.eigh([A, -A], subset_by_value=[0, 2]), ValueError, "how many"),
         (lambda: inlay.eigh(A, A - 1.9), np.linalg.LinAlgError, "minor of order 2"),
         (lambda: inlay.inv([["a"]]), ValueError, "str"),

@@ -9,10 +9,13 @@ The runtime starts at the first call that is large enough to need it.
 from inlay._eigen import eigh, eigvalsh
 from inlay._factorization import Factorization, factor
 from inlay._factors import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from inlay._ldl import ldl
+from inlay._least_squares import lstsq
 from inlay._matmul import matmul
-from inlay._qr import lstsq, qr
+from inlay._qr import qr
 from inlay._runtime import Trace, configure, emulated_flops, free_caches, trace
 from inlay._solvers import det, inv, slogdet, solve, solve_triangular
+from inlay._svd import pinv, polar, svd, svdvals
 from inlay._version import __version__
 
 __all__ = [
@@ -30,13 +33,18 @@ __all__ = [
     "factor",
     "free_caches",
     "inv",
+    "ldl",
     "lstsq",
     "lu_factor",
     "lu_solve",
     "matmul",
+    "pinv",
+    "polar",
     "qr",
     "slogdet",
     "solve",
     "solve_triangular",
+    "svd",
+    "svdvals",
     "trace",
 ]

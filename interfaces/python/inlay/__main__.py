@@ -8,7 +8,7 @@ from inlay._programs import become
 USAGE = """usage: python -m inlay [--report] SCRIPT [ARGUMENT...]
 
 Runs the script with NumPy's and SciPy's large calls given to Inlay. `-m MODULE` or `-c CODE` may
-stand for SCRIPT. With --report, it ends by saying which calls were tiled, and their times."""
+stand for SCRIPT. With --report, it ends by timing the calls that Inlay has, and those it lacks."""
 
 
 def interpreter_options(arguments: list[str]) -> list[str]:

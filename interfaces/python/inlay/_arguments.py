@@ -33,7 +33,7 @@ def lapack_type(*types: Type) -> Type:
     """The type that SciPy would compute in."""
     for dtype in types:
         if dtype.kind not in "biufc":
-            raise ValueError(f"arrays of {dtype.name} are not supported")
+            refuse(f"arrays of {dtype.name}")
     common = np.result_type(*types)
     if common.kind == "c":
         return np.dtype("F" if common.itemsize <= 8 else "D")
@@ -90,21 +90,20 @@ def op_of(trans: int | str) -> int:
 def structure_of(assume_a: str | None) -> str:
     short = {"general": "gen", "symmetric": "sym", "hermitian": "her", "positive definite": "pos"}
     name = short.get(assume_a, assume_a) if assume_a is not None else "gen"
-    if name in ("lower triangular", "upper triangular"):
-        refuse(f"assume_a={name!r}: use solve_triangular")
     if name in ("diagonal", "tridiagonal", "banded"):
         refuse(f"assume_a={name!r}")
-    if name not in short.values():
+    if name not in (*short.values(), "lower triangular", "upper triangular"):
         raise ValueError(f"assume_a={name!r} is not a recognized matrix structure")
     return name
 
 
 def refuse(option: str) -> NoReturn:
+    """On host arrays, the call then goes to the function's namesake, if it has one."""
     raise NotImplementedError(f"Inlay does not offer {option}")
 
 
-def warn(message: str) -> None:
-    """SciPy's warning, from the caller's line."""
+def warn(message: str, category: type[Warning] | None = None) -> None:
+    """From the caller's line. By default, it is SciPy's `LinAlgWarning`."""
     import inspect
 
     from scipy.linalg import LinAlgWarning
@@ -112,4 +111,4 @@ def warn(message: str) -> None:
     frame, level = inspect.currentframe(), 1
     while frame is not None and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, LinAlgWarning, stacklevel=level)
+    warnings.warn(message, category or LinAlgWarning, stacklevel=level)

@@ -1,13 +1,15 @@
 """Eigenvalues and eigenvectors of symmetric and Hermitian matrices and pencils."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from inlay._arguments import ignoring_errstate, require_finite, require_square, take
+from inlay._arguments import require_finite, require_square, take
 from inlay._backend import Backend
 from inlay._kinds import Array, Kind
+from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
 from inlay._scaling import scale, shift_into_range
 from inlay._stacks import may_overwrite, over_stacks
@@ -56,7 +58,8 @@ def _solve_pencil(
     spectrum: Spectrum,
 ) -> Array:
     """The eigenvalues, with their vectors in `z`. It overwrites `a` and `b`."""
-    of_a, of_b = (shift_into_range(backend.norm(x, lower), kind.type_of(x)) for x in (a, b))
+    sizes = (math.prod(backend.norm(x, lower, True)) for x in (a, b))
+    of_a, of_b = (shift_into_range(size, kind.type_of(a)) for size in sizes)
     of_b -= of_b % 2  # the vectors change by its half
     of_values = of_a + (-of_b if pencil == 0 else of_b)
     if "interval" in spectrum:
@@ -73,7 +76,7 @@ def _solve_pencil(
     return np.ldexp(values, -of_values)
 
 
-@ignoring_errstate
+@like_scipy
 def eigh(
     a: Array,
     b: Array | None = None,

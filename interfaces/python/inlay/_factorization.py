@@ -1,6 +1,7 @@
 """Factors that are kept for many solves."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,14 @@ from inlay._runtime import backend_for, tiled
 from inlay._working import Factors, factor_as
 
 
+class Inertia(NamedTuple):
+    positive: int
+    negative: int
+    zero: int
+
+
 class Factorization:
-    """The LU or Cholesky factors of a square matrix A. `inlay.factor` makes one."""
+    """The LU, Cholesky or LDLᵀ factors of a square matrix A. `inlay.factor` makes one."""
 
     def __init__(self, factors: Factors) -> None:
         self._factors = factors
@@ -58,7 +65,7 @@ class Factorization:
 
         if dtype.kind == "c" and staged.dtype.kind != "c":
             x = solved(columns.real) + 1j * solved(columns.imag)
-        elif op == 1 and staged.lower is not None:  # a Hermitian transpose is the conjugate
+        elif op == self._factors.conjugated_by:
             x = kind.take(solved(columns.conj()).conj())
         else:
             x = solved(columns)
@@ -73,7 +80,13 @@ class Factorization:
     @ignoring_errstate
     def slogdet(self) -> tuple[complex, float]:
         """The determinant's sign, and the logarithm of its modulus."""
-        return self._factors.slogdet(self._backend_for(NUMPY))
+        return self._factors.slogdet()
+
+    @ignoring_errstate
+    def inertia(self) -> Inertia:
+        """The numbers of eigenvalues of each sign, if A was taken as Hermitian."""
+        signs = self._factors.signs_of_eigenvalues()
+        return Inertia(*(int(np.count_nonzero(signs == sign)) for sign in (1, -1, 0)))
 
     def _backend_for(self, kind: Kind) -> Backend:
         """Chosen for each call, as a forked child may be making it."""

@@ -5,7 +5,6 @@ import numpy as np
 from inlay._arguments import (
     as_columns,
     at_least_matrix,
-    ignoring_errstate,
     op_of,
     require_finite,
     require_matrix,
@@ -15,6 +14,7 @@ from inlay._arguments import (
     warn,
 )
 from inlay._kinds import Array, kind_of
+from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
 from inlay._scaling import lifts_of_diagonal, scale, solve_in_range
 from inlay._stacks import may_overwrite, over_stacks
@@ -22,7 +22,7 @@ from inlay._triangles import keep_triangle
 from inlay._working import Staged, require_positive_definite
 
 
-@ignoring_errstate
+@like_scipy
 def lu_factor(
     a: Array, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Array]:
@@ -48,7 +48,7 @@ def lu_factor(
     return kind.deliver(lu), kind.deliver(pivots)
 
 
-@ignoring_errstate
+@like_scipy
 def lu_solve(
     lu_and_piv: tuple[Array, Array],
     b: Array,
@@ -108,7 +108,7 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
     return kind.deliver(*over_stacks(kind, one, a))
 
 
-@ignoring_errstate
+@like_scipy
 def cholesky(
     a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Array:
@@ -119,7 +119,7 @@ def cholesky(
     return _cholesky(a, lower, overwrite_a, check_finite, clean=True)
 
 
-@ignoring_errstate
+@like_scipy
 def cho_factor(
     a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Array]:
@@ -131,7 +131,7 @@ def cho_factor(
     return c, lower if c.ndim == 2 else np.full(tuple(c.shape[:-2]), lower)
 
 
-@ignoring_errstate
+@like_scipy
 def cho_solve(
     c_and_lower: tuple[Array, Array], b: Array, overwrite_b: bool = False, check_finite: bool = True
 ) -> Array:

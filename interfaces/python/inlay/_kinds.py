@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -105,8 +105,7 @@ class TorchOnHost(Kind):
     """The work is done on NumPy's views of the tensors."""
 
     def take(self, a: Array, dtype: Type | None = None) -> Array:
-        is_tensor = isinstance(a, sys.modules["torch"].Tensor)
-        return np.asarray(a.numpy(force=True) if is_tensor else a, dtype)
+        return np.asarray(a.numpy(force=True) if is_tensor(a) else a, dtype)
 
     def deliver(self, a: Array) -> Array:
         return sys.modules["torch"].from_numpy(np.asarray(a))
@@ -115,31 +114,42 @@ class TorchOnHost(Kind):
 NUMPY = Kind()
 
 
+def is_tensor(a: Any) -> bool:
+    return "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
+
+
 def _kind_of_one(a: Array) -> Kind:
     if type(a) is np.ndarray:
         return NUMPY
     if "cupy" in sys.modules and isinstance(a, sys.modules["cupy"].ndarray):
         return CuPy(a)
-    if "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor):
+    if is_tensor(a):
         if a.requires_grad:
             raise ValueError("Inlay keeps no gradients: give it tensor.detach()")
         return TorchOnGpu(a) if a.is_cuda else TorchOnHost()
     if isinstance(a, np.ma.MaskedArray):
-        raise ValueError("masked arrays are not supported")
+        raise NotImplementedError("Inlay does not offer masked arrays")
     if hasattr(a, "toarray"):
         raise ValueError("sparse matrices are not supported: give Inlay matrix.toarray()")
     return NUMPY
 
 
-def on_their_gpu(*given: Any) -> Any:
-    """A context in which the first array's GPU is current, as CuPy works on no other."""
-    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
-    for argument in given if cupy or torch else ():
+def _of_other_libraries(arguments: Sequence[Any]) -> Iterator[Array]:
+    """CuPy's and PyTorch's arrays among a call's arguments, of which some are pairs."""
+    cupy = sys.modules.get("cupy")
+    for argument in arguments if cupy or "torch" in sys.modules else ():
         for a in argument[:2] if isinstance(argument, tuple | list) else (argument,):
-            if cupy and isinstance(a, cupy.ndarray):
-                return a.device
-            if torch and isinstance(a, torch.Tensor) and a.is_cuda:
-                return torch.cuda.device(a.device)
+            if is_tensor(a) or (cupy and isinstance(a, cupy.ndarray)):
+                yield a
+
+
+def on_their_gpu(*arguments: Any) -> Any:
+    """A context in which the first array's GPU is current, as CuPy works on no other."""
+    for a in _of_other_libraries(arguments):
+        if not is_tensor(a):
+            return a.device
+        if a.is_cuda:
+            return sys.modules["torch"].cuda.device(a.device)
     return contextlib.nullcontext()
 
 
@@ -147,3 +157,8 @@ def kind_of(*arrays: Array) -> Kind:
     """The kind of the results: that of the first array on a GPU, or else of the first tensor."""
     kinds = [_kind_of_one(a) for a in arrays]
     return max(kinds, key=lambda kind: (kind.on_gpu, kind is not NUMPY))
+
+
+def kind_of_call(*arguments: Any) -> Kind:
+    """The same, from arguments of any sort."""
+    return kind_of(None, *_of_other_libraries(arguments))

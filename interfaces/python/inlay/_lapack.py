@@ -3,24 +3,34 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import blas, eigh, lapack
+from scipy.linalg import blas, eigh, lapack, svd
 
 from inlay._backend import Work
-from inlay._kinds import Array, Kind, Type
-from inlay._scaling import scale, split
+from inlay._block_diagonal import BlockDiagonal, places_of_blocks, swaps
+from inlay._kinds import NUMPY, Array, Kind, Type
+from inlay._scaling import (
+    divide,
+    divide_rows,
+    has_reciprocals,
+    in_range,
+    largest_part,
+    lift_of_subnormals,
+    scale,
+    shift_into_range,
+)
+from inlay._triangles import first_zero
 
 LETTERS = {"f": "s", "d": "d", "F": "c", "D": "z"}
-TINY = {letter: float(np.finfo(letter).tiny) for letter in LETTERS}
 BLOCK = 64
 """LAPACK's blocked forms take no more columns at a time."""
 LARGEST_EVD = 32766
 """Beyond this order, the size of `syevd`'s workspace overflows."""
-HERMITIAN = {"or": "un", "sy": "he"}
+TWINS = {"f": {"he": "sy"}, "c": {"or": "un"}}
+"""What a routine's name starts with instead, for real and for complex numbers."""
 
 
 def _routine(name: str, a: Array) -> Any:
-    if a.dtype.kind == "c":
-        name = HERMITIAN.get(name[:2], name[:2]) + name[2:]
+    name = TWINS[a.dtype.kind].get(name[:2], name[:2]) + name[2:]
     return getattr(blas if name == "trsm" else lapack, LETTERS[a.dtype.char] + name)
 
 
@@ -35,32 +45,12 @@ def _workspace(steps: int, length: int, extra: int = 0) -> int:
     return max(length, min(min(BLOCK, steps) * length + extra, 2**31 - 1))
 
 
-def _has_reciprocals(diagonal: Array) -> bool:
-    """OpenBLAS multiplies by them, where it should divide."""
-    tiny = TINY[diagonal.dtype.char]
-    return not any(0 < size < tiny or size > 0.5 / tiny for size in np.abs(diagonal).tolist())
-
-
-def _first_zero(diagonal: Array) -> int:
-    """As LAPACK's `info`."""
-    return 0 if diagonal.all() else int(np.argmax(diagonal == 0)) + 1
-
-
-def _divide(x: Array, divisor: Array) -> None:
-    """NumPy takes a complex divisor's reciprocal too."""
-    fraction, exponent = split(divisor.item())
-    if exponent < 0:
-        np.divide(scale(x, -exponent - 1), fraction / 2, out=x)
-    else:
-        np.divide(scale(x, 1 - exponent), fraction * 2, out=x)
-
-
 def _substitute(t: Array, b: Array, lower: bool, unit: bool = False) -> None:
     """Halves the triangle until BLAS can take it, or it is one number."""
-    if unit or _has_reciprocals(t.diagonal()):
+    if unit or has_reciprocals(t.diagonal()):
         _in_place(b, _routine("trsm", t)(1, t, b, lower=lower, diag=unit, overwrite_b=True))
     elif len(t) == 1:
-        _divide(b, t[0, 0])
+        divide(b, t[0, 0])
     else:
         halves = slice(len(t) // 2), slice(len(t) // 2, None)
         first, second = halves if lower else halves[::-1]
@@ -70,7 +60,7 @@ def _substitute(t: Array, b: Array, lower: bool, unit: bool = False) -> None:
 
 
 def _solve_triangle(a: Array, b: Array, lower: bool, unit: bool, op: int) -> None:
-    if unit or _has_reciprocals(a.diagonal()):
+    if unit or has_reciprocals(a.diagonal()):
         solve = _routine("trsm", a)
         _in_place(b, solve(1, a, b, lower=lower, trans_a=op, diag=unit, overwrite_b=True))
     else:
@@ -89,7 +79,7 @@ def _factor_by_halves(a: Array) -> Array:
         pivot = np.argmax(abs(a[:, 0].real) + abs(a[:, 0].imag), keepdims=True)
         _swap_rows(a, pivot)
         if a[0, 0] != 0:
-            _divide(a[1:, 0], a[0, 0])
+            divide(a[1:, 0], a[0, 0])
         return pivot
     left, right = a[:, :half], a[:, half:]
     first = _factor_by_halves(left)
@@ -101,12 +91,83 @@ def _factor_by_halves(a: Array) -> Array:
     return np.concatenate([first, second + half])
 
 
+def _estimate(name: str, factors: Array, norm: float, *arguments: Any) -> float:
+    """The routine gets the factors and the arguments. It would refuse a norm that is not finite."""
+    if factors.size == 0 or not (np.isfinite(norm) and np.isfinite(factors.diagonal()).all()):
+        return float(factors.size == 0)
+    return float(_routine(name, factors)(factors, *arguments)[0])
+
+
+def _from_one(pivots: Array) -> Array:
+    return (pivots + (pivots >= 0)).astype(np.int32)
+
+
+def _factor_indefinite(name: str, a: Array, lower: bool) -> tuple[Array, int]:
+    """LAPACK takes the pivots' reciprocals, so it gets the matrix clear of subnormal numbers."""
+    half = np.tril(a) if lower else np.triu(a)
+    if a.size == 0 or not np.isfinite(half).all():  # a NaN may put LAPACK's pivots out of range
+        a[...] = np.nan
+        return np.arange(len(a), dtype=np.int32), 0
+    lift = lift_of_subnormals(largest_part(NUMPY, half), a.dtype)
+    lwork = _workspace(*a.shape)
+    a[...], pivots, info = _routine(name, a)(scale(half, lift), lower=lower, lwork=lwork)
+    pivots -= pivots > 0
+    blocks = places_of_blocks(pivots, lower)
+    a[blocks] = scale(a[blocks], -lift)
+    return pivots, info or first_zero(np.where(pivots < 0, 1, a.diagonal()))
+
+
+def _solve_indefinite(a: Array, b: Array, pivots: Array, lower: bool, hermitian: bool) -> None:
+    """As `sytrs2`. SciPy has `sytrs` only from 1.15, and that takes reciprocals too."""
+    if b.size == 0:
+        return
+    d = BlockDiagonal(a.diagonal(), a.diagonal(-1 if lower else 1), pivots, lower, hermitian)
+    triangle = _routine("syconv", a)(a, _from_one(pivots), lower=lower)[0]
+    order = list(range(len(a)))
+    for row, partner in np.transpose(swaps(pivots, lower)).tolist()[:: 1 if lower else -1]:
+        order[row], order[partner] = order[partner], order[row]
+    x = np.asfortranarray(b[order])
+    _solve_triangle(triangle, x, lower, True, 0)
+    d.solve(x)
+    _solve_triangle(triangle, x, lower, True, 2 if hermitian else 1)
+    b[order] = x
+
+
+def _svd(a: Array, **options: bool) -> Any:
+    """Of a finite matrix, as LAPACK might never return from any other."""
+    try:
+        return svd(a, check_finite=False, **options)
+    except np.linalg.LinAlgError:  # divide and conquer fails on a few that the QR iteration takes
+        return svd(a, check_finite=False, lapack_driver="gesvd", **options)
+
+
+def _solve_shortest(triangle: Array, b: Array, lower: bool, rcond: float) -> tuple[Array, int]:
+    """At full rank it substitutes. So the columns' units do not count, as they do in `gelsd`."""
+    values = _svd(triangle, compute_uv=False)
+    if triangle.diagonal().all() and (rcond == 0 or values[-1] > rcond * values[0]):
+        if b.size:
+            _solve_triangle(triangle, b, lower, False, 0)
+        return values, len(values)
+    u, values, vh = _svd(triangle)
+    rank = int(np.count_nonzero(values[:-1] > rcond * values[0]))
+    b[...] = vh[:rank].conj().T @ divide_rows(u[:, :rank].conj().T @ b, values[:rank])
+    return values, rank
+
+
+def _without_values(a: Array, *outputs: Array) -> Array:
+    """The singular values of a matrix that is not finite, or is empty."""
+    for output in outputs:
+        output[...] = np.nan
+    return np.full(min(a.shape), np.nan, a.real.dtype)
+
+
 class Lapack:
     """LAPACK's routines, in place, with the arguments and results of the runtime's.
 
-    Pivots and `tau` are NumPy arrays, and pivots count from 0. An `op` of 0, 1 or 2 is the matrix,
-    its transpose or its adjoint. Where `lower` may be None, that means a general matrix. SciPy
-    refuses empty arrays, so those stop here.
+    Pivots and `tau` are NumPy arrays, and pivots count from 0. Those of a 2 x 2 block are the
+    complement, ~row. An `op` of 0, 1 or 2 is the matrix, its transpose or its adjoint. Where
+    `lower` may be None, that means a general matrix. SciPy refuses empty arrays, so those stop
+    here.
     """
 
     def writable(self, kind: Kind, a: Array, overwrite: bool) -> Array:
@@ -117,39 +178,50 @@ class Lapack:
     stage = writable
     """The same for a matrix to factor, which is best copied to where the work is."""
 
-    def fetch(self, kind: Kind, work: Work, rows: int, dtype: Type) -> Array:
-        """The top of a staged matrix as an array, which may be a view of it."""
-        return work[:rows]
+    def fetch(self, kind: Kind, work: Work, dtype: Type) -> Array:
+        """A staged matrix as an array, which may be the same."""
+        return work
 
-    def norm(self, a: Work, lower: bool | None) -> float:
-        """At least the 1-norm, of the Hermitian matrix in a triangle. Not finite unless all is."""
+    def diagonal(self, kind: Kind, work: Work, offset: int, dtype: Type) -> Array:
+        """One of a staged square's diagonals, on the host."""
+        return work.diagonal(offset)
+
+    def norm(self, a: Work, lower: bool | None, hermitian: bool) -> tuple[float, float]:
+        """The 1-norm, as a value and its unit. With `lower`, it is that of the symmetric or
+        Hermitian matrix in a triangle. It is not finite unless all entries are."""
         if a.size == 0:
-            return 0.0
+            return 0.0, 1
         if lower is None:
-            return float(_routine("lange", a)("1", a))
-        half = np.tril(np.abs(a if lower else a.T))
-        return float((half.sum(0) + half.sum(1) - half.diagonal()).max())
+            return float(_routine("lange", a)("1", a)), 1
+        half = np.tril(np.abs(a if lower else a.T), -1)
+        diagonal = a.diagonal().real if hermitian else a.diagonal()
+        return float((half.sum(0) + half.sum(1) + np.abs(diagonal)).max()), 1
 
-    def rcond(self, factors: Work, lower: bool | None, norm: float) -> float:
-        if factors.size == 0 or not (np.isfinite(norm) and np.isfinite(factors.diagonal()).all()):
-            return float(factors.size == 0)
-        if lower is None:
-            return float(_routine("gecon", factors)(factors, norm)[0])
-        return float(_routine("pocon", factors)(factors, norm, uplo="L" if lower else "U")[0])
+    def gecon(self, lu: Work, *, norm: float) -> float:
+        return _estimate("gecon", lu, norm, norm)
 
-    def product_of_diagonal(self, a: Work) -> tuple[complex, float]:
-        """Its sign, and the logarithm of its modulus."""
-        diagonal = a.diagonal().astype(np.result_type(a.dtype, np.float64))
-        sizes = np.abs(diagonal)
-        if not sizes.all():
-            return 0, -np.inf
-        signs = diagonal.real / sizes
-        if a.dtype.kind == "c":
-            signs = signs + 1j * (diagonal.imag / sizes)
-        return signs.prod(), np.log(sizes).sum()
+    def pocon(self, factor: Work, *, lower: bool, norm: float) -> float:
+        return _estimate("pocon", factor, norm, norm, "L" if lower else "U")
+
+    def sycon(self, factors: Work, *, lower: bool, pivots: Array, norm: float) -> float:
+        return _estimate("sycon", factors, norm, _from_one(pivots), norm, lower)
+
+    def hecon(self, factors: Work, *, lower: bool, pivots: Array, norm: float) -> float:
+        return _estimate("hecon", factors, norm, _from_one(pivots), norm, lower)
+
+    def trcon(self, a: Work, *, lower: bool) -> float:
+        """SciPy has it only from 1.15, but an upper triangle is its own LU."""
+        upper = np.triu(a.T if lower else a)
+        norm = float(np.abs(upper).sum(1 if lower else 0).max(initial=0))
+        return _estimate("gecon", upper, norm, norm, "I" if lower else "1")
+
+    def trtri(self, a: Work, *, lower: bool) -> None:
+        inverse = np.eye(len(a), dtype=a.dtype, order="F")
+        self.trtrs(a, inverse, lower=lower, op=0)
+        a[...] = inverse
 
     def trtrs(self, a: Array, b: Array, *, lower: bool, op: int, unit: bool = False) -> int:
-        info = 0 if unit else _first_zero(a.diagonal())
+        info = 0 if unit else first_zero(a.diagonal())
         if b.size and info == 0:
             _solve_triangle(a, b, lower, unit, op)
         return info
@@ -163,14 +235,14 @@ class Lapack:
         diagonal = a.diagonal()
         # Some releases pass over a subnormal pivot, and leave a zero in its place.
         skipped = not diagonal.all() and np.tril(a[:, : len(diagonal)], -1)[:, diagonal == 0].any()
-        if (_has_reciprocals(diagonal) and not skipped) or not np.isfinite(given).all():
+        if (has_reciprocals(diagonal) and not skipped) or not np.isfinite(given).all():
             return pivots, info
         a[...] = given
         pivots = _factor_by_halves(a).astype(np.int32)
-        return pivots, _first_zero(a.diagonal())
+        return pivots, first_zero(a.diagonal())
 
     def getrs(self, lu: Work, b: Array, *, pivots: Array, op: int) -> None:
-        if b.size and not _has_reciprocals(lu.diagonal()):
+        if b.size and not has_reciprocals(lu.diagonal()):
             if op == 0:
                 _swap_rows(b, pivots)
             for lower in (op == 0, op != 0):
@@ -183,7 +255,7 @@ class Lapack:
             _in_place(b, _routine("getrs", lu)(lu, own, b, trans=op, overwrite_b=True)[0])
 
     def getri(self, lu: Work, *, pivots: Array) -> None:
-        if not _has_reciprocals(lu.diagonal()):
+        if not has_reciprocals(lu.diagonal()):
             inverse = np.eye(len(lu), dtype=lu.dtype, order="F")
             self.getrs(lu, inverse, pivots=pivots, op=0)
             lu[...] = inverse
@@ -205,6 +277,18 @@ class Lapack:
     def potri(self, factor: Work, *, lower: bool) -> None:
         if factor.size:
             _in_place(factor, _routine("potri", factor)(factor, lower=lower, overwrite_c=True)[0])
+
+    def sytrf(self, a: Work, *, lower: bool) -> tuple[Array, int]:
+        return _factor_indefinite("sytrf", a, lower)
+
+    def hetrf(self, a: Work, *, lower: bool) -> tuple[Array, int]:
+        return _factor_indefinite("hetrf", a, lower)
+
+    def sytrs(self, factors: Work, b: Array, *, lower: bool, pivots: Array) -> None:
+        _solve_indefinite(factors, b, pivots, lower, hermitian=False)
+
+    def hetrs(self, factors: Work, b: Array, *, lower: bool, pivots: Array) -> None:
+        _solve_indefinite(factors, b, pivots, lower, hermitian=True)
 
     def geqrf(self, a: Work) -> Array:
         if a.size == 0:
@@ -258,7 +342,7 @@ class Lapack:
         if minor := self.potrf(b, lower=lower):
             return np.empty(0, a.real.dtype), len(a) + minor
         if a.size:
-            _in_place(a, _routine("sygst", a)(a, b, pencil + 1, lower, overwrite_a=True)[0])
+            _in_place(a, _routine("hegst", a)(a, b, pencil + 1, lower, overwrite_a=True)[0])
         values, info = self.heevx(a, z, lower=lower, **spectrum)
         vectors = z[:, : len(values)]
         if pencil == 2:
@@ -266,3 +350,51 @@ class Lapack:
         elif vectors.size:
             _solve_triangle(b, vectors, lower, False, 2 if lower else 0)
         return values, info
+
+    def svd(self, a: Array, u: Array, vh: Array) -> Array:
+        """U and Vh are both thin, both full, or both empty."""
+        if a.size == 0:
+            u[...], vh[...] = np.eye(*u.shape), np.eye(*vh.shape)
+            return _without_values(a)
+        if not np.isfinite(a).all():
+            return _without_values(a, u, vh)
+        if u.size == 0:
+            return _svd(a, compute_uv=False)
+        u[...], values, vh[...] = _svd(a, full_matrices=(u.shape[1], len(vh)) == a.shape)
+        return values
+
+    def polar(self, a: Array, u: Array, p: Array, *, left: bool) -> None:
+        """Of a finite matrix."""
+        if a.size == 0:
+            p[...] = 0
+            return
+        a, shift = in_range(NUMPY, a)
+        w, values, vh = _svd(a, full_matrices=False)
+        axes = w if left else vh.conj().T
+        half = axes * (values / 2) @ axes.conj().T
+        u[...], p[...] = w @ vh, scale(half + half.conj().T, -shift)
+
+    def gelsd(self, a: Array, b: Array, vh: Array, *, rcond: float) -> tuple[Array, int]:
+        """`vh` is empty. It works in double precision, as LAPACK's QR of a very tall matrix errs by
+        enough epsilons to change the rank."""
+        rows, cols = a.shape
+        if a.size == 0:
+            b[:cols] = 0
+            return _without_values(a), 0
+        if not np.isfinite(a).all():
+            return _without_values(a, b), 0
+        double = np.result_type(a.dtype, np.float64)
+        qr = np.array(a.conj().T if rows < cols else a, double, order="F")
+        x = np.asfortranarray(b, double)
+        of_a, of_b = (shift_into_range(largest_part(NUMPY, y), double) for y in (qr, x))
+        tau, top = self.geqrf(scale(qr, of_a)), scale(x, of_b)[: min(rows, cols)]
+        r = np.triu(qr[: len(tau)])
+        if rows < cols:
+            values, rank = _solve_shortest(r.conj().T, top, True, rcond)
+            x[rows:] = 0
+            self.ormqr(qr, x, tau=tau, op=0)
+        else:
+            self.ormqr(qr, x, tau=tau, op=2)
+            values, rank = _solve_shortest(r, top, False, rcond)
+        b[:cols], b[cols:] = scale(x[:cols], of_a - of_b), scale(x[cols:], -of_b)
+        return scale(values, -of_a).astype(a.real.dtype), rank

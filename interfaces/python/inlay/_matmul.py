@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 
-from inlay._arguments import ignoring_errstate, refuse
+from inlay._arguments import refuse
 from inlay._kinds import Array, kind_of
+from inlay._namesakes import namesake_in
 from inlay._runtime import is_tiled, tiled
 
 
-@ignoring_errstate
+@namesake_in("numpy")
 def matmul(x1: Array, x2: Array, /, out: Array = None, **options: object) -> Array:
     """The product of matrices, vectors or stacks, as `numpy.matmul`.
 
-    Types that LAPACK lacks, such as integers, go to the arrays' own library.
+    Types that LAPACK lacks, such as integers, go to the arrays' own library. Options other than
+    `out` are left to NumPy.
     """
     for name in options:
         refuse(f"{name}= for matmul")

@@ -42,6 +42,18 @@ def shift_into_range(size: float, dtype: Type) -> int:
     return max(least, min(exponent, most)) - exponent
 
 
+def in_range(kind: Kind, a: Array) -> tuple[Array, int]:
+    """`a` times 2**shift, and that shift. It is a copy unless the shift is 0."""
+    shift = shift_into_range(largest_part(kind, a), kind.type_of(a))
+    return (scale(kind.copy(a), shift) if shift else a), shift
+
+
+def lift_of_subnormals(size: float, dtype: Type) -> int:
+    """What makes subnormal numbers safely normal, as far as numbers of this size leave room."""
+    most = _safe_exponents(dtype)[1] - math.frexp(size)[1]
+    return max(0, min(2 * int(np.finfo(dtype).nmant), most))
+
+
 def unless_it_rounds(kind: Kind, a: Array, shift: int) -> int:
     """The shift, or 0 if it would take an entry below the normal numbers."""
     if shift >= 0:
@@ -78,3 +90,28 @@ def split(number: complex) -> tuple[complex, int]:
     exponent = math.frexp(max(abs(number.real), abs(number.imag)))[1]
     real, imaginary = math.ldexp(number.real, -exponent), math.ldexp(number.imag, -exponent)
     return (complex(real, imaginary) if isinstance(number, complex) else real), exponent
+
+
+def has_reciprocals(numbers: Array) -> bool:
+    """OpenBLAS multiplies by them, where it should divide. So does NumPy for complex numbers."""
+    tiny, sizes = float(np.finfo(numbers.dtype).tiny), np.abs(numbers).tolist()
+    return not any(0 < size < tiny or size > 0.5 / tiny for size in sizes)
+
+
+def divide(x: Array, divisor: Array) -> None:
+    """In place, on the host, by one number that may have no reciprocal."""
+    fraction, exponent = split(divisor.item())
+    if exponent < 0:
+        np.divide(scale(x, -exponent - 1), fraction / 2, out=x)
+    else:
+        np.divide(scale(x, 1 - exponent), fraction * 2, out=x)
+
+
+def divide_rows(x: Array, divisors: Array) -> Array:
+    """The same, with a divisor for each row."""
+    if x.dtype.kind != "c" or has_reciprocals(divisors):
+        x /= divisors[:, None]
+    else:
+        for row, divisor in zip(x, divisors, strict=True):
+            divide(row, divisor)
+    return x

@@ -7,7 +7,6 @@ import numpy as np
 from inlay._arguments import (
     as_columns,
     at_least_matrix,
-    ignoring_errstate,
     op_of,
     refuse,
     require_finite,
@@ -17,13 +16,14 @@ from inlay._arguments import (
     take,
 )
 from inlay._kinds import Array, kind_of
+from inlay._namesakes import like_scipy, namesake_in
 from inlay._runtime import backend_for
 from inlay._scaling import solve_in_range
 from inlay._stacks import may_overwrite, over_stacks
 from inlay._working import factor_as
 
 
-@ignoring_errstate
+@like_scipy
 def solve(
     a: Array,
     b: Array,
@@ -36,8 +36,9 @@ def solve(
 ) -> Array:
     """The solution of a x = b, or of aᵀ x = b, as `scipy.linalg.solve`.
 
-    `assume_a="pos"` uses Cholesky's factor, and all else uses LU. A singular or indefinite matrix
-    raises `numpy.linalg.LinAlgError`, and an ill-conditioned one gives a `LinAlgWarning`.
+    `assume_a` chooses LU, Cholesky's factor, LDLᵀ or a triangular solve. Banded structures are left
+    to SciPy. A singular matrix, or an indefinite one for "pos", raises `numpy.linalg.LinAlgError`.
+    An ill-conditioned one gives a `LinAlgWarning`.
     """
     structure = structure_of(assume_a)
     if transposed and kind_of(a).type_of(kind_of(a).take(a)).kind == "c":
@@ -67,7 +68,7 @@ def solve(
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
 
 
-@ignoring_errstate
+@like_scipy
 def solve_triangular(
     a: Array,
     b: Array,
@@ -101,7 +102,7 @@ def solve_triangular(
     return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
 
 
-@ignoring_errstate
+@like_scipy
 def inv(
     a: Array,
     overwrite_a: bool = False,
@@ -125,7 +126,7 @@ def inv(
     return kind.deliver(*over_stacks(kind, one, a))
 
 
-@ignoring_errstate
+@like_scipy
 def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The determinant, in double precision, as `scipy.linalg.det`."""
     kind, (a,) = take(a)
@@ -146,7 +147,7 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
-@ignoring_errstate
+@namesake_in("numpy.linalg")
 def slogdet(a: Array) -> SlogdetResult:
     """The determinant's sign, and the logarithm of its modulus, as `numpy.linalg.slogdet`."""
     kind, (a,) = take(a)

@@ -26,12 +26,6 @@ def _can_be_written(a: Array) -> bool:
     return not isinstance(a, np.ndarray) or a.flags.writeable
 
 
-class _Norm(float):
-    """Where a sum of finite entries overflows, a value and its unit still tell its size."""
-
-    in_units: tuple[float, float]
-
-
 class Tiled:
     """It asks for the runtime each time, so that a traceback does not keep an old one alive."""
 
@@ -64,22 +58,23 @@ class Tiled:
         self.runtime.copy(source, work)
         return work
 
-    def fetch(self, kind: Kind, work: Work, rows: int, dtype: Type) -> Array:
+    def fetch(self, kind: Kind, work: Work, dtype: Type) -> Array:
         if not isinstance(work, Matrix):
-            return work[:rows]
-        made = kind.empty_by_columns(rows, work.shape[1], dtype)
-        self.runtime.copy(work.top(rows), Matrix(made))
+            return work
+        made = kind.empty_by_columns(*work.shape, dtype)
+        self.runtime.copy(work, Matrix(made))
         return made
 
-    def norm(self, a: Work, lower: bool | None) -> float:
-        value, unit = self.runtime.norm(_view(a), lower)
-        norm = _Norm(value * unit)
-        norm.in_units = value, unit
-        return norm
+    def diagonal(self, kind: Kind, work: Work, offset: int, dtype: Type) -> Array:
+        if not isinstance(work, Matrix):
+            return kind.to_numpy(work.diagonal(offset))
+        row = work.diagonal(offset)
+        made = np.empty(row.shape, dtype)
+        self.runtime.copy(row, Matrix(made))
+        return made[0]
 
-    def rcond(self, factors: Work, lower: bool | None, norm: float) -> float:
-        value, unit = norm.in_units if isinstance(norm, _Norm) else (norm, 1)
-        return self.runtime.rcond(_view(factors), lower, value, unit)
+    def norm(self, a: Work, lower: bool | None, hermitian: bool) -> tuple[float, float]:
+        return self.runtime.norm(_view(a), lower, hermitian)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """Any routine of the runtime's."""

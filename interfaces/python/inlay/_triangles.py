@@ -1,8 +1,15 @@
-"""One triangle of a matrix from the other, in place, and by strips that fit a cache."""
+"""A matrix's triangles. They are changed in place, and by strips that fit a cache."""
+
+import numpy as np
 
 from inlay._kinds import Array, Kind
 
 STRIP = 256
+
+
+def first_zero(diagonal: Array) -> int:
+    """As LAPACK's `info`."""
+    return 0 if diagonal.all() else int(np.argmax(diagonal == 0)) + 1
 
 
 def keep_triangle(kind: Kind, a: Array, lower: bool) -> Array:

@@ -1,21 +1,25 @@
 """A matrix that a backend works in, and the factors that it becomes."""
 
+import abc
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from inlay._arguments import require_finite, warn
+from inlay._arguments import refuse, require_finite, warn
 from inlay._backend import Backend
+from inlay._block_diagonal import BlockDiagonal
 from inlay._kinds import Array, Kind
 from inlay._scaling import scale, shift_into_range, solve_in_range, split, unless_it_rounds
-from inlay._triangles import mirror_triangle
+from inlay._triangles import first_zero, keep_triangle, mirror_triangle
 
 BEYOND_DOUBLES = 750
 """No double has a logarithm of this size."""
 
 
 class Staged:
-    """A matrix to factor, with its norm. With `lower`, it is Hermitian and in that triangle."""
+    """A matrix to factor, with its norm. With `lower`, that triangle is mirrored in the other."""
 
     def __init__(
         self,
@@ -25,29 +29,36 @@ class Staged:
         overwrite: bool,
         check_finite: bool,
         lower: bool | None = None,
+        hermitian: bool = True,
     ) -> None:
-        self.backend, self.kind, self.lower = backend, kind, lower
+        self.backend, self.kind, self.lower, self.hermitian = backend, kind, lower, hermitian
         self.dtype, self.shape, self.shift = kind.type_of(a), tuple(a.shape), 0
         self.work = backend.stage(kind, a, overwrite)
-        self.norm = backend.norm(self.work, lower)
+        self._measure()
         # A finite norm vouches for the entries in it, but a sum of finite entries may overflow.
         if check_finite and (lower is not None or not math.isfinite(self.norm)):
             require_finite(kind, a)
 
-    def bring_into_range(self, a: Array, exactly: bool = True) -> "Staged":
+    def _measure(self) -> None:
+        """Where a sum of finite entries overflows, a value and its unit still tell its size."""
+        self.norm_in_units = self.backend.norm(self.work, self.lower, self.hermitian)
+        self.norm = math.prod(self.norm_in_units)
+
+    def bring_into_range(self, a: Array) -> "Staged":
         """Near overflow or underflow, `a` times 2**shift is staged in place of `a`."""
-        shift = shift_into_range(self.norm, self.dtype)
-        self.shift = unless_it_rounds(self.kind, a, shift) if exactly else shift
+        self.shift = unless_it_rounds(self.kind, a, shift_into_range(self.norm, self.dtype))
         if self.shift:
             self.work = None  # there may be no room for both
             scaled = scale(self.kind.copy(a), self.shift)
             self.work = self.backend.stage(self.kind, scaled, True)
-            self.norm = self.backend.norm(self.work, self.lower)
+            self._measure()
         return self
 
-    def fetch(self, rows: int | None = None) -> Array:
-        top = self.shape[0] if rows is None else rows
-        return self.backend.fetch(self.kind, self.work, top, self.dtype)
+    def fetch(self) -> Array:
+        return self.backend.fetch(self.kind, self.work, self.dtype)
+
+    def diagonal(self, offset: int = 0) -> Array:
+        return self.backend.diagonal(self.kind, self.work, offset, self.dtype)
 
 
 def require_positive_definite(info: int) -> None:
@@ -57,73 +68,67 @@ def require_positive_definite(info: int) -> None:
         )
 
 
-class Factors:
-    """Cholesky's factor of a staged triangle, or the LU of a square.
+class Factors(abc.ABC):
+    """What a staged square has become. A method's `backend` stands in for the one that made it."""
 
-    A method's `backend` stands in for the one that made them.
-    """
+    conjugated_by: int | None = None
+    """The `op` that makes the matrix its conjugate. If there is one, a solve takes no `op`."""
 
     def __init__(self, staged: Staged) -> None:
-        self.staged = staged
-        self._pivots, self._zero_pivot = np.empty(0), 0
-        if staged.lower is None:
-            self._pivots, self._zero_pivot = staged.backend.getrf(staged.work)
-        else:
-            require_positive_definite(staged.backend.potrf(staged.work, lower=staged.lower))
+        self.staged, self._lower, self._zero_pivot = staged, bool(staged.lower), 0
+
+    @abc.abstractmethod
+    def _solve(self, backend: Backend, x: Array, op: int) -> None: ...
+
+    @abc.abstractmethod
+    def _estimate(self, backend: Backend) -> float: ...
+
+    @abc.abstractmethod
+    def _invert(self) -> Array: ...
+
+    @abc.abstractmethod
+    def _factors_of_determinant(self) -> Array: ...
+
+    def signs_of_eigenvalues(self) -> Array:
+        refuse("the inertia unless assume_a is 'her' or 'pos', or 'sym' for a real matrix")
 
     def solve_in_place(self, kind: Kind, x: Array, op: int, backend: Backend | None = None) -> None:
-        """Cholesky's takes no notice of `op`."""
-        solver = backend or self.staged.backend
-        solve_in_range(kind, x, lambda x: self._solve_as_staged(solver, x, op), self.staged.shift)
-
-    def _solve_as_staged(self, backend: Backend, x: Array, op: int) -> None:
         self._require_regular()
-        staged = self.staged
-        if staged.lower is None:
-            backend.getrs(staged.work, x, pivots=self._pivots, op=op)
-        else:
-            backend.potrs(staged.work, x, lower=staged.lower)
+        solver = backend or self.staged.backend
+        solve_in_range(kind, x, lambda x: self._solve(solver, x, op), self.staged.shift)
 
     def rcond(self, backend: Backend | None = None) -> float:
-        if self._zero_pivot:
-            return 0.0
-        staged = self.staged
-        return (backend or staged.backend).rcond(staged.work, staged.lower, staged.norm)
+        return 0.0 if self._zero_pivot else min(self._estimate(backend or self.staged.backend), 1.0)
 
-    def slogdet(self, backend: Backend | None = None) -> tuple[complex, float]:
-        staged = self.staged
-        sign, logarithm = (backend or staged.backend).product_of_diagonal(staged.work)
-        sign = self._sign_of_swaps() * sign if sign else sign
-        logarithm *= 1 if staged.lower is None else 2
+    def slogdet(self) -> tuple[complex, float]:
+        staged, factors = self.staged, self._factors_of_determinant().astype(complex)
+        # A complex number's modulus may overflow, or lose digits as a subnormal number.
+        larger = np.maximum(abs(factors.real), abs(factors.imag))
+        if not larger.all():
+            return (0j if staged.dtype.kind == "c" else 0.0), -math.inf
+        near_one = factors.real / larger + 1j * (factors.imag / larger)
+        moduli = np.fmax(abs(near_one), 1)
+        sign = complex((near_one / moduli).prod())
+        logarithm = float(np.log(larger).sum() + np.log(moduli).sum())
         logarithm -= staged.shape[0] * staged.shift * math.log(2)
-        return (sign if staged.dtype.kind == "c" else sign.real), logarithm
+        return (sign / abs(sign) if staged.dtype.kind == "c" else sign.real), logarithm
 
     def det(self) -> complex:
-        """Of an LU. The exponential of a logarithm of 700 would err by as many epsilons."""
-        staged = self.staged
+        """The exponential of a logarithm of 700 would err by as many epsilons."""
         sign, logarithm = self.slogdet()
         if not abs(logarithm) < BEYOND_DOUBLES:
             return complex(sign * np.exp(logarithm))
-        product: complex = self._sign_of_swaps()
-        shift = -staged.shape[0] * staged.shift
-        for fraction, exponent in map(split, staged.fetch().diagonal().tolist()):
+        product: complex = 1.0
+        shift = -self.staged.shape[0] * self.staged.shift
+        for fraction, exponent in map(split, self._factors_of_determinant().tolist()):
             product, carried = split(product * fraction)
             shift += exponent + carried
         return complex(np.ldexp(product.real, shift), np.ldexp(product.imag, shift))
 
-    def _sign_of_swaps(self) -> float:
-        return -1.0 if np.count_nonzero(self._pivots != np.arange(len(self._pivots))) % 2 else 1.0
-
     def invert(self) -> Array:
         """The factors are lost."""
         self._require_regular()
-        staged = self.staged
-        if staged.lower is None:
-            staged.backend.getri(staged.work, pivots=self._pivots)
-            return scale(staged.fetch(), staged.shift)
-        staged.backend.potri(staged.work, lower=staged.lower)
-        inverse = mirror_triangle(staged.kind, staged.fetch(), staged.lower, hermitian=True)
-        return scale(inverse, staged.shift)
+        return scale(self._invert(), self.staged.shift)
 
     def warn_if_ill_conditioned(self) -> None:
         self._require_regular()
@@ -148,9 +153,114 @@ class Factors:
             return 0
         probe = np.random.default_rng(0).standard_normal((order, 1)).astype(staged.dtype)
         x = staged.kind.take(probe)
-        self._solve_as_staged(staged.backend, x, 0)
+        self._solve(staged.backend, x, 0)
         condition: float = staged.norm * float(abs(x).max()) * 1e4 * order
         return 1 / condition if condition > 0 else 0
+
+    def _from_norm(self, estimate: Callable[..., float], **options: Any) -> float:
+        value, unit = self.staged.norm_in_units
+        return estimate(self.staged.work, norm=value, **options) / unit
+
+
+class Lu(Factors):
+    def __init__(self, staged: Staged) -> None:
+        super().__init__(staged)
+        self._pivots, self._zero_pivot = staged.backend.getrf(staged.work)
+
+    def _solve(self, backend: Backend, x: Array, op: int) -> None:
+        backend.getrs(self.staged.work, x, pivots=self._pivots, op=op)
+
+    def _estimate(self, backend: Backend) -> float:
+        return self._from_norm(backend.gecon)
+
+    def _invert(self) -> Array:
+        self.staged.backend.getri(self.staged.work, pivots=self._pivots)
+        return self.staged.fetch()
+
+    def _factors_of_determinant(self) -> Array:
+        diagonal = self.staged.diagonal()
+        return np.where(self._pivots == np.arange(len(diagonal)), diagonal, -diagonal)
+
+
+class Cholesky(Factors):
+    conjugated_by = 1
+
+    def __init__(self, staged: Staged) -> None:
+        super().__init__(staged)
+        require_positive_definite(staged.backend.potrf(staged.work, lower=self._lower))
+
+    def _solve(self, backend: Backend, x: Array, op: int) -> None:
+        backend.potrs(self.staged.work, x, lower=self._lower)
+
+    def _estimate(self, backend: Backend) -> float:
+        return self._from_norm(backend.pocon, lower=self._lower)
+
+    def _invert(self) -> Array:
+        self.staged.backend.potri(self.staged.work, lower=self._lower)
+        return mirror_triangle(self.staged.kind, self.staged.fetch(), self._lower, hermitian=True)
+
+    def _factors_of_determinant(self) -> Array:
+        return self.staged.diagonal().repeat(2)
+
+    def signs_of_eigenvalues(self) -> Array:
+        return np.ones(self.staged.shape[0])
+
+
+class Ldl(Factors):
+    def __init__(self, staged: Staged) -> None:
+        super().__init__(staged)
+        self._hermitian = staged.hermitian or staged.dtype.kind != "c"
+        self.conjugated_by = 1 if self._hermitian else 2
+        factor = staged.backend.hetrf if self._hermitian else staged.backend.sytrf
+        self.pivots, self._zero_pivot = factor(staged.work, lower=self._lower)
+
+    def block_diagonal(self) -> BlockDiagonal:
+        diagonal, beside = map(self.staged.diagonal, (0, -1 if self._lower else 1))
+        return BlockDiagonal(diagonal, beside, self.pivots, self._lower, self._hermitian)
+
+    def _solve(self, backend: Backend, x: Array, op: int) -> None:
+        solve = backend.hetrs if self._hermitian else backend.sytrs
+        solve(self.staged.work, x, lower=self._lower, pivots=self.pivots)
+
+    def _estimate(self, backend: Backend) -> float:
+        estimate = backend.hecon if self._hermitian else backend.sycon
+        return self._from_norm(estimate, lower=self._lower, pivots=self.pivots)
+
+    def _invert(self) -> Array:
+        staged, kind = self.staged, self.staged.kind
+        inverse = kind.empty(staged.shape, staged.dtype).T
+        each = kind.take(np.arange(len(inverse)))
+        inverse[...] = 0
+        inverse[each, each] = 1
+        self._solve(staged.backend, inverse, 0)
+        return mirror_triangle(kind, inverse, self._lower, self._hermitian)
+
+    def _factors_of_determinant(self) -> Array:
+        return self.block_diagonal().factors_of_determinant()
+
+    def signs_of_eigenvalues(self) -> Array:
+        return self.block_diagonal().signs() if self._hermitian else super().signs_of_eigenvalues()
+
+
+class Triangle(Factors):
+    """It is its own factor. The staged norm is a symmetric matrix's, and so only bounds its own."""
+
+    def __init__(self, staged: Staged) -> None:
+        super().__init__(staged)
+        self._zero_pivot = first_zero(staged.diagonal())
+
+    def _solve(self, backend: Backend, x: Array, op: int) -> None:
+        backend.trtrs(self.staged.work, x, lower=self._lower, op=op)
+
+    def _estimate(self, backend: Backend) -> float:
+        return backend.trcon(self.staged.work, lower=self._lower)
+
+    def _invert(self) -> Array:
+        self.staged.backend.trtri(self.staged.work, lower=self._lower)
+        return keep_triangle(self.staged.kind, self.staged.fetch(), self._lower)
+
+    def _factors_of_determinant(self) -> Array:
+        return self.staged.diagonal()
 
 
 def factor_as(
@@ -162,10 +272,16 @@ def factor_as(
     overwrite: bool,
     check_finite: bool,
 ) -> Factors:
-    """Symmetric and Hermitian matrices that may be indefinite are filled in, and get LU."""
-    if structure in ("sym", "her"):
-        if check_finite:
-            require_finite(kind, a)
-        a, overwrite = mirror_triangle(kind, kind.copy(a), lower, structure == "her"), True
-    triangle = bool(lower) if structure == "pos" else None
-    return Factors(Staged(backend, kind, a, overwrite, check_finite, triangle).bring_into_range(a))
+    ways: dict[str, tuple[type[Factors], bool | None]] = {
+        "gen": (Lu, None),
+        "pos": (Cholesky, bool(lower)),
+        "sym": (Ldl, bool(lower)),
+        "her": (Ldl, bool(lower)),
+        "lower triangular": (Triangle, True),
+        "upper triangular": (Triangle, False),
+    }
+    factors, triangle = ways[structure]
+    staged = Staged(
+        backend, kind, a, overwrite, check_finite, triangle, structure in ("pos", "her")
+    )
+    return factors(staged.bring_into_range(a))

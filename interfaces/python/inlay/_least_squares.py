@@ -1,0 +1,67 @@
+"""Least squares, of any rank."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from inlay._arguments import as_columns, refuse, require_finite, require_matrix, shaped_like, take
+from inlay._kinds import Array
+from inlay._namesakes import like_scipy
+from inlay._runtime import backend_for
+from inlay._stacks import may_overwrite, over_stacks
+
+
+@like_scipy
+def lstsq(
+    a: Array,
+    b: Array,
+    cond: float | None = None,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str | None = None,
+) -> tuple[Array, Array, Any, Array]:
+    """`(x, residues, rank, s)` for the x that makes a x nearest to b, as `scipy.linalg.lstsq`.
+
+    Where several do, x is the shortest. Of the singular values s, those up to `cond` times the
+    largest count as zero. By default `cond` is epsilon. `a` is never overwritten.
+    """
+    if lapack_driver == "gelsy":
+        refuse("lapack_driver='gelsy'")
+    if lapack_driver not in (None, "gelsd", "gelss"):
+        raise ValueError(f"the LAPACK driver {lapack_driver!r} is not 'gelsd', 'gelss' or 'gelsy'")
+    if cond is not None and math.isnan(cond):
+        raise ValueError("cond must be a number, and is nan")
+    kind, (a, b) = take(a, b)
+    require_matrix(a)
+    columns = as_columns(b, a.shape)
+    overwrite_b = may_overwrite(kind, overwrite_b, a, b)
+    if check_finite:
+        require_finite(kind, b)
+        if overwrite_b:  # otherwise the singular values tell soon enough
+            require_finite(kind, a)
+    dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
+    rcond = float(np.finfo(dtype).eps if cond is None or cond < 0 else cond)
+    backend = backend_for(kind, a.shape, columns.shape[-1])
+
+    def one(a: Array, b: Array) -> tuple[Array, Array, Array, Array]:
+        if rows >= cols:
+            x = backend.writable(kind, b, overwrite_b)
+        else:
+            x = kind.empty_by_columns(cols, b.shape[1], dtype)
+            x[:rows], x[rows:] = b, 0
+        values, rank = backend.gelsd(a, x, kind.empty((0, 0), dtype), rcond=rcond)
+        if np.isnan(values).any():
+            if check_finite:
+                require_finite(kind, a)
+            raise np.linalg.LinAlgError("the matrix contains infs or NaNs, and so has no rank")
+        residues = (abs(x[cols:]) ** 2).sum(0) * (1 if rank == cols else math.nan)
+        residues = residues if rows > cols else residues[:0]
+        return x[:cols], residues, kind.take(np.array(rank)), kind.take(values)
+
+    x, residues, rank, values = over_stacks(kind, one, a, columns)
+    if rows > cols:
+        residues = shaped_like(b, residues)
+    ranks = int(rank) if rank.ndim == 0 else kind.deliver(rank)
+    return kind.deliver(shaped_like(b, x)), kind.deliver(residues), ranks, kind.deliver(values)
