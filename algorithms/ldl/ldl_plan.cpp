@@ -14,7 +14,8 @@ static_assert(tuning::wide_ldl_panel <= codelets::FactorLdl<float>::widest);
 Index ldl_width(const Target& target, const MatrixInfo& a, bool on_gpu) {
     using namespace tuning;
     const double cached = core_cache_bytes * target.own.cores / a.bytes_of({a.rows + 1, 1});
-    const Index for_cores = Index(std::clamp<double>(cached, least_ldl_panel, ldl_panel)) / 8 * 8;
+    const Index fitting = std::min(Index(cached), a.rows / ldl_panels_on_cores) / 8 * 8;
+    const Index for_cores = std::clamp(fitting, least_ldl_panel, ldl_panel);
     const Index for_gpu = a.rows < least_order_for_wide_ldl ? ldl_panel : wide_ldl_panel;
     return std::min(on_gpu ? for_gpu : for_cores, target.tile_width.value_or(uncut));
 }

@@ -44,14 +44,14 @@ public:
                 return std::transform_reduce(column.begin(), column.end(), 0.0, std::plus(),
                                              [](auto entry) { return std::abs(entry); });
             };
-            // The solution's growth is at most the inverse's norm, and the norm given was 1.
-            return found_.rcond > 0 ? found_.rcond * length(x) / length(b) : HUGE_VAL;
+            // The solution's growth is at most the inverse's norm, and about that over the order.
+            const double share = found_.rcond * length(x) / length(b);
+            return std::max(share, 0.1 / share / double(load().order));
         }
         const auto entry = [&](Index row, Index col) {
             return a_.given_mirrored(triangle_, Hermitian, row, col);
         };
-        // The entries grow by about the root of the order, as in LU.
-        return error_of<T>(entry, x, b) / std::sqrt(double(load().order));
+        return error_of<T>(entry, x, b);
     }
 
     double time_on_host() override {
