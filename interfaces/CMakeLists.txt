@@ -6,7 +6,7 @@ inlay_part(inlay_calls
     batches/batch_plan.cpp)
 
 inlay_part(inlay_routines
-    routines/copy.cpp routines/entrywise.cpp routines/factorization.cpp routines/gemm.cpp
+    entrywise/copy.cpp entrywise/entrywise.cpp routines/factorization.cpp routines/gemm.cpp
     routines/list.cpp routines/mixed.cpp batches/batched_gemm.cpp
     task_graph/script.cpp task_graph/task_graph.cpp)
 inlay_part(inlay_c

@@ -4,8 +4,8 @@
 
 #include "algorithms/common/norm.hpp"
 #include "interfaces/call/start.hpp"
+#include "interfaces/entrywise/csr_rows.hpp"
 #include "interfaces/memory/staging.hpp"
-#include "interfaces/routines/csr_rows.hpp"
 
 namespace inlay::routines {
 namespace {
