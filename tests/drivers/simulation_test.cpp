@@ -31,8 +31,13 @@ TEST_F(Simulation, IsRepeatableWithEveryKindOfPolicy) {
 }
 
 TEST_F(Simulation, RunsEveryListedRoutine) {
-    for (const char* name : routines::names)
-        EXPECT_GT(simulate(name + std::string(" -N 4096 --gpus 1"))["gflops"], 1000) << name;
+    for (const std::string name : routines::names) {
+        // An estimate is bound by memory, and LDL of this order by its chain of columns.
+        const double least = name.ends_with("con")                ? 10
+                             : name == "sytrf" || name == "hetrf" ? 400
+                                                                  : 1000;
+        EXPECT_GT(simulate(name + " -N 4096 --gpus 1")["gflops"], least) << name;
+    }
 }
 
 TEST_F(Simulation, TheEigensolverRunsAllItsStagesAndDeflatesNothing) {
