@@ -42,13 +42,13 @@ double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, Column
         x.assign(order, 0);
         x[column] = 1;
     }
-    x.resize(order);
+    ColumnOf<W> zigzag(order);
     for (Index i = 0; i < order; ++i)
-        x[i] = (i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(std::max<Index>(1, order - 1)));
-    const double length = length_of(x);
-    for (W& entry : x) entry /= length;
+        zigzag[i] = (i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(std::max<Index>(1, order - 1)));
+    const double length = length_of(zigzag);
+    for (W& entry : zigzag) entry /= length;
     return codelets::join_norms(codelets::VectorNorm::max, best,
-                                length_of(times(Op::none, std::move(x))));
+                                length_of(times(Op::none, std::move(zigzag))));
 }
 
 /// The largest sum along a row of a square. In the larger unit, no row's sum overflows.

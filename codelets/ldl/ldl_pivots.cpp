@@ -15,7 +15,8 @@ std::optional<std::string> LdlPivots::fault_in(Triangle triangle, std::span<cons
     for (Index step = 0; step < order; ++step) {
         const Index j = at(step);
         const Index pivot = pivots[j];
-        if (pivot < 0 && (++step == order || pivots[at(step)] != pivot)) {
+        if (pivot < 0) ++step;
+        if (pivot < 0 && (step == order || pivots[at(step)] != pivot)) {
             return fmt::format(
                 "pivots[{}] is {}, so the {} must be the same, for a block of order 2", j, pivot,
                 lower ? "next" : "one before");

@@ -90,9 +90,6 @@ Future<Measured<SolveStatus>> measure_and_factor(const Runtime& runtime, const M
                                                  Triangle triangle, Symmetry symmetry,
                                                  std::span<Index> pivots);
 template <Scalar T>
-double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
-             std::optional<Triangle> cholesky, OneNorm of_matrix);
-template <Scalar T>
 LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors);
 /// What D tells of the matrix that hetrf or sytrf has factored.
 template <Scalar T>

@@ -202,16 +202,6 @@ BlockDiagonal<T> block_diagonal(const Runtime& runtime, const ConstMatrix<T>& fa
 }
 
 template <Scalar T>
-double rcond(const Runtime& runtime, const ConstMatrix<T>& factors,
-             std::optional<Triangle> cholesky, OneNorm of_matrix) {
-    const auto estimate = [&](const auto& routine) {
-        return of_matrix.true_rcond(routines::start(runtime, routine, {factors.untyped()}).get());
-    };
-    return cholesky ? estimate(routines::Pocon<T>{*cholesky, of_matrix.value})
-                    : estimate(routines::Gecon<T>{Norm::one, of_matrix.value});
-}
-
-template <Scalar T>
 LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors) {
     return routines::start(runtime, routines::DiagonalProduct<T>{}, {factors.untyped()}).get();
 }
@@ -225,8 +215,6 @@ LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& fact
                                                            std::span<Index>);                      \
     template Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime&, const Matrix<T>&, \
                                                                  Triangle);                        \
-    template double rcond(const Runtime&, const ConstMatrix<T>&, std::optional<Triangle>,          \
-                          OneNorm);                                                                \
     template LogDet<T> product_of_diagonal(const Runtime&, const ConstMatrix<T>&);
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
