@@ -177,6 +177,8 @@ private:
         place(i) = i;
         l(i, 0) = w(i, 0) = l(i, width_) = w(i, width_) = S(0);
         if (at(i) == width_) table_(i, LdlTable::pivot) = 0;
+        // The imaginary part may hold anything, and cuBLAS's update multiplies it by zero.
+        if (!continues_) a_(i, i) = mirror_.on_diagonal(a_(i, i));
     }
 
     template <class Workers>
