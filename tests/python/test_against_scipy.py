@@ -248,7 +248,9 @@ def test_pinv(case):
     options = case.pick({"atol": 0.5}, {"rtol": 0.05}, {"atol": 0.2, "rtol": 0.02})
     case.expect(inlay.pinv, scipy.pinv, a, **options)
     ranks = inlay.pinv(case.library.give(a), return_rank=True, **options)[1]
-    assert np.array_equal(ranks.tolist() if case.stack else ranks, np.full(case.stack, 2))
+    for at in np.ndindex(case.stack):
+        wanted = scipy.pinv(a[at], return_rank=True, **options)[1]
+        assert (ranks[at] if case.stack else ranks) == wanted <= 2
 
 
 def test_polar(case):
