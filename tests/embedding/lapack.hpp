@@ -10,6 +10,8 @@ void dgesvx_(const char* fact, const char* op, const int* n, const int* nrhs, do
              const int* lda, double* factors, const int* ldf, int* pivots, char* equilibrated,
              double* r, double* c, double* b, const int* ldb, double* x, const int* ldx,
              double* rcond, double* ferr, double* berr, double* work, int* iwork, int* info);
+void dgecon_(const char* kind, const int* n, const double* a, const int* lda, const double* norm,
+             double* rcond, double* work, int* iwork, int* info);
 void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivots, double* b,
             const int* ldb, int* info);
 void dsyevd_(const char* job, const char* triangle, const int* n, double* a, const int* lda,

@@ -325,6 +325,19 @@ TEST(Host, UncountableWorkspaceOfSvdIsRefused) {
     EXPECT_EQ(info, -12);
 }
 
+/// As LAPACK's dlatdf does, which takes that vector for one that A nearly annuls.
+TEST(Host, EstimateLeavesItsVectorInTheWorkspace) {
+    const int n = 2;
+    const std::array a{1.0, 0.0, 0.0, 0.25};
+    const double norm = 1;
+    std::array<double, 8> work{};
+    std::array<int, n> iwork{};
+    double rcond = 0;
+    int info = -1;
+    dgecon_("I", &n, a.data(), &n, &norm, &rcond, work.data(), iwork.data(), &info);
+    EXPECT_EQ(std::tuple(info, rcond, work[n], work[n + 1]), std::tuple(0, 0.25, 0, 4));
+}
+
 /// Inlay lacks dgesvx. That calls dgetrf, which Inlay has, and dgerfs, which it lacks too.
 TEST(Host, MissedRoutine) {
     System system(50);

@@ -51,6 +51,7 @@ for kibibytes in 1300000 3000000; do
     (ulimit -v $kibibytes && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
 done
 check Overlap "dgemm 1 calls, 0 tiled"
+check EstimateLeavesItsVectorInTheWorkspace "dgecon 1 calls, 0 tiled"
 check "Workspace*" "PASSED.* 3 tests" INLAY_REPORT=1
 ! grep sgeqrf log || fail "a query was counted as a call"
 check WorkspaceAnswersAreTaken "PASSED" INLAY_MIN_SIZE= INLAY_VERBOSE=0

@@ -24,7 +24,10 @@ expect_path() {
     local family routines most=7
     family=$([[ $1 == [sd] ]] && echo or || echo un)
     case $2 in
-        GE) routines=(gemm getrf getrs gesv getri gecon) most=5 ;;
+        GE)
+            routines=(gemm getrf getrs gesv getri) most=5
+            expect_tiled log "$1gecon" 140 # small ones with a norm of 1 are handed on
+            ;;
         TR) routines=(trmm trtri trtrs trcon) ;;
         PO) routines=(potrf potrs posv potri pocon) most=5 ;;
         SY) routines=(sy{trf,trs,sv,con}) ;;

@@ -33,6 +33,8 @@ bool offer_estimate(auto& caller, Routine routine, Operand a, RealOf<Routine>* r
 template <class Routine>
 bool gecon(auto& caller, NormLetter kind, Size n, Stored a, RealOf<Routine> norm,
            RealOf<Routine>* rcond, void* /*work*/, void* /*other_work*/, Info info) {
+    // LAPACK's ?latdf calls it so, and then reads the estimator's vector in `work`.
+    if (kind == NormLetter::infinity && n <= 8 && norm == 1) return false;
     return can_judge_norm(caller, norm, 5) &&
            offer_estimate(caller, Routine{norm_named(kind), norm}, a(n, n), rcond, info);
 }
