@@ -132,7 +132,7 @@ Outcome outcome_of_call(const Runtime& runtime, const Routine& routine,
                         const routines::Views<Routine>& views) {
     const WithoutGil others_run;
     auto future = routines::start(runtime.blocking(), routine, views);
-    using Result = typename Routine::Result;
+    using Result = Routine::Result;
     if constexpr (std::is_void_v<Result>) {
         future.get();
         return {};
