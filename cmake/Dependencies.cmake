@@ -91,6 +91,11 @@ if(NOT SCALAPACK_LIBRARY)
     message(STATUS "Inlay: no ScaLAPACK for this MPI, so `inlay bench` will lack that peer")
 endif()
 
+pkg_check_modules(Graphviz QUIET IMPORTED_TARGET libcgraph)
+if(NOT Graphviz_FOUND)
+    message(STATUS "Inlay: no Graphviz (libgraphviz-dev), so the simulator will not read its files")
+endif()
+
 set(INLAY_WITH_CUDA OFF)
 if(INLAY_CUDA)
     file(STRINGS ${STARPU_CONFIG_HEADER} starpu_has_cuda REGEX "^#define STARPU_USE_CUDA 1")

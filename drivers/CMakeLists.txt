@@ -15,7 +15,7 @@ target_link_libraries(inlay-hpl PRIVATE inlay_hpl_main inlay_drivers inlay)
 
 inlay_program_part(inlay_commands
     tool/accept.cpp tool/calibrate.cpp tool/info.cpp tool/main.cpp tool/models.cpp
-    tool/race/compare.cpp tool/race/overhead.cpp tool/race/simulator.cpp tool/race/standings.cpp
+    tool/race/compare.cpp tool/race/overhead.cpp tool/race/standings.cpp
     tool/report/charts.cpp tool/report/html.cpp tool/report/page.cpp tool/report/top500.cpp
     tool/report/verdict_sections.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/fortran.cpp tool/bench/hpl.cpp
@@ -28,7 +28,7 @@ target_include_directories(inlay_commands PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(inlay_commands PRIVATE CLI11::CLI11)
 add_executable(inlay_tool)
 set_target_properties(inlay_tool PROPERTIES OUTPUT_NAME inlay)
-target_link_libraries(inlay_tool PRIVATE inlay_commands inlay_drivers inlay LAPACK::LAPACK)
+target_link_libraries(inlay_tool PRIVATE inlay_commands inlay_simulations inlay_simulator inlay_drivers inlay LAPACK::LAPACK)
 if(INLAY_WITH_CUDA)
     target_link_libraries(inlay_commands PUBLIC CUDA::cusolver)
 endif()

@@ -19,12 +19,12 @@ for i in "${!layers[@]}"; do
 done
 
 # Each line is a folder, and one that it includes.
-edges=$(search '#include "' "${layers[@]}" drivers | sed -E 's|/[^/]*:#include "(.*)/[^/]*".*| \1|' | sort -u)
+edges=$(search '#include "' "${layers[@]}" drivers simulator | sed -E 's|/[^/]*:#include "(.*)/[^/]*".*| \1|' | sort -u)
 [[ $(wc -l <<< "$edges") -gt 50 ]] || forbid "the includes were found" <<< "$edges"
 forbid "there is no cycle among folders" < <(tsort <<< "$edges" 2>&1 > /dev/null)
 
 forbid "only runtime/starpu includes StarPU" \
-    < <(search '#include <starpu' "${layers[@]}" drivers | grep -v '^runtime/starpu/')
+    < <(search '#include <starpu' "${layers[@]}" drivers simulator | grep -v '^runtime/starpu/')
 forbid "an algorithm asks for its rank only to move data" \
     < <(search '\brank\(\)' algorithms | grep -vE '^algorithms/common/movement\.hpp')
 forbid "a folder has at most 15 modules" \

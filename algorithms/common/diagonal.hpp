@@ -9,7 +9,7 @@
 
 namespace inlay {
 
-/// A simulation leaves the entries at 1, where `blank_diagonal` puts them.
+/// A graph that has no entries leaves them at 1, where `blank_diagonal` puts them.
 template <class T>
 using HostDiagonal = HostValue<std::vector<T>>;
 

@@ -13,7 +13,7 @@
 namespace inlay {
 
 /// A value on this rank's host, into which tiles are merged as their tasks end. Copies share it.
-/// A simulation merges nothing.
+/// A graph that has no entries merges nothing.
 template <class V>
 class HostValue {
 public:
@@ -29,6 +29,7 @@ public:
             std::vector<T> entries(found.rows * found.cols);
             found.for_each([&](Index i, Index j) { entries[i + j * found.rows] = found(i, j); });
             state->arrive(turn, [merge, found, entries = std::move(entries)](V& value) {
+                if (entries.empty()) return;
                 merge(value, Block<const T>{entries.data(), found.rows, found.cols, found.rows});
             });
         });
@@ -41,7 +42,7 @@ public:
     }
     /// The same once the graph has been waited for.
     [[nodiscard]] const V& get() const {
-        if (!state_->is_complete() && !simulated)
+        if (!state_->is_complete())
             throw std::logic_error("a value was read before it had reached the host");
         return state_->value;
     }

@@ -65,8 +65,10 @@ public:
             norm = codelets::join_norms(kind, norm, part);
         });
     }
+    /// With no entries it is 1, so that no algorithm takes its shortcut for a matrix of zeros.
     double of_all_ranks(Graph& graph) const {
-        return join_all(kind_, ColumnSums<double>::from_each_rank(graph, own_.wait(graph)));
+        const Column of_each = ColumnSums<double>::from_each_rank(graph, own_.wait(graph));
+        return graph.has_entries() ? join_all(kind_, of_each) : 1;
     }
 
 private:

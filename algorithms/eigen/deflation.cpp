@@ -67,9 +67,8 @@ void Deflation::merge_bidiagonal(Range upper, Range lower, double on_diagonal, d
     enter(std::move(merge), upper.begin, true);
 }
 
-// A simulation has no values, and deflates nothing.
 double Deflation::tolerance(const Merge& merge) const {
-    return simulated ? -1 : 8 * roundoff_ * merge.largest;
+    return 8 * roundoff_ * merge.largest;
 }
 
 void Deflation::deflate(Merge& merge, std::vector<Pole> poles) {

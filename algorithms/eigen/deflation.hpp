@@ -19,7 +19,7 @@ struct EigenpairEnds {
 class Deflation {
 public:
     /// The pairs are those of the level below, and become this level's. `roundoff` is that of the
-    /// type in which the eigenvectors are wanted.
+    /// type in which the eigenvectors are wanted. With a negative one, nothing deflates.
     Deflation(std::vector<EigenpairEnds>& pairs, double roundoff);
 
     /// Joins two neighbouring blocks, between which the subdiagonal has this entry.

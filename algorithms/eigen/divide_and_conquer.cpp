@@ -36,7 +36,7 @@ DivideAndConquer::DivideAndConquer(Graph& graph, CondensedForm matrix, Settings 
     }
     std::vector<EigenpairEnds> pairs = solve_leaves(matrix, settings.keeps_vectors);
     for (std::vector<Range> blocks = leaves_; blocks.size() > 1; blocks.resize(blocks.size() / 2)) {
-        Deflation deflation(pairs, settings.roundoff);
+        Deflation deflation(pairs, graph.has_entries() ? settings.roundoff : -1);
         for (std::size_t i = 0; i < blocks.size(); i += 2) {
             const Index row = blocks[i].end - 1;
             bidiagonal_ ? deflation.merge_bidiagonal(blocks[i], blocks[i + 1], matrix.diagonal[row],

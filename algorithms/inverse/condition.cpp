@@ -145,7 +145,7 @@ double Condition<T>::of_triangle(Graph& graph, Norm kind, Triangle triangle, Dia
     if (kind == Norm::infinity)
         return of_triangle(graph, Norm::one, opposite(triangle), diagonal, a.transposed());
     detail::OneNorm of_matrix = one_norm_of_triangle(graph, triangle, diagonal, a);
-    if (simulated) of_matrix.value = 1;
+    if (!graph.has_entries()) of_matrix.value = 1;
     const double found =
         estimate(graph, a, triangle, of_matrix, [&](Op op, const TiledMatrix<T>& column) {
             op == Op::none ? trsm(graph, triangle, diagonal, a, column)

@@ -60,7 +60,7 @@ Tile<int> factor_ldl_tile(Graph& graph, Triangle triangle, bool hermitian, const
     return table;
 }
 
-/// A simulation keeps these.
+/// A graph that has no entries keeps these.
 BlockPivots without_swaps(Index order) {
     BlockPivots none{std::vector<Index>(order)};
     std::iota(none.pivots.begin(), none.pivots.end(), 1);

@@ -136,7 +136,7 @@ private:
         graph_.panel_method(), graph_.network(), a_.shape(), width_, a_.grid().size(), sizeof(T));
     OutOfCore<T> memory_{graph_, a_};
     std::span<Index> callers_pivots_;
-    HostValue<RowPivots> found_{{std::vector<Index>(order_)}};
+    HostValue<RowPivots> found_{pivots_to_come(graph_, order_, a_.rows())};
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <random>
 #include <span>
 
 #include "algorithms/common/host_value.hpp"
@@ -14,6 +15,16 @@ struct RowPivots {
     std::vector<Index> rows;  ///< Step i swapped row i with rows[i].
     Index first_zero = 0;     ///< LAPACK's info.
 };
+
+/// Room for a factorization's pivots. A graph that has no entries finds none, and so it gets those
+/// of a random matrix, which decide how many rows travel.
+inline RowPivots pivots_to_come(const Graph& graph, Index steps, Index rows) {
+    RowPivots pivots{std::vector<Index>(steps)};
+    std::minstd_rand random;
+    for (Index step = 0; !graph.has_entries() && step < steps; ++step)
+        pivots.rows[step] = step + Index(random()) % (rows - step);
+    return pivots;
+}
 
 /// Of a panel that has these rows. Unless `callers` is empty, it gets them too, counted
 /// from 1 as in LAPACK.

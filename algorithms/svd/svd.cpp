@@ -114,8 +114,8 @@ Index solve_with_core(Graph& graph, const TiledMatrix<T>& r, const Decomposition
     const Column& values = core.values();
     const double least =
         values.front() * (rcond < 0 ? std::numeric_limits<Real<T>>::epsilon() : rcond);
-    const Index rank =
-        std::ranges::count_if(values, [&](double value) { return simulated || value > least; });
+    const Index rank = std::ranges::count_if(
+        values, [&](double value) { return !graph.has_entries() || value > least; });
     // A value far below the largest may have become 0, while R still has that part of A.
     if ((rank == r.rows() || rcond == 0) && first_zero(diagonal_of(graph, r)) == 0) {
         trsm(graph, adjoint ? Triangle::lower : Triangle::upper, Diagonal::non_unit,

@@ -44,9 +44,12 @@ double area_seconds(const sched::Machine& machine, const Timeline& timeline,
 }  // namespace
 
 Analysis analyse(const Engine& engine, std::string_view routine) {
-    const Timeline timeline = engine.timeline();
+    return analyse(engine.timeline(), engine.scheduler(), routine);
+}
+
+Analysis analyse(const Timeline& timeline, const sched::Machine& machine,
+                 std::string_view routine) {
     const Diagnosis diagnosis(timeline);
-    const sched::Machine& machine = engine.scheduler();
     Analysis result;
     nlohmann::json as_in_trace = diagnosis;
     result.critical_path = as_in_trace["critical_path"];

@@ -29,5 +29,6 @@ struct Analysis {
 
 /// Of the run that an engine has recorded on one rank. `routine` is what ran, if it was Inlay's.
 Analysis analyse(const Engine& engine, std::string_view routine);
+Analysis analyse(const Timeline& timeline, const sched::Machine& machine, std::string_view routine);
 
 }  // namespace inlay::driver

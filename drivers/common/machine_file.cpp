@@ -10,6 +10,8 @@ namespace {
 
 constexpr double least_link_rate = 1e6;
 constexpr double most_link_rate = 1e15;
+constexpr std::array<std::string_view, 3> names_of_peers{"pairs", "switch",
+                                                         "bus"};  // in Peers' order
 
 /// Fills in what cores and GPUs both have. A model's file is found from the machine's.
 template <class Device>
@@ -37,9 +39,23 @@ MachineDescription::SharedLink read_link(const nlohmann::json& entry, std::size_
 
 }  // namespace
 
+const std::map<std::string, MachineDescription>& MachineDescription::named() {
+    constexpr double nvlink = 360e9;  // four fifths of the H100's nominal rate each way
+    static const std::map<std::string, MachineDescription> all{
+        {"pcie", {.cores = {}, .links = {}, .peers = Peers::bus, .name = "pcie"}},
+        {"nvlink",
+         {.cores = {},
+          .links = {},
+          .peer_bus = nvlink,
+          .peers = Peers::through_switch,
+          .name = "nvlink"}}};
+    return all;
+}
+
 MachineDescription MachineDescription::read(const std::string& path) {
     return read_json_file("machine", path, [&](const nlohmann::json& document) {
-        require_keys_among(document, {"format", "cores", "gpus", "links", "peer_bus"});
+        require_keys_among(document,
+                           {"format", "cores", "gpus", "links", "peer_bus", "peers", "hosts"});
         const auto list = [&](const char* key) {
             require(!document.contains(key) || document[key].is_array(), "'{}' must be a list",
                     key);
@@ -49,7 +65,7 @@ MachineDescription MachineDescription::read(const std::string& path) {
         const nlohmann::json cores = document.value("cores", nlohmann::json::object());
         require_keys_among(cores, {"count", "model", "speed"});
         machine.cores = read_device<Cores>(cores, path);
-        machine.cores.count = number_at(cores, "count", machine.cores.count, 0, 1 << 20);
+        machine.cores.count = number_at(cores, "count", machine.cores.count, 0, most_cores);
         machine.gpus.clear();
         for (const auto& entry : list("gpus")) {
             require_keys_among(entry, {"model", "speed", "memory", "bus"});
@@ -60,11 +76,26 @@ MachineDescription MachineDescription::read(const std::string& path) {
         for (const auto& entry : list("links"))
             machine.links.push_back(read_link(entry, machine.gpus.size()));
         machine.peer_bus = number_at(document, "peer_bus", 0.0, least_link_rate, most_link_rate);
+        require(std::ssize(machine.gpus) <= most_gpus, "it has over {} GPUs", most_gpus);
+        const nlohmann::json peers = document.value("peers", nlohmann::json("pairs"));
+        const auto* const known =
+            std::ranges::find(names_of_peers, peers.is_string() ? peers.get<std::string>() : "");
+        require(known != names_of_peers.end(), "'peers' must be one of {}",
+                fmt::join(names_of_peers, ", "));
+        machine.peers = Peers(known - names_of_peers.begin());
+        require(machine.peers != Peers::bus || machine.peer_bus == 0,
+                "peers that use the bus have no 'peer_bus'");
+        const nlohmann::json hosts = document.value("hosts", nlohmann::json::object());
+        require_keys_among(hosts, {"count", "link", "latency"});
+        machine.hosts = {number_at(hosts, "count", 1, 1, most_hosts),
+                         number_at(hosts, "link", Hosts{}.link, 1e3, most_link_rate),
+                         number_at(hosts, "latency", Hosts{}.latency, 0, 1)};
+        machine.name = path;
         return machine;
     });
 }
 
-void MachineDescription::write(const std::string& path) const {
+nlohmann::json MachineDescription::as_json() const {
     nlohmann::json document{
         {"format", 1},
         {"cores", {{"count", cores.count}, {"model", cores.model}, {"speed", cores.speed}}},
@@ -74,10 +105,16 @@ void MachineDescription::write(const std::string& path) const {
         document["gpus"].push_back({{"model", model}, {"speed", speed}, {"memory", memory}});
         if (bus > 0) document["gpus"].back()["bus"] = bus;
     }
-    for (const auto& [name, rate, its_gpus] : links)
-        document["links"].push_back({{"name", name}, {"rate", rate}, {"gpus", its_gpus}});
+    for (const auto& [its_name, rate, its_gpus] : links)
+        document["links"].push_back({{"name", its_name}, {"rate", rate}, {"gpus", its_gpus}});
     if (peer_bus > 0) document["peer_bus"] = peer_bus;
-    replace_file(path, json_text(document) + "\n");
+    document["peers"] = names_of_peers[int(peers)];
+    document["hosts"] = {{"count", hosts.count}, {"link", hosts.link}, {"latency", hosts.latency}};
+    return document;
+}
+
+void MachineDescription::write(const std::string& path) const {
+    replace_file(path, json_text(as_json()) + "\n");
 }
 
 }  // namespace inlay::driver

@@ -113,7 +113,7 @@ void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--sched", options.scheduler,
                    "inlay (default), another that `inlay info` lists, or a plug-in's path")
         ->type_name("NAME");
-    app.add_option("--sched-opt", options.scheduler_options, "For a plug-in; may be repeated")
+    app.add_option("--sched-opt", options.scheduler_options, "For the policy; may be repeated")
         ->allow_extra_args(false)
         ->type_name("KEY=VALUE");
     add_number(app, "--window", options.window,

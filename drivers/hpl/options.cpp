@@ -1,6 +1,6 @@
 #include "drivers/hpl/options.hpp"
 
-#include "drivers/common/number_option.hpp"
+#include "drivers/hpl/quantity_option.hpp"
 #include "drivers/hpl/values.hpp"
 #include "runtime/base/error.hpp"
 
@@ -8,24 +8,6 @@ namespace inlay::hpl {
 namespace {
 
 using driver::add_number;
-
-/// CLI11 names the option in its own errors only.
-auto for_option(const auto& read) {
-    try {
-        return read();
-    } catch (const Error& error) {
-        throw CLI::ValidationError(error.what());
-    }
-}
-
-driver::Numbers with_units(driver::Numbers numbers, Quantity quantity) {
-    const auto in_base_units = [quantity](std::string& text) {
-        text = fmt::to_string(for_option([&] { return parse_quantity(text, quantity, false); }));
-        return std::string();
-    };
-    numbers.units = CLI::Validator(in_base_units, "");
-    return numbers;
-}
 
 CLI::Option* add_choice(CLI::App& app, const std::string& name, Choice& choice, Index least,
                         const std::string& help) {

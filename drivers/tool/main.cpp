@@ -9,9 +9,9 @@
 #include "drivers/tool/models.hpp"
 #include "drivers/tool/race/compare.hpp"
 #include "drivers/tool/race/overhead.hpp"
-#include "drivers/tool/race/simulator.hpp"
 #include "drivers/tool/report/page.hpp"
 #include "drivers/tool/run.hpp"
+#include "simulator/command.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -39,13 +39,16 @@ public:
         add_compare();
         app_.add_subcommand("accept", acceptance::accept_summary);
         add_report();
-        app_.add_subcommand("simulate", "Run a routine on a machine described by models");
+        app_.add_subcommand("simulate", simulator::summary);
         app_.add_subcommand("run", driver::run_summary);
         add_info();
     }
 
     int run(const driver::Arguments& arguments) {
-        if (!arguments.empty() && arguments.front() == "simulate") become_simulator(arguments);
+        if (!arguments.empty() && arguments.front() == "simulate") {
+            simulator::run_command({arguments.begin() + 1, arguments.end()}, ranks_);
+            return EXIT_SUCCESS;
+        }
         if (!arguments.empty() && arguments.front() == "accept")
             return acceptance::accept_cluster({arguments.begin() + 1, arguments.end()}, ranks_);
         return !driver::parse(app_, arguments, ranks_) || chosen_() ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -229,7 +232,7 @@ private:
     void add_compare() {
         CLI::App& command = add(app_, "compare", "Race policies, on this node or in the simulator",
                                 [this] { return compare(race_, options_, ranks_); });
-        for (const char* swept : {"--sched", "--gpu-memory"})
+        for (const char* swept : {"--sched", "--gpus", "--gpu-memory"})
             command.remove_option(command.get_option(swept));
         command.add_option("routine", race_.routine, "Default: hpl, which is HPL's solve")
             ->check(CLI::IsMember(driver::names_of_timed_work()));
@@ -242,10 +245,10 @@ private:
         add_orders(command);
         add_numbers(command, "--nb", options_.blocks, "Tile widths (default: the fastest)",
                     positive);
+        add_numbers(command, "--gpus", race_.gpu_counts, "Numbers of GPUs", {0, 1 << 20});
         add_numbers(command, "--gpu-memory", race_.gpu_memories, "Most data on each GPU, as 4G,12G",
                     driver::sizes_in_bytes(0));
-        command
-            .add_option("--sweep", race_.sweeps, "Values of a plug-in's option; may be repeated")
+        command.add_option("--sweep", race_.sweeps, "Values of a policy's option; may be repeated")
             ->allow_extra_args(false)
             ->type_name("KEY=A,B");
         command.add_option("--chart", race_.chart_file, "Also draw the results, as SVG")
@@ -264,12 +267,19 @@ private:
         add_number(command, "--seed", race_.first_seed, "Of the first round's noise",
                    {0, UINT32_MAX})
             ->needs(simulate);
-        for (const char* name : {"--machine", "--graph", "--mb", "--eviction", "--core-model",
-                                 "--core-speed", "--gpu-model", "--gpu-speed", "--peer-bus"}) {
-            const auto pass_on = [this, name](const std::string& value) {
-                race_.for_simulator.insert(race_.for_simulator.end(), {name, value});
+        command.add_option("--graph", race_.graph_file, "As for `inlay simulate`")->needs(simulate);
+        for (const char* name :
+             {"--machine", "--mb", "-P", "--eviction", "--core-model", "--core-speed",
+              "--gpu-model", "--gpu-speed", "--peer-bus", "--ranks", "--link", "--latency"}) {
+            const auto pass_on = [this, name](const std::string& values) {
+                std::error_code absent;
+                race_.for_simulator.emplace_back(name, std::filesystem::exists(values, absent)
+                                                           ? std::vector{values}
+                                                           : CLI::detail::split(values, ','));
             };
-            command.add_option_function<std::string>(name, pass_on, "As for `inlay simulate`")
+            command
+                .add_option_function<std::string>(name, pass_on,
+                                                  "As for `inlay simulate`, or a list")
                 ->needs(simulate);
         }
     }

@@ -158,7 +158,7 @@ void Call::submit_in_turn(const std::function<void(Graph&)>& submit) {
     }
     if (!stages_beyond_gpus()) return;
     // Later calls wait for this, as they would find the GPUs full.
-    attempt([&] { setup_.cache->unload_all(graph_->sequence()); });
+    attempt([&] { setup_.cache->unload_all(session_->engine.executor(), graph_->sequence()); });
     graph_->drain();
     loads_->drain();
 }

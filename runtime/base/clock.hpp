@@ -1,5 +1,5 @@
 #pragma once
-// Time and waiting. The simulator links its own, whose threads wait through SimGrid.
+// Time and waiting.
 
 #include <pthread.h>
 
@@ -7,13 +7,7 @@
 
 namespace inlay {
 
-#ifdef INLAY_SIMULATED
-constexpr bool simulated = true;
-#else
-constexpr bool simulated = false;
-#endif
-
-/// For a lock that is held while waiting, or while calling StarPU.
+/// It spins for a moment before it sleeps.
 class Mutex {
 public:
     void lock();

@@ -24,7 +24,6 @@ void Sequence::wait_until(const Condition& condition) {
 }
 
 void Sequence::poll_for(double seconds) const {
-    if (simulated) return;  // its clock moves only while threads sleep
     const double end = now() + seconds;
     while (counts().operations > 0 && now() < end) std::this_thread::yield();
 }

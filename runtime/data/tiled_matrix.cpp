@@ -31,7 +31,8 @@ TileStore::TileStore(const Engine& engine, Distribution distribution, Layout lay
             if (make) {
                 buffer = make(shape, gpu);
             } else if (local == nullptr) {
-                buffer = std::make_shared<Buffer>(shape, entry_bytes, Buffer::Life::lasting, gpu);
+                buffer =
+                    engine.executor().allocate(shape, entry_bytes, Buffer::Life::lasting, gpu, {});
             } else {
                 const Shape start = stored_shape(corner, layout);
                 Home home = *local;

@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "runtime/starpu/acquire.hpp"
-#include "runtime/starpu/memory_nodes.hpp"
-
 namespace inlay {
 
-DeviceCache::DeviceCache(std::size_t room)
-    : budget_(Index(room - left_for_temporaries(room))),
-      gpus_(std::max(1, MemoryNodes::current().gpu_count())) {}
+DeviceCache::DeviceCache(std::size_t room) : budget_(Index(room - left_for_temporaries(room))) {}
 
 bool DeviceCache::Contents::set_turn(const std::shared_ptr<Buffer>& tile, Index turn) {
     const auto [known, is_new] = turns.try_emplace(tile.get(), turn);
@@ -19,9 +14,11 @@ bool DeviceCache::Contents::set_turn(const std::shared_ptr<Buffer>& tile, Index 
     return is_new;
 }
 
-void DeviceCache::admit(std::span<const Operand> operands, bool on_gpu,
+void DeviceCache::admit(std::span<const Operand> operands, bool on_gpu, Executor& executor,
                         const std::shared_ptr<Sequence>& sequence) {
-    Contents& gpu = gpus_[home_gpu_of(operands).value_or(0)];
+    const std::size_t home = home_gpu_of(operands).value_or(0);
+    if (home >= gpus_.size()) gpus_.resize(home + 1);
+    Contents& gpu = gpus_[home];
     const Index before = gpu.bytes;
     const Index earlier = last_turn_;
     for (const auto& [buffer, window, mode] : operands) {
@@ -31,30 +28,30 @@ void DeviceCache::admit(std::span<const Operand> operands, bool on_gpu,
     }
     if (gpu.bytes == before) return;
     while (gpu.bytes > budget_ && gpu.tiles.begin()->first <= earlier)
-        evict(std::shared_ptr(gpu.tiles.begin()->second), sequence);
-    gpu.evictions->wait_until([&](const Sequence::Counts& leaving) {
+        evict(std::shared_ptr(gpu.tiles.begin()->second), executor, sequence);
+    executor.wait_until(*gpu.evictions, [&](const Sequence::Counts& leaving) {
         return leaving.temporary_bytes <= std::max<Index>(0, budget_ - gpu.bytes);
     });
 }
 
-void DeviceCache::put_away(const std::shared_ptr<Buffer>& buffer,
+void DeviceCache::put_away(const std::shared_ptr<Buffer>& buffer, Executor& executor,
                            const std::shared_ptr<Sequence>& sequence) {
-    if (!buffer->staged()) return evict(buffer, sequence);
+    if (!buffer->staged()) return evict(buffer, executor, sequence);
     for (Contents& gpu : gpus_) {
         if (gpu.turns.contains(buffer.get()))
             gpu.set_turn(buffer, std::numeric_limits<Index>::min() + ++last_turn_);
     }
 }
 
-void DeviceCache::unload_all(const std::shared_ptr<Sequence>& sequence) {
+void DeviceCache::unload_all(Executor& executor, const std::shared_ptr<Sequence>& sequence) {
     Tiles all;
     for (const Contents& gpu : gpus_) all.insert(gpu.tiles.begin(), gpu.tiles.end());
     for (const auto& [turn, tile] : all) {
-        if (tile->staged()) evict(tile, sequence);
+        if (tile->staged()) evict(tile, executor, sequence);
     }
 }
 
-void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer,
+void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer, Executor& executor,
                         const std::shared_ptr<Sequence>& sequence) {
     if (buffer->at_home_on_gpu()) return;
     const auto bytes = Index(buffer->bytes());
@@ -73,7 +70,7 @@ void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer,
     if (buffer->staged()) {
         buffer->unload();
         const Operand discarded{buffer, {}, Mode::write};
-        return submit({discarded, Acquire::nowhere, {}, relieve}, sequence);
+        return executor.acquire({discarded, Acquire::nowhere, {}, relieve}, sequence);
     }
     // To be written on the host, it must wait for its readers, and its other copies go stale.
     // StarPU evicts nothing of a buffer while that is being written.
@@ -82,7 +79,7 @@ void DeviceCache::evict(const std::shared_ptr<Buffer>& buffer,
         relieve();
     };
     const Operand only_copy{buffer, {}, Mode::readwrite};
-    submit({only_copy, no_gpu, {}, after_release}, sequence);
+    executor.acquire({only_copy, no_gpu, {}, after_release}, sequence);
 }
 
 }  // namespace inlay

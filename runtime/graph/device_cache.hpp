@@ -1,11 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <span>
 #include <unordered_map>
 
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 
@@ -23,13 +24,14 @@ public:
     [[nodiscard]] Index budget() const { return budget_; }
     /// Waits until there is room for one task's operands on its home GPU. The tiles that were used
     /// there longest ago make it. Staged tiles pass through a GPU even if the task is not `on_gpu`.
-    void admit(std::span<const Operand> operands, bool on_gpu,
+    void admit(std::span<const Operand> operands, bool on_gpu, Executor& executor,
                const std::shared_ptr<Sequence>& sequence);
     /// A buffer will not be used for long. It goes to the host once the work submitted on it is
     /// done. To store a staged tile holds up submission, so that only becomes the next to go.
-    void put_away(const std::shared_ptr<Buffer>& buffer, const std::shared_ptr<Sequence>& sequence);
+    void put_away(const std::shared_ptr<Buffer>& buffer, Executor& executor,
+                  const std::shared_ptr<Sequence>& sequence);
     /// Sends all staged tiles back to the caller's memory.
-    void unload_all(const std::shared_ptr<Sequence>& sequence);
+    void unload_all(Executor& executor, const std::shared_ptr<Sequence>& sequence);
 
 private:
     using Tiles = std::map<Index, std::shared_ptr<Buffer>>;  // by their turns to go
@@ -44,11 +46,12 @@ private:
         std::shared_ptr<Sequence> evictions = std::make_shared<Sequence>();
     };
 
-    void evict(const std::shared_ptr<Buffer>& buffer, const std::shared_ptr<Sequence>& sequence);
+    void evict(const std::shared_ptr<Buffer>& buffer, Executor& executor,
+               const std::shared_ptr<Sequence>& sequence);
 
     Index budget_;
     Index last_turn_ = 0;
-    std::vector<Contents> gpus_;
+    std::deque<Contents> gpus_;  // it grows to the last GPU that a task is at home on
 };
 
 }  // namespace inlay

@@ -4,8 +4,6 @@
 #include <array>
 #include <limits>
 
-#include "runtime/base/clock.hpp"
-#include "runtime/graph/inline_executor.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/acquire.hpp"
@@ -16,6 +14,7 @@ namespace inlay {
 Graph::Graph(Engine& engine, GraphSetup setup)
     : engine_(engine),
       setup_(std::move(setup)),
+      executor_(setup_.executor != nullptr ? *setup_.executor : engine.executor()),
       ranks_(setup_.this_rank_alone ? Communicator{} : engine.ranks()),
       rank_(engine.ranks().rank()),
       awake_(setup_.executor == nullptr ? engine.keep_awake() : nullptr) {
@@ -30,6 +29,10 @@ Graph::~Graph() {
         ranks_.end_job_unless_alone("an exception left its graph half submitted");
     }
     drain();
+}
+
+bool Graph::has_entries() const {
+    return engine_.executor().has_entries();
 }
 
 bool Graph::has_cores() const {
@@ -58,14 +61,14 @@ const Network& Graph::network() const {
 
 // Between a node's GPUs there are no stages to overlap, and no limit to a message's length.
 Network::Broadcast Graph::plan_broadcast(double bytes, std::span<const int> ranks) const {
-    if (engine_.messages().link_gpus(ranks)) return {};
+    if (engine_.executor().links_gpus(ranks)) return {};
     return network().plan_broadcast(bytes, std::ssize(ranks),
                                     double(engine_.options().largest_message));
 }
 
 std::shared_ptr<Team> Graph::team(const std::vector<int>& members, std::size_t message_bytes) {
     if (std::ranges::find(members, rank_) == members.end()) return nullptr;
-    return std::make_shared<Team>(engine_.messages().team_channel(), members, message_bytes);
+    return std::make_shared<Team>(engine_.executor().team_channel(), members, message_bytes);
 }
 
 void Graph::compare_caches() {
@@ -76,30 +79,36 @@ void Graph::compare_caches() {
     if (negated[0] != none) cache_room_ = {-negated[0], -negated[1]};
 }
 
+void Graph::wait_for_all() {
+    executor_.wait_until(*sequence_, [](const auto& live) { return live.operations == 0; });
+}
+
 // Ranks submit in one order and wait only for what came earlier in it, so no limit can deadlock.
 void Graph::throttle() {
     constexpr Index between_checks = 128;
     // New records then take the place of the old ones.
-    if (++admitted_ % between_checks == 0 && !has_room_for_records()) sequence_->drain();
+    if (++admitted_ % between_checks == 0 && !has_room_for_records()) wait_for_all();
     const Index window = engine_.options().window;
     if (sequence_->counts().operations < window) return;
-    sequence_->wait_until([&](const auto& live) { return live.operations < window - window / 4; });
+    executor_.wait_until(*sequence_,
+                         [&](const auto& live) { return live.operations < window - window / 4; });
 }
 
 std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_bytes, int gpu) {
-    if (setup_.executor != nullptr) return setup_.executor->allocate(shape, entry_bytes);
+    if (setup_.executor != nullptr)
+        return executor_.allocate(shape, entry_bytes, Buffer::Life::temporary, gpu, {});
     const auto bytes = Index(Buffer::bytes_for(shape, entry_bytes));
     throttle();
     constexpr Index fewest_temporaries = 1024;
     const auto limit = Index(setup_.workspace_limit);
     const Index most_temporaries =
         std::max(fewest_temporaries, limit / 4 / Index(Buffer::handle_bytes));
-    sequence_->wait_until([&](const auto& live) {
+    executor_.wait_until(*sequence_, [&](const auto& live) {
         return (live.temporary_bytes + bytes <= limit && live.temporaries < most_temporaries) ||
                live.operations == 0;
     });
     const auto make = [&] {
-        auto buffer = std::make_shared<Buffer>(
+        auto buffer = executor_.allocate(
             shape, entry_bytes, Buffer::Life::temporary, gpu, [sequence = sequence_, bytes] {
                 sequence->add({.temporary_bytes = -bytes, .temporaries = -1});
             });
@@ -118,13 +127,12 @@ std::shared_ptr<Buffer> Graph::temporary_buffer(Shape shape, std::size_t entry_b
 
 Priority Graph::next_priority() {
     constexpr unsigned levels = 1 << 30;
-    static std::atomic<unsigned> submitted = 0;
-    return setup_.priority.value_or(Priority{-int(submitted++ % levels)});
+    return setup_.priority.value_or(Priority{-int(engine_.take_turn() % levels)});
 }
 
 void Graph::admit(std::span<const Operand> operands, bool on_gpu) {
     if (setup_.executor == nullptr) throttle();
-    if (setup_.cache) setup_.cache->admit(operands, on_gpu, sequence_);
+    if (setup_.cache) setup_.cache->admit(operands, on_gpu, executor_, sequence_);
     for (const auto& [buffer, window, mode] : operands) {
         buffer->prepare_for(mode, window);
         has_written_ = has_written_ || (mode != Mode::read && buffer->is_tile());
@@ -135,7 +143,16 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
                    std::vector<Operand> operands, Sharing sharing) {
     if (setup_.executor != nullptr) {
         admit(operands);
-        return setup_.executor->run(name, body, has_gpu_body, operands);
+        return executor_.run({name,
+                              std::move(body),
+                              has_gpu_body,
+                              std::move(operands),
+                              cost,
+                              {},
+                              {},
+                              {},
+                              false,
+                              {}});
     }
     // A GPU has no rounding mode to set.
     has_gpu_body = has_gpu_body && setup_.placement.gpus && setup_.rounding == FE_TONEAREST;
@@ -145,56 +162,56 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
     if (has_gpu_body && setup_.cache) placement.cores = false;
     Priority priority = next_priority();
     if (!sharing.divisible || (has_gpus() && setup_.placement.gpus)) priority.cores = 1;
-    engine_.dispatch({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,
-                      placement, sequence_, setup_.users_code, std::move(sharing.team)});
+    executor_.run({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,
+                   placement, sequence_, setup_.users_code, std::move(sharing.team)});
 }
 
 void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit) {
     admit({&operand, 1});
     if (setup_.executor != nullptr)
-        return setup_.executor->visit_on_host(operand, std::move(visit));
+        return executor_.acquire({std::move(operand), no_gpu, std::move(visit)}, sequence_);
     operand.mode = operand.buffer->note_access(operand.mode, operand.window);
     const auto body = [visit = std::move(visit), rounding = sequence_->rounding,
                        users_code = setup_.users_code](const RawBlock& block) {
         const this_process::TaskScope scope(rounding, users_code);
-        if (!simulated) visit(block);
+        visit(block);
     };
-    inlay::submit({std::move(operand), no_gpu, body}, sequence_);
+    executor_.acquire({std::move(operand), no_gpu, body}, sequence_);
 }
 
 void Graph::send(Operand operand, int partner) {
     admit({&operand, 1});
-    engine_.messages().send(std::move(operand), partner, next_priority().level, sequence_);
+    engine_.executor().transmit({std::move(operand), partner, next_priority().level}, sequence_);
 }
 
-void Graph::receive(Operand operand, int partner, const Buffer* after) {
+void Graph::receive(Operand operand, int partner, Buffer* after) {
     admit({&operand, 1});
     operand.buffer->users.received = true;
-    if (after != nullptr) Messages::hold_back(*operand.buffer, *after);
-    engine_.messages().receive(std::move(operand), partner, next_priority().level, sequence_);
+    engine_.executor().transmit({std::move(operand), partner, next_priority().level, after},
+                                sequence_);
 }
 
 void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {
     if (!buffer || !buffer->home()) return;
     engine_.recorder().follow(*sequence_, buffer->users, Mode::read);
-    inlay::submit({{buffer, {}, Mode::read}, *buffer->home()}, sequence_);
+    executor_.acquire({{buffer, {}, Mode::read}, *buffer->home()}, sequence_);
 }
 
 void Graph::follow(const std::shared_ptr<Buffer>& buffer) {
     if (!buffer->written()) return;
     engine_.recorder().follow(*sequence_, buffer->users, Mode::readwrite);
-    inlay::submit({{buffer, {}, Mode::readwrite}, Acquire::nowhere}, sequence_);
+    executor_.acquire({{buffer, {}, Mode::readwrite}, Acquire::nowhere}, sequence_);
 }
 
 void Graph::prefetch(const std::shared_ptr<Buffer>& buffer, Mode use) {
     if (!setup_.cache || !buffer) return;
     const Operand operand{buffer, {}, use};
     admit({&operand, 1}, true);
-    inlay::submit({{buffer, {}, Mode::read}, buffer->preferred_gpu()}, sequence_);
+    executor_.acquire({{buffer, {}, Mode::read}, buffer->preferred_gpu()}, sequence_);
 }
 
 void Graph::evict(const std::shared_ptr<Buffer>& buffer) {
-    if (setup_.cache && buffer) setup_.cache->put_away(buffer, sequence_);
+    if (setup_.cache && buffer) setup_.cache->put_away(buffer, executor_, sequence_);
 }
 
 void Graph::end_stage(const char* name) {
@@ -205,16 +222,17 @@ void Graph::end_stage(const char* name) {
 
 void Graph::await(const std::function<bool()>& has_come) {
     if (has_come()) return;
-    if (setup_.executor != nullptr) return setup_.executor->wait();
+    if (setup_.executor != nullptr) return wait_for_all();
     const auto wait_for_it = [&] {
-        sequence_->wait_until([&](const auto& live) { return has_come() || live.operations == 0; });
+        executor_.wait_until(*sequence_,
+                             [&](const auto& live) { return has_come() || live.operations == 0; });
     };
     setup_.around_waits ? setup_.around_waits(wait_for_it) : wait_for_it();
 }
 
 void Graph::drain() {
     if (setup_.executor != nullptr) return;  // its owner waits for its stream
-    sequence_->drain();
+    wait_for_all();
     engine_.recorder().note_wait(*sequence_);
 }
 

@@ -46,6 +46,8 @@ public:
     [[nodiscard]] double largest_copy() const { return setup_.largest_copy; }
     [[nodiscard]] const DeviceCache* device_cache() const { return setup_.cache.get(); }
     [[nodiscard]] const std::shared_ptr<Emulation>& emulation() const { return setup_.emulation; }
+    /// False if its tasks only take time. A `HostValue` then keeps its first value.
+    [[nodiscard]] bool has_entries() const;
     /// Whether a task has been submitted that writes to a matrix's tile.
     [[nodiscard]] bool has_written() const { return has_written_; }
 
@@ -180,14 +182,16 @@ private:
 
     void compare_caches();
     void send(Operand operand, int partner);
-    void receive(Operand operand, int partner, const Buffer* after);
+    void receive(Operand operand, int partner, Buffer* after);
     void acquire_on_host(Operand operand, std::function<void(const RawBlock&)> visit);
     void admit(std::span<const Operand> operands, bool on_gpu = false);
     void throttle();
+    void wait_for_all();
     Priority next_priority();
 
     Engine& engine_;
     GraphSetup setup_;
+    Executor& executor_;
     Communicator ranks_;
     int rank_;
     std::shared_ptr<void> awake_;

@@ -11,8 +11,6 @@
 
 namespace inlay {
 
-class InlineExecutor;
-
 /// How a graph runs its tasks. It is fixed when the graph is made.
 struct GraphSetup {
     /// Without this, each rank makes the same calls in the same order, less those that concern only
@@ -28,8 +26,9 @@ struct GraphSetup {
     bool ranks_compare_caches = false;
     /// With one, FP64 products are emulated where that pays.
     std::shared_ptr<Emulation> emulation{};
-    /// With one, each task runs as it is submitted, and StarPU sees none.
-    InlineExecutor* executor = nullptr;
+    /// In place of the engine's: one that runs each task as it is submitted, so that the graph has
+    /// nothing to count or to wait for.
+    Executor* executor = nullptr;
     /// Gets each wait for a value on the host, to make it.
     std::function<void(const std::function<void()>&)> around_waits{};
     /// With one, the graph is waited for after each stage that an algorithm names, to time it.

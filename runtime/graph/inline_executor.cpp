@@ -28,22 +28,22 @@ std::shared_ptr<Buffer> InlineExecutor::allocate_on(int gpu, Shape shape, std::s
         [&memory = memory_, node = memory_.node_of(gpu), data] { memory.release(node, data); }));
 }
 
-void InlineExecutor::run(const char* name, const detail::Body& body, bool has_gpu_body,
-                         std::span<const Operand> operands) {
+void InlineExecutor::run(Task task) {
     std::array<RawBlock, Task::most_operands> blocks;
-    std::ranges::transform(operands, blocks.begin(), locate_untracked);
+    std::ranges::transform(task.operands, blocks.begin(), locate_untracked);
     try {
-        if (stream_ == nullptr) return body(blocks.data(), nullptr);
-        require(has_gpu_body, "it has no GPU body");
-        gpu::launch(*stream_, body, std::span(blocks).first(operands.size()));
+        if (stream_ == nullptr) return task.body(blocks.data(), nullptr);
+        require(task.has_gpu_body, "it has no GPU body");
+        gpu::launch(*stream_, task.body, std::span(blocks).first(task.operands.size()));
     } catch (const std::exception& error) {
-        fail(Fault::task, "a {} task failed: {}", name, error.what());
+        fail(Fault::task, "a {} task failed: {}", task.name, error.what());
     }
 }
 
 // The host's pool is pinned, so no copy holds up this thread.
-void InlineExecutor::visit_on_host(const Operand& operand,
-                                   std::function<void(const RawBlock&)> visit) {
+void InlineExecutor::acquire(Acquire access, const std::shared_ptr<Sequence>& /*sequence*/) {
+    const Operand& operand = access.operand;
+    auto& visit = access.body;
     const RawBlock there = locate_untracked(operand);
     if (stream_ == nullptr) return visit(there);
     const std::size_t entry_bytes = operand.buffer->entry_bytes();

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 
@@ -11,7 +11,7 @@ class MemoryNodes;
 
 /// Runs each task on the thread that submits it: at once on that core, or in order on one stream.
 /// A short call would otherwise spend most of its time on its way to a worker and back.
-class InlineExecutor {
+class InlineExecutor final : public Executor {
 public:
     /// The stream is of that GPU, which is the thread's current one. With `no_gpu` it is null.
     InlineExecutor(const MemoryNodes& memory, int gpu, gpu::Stream* stream)
@@ -22,10 +22,18 @@ public:
     std::shared_ptr<Buffer> allocate(Shape shape, std::size_t entry_bytes) {
         return allocate_on(gpu_, shape, entry_bytes);
     }
-    void run(const char* name, const detail::Body& body, bool has_gpu_body,
-             std::span<const Operand> operands);
-    /// With a stream, a visit that only reads is made in the next `wait`.
-    void visit_on_host(const Operand& operand, std::function<void(const RawBlock&)> visit);
+    std::shared_ptr<Buffer> allocate(Shape shape, std::size_t entry_bytes, Buffer::Life /*life*/,
+                                     int /*preferred_gpu*/,
+                                     std::function<void()> /*on_release*/) override {
+        return allocate(shape, entry_bytes);
+    }
+    /// It throws a task's failure.
+    void run(Task task) override;
+    /// On the host. With a stream, an access that only reads is made in the next `wait`.
+    void acquire(Acquire access, const std::shared_ptr<Sequence>& sequence) override;
+    void wait_until(Sequence& /*sequence*/, const Sequence::Condition& /*condition*/) override {
+        wait();
+    }
     /// Between the host and the GPU. Both are stored by columns.
     void copy(const RawBlock& from, const RawBlock& to, std::size_t entry_bytes) const;
     /// Returns when all that was submitted has ended.

@@ -64,7 +64,7 @@ void complete(Start start) {
 
 template <class T>
 void all_reduce(const Communicator& ranks, std::span<T> values, MPI_Datatype type, MPI_Op op) {
-    if (ranks.size() == 1 || values.empty()) return;
+    if (!ranks.has_partners() || values.empty()) return;
     complete([&](MPI_Request* request) {
         MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), type, op,
                        MPI_Comm_f2c(ranks.mpi_handle()), request);
@@ -148,7 +148,7 @@ std::vector<std::string> Communicator::all_gather(const std::string& mine) const
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {
-    if (size_ == 1) return text;
+    if (!has_partners()) return text;
     MPI_Comm ranks = MPI_Comm_f2c(*handle_);
     int length = narrow(text.size());
     complete([&](MPI_Request* request) { MPI_Ibcast(&length, 1, MPI_INT, root, ranks, request); });
@@ -188,7 +188,7 @@ int Communicator::send_receive(std::span<const std::byte> message, std::optional
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 void Communicator::end_job_unless_alone(const char* cause) const {
-    if (size_ == 1) return;
+    if (!has_partners()) return;
     fmt::print(stderr, "inlay: rank {} cannot go on, and ends the job: {}\n", rank_, cause);
     MPI_Abort(MPI_Comm_f2c(*handle_), 1);
 }

@@ -24,12 +24,16 @@ class Communicator {
 public:
     /// This process alone. It needs no MPI.
     Communicator() = default;
+    /// One of several ranks that have no MPI behind them. In its reductions and in `agree`, the
+    /// others are taken to say what it says. It can make no other exchange.
+    Communicator(int rank, int size) : rank_(rank), size_(size) {}
     /// A duplicate of an MPI communicator, given by its Fortran handle. Collective.
     static Communicator duplicate(int mpi_handle);
 
     [[nodiscard]] int rank() const { return rank_; }
     [[nodiscard]] int size() const { return size_; }
-    /// Only where size() > 1.
+    [[nodiscard]] bool has_partners() const { return handle_ && size_ > 1; }
+    /// Only where it has partners.
     [[nodiscard]] int mpi_handle() const { return *handle_; }
     /// Whether the application has finalized MPI. Every exchange then throws.
     [[nodiscard]] bool outlived_mpi() const;

@@ -28,6 +28,17 @@ public:
     }
     sched::Task* take_first() { return entries.empty() ? nullptr : take(entries.begin()); }
     [[nodiscard]] double seconds() const { return seconds_; }
+    /// Of the tasks that one of this priority would wait for. Where they are many, of all.
+    [[nodiscard]] double seconds_before(int priority) const {
+        constexpr int most_counted = 256;
+        double sum = 0;
+        for (int counted = 0; const auto& [its, entry] : entries) {
+            if (its < priority) break;
+            if (++counted > most_counted) return seconds_;
+            sum += entry.seconds;
+        }
+        return sum;
+    }
 
     Entries entries;
 
@@ -83,6 +94,8 @@ public:
     explicit OwnPolicy(const sched::Machine& machine)
         : machine_(machine),
           several_gpus_(machine.gpu_count() > 1),
+          fast_peers_(several_gpus_ &&
+                      machine.link_rate(0, 1) > 2 * machine.link_rate(sched::host, 0)),
           queues_(machine.workers().size()) {
         for (int worker = 0; worker < std::ssize(queues_); ++worker) {
             const int leader = machine.first_like(worker);
@@ -97,8 +110,10 @@ public:
     }
 
     void ready(sched::Task& task) override {
-        const int worker = choose(task);
+        const bool moves = may_move(task);
+        const int worker = moves ? least_costly(task, choose(task)) : choose(task);
         queues_[worker].push(task, task.seconds(worker));
+        if (moves) return task.reserve(worker);
         if (gpu_leaders_.empty()) return;
         if (!several_gpus_ || worker == core_) return task.prefetch(worker);
         weigh_against_the_bus(task, worker);
@@ -163,6 +178,64 @@ private:
         return worth_the_bus && on_core < finish_on_gpu(task, best) ? core_ : best;
     }
 
+    /// A task that is kept off the cores belongs to a plan, which expects it on its home GPU.
+    [[nodiscard]] bool may_move(const sched::Task& task) const {
+        if (!fast_peers_ || core_ < 0 || !task.can_run(core_)) return false;
+        for (int gpu = 0; gpu < machine_.gpu_count(); ++gpu) {
+            if (double(machine_.used(gpu)) > fullest * double(machine_.capacity(gpu))) return false;
+        }
+        return true;
+    }
+
+    /// Where the largest operand that it updates now lies, so that a tile that has moved stays.
+    [[nodiscard]] int holder_of(const sched::Task& task, int dealt) const {
+        const sched::Data* largest = nullptr;
+        for (const auto& [data, mode] : task.operands()) {
+            if (mode == Mode::readwrite && (largest == nullptr || data->bytes() > largest->bytes()))
+                largest = data;
+        }
+        const auto holds = [&](int worker) {
+            return task.can_run(worker) && largest->valid_in(machine_.workers()[worker].gpu);
+        };
+        if (largest == nullptr || holds(dealt)) return dealt;
+        const auto gpu = std::ranges::find_if(gpu_leaders_, holds);
+        return gpu != gpu_leaders_.end() ? *gpu : holds(core_) ? core_ : dealt;
+    }
+
+    [[nodiscard]] double wait_for(int leader, int priority) const {
+        double seconds = queues_[leader].seconds_before(priority);
+        for (int worker = 0; worker < std::ssize(leaders_); ++worker) {
+            if (leaders_[worker] == leader) seconds += machine_.free_in(worker);
+        }
+        return leader == core_ ? seconds / cores_ : seconds;
+    }
+
+    /// Where it would end first, with a charge for the links that a move takes from other tasks.
+    [[nodiscard]] int least_costly(const sched::Task& task, int dealt) const {
+        const int holder = holder_of(task, dealt);
+        const auto cost = [&](int worker) {
+            const double transfer = task.transfer_seconds(worker);
+            const double charge = worker == holder  ? 0
+                                  : worker == core_ ? charge_to_cores
+                                                    : charge_to_gpu;
+            return std::max(wait_for(worker, task.priority), transfer) + task.seconds(worker) +
+                   charge * transfer;
+        };
+        std::pair best(cost(holder), holder);
+        const auto weigh = [&](int worker) {
+            if (worker == holder || !task.can_run(worker)) return;
+            if (const double its = cost(worker); its < best.first) best = {its, worker};
+        };
+        for (const int worker : gpu_leaders_) weigh(worker);
+        if (dealt == core_ || cores_could_help(task, dealt)) weigh(core_);
+        return best.second;
+    }
+
+    [[nodiscard]] bool cores_could_help(const sched::Task& task, int gpu_worker) const {
+        return cores_ * task.seconds(gpu_worker) >
+               least_share * machine_.gpu_count() * task.seconds(core_);
+    }
+
     /// Light tasks alternate with the updates on a tile, so this follows the heaviest of late.
     void weigh_against_the_bus(const sched::Task& task, int gpu_worker) {
         constexpr double fading = 0.99;
@@ -178,8 +251,7 @@ private:
     [[nodiscard]] bool may_go_to_cores(const sched::Task& task, int gpu_worker) const {
         if (several_gpus_ && work_over_moving_ < least_work_over_moving) return false;
         return core_ >= 0 && !task.urgent && task.can_run(core_) &&
-               cores_ * task.seconds(gpu_worker) >
-                   least_share * machine_.gpu_count() * task.seconds(core_);
+               cores_could_help(task, gpu_worker);
     }
 
     /// A tile that moves stays for its later tasks, so the move is judged by the GPU's queue alone.
@@ -218,12 +290,16 @@ private:
     // Below these, what the cores could add is less than one wrong prediction costs.
     static constexpr double least_share = 0.05;
     static constexpr double least_backlog = 0.005;
-    // These two are from sweeps of the simulator, on 2 to 8 GPUs.
+    static constexpr double fullest = 0.75;  // beyond it, a tile that moves may push another out
+    // These are from sweeps of the simulator, on 2 to 8 GPUs.
+    static constexpr double charge_to_gpu = 2;
+    static constexpr double charge_to_cores = 1;
     static constexpr double least_work_over_moving = 1.0 / 3;
     static constexpr double long_task = 1e-3;
 
     const sched::Machine& machine_;
     bool several_gpus_;
+    bool fast_peers_;           // the GPUs have links of their own, such as NVLink
     std::vector<int> leaders_;  // like workers share the queue of the first of them
     std::vector<int> gpu_leaders_;
     std::vector<Queue> queues_;

@@ -4,7 +4,6 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
-#include "runtime/starpu/pending.hpp"
 
 namespace inlay {
 namespace {

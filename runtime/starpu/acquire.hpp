@@ -1,20 +1,31 @@
 #pragma once
 
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 
-/// An access to a buffer that is no task, in turn with the tasks on it.
-struct Acquire {
-    /// In place of a GPU's number: it only takes its turn. Nothing moves, and all copies stay
-    /// valid.
-    static constexpr int nowhere = -2;
+/// A message or a host access: it keeps its buffer alive, and is in the sequence until destroyed.
+class Pending {
+public:
+    Pending(Operand operand, std::shared_ptr<Sequence> sequence)
+        : operand_(std::move(operand)), sequence_(std::move(sequence)) {
+        sequence_->add({.operations = 1});
+    }
+    Pending(const Pending&) = delete;
+    Pending& operator=(const Pending&) = delete;
+    virtual ~Pending() {
+        operand_.buffer.reset();
+        sequence_->add({.operations = -1});
+    }
 
-    Operand operand;
-    int gpu = no_gpu;  ///< In whose memory it wants the buffer.
-    /// Gets the operand's window there. It runs on one of the runtime's threads.
-    std::function<void(const RawBlock&)> body{};
-    std::function<void()> after_release{};
+    static void finish(void* self) { delete static_cast<Pending*>(self); }
+
+    [[nodiscard]] const Operand& operand() const { return operand_; }
+    [[nodiscard]] Sequence& sequence() const { return *sequence_; }
+
+private:
+    Operand operand_;
+    std::shared_ptr<Sequence> sequence_;
 };
 
 /// The access is part of the sequence, which gets what its body throws.

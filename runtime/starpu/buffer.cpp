@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <thread>
 
-#include "runtime/base/clock.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
@@ -130,15 +129,19 @@ std::size_t Buffer::bytes_for(Shape shape, std::size_t entry_bytes) {
     return std::size_t(padded_rows(shape.rows, entry_bytes) * shape.cols) * entry_bytes;
 }
 
-Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, int preferred_gpu,
                std::function<void()> on_release)
     : shape_(shape),
       entry_bytes_(entry_bytes),
       bytes_(bytes_for(shape, entry_bytes)),
       preferred_gpu_(preferred_gpu),
-      on_release_(std::move(on_release)) {
+      on_release_(std::move(on_release)) {}
+
+Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gpu,
+               std::function<void()> on_release)
+    : Buffer(shape, entry_bytes, preferred_gpu, {}) {
     const Index ld = padded_rows(shape.rows, entry_bytes);
-    if (const MemoryNodes& nodes = MemoryNodes::current(); nodes.gpu_count() == 0 && !simulated) {
+    if (const MemoryNodes& nodes = MemoryNodes::current(); nodes.gpu_count() == 0) {
         MemoryPool& pool = nodes.pool(no_gpu);
         own_memory_ = life == Life::lasting ? pool.allocate_lasting(bytes_) : pool.allocate(bytes_);
         if (own_memory_ == nullptr)
@@ -150,6 +153,7 @@ Buffer::Buffer(Shape shape, std::size_t entry_bytes, Life life, int preferred_gp
                               life == Life::lasting ? pooled_interface<Life::lasting>()
                                                     : pooled_interface<Life::temporary>());
     MemoryNodes::current().note_made(*this);
+    on_release_ = std::move(on_release);  // only now, as a failure above runs the destructor
 }
 
 Buffer::Buffer(Shape shape, std::size_t entry_bytes, Home home, int preferred_gpu,
@@ -223,7 +227,7 @@ bool Buffer::evict_from(int gpu) const {
     return starpu_data_evict_from_node(handle_, node_named(gpu)) == 0;
 }
 
-void Buffer::evict_from_gpus() const {
+void Buffer::evict_from_gpus() {
     for (int gpu = 0; gpu < MemoryNodes::current().gpu_count(); ++gpu) evict_from(gpu);
 }
 

@@ -36,7 +36,7 @@ using FindPatches = std::function<std::vector<Patch>()>;
 
 /// A column-major array that StarPU tracks and moves as one datum. Tasks and messages share in
 /// its ownership, so it is destroyed only when nothing uses it.
-class Buffer final : public sched::Data {
+class Buffer : public sched::Data {
 public:
     enum class Life { lasting, temporary };
 
@@ -51,7 +51,7 @@ public:
            std::function<void()> on_release = {});
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
-    ~Buffer();
+    virtual ~Buffer();
 
     /// What a buffer of this shape takes, with the padding that aligns its columns.
     static std::size_t bytes_for(Shape shape, std::size_t entry_bytes);
@@ -84,7 +84,7 @@ public:
     [[nodiscard]] bool can_leave(int gpu) const;
     /// Frees that memory, after saving the only copy on the host. False if it is in use.
     bool evict_from(int gpu) const;
-    void evict_from_gpus() const;
+    virtual void evict_from_gpus();
     /// From now on, a copy to the caller's memory writes only these. Once, before any such copy.
     void limit_copies_home(FindPatches patches) const;
     /// Whether anything has written to it since this was last asked.
@@ -105,6 +105,11 @@ public:
 
     std::pair<Index, Index> place{-1, -1};  ///< Its row and column among its matrix's tiles.
     LastUsers users;                        ///< The Recorder's.
+
+protected:
+    /// For an executor that keeps track of the copies itself. StarPU never sees it.
+    Buffer(Shape shape, std::size_t entry_bytes, int preferred_gpu,
+           std::function<void()> on_release);
 
 private:
     void unregister();

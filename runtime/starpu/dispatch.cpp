@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "runtime/base/error.hpp"
-#include "runtime/machine/host_memory.hpp"
+#include "runtime/starpu/acquire.hpp"
 #include "runtime/starpu/messages.hpp"
 #include "runtime/starpu/scheduler.hpp"
 
@@ -42,40 +42,14 @@ int may_run(unsigned worker, starpu_task* task, unsigned /*implementation*/) {
     return int(submitted.on_core.seconds <= tolerable_slowdown * submitted.on_gpu.seconds);
 }
 
-/// SimGrid shares a GPU among its streams for each task's expected length; this adds the rest.
-void simulate_latency(void* argument) {
-    const auto& submitted = *static_cast<SubmittedTask*>(argument);
-    if (const auto gpu = submitted.devices.workers.all()[starpu_worker_get_id()].gpu)
-        starpu_sleep(float(submitted.variation * submitted.latency_on(*gpu)));
-}
-
-/// A policy asks this to predict. The simulator asks it too, of the task that it is starting.
 double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
                        unsigned /*implementation*/) {
     const SubmittedTask& submitted = SubmittedTask::of(task);
     sched::Memory gpu;
     if (const starpu_perfmodel_device& device = arch->devices[0]; device.type != STARPU_CPU_WORKER)
         gpu = submitted.devices.memory.gpu_with_id(device.devid);
-    double seconds = submitted.estimate_on(gpu).seconds;
-    if (simulated && starpu_task_get_current() == task)
-        seconds = submitted.variation * (seconds - (gpu ? submitted.latency_on(*gpu) : 0));
     constexpr double least = 1e-9;  // StarPU takes 0 for a missing model
-    return 1e6 * std::max(least, seconds);
-}
-
-/// Its size follows from the cost and not from a model, so that every run rounds alike.
-void form_crew(SubmittedTask& leader) {
-    constexpr double least_work = 2e7;  // about a millisecond of a core's flops
-    constexpr double flops_for_a_byte = 4;
-    Task& task = leader.task;
-    int& members = task.priority.cores;
-    members = int(std::min<double>(
-        members, (task.cost.flops + flops_for_a_byte * task.cost.bytes) / least_work));
-    if (members <= 1) return;
-    leader.crew = std::make_shared<Crew>(members);
-    task.in_crew = true;
-    task.cost.flops /= members;
-    task.cost.bytes /= members;
+    return 1e6 * std::max(least, submitted.estimate_on(gpu).seconds);
 }
 
 /// One StarPU codelet serves all of Inlay's: the task carries the body, the model and the name.
@@ -101,37 +75,6 @@ starpu_codelet* shared_codelet() {
     return &codelet;
 }
 
-/// Fills its estimates for the kinds of worker that can hold its operands.
-void estimate(SubmittedTask& submitted) {
-    const Devices& devices = submitted.devices;
-    const Task& task = submitted.task;
-    std::size_t bytes = 0;
-    for (auto operand = task.operands.begin(); operand != task.operands.end(); ++operand) {
-        const bool counted = std::any_of(task.operands.begin(), operand, [&](const Operand& other) {
-            return other.buffer == operand->buffer;
-        });
-        if (!counted && !operand->buffer->at_home_on_gpu()) bytes += operand->buffer->bytes();
-    }
-    const auto on = [&](DeviceModel& device) {
-        CodeletModel& model = device.codelet(task.name, task.cost);
-        return SubmittedTask::Estimate{&model, model.seconds(device.rates(), task.cost)};
-    };
-    if (!devices.gpu_models.empty() && task.has_gpu_body &&
-        bytes <= devices.memory.least_gpu_memory()) {
-        submitted.on_gpu = on(*devices.gpu_models.front());
-        for (const auto& model : devices.gpu_models.subspan(1))
-            submitted.on_other_gpus.push_back(on(*model));
-    }
-    if (devices.cpu_count > 0 && (task.placement.cores || submitted.on_gpu.model == nullptr))
-        submitted.on_core = on(devices.core_model);
-    if (submitted.on_core.model == nullptr && submitted.on_gpu.model == nullptr) {
-        require(task.has_gpu_body, "{} has no GPU body, and there are no CPU workers", task.name);
-        fail(Fault::out_of_memory, "a {} task needs {} of GPU memory, and {} may be used",
-             task.name, format_bytes(double(bytes)),
-             format_bytes(double(devices.memory.least_gpu_memory())));
-    }
-}
-
 /// A task that cannot run still makes its outputs, for the messages that follow.
 void write_zeros(const Task& task) {
     for (const Operand& operand : task.operands) {
@@ -140,21 +83,52 @@ void write_zeros(const Task& task) {
             continue;
         starpu_data_handle_t handle = operand.buffer->handle();
         starpu_data_acquire(handle, STARPU_W);
-        if (!simulated)
-            SubmittedTask::clear_output(
-                operand,
-                locate(operand, starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM)),
-                nullptr);
+        SubmittedTask::clear_output(
+            operand, locate(operand, starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM)),
+            nullptr);
         starpu_data_release(handle);
     }
 }
 
-std::shared_ptr<GraphNode> record(const SubmittedTask& submitted) {
-    std::vector<std::pair<LastUsers*, Mode>> accesses;
-    accesses.reserve(submitted.task.operands.size());
-    for (const Operand& operand : submitted.task.operands)
-        accesses.emplace_back(&operand.buffer->users, operand.mode);
-    return submitted.devices.recorder.link(submitted, accesses, *submitted.task.sequence);
+void dispatch(Task task, const Devices& devices) {
+    auto submitted = std::make_unique<SubmittedTask>(std::move(task), devices);
+    const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
+    submitted->size_crew();
+    if (submitted->leads_crew())
+        submitted->crew = std::make_shared<Crew>(submitted->task.priority.cores);
+    try {
+        submitted->estimate(devices.memory.least_gpu_memory());
+    } catch (const Error& error) {
+        sequence->record_failure({Fault::task, error.what()});
+        write_zeros(submitted->task);
+        if (!submitted->task.team) return;
+        // Its team still waits for it. With no operands it fits anywhere, and its body is skipped.
+        submitted->task.operands.clear();
+        submitted->task.has_gpu_body = true;
+        submitted->estimate(devices.memory.least_gpu_memory());
+    }
+    if (devices.recorder.recording() || Scheduler::current().needs_dependencies())
+        submitted->link();
+    starpu_task* starpus = submitted->handle = starpu_task_create();
+    starpus->cl = shared_codelet();
+    starpus->name = submitted->task.name;
+    starpus->priority = submitted->priority;
+    starpus->flops = submitted->task.cost.flops;
+    submitted->attach_operands();
+    Scheduler::current().submitted(*submitted);
+    if (const auto& team = submitted->task.team)
+        devices.messages->put_behind_gate(*starpus, *team, sequence);
+    starpus->prologue_callback_pop_func = note_taken;
+    starpus->prologue_callback_pop_arg = submitted.get();
+    starpus->callback_func = finish;
+    starpus->cl_arg = starpus->callback_arg = submitted.release();
+    sequence->add({.operations = 1});
+    if (const int status = starpu_task_submit(starpus); status != 0) {
+        sequence->record_failure({Fault::task, fmt::format("StarPU refused a {} task: {}",
+                                                           starpus->name, std::strerror(-status))});
+        finish(starpus->cl_arg);
+        starpu_task_destroy(starpus);
+    }
 }
 
 }  // namespace
@@ -165,60 +139,41 @@ void call_helpers(const SubmittedTask& leader) {
             crew->help(member);
         };
         try {
-            dispatch({.name = leader.task.name,
-                      .body = help,
-                      .operands = {},
-                      .cost = leader.task.cost,
-                      .priority = {leader.task.priority.level},
-                      .sequence = leader.task.sequence,
-                      .team = {},
-                      .in_crew = true},
-                     leader.devices);
+            dispatch(leader.helper(help), leader.devices);
         } catch (const std::bad_alloc&) {
             return;  // the leader does their parts
         }
     }
 }
 
-void dispatch(Task task, const Devices& devices) {
-    auto submitted = std::make_unique<SubmittedTask>(std::move(task), devices);
-    const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
-    form_crew(*submitted);
-    try {
-        estimate(*submitted);
-    } catch (const Error& error) {
-        sequence->record_failure({Fault::task, error.what()});
-        write_zeros(submitted->task);
-        if (!submitted->task.team) return;
-        // Its team still waits for it. With no operands it fits anywhere, and its body is skipped.
-        submitted->task.operands.clear();
-        submitted->task.has_gpu_body = true;
-        estimate(*submitted);
-    }
-    if (devices.recorder.recording() || Scheduler::current().needs_dependencies())
-        submitted->node = record(*submitted);
-    starpu_task* starpus = submitted->handle = starpu_task_create();
-    starpus->cl = shared_codelet();
-    starpus->name = submitted->task.name;
-    starpus->priority = submitted->priority;
-    starpus->flops = submitted->task.cost.flops;
-    submitted->attach_operands();
-    if (devices.variation) submitted->variation = devices.variation();
-    Scheduler::current().submitted(*submitted);
-    if (const auto& team = submitted->task.team)
-        devices.messages->put_behind_gate(*starpus, *team, sequence);
-    starpus->prologue_callback_pop_func = note_taken;
-    starpus->prologue_callback_pop_arg = submitted.get();
-    starpus->callback_func = finish;
-    if (simulated) starpus->epilogue_callback_func = simulate_latency;
-    starpus->cl_arg = starpus->callback_arg = starpus->epilogue_callback_arg = submitted.release();
-    sequence->add({.operations = 1});
-    if (const int status = starpu_task_submit(starpus); status != 0) {
-        sequence->record_failure({Fault::task, fmt::format("StarPU refused a {} task: {}",
-                                                           starpus->name, std::strerror(-status))});
-        finish(starpus->cl_arg);
-        starpu_task_destroy(starpus);
-    }
+std::shared_ptr<Buffer> StarpuExecutor::allocate(Shape shape, std::size_t entry_bytes,
+                                                 Buffer::Life life, int preferred_gpu,
+                                                 std::function<void()> on_release) {
+    return std::make_shared<Buffer>(shape, entry_bytes, life, preferred_gpu, std::move(on_release));
+}
+
+void StarpuExecutor::run(Task task) {
+    dispatch(std::move(task), devices_);
+}
+
+void StarpuExecutor::acquire(Acquire access, const std::shared_ptr<Sequence>& sequence) {
+    submit(std::move(access), sequence);
+}
+
+void StarpuExecutor::transmit(Transmission message, const std::shared_ptr<Sequence>& sequence) {
+    auto& [operand, partner, priority, after] = message;
+    if (operand.mode == Mode::read)
+        return devices_.messages->send(std::move(operand), partner, priority, sequence);
+    if (after != nullptr) Messages::hold_back(*operand.buffer, *after);
+    devices_.messages->receive(std::move(operand), partner, priority, sequence);
+}
+
+bool StarpuExecutor::links_gpus(std::span<const int> ranks) const {
+    return devices_.messages != nullptr && devices_.messages->link_gpus(ranks);
+}
+
+const Communicator& StarpuExecutor::team_channel() const {
+    return devices_.messages->team_channel();
 }
 
 }  // namespace inlay

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "runtime/base/error.hpp"
+#include "runtime/machine/scoped_environment.hpp"
 #include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/gpu_messages.hpp"
@@ -78,22 +79,31 @@ bool Engine::on_worker_thread() {
 }
 
 Engine::Engine(EngineOptions options, Communicator ranks)
-    : options_(std::move(options)), ranks_(std::move(ranks)) {
+    : options_(std::move(options)), ranks_(std::move(ranks)), topology_(std::in_place) {
     if (options_.scheduler.empty()) options_.scheduler = Scheduler::own_name;
     options_.notify = never_throwing(options_.notify);
     const auto pass = this_process::enter_library();
     const RoundingScope inherited_by_threads;
-    const CpuSet callers_binding = topology_.thread_binding();
+    const CpuSet callers_binding = topology_->thread_binding();
     try {
         start();
     } catch (...) {
         stop();
-        topology_.bind_thread(callers_binding);
+        topology_->bind_thread(callers_binding);
         throw;
     }
-    if (!options_.resources.owns_process) topology_.bind_thread(callers_binding);
+    if (!options_.resources.owns_process) topology_->bind_thread(callers_binding);
     if (may_pause()) starpu_pause();
     if (traced_) recorder_.start();
+}
+
+Engine::Engine(EngineOptions options, Communicator ranks, Description description)
+    : options_(std::move(options)),
+      ranks_(std::move(ranks)),
+      resources_(std::move(description.resources)),
+      network_(description.network),
+      models_(std::move(description.models)) {
+    executor_ = description.make_executor(*this);
 }
 
 void Engine::start() {
@@ -113,22 +123,19 @@ void Engine::start() {
     });
     traced_ = ranks_.max(ranks_.rank() == 0 && options_.files.wanted() ? 1 : 0) > 0;
     host_blas::find_thread_controls();
-    resources_ = joined ? StarpuInstance::of_application(options_.resources, topology_)
+    resources_ = joined ? StarpuInstance::of_application(options_.resources, *topology_)
                         : claim_resources(options_.resources, {STARPU_MAXCPUS, STARPU_MAXCUDADEVS},
-                                          topology_, neighbours);
+                                          *topology_, neighbours);
     for (const std::string& problem : resources_.gpu_problems) {
         options_.notify(fmt::format("warning: {}: {}", resources_.node, problem));
     }
     for (const std::string& notice : resources_.notices) options_.notify(notice);
     warn_once_of_generic_kernel(options_.notify);
-    if (!simulated) {
-        this_process::watch();
-        const int workers = joined ? 0 : cpu_count() + int(resources_.cores.gpu_threads.size());
-        const int helpers = ranks_.size() > 1 ? 2 : 1;  // to submit, and to send messages
-        ranks_.agree(
-            [&] { this_process::require_room(workers + helpers, std::max(1, cpu_count())); });
-    }
-    topology_.bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
+    this_process::watch();
+    const int workers = joined ? 0 : cpu_count() + int(resources_.cores.gpu_threads.size());
+    const int helpers = ranks_.size() > 1 ? 2 : 1;  // to submit, and to send messages
+    ranks_.agree([&] { this_process::require_room(workers + helpers, std::max(1, cpu_count())); });
+    topology_->bind_thread(all_of(resources_.cores.cores));  // StarPU's threads inherit this
     models_ = load_models(resources_, store_, options_.notify);
     const auto is_shared = [](const Resources::Gpu& used) { return used.sharers > 1; };
     network_ = Network::measure(
@@ -138,19 +145,25 @@ void Engine::start() {
     memory_ = std::make_unique<MemoryNodes>(resources_, recorder_,
                                             go_around_lossy_links(resources_, options_.notify));
     ranks_.agree([&] {
+        std::optional<ScopedEnvironment> tuning;
+        if (!scheduler_->variables().empty()) tuning.emplace(scheduler_->variables());
         if (!joined)
-            starpu_ = std::make_unique<StarpuInstance>(resources_, topology_, scheduler_->hooks(),
+            starpu_ = std::make_unique<StarpuInstance>(resources_, *topology_, scheduler_->hooks(),
                                                        models_.back()->rates().bus);
-        workers_ = std::make_unique<Workers>(resources_, topology_, ranks_.size() > 1);
+        workers_ = std::make_unique<Workers>(resources_, *topology_, ranks_.size() > 1);
         workers_->check();
         memory_->find_nodes();
-        devices_ = std::make_unique<Devices>(Devices{*workers_, *memory_, recorder_, core_model(),
-                                                     std::span(models_).subspan(1), cpu_count(),
-                                                     options_.window, options_.variation});
+        devices_ =
+            std::make_unique<Devices>(Devices{{workers_->all(), workers_->have_urgent_streams(),
+                                               cpu_count(), core_model(), gpu_models(), recorder_},
+                                              *workers_,
+                                              *memory_,
+                                              options_.window});
+        executor_ = std::make_unique<StarpuExecutor>(*devices_);
         scheduler_->start(*devices_, joined);
     });
     if (joined) return;
-    if (gpu_count() > 0 && !simulated) this_process::watch_gpu_workers(starpu_pause);
+    if (gpu_count() > 0) this_process::watch_gpu_workers(starpu_pause);
     connect();
 }
 
@@ -194,6 +207,7 @@ std::string Engine::gpu_path() const {
 }
 
 Engine::~Engine() {
+    if (!memory_) return;  // it was only described
     const auto pass = this_process::enter_library();
     const RoundingScope no_traps;
     try {
@@ -202,9 +216,7 @@ Engine::~Engine() {
         options_.notify(error.what());
     }
     if (may_pause()) starpu_resume();
-    for (const auto& model : models_) {
-        if (!simulated) store_.save(*model);
-    }
+    for (const auto& model : models_) store_.save(*model);
     stop();
 }
 
@@ -216,12 +228,9 @@ std::shared_ptr<void> Engine::trace_this() {
 
 Timeline Engine::timeline() const {
     Timeline timeline = recorder_.timeline();
-    timeline.workers = workers_->names();
-    timeline.devices = timeline.workers;
-    for (std::size_t worker = 0; worker < timeline.devices.size(); ++worker) {
-        if (const auto gpu = workers_->all()[worker].gpu)
-            timeline.devices[worker] = memory_name(*gpu);
-    }
+    devices_->name_in(timeline);
+    for (const sched::Worker& place : devices_->places)
+        timeline.models.push_back(devices_->model_of(place.gpu).identity());
     return timeline;
 }
 
@@ -243,6 +252,13 @@ void Engine::stop() {
     the_engine.compare_exchange_strong(self, nullptr);
 }
 
+std::size_t Engine::least_gpu_memory() const {
+    if (memory_) return memory_->least_gpu_memory();
+    std::size_t least = std::numeric_limits<std::size_t>::max();
+    for (const Resources::Gpu& used : resources_.gpus) least = std::min(least, used.memory);
+    return least;
+}
+
 std::vector<double> Engine::gpu_speeds() const {
     std::vector<double> speeds(gpu_count());
     for (int gpu = 0; gpu < gpu_count(); ++gpu)
@@ -255,6 +271,7 @@ double Engine::gpu_width_factor(std::size_t real_bytes) const {
 }
 
 std::shared_ptr<void> Engine::keep_awake() {
+    if (!memory_) return nullptr;
     const auto pass = this_process::enter_library();
     const std::scoped_lock lock(wake_mutex_);
     if (wakers_++ == 0) {
@@ -278,10 +295,6 @@ void Engine::return_gpu_memory_when_idle() {
     if (gpu_count() == 0) return;
     const auto awake = keep_awake();
     returns_gpu_memory_ = true;
-}
-
-void Engine::dispatch(Task task) const {
-    inlay::dispatch(std::move(task), *devices_);
 }
 
 }  // namespace inlay

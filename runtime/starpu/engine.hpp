@@ -10,6 +10,7 @@
 #include "runtime/base/settings.hpp"
 #include "runtime/machine/host_blas.hpp"
 #include "runtime/machine/network.hpp"
+#include "runtime/starpu/executor.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
 #include "runtime/starpu/messages.hpp"
 #include "runtime/trace/trace_files.hpp"
@@ -36,14 +37,12 @@ struct EngineOptions {
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
     /// The most tasks and messages of one graph that are under way.
     Index window = default_window;
-    /// For the simulator: each task in turn takes its predicted time multiplied by this.
-    std::function<double()> variation{};
     /// Where ranks with engines of their own share nodes: all of them, to divide cores and GPUs.
     std::optional<Communicator> neighbours{};
 };
 
 /// Everything that outlives a graph: StarPU, the workers, the memory pools and the models.
-/// A process has one at a time. Making and destroying it are collective.
+/// A process has one that runs StarPU at a time. Making and destroying it are collective.
 class Engine {
 public:
     static std::vector<std::string> schedulers();
@@ -51,13 +50,23 @@ public:
     static bool on_worker_thread();
 
     explicit Engine(EngineOptions options = {}, Communicator ranks = {});
+    /// A rank that is only described. `models` are as `load_models` gives them.
+    struct Description {
+        Resources resources;
+        std::vector<std::unique_ptr<DeviceModel>> models;
+        Network network;
+        std::function<std::unique_ptr<RankExecutor>(Engine&)> make_executor;
+    };
+    /// It starts nothing, and has no workers or pools of its own: it serves plans and graphs, whose
+    /// work goes to that executor.
+    Engine(EngineOptions options, Communicator ranks, Description description);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     ~Engine();
 
     [[nodiscard]] const EngineOptions& options() const { return options_; }
     [[nodiscard]] const Communicator& ranks() const { return ranks_; }
-    [[nodiscard]] const Topology& topology() const { return topology_; }
+    [[nodiscard]] const Topology& topology() const { return topology_.value(); }
     [[nodiscard]] const Resources& resources() const { return resources_; }
     [[nodiscard]] const Network& network() const { return network_; }
     /// How this rank's messages leave its GPUs, in words. Empty if it has no GPU, or is alone.
@@ -65,12 +74,15 @@ public:
     [[nodiscard]] int cpu_count() const { return int(resources_.cores.cpu_workers.size()); }
     [[nodiscard]] int gpu_count() const { return int(resources_.gpus.size()); }
     [[nodiscard]] MemoryNodes& memory() const { return *memory_; }
-    [[nodiscard]] std::size_t least_gpu_memory() const { return memory_->least_gpu_memory(); }
+    [[nodiscard]] std::size_t least_gpu_memory() const;
 
     [[nodiscard]] DeviceModel& core_model() const { return *models_.front(); }
     /// Like GPUs share one.
     [[nodiscard]] DeviceModel& gpu_model(int gpu = 0) const {
         return *models_.at(models_.size() > 2 ? gpu + 1 : 1);
+    }
+    [[nodiscard]] std::span<const std::unique_ptr<DeviceModel>> gpu_models() const {
+        return std::span(models_).subspan(1);
     }
     /// Of each GPU, over the first one's.
     [[nodiscard]] std::vector<double> gpu_speeds() const;
@@ -110,7 +122,9 @@ public:
     [[nodiscard]] Scheduler& scheduler() const { return *scheduler_; }
     [[nodiscard]] Recorder& recorder() { return recorder_; }
     [[nodiscard]] Messages& messages() const { return *messages_; }
-    void dispatch(Task task) const;
+    [[nodiscard]] RankExecutor& executor() const { return *executor_; }
+    /// It counts the tasks and messages that have no priority of their own.
+    [[nodiscard]] unsigned take_turn() { return turns_++; }
 
 private:
     void start();
@@ -118,11 +132,11 @@ private:
     [[nodiscard]] GpuPath safe_gpu_path() const;
     void connect();
     void stop();
-    [[nodiscard]] bool may_pause() const { return !simulated && !resources_.joined; }
+    [[nodiscard]] bool may_pause() const { return !resources_.joined; }
 
     EngineOptions options_;
     Communicator ranks_;
-    Topology topology_;
+    std::optional<Topology> topology_;
     Resources resources_;
     Network network_;
     std::atomic<PanelMethod> panel_method_ = PanelMethod::automatic;
@@ -135,6 +149,8 @@ private:
     std::unique_ptr<Workers> workers_;
     std::unique_ptr<Messages> messages_;
     std::unique_ptr<Devices> devices_;
+    std::unique_ptr<RankExecutor> executor_;
+    std::atomic<unsigned> turns_ = 0;
     bool traced_ = false;
 
     Mutex wake_mutex_;

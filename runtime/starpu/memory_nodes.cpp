@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cmath>
 
-#include "runtime/base/clock.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/starpu/task.hpp"
@@ -27,8 +26,7 @@ MemoryNodes& MemoryNodes::current() {
 MemoryNodes::MemoryNodes(const Resources& resources, Recorder& recorder, Links lossy)
     : resources_(resources), recorder_(recorder), lossy_(std::move(lossy)) {
     constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
-    pools_.push_back(std::make_unique<MemoryPool>(
-        simulated ? gpu::memory_source({}) : host_memory_source(gpu_count() > 0), unlimited));
+    pools_.push_back(std::make_unique<MemoryPool>(host_memory_source(gpu_count() > 0), unlimited));
     for (const Resources::Gpu& used : resources.gpus) {
         pools_.push_back(
             std::make_unique<MemoryPool>(gpu::memory_source(used.device), used.memory));

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime/starpu/acquire.hpp"
 #include "runtime/starpu/gpu_messages.hpp"
-#include "runtime/starpu/pending.hpp"
 
 namespace inlay {
 namespace {

@@ -5,7 +5,6 @@
 #include <starpu.h>
 
 #include "runtime/base/error.hpp"
-#include "runtime/starpu/dispatch.hpp"
 #include "runtime/starpu/submitted_task.hpp"
 #include "runtime/starpu/workers.hpp"
 
@@ -33,15 +32,16 @@ std::vector<std::string> Scheduler::names() {
 }
 
 Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& options)
-    : name_(name), hooks_(std::make_unique<starpu_sched_policy>()) {
-    for (const std::string& option : options) {
-        const auto equals = option.find('=');
-        require(equals != std::string::npos, "the scheduler's option '{}' is not key=value",
-                option);
-        options_[option.substr(0, equals)] = option.substr(equals + 1);
-    }
+    : name_(name), options_(options), hooks_(std::make_unique<starpu_sched_policy>()) {
     if (const auto stock = stock_policies(); stock.contains(name)) {
         *hooks_ = *(stock_ = stock.at(name));
+        options_.start(name, [&] {
+            if (!name.starts_with("dmda")) return;
+            variables_["STARPU_SCHED_ALPHA"] = fmt::to_string(weight_option(*this, "alpha", 1));
+            variables_["STARPU_SCHED_BETA"] = fmt::to_string(weight_option(*this, "beta", 1));
+            // StarPU's own variables hold where no option is given.
+            if (options.empty()) variables_.clear();
+        });
     } else {
         maker_ = PolicyMaker::find(name);
         if (!maker_)
@@ -56,13 +56,6 @@ Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& op
     hooks_->push_task = [](starpu_task* task) { return current().push(task); };
     if (stock_ == nullptr || stock_->pop_task != nullptr)
         hooks_->pop_task = [](unsigned context) { return current().pop(context); };
-    if (!simulated) return;
-    hooks_->pre_exec_hook = [](starpu_task* task, unsigned context) {  // as no body runs
-        const starpu_sched_policy* const stock = current().stock_;
-        if (stock != nullptr && stock->pre_exec_hook != nullptr)
-            stock->pre_exec_hook(task, context);
-        call_helpers(SubmittedTask::of(task));
-    };
 }
 
 Scheduler::~Scheduler() = default;
@@ -82,25 +75,11 @@ void Scheduler::start(const Devices& devices, bool joined) {
     states_ = std::vector<WorkerState>(workers().size());
     for (int worker = 0; worker < std::ssize(states_); ++worker)
         states_[worker].offered = joined || first_like(worker) == worker;
-    try {
+    options_.start(name_, [&] {
         if (maker_ && !joined) policy_ = maker_->make(*this);
-    } catch (...) {
-        const bool after_option = options_.contains(last_asked_);
-        fail(Fault::invalid_argument, "the scheduler {} could not start{}: {}", name_,
-             after_option
-                 ? fmt::format(" with the option {}={}", last_asked_, options_.at(last_asked_))
-                 : "",
-             current_error().what());
-    }
-    for (const auto& [key, value] : options_) {
-        require(asked_.contains(key), "the scheduler {} has no option '{}'; it has {}", name_, key,
-                asked_.empty() ? "none" : fmt::format("{}", fmt::join(asked_, ", ")));
-    }
-    if (!simulated && !has_optional_hooks()) return;
-    devices.memory.when_full([this](int gpu) {
-        if (simulated) full_gpus_.insert(gpu);
-        return has_optional_hooks() && evict_victim(gpu);
     });
+    if (has_optional_hooks())
+        devices.memory.when_full([this](int gpu) { return evict_victim(gpu); });
 }
 
 const std::vector<sched::Worker>& Scheduler::workers() const {
@@ -108,12 +87,11 @@ const std::vector<sched::Worker>& Scheduler::workers() const {
 }
 
 double Scheduler::free_in(int worker) const {
-    return std::max(0.0, states_[devices_->workers.checked(worker)].free_at - now());
+    return std::max(0.0, states_[devices_->checked(worker)].free_at - now());
 }
 
 std::string Scheduler::option(const std::string& key, const std::string& fallback) const {
-    asked_.insert(last_asked_ = key);
-    return options_.contains(key) ? options_.at(key) : fallback;
+    return options_.get(key, fallback);
 }
 
 int Scheduler::gpu_count() const {
@@ -139,7 +117,7 @@ double Scheduler::link_rate(sched::Memory from, sched::Memory to) const {
 }
 
 int Scheduler::numa_node(int worker) const {
-    return devices_->workers.numa_node(worker);
+    return devices_->workers.numa_node(devices_->checked(worker));
 }
 
 Index Scheduler::window() const {
@@ -206,15 +184,6 @@ bool Scheduler::evict_victim(int gpu) {
     return static_cast<const Buffer*>(victim)->evict_from(gpu);
 }
 
-// A real worker that finds no room asks again. A simulated one sleeps.
-void Scheduler::wake_those_without_room() {
-    const std::set<int> full = std::exchange(full_gpus_, {});
-    for (int worker = 0; !full.empty() && worker < std::ssize(states_); ++worker) {
-        if (const auto gpu = workers()[worker].gpu; gpu && full.contains(*gpu))
-            starpu_wake_worker_relax_light(worker);
-    }
-}
-
 int Scheduler::push(starpu_task* task) {
     const double start = now();
     SubmittedTask::of(task).note_ready();
@@ -229,7 +198,6 @@ int Scheduler::push(starpu_task* task) {
         note_event();
     }
     seconds_spent_ += now() - start;
-    if (simulated && stock_ == nullptr) serve_sleepers();
     return status;
 }
 
@@ -243,21 +211,19 @@ starpu_task* Scheduler::pop(unsigned context) {
         return task;
     }
     // Idle workers poll, so they take the lock only when the answer may have changed.
-    if (simulated ? policy_ == nullptr : waiting_count_ == 0) return nullptr;
+    if (waiting_count_ == 0) return nullptr;
     const int worker = starpu_worker_get_id();
     WorkerState& state = states_[worker];
     const bool long_idle = running_ == 0 && now() > last_event_ + stranded_after;
-    if (!simulated && state.declined_at == events_ && !long_idle) return nullptr;
+    if (state.declined_at == events_ && !long_idle) return nullptr;
     // Cores ask one at a time. A crowd of them at the lock would hold up the threads that have
     // work.
     std::unique_lock turn(turn_of_cores_, std::defer_lock);
-    if (!simulated && !workers()[worker].gpu && !turn.try_lock()) return nullptr;
+    if (!workers()[worker].gpu && !turn.try_lock()) return nullptr;
     const double start = now();
     const std::scoped_lock lock(mutex_);
-    if (!simulated && long_idle && stranded()) give_up_on_stranded();
-    SubmittedTask* const taken =
-        state.handed != nullptr ? std::exchange(state.handed, nullptr) : take(worker);
-    state.asleep = taken == nullptr;
+    if (long_idle && stranded()) give_up_on_stranded();
+    SubmittedTask* const taken = take(worker);
     if (taken == nullptr) return nullptr;
     seconds_spent_ += now() - start;
     return taken->handle;
@@ -277,25 +243,6 @@ SubmittedTask* Scheduler::take(int worker) {
     states_[worker].free_at = now() + free_in(worker) + taken->seconds(worker);
     note_event();
     return taken;
-}
-
-// Simulated workers do not poll, and waking one is slow. So the policy is asked on their behalf.
-void Scheduler::serve_sleepers() {
-    std::vector<int> served;
-    std::unique_lock lock(mutex_);
-    for (Index seen = -1; std::exchange(seen, events_.load()) != events_;) {
-        for (int worker = 0; worker < std::ssize(states_); ++worker) {
-            WorkerState& state = states_[worker];
-            if (!state.asleep) continue;
-            state.handed = take(worker);
-            if (state.handed == nullptr) continue;
-            state.asleep = false;
-            served.push_back(worker);
-        }
-        if (stranded()) give_up_on_stranded();
-    }
-    lock.unlock();
-    for (const int worker : served) starpu_wake_worker_relax_light(worker);
 }
 
 SubmittedTask* Scheduler::ask(int worker) {
@@ -331,7 +278,6 @@ void Scheduler::give_up_on_stranded() {
 }
 
 void Scheduler::finished(SubmittedTask& taken, int worker) {
-    if (simulated) wake_those_without_room();
     if (policy_ == nullptr) return;
     const double start = now();
     {
@@ -342,7 +288,6 @@ void Scheduler::finished(SubmittedTask& taken, int worker) {
         note_event();
     }
     seconds_spent_ += now() - start;
-    if (simulated) serve_sleepers();
 }
 
 }  // namespace inlay

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <map>
-#include <set>
 #include <unordered_set>
 
 #include "runtime/base/clock.hpp"
@@ -35,6 +34,8 @@ public:
     void make_current();
     /// For StarPU's configuration.
     [[nodiscard]] starpu_sched_policy* hooks() const { return hooks_.get(); }
+    /// StarPU's dm* policies take their options from these variables, as StarPU starts.
+    [[nodiscard]] const std::map<std::string, std::string>& variables() const { return variables_; }
     /// Makes the policy, unless StarPU is the application's and has its own.
     void start(const Devices& devices, bool joined);
     [[nodiscard]] bool has_policy() const { return policy_ != nullptr; }
@@ -67,8 +68,6 @@ private:
     struct WorkerState {
         std::atomic<Index> declined_at = -1;  // the count of events when it last got nothing
         double free_at = 0;
-        SubmittedTask* handed = nullptr;  // while it slept
-        bool asleep = true;
         bool offered = true;
     };
     [[nodiscard]] bool has_optional_hooks() const {
@@ -79,9 +78,7 @@ private:
     starpu_task* pop(unsigned context);
     SubmittedTask* take(int worker);
     SubmittedTask* ask(int worker);
-    void serve_sleepers();
     bool evict_victim(int gpu);
-    void wake_those_without_room();
     [[nodiscard]] bool stranded() const;
     void give_up_on_stranded();
     template <class Hook>
@@ -90,9 +87,8 @@ private:
     void note_event();
 
     std::string name_;
-    std::map<std::string, std::string> options_;
-    mutable std::set<std::string> asked_;
-    mutable std::string last_asked_;
+    PolicyOptions options_;
+    std::map<std::string, std::string> variables_;
     std::optional<PolicyMaker> maker_;
     const starpu_sched_policy* stock_ = nullptr;
     std::unique_ptr<starpu_sched_policy> hooks_;
@@ -110,7 +106,6 @@ private:
     std::atomic<double> last_event_ = 0;
     std::optional<Error> mistake_;
     EvictionCandidates evictable_;
-    std::set<int> full_gpus_;  // in a simulation
 };
 
 }  // namespace inlay

@@ -22,50 +22,16 @@ starpu_data_access_mode starpu_mode(Mode mode) {
 }  // namespace
 
 SubmittedTask::SubmittedTask(inlay::Task submitted, const Devices& its_devices)
-    : task(std::move(submitted)), devices(its_devices) {
-    kind = task.name;
-    priority = task.priority.level;
-    urgent = task.priority.urgent;
-    for (const Operand& operand : task.operands) {
-        if (operand.mode != Mode::read) std::tie(tile_row, tile_col) = operand.buffer->place;
-    }
-}
+    : ModelledTask(std::move(submitted), its_devices), devices(its_devices) {}
 
 SubmittedTask& SubmittedTask::of(const starpu_task* task) {
     return *static_cast<SubmittedTask*>(task->cl_arg);
-}
-
-std::vector<sched::Summary> SubmittedTask::successors() const {
-    return node ? devices.recorder.successors(*node) : std::vector<sched::Summary>{};
 }
 
 bool SubmittedTask::has_successors() const {
     if (stage_ == Stage::submitted) return !successors().empty();
     starpu_task* first = nullptr;
     return starpu_task_get_task_succs(handle, 1, &first) > 0;
-}
-
-bool SubmittedTask::can_run(int worker) const {
-    const sched::Worker& place = worker_at(worker);
-    if (reserved_for_ != nullptr && reserved_for_->gpu != place.gpu) return false;
-    if (!place.gpu) return on_core.model != nullptr;
-    return on_gpu.model != nullptr &&
-           place.urgent == (urgent && devices.workers.have_urgent_streams()) &&
-           task.placement.only_gpu.value_or(*place.gpu) == place.gpu;
-}
-
-const SubmittedTask::Estimate& SubmittedTask::estimate_on(sched::Memory gpu) const {
-    if (!gpu) return on_core;
-    return *gpu == 0 || on_other_gpus.empty() ? on_gpu : on_other_gpus[*gpu - 1];
-}
-
-double SubmittedTask::seconds(int worker) const {
-    return estimate_on(worker_at(worker).gpu).seconds;
-}
-
-double SubmittedTask::latency_on(int gpu) const {
-    const CodeletModel* const model = estimate_on(gpu).model;
-    return model == nullptr ? 0 : model->latency(devices.model_of(gpu).rates(), task.cost);
 }
 
 // StarPU's own estimate aborts on an operand that has not been written yet.
@@ -95,14 +61,6 @@ double SubmittedTask::transfer_seconds(int worker) const {
     return total / microseconds;
 }
 
-std::optional<int> SubmittedTask::home_gpu() const {
-    return task.placement.only_gpu ? task.placement.only_gpu : home_gpu_of(task.operands);
-}
-
-std::span<const Index> SubmittedTask::predecessors() const {
-    return node->predecessors;
-}
-
 std::span<const sched::Use> SubmittedTask::operands() const {
     return std::span(uses_).first(slot_count_);
 }
@@ -124,24 +82,18 @@ void SubmittedTask::attach_operands() {
 
 void SubmittedTask::note_ready() {
     stage_ = Stage::ready;
-    if (node) ready_at_ = taken_at_ = now();
+    if (!node) return;
+    ready_at_ = taken_at_ = now();
+    for (int gpu = 0; devices.recorder.recording() && gpu < devices.memory.gpu_count(); ++gpu) {
+        for (std::size_t slot = 0; slot < slot_count_; ++slot) {
+            if (uses_[slot].data->valid_in(gpu)) found_in_[slot] = gpu;
+        }
+    }
 }
 
 void SubmittedTask::note_taken() {
     stage_ = Stage::taken;
     if (node) taken_at_ = now();
-}
-
-// A task's own prefetch holds the copies until the task runs there, and StarPU after 1.4.12 aborts
-// if it never does. So a task that could still go elsewhere gets the kind that holds nothing.
-void SubmittedTask::prefetch(int worker) {
-    if (stage_ != Stage::ready || !can_run(worker) || std::exchange(prefetched_, true)) return;
-    const bool only_there = worker_at(worker).gpu
-                                ? on_core.model == nullptr &&
-                                      (task.placement.only_gpu || devices.memory.gpu_count() == 1)
-                                : on_gpu.model == nullptr;
-    if (only_there) return reserve(worker);
-    prefetch_when_idle(worker, nullptr);
 }
 
 // An output that was prefetched counts as valid though nothing has written it, and StarPU aborts
@@ -157,20 +109,10 @@ void SubmittedTask::prefetch_when_idle(int worker, const sched::Data* only) {
         handle->modes[slot] = starpu_mode(uses_[slot].mode);
 }
 
-void SubmittedTask::reserve(int worker) {
-    if (stage_ != Stage::ready || reserved_for_ != nullptr || !can_run(worker)) return;
-    reserved_for_ = &worker_at(worker);
-    prefetched_ = true;
-    if (devices.memory.gpu_count() == 0) return;
+void SubmittedTask::fetch_and_keep(int worker) {
     Scheduler::current().note_reserved(*this, worker);
     starpu_prefetch_task_input_on_node_prio(handle, starpu_worker_get_memory_node(worker),
                                             priority);
-}
-
-void SubmittedTask::prefetch_operand(const sched::Data& data, int worker) {
-    require(std::ranges::count(operands(), &data, &sched::Use::data) > 0,
-            "the data to prefetch is no operand of the {} task", kind);
-    if (stage_ == Stage::ready && can_run(worker)) prefetch_when_idle(worker, &data);
 }
 
 void SubmittedTask::clear_output(const Operand& operand, const RawBlock& block,
@@ -239,43 +181,10 @@ void SubmittedTask::run(void** interfaces) {
     }
 }
 
-Timeline::Run SubmittedTask::described() const {
-    Timeline::Run run{.worker = worker_,
-                      .ready = ready_at_,
-                      .taken = taken_at_,
-                      .start = start_,
-                      .end = end_,
-                      .flops = task.cost.flops,
-                      .predicted = seconds(worker_),
-                      .quickest = variation * on_core.seconds,
-                      .occupancy = {variation * on_core.seconds}};
-    for (int gpu = 0; gpu < std::ssize(devices.gpu_models); ++gpu) {
-        const double seconds = estimate_on(gpu).seconds;
-        run.quickest = std::min(run.quickest, variation * seconds);
-        run.occupancy.push_back(variation * (seconds - latency_on(gpu)));
-    }
-    if (task.in_crew && !crew) return run;
-    run.work = {task.cost, task.has_gpu_body, task.priority.level, task.priority.urgent, {}};
-    if (crew) {
-        run.work->cost.flops *= task.priority.cores;
-        run.work->cost.bytes *= task.priority.cores;
-    }
-    for (const auto& [data, mode] : operands()) {
-        run.work->uses.push_back(
-            {data->id(), data->bytes(), static_cast<const Buffer*>(data)->place, mode});
-    }
-    return run;
-}
-
 std::optional<int> SubmittedTask::finish() {
+    if (worker_ < 0) return {};
     std::optional<double> alone;
-    if (simulated) {
-        worker_ = starpu_worker_get_id();
-        end_ = now();
-        start_ = starpu_timing_timespec_to_us(&handle->profiling_info->start_time) / microseconds;
-    } else if (worker_ < 0) {
-        return {};
-    } else if (const auto gpu = worker_at(worker_).gpu) {
+    if (const auto gpu = worker_at(worker_).gpu) {
         alone = devices.workers.gpu_task_ended(*gpu);
         if (node) std::tie(start_, end_) = std::pair(stamps_[0](), stamps_[1]());
     } else {
@@ -290,6 +199,8 @@ std::optional<int> SubmittedTask::finish() {
     if (node && devices.recorder.recording()) {
         Timeline::Run run = described();
         run.alone = alone.value_or(0);
+        for (std::size_t slot = 0; run.work && slot < slot_count_; ++slot)
+            run.work->uses[slot].found_in = found_in_[slot];
         devices.recorder.note_task(*node, std::move(run));
     }
     return worker_;

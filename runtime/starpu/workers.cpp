@@ -1,6 +1,5 @@
 #include "runtime/starpu/workers.hpp"
 
-#include <fmt/format.h>
 #include <starpu.h>
 
 #include <algorithm>
@@ -74,7 +73,6 @@ Workers::Workers(const Resources& resources, const Topology& topology, bool has_
                 : &cores.gpu_threads.at(own_thread ? Index{gpu} * streams_per_gpu + stream : gpu));
     }
     find_numa_nodes();
-    if (simulated) return;
     starpu_execute_on_each_worker(
         [](void* self) { static_cast<Workers*>(self)->prepare_current_worker(); }, this,
         STARPU_CPU | STARPU_CUDA);
@@ -89,7 +87,7 @@ Workers::Workers(const Resources& resources, const Topology& topology, bool has_
 Workers::~Workers() {
     if (progress_hook_ >= 0) starpu_progression_hook_deregister(progress_hook_);
     if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
-    if (loads_.empty() || simulated) return;
+    if (loads_.empty()) return;
     starpu_execute_on_each_worker(
         [](void* self) { static_cast<Workers*>(self)->streams_[starpu_worker_get_id()].reset(); },
         this, STARPU_CUDA);
@@ -118,26 +116,6 @@ void Workers::prepare_current_worker() {
         const std::scoped_lock lock(mutex_);
         failure_ = error;
     }
-}
-
-int Workers::checked(int worker) const {
-    require(worker >= 0 && worker < std::ssize(places_), "there is no worker {}", worker);
-    return worker;
-}
-
-std::vector<std::string> Workers::names() const {
-    std::vector<std::string> names;
-    std::map<std::optional<int>, int> counts;
-    for (const sched::Worker& place : places_) {
-        if (!place.gpu) {
-            names.push_back(fmt::format("core {}", counts[place.gpu]++));
-        } else if (place.urgent || !urgent_streams_) {
-            names.push_back(fmt::format("GPU {}{}", *place.gpu, place.urgent ? " urgent" : ""));
-        } else {
-            names.push_back(fmt::format("GPU {} bulk {}", *place.gpu, counts[place.gpu]++));
-        }
-    }
-    return names;
 }
 
 void Workers::check() const {

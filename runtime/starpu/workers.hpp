@@ -31,11 +31,8 @@ public:
 
     /// By StarPU's numbers.
     [[nodiscard]] const std::vector<sched::Worker>& all() const { return places_; }
-    /// Returns the number, or throws if no worker has it. Policies may give any.
-    [[nodiscard]] int checked(int worker) const;
-    [[nodiscard]] std::vector<std::string> names() const;
     /// As sched::Machine has it.
-    [[nodiscard]] int numa_node(int worker) const { return numa_nodes_[checked(worker)]; }
+    [[nodiscard]] int numa_node(int worker) const { return numa_nodes_[worker]; }
     [[nodiscard]] bool have_urgent_streams() const { return urgent_streams_; }
     [[nodiscard]] gpu::Stream& stream_of(int starpu_worker) const;
 

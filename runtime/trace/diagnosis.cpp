@@ -72,6 +72,27 @@ void blame(Diagnosis::Waits& waits, double begin, double end, const Chains::Link
     waits.tasks += std::max(0.0, rest);
 }
 
+/// A stretch in which a device has no task.
+struct Gap {
+    double begin;
+    double end;
+    const Chains::Link* awaited;
+};
+
+/// Time on the critical path before `link` starts. While its device is idle, that has the cause
+/// that the device's own account gives it.
+void blame_beside(Diagnosis::Waits& waits, double begin, const Chains::Link* link,
+                  const std::vector<Gap>& gaps) {
+    const double end = link->run->start;
+    for (auto gap = std::ranges::upper_bound(gaps, begin, {}, &Gap::end);
+         gap != gaps.end() && gap->begin < end; ++gap) {
+        blame(waits, begin, gap->begin, link);
+        blame(waits, std::max(begin, gap->begin), std::min(end, gap->end), gap->awaited);
+        begin = gap->end;
+    }
+    blame(waits, begin, end, link);
+}
+
 nlohmann::json described(const Diagnosis::Waits& waits) {
     return {{"tasks", waits.tasks}, {"data", waits.data}, {"messages", waits.messages}};
 }
@@ -85,28 +106,35 @@ Diagnosis::Diagnosis(const Timeline& timeline) {
         if (last == nullptr || link.run->end > last->run->end) last = &link;
     }
     if (last != nullptr) seconds = last->run->end;
-    for (const auto* link = last; link != nullptr; link = link->earlier) {
-        const double released = link->earlier != nullptr ? link->earlier->run->end : 0;
-        critical_path.push_back(link->run->id);
-        critical_running += link->run->end - std::max(link->run->start, released);
-        blame(critical_waits, released, link->run->start, link);
-    }
-    std::ranges::reverse(critical_path);
 
     // A GPU's streams overlap, so it is idle only when all are.
-    std::map<std::string, std::pair<Waits, double>> devices;  // with when each is busy until
+    struct Device {
+        std::vector<Gap> gaps;
+        double busy_until = 0;
+    };
+    std::map<std::string, Device> devices;
     for (const Chains::Link& link : chains.links()) {
-        auto& [waits, until] = devices[timeline.devices[link.run->worker]];
-        blame(waits, until, link.run->start, &link);
+        auto& [gaps, until] = devices[timeline.devices[link.run->worker]];
+        if (link.run->start > until) gaps.push_back({until, link.run->start, &link});
         until = std::max(until, link.run->end);
     }
     std::set<std::string> listed;
     for (const std::string& device : timeline.devices) {
         if (!listed.insert(device).second) continue;
-        auto& [waits, until] = devices[device];
-        blame(waits, until, seconds, last);
-        idle.emplace_back(device, waits);
+        Waits& waits = idle.emplace_back(device, Waits{}).second;
+        for (const auto& [begin, end, awaited] : devices[device].gaps)
+            blame(waits, begin, end, awaited);
+        blame(waits, devices[device].busy_until, seconds, last);
     }
+
+    for (const auto* link = last; link != nullptr; link = link->earlier) {
+        const double released = link->earlier != nullptr ? link->earlier->run->end : 0;
+        critical_path.push_back(link->run->id);
+        critical_running += link->run->end - std::max(link->run->start, released);
+        blame_beside(critical_waits, released, link,
+                     devices[timeline.devices[link->run->worker]].gaps);
+    }
+    std::ranges::reverse(critical_path);
 }
 
 bool Diagnosis::is_critical(const Timeline::Run& run) const {

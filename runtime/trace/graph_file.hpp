@@ -1,18 +1,14 @@
 #pragma once
-// A graph of tasks as JSON, for the simulator. docs/simulator.md gives the format.
+// A graph of tasks as JSON. docs/simulator.md gives the format.
 
 #include "runtime/trace/recorder.hpp"
 
 namespace inlay {
 
-struct StoredTask {
-    std::string kind;
-    Work work;
-};
+/// A task's lists of operands, in Mode's order.
+inline constexpr std::array<const char*, 3> mode_keys{"read", "write", "readwrite"};
 
-/// The recorded tasks, in the order of their submission.
+/// The recorded tasks in the order of their submission, with their measured times.
 std::string graph_file_text(const Timeline& timeline);
-/// Throws an Error that names the file and the entry at fault.
-std::vector<StoredTask> read_graph_file(const std::string& path);
 
 }  // namespace inlay

@@ -37,6 +37,20 @@ inline void require_keys_among(const nlohmann::json& object,
     }
 }
 
+/// Calls `read(entry, number)` for each entry of a list, and names the entry in any error.
+template <class Read>
+void for_each_entry(const nlohmann::json& object, const char* key, Read read) {
+    require(object.contains(key) && object[key].is_array(), "it has no list '{}'", key);
+    for (Index number = 0; const auto& entry : object[key]) {
+        try {
+            read(entry, number);
+        } catch (const std::exception& error) {
+            fail(Fault::io, "{}[{}]: {}", key, number, error.what());
+        }
+        ++number;
+    }
+}
+
 /// The value of a key, which may be absent.
 template <class Number>
 Number number_at(const nlohmann::json& object, const char* key, Number fallback, double least,

@@ -18,12 +18,12 @@ std::string link_name(int from_gpu, int to_gpu) {
     return fmt::format("{} to {}", memory_name(from_gpu), memory_name(to_gpu));
 }
 
-void Recorder::start() {
+void Recorder::start(double origin) {
     const std::scoped_lock lock(mutex_);
     timeline_ = {};
     ends_.clear();
     discarded_.clear();
-    origin_ = now();
+    origin_ = origin;
     recording_ = true;
 }
 

@@ -42,12 +42,15 @@ struct Work {
         std::size_t bytes = 0;
         std::pair<Index, Index> tile{-1, -1};
         Mode mode = Mode::read;
+        sched::Memory found_in{};  ///< A GPU that had it when the task became ready.
     };
     Cost cost;
     bool has_gpu_body = true;
     int priority = 0;
     bool urgent = false;
     std::vector<Use> uses;
+    bool may_use_cores = true;
+    int cores = 1;  ///< That share it.
 };
 
 /// What one rank did. Times are seconds.
@@ -92,6 +95,7 @@ struct Timeline {
     };
     std::vector<std::string> workers;
     std::vector<std::string> devices;  ///< Of each worker: its core or its GPU.
+    std::vector<std::string> models;   ///< Of each worker, if its times were measured.
     std::vector<Run> runs;
     std::vector<Transfer> transfers;
     std::vector<Wait> waits;
@@ -105,8 +109,8 @@ class Recorder {
 public:
     static constexpr std::size_t most_runs = 500'000;
 
-    /// Forgets what it had. Times count from now.
-    void start();
+    /// Forgets what it had. Times count from `origin`.
+    void start(double origin = now());
     void stop() { recording_ = false; }
     [[nodiscard]] bool recording() const { return recording_; }
     [[nodiscard]] Timeline timeline() const;

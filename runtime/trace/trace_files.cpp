@@ -165,8 +165,8 @@ std::string graphviz(const Ranks& ranks) {
 }  // namespace
 
 void TraceFiles::check(int ranks) const {
-    require(ranks == 1 || !dag.ends_with(".json"),
-            "the graph {} is for the simulator, and must be recorded on one rank", dag);
+    require(ranks == 1 || !dag.ends_with(".json"), "the graph {} must be recorded on one rank",
+            dag);
     require(trace.empty() || trace.ends_with(".json") || trace.ends_with(".svg"),
             "the trace {} must end in .json or .svg", trace);
     require_writable({trace, dag});
@@ -177,10 +177,17 @@ void TraceFiles::write(const Timeline& mine, const Communicator& ranks) const {
     if (ranks.rank() != 0) return;
     Ranks all;
     for (const std::string& text : gathered) all.push_back(nlohmann::json::parse(text));
+    all.front() = mine;  // with all that a graph's file needs
+    write(all);
+}
+
+void TraceFiles::write(const Ranks& of_all_ranks) const {
     if (!trace.empty())
-        replace_file(trace, trace.ends_with(".svg") ? gantt_chart(all) : chrome_trace(all));
+        replace_file(trace, trace.ends_with(".svg") ? gantt_chart(of_all_ranks)
+                                                    : chrome_trace(of_all_ranks));
     if (!dag.empty())
-        replace_file(dag, dag.ends_with(".json") ? graph_file_text(mine) : graphviz(all));
+        replace_file(dag, dag.ends_with(".json") ? graph_file_text(of_all_ranks.front())
+                                                 : graphviz(of_all_ranks));
 }
 
 }  // namespace inlay

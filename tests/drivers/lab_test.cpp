@@ -139,7 +139,11 @@ TEST_F(ProgramLab, CompareRacesPoliciesAndKeepsTheirNamesAsText) {
     EXPECT_EQ(entrants[5]["policy"], "a<b>&.so");
     EXPECT_EQ(entrants[5]["runs"].size(), 2U);
     EXPECT_GT(entrants[5]["critical_path_seconds"], 0);
-    EXPECT_THAT(here.read("c.svg"), HasSubstr("a&#60;b&#62;&#38;.so"));
+    EXPECT_THAT(here.read("c.svg"), HasSubstr(">a&#60;b&#62;&#38;, NB 32<"));
+    EXPECT_EQ(shell("inlay compare -N 300 --repeat 1 --sched inlay,owner,dmdas --sweep beta=1,8 "
+                    "--json c.json"),
+              0);
+    EXPECT_EQ(json("c.json")["entrants"].size(), 4U);
     EXPECT_EQ(shell("inlay compare trsm -N 300 --repeat 1" + example), 0);
 }
 

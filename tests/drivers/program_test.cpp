@@ -208,14 +208,6 @@ TEST_F(Program, CallsDoNotSearchTheDiskForAGpuDriver) {
     EXPECT_EQ(searches(5), searches(1));
 }
 
-TEST_F(Program, TheSimulatorIsSoughtOnPath) {
-    here.write("other/inlay-simulate", "#!/bin/sh\necho found $1\n");
-    ASSERT_EQ(
-        shell("chmod +x other/*; cp $(command -v inlay) .; PATH=$PWD/other ./inlay simulate gemm"),
-        0);
-    EXPECT_EQ(out, "found gemm\n");
-}
-
 TEST_F(Program, EveryListedRoutineIsTimedAndCompared) {
     for (const char* name : routines::names) {
         const std::string run = std::string(name) + " -N 70 --repeat 1";

@@ -1,6 +1,8 @@
 // The simulator, as a user runs it.
 
+#include "inlay/version.h"
 #include "interfaces/routines/list.hpp"
+#include "perfmodels/store.hpp"
 #include "tests/support/shell.hpp"
 
 namespace inlay::test {
@@ -11,9 +13,6 @@ using testing::HasSubstr;
 /// Its rates are those of the models, so these are not timed tests.
 class Simulation : public InShell {
 protected:
-    void SetUp() override {
-        if (shell("inlay simulate --help") != 0) GTEST_SKIP() << "the simulator is not built";
-    }
     nlohmann::json simulate(const std::string& options) {
         EXPECT_EQ(shell("inlay simulate --json s.json " + options), 0) << options << err;
         return json("s.json");
@@ -57,11 +56,93 @@ TEST_F(Simulation, GetrfSwapsTheRowsOfLAndHplSolves) {
     EXPECT_EQ(simulate("-N 4096"), simulate("hpl -N 4096"));
 }
 
-TEST_F(Simulation, TightMemoryGivesAResultOrOneLine) {
-    const int status =
-        shell("inlay simulate -N 49152 --nb 2048 --gpus 4 --cpus 2 --gpu-memory 3G --sched prio");
-    EXPECT_EQ(occurrences(err, "\n"), status == 0 ? 0 : 1);
-    EXPECT_THAT(status == 0 ? out : err, HasSubstr(status == 0 ? "Gflop/s" : "--gpu-memory"));
+// Three tiles fit, which is what one task needs.
+TEST_F(Simulation, WhateverFitsFinishes) {
+    for (const char* policy : {"inlay", "owner", "heft", "darts", "prio", "lws", "dmdas"}) {
+        for (const char* eviction : {"planned", "demand"}) {
+            const auto result =
+                simulate(fmt::format("gemm -N 3072 --nb 512 --mb 512 --gpus 2 --cpus 0 "
+                                     "--gpu-memory 6M --sched {} --eviction {}",
+                                     policy, eviction));
+            EXPECT_EQ(double(result["flops"]["GPU 0"]) + double(result["flops"]["GPU 1"]),
+                      2 * std::pow(3072.0, 3));
+        }
+    }
+}
+
+TEST_F(Simulation, EvictionsArePlannedOnlyForAPolicyThatFollowsThePlan) {
+    for (const std::string policy : {"inlay", "owner", "dmdas"})
+        EXPECT_EQ(simulate("-N 2048 --sched " + policy)["eviction"],
+                  policy == "dmdas" ? "demand" : "planned");
+}
+
+TEST_F(Simulation, APolicyThatHasNoRewriteIsRefusedByName) {
+    EXPECT_EQ(shell("inlay simulate --sched modular-heft-prio"), 1);
+    EXPECT_THAT(err, HasSubstr("modular-heft-prio cannot be simulated"));
+}
+
+TEST_F(Simulation, AResultHasWhatIsNeededToRepeatIt) {
+    auto first = simulate(
+        "potrf -N 8192 --machine nvlink --gpus 3 --sched dmdas --sched-opt beta=4 --noise 0.1 "
+        "--seed 7");
+    EXPECT_EQ(first["rewrite"], true);
+    EXPECT_EQ(first["machine_name"], "nvlink");
+    EXPECT_EQ(first["version"], INLAY_VERSION);
+    here.write("m.json", first["machine"].dump());
+    first["machine_name"] = "m.json";
+    EXPECT_EQ(
+        simulate(fmt::format("{} -N {} --machine m.json --sched {} --sched-opt {} --noise {} "
+                             "--seed {} --eviction {}",
+                             first["routine"].dump(), first["n"].dump(), first["scheduler"].dump(),
+                             first["scheduler_options"][0].dump(), first["noise"].dump(),
+                             first["seed"].dump(), first["eviction"].dump())),
+        first);
+}
+
+TEST_F(Simulation, CopiesShareOnlyTheLinksThatTheyHaveInCommon) {
+    const auto seconds = [&](const std::string& options, const std::vector<int>& read_by_each_gpu) {
+        nlohmann::json graph{{"format", 1}};
+        for (int gpu = 0; gpu < 4; ++gpu) {
+            graph["data"].push_back({{"bytes", 1e9}, {"tile", {0, gpu}}, {"gpu", gpu}});
+            graph["data"].push_back({{"bytes", 2e8}, {"tile", {1, gpu}}});
+            graph["tasks"].push_back(
+                {{"kind", "a"}, {"read", {2 * read_by_each_gpu[gpu]}}, {"write", {2 * gpu + 1}}});
+        }
+        here.write("g.json", graph.dump());
+        return double(simulate("--graph g.json --gpus 4 --sched owner --peer-bus 1GB/s " +
+                               options)["seconds"]);
+    };
+    EXPECT_NEAR(seconds("", {1, 2, 3, 0}), 1, 0.01);
+    EXPECT_NEAR(seconds("", {0, 0, 0, 0}), 1, 0.01);
+    EXPECT_NEAR(seconds("--machine nvlink", {1, 2, 3, 0}), 1, 0.01);
+    EXPECT_NEAR(seconds("--machine nvlink", {0, 0, 0, 0}), 3, 0.01);
+}
+
+TEST_F(Simulation, TheCriticalPathAddsUp) {
+    const auto result = simulate("potrf -N 16384 --gpus 4 --sched dmdas");
+    double seconds = result["critical_path"]["running_seconds"];
+    for (const double waiting : result["critical_path"]["waiting_seconds"]) seconds += waiting;
+    EXPECT_NEAR(seconds, result["seconds"], 1e-9);
+}
+
+TEST_F(Simulation, AClusterRunsTheDistributedAlgorithms) {
+    for (const char* name : routines::names)
+        EXPECT_GT(simulate(name + std::string(" -N 512 --nb 128 --ranks 4 -P 2"))["bytes_sent"], 0)
+            << name;
+    const std::string run = "hpl -N 4000 --nb 192 --gpus 0 --cpus 1 ";
+    const auto fast = simulate(run + "--ranks 4 -P 2 --trace t.svg");
+    EXPECT_THAT(here.read("t.svg"), HasSubstr("rank 3, from rank 2"));
+    EXPECT_EQ(simulate(run + "--ranks 4 -P 2"), fast);
+    EXPECT_LT(fast["seconds"], 0.4 * double(simulate(run)["seconds"]));
+    here.write("m.json", R"({"format": 1, "hosts": {"count": 4, "link": 1e7, "latency": 1e-4}})");
+    const auto slow = simulate(run + "--machine m.json -P 2");
+    EXPECT_GT(slow["seconds"], double(slow["bytes_sent"]) / 4e7);
+    EXPECT_EQ(simulate(run + "--ranks 4 -P 2 --link 10MB/s --latency 100us")["seconds"],
+              slow["seconds"]);
+    EXPECT_EQ(shell("inlay simulate -N 512 --gpus 0 --ranks 4 --sched-opt mistake=strand "
+                    "--sched " FAULTY_POLICY),
+              1);
+    EXPECT_THAT(err, HasSubstr("stranded"));
 }
 
 TEST_F(Simulation, ATraceShowsEachPanelReachTheOtherGpu) {
@@ -160,11 +241,106 @@ TEST_F(Simulation, ReplaysAGraphThatARealRunRecordedOnThatHost) {
         shell("export INLAY_HOME=home; inlay-hpl -N 960 --nb 96 --gpus 0 --cpus 1 --dag g.json"
               " && inlay info --gpus 0 --cpus 2 --machine m.json"),
         0);
+    const auto alike = simulate("--graph g.json --machine m.json --cpus 1");
+    EXPECT_EQ(alike["replayed_tasks"], json("g.json")["tasks"].size());
+    auto elsewhere = json("g.json");
+    elsewhere["measured"]["workers"][0]["model"] = "another processor";
+    here.write("other.json", elsewhere.dump());
+    EXPECT_EQ(simulate("--graph other.json --machine m.json")["replayed_tasks"], 0);
     const auto replayed = simulate("--graph g.json --machine m.json --dag again.json");
     EXPECT_EQ(replayed["cpus"], 2);
     EXPECT_EQ(replayed["gpus"], 0);
     EXPECT_GT(replayed["flops"]["core 1"], 0);
     EXPECT_EQ(json("again.json")["tasks"], json("g.json")["tasks"]);
+}
+
+// The streams shared the GPU until 3. The program then took 2 seconds before its last task.
+TEST_F(Simulation, AReplayTakesTheMeasuredTimes) {
+    nlohmann::json graph =
+        R"({"format": 1, "data": [], "tasks": [{"kind": "a"}, {"kind": "a"}, {"kind": "a"}],
+        "measured": {"runs": [[0, 0, 3], [1, 0, 4], [0, 6, 7, 2]]}})"_json;
+    const nlohmann::json stream{{"device", "GPU 0"},
+                                {"model", ModelStore::open("h100")->identity()}};
+    graph["measured"]["workers"] = {stream, stream};
+    here.write("g.json", graph.dump());
+    const std::string run = "--graph g.json --cpus 0 --sched owner";
+    EXPECT_NEAR(simulate(run)["seconds"], 7, 1e-6);
+    EXPECT_NEAR(simulate(run + " --gpu-speed 2")["seconds"], 4.5, 1e-6);
+}
+
+// Each has a chain of 1, 4 and 1 seconds, and 2 seconds beside its middle.
+TEST_F(Simulation, ReadsOtherPeoplesGraphs) {
+    here.write("g.stg", "2\r\n0 1 0\r\n1 2 1 0\r\n2 4 1 0\r\n3 1 2 1 2\r\n# a comment\r\n");
+    here.write("own.json",
+               R"({"format": 1, "data": [], "tasks": [{"kind": "a", "seconds": {"core": 1}},
+        {"kind": "b", "seconds": {"core": 2}, "after": [0]}, {"kind": "c", "seconds": {"core": 4}, "after": [0]},
+        {"kind": "d", "seconds": {"core": 1}, "after": [1, 2]}]})");
+    here.write(
+        "1.4.json",
+        R"({"workflow": {"tasks": [{"name": "d", "runtimeInSeconds": 1, "parents": ["b", "c"]},
+        {"name": "a", "runtimeInSeconds": 1, "files": [{"link": "output", "name": "f", "sizeInBytes": 9}]},
+        {"name": "b", "runtimeInSeconds": 2, "parents": ["a"], "files": [{"link": "input", "name": "f", "sizeInBytes": 9}]},
+        {"name": "c", "runtimeInSeconds": 4, "parents": ["a"]}]}})");
+    here.write(
+        "1.5.json",
+        R"({"workflow": {"specification": {"files": [{"id": "f", "sizeInBytes": 9}], "tasks": [
+        {"id": "a", "children": ["b", "c"], "outputFiles": ["f"]}, {"id": "b", "inputFiles": ["f"]},
+        {"id": "c"}, {"id": "d", "parents": ["b", "c"]}]}, "execution": {"tasks": [
+        {"id": "a", "runtimeInSeconds": 1}, {"id": "b", "runtimeInSeconds": 2},
+        {"id": "c", "runtimeInSeconds": 4}, {"id": "d", "runtimeInSeconds": 1}]}}})");
+    for (const std::string file : {"g.stg", "own.json", "1.4.json", "1.5.json"}) {
+        EXPECT_NEAR(simulate("--cpus 2 --graph " + file)["seconds"], 6, 1e-9) << file;
+        EXPECT_NEAR(simulate("--cpus 1 --graph " + file)["seconds"], 8, 1e-9) << file;
+    }
+    for (const auto& [file, text, message] :
+         {std::tuple{"f.stg", "1\n0 0 0\n1 1 1 2\n2 0 1 1\n", "a cycle through the task '1'"},
+          {"f.stg", "1\n0 0 0\n1 x 1 0\n", "line 3: the time is 'x'"},
+          {"f.stg", "1\n0 0 0\n1 1 1 0\n", "it promises 3 tasks"},
+          {"f.stg", "600000\n", "from 0 to 499999"},
+          {"f.json", R"({"workflow": {"tasks": [{"name": "a"}]}})",
+           "tasks[0]: it has no 'runtimeInSeconds'"},
+          {"f.json",
+           R"({"workflow": {"tasks": [{"name": "a", "runtimeInSeconds": 1, "parents": ["b"]}]}})",
+           "there is no task 'b'"}}) {
+        here.write(file, text);
+        EXPECT_EQ(shell(std::string("inlay simulate --graph ") + file), 1) << text;
+        EXPECT_THAT(err, HasSubstr(message));
+    }
+}
+
+TEST_F(Simulation, ReadsGraphviz) {
+    here.write("g.dot", R"(digraph { a -> b [bytes=48000000000]; a [core=1]; b [core=9, gpu=2] })");
+    if (shell("inlay simulate --graph g.dot") != 0 && occurrences(err, "without Graphviz") > 0)
+        GTEST_SKIP() << err;
+    EXPECT_NEAR(simulate("--graph g.dot")["seconds"], 1 + 1 + 2, 0.01);
+    EXPECT_NEAR(simulate("--graph g.dot --gpus 0")["seconds"], 1 + 9, 1e-9);
+    for (const auto& [text, message] :
+         {std::pair{"digraph { node [core=1]; a -> b -> a }", "a cycle through the task"},
+          {"digraph { a [core=fast] }", "'core' of the node 'a' is 'fast'"},
+          {"digraph { a }", "the node 'a' has none of"},
+          {"digraph { a [core=1e-3] }", "Graphviz says"}}) {
+        here.write("g.dot", text);
+        EXPECT_EQ(shell("inlay simulate --graph g.dot"), 1) << text;
+        EXPECT_THAT(err, HasSubstr(message));
+    }
+}
+
+TEST_F(Simulation, APolicyInPythonDoesWhatItsTwinInCppDoes) {
+    const std::string run = "potrf -N 8192 --gpus 2 --sched-opt transfer_weight=4 --sched ";
+    if (shell("inlay simulate " + run + PYTHON_POLICY) != 0 &&
+        occurrences(err, "built with Python") > 0)
+        GTEST_SKIP() << err;
+    EXPECT_EQ(simulate(run + PYTHON_POLICY)["seconds"], simulate(run + EXAMPLE_POLICY)["seconds"]);
+    EXPECT_EQ(shell("inlay-hpl -N 300 --sched " PYTHON_POLICY), 0);
+    here.write("late.py", R"(
+class Policy:
+    def __init__(self, machine): self.tasks, self.ended = [], None
+    def ready(self, task): self.tasks.append(task)
+    def finished(self, task, worker): self.ended = task
+    def idle(self, worker): return self.ended or self.tasks.pop()
+)");
+    EXPECT_EQ(shell("inlay simulate -N 512 --gpus 0 --cpus 1 --sched late.py"), 1);
+    EXPECT_THAT(err, HasSubstr("its task has finished"));
 }
 
 TEST_F(Simulation, AMachineHasUnlikeGpusAndSharedLinks) {
@@ -221,7 +397,23 @@ TEST_F(Simulation, CompareSweepsAndDrawsIntervals) {
     EXPECT_EQ(entrants[5]["n"], 8192);
     EXPECT_GT(entrants[5]["spread"], 0);
     EXPECT_THAT(here.read("c.csv"), HasSubstr("\n\"'=a\"\".so\",\"transfer_weight=4\",8192,"));
-    EXPECT_EQ(occurrences(here.read("c.svg"), "<polyline"), 6 + 3);  // intervals, and lines
+    EXPECT_EQ(occurrences(here.read("c.svg"), "<polyline"), 6 + 3 + 1);  // intervals, lines, bound
+}
+
+TEST_F(Simulation, ARaceTunesItsBaselinesAndSweepsTheMachine) {
+    const std::string race =
+        "inlay compare potrf --simulate -N 8192 --sched owner,dmdas," EXAMPLE_POLICY;
+    ASSERT_EQ(shell(race +
+                    " --gpus 2,4 --peer-bus 1e9,1e11 --sweep beta=0,8 --json c.json --chart c.svg"),
+              0);
+    const auto entrants = json("c.json")["entrants"];
+    ASSERT_EQ(entrants.size(), 16U);
+    EXPECT_NE(entrants[1]["bytes_moved"], entrants[2]["bytes_moved"]);
+    EXPECT_EQ(entrants[15]["settings"], (nlohmann::json{{"gpus", "4"}, {"peer-bus", "1e11"}}));
+    EXPECT_EQ(entrants[15]["machine"]["peer_bus"], 1e11);
+    EXPECT_THAT(here.read("c.svg"), HasSubstr(">example_policy, peer-bus 1e9<"));
+    EXPECT_EQ(shell(race + " --sched-opt gamma=1"), 1);
+    EXPECT_THAT(err, HasSubstr("no policy in the race has the option 'gamma'"));
 }
 
 }  // namespace

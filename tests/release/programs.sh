@@ -45,10 +45,8 @@ mpicxx -std=c++20 -DOMPI_SKIP_MPICXX -I. "-I$root/include" "$here/documented.cpp
 quietly ./documented
 quietly mpiexec -n 8 ./documented ranks
 
-if [[ -e $build/bin/inlay-simulate ]]; then
-    python3 simulator-1.py > graph.json
-    quietly "$build/bin/inlay" simulate --graph graph.json --gpus 4 --sched heft
-fi
+python3 simulator-1.py > graph.json
+quietly "$build/bin/inlay" simulate --graph graph.json --gpus 4 --sched heft
 if grep -q '^INLAY_PYTHON:BOOL=ON' "$build/CMakeCache.txt"; then
     "$root/scripts/install-python" "$build" environment
     cat python-1.py - python-{2,3,4}.py > documented.py << 'END'

@@ -31,5 +31,15 @@ TEST(Diagnosis, FollowsTheLastPredecessorAndSplitsTheIdleTime) {
                 ElementsAre(Pair("core 0", FieldsAre(7, 4, 3)), Pair("GPU 0", FieldsAre(1, 4, 3))));
 }
 
+TEST(Diagnosis, TheCriticalPathBlamesWhatItsIdleDeviceBlames) {
+    Timeline timeline;
+    timeline.workers = timeline.devices = {"GPU 0"};
+    // The last task is ready from the start, behind one whose operands take until 8.
+    timeline.runs = {{.id = 0, .start = 8, .end = 9}, {.id = 1, .taken = 9, .start = 9, .end = 10}};
+    const Diagnosis diagnosis(timeline);
+    EXPECT_THAT(diagnosis.critical_waits, FieldsAre(1, 8, 0));
+    EXPECT_THAT(diagnosis.idle, ElementsAre(Pair("GPU 0", FieldsAre(0, 8, 0))));
+}
+
 }  // namespace
 }  // namespace inlay::test

@@ -85,6 +85,18 @@ TEST_F(OwnPolicy, WorkThatIsQuickerThanItsTransfersStaysOnItsGpu) {
     EXPECT_EQ(tasks.front().reserved_for, 3);
 }
 
+TEST_F(OwnPolicy, WithFastPeersATaskLeavesABusyGpuAndItsTileThenStays) {
+    machine.peer_rate = 1e11;
+    policy = make_own_policy(machine);
+    tile.copies = {0};
+    const std::array queued{ready(9, 1e-3, 0), ready(9, 1e-3, 0)};
+    EXPECT_EQ(policy->idle(3), queued[0]);
+    EXPECT_EQ(policy->idle(5), queued[1]);
+    tile.copies = {1};
+    const sched::Task* next = ready(9, 1e-3, 0);
+    EXPECT_EQ(policy->idle(5), next);
+}
+
 TEST_F(OwnPolicy, ATaskWhoseOperandsHaveArrivedOvertakes) {
     const std::array queued{ready(9, 1e-3, 0, 2), ready(9, 1e-3, 0, 1)};
     FakeData arrived;

@@ -24,6 +24,19 @@ protected:
     std::unique_ptr<sched::Policy> policy;
 };
 
+TEST_F(PublishedPolicy, OwnerKeepsATaskOnItsGpuHoweverLongItWaits) {
+    use("owner");
+    for (int priority = 0; priority < 3; ++priority) {
+        FakeTask& task = tasks.emplace_back();
+        task.home = 1;
+        task.priority = priority;
+        policy->ready(task);
+        EXPECT_EQ(task.reserved_for, 5);
+    }
+    for (const int other : {0, 3, 4}) EXPECT_EQ(policy->idle(other), nullptr);
+    EXPECT_EQ(policy->idle(5), &tasks.back());
+}
+
 TEST_F(PublishedPolicy, HeftRunsTheHeadOfTheLongestPathFirst) {
     use("heft");
     const std::array heads{submit(90, 1), submit(90, 1), submit(90, 1)};  // on GPUs 0, 1 and 0

@@ -12,6 +12,7 @@ namespace inlay::test {
 /// Workers 0 and 1 are cores; then come the urgent and the bulk stream of each of two GPUs.
 struct FakeMachine final : sched::Machine {
     std::vector<sched::Worker> all{{}, {}, {0, true}, {0, false}, {1, true}, {1, false}};
+    double peer_rate = 1e10;
 
     [[nodiscard]] const std::vector<sched::Worker>& workers() const override { return all; }
     [[nodiscard]] double free_in(int /*worker*/) const override { return 0; }
@@ -26,8 +27,8 @@ struct FakeMachine final : sched::Machine {
     void mark(std::string_view /*text*/) const override {}
     void count(std::string_view /*counter*/, double /*value*/) const override {}
     [[nodiscard]] std::size_t capacity(sched::Memory /*memory*/) const override { return 1 << 30; }
-    [[nodiscard]] double link_rate(sched::Memory /*from*/, sched::Memory /*to*/) const override {
-        return 1e10;
+    [[nodiscard]] double link_rate(sched::Memory from, sched::Memory to) const override {
+        return from && to ? peer_rate : 1e10;
     }
     [[nodiscard]] Index window() const override { return 100; }
     [[nodiscard]] int numa_node(int worker) const override {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <filesystem>
 #include <map>
 
 #include "runtime/machine/host_memory.hpp"
@@ -11,35 +12,65 @@
 namespace inlay::bench {
 namespace {
 
-/// What a race may sweep.
-using Swept = Index Placing::*;
-
-bool is_swept(const Standings& entrants, Swept what) {
-    return std::ranges::count(entrants, entrants.front().*what, what) < std::ssize(entrants);
+/// What a race may sweep, with the entrant's value of each. Charts take the first as their axis.
+std::vector<std::pair<std::string, std::string>> settings_of(const Placing& entrant) {
+    std::vector<std::pair<std::string, std::string>> all{
+        {"N", std::to_string(entrant.n)},
+        {"memory of each GPU",
+         entrant.gpu_memory == 0 ? "auto" : format_bytes(double(entrant.gpu_memory))}};
+    all.insert(all.end(), entrant.settings.begin(), entrant.settings.end());
+    return all;
 }
 
-std::string setting_of(const Placing& entrant, Swept what) {
-    const Index value = entrant.*what;
-    if (value == 0) return "auto";
-    return what == &Placing::gpu_memory ? format_bytes(double(value)) : std::to_string(value);
+bool is_swept(const Standings& entrants, std::size_t setting) {
+    return std::ranges::any_of(entrants, [&](const Placing& entrant) {
+        return settings_of(entrant)[setting] != settings_of(entrants.front())[setting];
+    });
+}
+
+std::string width_of(const Placing& entrant) {
+    return entrant.nb == 0 ? "auto" : std::to_string(entrant.nb);
+}
+
+/// A plug-in goes by its file's own name, unless another's is the same.
+std::string short_name(const std::string& policy, const Standings& entrants) {
+    const auto shortened = [](const std::filesystem::path& path) {
+        const std::string stem = path.stem();
+        return path.extension() == ".so" && stem.starts_with("lib") ? stem.substr(3) : stem;
+    };
+    const bool clashes = std::ranges::any_of(entrants, [&](const Placing& other) {
+        return other.policy != policy && shortened(other.policy) == shortened(policy);
+    });
+    return clashes ? policy : shortened(policy);
 }
 
 /// The policy, with whatever else but the tiles and `axis` sets it apart from the others.
-std::string name_of(const Placing& entrant, const Standings& entrants, Swept axis = nullptr) {
-    std::string name = entrant.policy;
+std::string name_of(const Placing& entrant, const Standings& entrants,
+                    std::optional<std::size_t> axis = {}) {
+    std::string name = short_name(entrant.policy, entrants);
+    if (entrant.simulators_result.value("rewrite", false)) name += " (rewrite)";
     for (const std::string& option : entrant.swept) name += ", " + option;
-    if (axis != &Placing::n && is_swept(entrants, &Placing::n))
-        name += ", N " + setting_of(entrant, &Placing::n);
-    if (axis != &Placing::gpu_memory && is_swept(entrants, &Placing::gpu_memory))
-        name += ", " + setting_of(entrant, &Placing::gpu_memory);
+    for (std::size_t setting = 0; const auto& [key, value] : settings_of(entrant)) {
+        if (setting != axis && is_swept(entrants, setting))
+            name += key.starts_with("memory") ? ", " + value : fmt::format(", {} {}", key, value);
+        ++setting;
+    }
     return name;
 }
 
-double fastest_of(const Standings& entrants) {
-    double fastest = 0;
-    for (const Placing& entrant : entrants) fastest = std::max(fastest, entrant.runs.back());
-    return fastest;
+/// The rate that the lower bound on its time allows.
+double bound_of(const Placing& entrant) {
+    return entrant.gflops * entrant.over_bound();
 }
+
+double top_of_scale(const Standings& entrants) {
+    double top = 0;
+    for (const Placing& entrant : entrants)
+        top = std::max({top, entrant.runs.back(), bound_of(entrant)});
+    return top;
+}
+
+constexpr const char* bound_colour = "#bbbbbb";
 
 /// A spreadsheet would run a cell that starts like a formula.
 std::string csv_text(const std::string& text) {
@@ -51,12 +82,13 @@ std::string csv_text(const std::string& text) {
 std::string bar_chart(const Standings& entrants, const std::string& title) {
     SvgChart::Scale rows{title};
     for (const Placing& entrant : entrants)
-        rows.names.push_back(name_of(entrant, entrants) + ", NB " +
-                             setting_of(entrant, &Placing::nb));
-    SvgChart chart(560, {"Gflop/s", fastest_of(entrants)}, rows);
+        rows.names.push_back(name_of(entrant, entrants) + ", NB " + width_of(entrant));
+    SvgChart chart(560, {"Gflop/s", top_of_scale(entrants)}, rows);
     for (double row = 0; const Placing& entrant : entrants) {
         const double median = entrant.gflops;
         const std::vector<double>& runs = entrant.runs;
+        chart.bar(row, median, bound_of(entrant), chart.legend("up to the bound", bound_colour),
+                  0.3);
         chart.bar(row, 0, median, SvgChart::usual_colour);
         chart.bar(row, runs.front(), runs.back(), "black", 0.1);
         chart.label({runs.back(), row++}, fmt::format("{:.1f}", median));
@@ -64,32 +96,36 @@ std::string bar_chart(const Standings& entrants, const std::string& title) {
     return chart.finished();
 }
 
-/// The swept values stand at equal distances, as they are often powers of two.
-std::string line_chart(const Standings& entrants, const std::string& title, Swept axis) {
-    std::map<Index, std::string> swept;
-    std::map<std::string, std::map<Index, const Placing*>> lines;
+/// The swept values stand at equal distances, as they are often powers of two. The bound is the
+/// highest of any entrant's.
+std::string line_chart(const Standings& entrants, const std::string& title, std::size_t axis) {
+    SvgChart::Scale columns{settings_of(entrants.front())[axis].first};
+    std::map<std::string, std::map<double, const Placing*>> lines;
+    std::map<double, double> bounds;
+    const bool widths_differ = std::ranges::count(entrants, entrants.front().asked_nb,
+                                                  &Placing::asked_nb) < std::ssize(entrants);
     for (const Placing& entrant : entrants) {
-        const Index value = entrant.*axis;
-        swept[value] = setting_of(entrant, axis);
-        const std::string tiles = is_swept(entrants, &Placing::asked_nb)
-                                      ? ", NB " + setting_of(entrant, &Placing::nb)
-                                      : "";
-        lines[name_of(entrant, entrants, axis) + tiles][value] = &entrant;
+        const std::string value = settings_of(entrant)[axis].second;
+        const auto place = std::ranges::find(columns.names, value) - columns.names.begin();
+        if (place == std::ssize(columns.names)) columns.names.push_back(value);
+        const auto column = double(place);
+        lines[name_of(entrant, entrants, axis) + (widths_differ ? ", NB " + width_of(entrant) : "")]
+             [column] = &entrant;
+        bounds[column] = std::max(bounds[column], bound_of(entrant));
     }
-    SvgChart::Scale columns{axis == &Placing::n ? "N" : "memory of each GPU"};
-    for (const auto& [value, name] : swept) columns.names.push_back(name);
-    SvgChart chart(560, columns, {title, fastest_of(entrants)});
+    SvgChart chart(560, columns, {title, top_of_scale(entrants)});
+    chart.line({bounds.begin(), bounds.end()}, bound_colour);
     for (const auto& [name, points] : lines) {
         const std::string colour = chart.legend(name);
         std::vector<SvgChart::Point> medians;
-        for (const auto& [value, entrant] : points) {
-            const auto column = double(std::distance(swept.begin(), swept.find(value)));
+        for (const auto& [column, entrant] : points) {
             const std::vector<double>& runs = entrant->runs;
             chart.dot(medians.emplace_back(column, entrant->gflops), colour, name);
             chart.line({{column, runs.front()}, {column, runs.back()}}, colour);
         }
         chart.line(medians, colour);
     }
+    chart.legend("bound", bound_colour);
     return chart.finished();
 }
 
@@ -105,7 +141,7 @@ void print_standings(const Standings& entrants) {
                "moved", "us/task", "/bound", "check");
     for (const Placing& entrant : entrants) {
         const auto per_task = entrant.scheduling_seconds_per_task;
-        fmt::print(columns, name_of(entrant, entrants), width, setting_of(entrant, &Placing::nb),
+        fmt::print(columns, name_of(entrant, entrants), width, width_of(entrant),
                    fmt::format("{:.1f}", entrant.gflops), percent(entrant.spread),
                    percent(entrant.mean_idle(false)), percent(entrant.mean_idle(true)),
                    format_bytes(entrant.bytes_moved),
@@ -120,24 +156,30 @@ void print_standings(const Standings& entrants) {
 std::string standings_as_csv(const Standings& entrants) {
     std::string text =
         "policy,swept,n,nb,gpu_memory,gflops,least_gflops,most_gflops,seconds,over_bound,"
-        "core_idle,gpu_idle,bytes_moved,evictions,passed\n";
+        "core_idle,gpu_idle,bytes_moved,evictions,passed,settings,rewrite\n";
     for (const Placing& entrant : entrants) {
         Index evictions = 0;
         for (const auto& [gpu, count] : entrant.evictions) evictions += count;
-        text +=
-            fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", csv_text(entrant.policy),
-                        csv_text(fmt::to_string(fmt::join(entrant.swept, " "))), entrant.n,
-                        entrant.nb, entrant.gpu_memory, entrant.gflops, entrant.runs.front(),
-                        entrant.runs.back(), entrant.seconds, entrant.over_bound(),
-                        entrant.mean_idle(false), entrant.mean_idle(true), entrant.bytes_moved,
-                        evictions, entrant.passed ? fmt::to_string(*entrant.passed) : "");
+        std::string settings;
+        for (const auto& [key, value] : entrant.settings)
+            settings += fmt::format("{}{}={}", settings.empty() ? "" : " ", key, value);
+        text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+                            csv_text(entrant.policy),
+                            csv_text(fmt::to_string(fmt::join(entrant.swept, " "))), entrant.n,
+                            entrant.nb, entrant.gpu_memory, entrant.gflops, entrant.runs.front(),
+                            entrant.runs.back(), entrant.seconds, entrant.over_bound(),
+                            entrant.mean_idle(false), entrant.mean_idle(true), entrant.bytes_moved,
+                            evictions, entrant.passed ? fmt::to_string(*entrant.passed) : "",
+                            csv_text(settings), entrant.simulators_result.value("rewrite", false));
     }
     return text;
 }
 
 std::string standings_as_chart(const Standings& entrants, const std::string& title) {
-    for (const Swept axis : {Swept{&Placing::n}, &Placing::gpu_memory}) {
-        if (is_swept(entrants, axis)) return line_chart(entrants, title, axis);
+    for (std::size_t axis = 0; const auto& [key, value] : settings_of(entrants.front())) {
+        const bool is_a_number = value.find_first_of("0123456789") == 0;
+        if (is_a_number && is_swept(entrants, axis)) return line_chart(entrants, title, axis);
+        ++axis;
     }
     return bar_chart(entrants, title);
 }

@@ -21,16 +21,19 @@ struct Lap : driver::Analysis {
 struct Placing : Lap {
     std::string policy;
     std::vector<std::string> swept;
+    std::map<std::string, std::string> settings;  ///< Of the machine, where they were swept.
     Index asked_nb = 0, gpu_memory = 0;
     std::vector<double> runs;  ///< Their rates, from the slowest.
     double spread = 0;
-    INLAY_JSON_KEYS(Placing, INLAY_LAP_KEYS, policy, swept, asked_nb, gpu_memory, runs, spread)
+    INLAY_JSON_KEYS(Placing, INLAY_LAP_KEYS, policy, swept, settings, asked_nb, gpu_memory, runs,
+                    spread)
 };
 using Standings = std::vector<Placing>;
 
 void print_standings(const Standings& entrants);
 std::string standings_as_csv(const Standings& entrants);
-/// Lines over the order or the GPUs' memory if one of those was swept, and else bars.
+/// Lines over the order, the GPUs' memory or a number of the machine if one was swept, and else
+/// bars.
 std::string standings_as_chart(const Standings& entrants, const std::string& title);
 
 }  // namespace inlay::bench
