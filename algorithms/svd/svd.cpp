@@ -7,6 +7,7 @@
 #include "algorithms/eigen/slabs.hpp"
 #include "algorithms/qr/qr.hpp"
 #include "algorithms/svd/decomposition.hpp"
+#include "algorithms/svd/rank.hpp"
 #include "algorithms/svd/svd_plan.hpp"
 
 namespace inlay {
@@ -110,12 +111,13 @@ void multiply_by_pseudoinverse(Graph& graph, const TiledMatrix<T>& x, Column val
 /// B's top square of rows becomes the shortest Y for R Y = B, or for R^H Y = B. Returns the rank.
 template <class T>
 Index solve_with_core(Graph& graph, const TiledMatrix<T>& r, const Decomposition<T>& core,
-                      bool adjoint, double rcond, const TiledMatrix<T>& b) {
+                      bool adjoint, double rcond, const TiledMatrix<T>& b, PanelWidth width) {
     const Column& values = core.values();
-    const double least =
-        values.front() * (rcond < 0 ? std::numeric_limits<Real<T>>::epsilon() : rcond);
-    const Index rank = std::ranges::count_if(
-        values, [&](double value) { return !graph.has_entries() || value > least; });
+    // A subnormal value has no reciprocal.
+    const double least = std::max(rcond * values.front(), std::numeric_limits<double>::min());
+    Index rank = std::ranges::count_if(values, [&](double value) { return value > least; });
+    if (rcond < 0) rank = rank_above_rounding(graph, values, r, width.value_or(r.cols()));
+    if (!graph.has_entries()) rank = r.cols();
     // A value far below the largest may have become 0, while R still has that part of A.
     if ((rank == r.rows() || rcond == 0) && first_zero(diagonal_of(graph, r)) == 0) {
         trsm(graph, adjoint ? Triangle::lower : Triangle::upper, Diagonal::non_unit,
@@ -202,7 +204,8 @@ Index SingularValueProblems<T>::least_squares(Graph& graph, const TiledMatrix<T>
     const Index order = tall.core_rows();
     const Decomposition<T> core = tall.decompose(order, wide ? nullptr : &b);
     tall.deliver(core, values);
-    const Index rank = solve_with_core(graph, tall.r(), core, wide, rcond, b.row_range({0, order}));
+    const Index rank =
+        solve_with_core(graph, tall.r(), core, wide, rcond, b.row_range({0, order}), width);
     if (wide) {
         scale(graph, 0, b.below(order));
         tall.apply_q(b);

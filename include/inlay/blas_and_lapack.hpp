@@ -235,7 +235,7 @@ Returned<> polar(const Runtime& runtime, Side side, const ConstMatrix<T>& a, con
 
 /// The shortest X that makes A X - B least, for an A of any rank. B is as in gels, and `values` as
 /// in svd. A value up to `rcond` times the largest counts as zero. A negative `rcond` means
-/// epsilon.
+/// epsilon, and also drops what rounding has left of zeros.
 template <Scalar T>
 Returned<RankStatus> gelsd(const Runtime& runtime, const ConstMatrix<T>& a, const Matrix<T>& b,
                            SingularValues<T> values, double rcond = -1) {

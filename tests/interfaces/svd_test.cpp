@@ -242,6 +242,33 @@ TEST(GridSvd, LeastSquaresAtBothEndsOfTheRange) {
     }
 }
 
+TEST(GridSvd, ByDefaultRoundingAddsNothingToTheRank) {
+    const auto rank_of = [](Shape shape, Index block, const auto& entry) {
+        Dense<double> a(shape);
+        a.for_each([&](Index i, Index j) { a(i, j) = double(entry(i, j)); });
+        return shortest(a, Dense<double>({std::max(shape.rows, shape.cols), 1}, 1), block).second;
+    };
+    for (const Index block : {8, 128}) {
+        for (const Shape shape : {Shape{11, 4}, Shape{10, 15}, Shape{100, 70}}) {
+            EXPECT_EQ(rank_of(shape, block, [](Index, Index) { return 1; }), 1);
+            EXPECT_EQ(rank_of(shape, block, [](Index i, Index j) { return 7 * i + j; }), 2);
+        }
+        const auto indicators = [](Index i, Index j) { return j == 0 || i / 20 + 1 == j; };
+        EXPECT_EQ(rank_of({540, 28}, block, indicators), 27);
+        // A column that is only short, and a day's time stamps.
+        EXPECT_EQ(rank_of({2, 2}, block,
+                          [](Index i, Index j) { return i != j   ? 0
+                                                        : i == 0 ? 1
+                                                                 : 1e-15; }),
+                  2);
+        EXPECT_EQ(rank_of({50, 2}, block,
+                          [](Index i, Index j) { return j == 0 ? 1 : 1'700'000'000 + 1000 * i; }),
+                  2);
+    }
+    const Dense<double> subnormal{{1, 0, 0}, {0, 1e-310, 0}, {0, 0, 0}};
+    EXPECT_TRUE(close(shortest(subnormal, {{1}, {1e-310}, {0}}, 64, 0).first, {{1}, {0}, {0}}));
+}
+
 TEST(GridSvd, BadArgumentsAreNamed) {
     const auto zeros = [](Index rows, Index cols) {
         return Placed<double>::in_blocks(Dense<double>(Shape{rows, cols}), 2);

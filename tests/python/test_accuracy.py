@@ -127,9 +127,7 @@ class Problem:
         return self._of_solver(solver, self.definite, self.roots[:, None], self.roots)
 
     def lstsq(self, library):
-        """Some scalings leave it singular. At a `cond` of epsilon, its rank would be luck."""
-        cond = N * float(np.finfo(self.type).eps)
-        return self._of_solver(lambda a, b: library.lstsq(a, b, cond)[0], self.a)
+        return self._of_solver(lambda a, b: library.lstsq(a, b)[0], self.a)
 
     def lstsq_tall(self, library):
         a, cols = self.a[:, :7], self.cols[:7]
@@ -330,10 +328,10 @@ def test_a_polynomial_fits_as_well_as_scipys(library, dtype, cols):
 
 
 @pytest.mark.parametrize("dtype", ["f", "d"])
-def test_rounding_adds_a_few_epsilons_to_a_products_zeros(dtype):
+def test_rounding_does_not_add_to_a_products_rank(dtype):
     inlay.configure()
     left, right = np.random.default_rng(1).standard_normal((2, 300, 200)).astype(dtype)
-    assert inlay.lstsq(left @ right.T, left[:, 0], 3 * np.finfo(dtype).eps)[2] == 200
+    assert inlay.lstsq(left @ right.T, left[:, 0])[2] == 200
 
 
 @pytest.fixture(params=[10**9, 0], ids=["lapack", "tiled"])

@@ -218,7 +218,7 @@ def test_lstsq_of_low_rank_is_the_shortest(case):
     rows, cols = case.size() + 2, case.size() + 2
     rank = int(case.random.integers(min(rows, cols)))
     a, b = case.normal(rows, rank) @ case.normal(rank, cols), case.normal(rows)
-    found = inlay.lstsq(case.library.give(a), case.library.give(b), cond=1e-5)
+    found = inlay.lstsq(case.library.give(a), case.library.give(b))
     wanted = np.linalg.lstsq(a.astype("D"), b, rcond=1e-5)[0]
     assert found[2] == rank
     limit = 1e4 * np.finfo(case.type).eps

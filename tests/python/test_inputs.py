@@ -92,7 +92,7 @@ def test_the_rank_of_one_to_nine_is_two(library):
         assert inlay.lstsq(np.eye(rows, 2) @ [[1, 1], [0, 2e-14]], np.ones(rows))[2] == 2
     assert inlay.lstsq(np.diag([1, 1e-20]), [1, 1], cond=-1)[2] == 1
     assert inlay.lstsq(np.diag([1, 1e-3]), [1, 1], cond=1e-2)[2] == 1
-    assert inlay.lstsq(np.ones((200, 20)), np.arange(200), cond=1e-15)[2] == 1
+    assert inlay.lstsq(np.ones((200, 20)), np.arange(200))[2] == 1
 
 
 @pytest.mark.parametrize(("dtype", "start", "span"), [("f", 2000, 20), ("d", 1.7e9, 86400)])

@@ -64,6 +64,8 @@ bool gesdd(auto& caller, Vectors job, Size m, Size n, Stored a, void* values, St
 template <class Routine>
 bool fit(auto& caller, Size m, Size n, Size nrhs, Stored a, Stored b, Operand vh, void* values,
          double rcond, void* rank, Info info) {
+    // SciPy asks for the default in this way.
+    if (rcond == std::numeric_limits<Real<EntryOf<Routine>>>::epsilon()) rcond = -1;
     const bool taken = offer_svd(caller, Routine{.rcond = rcond},
                                  {a(m, n), b(std::max(m, n), nrhs), vh}, values, info);
     if (caller.outcome) caller.convention.store(rank, caller.outcome->found);

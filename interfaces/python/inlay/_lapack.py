@@ -1,5 +1,6 @@
 """The backend for small calls and forked children: the LAPACK that SciPy has."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -141,15 +142,33 @@ def _svd(a: Array, **options: bool) -> Any:
         return svd(a, check_finite=False, lapack_driver="gesvd", **options)
 
 
-def _solve_shortest(triangle: Array, b: Array, lower: bool, rcond: float) -> tuple[Array, int]:
+def _rank_above_rounding(values: Array, r: Array, epsilon: float) -> int:
+    """The rule of algorithms/svd/rank.hpp."""
+    rank = int(np.count_nonzero(values > epsilon * values[0]))
+    noise = 6 * (3 + math.sqrt(len(r))) * epsilon * values[0]
+    dependent = np.count_nonzero(abs(r.diagonal()) <= math.sqrt(epsilon) * abs(r).sum(0))
+    for kept in range(max(1, len(r) - int(dependent)), rank):
+        if values[kept] <= noise and values[kept - 1] >= 100 * values[kept]:
+            return kept
+    return rank
+
+
+def _solve_shortest(
+    r: Array, b: Array, adjoint: bool, rcond: float, epsilon: float
+) -> tuple[Array, int]:
     """At full rank it substitutes. So the columns' units do not count, as they do in `gelsd`."""
+    triangle = r.conj().T if adjoint else r
     values = _svd(triangle, compute_uv=False)
-    if triangle.diagonal().all() and (rcond == 0 or values[-1] > rcond * values[0]):
+    if rcond < 0:
+        rank = _rank_above_rounding(values, r, epsilon)
+    else:
+        rank = int(np.count_nonzero(values > rcond * values[0]))
+    if r.diagonal().all() and (rcond == 0 or rank == len(r)):
         if b.size:
-            _solve_triangle(triangle, b, lower, False, 0)
-        return values, len(values)
+            _solve_triangle(triangle, b, adjoint, False, 0)
+        return values, len(r)
     u, values, vh = _svd(triangle)
-    rank = int(np.count_nonzero(values[:-1] > rcond * values[0]))
+    rank = min(rank, int(np.count_nonzero(values[:-1])))
     b[...] = vh[:rank].conj().T @ divide_rows(u[:, :rank].conj().T @ b, values[:rank])
     return values, rank
 
@@ -388,13 +407,13 @@ class Lapack:
         x = np.asfortranarray(b, double)
         of_a, of_b = (shift_into_range(largest_part(NUMPY, y), double) for y in (qr, x))
         tau, top = self.geqrf(scale(qr, of_a)), scale(x, of_b)[: min(rows, cols)]
-        r = np.triu(qr[: len(tau)])
+        r, epsilon = np.triu(qr[: len(tau)]), float(np.finfo(a.dtype).eps)
         if rows < cols:
-            values, rank = _solve_shortest(r.conj().T, top, True, rcond)
+            values, rank = _solve_shortest(r, top, True, rcond, epsilon)
             x[rows:] = 0
             self.ormqr(qr, x, tau=tau, op=0)
         else:
             self.ormqr(qr, x, tau=tau, op=2)
-            values, rank = _solve_shortest(r, top, False, rcond)
+            values, rank = _solve_shortest(r, top, False, rcond, epsilon)
         b[:cols], b[cols:] = scale(x[:cols], of_a - of_b), scale(x[cols:], -of_b)
         return scale(values, -of_a).astype(a.real.dtype), rank

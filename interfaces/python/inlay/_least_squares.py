@@ -25,7 +25,8 @@ def lstsq(
     """`(x, residues, rank, s)` for the x that makes a x nearest to b, as `scipy.linalg.lstsq`.
 
     Where several do, x is the shortest. Of the singular values s, those up to `cond` times the
-    largest count as zero. By default `cond` is epsilon. `a` is never overwritten.
+    largest count as zero. By default `cond` is epsilon, and the values that rounding has left of
+    zeros count as zero too. `a` is never overwritten.
     """
     if lapack_driver == "gelsy":
         refuse("lapack_driver='gelsy'")
@@ -42,7 +43,7 @@ def lstsq(
         if overwrite_b:  # otherwise the singular values tell soon enough
             require_finite(kind, a)
     dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
-    rcond = float(np.finfo(dtype).eps if cond is None or cond < 0 else cond)
+    rcond = -1.0 if cond is None else float(cond)
     backend = backend_for(kind, a.shape, columns.shape[-1])
 
     def one(a: Array, b: Array) -> tuple[Array, Array, Array, Array]:
