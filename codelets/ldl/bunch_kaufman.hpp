@@ -172,8 +172,6 @@ private:
 
     /// The first and the last column of L may go unused.
     INLAY_HOST_DEVICE void prepare(int i) const {
-        // cuBLAS's update multiplies by a complex 1, which would spread a NaN from an unused part.
-        if (mirror_.hermitian && !continues_) a_(i, i) = mirror_.on_diagonal(a_(i, i));
         place(i) = i;
         l(i, 0) = w(i, 0) = l(i, width_) = w(i, width_) = S(0);
         if (at(i) == width_) table_(i, LdlTable::pivot) = 0;

@@ -287,7 +287,7 @@ inlay_status inlay_svd(inlay_runtime* runtime, inlay_matrix a, void* values, inl
                        inlay_matrix vh, inlay_future** future);
 inlay_status inlay_polar(inlay_runtime* runtime, inlay_side side, inlay_matrix a, inlay_matrix u,
                          inlay_matrix p, inlay_future** future);
-/* B has max(rows, cols) rows. A negative `rcond` stands for epsilon. */
+/* B has max(rows, cols) rows. A negative `rcond` asks for the default. */
 inlay_status inlay_gelsd(inlay_runtime* runtime, inlay_matrix a, inlay_matrix b, void* values,
                          double rcond, int64_t* rank, inlay_future** future);
 
