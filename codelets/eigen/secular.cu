@@ -12,7 +12,12 @@ __global__ void make_secular_pass(Block<double> table, Vectors vectors, SecularP
     const Index row = first + global_thread();
     if (row >= end || MergeTable{table, vectors}.has_deflated(row)) return;
     const SecularRow own(table, vectors, row);
-    if (pass == SecularPass::roots) own.bisect();
+    // With a constant, the long sums have no choice to make for each term.
+    if (pass == SecularPass::roots && vectors == Vectors::eigen) {
+        SecularRow(table, Vectors::eigen, row).bisect();
+    } else if (pass == SecularPass::roots) {
+        SecularRow(table, Vectors::right, row).bisect();
+    }
     if (pass == SecularPass::restored) own.restore();
     if (pass == SecularPass::ends) own.find_ends();
 }

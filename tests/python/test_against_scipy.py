@@ -429,6 +429,7 @@ def outcome(function, arrays, options):
         ("matmul", (GOOD, ONES[1:]), {}),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_exceptions(library, name, arrays, options):
     theirs = getattr(scipy, name, None) or getattr(np.linalg if name == "slogdet" else np, name)
     wanted = outcome(theirs, arrays, options)
