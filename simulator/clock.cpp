@@ -31,7 +31,8 @@ int Clock::advance() {
         event.mapped()();
     }
     for (const Rank& rank : ranks_) rank.watcher.when_stalled();
-    fail(Fault::task, "the ranks wait for each other");
+    fail(Fault::task, "{}",
+         ranks_.size() > 1 ? "the ranks wait for each other" : "the run has stalled");
 }
 
 int Clock::next_rank() {

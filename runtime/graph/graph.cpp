@@ -204,7 +204,8 @@ void Graph::follow(const std::shared_ptr<Buffer>& buffer) {
 }
 
 void Graph::prefetch(const std::shared_ptr<Buffer>& buffer, Mode use) {
-    if (!setup_.cache || !buffer) return;
+    // It would wait for ever for room that the GPU cannot have.
+    if (!setup_.cache || !buffer || buffer->bytes() > engine_.least_gpu_memory()) return;
     const Operand operand{buffer, {}, use};
     admit({&operand, 1}, true);
     executor_.acquire({{buffer, {}, Mode::read}, buffer->preferred_gpu()}, sequence_);

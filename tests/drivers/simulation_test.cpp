@@ -70,6 +70,17 @@ TEST_F(Simulation, WhateverFitsFinishes) {
     }
 }
 
+TEST_F(Simulation, APanelThatIsLargerThanTheGpuIsLeftToTheCores) {
+    EXPECT_GT(simulate("hpl -N 1024 --nb 256 --gpu-memory 1M")["gflops"], 0);
+}
+
+TEST_F(Simulation, ARaceOfAGraphWithNoFlopsShowsItsSeconds) {
+    here.write("g.stg", "1\n0 0 0\n1 4.5 1 0\n2 0 1 1\n");
+    EXPECT_EQ(shell("inlay compare --simulate --graph g.stg --sched inlay,heft --chart c.svg"), 0);
+    EXPECT_THAT(out, testing::ContainsRegex("seconds.*heft +[^ ]+ +4.5 +0.0%"));
+    EXPECT_THAT(here.read("c.svg"), HasSubstr("800.0"));
+}
+
 TEST_F(Simulation, EvictionsArePlannedOnlyForAPolicyThatFollowsThePlan) {
     for (const std::string policy : {"inlay", "owner", "dmdas"})
         EXPECT_EQ(simulate("-N 2048 --sched " + policy)["eviction"],

@@ -196,7 +196,9 @@ TYPED_TEST(GridLdlOf, NanOrInfinityLeavesPivotsThatASolveTakes) {
         RC_ASSERT(info >= 0 && info <= n);
         const auto factors = triangle_among_nans(system.triangle, a.result());
         RC_ASSERT(!std::isfinite(oracle::Reference<T>::norm('F', factors.block())));
-        if (std::isnan(odd)) RC_ASSERT(info > 0);
+        // As in LAPACK, a NaN in a block of order 2 is not reported.
+        for (Index i = 0; i < n; ++i)
+            RC_ASSERT(info > 0 || pivots[i] < 0 || !std::isnan(std::real(factors(i, i))));
         Placed b(Dense<T>({n, 1}, T(1)), distributed);
         system.solve(a.matrix(), pivots, b);
     });
@@ -241,9 +243,13 @@ TYPED_TEST(GridLdlOf, AKeptFactorizationSolvesAndKnowsItsMatrix) {
 
         Placed general(system.whole.template as<W>(), distributed);
         const Factorization lu(runtime(), general.matrix());
-        const double rcond = lu.rcond();
-        RC_ASSERT(kept.rcond() > rcond / 3 && kept.rcond() < rcond * 3);
+        auto inverse = system.whole.template as<W>();
+        const double size = oracle::Reference<W>::norm('1', inverse.block());
+        oracle::Reference<W>::getri(inverse.block(), oracle::Reference<W>::getrf(inverse.block()));
+        const double rcond = 1 / (size * oracle::Reference<W>::norm('1', inverse.block()));
         const double tolerance = 100 * epsilon<T> / rcond;
+        // An estimate is never too small, and now and then over three times too large.
+        RC_ASSERT(kept.rcond() > rcond * (1 - tolerance) && kept.rcond() < rcond * 10);
         RC_ASSERT(std::abs(W(kept.log_det().sign) - lu.log_det().sign) < tolerance);
         RC_ASSERT(std::abs(kept.log_det().logarithm - lu.log_det().logarithm) < tolerance);
 

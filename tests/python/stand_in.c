@@ -28,8 +28,10 @@ static void* real(const char* name) {
 #endif
 
 typedef void* Any;
-#define FORTRAN(name) \
-    DEFINE(name, (Any a, Any b, Any c, Any d, Any e, Any f, Any g, Any h, Any i, Any j, Any k, Any l, Any m, Any n), \
+#define FORTRAN(name)                                                                           \
+    DEFINE(name,                                                                                \
+           (Any a, Any b, Any c, Any d, Any e, Any f, Any g, Any h, Any i, Any j, Any k, Any l, \
+            Any m, Any n),                                                                      \
            (a, b, c, d, e, f, g, h, i, j, k, l, m, n))
 
 FORTRAN(dgesv_)

@@ -221,7 +221,7 @@ std::optional<Lap> simulated_lap(const Race& race, const Entrant& entrant,
 }
 
 Placing placing_of(Entrant& entrant, const Race& race, bool width_was_asked) {
-    std::ranges::sort(entrant.laps, {}, &Lap::gflops);
+    std::ranges::sort(entrant.laps, std::greater(), &Lap::seconds);
     Lap median = entrant.laps[(entrant.laps.size() - 1) / 2];
     std::vector<double> rates;
     for (const Lap& lap : entrant.laps) {
@@ -241,7 +241,8 @@ Placing placing_of(Entrant& entrant, const Race& race, bool width_was_asked) {
             width_was_asked ? entrant.block : 0,
             Index(entrant.gpu_memory),
             rates,
-            (rates.back() - rates.front()) / median.gflops};
+            median.seconds / entrant.laps.back().seconds -
+                median.seconds / entrant.laps.front().seconds};
 }
 
 }  // namespace

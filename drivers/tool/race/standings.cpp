@@ -70,6 +70,11 @@ double top_of_scale(const Standings& entrants) {
     return top;
 }
 
+/// Other people's graphs may give only times.
+bool has_flops(const Standings& entrants) {
+    return top_of_scale(entrants) > 0;
+}
+
 constexpr const char* bound_colour = "#bbbbbb";
 
 /// A spreadsheet would run a cell that starts like a formula.
@@ -79,11 +84,11 @@ std::string csv_text(const std::string& text) {
     return cell + '"';
 }
 
-std::string bar_chart(const Standings& entrants, const std::string& title) {
+std::string bar_chart(const Standings& entrants, const std::string& title, const char* unit) {
     SvgChart::Scale rows{title};
     for (const Placing& entrant : entrants)
         rows.names.push_back(name_of(entrant, entrants) + ", NB " + width_of(entrant));
-    SvgChart chart(560, {"Gflop/s", top_of_scale(entrants)}, rows);
+    SvgChart chart(560, {unit, top_of_scale(entrants)}, rows);
     for (double row = 0; const Placing& entrant : entrants) {
         const double median = entrant.gflops;
         const std::vector<double>& runs = entrant.runs;
@@ -136,20 +141,22 @@ void print_standings(const Standings& entrants) {
     std::size_t width = 8;
     for (const Placing& entrant : entrants)
         width = std::max(width, name_of(entrant, entrants).size());
+    const bool rates = has_flops(entrants);
     const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
-    fmt::print(columns, "policy", width, "NB", "Gflop/s", "spread", "core idle", "GPU idle",
-               "moved", "us/task", "/bound", "check");
+    fmt::print(columns, "policy", width, "NB", rates ? "Gflop/s" : "seconds", "spread", "core idle",
+               "GPU idle", "moved", "us/task", "/bound", "check");
     for (const Placing& entrant : entrants) {
         const auto per_task = entrant.scheduling_seconds_per_task;
-        fmt::print(columns, name_of(entrant, entrants), width, width_of(entrant),
-                   fmt::format("{:.1f}", entrant.gflops), percent(entrant.spread),
-                   percent(entrant.mean_idle(false)), percent(entrant.mean_idle(true)),
-                   format_bytes(entrant.bytes_moved),
-                   per_task ? fmt::format("{:.1f}", 1e6 * *per_task) : "-",
-                   fmt::format("{:.3f}", entrant.over_bound()),
-                   !entrant.passed   ? "simulated"
-                   : *entrant.passed ? "passed"
-                                     : "FAILED");
+        fmt::print(
+            columns, name_of(entrant, entrants), width, width_of(entrant),
+            rates ? fmt::format("{:.1f}", entrant.gflops) : fmt::format("{:.4g}", entrant.seconds),
+            percent(entrant.spread), percent(entrant.mean_idle(false)),
+            percent(entrant.mean_idle(true)), format_bytes(entrant.bytes_moved),
+            per_task ? fmt::format("{:.1f}", 1e6 * *per_task) : "-",
+            fmt::format("{:.3f}", entrant.over_bound()),
+            !entrant.passed   ? "simulated"
+            : *entrant.passed ? "passed"
+                              : "FAILED");
     }
 }
 
@@ -176,12 +183,18 @@ std::string standings_as_csv(const Standings& entrants) {
 }
 
 std::string standings_as_chart(const Standings& entrants, const std::string& title) {
-    for (std::size_t axis = 0; const auto& [key, value] : settings_of(entrants.front())) {
+    const bool rates = has_flops(entrants);
+    const std::string heading = rates ? title : "Runs of the graph in an hour";
+    Standings shown = entrants;
+    for (Placing& entrant : shown) {
+        if (!rates) entrant.runs = {entrant.gflops = 3600 / entrant.seconds};
+    }
+    for (std::size_t axis = 0; const auto& [key, value] : settings_of(shown.front())) {
         const bool is_a_number = value.find_first_of("0123456789") == 0;
-        if (is_a_number && is_swept(entrants, axis)) return line_chart(entrants, title, axis);
+        if (is_a_number && is_swept(shown, axis)) return line_chart(shown, heading, axis);
         ++axis;
     }
-    return bar_chart(entrants, title);
+    return bar_chart(shown, heading, rates ? "Gflop/s" : "runs");
 }
 
 }  // namespace inlay::bench
