@@ -221,7 +221,9 @@ std::optional<Lap> simulated_lap(const Race& race, const Entrant& entrant,
 }
 
 Placing placing_of(Entrant& entrant, const Race& race, bool width_was_asked) {
-    std::ranges::sort(entrant.laps, std::greater(), &Lap::seconds);
+    // A graph that gives only times has no rate.
+    const auto speed = [](const Lap& lap) { return lap.gflops > 0 ? lap.gflops : 1 / lap.seconds; };
+    std::ranges::sort(entrant.laps, {}, speed);
     Lap median = entrant.laps[(entrant.laps.size() - 1) / 2];
     std::vector<double> rates;
     for (const Lap& lap : entrant.laps) {
@@ -241,8 +243,7 @@ Placing placing_of(Entrant& entrant, const Race& race, bool width_was_asked) {
             width_was_asked ? entrant.block : 0,
             Index(entrant.gpu_memory),
             rates,
-            median.seconds / entrant.laps.back().seconds -
-                median.seconds / entrant.laps.front().seconds};
+            (speed(entrant.laps.back()) - speed(entrant.laps.front())) / speed(median)};
 }
 
 }  // namespace
