@@ -248,7 +248,9 @@ Mode Buffer::note_access(Mode mode, const Window& window) {
 }
 
 void Buffer::prepare_for(Mode mode, const Window& window) {
-    if (!staged() || std::exchange(loaded_, true)) return;
+    // A write-back and a later call may both read a loaded buffer, so neither writes the flag.
+    if (!staged() || loaded_) return;
+    loaded_ = true;
     if (mode == Mode::write && covered_by(window)) return;
     loading_ = true;
     stage_.load();
