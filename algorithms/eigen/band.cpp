@@ -17,7 +17,6 @@ BandReduction<T>::BandReduction(Graph& graph, TiledMatrix<T> a, bool keeps_q)
       a_(std::move(a)),
       keeps_q_(keeps_q),
       tau_(blank_diagonal<T>(std::max<Index>(0, a_.rows() - band_width))) {
-    const auto on_chain = [&](int cores) { return graph.with_priority(Priority{1, true, cores}); };
     constexpr Shape square{band_width, band_width};
     Tile<T> panel = copy_to_factor(graph, panel_at(0));
     for (Index first = 0; first + band_width < a_.rows(); first += band_width) {
@@ -26,7 +25,7 @@ BandReduction<T>::BandReduction(Graph& graph, TiledMatrix<T> a, bool keeps_q)
         const auto r = graph.temporary<T>(panel.rank, square, Layout::column_major);
         const auto own_t = graph.temporary<T>(panel.rank, square, Layout::column_major);
         {
-            const auto urgent = on_chain(ceil_div(graph.core_count(), 4));
+            const auto urgent = on_chain(graph, ceil_div(graph.core_count(), 4));
             graph.submit(codelets::FactorQr<T>{}, readwrite(panel), write(r), write(own_t));
         }
         const Tile<T> v = on_all_ranks(graph, panel);
@@ -35,7 +34,7 @@ BandReduction<T>::BandReduction(Graph& graph, TiledMatrix<T> a, bool keeps_q)
         const Tile<T> y = multiply(trailing, v);
         const auto factors = replica<T>(graph, {v.rows(), 3 * Index{band_width}});
         {
-            const auto urgent = on_chain(graph.core_count());
+            const auto urgent = on_chain(graph, graph.core_count());
             graph.submit(codelets::TwoSidedFactors<T>{}, read(v), read(t), readwrite(y),
                          write(factors));
             if (!next.empty()) {

@@ -29,6 +29,11 @@ auto make_room_for_stages(Graph& graph, Index rows) {
         rows, sizeof(T), {graph.core_count(), graph.gpu_count()}, graph.ranks().size())));
 }
 
+/// While its result lives, tasks are those of a band reduction that all the next ones wait for.
+inline auto on_chain(Graph& graph, int cores) {
+    return graph.with_priority(Priority{1, true, cores});
+}
+
 /// Lets `form` write the target's vectors in slabs, which are its own tiles if they will do.
 /// `width` is the plan's.
 template <class T, class Form>

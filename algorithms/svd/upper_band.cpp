@@ -20,11 +20,6 @@ constexpr Range first_half{0, band_width};
 constexpr Range second_half{band_width, 2 * Index{band_width}};
 constexpr Index bulge_room = codelets::rows_above(codelets::BandKind::triangular);
 
-/// For a task that all the next ones wait for.
-auto on_chain(Graph& graph, int cores) {
-    return graph.with_priority(Priority{1, true, cores});
-}
-
 template <class T>
 Tile<T> columns_of(const Tile<T>& tile, Range cols) {
     return tile.sub({0, tile.rows()}, cols);
