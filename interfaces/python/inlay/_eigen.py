@@ -91,11 +91,23 @@ def eigh(
     subset_by_value: Sequence[float] | None = None,
     driver: str | None = None,
 ) -> Any:
-    """`(w, v)`, the ascending eigenvalues and their vectors, as `scipy.linalg.eigh`.
+    """The eigenvalues and vectors of a Hermitian matrix or pencil, as `scipy.linalg.eigh`.
 
-    With a positive definite `b`, `type` 1, 2 or 3 solves a v = w b v, a b v = w v or b a v = w v.
-    `subset_by_index` includes both ends, and `subset_by_value` only the upper one. `driver` is
-    checked, and has no effect. Without `b`, `a` is never overwritten.
+    Args:
+        a: Square, and real symmetric or Hermitian. Without `b`, it is never overwritten.
+        b: Positive definite, and of the same order. Leave it out to solve a v = w v.
+        lower: Whether the lower triangles are read, or the upper ones.
+        eigvals_only: Whether to return `w` alone.
+        type: With `b`, 1 solves a v = w b v, 2 solves a b v = w v, and 3 solves b a v = w v.
+        subset_by_index: The first and the last of the wanted values, counted from 0.
+        subset_by_value: The interval of the wanted values, open below. Give at most one subset.
+        driver: It is checked as in SciPy, and has no effect.
+
+    Returns:
+        `(w, v)`, where `w` has the ascending eigenvalues, and the columns of `v` their vectors.
+
+    Raises:
+        numpy.linalg.LinAlgError: `b` is not positive definite.
     """
     kind, matrices = take(a) if b is None else take(a, b)
     for matrix in matrices:
@@ -145,7 +157,10 @@ def eigvalsh(
     subset_by_value: Sequence[float] | None = None,
     driver: str | None = None,
 ) -> Array:
-    """The eigenvalues that `eigh` gives, as `scipy.linalg.eigvalsh`."""
+    """The eigenvalues alone, as `scipy.linalg.eigvalsh`.
+
+    The arguments and errors are those of `eigh`.
+    """
     return eigh(
         a,
         b,

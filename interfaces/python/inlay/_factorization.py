@@ -24,6 +24,8 @@ from inlay._working import Factors, factor_as
 
 
 class Inertia(NamedTuple):
+    """How many of a Hermitian matrix's eigenvalues have each sign."""
+
     positive: int
     negative: int
     zero: int
@@ -37,9 +39,10 @@ class Factorization:
 
     @ignoring_errstate
     def solve(self, b: Array, trans: int | str = 0, check_finite: bool = True) -> Array:
-        """The solution of A x = b, or of Aᵀ x = b or Aᴴ x = b for a `trans` of 1 or 2.
+        """The solution of op(A) x = b. It is of the kind of `b`, with the factors' accuracy.
 
-        `b` is a vector or a matrix. The result is of its kind, and has the factors' accuracy.
+        Args:
+            b: A vector or a matrix with A's rows, and no stack. It is never overwritten.
         """
         op, kind, staged = op_of(trans), kind_of(b), self._factors.staged
         b = kind.take(b)
@@ -84,7 +87,11 @@ class Factorization:
 
     @ignoring_errstate
     def inertia(self) -> Inertia:
-        """The numbers of eigenvalues of each sign, if A was taken as Hermitian."""
+        """`(positive, negative, zero)`, the numbers of A's eigenvalues of each sign.
+
+        Raises:
+            NotImplementedError: `assume_a` was not "her" or "pos", or "sym" for a real matrix.
+        """
         signs = self._factors.signs_of_eigenvalues()
         return Inertia(*(int(np.count_nonzero(signs == sign)) for sign in (1, -1, 0)))
 
@@ -107,6 +114,9 @@ def factor(
     """Factors a square matrix for many solves. The factors stay on the GPU, if they fit there.
 
     The arguments, errors and warnings are those of `solve`.
+
+    Raises:
+        NotImplementedError: `a` is a stack, or `assume_a` names a banded structure.
     """
     structure = structure_of(assume_a)
     kind, (a,) = take(a)

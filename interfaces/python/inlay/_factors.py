@@ -26,7 +26,17 @@ from inlay._working import Staged, require_positive_definite
 def lu_factor(
     a: Array, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Array]:
-    """`(lu, piv)`, as `scipy.linalg.lu_factor`. A zero pivot gives a `LinAlgWarning`."""
+    """a = P L U, with partial pivoting, as `scipy.linalg.lu_factor`.
+
+    A zero pivot is no error, and gives a `LinAlgWarning`.
+
+    Args:
+        a: A matrix of any shape.
+
+    Returns:
+        `(lu, piv)`. `lu` has U, and L without its unit diagonal. Row i was swapped with row
+        `piv[i]`, counted from 0.
+    """
     kind, (a,) = take(a)
     require_matrix(a)
     overwrite_a = may_overwrite(kind, overwrite_a, a)
@@ -56,7 +66,14 @@ def lu_solve(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> Array:
-    """The solution of op(a) x = b from `lu_factor`'s result, as `scipy.linalg.lu_solve`."""
+    """The solution of op(a) x = b from LU's factors, as `scipy.linalg.lu_solve`.
+
+    A zero pivot is not looked for, and gives infinities or NaNs.
+
+    Args:
+        lu_and_piv: What `lu_factor` returned for a square matrix. Its `lu` is not checked for NaNs.
+        b: A vector or a matrix with as many rows.
+    """
     op = op_of(trans)
     lu, pivots = lu_and_piv
     kind, (lu, b) = take(lu, b)
@@ -112,9 +129,14 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
 def cholesky(
     a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Array:
-    """U of a = Uᴴ U, or L of a = L Lᴴ, as `scipy.linalg.cholesky`.
+    """U of a = Uᴴ U, or L of a = L Lᴴ, as `scipy.linalg.cholesky`. The other triangle is zero.
 
-    A matrix that is not positive definite raises `numpy.linalg.LinAlgError`.
+    Args:
+        a: Square, Hermitian and positive definite.
+        lower: Whether L is found from the lower triangle, or U from the upper one.
+
+    Raises:
+        numpy.linalg.LinAlgError: `a` is not positive definite.
     """
     return _cholesky(a, lower, overwrite_a, check_finite, clean=True)
 
@@ -123,9 +145,13 @@ def cholesky(
 def cho_factor(
     a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Array]:
-    """`(c, lower)` for `cho_solve`, as `scipy.linalg.cho_factor`. The other triangle is a's.
+    """Cholesky's factor in the form that `cho_solve` takes, as `scipy.linalg.cho_factor`.
 
-    For a stack, `lower` is a NumPy array, with an entry for each matrix.
+    The arguments and errors are those of `cholesky`.
+
+    Returns:
+        `(c, lower)`, where the other triangle of `c` is a's. For a stack, `lower` is a NumPy
+        array, with an entry for each matrix.
     """
     c = _cholesky(a, lower, overwrite_a, check_finite, clean=False)
     return c, lower if c.ndim == 2 else np.full(tuple(c.shape[:-2]), lower)
@@ -135,7 +161,12 @@ def cho_factor(
 def cho_solve(
     c_and_lower: tuple[Array, Array], b: Array, overwrite_b: bool = False, check_finite: bool = True
 ) -> Array:
-    """The solution of a x = b from `cho_factor`'s result, as `scipy.linalg.cho_solve`."""
+    """The solution of a x = b from Cholesky's factor, as `scipy.linalg.cho_solve`.
+
+    Args:
+        c_and_lower: What `cho_factor` returned. A stack's factors must all be in one triangle.
+        b: A vector or a matrix with as many rows.
+    """
     c, lower = c_and_lower
     kind, (c, b) = take(c, b)
     require_square(c)

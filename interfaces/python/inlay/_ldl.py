@@ -59,9 +59,16 @@ def ldl(
     overwrite_a: bool = False,
     check_finite: bool = True,
 ) -> tuple[Array, Array, Array]:
-    """`(lu, d, perm)`, with A = lu d luᴴ, or lu d luᵀ unless `hermitian`, as `scipy.linalg.ldl`.
+    """A = lu d luᴴ, with Bunch and Kaufman's pivoting, as `scipy.linalg.ldl`.
 
-    `lu[perm]` is triangular, and `d` has blocks of order 1 and 2. A may be singular.
+    Args:
+        A: Square, and Hermitian or symmetric. It may be indefinite or singular.
+        lower: Whether the lower triangle is read and `lu[perm]` is lower, or both are upper.
+        hermitian: False takes a complex A as symmetric, and finds A = lu d luᵀ. Otherwise an
+            imaginary part on the diagonal is ignored, with a `ComplexWarning`.
+
+    Returns:
+        `(lu, d, perm)`, where `lu[perm]` is triangular, and `d` has blocks of order 1 and 2.
     """
     kind, (a,) = take(A)
     a = at_least_matrix(a)

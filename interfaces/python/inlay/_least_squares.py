@@ -22,11 +22,22 @@ def lstsq(
     check_finite: bool = True,
     lapack_driver: str | None = None,
 ) -> tuple[Array, Array, Any, Array]:
-    """`(x, residues, rank, s)` for the x that makes a x nearest to b, as `scipy.linalg.lstsq`.
+    """The shortest x that makes a x nearest to b, as `scipy.linalg.lstsq`.
 
-    Where several do, x is the shortest. Of the singular values s, those up to `cond` times the
-    largest count as zero. By default `cond` is epsilon, and the values that rounding has left of
-    zeros count as zero too. `a` is never overwritten.
+    Args:
+        a: A matrix of any shape and rank. It is never overwritten.
+        b: A vector or a matrix with as many rows.
+        cond: Singular values up to this times the largest count as zero. By default it is
+            epsilon, and the values that rounding has left of zeros count as zero too.
+        lapack_driver: "gelsd" and "gelss" have no effect. "gelsy" is left to SciPy.
+
+    Returns:
+        `(x, residues, rank, s)`, where `s` has the singular values. `residues` has the squared
+        norms of the columns of a x - b. It is empty unless `a` is tall, and NaN if the rank is not
+        full.
+
+    Raises:
+        numpy.linalg.LinAlgError: `check_finite` is false, and `a` has an infinity or a NaN.
     """
     if lapack_driver == "gelsy":
         refuse("lapack_driver='gelsy'")

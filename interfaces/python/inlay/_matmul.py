@@ -14,8 +14,16 @@ from inlay._runtime import is_tiled, tiled
 def matmul(x1: Array, x2: Array, /, out: Array = None, **options: object) -> Array:
     """The product of matrices, vectors or stacks, as `numpy.matmul`.
 
-    Types that LAPACK lacks, such as integers, go to the arrays' own library. Options other than
-    `out` are left to NumPy.
+    Types that LAPACK lacks, such as integers, go to the arrays' own library.
+
+    Args:
+        x1: The left factor, which is no scalar.
+        x2: The right factor, with a row for each column of `x1`.
+        out: An array of the product's shape. It is overwritten, and returned.
+        options: NumPy's other options. A call that has any is left to NumPy.
+
+    Raises:
+        TypeError: The product cannot be cast to the type of `out`.
     """
     for name in options:
         refuse(f"{name}= for matmul")

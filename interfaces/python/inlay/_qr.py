@@ -25,10 +25,17 @@ def qr(
     pivoting: bool = False,
     check_finite: bool = True,
 ) -> tuple[Any, ...]:
-    """a = Q R, as `scipy.linalg.qr`. `pivoting` is left to SciPy, and `lwork` has no effect.
+    """a = Q R, as `scipy.linalg.qr`.
 
-    By `mode`, it returns `(Q, R)` for "full" and "economic", `(R,)` for "r", and
-    `((reflectors, tau), R)` for "raw".
+    Args:
+        a: A matrix of any shape and rank.
+        lwork: It has no effect.
+        mode: "full" makes Q square, and "economic" makes it no wider than `a`. "r" and "raw" do
+            not form it.
+        pivoting: True is left to SciPy.
+
+    Returns:
+        `(Q, R)`, or `(R,)` for "r", or `((reflectors, tau), R)` for "raw".
     """
     if mode not in ("full", "qr", "economic", "r", "raw"):
         raise ValueError(f"mode must be 'full', 'economic', 'r' or 'raw', and is {mode!r}")

@@ -123,6 +123,8 @@ def configure(
 ) -> None:
     """Starts the runtime again with these settings. Those that are left out take their defaults.
 
+    If it raises an error, the earlier settings hold.
+
     Args:
         cpus: CPU workers. By default, the process's cores.
         gpus: By default, all.
@@ -133,7 +135,9 @@ def configure(
         min_size: Calls on host arrays with no dimension this large go to the host's LAPACK. By
             default, those with under 5e8 operations do.
 
-    If it raises an error, the earlier settings hold.
+    Raises:
+        ValueError: A setting makes no sense.
+        RuntimeError: The runtime is in use, fewer GPUs work than `gpus`, or this is a forked child.
     """
     _require_workers()
     from inlay._native import Runtime
@@ -194,7 +198,15 @@ class Trace:
         return len(self._ended())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a chart (.svg) or Chrome's trace format (.json)."""
+        """Writes the trace to a file, which it replaces.
+
+        Args:
+            path: It ends in .svg for a chart, or in .json for Chrome's trace format.
+
+        Raises:
+            RuntimeError: The `with` block has not ended.
+            OSError: The file cannot be written.
+        """
         self._ended().save(os.fsencode(path))
 
     def _repr_svg_(self) -> str:
@@ -206,7 +218,13 @@ class Trace:
 
 @contextlib.contextmanager
 def trace() -> Iterator[Trace]:
-    """Records the tasks of all threads' calls. Small calls are tiled too, so that they show."""
+    """Records the tasks of all threads' calls, in a `with` block that gets a `Trace`.
+
+    Small calls are tiled too, so that they show.
+
+    Raises:
+        RuntimeError: A trace is being recorded already, or this is a forked child.
+    """
     with _lock:
         _runtime()
         if _state.tracing:

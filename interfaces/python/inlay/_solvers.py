@@ -34,11 +34,20 @@ def solve(
     assume_a: str | None = None,
     transposed: bool = False,
 ) -> Array:
-    """The solution of a x = b, or of aᵀ x = b, as `scipy.linalg.solve`.
+    """The solution of a x = b, as `scipy.linalg.solve`.
 
-    `assume_a` chooses LU, Cholesky's factor, LDLᵀ or a triangular solve. Banded structures are left
-    to SciPy. A singular matrix, or an indefinite one for "pos", raises `numpy.linalg.LinAlgError`.
-    An ill-conditioned one gives a `LinAlgWarning`.
+    An ill-conditioned matrix gives a `LinAlgWarning`.
+
+    Args:
+        a: A square matrix.
+        b: A vector or a matrix with as many rows.
+        lower: Whether "pos", "sym" and "her" read the lower triangle, or the upper one.
+        assume_a: None or "gen" for LU, "pos" for Cholesky's factor, "sym" or "her" for LDLᵀ, or
+            "lower triangular" or "upper triangular". Banded structures are left to SciPy.
+        transposed: Whether to solve aᵀ x = b. For a complex matrix, that is left to SciPy.
+
+    Raises:
+        numpy.linalg.LinAlgError: `a` is singular, or with "pos" not positive definite.
     """
     structure = structure_of(assume_a)
     if transposed and kind_of(a).type_of(kind_of(a).take(a)).kind == "c":
@@ -78,7 +87,17 @@ def solve_triangular(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> Array:
-    """The solution of op(a) x = b for one triangle of `a`, as `scipy.linalg.solve_triangular`."""
+    """The solution of op(a) x = b for one triangle of `a`, as `scipy.linalg.solve_triangular`.
+
+    Args:
+        a: A square matrix. It is never overwritten.
+        b: A vector or a matrix with as many rows.
+        lower: Whether the lower triangle is used, or the upper one.
+        unit_diagonal: Whether the diagonal is taken as ones.
+
+    Raises:
+        numpy.linalg.LinAlgError: The diagonal has a zero.
+    """
     op = op_of(trans)
     kind, (a, b) = take(a, b)
     require_square(a)
@@ -111,7 +130,10 @@ def inv(
     assume_a: str | None = None,
     lower: bool = False,
 ) -> Array:
-    """The inverse, as `scipy.linalg.inv`. It raises and warns as `solve` does."""
+    """The inverse, as `scipy.linalg.inv`.
+
+    The arguments, errors and warnings are those of `solve`.
+    """
     structure = structure_of(assume_a)
     kind, (a,) = take(a)
     require_square(a)
@@ -128,7 +150,11 @@ def inv(
 
 @like_scipy
 def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array:
-    """The determinant, in double precision, as `scipy.linalg.det`."""
+    """The determinant, in double precision, as `scipy.linalg.det`.
+
+    Args:
+        a: A square matrix. A singular one is no error.
+    """
     kind, (a,) = take(a)
     require_square(a)
     overwrite_a = may_overwrite(kind, overwrite_a, a)
@@ -149,7 +175,17 @@ class SlogdetResult(NamedTuple):
 
 @namesake_in("numpy.linalg")
 def slogdet(a: Array) -> SlogdetResult:
-    """The determinant's sign, and the logarithm of its modulus, as `numpy.linalg.slogdet`."""
+    """The determinant's sign, and the logarithm of its modulus, as `numpy.linalg.slogdet`.
+
+    Args:
+        a: A square matrix. It is never overwritten, and is not checked for NaNs.
+
+    Returns:
+        `(sign, logabsdet)`, which are 0 and minus infinity for a singular matrix.
+
+    Raises:
+        numpy.linalg.LinAlgError: `a` is not square.
+    """
     kind, (a,) = take(a)
     require_square(a, np.linalg.LinAlgError)
     dtype, backend = kind.type_of(a), backend_for(kind, a.shape)

@@ -32,10 +32,19 @@ def svd(
     check_finite: bool = True,
     lapack_driver: str = "gesdd",
 ) -> Any:
-    """`(u, s, vh)`, with a = u diag(s) vh and s descending, as `scipy.linalg.svd`.
+    """a = u diag(s) vh, as `scipy.linalg.svd`.
 
-    `a` is never overwritten, and an infinity or a NaN in it always raises `ValueError`.
-    `lapack_driver` is checked, and has no effect.
+    Args:
+        a: A matrix of any shape and rank. It is never overwritten.
+        full_matrices: Whether `u` and `vh` are square, or have only a vector for each value.
+        compute_uv: False returns `s` alone.
+        lapack_driver: "gesdd" or "gesvd". It has no effect.
+
+    Returns:
+        `(u, s, vh)`, where `s` descends.
+
+    Raises:
+        ValueError: `a` has an infinity or a NaN, whatever `check_finite` is.
     """
     if not isinstance(lapack_driver, str):
         raise TypeError(f"lapack_driver must be a string, and is {lapack_driver!r}")
@@ -55,7 +64,10 @@ def svd(
 
 
 def svdvals(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array:
-    """The singular values that `svd` gives, as `scipy.linalg.svdvals`."""
+    """The singular values alone, as `scipy.linalg.svdvals`.
+
+    The arguments and errors are those of `svd`.
+    """
     return svd(a, compute_uv=False, overwrite_a=overwrite_a, check_finite=check_finite)
 
 
@@ -68,10 +80,17 @@ def pinv(
     return_rank: bool = False,
     check_finite: bool = True,
 ) -> Any:
-    """The pseudo-inverse, and with `return_rank` the rank too, as `scipy.linalg.pinv`.
+    """The pseudo-inverse, as `scipy.linalg.pinv`.
 
-    Singular values up to `atol` plus `rtol` times the largest count as zero. By default `atol` is
-    0, and `rtol` is epsilon times the longer side. An infinity or a NaN raises `ValueError`.
+    Args:
+        a: A matrix of any shape and rank. It is never overwritten.
+        atol: Singular values up to this, plus `rtol` times the largest, count as zero. By
+            default it is 0.
+        rtol: By default, epsilon times the longer side. Neither may be negative.
+        return_rank: Whether to return `(inverse, rank)`.
+
+    Raises:
+        ValueError: `a` has an infinity or a NaN, whatever `check_finite` is.
     """
     kind, (a,) = take(a)
     require_matrix(a)
@@ -98,9 +117,17 @@ def pinv(
 
 @like_scipy
 def polar(a: Array, side: str = "right") -> tuple[Array, Array]:
-    """`(u, p)`, with a = u p, or a = p u for the left `side`, as `scipy.linalg.polar`.
+    """The polar decomposition, as `scipy.linalg.polar`.
 
-    u has orthonormal columns or rows, and p is Hermitian and positive semidefinite.
+    Args:
+        a: A matrix of any shape and rank. It is never overwritten.
+        side: "right" for a = u p, or "left" for a = p u.
+
+    Returns:
+        `(u, p)`. `u` has orthonormal columns or rows, and `p` is positive semidefinite.
+
+    Raises:
+        ValueError: `a` has an infinity or a NaN.
     """
     if side not in ("right", "left"):
         raise ValueError(f"side must be 'right' or 'left', and is {side!r}")
