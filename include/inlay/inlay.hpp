@@ -3,3 +3,4 @@
 
 #include "inlay/factorization.hpp"
 #include "inlay/routines.hpp"
+#include "inlay/strided.hpp"
