@@ -15,6 +15,7 @@
 #ifdef __CUDACC__
 #define INLAY_HOST_DEVICE __host__ __device__
 #else
+/// Marks a function that both a CPU body and a kernel may call.
 #define INLAY_HOST_DEVICE
 #endif
 
@@ -25,15 +26,18 @@ namespace inlay {
 
 namespace gpu {
 class Stream;
+/// The cudaStream_t of `stream`, in which a CUDA body queues its work.
 CUstream_st* cuda_stream(Stream& stream);
-/// It is already set to the stream.
+/// A cublasHandle_t that is already set to `stream`.
 cublasContext* cublas_handle(Stream& stream);
 }  // namespace gpu
 
+/// The size of a tile.
 struct Shape {
-    Index rows = 0;
-    Index cols = 0;
+    Index rows = 0;  ///< Its height.
+    Index cols = 0;  ///< Its width.
 
+    /// Their product.
     [[nodiscard]] double entries() const { return double(rows) * double(cols); }
     friend bool operator==(const Shape&, const Shape&) = default;
 };
@@ -41,31 +45,37 @@ struct Shape {
 /// What a codelet's body works on: a rectangle of entries in the memory of its worker.
 template <class T>
 struct Block {
-    T* data = nullptr;
-    Index rows = 0;
-    Index cols = 0;
-    Index ld = 1;
-    bool row_major = false;
+    T* data = nullptr;       ///< The first entry.
+    Index rows = 0;          ///< Its height.
+    Index cols = 0;          ///< Its width.
+    Index ld = 1;            ///< The leading dimension.
+    bool row_major = false;  ///< Whether a row's entries are next to each other.
 
+    /// The step in memory from an entry to the one below it.
     [[nodiscard]] INLAY_HOST_DEVICE Index row_stride() const { return row_major ? ld : 1; }
+    /// The step in memory from an entry to the one on its right.
     [[nodiscard]] INLAY_HOST_DEVICE Index col_stride() const { return row_major ? 1 : ld; }
 
+    /// The entry at `row` and `col`, which are not checked.
     INLAY_HOST_DEVICE T& operator()(Index row, Index col) const {
         return data[row * row_stride() + col * col_stride()];
     }
 
+    /// The `height` x `width` part that starts at `row` and `col`, which are not checked.
     [[nodiscard]] INLAY_HOST_DEVICE Block sub(Index row, Index col, Index height,
                                               Index width) const {
         return {data + row * row_stride() + col * col_stride(), height, width, ld, row_major};
     }
+    /// `count` whole rows, from `first` on.
     [[nodiscard]] INLAY_HOST_DEVICE Block row_range(Index first, Index count) const {
         return sub(first, 0, count, cols);
     }
+    /// The same memory as its transpose.
     [[nodiscard]] INLAY_HOST_DEVICE Block transposed() const {
         return {data, cols, rows, ld, !row_major};
     }
 
-    /// Calls `visit(row, col)` for each entry, in the order of memory.
+    /// Calls `visit` with the row and the column of each entry, in the order of memory.
     template <class Visit>
     void for_each(Visit visit) const {
         for (Index line = 0; line < (row_major ? rows : cols); ++line) {
@@ -73,6 +83,7 @@ struct Block {
                 row_major ? visit(line, i) : visit(i, line);
         }
     }
+    /// The same address, shape and leading dimension, with another type of entry.
     template <class Other>
     [[nodiscard]] Block<Other> as() const {
         return {reinterpret_cast<Other*>(data), rows, cols, ld, row_major};
@@ -86,13 +97,14 @@ struct Block {
 
 /// What a task asks of a device. Amounts are finite and not negative, and `efficiency` is above 0.
 struct Cost {
-    double flops = 0;
+    double flops = 0;       ///< Real operations.
     double bytes = 0;       ///< Memory traffic that the arithmetic does not hide.
     double steps = 0;       ///< Stages that follow one another, such as a panel's columns.
     double efficiency = 1;  ///< The share of GEMM's rate that its flops reach.
     int real_bytes = 8;     ///< The size of its real type, which selects that rate.
 };
 
+/// How a task uses a tile. With `write`, it sets every entry and reads none.
 enum class Mode { read, write, readwrite };
 
 namespace detail {

@@ -10,8 +10,8 @@ namespace inlay {
 /// A determinant, as `sign` times exp(`logarithm`). A singular matrix has 0 and minus infinity.
 template <Scalar T>
 struct LogDet {
-    T sign = 1;  ///< Of modulus 1.
-    double logarithm = 0;
+    T sign = 1;            ///< Of modulus 1.
+    double logarithm = 0;  ///< The natural one, of the modulus.
 };
 
 /// Whether a matrix is its own adjoint or its own transpose. For a real one they are the same.
@@ -19,9 +19,9 @@ enum class Symmetry { hermitian, symmetric };
 
 /// How many of a Hermitian matrix's eigenvalues have each sign.
 struct Inertia {
-    Index positive = 0;
-    Index negative = 0;
-    Index zero = 0;
+    Index positive = 0;  ///< Above zero.
+    Index negative = 0;  ///< Below zero.
+    Index zero = 0;      ///< Exactly zero.
     friend bool operator==(const Inertia&, const Inertia&) = default;
 };
 
@@ -103,11 +103,14 @@ BlockDiagonal<T> block_diagonal(const Runtime& runtime, const ConstMatrix<T>& fa
                                 std::span<const Index> pivots);
 }  // namespace detail
 
-/// Factors A in place, as getrf does, and keeps the factors where the work left them, so that
-/// each solve moves only B. A's memory must stay as it is for as long as this lives.
+/// LU's factors, kept where the work left them, so that each solve moves only B. If A is
+/// distributed, all ranks construct it, solve with it and ask it for numbers together.
 template <Scalar T>
 class Factorization {
 public:
+    /// Factors A as getrf() does. A singular one is no error, and status() tells.
+    /// @param a Square. Overwritten with the factors. Its memory must then stay as it is for as
+    ///     long as this lives.
     Factorization(Runtime runtime, Matrix<T> a)
         : runtime_(std::move(runtime)), factors_(std::move(a)) {
         auto pending = detail::measure_and_factor(runtime_, factors_, pivots_);
@@ -117,13 +120,18 @@ public:
         norm_ = found.norm;
     }
 
+    /// As getrf() returns it.
     [[nodiscard]] LuStatus status() const { return status_; }
+    /// As getrf() gives them.
     [[nodiscard]] std::span<const Index> pivots() const { return pivots_; }
 
-    /// B = inverse(op(A)) B. Refused if A is singular. Wait for it before this is destroyed.
+    /// As solve(), for `b` and `op`, and returns at once. Wait for it before this is destroyed.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
         return start(runtime_, b, op);
     }
+    /// B = inverse(op(A)) B.
+    /// @param b It has A's rows. Overwritten with the solution.
+    /// @throws Error `invalid_argument` if A is singular, and otherwise as any routine.
     void solve(const Matrix<T>& b, Op op = Op::none) const {
         start(runtime_.blocking(), b, op).get();
     }
@@ -134,6 +142,7 @@ public:
         return norm_.true_rcond(
             gecon(runtime_, Norm::one, factors_, status_.singular() ? 0 : norm_.value));
     }
+    /// A's determinant.
     [[nodiscard]] LogDet<T> log_det() const {
         LogDet<T> found = detail::product_of_diagonal(runtime_.blocking(), factors_);
         for (std::size_t row = 0; row < pivots_.size() && !status_.singular(); ++row) {
@@ -157,11 +166,14 @@ private:
     detail::OneNorm norm_;
 };
 
-/// The same for potrf's factor, in this triangle of A. All but `status` are refused if A is not
-/// positive definite.
+/// As Factorization, for Cholesky's factor. If A is not positive definite, all but status() throw
+/// `invalid_argument`.
 template <Scalar T>
 class CholeskyFactorization {
 public:
+    /// Factors A as potrf() does. One that is not positive definite is no error here.
+    /// @param a Square and Hermitian. The triangle is overwritten with the factor. Its memory must
+    ///     then stay as it is for as long as this lives.
     CholeskyFactorization(Runtime runtime, Triangle triangle, Matrix<T> a)
         : runtime_(std::move(runtime)), triangle_(triangle), factor_(std::move(a)) {
         auto pending = detail::measure_and_factor(runtime_, factor_, triangle_);
@@ -171,19 +183,25 @@ public:
         norm_ = found.norm;
     }
 
+    /// As potrf() returns it.
     [[nodiscard]] CholeskyStatus status() const { return status_; }
 
-    /// A is its own adjoint, so only the transpose of a complex one is another matrix.
+    /// As solve(), for `b` and `op`, and returns at once. Wait for it before this is destroyed.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
         return start(runtime_, b, op);
     }
+    /// B = inverse(op(A)) B. A is its own adjoint, so only the transpose of a complex one is
+    /// another matrix.
+    /// @param b It has A's rows. Overwritten with the solution.
     void solve(const Matrix<T>& b, Op op = Op::none) const {
         start(runtime_.blocking(), b, op).get();
     }
 
+    /// An estimate of the reciprocal of A's condition number in the 1-norm.
     [[nodiscard]] double rcond() const {
         return norm_.true_rcond(pocon(runtime_, triangle_, factor(), norm_.value));
     }
+    /// A's determinant.
     [[nodiscard]] LogDet<T> log_det() const {
         return {1, 2 * detail::product_of_diagonal(runtime_.blocking(), factor()).logarithm};
     }
@@ -214,10 +232,14 @@ private:
     detail::OneNorm norm_;
 };
 
-/// The same for hetrf's or sytrf's factors, in this triangle of A, which need not be definite.
+/// As Factorization, for a Hermitian or symmetric A that need not be definite.
 template <Scalar T>
 class LdlFactorization {
 public:
+    /// Factors A as hetrf() or sytrf() does. A singular one is no error, and status() tells.
+    /// @param a Square. The triangle is overwritten with the factors. Its memory must then stay as
+    ///     it is for as long as this lives.
+    /// @param symmetry Which of the two a complex A is.
     LdlFactorization(Runtime runtime, Triangle triangle, Matrix<T> a,
                      Symmetry symmetry = Symmetry::hermitian)
         : runtime_(std::move(runtime)),
@@ -232,23 +254,30 @@ public:
         norm_ = found.norm;
     }
 
+    /// As sytrf() returns it.
     [[nodiscard]] SolveStatus status() const { return status_; }
+    /// As sytrf() gives them.
     [[nodiscard]] std::span<const Index> pivots() const { return pivots_; }
 
+    /// As solve(), for `b` and `op`, and returns at once. Wait for it before this is destroyed.
     Future<> solve_async(const Matrix<T>& b, Op op = Op::none) const {
         return start(runtime_, b, op);
     }
+    /// @copydoc Factorization::solve
     void solve(const Matrix<T>& b, Op op = Op::none) const {
         start(runtime_.blocking(), b, op).get();
     }
 
+    /// An estimate of the reciprocal of A's condition number in the 1-norm, or 0 if A is singular.
     [[nodiscard]] double rcond() const {
         const auto estimate = is_hermitian() ? hecon<T> : sycon<T>;
         return norm_.true_rcond(estimate(runtime_, triangle_, factors_, pivots_, norm_.value));
     }
+    /// A's determinant.
     [[nodiscard]] LogDet<T> log_det() const { return read_d().determinant; }
-    /// Refused for a complex symmetric matrix, and for one with a NaN. Rounding gives a sign to an
-    /// eigenvalue that should be zero, unless a whole column cancels exactly.
+    /// The signs of A's eigenvalues. Rounding gives a sign to one that should be zero, unless a
+    /// whole column cancels exactly.
+    /// @throws Error `invalid_argument` if A is complex symmetric, or has a NaN.
     [[nodiscard]] Inertia inertia() const {
         if (const std::optional<Inertia> found = read_d().inertia) return *found;
         throw Error(Fault::invalid_argument,

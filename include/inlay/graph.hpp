@@ -10,13 +10,13 @@
 
 namespace inlay {
 
-/// Names one tile of a TaskGraph. T is const if its matrix is.
+/// Names one tile of a TaskGraph. T is const if its matrix is. Tiles::operator()() makes one.
 template <class T>
 struct TileName {
-    int matrix;
-    Index row;
-    Index col;
-    Shape shape;
+    int matrix;            ///< Which of the graph's matrices it is in.
+    Index row;             ///< Among that matrix's rows of tiles.
+    Index col;             ///< Among its columns of tiles.
+    Shape shape;           ///< Its own rows and columns.
     std::size_t identity;  ///< Of its matrix, by which a graph knows another's tile.
 };
 
@@ -35,11 +35,16 @@ struct Part {
 template <class T>
 class Tiles {
 public:
+    /// @private
     Tiles(int matrix, Shape shape, Index size, std::size_t identity)
         : part_{matrix, identity, {0, shape.rows}, {0, shape.cols}}, size_(size) {}
 
+    /// The rows of tiles.
     [[nodiscard]] Index rows() const { return count(part_.rows); }
+    /// The columns of tiles.
     [[nodiscard]] Index cols() const { return count(part_.cols); }
+    /// The tile at `row` and `col`, counted from 0.
+    /// @throws Error There is none.
     TileName<T> operator()(Index row, Index col) const {
         if (row < 0 || col < 0 || row >= rows() || col >= cols()) {
             throw Error(Fault::invalid_argument, "there is no tile (" + std::to_string(row) + ", " +
@@ -53,7 +58,8 @@ public:
                 {down.size(), across.size()},
                 part_.identity};
     }
-    /// Those rows and columns of tiles, numbered from 0 again.
+    /// The tiles in `tile_rows` and `tile_cols`, numbered from 0 again.
+    /// @throws Error They are not all there.
     [[nodiscard]] Tiles sub(Range tile_rows, Range tile_cols) const {
         Tiles some = *this;
         some.part_.rows = entries(part_.rows, tile_rows);
@@ -128,15 +134,17 @@ std::size_t identity_of(const View& view, Index size);
 Future<> start(const Runtime& runtime, Script script);
 }  // namespace detail
 
+/// For TaskGraph::submit(): the task only reads `tile`.
 template <class T>
 detail::TileUse<const T> read(TileName<T> tile) {
     return {{tile.matrix, tile.row, tile.col, tile.shape, tile.identity}, Mode::read};
 }
-/// The task sets every entry of the tile, and reads none.
+/// For TaskGraph::submit(): the task sets every entry of `tile`, and reads none.
 template <Entry T>
 detail::TileUse<T> write(TileName<T> tile) {
     return {tile, Mode::write};
 }
+/// For TaskGraph::submit(): the task reads `tile`, and may change it.
 template <Entry T>
 detail::TileUse<T> readwrite(TileName<T> tile) {
     return {tile, Mode::readwrite};
@@ -147,22 +155,32 @@ detail::TileUse<T> readwrite(TileName<T> tile) {
 /// tiles that it reads are sent there.
 class TaskGraph {
 public:
+    /// A graph with no tasks, which will run on `runtime`.
     explicit TaskGraph(Runtime runtime) : runtime_(std::move(runtime)) {}
 
-    /// For a distributed matrix, `size` must be that of its blocks.
+    /// Cuts a matrix into tiles that the graph's tasks may read and write.
+    /// @param matrix It must not overlap another of the graph's, if either is written.
+    /// @param size The side of a tile. For a distributed matrix, it must be that of its blocks.
+    /// @throws Error The size is below 1. All else is checked by start().
     template <class T>
     Tiles<T> tiles(const Matrix<T>& matrix, Index size) {
         return add<T>(matrix.untyped(), size);
     }
+    /// The same for a `matrix` that is only read, in tiles of this `size`. It cannot be an adjoint
+    /// of complex entries.
     template <class T>
     Tiles<const T> tiles(const ConstMatrix<T>& matrix, Index size) {
         return add<const T>(matrix.untyped(), size);
     }
 
-    /// For the tasks from now on; higher runs first. Without it, earlier tasks do.
+    /// For the tasks from now on; a higher `level` runs first. Without it, earlier tasks do.
     void set_priority(int level) { priority_ = std::clamp(level, -(1 << 29), 1 << 29); }
 
-    /// inlay/codelet.hpp says what a codelet is. It takes up to eight tiles.
+    /// Adds a task. It runs after the earlier tasks that write its tiles, or that read those which
+    /// it writes.
+    /// @param codelet A struct with a name, a cost and its bodies. The graph keeps a copy.
+    /// @param uses From one to eight tiles of this graph, each in read(), write() or readwrite().
+    ///     Those that it writes must be on one rank.
     template <class Codelet, class... Entries>
     requires(sizeof...(Entries) >= 1 &&
              sizeof...(Entries) <= 8) void submit(Codelet codelet,
@@ -180,7 +198,10 @@ public:
     }
 
     /// Adds Inlay's own tasks for C = alpha op(A) op(B) + beta C. Each depends only on the tiles
-    /// that it uses, as yours do. C must not share a tile with A or B.
+    /// that it uses, as yours do.
+    /// @param a,b Tiles of this graph, whose shapes make a product.
+    /// @param c Of the product's shape. It is overwritten, and must not share a tile with A or B.
+    /// @param op_a,op_b Applied to A and to B.
     template <class A, class B, ProductOf<std::remove_const_t<A>> Out>
     requires std::same_as<const A, const B>
     void gemm(Compute<Out> alpha, const Tiles<A>& a, const Tiles<B>& b, Compute<Out> beta,
@@ -190,10 +211,13 @@ public:
                                  priority_});
     }
 
-    /// Starts the tasks submitted since the last start.
+    /// Starts the tasks submitted since the last start, as one asynchronous call.
+    /// @throws Error `invalid_argument` for a bad matrix, tile or cost, before any task runs. If a
+    ///     body throws, the future gives `task`.
     Future<> start() {
         return detail::start(runtime_, {script_.matrices, std::exchange(script_.steps, {})});
     }
+    /// start(), and then waits.
     void run() { start().get(); }
 
 private:

@@ -1,9 +1,6 @@
 #pragma once
-// Each routine of `inlay::async` returns at once, and has a twin in `inlay` that waits. Calls take
-// effect in the order in which they are made. A call's operands are all local, or all distributed
-// and the call collective. Bad arguments throw before anything is written.
-//
-// Most routines are in blas_and_lapack.hpp.
+// Each routine of `inlay::async` returns at once, and has a twin in `inlay` that waits. Most
+// routines are in blas_and_lapack.hpp, and docs/reference/rules.md has the rules that all share.
 
 #include <algorithm>
 #include <functional>
@@ -14,23 +11,31 @@
 
 namespace inlay {
 
+// ---- Results and lists ----
+
+/// The result of a routine that may find its matrix singular.
 struct LuStatus {
     Index info = 0;  ///< As LAPACK's: the first column with a zero pivot, counted from 1, or 0.
+    /// Whether `info` names a zero pivot.
     [[nodiscard]] bool singular() const { return info != 0; }
 };
 
 /// Of a routine that divides by a triangle's diagonal. `info` is the first zero there.
 using SolveStatus = LuStatus;
 
+/// The result of a routine that needs a positive definite matrix.
 struct CholeskyStatus {
     Index info = 0;  ///< As LAPACK's: the order of the first minor that is not positive, or 0.
+    /// Whether `info` is 0.
     [[nodiscard]] bool positive_definite() const { return info == 0; }
 };
 
+/// The result of gelsd().
 struct RankStatus {
     Index rank = 0;  ///< How many singular values were not taken for zero.
 };
 
+/// The result of a condition estimate.
 struct ConditionStatus {
     double rcond = 0;  ///< An estimate of 1 / (norm(A) norm(inverse(A))). It is 0 if A is singular.
 };
@@ -43,28 +48,34 @@ using Tau = std::type_identity_t<std::span<T>>;
 template <class T>
 using Eigenvalues = std::span<decltype(std::real(T()))>;
 
+/// Room for a matrix's singular values.
 template <class T>
 using SingularValues = Eigenvalues<T>;
 
+/// The result of a solve in mixed precision.
 struct MixedStatus : LuStatus {
     int iterations = 0;      ///< GMRES's, for the right-hand side that took most.
-    bool fell_back = false;  ///< The answer is from factors in FP64. docs/solvers.md says when.
+    bool fell_back = false;  ///< The answer is from factors in FP64.
 };
 
+/// The types that a solve in mixed precision takes.
 template <class T>
 concept InDoubles = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
 
-/// Complex entries get two independent numbers.
+/// A distribution of random entries. Complex entries get two independent numbers.
 struct Random {
+    /// The standard distribution that is drawn from: uniform from 0 to 1, or normal.
     enum class Kind { uniform, normal };
-    Kind kind = Kind::uniform;
-    std::uint64_t seed = 0;
-    double offset = 0;
-    double scale = 1;
+    Kind kind = Kind::uniform;  ///< Which of them.
+    std::uint64_t seed = 0;     ///< One seed always gives the same entries.
+    double offset = 0;          ///< Added to each number, after the scaling. It must be finite.
+    double scale = 1;           ///< Multiplies each number. It must be finite, and not negative.
 
+    /// Uniform from `low` to `high`, for this `seed`.
     static Random uniform(std::uint64_t seed, double low = 0, double high = 1) {
         return {Kind::uniform, seed, low, high - low};
     }
+    /// Normal with this `mean` and standard `deviation`, for this `seed`.
     static Random normal(std::uint64_t seed, double mean = 0, double deviation = 1) {
         return {Kind::normal, seed, mean, deviation};
     }
@@ -136,6 +147,7 @@ View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic&
               std::size_t entry_bytes, const char* type);
 }  // namespace detail
 
+// Each of these is described at its twin that waits.
 namespace async {
 
 template <class Result = void>
@@ -143,19 +155,16 @@ using Returned = Future<Result>;
 using Twin = detail::Twin<false>;
 #include "inlay/blas_and_lapack.hpp"
 
-/// C = alpha A B + beta C. An alpha of 0 leaves A and B unread, and a beta of 0 leaves C unread.
 template <class In, ProductOf<In> Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
               Math math = Math::exact);
 
-/// Y = alpha A B + beta C, where C is 1 x 1, a row, a column, or has Y's shape.
 template <class In, ProductOf<In> Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
               const Matrix<Out>& y, Math math = Math::exact);
 
-/// GEMM for each item of C. The dimensions of A and B broadcast to C's by NumPy's rules. Local.
 template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
     const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
@@ -165,15 +174,12 @@ requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
                                                          beta, untyped(c), math);
 }
 
-/// B = A, rounded to B's type. Their layouts and distributions may differ.
 template <class From, ConversionOf<From> To>
 Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
 
-/// As copy, but an A with one row or one column is repeated along that dimension of B.
 template <class From, ConversionOf<From> To>
 Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
 
-/// Spreads rank `root`'s local matrix over a distributed one. Other ranks' `local` is ignored.
 template <class From, ConversionOf<From> To>
 Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
                  const Matrix<To>& distributed);
@@ -182,90 +188,146 @@ template <class From, ConversionOf<From> To>
 Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
                 const Matrix<To>& local);
 
-/// NaN if any entry is. Every rank gets it.
 template <Scalar T>
 Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a);
 
-/// A(i, j) = entry(i, j), by global indices. Several threads call `entry` at once.
 template <Entry T>
 Future<> fill(const Runtime& runtime, const Matrix<T>& a,
               std::type_identity_t<std::function<T(Index, Index)>> entry);
 
-/// Each entry depends on the seed and its position in the view alone.
 template <Entry T>
 Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random);
 
-/// B = those rows and columns of A. Only those rows are read and checked, before this returns.
-/// For a distributed B, every rank gives the same A.
 template <Scalar T, class Int>
 Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
                const Matrix<T>& b);
 
 }  // namespace async
 
-// The twins that wait.
-
+/// What a routine returns: its result here, and a Future of that in `inlay::async`.
 template <class Result = void>
 using Returned = Result;
+/// @private
 using Twin = detail::Twin<true>;
 #include "inlay/blas_and_lapack.hpp"
 
+// ---- General products ----
+
+/// C = alpha A B + beta C. Products of 16-bit entries are summed in FP32.
+/// @param a m x k.
+/// @param b k x n, of A's type.
+/// @param c m x n, of that type, or of floats if that has 16 bits. Overwritten.
 template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
           Math math = Math::exact) {
     async::gemm(runtime.blocking(), alpha, a, b, beta, c, math).get();
 }
+
+/// Y = alpha A B + beta C, where C is repeated to fill Y's shape.
+/// @param a m x k.
+/// @param b k x n, of A's type.
+/// @param c 1 x 1, 1 x n, m x 1 or m x n, of Y's type.
+/// @param y m x n, of A's type, or of floats if that has 16 bits. Overwritten.
 template <class In, ProductOf<In> Out>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
           const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
           const Matrix<Out>& y, Math math = Math::exact) {
     async::gemm(runtime.blocking(), alpha, a, b, beta, c, y, math).get();
 }
+
+/// C = alpha A B + beta C, for each item of C. Batches are never distributed.
+/// @param a,b Their items are m x k and k x n. Their dimensions broadcast to C's by NumPy's rules.
+///     An adjoint must be of a matrix with C's layout.
+/// @param c Its items are m x n, and must not overlap each other or an input. Overwritten.
 template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>>
 void gemm(const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
           Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
     async::gemm(runtime.blocking(), alpha, a, b, beta, c, math).get();
 }
+
+// ---- Copies, norms and fills ----
+
+/// B = A, rounded to B's type. Their layouts and distributions may differ.
+/// @param a Real if B is real, and complex if B is complex.
+/// @param b Of A's shape. Overwritten.
 template <class From, ConversionOf<From> To>
 void copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
     async::copy(runtime.blocking(), a, b).get();
 }
+
+/// As copy(), but an A with one row or one column is repeated along that dimension of B.
+/// @param a Each of its dimensions is B's, or 1.
+/// @param b Overwritten.
 template <class From, ConversionOf<From> To>
 void expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
     async::expand(runtime.blocking(), a, b).get();
 }
+
+/// Spreads one rank's local matrix over a distributed one. Types convert as in copy().
+/// @param local On the root, it has the whole matrix. On other ranks, only its type is read.
+/// @param root One of the runtime's ranks, and the same on all.
+/// @param distributed Of the same shape. Overwritten.
 template <class From, ConversionOf<From> To>
 void scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
              const Matrix<To>& distributed) {
     async::scatter(runtime, local, root, distributed).get();
 }
+
+/// Collects a distributed matrix in one rank's local one. Types convert as in copy().
+/// @param distributed Of any shape.
+/// @param root One of the runtime's ranks, and the same on all.
+/// @param local On the root, it has the same shape, and is overwritten. On other ranks, only its
+///     type is read.
 template <class From, ConversionOf<From> To>
 void gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
             const Matrix<To>& local) {
     async::gather(runtime, distributed, root, local).get();
 }
+
+/// A norm of A.
+/// @param kind The largest magnitude, column sum or row sum, or Frobenius's norm.
+/// @param a Of any shape.
+/// @return The norm, on every rank. It is NaN if any entry is.
 template <Scalar T>
 double norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
     return async::norm(runtime.blocking(), kind, a).get();
 }
+
+/// A(i, j) = entry(i, j).
+/// @param a Of any shape and type. Overwritten.
+/// @param entry It gets the row and the column in the whole view, counted from 0. Several threads
+///     call it at once. It cannot make a call. If it throws, the task fails.
 template <Entry T>
 void fill(const Runtime& runtime, const Matrix<T>& a,
           std::type_identity_t<std::function<T(Index, Index)>> entry) {
     async::fill(runtime, a, std::move(entry)).get();
 }
+
+/// Fills A with random numbers. Each depends on the seed and its position in the view alone.
+/// @param a Of any shape and type. Overwritten.
+/// @param random The distribution and the seed.
 template <Entry T>
 void fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
     async::fill_random(runtime.blocking(), a, random).get();
 }
+
+/// B = some rows and columns of a sparse matrix.
+/// @param a Only those rows are read, before the call returns. A malformed one is refused. For a
+///     distributed B, every rank gives the same A.
+/// @param rows,cols Within A.
+/// @param b It has so many rows and columns. Overwritten.
 template <Scalar T, class Int>
 void slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
            const Matrix<T>& b) {
     async::slice(runtime, a, rows, cols, b).get();
 }
 
-/// A distributed matrix of zeros that owns its host memory. Collective.
+/// A distributed matrix of zeros, whose host memory lasts as long as any view of it. All ranks call
+/// it, with the same arguments.
+/// @param rows,cols Of the whole matrix.
+/// @param spread How it is dealt to the ranks.
 template <Entry T>
 Matrix<T> distributed(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread) {
     return Matrix<T>(

@@ -14,8 +14,9 @@ namespace inlay {
 template <int ExponentBits>
 class Float16 {
 public:
+    /// Leaves it unset.
     Float16() = default;
-    /// Rounds in this thread's mode: usually to the nearest, and ties to even.
+    /// Rounds `value` in this thread's mode: usually to the nearest, and ties to even.
     explicit Float16(double value) {
         const auto wide = std::bit_cast<std::uint64_t>(value);
         const int exponent = std::clamp(int(wide >> 52 & 0x7ff) - 1023, 1 - bias, bias + 1);
@@ -27,6 +28,7 @@ public:
                               (value != value ? 0x7fff : std::min(magnitude, infinity)));
     }
 
+    /// Its exact value.
     explicit operator float() const {
         const int magnitude = bits_ & 0x7fff;
         const int field = std::max(magnitude >> fraction_bits, 1);
@@ -37,6 +39,7 @@ public:
         return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | std::uint32_t(bits_ >> 15)
                                                                               << 31);
     }
+    /// Its exact value.
     explicit operator double() const { return float(*this); }
 
 private:
@@ -51,16 +54,19 @@ private:
     std::uint16_t bits_;
 };
 
-using Half = Float16<5>;
-using BFloat16 = Float16<8>;
+using Half = Float16<5>;      ///< IEEE's binary16.
+using BFloat16 = Float16<8>;  ///< It has the range of a float.
 
+/// The complex types.
 template <class T>
 concept Complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+/// The 16-bit types.
 template <class T>
 concept Narrow = std::same_as<T, Half> || std::same_as<T, BFloat16>;
 /// LAPACK's four types, which every routine takes.
 template <class T>
 concept Scalar = std::same_as<T, float> || std::same_as<T, double> || Complex<T>;
+/// What a matrix may hold. The 16-bit types are for gemm(), copies and fills.
 template <class T>
 concept Entry = Scalar<T> || Narrow<T>;
 
