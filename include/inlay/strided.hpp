@@ -31,11 +31,11 @@ concept StridedSpan = (Span::rank() == 1 || Span::rank() == 2) && Span::is_alway
                       std::same_as<typename Span::reference, typename Span::element_type&> &&
                       std::same_as<typename Span::data_handle_type, typename Span::element_type*>;
 
-/// Only those of Eigen's expressions that lie in memory have strides.
+/// Only those of Eigen's expressions that lie in memory have strides. The others give void.
 template <class Dense>
 concept InMemory = Entry<typename std::remove_cvref_t<Dense>::Scalar> && requires(Dense& dense) {
-    dense.rowStride();
-    dense.colStride();
+    { dense.rowStride() } -> std::integral;
+    { dense.colStride() } -> std::integral;
 };
 
 /// Only Eigen's matrices and arrays own their entries, and only they can keep them as they grow.
