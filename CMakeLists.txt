@@ -27,7 +27,8 @@ include(cmake/CompilerFlags.cmake)
 include(GNUInstallDirs)
 include(cmake/Library.cmake)
 
-foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/drop_in simulator drivers)
+foreach(layer perfmodels runtime codelets algorithms interfaces interfaces/drop_in interfaces/fortran
+              simulator drivers)
     add_subdirectory(${layer})
 endforeach()
 include(cmake/Install.cmake)

@@ -49,11 +49,13 @@ if(INLAY_INSTALL_STARPU)
         file(RPATH_SET FILE \"\$ENV{DESTDIR}\${directory}/${starpu_mpi}\" NEW_RPATH \$ORIGIN)")
 endif()
 
-install(EXPORT InlayTargets NAMESPACE Inlay:: FILE InlayConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(InlayConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/InlayConfigVersion.cmake DESTINATION ${package_dir})
-
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+install(EXPORT InlayTargets NAMESPACE Inlay:: DESTINATION ${package_dir})
+configure_file(cmake/InlayConfig.cmake.in InlayConfig.cmake @ONLY)
+write_basic_package_version_file(InlayConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/InlayConfig.cmake ${PROJECT_BINARY_DIR}/InlayConfigVersion.cmake
+        cmake/InlayFortran.cmake DESTINATION ${package_dir})
+
 configure_file(cmake/inlay.pc.in inlay.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/inlay.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 

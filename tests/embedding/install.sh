@@ -35,6 +35,7 @@ for example in "$root"/examples/*/; do
 done
 quietly cpp/solve
 quietly c/solve_c
+quietly fortran_module/solve_module
 INLAY_SCHED=policy/libearliest_finish.so INLAY_TRACE=cholesky.svg quietly mpiexec -n 2 cholesky/cholesky 500 64
 expect cholesky.svg potrf
 quietly mpiexec -n 2 cholesky/cholesky 300 64 rows
@@ -43,7 +44,11 @@ INLAY_MIN_SIZE=0 INLAY_VERBOSE=1 quietly fortran/solve_fortran
 expect_tiled log dgesv 0
 if [[ -e cuda/solve_cuda && -e /dev/nvidiactl ]]; then quietly cuda/solve_cuda; fi
 
-read -ra flags < <(pkg-config --cflags --libs "$(find moved -name inlay.pc -exec realpath {} +)")
+package=$(find moved -name inlay.pc -exec realpath {} +)
+read -ra flags < <(pkg-config --cflags --libs "$package")
+gfortran "$(pkg-config --variable fortran_module "$package")" "$root/examples/fortran_module/solve.f90" \
+    "${flags[@]}" -o from_pkg_config
+quietly ./from_pkg_config
 cc -std=c99 -pedantic -Wall -Wextra -Werror "$root/examples/c/solve.c" "${flags[@]}" -o from_pkg_config
 quietly ./from_pkg_config
 c++ -std=c++20 -M -xc++ moved/include/inlay/inlay.hpp -Imoved/include > headers
