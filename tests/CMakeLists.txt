@@ -73,6 +73,10 @@ if(NOT INLAY_SANITIZE)  # these are too slow unoptimised, or run code that is bu
     inlay_test(simulation slow ${tests} --gtest_filter=Simulation*)
     inlay_test(released_programs embedding
                ${CMAKE_CURRENT_SOURCE_DIR}/release/programs.sh ${PROJECT_BINARY_DIR} df4ec24)
+    set(docs ${CMAKE_CURRENT_SOURCE_DIR}/docs)
+    inlay_test(manual_programs embedding ${docs}/programs.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/docs)
+    inlay_test(manual_quotations cpu ${docs}/quotations.sh)
+    inlay_test(manual_site embedding ${docs}/site.sh)
     inlay_test(layers cpu ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 endif()
 # Messages do not depend on the precision, so two ranks take these suites' single one, and six the double.

@@ -32,28 +32,4 @@ if command -v nvcc > /dev/null; then
     nvcc -std=c++20 "-I$root/include" -c examples/cuda/solve.cpp
 fi
 
-# The Nth block of C or C++ in a page becomes PAGE-N.inc, and of Python PAGE-N.py.
-for page in embedding python routines schedulers simulator solvers; do
-    awk -v page=$page '
-        /^```/ { file = "" }
-        file { print > file }
-        /^```(c|cpp|python)$/ { file = page "-" ++count (/python/ ? ".py" : ".inc") }' docs/$page.md
-done
-# A codelet cannot be defined within a function.
-sed -i -e '1,/^};/ { w schedulers-1.types' -e 'd }' schedulers-1.inc
-mpicxx -std=c++20 -DOMPI_SKIP_MPICXX -I. "-I$root/include" "$here/documented.cpp" "${today[@]}" -o documented
-quietly ./documented
-quietly mpiexec -n 8 ./documented ranks
-
-python3 simulator-1.py > graph.json
-quietly "$build/bin/inlay" simulate --graph graph.json --gpus 4 --sched heft
-if grep -q '^INLAY_PYTHON:BOOL=ON' "$build/CMakeCache.txt"; then
-    "$root/scripts/install-python" "$build" environment
-    cat python-1.py - python-{2,3,4}.py > documented.py << 'END'
-assert np.allclose(a @ x, 1)
-a, sides = np.random.rand(300, 300), np.random.rand(2, 300)
-END
-    echo 'assert np.allclose(a @ x, b)' >> documented.py
-    quietly environment/bin/python documented.py
-    expect solve.json factor_panel
-fi
+"$root/tests/docs/programs.sh" "$build" docs

@@ -1,5 +1,5 @@
-// Runs the C and C++ blocks of the release's docs, which programs.sh has cut out as PAGE-N.inc.
-// Each gets the variables that it names. With an argument, it runs the one that needs eight ranks.
+// Runs the C and C++ blocks that programs.sh has cut out of a manual. Each gets the variables that
+// it names. With an argument, it runs the one that needs eight ranks.
 
 #include <inlay/inlay.h>
 #include <mpi.h>
@@ -12,6 +12,12 @@
 #include <inlay/inlay.hpp>
 #include <source_location>
 #include <vector>
+
+// The manual of 0.1 has fewer blocks.
+#if __has_include("routines-eigen-and-mdspan.cpp")
+#define SINCE_0_2
+#include <Eigen/Core>
+#endif
 
 namespace {
 
@@ -40,7 +46,7 @@ void first_program() {
     std::vector<double> ones(n, 1);
     double* const data = four.entries.data();
     double* const rhs = ones.data();
-#include "routines-1.inc"
+#include "routines.cpp"
     expect(ones.back(), 0.25);
 }
 
@@ -49,14 +55,14 @@ void from_c() {
     std::vector<double> ones(n, 1);
     double* const a = four.entries.data();
     double* const b = ones.data();
-#include "embedding-1.inc"
+#include "embedding-the-c-interface.c"
     expect(ones.back(), 0.25);
 }
 
 void chained(const inlay::Runtime& runtime) {
     Diagonal two(2), four(4), empty(0), one(1);
     const auto a = two.view, b = four.view, c = empty.view, x = one.view;
-#include "routines-2.inc"
+#include "routines-asynchronous-calls.cpp"
     expect(one.last, 0.125);
 }
 
@@ -64,17 +70,17 @@ void batched(const inlay::Runtime& runtime) {
     using inlay::view;
     std::vector<double> ones(64000, 1), products(64000);
     double *const a = ones.data(), *const b = ones.data(), *const c = products.data();
-#include "routines-3.inc"
+#include "routines-batches.cpp"
     expect(products.back(), 8);
 }
 
-#include "schedulers-1.types"
+#include "codelet.hpp"
 
 void own_tasks(const inlay::Runtime& runtime) {
     Diagonal two(2), three(3), empty(0);
     three.last = -3;
     const auto weights = two.view, input = three.view, output = empty.view;
-#include "schedulers-1.inc"
+#include "schedulers-your-own-tasks.cpp"
     expect(empty.entries.front(), 6);
     expect(empty.last, 0);
 }
@@ -82,7 +88,7 @@ void own_tasks(const inlay::Runtime& runtime) {
 void cholesky(const inlay::Runtime& runtime) {
     Diagonal four(4), one(1);
     const auto a = four.view, b = one.view;
-#include "solvers-1.inc"
+#include "solvers-cholesky.cpp"
     expect(one.last, 0.25);
 }
 
@@ -90,14 +96,14 @@ void qr(const inlay::Runtime& runtime) {
     constexpr inlay::Index m = n;
     Diagonal four(4), three(3);
     const auto a = four.view, c = three.view;
-#include "solvers-2.inc"
+#include "solvers-qr-and-least-squares.cpp"
     expect(four.last * three.last, 3);
 }
 
 void kept_factors(const inlay::Runtime& runtime) {
     Diagonal four(4), one(1);
     const auto a = four.view, b = one.view;
-#include "solvers-3.inc"
+#include "solvers-keeping-a-factorization.cpp"
     expect(one.last, 0.25);
     expect(rcond, 1);
     expect(sign * logarithm, n * std::log(4));
@@ -108,10 +114,54 @@ void mixed(const inlay::Runtime& runtime) {
     const auto a = four.view, definite = two.view;
     const auto b = inlay::view(&one.last - (n - 1), n, 1, n);
     const auto c = inlay::view(&three.last - (n - 1), n, 1, n);
-#include "solvers-4.inc"
+#include "solvers-mixed-precision.cpp"
     expect(one.last, 0.25);
     expect(three.last, 1.5);
 }
+
+#ifdef SINCE_0_2
+void from_eigen(const inlay::Runtime& runtime) {
+#include "routines-eigen-and-mdspan.cpp"
+    expect(1 + 1e-6 * (b.array() - 1).abs().maxCoeff(), 1);
+}
+
+void indefinite(const inlay::Runtime& runtime) {
+    Diagonal four(-4), one(1);
+    const auto a = four.view, b = one.view;
+#include "solvers-symmetric-indefinite-systems.cpp"
+    expect(one.last, -0.25);
+}
+
+void eigenvalues(const inlay::Runtime& runtime) {
+    Diagonal four(4), three(3), two(2), vectors(0);
+    two.last = 0.5;
+    const auto a = four.view, b = three.view, c = two.view, z = vectors.view.sub({0, n}, {0, 10});
+#include "solvers-eigenvalues.cpp"
+    expect(double(status.found), 1);
+    expect(w[0], 0.5);
+}
+
+void singular_values(const inlay::Runtime& runtime) {
+    constexpr inlay::Index m = n;
+    Diagonal four(-4), left(0), right(0), factor(0), one(1);
+    const auto a = four.view, u = left.view, vh = right.view, p = factor.view, b = one.view;
+#include "solvers-singular-values.cpp"
+    expect(left.last, -1);
+    expect(factor.last, 4);
+#include "solvers-least-squares-of-any-rank.cpp"
+    expect(double(status.rank), n);
+    expect(one.last, -0.25);
+}
+
+void condition(const inlay::Runtime& runtime) {
+    Diagonal four(4);
+    four.last = 1;
+    const auto a = four.view;
+    std::vector<inlay::Index> pivots(n);
+#include "solvers-condition-numbers.cpp"
+    expect(rcond, 0.25);
+}
+#endif
 
 void on_eight_ranks(MPI_Comm comm) {
     std::vector<double> entries(n * n);
@@ -122,7 +172,7 @@ void on_eight_ranks(MPI_Comm comm) {
         const auto a = inlay::view(local, n, n, local_ld, inlay::BlockCyclic{256, 256, 2, 4});
         inlay::fill(earlier, a, [](inlay::Index i, inlay::Index j) { return i == j ? 2.0 : 0.0; });
     }
-#include "routines-4.inc"
+#include "routines-distributed-matrices.cpp"
     expect(inlay::norm(runtime, inlay::Norm::max, b), (n + 6) / 2.0);
 }
 
@@ -140,4 +190,8 @@ int main(int argc, char** argv) {
     const inlay::Runtime runtime;
     for (auto* block : {chained, batched, own_tasks, cholesky, qr, kept_factors, mixed})
         block(runtime);
+#ifdef SINCE_0_2
+    for (auto* block : {from_eigen, indefinite, eigenvalues, singular_values, condition})
+        block(runtime);
+#endif
 }
