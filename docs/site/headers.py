@@ -47,6 +47,16 @@ def paragraph(markdown: str):
     return xml.fromstring("<para>{}</para>".format(re.sub(r"\[(.*?)\]\(#(.*?)\)", link, text)))
 
 
+def as_parameter(result, name: str):
+    """Under the name info, "`info` is 0" reads "Gets 0"."""
+    if result is None or not text_of(result).startswith(f"{name} is "):
+        return result
+    result = copy.deepcopy(result)
+    result.text = "Gets" + result[0].tail.removeprefix(" is")
+    del result[0]
+    return result
+
+
 class Function:
     """A function's comment, taken apart."""
 
@@ -72,7 +82,7 @@ class Function:
 
     def inherit(self, namesake: "Function") -> None:
         """What a C function's own comment leaves out is as in C++."""
-        results = dict.fromkeys(RESULTS, namesake.result) if namesake.result is not None else {}
+        results = {name: as_parameter(namesake.result, name) for name in RESULTS}
         self.parameters = results | namesake.parameters | self.parameters
         self.details.extend(copy.deepcopy(list(namesake.details)))
         link = xml.SubElement(xml.SubElement(self.details, "para"), "ref", kindref="member")

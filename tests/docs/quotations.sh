@@ -19,7 +19,11 @@ sed -e ':join' -e '/\\$/ { N; s/\\\n//; b join }' -e 's/ *#.*//' ./*.sh |
     grep -oP '(^|(?<=[ /]))inlay(-hpl| (?!run)[a-z]+)( [^|&;]*|$)' > commands
 expect commands '^inlay simulate potrf'
 while read -ra words; do
-    if [[ ${words[0]} == inlay ]]; then program=("${words[@]:0:2}"); else program=(inlay-hpl); fi
+    case ${words[*]} in
+        'inlay bench '[a-z]*) program=("${words[@]:0:3}") ;;
+        'inlay '*) program=("${words[@]:0:2}") ;;
+        *) program=(inlay-hpl) ;;
+    esac
     help="${program[*]}.help"
     [[ -e $help ]] || "${program[@]}" --help > "$help" < /dev/null
     for word in "${words[@]}"; do
