@@ -1,4 +1,5 @@
 inlay_part(inlay_algorithms
+    batched/linear_systems.cpp
     blas/blas_plan.cpp blas/gemm.cpp blas/symm.cpp blas/syrk.cpp blas/trsm.cpp
     cholesky/cholesky.cpp
     common/entrywise.cpp common/norm.cpp common/plan.cpp common/triangles.cpp

@@ -1,6 +1,8 @@
 # Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
 set(codelets
-    blas/batched_gemm blas/gemm blas/syrk blas/trmm blas/trsm
+    batched/batched_gemm batched/copy_items batched/decompose_items batched/factor_items
+    batched/reflect_items batched/solve_items
+    blas/gemm blas/syrk blas/trmm blas/trsm
     cholesky/factor_cholesky
     eigen/apply_merges eigen/chase_bulges eigen/apply_bundles eigen/leaves eigen/multiply_strip
     eigen/secular eigen/two_sided_factors eigen/vendor_heev
@@ -14,8 +16,13 @@ set(codelets
 
 inlay_part(inlay_codelets base/thin_gemm.cpp ldl/ldl_pivots.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
+set(batched_bodies ${cpu_bodies})
+list(FILTER batched_bodies INCLUDE REGEX ^batched/)
+list(REMOVE_ITEM cpu_bodies ${batched_bodies})
 target_sources(inlay_codelets PRIVATE ${cpu_bodies})
 target_compile_options(inlay_codelets PRIVATE $<$<CONFIG:Release>:-O3>)
+inlay_part(inlay_batched_codelets ${batched_bodies})
+target_compile_options(inlay_batched_codelets PRIVATE -ffp-contract=fast)
 set_source_files_properties(base/thin_gemm.cpp eigen/apply_bundles.cpp eigen/chase_bulges.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
@@ -76,8 +83,9 @@ endfunction()
 inlay_shared_ptx(for_any)
 inlay_shared_ptx(for_hopper 90)
 list(TRANSFORM codelets REPLACE "/.*" "" OUTPUT_VARIABLE others)
-list(REMOVE_ITEM others blas lu)
+list(REMOVE_ITEM others batched blas lu)
 list(JOIN others | others)
+inlay_cuda_unit(batched batched ${for_any})
 inlay_cuda_unit(blas blas ${for_any})
 inlay_cuda_unit(lu lu ${for_hopper})
 inlay_cuda_unit(others ${others} ${for_hopper})

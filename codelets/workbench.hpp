@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "codelets/eigen/bulges.hpp"
 #include "codelets/entrywise/fill_random.hpp"
 #include "codelets/lu/pivots.hpp"
@@ -14,8 +12,6 @@ namespace inlay::codelets {
 /// use them in the order of codelets/CMakeLists.txt.
 template <class T>
 struct Workbench {
-    static constexpr Index item_order = 16;
-
     Workbench(Graph& graph, Shape tall)
         : height(tall.rows), width(tall.cols), emulation(graph.emulation()) {
         const auto random = [&]<class Entry>(Tile<Entry>& made, Shape shape, Layout layout,
@@ -31,8 +27,6 @@ struct Workbench {
         random(triangle, {width, width}, Layout::column_major, 1e-4);
         random(square, {width, width}, Layout::column_major, 1e-4);
         random(inverse, {width, width + 1}, Layout::column_major, 0);
-        for (Tile<T>& batch : batches)
-            random(batch, {item_order * item_order, width}, Layout::column_major, 0.5);
         random(numbers, {height, 1}, Layout::column_major, 1);
         random(thin, {height, 4 * Index{band_width}}, Layout::column_major, 0.5);
         random(band, {rows_above(BandKind::triangular) + band_rows, width}, Layout::column_major,
@@ -56,7 +50,6 @@ struct Workbench {
     Tile<T> thin;  ///< As tall, and as wide as four panels of the eigensolver. For any output.
     Tile<T> band;
     Tile<T> bundles;                 ///< For one group of sweeps through that band.
-    std::array<Tile<T>, 3> batches;  ///< An item in each column.
     Tile<double> numbers;            ///< One for each row.
     Tile<float> floats;
     Tile<int> pivots;

@@ -20,7 +20,7 @@ inlay_program_part(inlay_commands
     tool/report/verdict_sections.cpp
     tool/bench/bench.cpp tool/bench/contest.cpp tool/bench/fortran.cpp tool/bench/hpl.cpp
     tool/bench/table.cpp tool/bench/transfer.cpp tool/bench/trial.cpp)
-foreach(routine batched cholesky condition eigen gemm ldl lu mixed qr svd symm syrk trsm)
+foreach(routine batched batched_solvers cholesky condition eigen gemm ldl lu mixed qr svd symm syrk trsm)
     target_sources(inlay_commands PRIVATE tool/bench/routines/${routine}.cpp)
 endforeach()
 target_sources(inlay_commands PRIVATE tool/run.cpp tool/bench/sweep.cpp)

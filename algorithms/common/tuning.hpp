@@ -23,6 +23,13 @@ constexpr double most_inline_host_bytes = 48 << 20;
 constexpr double most_flops_on_a_core = 4e6;  ///< As long as a trip to a worker and back, 0.1 ms.
 constexpr double flops_in_a_byte = 4;         ///< That a core does while it reads one.
 
+// Batches.
+constexpr double shortest_batch_task = 50e-6;  ///< Seconds: as long as a call's own cost.
+constexpr double longest_batch_task = 2e-3;    ///< On a core, unless one item takes longer.
+constexpr double batch_workspace = 512 << 20;  ///< Bytes on a GPU, or a quarter of its memory.
+constexpr double largest_batch_item = 64 << 20;  ///< Bytes, for a GPU.
+constexpr double items_to_fill_a_gpu = 128;
+
 // Tiles on a GPU.
 constexpr double gpu_width = 2048;  ///< Measured: where cuBLAS's DGEMM reaches its rate on an H100.
 constexpr Index least_gpu_width = 256;

@@ -79,6 +79,18 @@ private:
                    [this, benchmark] { return bench(benchmark, options_, ranks_); });
     }
 
+    void add_batch(CLI::App& command) {
+        command.add_option("--routine", options_.batched_routines, "(default: gemm)")
+            ->delimiter(',')
+            ->check(CLI::IsMember({"gemm", "getrf", "getrs", "gesv", "getri", "potrf", "potrs", "posv",
+                                   "trsm", "geqrf", "gels", "heev", "svd"}));
+        command
+            .add_option("--size", options_.batch_mebibytes,
+                        "MiB that A's items take in FP64 (default: 512, or 32 with no GPU)")
+            ->delimiter(',')
+            ->check(CLI::Range(1, 1 << 13));
+    }
+
     void add_orders(CLI::App& command) {
         add_numbers(command, "-N", options_.orders,
                     "Orders (default: one that takes about a second)", positive);
@@ -124,7 +136,7 @@ private:
             ->delimiter(',')
             ->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
         add_place_and_peers(command);
-        if (benchmark.columns == Columns::of_batch) return;
+        if (benchmark.columns == Columns::of_batch) return add_batch(command);
         driver::add_math_option(command, options_.math);
         CLI::Option* const sweep =
             command

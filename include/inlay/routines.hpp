@@ -40,6 +40,13 @@ struct ConditionStatus {
     double rcond = 0;  ///< An estimate of 1 / (norm(A) norm(inverse(A))). It is 0 if A is singular.
 };
 
+/// The result of a routine on a batch whose items may fail. The others are done all the same.
+struct BatchStatus {
+    Index failed = 0;  ///< How many items have an `info` other than 0.
+    Index first = -1;  ///< The first of those, counted from 0 with the last dimension fastest.
+    Index info = 0;    ///< That item's.
+};
+
 /// The factors of QR's reflectors. A vector or an array converts to it.
 template <class T>
 using Tau = std::type_identity_t<std::span<T>>;
@@ -108,8 +115,61 @@ ConstMatrix<T> no_output(const ConstMatrix<T>& a) {
 template <class Name, class Result, class T, class... Parameters>
 Future<Result> start_named(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters);
 
+/// It refers to what it was made from.
+struct BatchView {
+    BatchView() = default;
+    BatchView(View like, std::span<const Index> extents, std::span<const Index> steps,
+              std::span<const void* const> listed = {})
+        : first(std::move(like)), dims(extents), strides(steps), pointers(listed) {}
+    template <class MatrixType>
+    BatchView(const Batch<MatrixType>& batch)  // NOLINT(google-explicit-constructor)
+        : BatchView(batch.first.untyped(), batch.dims, batch.strides, batch.pointers) {}
+
+    View first;
+    std::span<const Index> dims;
+    std::span<const Index> strides;
+    std::span<const void* const> pointers;
+};
+
+template <class T>
+T entry_of(const ConstMatrix<T>&);
+template <class MatrixType>
+using EntryOf = decltype(entry_of(std::declval<MatrixType>()));
+
+// A routine on batches is a template over these, so `getrf<double>` still names one function.
+template <class M>
+concept InputItem = Scalar<EntryOf<M>>;
+template <class M, class Other>
+concept OutputItemLike = InputItem<M> && std::same_as<M, Matrix<EntryOf<Other>>>;
+template <class M>
+concept OutputItem = OutputItemLike<M, M>;
+
+template <class Name, class T, class... Parameters>
+Future<BatchStatus> start_named_batch(const Runtime& runtime,
+                                      std::initializer_list<BatchView> batches,
+                                      std::span<Index> info, Parameters... parameters);
+
+inline Future<> without_status(Future<BatchStatus> future) {
+    return Future<>(nullptr, [shared = std::make_shared<Future<BatchStatus>>(std::move(future))] {
+        shared->get();
+    });
+}
+
 template <bool Waits>
 struct Twin {
+    template <RoutineName Name, class Result, class Item, class... Parameters>
+    static auto each(const Runtime& runtime, std::initializer_list<BatchView> batches,
+                     std::span<Index> info, Parameters... parameters) {
+        auto future = start_named_batch<Tag<Name>, EntryOf<Item>>(
+            Waits ? runtime.blocking() : runtime, batches, info, parameters...);
+        if constexpr (Waits) {
+            return static_cast<Result>(future.get());
+        } else if constexpr (std::is_void_v<Result>) {
+            return without_status(std::move(future));
+        } else {
+            return future;
+        }
+    }
     template <RoutineName Name, class Result = void, class T, class... Parameters>
     static auto call(const Runtime& runtime, Matrices<T> matrices, Parameters... parameters) {
         if constexpr (Waits) {
@@ -121,27 +181,9 @@ struct Twin {
     }
 };
 
-/// It refers to what it was made from.
-struct BatchView {
-    View first;
-    std::span<const Index> dims;
-    std::span<const Index> strides;
-    std::span<const void* const> pointers{};
-};
-
-template <class MatrixType>
-BatchView untyped(const Batch<MatrixType>& batch) {
-    return {batch.first.untyped(), batch.dims, batch.strides, batch.pointers};
-}
-
 template <class In, class Out>
 Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
                       const BatchView& b, Compute<Out> beta, const BatchView& c, Math math);
-
-template <class T>
-T entry_of(const ConstMatrix<T>&);
-template <class MatrixType>
-using EntryOf = decltype(entry_of(std::declval<MatrixType>()));
 
 View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread,
               std::size_t entry_bytes, const char* type);
@@ -153,6 +195,7 @@ namespace async {
 template <class Result = void>
 using Returned = Future<Result>;
 using Twin = detail::Twin<false>;
+#include "inlay/batched.hpp"
 #include "inlay/blas_and_lapack.hpp"
 
 template <class In, ProductOf<In> Out>
@@ -169,9 +212,7 @@ template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
     const Runtime& runtime, Compute<Out> alpha, const Batch<A>& a, const Batch<B>& b,
     Compute<Out> beta, const Batch<Matrix<Out>>& c, Math math = Math::exact) {
-    using detail::untyped;
-    return detail::gemm_batched<detail::EntryOf<A>, Out>(runtime, alpha, untyped(a), untyped(b),
-                                                         beta, untyped(c), math);
+    return detail::gemm_batched<detail::EntryOf<A>, Out>(runtime, alpha, a, b, beta, c, math);
 }
 
 template <class From, ConversionOf<From> To>
@@ -209,6 +250,7 @@ template <class Result = void>
 using Returned = Result;
 /// @private
 using Twin = detail::Twin<true>;
+#include "inlay/batched.hpp"
 #include "inlay/blas_and_lapack.hpp"
 
 // ---- General products ----

@@ -20,170 +20,220 @@ AddressRange hull_around(const AddressRange& a, const AddressRange& b) {
     return {begin, length, length, 1};
 }
 
+bool has_entries(const BatchView& batch) {
+    return batch.first.rows != 0 && batch.first.cols != 0;
+}
+
+std::size_t leading_operand(std::span<const routines::Role> roles,
+                            std::span<const BatchView> batches) {
+    for (std::size_t i = roles.size(); i-- > 0;) {
+        if (roles[i].mode != Mode::read && has_entries(batches[i])) return i;
+    }
+    return std::size_t(std::ranges::find_if(batches, has_entries) - batches.begin()) % roles.size();
+}
+
 }  // namespace
 
-BatchPlan::BatchPlan(const Engine& engine, std::vector<Argument> items,
-                     std::span<const BatchView> batches)
-    : items_(std::move(items)) {
-    broadcast(batches);
-    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
-        const std::span pointers = batches[operand].pointers;
-        pointers_.emplace_back(pointers.begin(), pointers.end());
-        Argument& item = items_[operand];
-        require(!item.distributed(), "a batch cannot be distributed");
-        if (!pointers.empty()) item.view.data = const_cast<void*>(pointers.front());
-        if (count_ > 0) item.resolve(engine);
-    }
-    if (items_.back().shape().entries() == 0) count_ = 0;
-}
-
-void BatchPlan::broadcast(std::span<const BatchView> batches) {
-    const std::span wanted = batches.back().dims;
-    std::vector<Dimension> all;
-    for (auto extent = wanted.rbegin(); extent != wanted.rend(); ++extent) {
-        require(*extent >= 0 && (count_ == 0 || *extent <= most_items / count_),
-                "a batch cannot be [{}]: the limit is {} items", fmt::join(wanted, ", "),
-                most_items);
-        count_ *= *extent;
-        all.push_back({*extent, std::vector<Index>(batches.size())});
-    }
-    for (std::size_t operand = 0; operand < batches.size(); ++operand) {
-        const BatchView& batch = batches[operand];
-        const char* const name = items_[operand].name;
-        require(batch.dims.size() == batch.strides.size(), "{} has {} dimensions and {} strides",
-                name, batch.dims.size(), batch.strides.size());
-        Index listed = 1;
-        for (std::size_t i = 0; i < batch.dims.size(); ++i) {
-            const Index extent = batch.dims.rbegin()[Index(i)];
-            require(extent == 1 || (i < all.size() && extent == all[i].extent),
-                    "the batch of {} is [{}], and does not broadcast to {}'s [{}]", name,
-                    fmt::join(batch.dims, ", "), items_.back().name, fmt::join(wanted, ", "));
-            if (extent != 1)
-                all[i].steps[operand] =
-                    batch.pointers.empty() ? batch.strides.rbegin()[Index(i)] : listed;
-            listed *= extent;
-        }
-        require(batch.pointers.empty() || std::ssize(batch.pointers) == listed,
-                "{} has {} pointers for {} items", name, batch.pointers.size(), listed);
-    }
-    for (const Dimension& next : all) {
-        if (next.extent == 1) continue;
-        const auto continues = [&](Index step, Index of_last) {
-            return step == of_last * dimensions_.back().extent;
-        };
-        if (!dimensions_.empty() &&
-            std::ranges::equal(next.steps, dimensions_.back().steps, continues)) {
-            dimensions_.back().extent *= next.extent;
-        } else {
-            dimensions_.push_back(next);
-        }
-    }
-}
-
-void* BatchPlan::address(std::size_t operand, Index item) const {
-    const View& view = items_[operand].view;
-    if (view.rows == 0 || view.cols == 0) return nullptr;
+void* BatchOperand::address(Index item) const {
+    if (first.local.rows == 0 || first.local.cols == 0) return nullptr;
     Index offset = 0;
-    for (const auto& [extent, steps] : dimensions_) {
+    for (const auto& [extent, step] : dimensions) {
         const Index later = item < extent ? 0 : item / extent;  // a division is slow
-        offset += (item - later * extent) * steps[operand];
+        offset += (item - later * extent) * step;
         item = later;
     }
-    if (!pointers_[operand].empty()) return const_cast<void*>(pointers_[operand][offset]);
-    return static_cast<std::byte*>(view.data) + offset * Index(view.entry_bytes);
+    if (!pointers.empty()) return const_cast<void*>(pointers[offset]);
+    return static_cast<std::byte*>(first.view.data) + offset * Index(first.view.entry_bytes);
 }
 
-std::vector<void*> BatchPlan::addresses(Range items) const {
-    std::vector<void*> all;
-    all.reserve(items_.size() * items.size());
-    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
-        for (Index item = items.begin; item < items.end; ++item)
-            all.push_back(address(operand, item));
+std::optional<Index> BatchOperand::stride() const {
+    if (item_bytes() == 0 || dimensions.empty()) return 0;
+    if (dimensions.size() > 1 || (!pointers.empty() && dimensions.front().step != 0)) return {};
+    return dimensions.front().step;
+}
+
+BatchPlan::BatchPlan(const Engine& engine, std::span<const routines::Role> roles,
+                     std::span<const BatchView> batches)
+    : matrix_count_(roles.size()) {
+    const std::size_t leader = leading_operand(roles, batches);
+    leader_ = roles[leader].name;
+    dims_.assign(batches[leader].dims.begin(), batches[leader].dims.end());
+    for (const Index extent : dims_) {
+        require(extent >= 0 && (count_ == 0 || extent <= most_items / count_),
+                "a batch cannot be [{}]: the limit is {} items", fmt::join(dims_, ", "),
+                most_items);
+        count_ *= extent;
     }
-    return all;
-}
-
-Index BatchPlan::items_per_task(const Engine& engine) const {
-    double bytes = 1;
-    bool resident = true;
-    for (const Argument& item : items_) {
-        bytes += item.local_bytes();
-        resident = resident && (item.on_gpu() || item.local_bytes() == 0);
+    for (std::size_t i = 0; i < roles.size(); ++i) {
+        const BatchView& batch = batches[i];
+        BatchOperand operand{{roles[i].name, batch.first, roles[i].mode, roles[i].type}};
+        require(!operand.first.distributed(), "a batch cannot be distributed");
+        const std::vector<Index> steps = broadcast(batch, roles[i].name);
+        if (i == 0) steps_of_first_ = steps;
+        operand.pointers.assign(batch.pointers.begin(), batch.pointers.end());
+        if (!batch.pointers.empty()) operand.first.view.data = const_cast<void*>(batch.pointers[0]);
+        add(engine, std::move(operand), steps);
     }
-    if (resident) return std::max<Index>(1, count_);
-    const double most_bytes = std::min<double>(32 << 20, double(engine.least_gpu_memory()) / 16);
-    const double chunks = engine.gpu_count() > 0 ? 1 : 4 * engine.cpu_count();
-    constexpr double least_bytes = 64 << 10;
-    return 1 + Index(std::min(most_bytes, std::max(least_bytes, bytes * double(count_) / chunks)) /
-                     bytes);
 }
 
-void BatchPlan::leave_unread(std::size_t operand) {
-    Argument& item = items_[operand];
-    item.view.rows = item.view.cols = 0;
-    item.local = {};
+std::vector<Index> BatchPlan::broadcast(const BatchView& batch, const char* name) const {
+    require(batch.dims.size() == batch.strides.size(), "{} has {} dimensions and {} strides", name,
+            batch.dims.size(), batch.strides.size());
+    std::vector<Index> steps(dims_.size());
+    Index listed = 1;
+    for (Index i = 0; i < std::ssize(batch.dims); ++i) {
+        const Index extent = batch.dims.rbegin()[i];
+        const bool matches = i < std::ssize(dims_) && extent == dims_.rbegin()[i];
+        if (!matches && extent != 1 && !has_entries(batch)) return steps;
+        require(matches || extent == 1,
+                "the batch of {} is [{}], and does not broadcast to {}'s [{}]", name,
+                fmt::join(batch.dims, ", "), leader_, fmt::join(dims_, ", "));
+        if (extent != 1) steps[i] = batch.pointers.empty() ? batch.strides.rbegin()[i] : listed;
+        listed *= extent;
+    }
+    require(batch.pointers.empty() || std::ssize(batch.pointers) == listed,
+            "{} has {} pointers for {} items", name, batch.pointers.size(), listed);
+    return steps;
 }
 
-std::optional<std::vector<Argument>> BatchPlan::as_matrices() const {
-    if (count_ == 0 || dimensions_.size() != 1) return {};
-    std::vector<Argument> matrices = items_;
-    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
-        Argument& matrix = matrices[operand];
-        const AddressRange one = matrix.addresses();
-        const Index stride = dimensions_.front().steps[operand];
-        const Index span = (one.end() - one.begin) / Index(matrix.view.entry_bytes);
-        // An output's gaps may hold what others are writing, so they must not be copied back.
-        const bool fits = matrix.mode != Mode::read
-                              ? stride >= span && one.end() - one.begin == one.length * one.lines
-                              : stride >= span || stride == 0;
-        if (one.empty() || !fits || !std::in_range<int>(std::max(span, stride)) ||
-            !pointers_[operand].empty())
-            return {};
-        matrix.view = {matrix.view.data,         span,
-                       stride == 0 ? 1 : count_, std::max(span, stride),
-                       Layout::column_major,     matrix.view.entry_bytes};
-        matrix.local = matrix.shape();
-        matrix.home.ld = matrix.view.ld;
-        for (const Argument& earlier : std::span(matrices).first(operand)) {
-            const bool written = matrix.mode != Mode::read || earlier.mode != Mode::read;
-            if (written && matrix.addresses().overlaps(earlier.addresses())) return {};
+void BatchPlan::add(const Engine& engine, BatchOperand operand, std::span<const Index> steps) {
+    auto& folded = operand.dimensions;
+    for (Index i = 0; i < std::ssize(steps); ++i) {
+        const Index extent = dims_.rbegin()[i];
+        if (extent == 1) continue;
+        if (!folded.empty() && steps[i] == folded.back().step * folded.back().extent) {
+            folded.back().extent *= extent;
+        } else {
+            folded.push_back({extent, steps[i]});
         }
     }
-    return matrices;
+    if (count_ > 0) operand.first.resolve(engine);
+    operands_.push_back(std::move(operand));
 }
 
-AddressRange BatchPlan::check_as_lists() const {
-    if (count_ == 0) return {};
-    std::vector<AddressRange> hulls(items_.size());
-    for (std::size_t operand = 0; operand < items_.size(); ++operand)
-        hulls[operand] = hull_of(operand);
-    AddressRange all;
-    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
-        if (items_[operand].mode != Mode::read) require_apart(operand, hulls);
-        all = hull_around(all, hulls[operand]);
+Index BatchPlan::add_list(const Engine& engine, const BatchList& list) {
+    using routines::Length;
+    const bool written = list.mode != Mode::read;
+    Index parts = 1;
+    for (Index i = 0; i < std::ssize(dims_); ++i)
+        parts *= written || steps_of_first_[i] != 0 ? dims_.rbegin()[i] : 1;
+    Index length = std::max<Index>(0, operands_.front().first.info().steps());
+    if (count_ == 0 || (list.length == Length::steps_or_none && list.size == 0)) {
+        length = 0;
+    } else if (list.length == Length::any) {
+        require(list.size % parts == 0, "{} has {} entries, which {} items cannot share", list.name,
+                list.size, parts);
+        length = list.size / parts;
     }
-    return all;
+    require(list.size >= length * parts, "{} needs {} entries for each of {} items, and has {}",
+            list.name, length, parts, list.size);
+    add_parts(engine, list, length, written);
+    return length;
 }
 
-AddressRange BatchPlan::hull_of(std::size_t operand) const {
-    const Argument& first = items_[operand];
-    AddressRange bytes = first.addresses();
+void BatchPlan::add_info(const Engine& engine, std::span<Index> info) {
+    require(info.empty() || std::ssize(info) >= count_,
+            "info needs an entry for each of {} items, and has {}", count_, info.size());
+    add_parts(engine, {"info", info.data(), std::ssize(info), sizeof(Index), Mode::write, {}},
+              info.empty() ? 0 : 1, true);
+}
+
+void BatchPlan::add_parts(const Engine& engine, const BatchList& list, Index length,
+                          bool of_each_item) {
+    std::vector<Index> steps(dims_.size());
+    for (Index i = 0, next = length; i < std::ssize(dims_); ++i) {
+        if (of_each_item || steps_of_first_[i] != 0)
+            steps[i] = std::exchange(next, next * dims_.rbegin()[i]);
+    }
+    const View part{const_cast<void*>(list.data), length,          1, std::max<Index>(1, length),
+                    Layout::column_major,         list.entry_bytes};
+    add(engine, {.first = {list.name, part, list.mode}, .unread = list.mode == Mode::write}, steps);
+}
+
+void BatchPlan::drop_unread_inputs() {
+    for (BatchOperand& operand : operands_) {
+        Argument& first = operand.first;
+        if (operand.unread && first.mode == Mode::read)
+            first = {first.name, first.view.sub({}, {}), first.mode, first.type};
+    }
+}
+
+void BatchPlan::limit_writing(const routines::WrittenTriangles& triangles) {
+    const auto* next = triangles.begin();
+    for (BatchOperand& operand : std::span(operands_).first(matrix_count_)) {
+        if (operand.first.mode != Mode::read) operand.written = *next++;
+    }
+}
+
+bool BatchPlan::has_work() const {
+    return count_ > 0 && std::ranges::any_of(operands_, &BatchOperand::is_written);
+}
+
+std::optional<std::vector<BatchPlan::Use>> BatchPlan::regular_uses() const {
+    std::vector<Use> uses;
+    for (const BatchOperand& operand : operands_) {
+        const AddressRange one = operand.first.addresses();
+        if (one.empty()) continue;
+        const std::optional<Index> stride = operand.stride();
+        if (!stride) return {};
+        const Index span = one.end() - one.begin;
+        const Index pitch = *stride * Index(operand.first.view.entry_bytes);
+        const bool is_one = count_ == 1 || (pitch == 0 && !operand.is_written());
+        if (pitch < span && !is_one) return {};
+        const bool sets_all = operand.unread && span == operand.item_bytes();
+        const Use use{is_one          ? one
+                      : pitch == span ? AddressRange{one.begin, span * count_, span * count_, 1}
+                                      : AddressRange{one.begin, span, pitch, count_},
+                      !operand.is_written() ? Mode::read
+                      : sets_all            ? Mode::write
+                                            : Mode::readwrite};
+        for (const Use& earlier : uses) {
+            const bool written = use.mode != Mode::read || earlier.mode != Mode::read;
+            if (written && use.addresses.overlaps(earlier.addresses)) return {};
+        }
+        uses.push_back(use);
+    }
+    return uses;
+}
+
+std::vector<BatchPlan::Use> BatchPlan::checked_uses() const {
+    if (!has_work()) return {};
+    if (auto uses = regular_uses()) return std::move(*uses);
+    std::vector<AddressRange> hulls;
+    hulls.reserve(operands_.size());
+    for (const BatchOperand& operand : operands_) hulls.push_back(hull_of(operand));
+    AddressRange all;
+    for (std::size_t output = 0; output < operands_.size(); ++output) {
+        for (std::size_t other = 0; other < operands_.size(); ++other) {
+            if (operands_[output].is_written() && hulls[other].overlaps(hulls[output]))
+                require_apart(operands_[output], operands_[other]);
+        }
+        all = hull_around(all, hulls[output]);
+    }
+    return {{all, Mode::readwrite}};
+}
+
+AddressRange BatchPlan::hull_of(const BatchOperand& operand) const {
+    AddressRange bytes = operand.first.addresses();
     if (bytes.empty()) return {};
-    require(first.home.gpu == items_.back().home.gpu,
-            "{} and {} must be in the same memory, as the batch is not a regular one", first.name,
-            items_.back().name);
     AddressRange hull;
-    for (Index item = 0; item < count_; ++item) {
-        bytes.begin = AddressRange::address(address(operand, item));
-        require(bytes.begin != 0, "item {} of {} is null", item, first.name);
+    const Index step = operand.stride() ? std::max<Index>(1, count_ - 1) : 1;
+    for (Index item = 0; item < count_; item += step) {
+        bytes.begin = AddressRange::address(operand.address(item));
+        require(bytes.begin != 0, "item {} of {} is null", item, operand.first.name);
         hull = hull_around(hull, bytes);
     }
     return hull;
 }
 
 // Each item is compared with those of the output that begin near it.
-void BatchPlan::require_apart(std::size_t output, std::span<const AddressRange> hulls) const {
-    const auto start_of = [&](int item) { return AddressRange::address(address(output, item)); };
+void BatchPlan::require_apart(const BatchOperand& output, const BatchOperand& other) const {
+    AddressRange written = output.first.addresses();
+    const Index span = written.end() - written.begin;
+    const bool same = &other == &output;
+    if (same && output.stride().value_or(0) * Index(output.first.view.entry_bytes) >= span) return;
+
+    const auto start_of = [&](int item) { return AddressRange::address(output.address(item)); };
     const auto places = std::views::iota(0, int(count_));
     std::vector<int> by_address;  // empty if they ascend as they are
     if (!std::ranges::is_sorted(places, {}, start_of)) {
@@ -191,28 +241,21 @@ void BatchPlan::require_apart(std::size_t output, std::span<const AddressRange> 
         std::ranges::sort(by_address, {}, start_of);
     }
     const auto item_at = [&](int place) { return by_address.empty() ? place : by_address[place]; };
-    AddressRange written = items_[output].addresses();
-    const Index span = written.end() - written.begin;
-
-    for (std::size_t operand = 0; operand < items_.size(); ++operand) {
-        if (!hulls[operand].overlaps(hulls[output])) continue;
-        AddressRange other = items_[operand].addresses();
-        const auto ends_before = [&](int place) {
-            return start_of(item_at(place)) + span <= other.begin;
-        };
-        for (const int turn : places) {
-            const int item = item_at(turn);
-            other.begin = AddressRange::address(address(operand, item));
-            int place =
-                operand == output
-                    ? turn + 1
-                    : int(std::ranges::partition_point(places, ends_before) - places.begin());
-            for (; place < count_ && start_of(item_at(place)) < other.end(); ++place) {
-                written.begin = start_of(item_at(place));
-                require(!written.overlaps(other),
-                        "item {0} of {1} overlaps item {2} of {3}, and {1} is written",
-                        item_at(place), items_[output].name, item, items_[operand].name);
-            }
+    AddressRange used = other.first.addresses();
+    const auto ends_before = [&](int place) {
+        return start_of(item_at(place)) + span <= used.begin;
+    };
+    for (const int turn : places) {
+        const int item = item_at(turn);
+        used.begin = AddressRange::address(other.address(item));
+        int place =
+            same ? turn + 1
+                 : int(std::ranges::partition_point(places, ends_before) - places.begin());
+        for (; place < count_ && start_of(item_at(place)) < used.end(); ++place) {
+            written.begin = start_of(item_at(place));
+            require(!written.overlaps(used),
+                    "item {0} of {1} overlaps item {2} of {3}, and {1} is written", item_at(place),
+                    output.first.name, item, other.first.name);
         }
     }
 }

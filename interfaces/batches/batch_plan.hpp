@@ -2,49 +2,86 @@
 
 #include <optional>
 
-#include "inlay/routines.hpp"
+#include "interfaces/call/description.hpp"
 #include "interfaces/memory/argument.hpp"
 
 namespace inlay::detail {
 
-/// Where the items of a call's batches are, once their dimensions are broadcast to those of the
-/// last operand. It keeps nothing for each item, but a list's pointers.
-class BatchPlan {
-public:
-    /// `items` are the batches' first ones. Throws if the dimensions do not go together.
-    BatchPlan(const Engine& engine, std::vector<Argument> items,
-              std::span<const BatchView> batches);
-
-    [[nodiscard]] Index count() const { return count_; }
-    [[nodiscard]] const std::vector<Argument>& first_items() const { return items_; }
-    [[nodiscard]] void* address(std::size_t operand, Index item) const;
-    /// Those of these items of each operand in turn.
-    [[nodiscard]] std::vector<void*> addresses(Range items) const;
-    /// A GPU takes what it holds in one task. Otherwise there are enough to keep all workers busy.
-    [[nodiscard]] Index items_per_task(const Engine& engine) const;
-
-    /// Makes an input's items empty.
-    void leave_unread(std::size_t operand);
-
-    /// Each batch as a matrix with an item in each column, where they are regular enough.
-    [[nodiscard]] std::optional<std::vector<Argument>> as_matrices() const;
-    /// Otherwise they are lists. This gives all the memory between their items, and throws if one
-    /// is null, or if one that is written overlaps any other.
-    [[nodiscard]] AddressRange check_as_lists() const;
-
-private:
+/// Where one operand's items are, in the order of the call's. Of a list such as the pivots, each
+/// item has a column. It keeps nothing for each item, but the pointers that it was given.
+struct BatchOperand {
     struct Dimension {
         Index extent;
-        std::vector<Index> steps;  // for each operand, in entries or in a list of pointers
+        Index step;  ///< In entries, or in `pointers`.
     };
-    void broadcast(std::span<const BatchView> batches);
-    [[nodiscard]] AddressRange hull_of(std::size_t operand) const;
-    void require_apart(std::size_t output, std::span<const AddressRange> hulls) const;
 
-    std::vector<Argument> items_;
-    std::vector<std::vector<const void*>> pointers_;
-    std::vector<Dimension> dimensions_;  // the fastest first; none of extent 1
+    Argument first;
+    std::vector<Dimension> dimensions{};  ///< The fastest first; none of extent 1.
+    std::vector<const void*> pointers{};
+    bool unread = false;
+    std::optional<Triangle> written{};
+
+    [[nodiscard]] Index item_bytes() const { return Index(first.local_bytes()); }
+    [[nodiscard]] bool is_written() const { return first.mode != Mode::read && item_bytes() > 0; }
+    [[nodiscard]] void* address(Index item) const;
+    /// In entries, if it is the same from each item to the next.
+    [[nodiscard]] std::optional<Index> stride() const;
+};
+
+/// A list for all of a batch's items.
+struct BatchList {
+    const char* name;
+    const void* data;
+    Index size;
+    std::size_t entry_bytes;
+    Mode mode;
+    routines::Length length;
+};
+
+/// A call's operands, with their dimensions broadcast to those of its last output.
+class BatchPlan {
+public:
+    struct Use {
+        AddressRange addresses;
+        Mode mode;
+    };
+
+    /// Throws if the dimensions do not go together.
+    BatchPlan(const Engine& engine, std::span<const routines::Role> roles,
+              std::span<const BatchView> batches);
+
+    /// One that is written has a part for each item, and one that is read for each distinct item of
+    /// the first matrix. Returns the length of a part.
+    Index add_list(const Engine& engine, const BatchList& list);
+    /// The last operand. It may be empty.
+    void add_info(const Engine& engine, std::span<Index> info);
+    void leave_unread(std::size_t operand) { operands_[operand].unread = true; }
+    /// Their items become empty.
+    void drop_unread_inputs();
+    void limit_writing(const routines::WrittenTriangles& triangles);
+
+    [[nodiscard]] Index count() const { return count_; }
+    [[nodiscard]] std::size_t matrix_count() const { return matrix_count_; }
+    [[nodiscard]] const std::vector<BatchOperand>& operands() const { return operands_; }
+    [[nodiscard]] bool has_work() const;
+    /// Unless the operands are regular and apart, that is all the memory between their items.
+    /// Throws if an item is null, or if one that is written overlaps any other.
+    [[nodiscard]] std::vector<Use> checked_uses() const;
+
+private:
+    void add(const Engine& engine, BatchOperand operand, std::span<const Index> steps);
+    void add_parts(const Engine& engine, const BatchList& list, Index length, bool of_each_item);
+    [[nodiscard]] std::vector<Index> broadcast(const BatchView& batch, const char* name) const;
+    [[nodiscard]] std::optional<std::vector<Use>> regular_uses() const;
+    [[nodiscard]] AddressRange hull_of(const BatchOperand& operand) const;
+    void require_apart(const BatchOperand& output, const BatchOperand& other) const;
+
+    std::vector<Index> dims_;
+    const char* leader_ = "";  // the operand whose dimensions those are
     Index count_ = 1;
+    std::size_t matrix_count_;
+    std::vector<Index> steps_of_first_;  // for each of `dims_`, from the last
+    std::vector<BatchOperand> operands_;
 };
 
 }  // namespace inlay::detail

@@ -1,180 +1,136 @@
 #pragma once
-// From the description of a routine whose operands are batches to a call. Regular batches are
-// matrices with an item in each column; others are lists. Such a description has the members of the
-// routine for single matrices, which it names as `Single`, and
+// From a routine's description to a call on a batch. All that it needs beside the description is
 //
-//   check_storage()   throws for items that are stored as its tasks cannot take them
-//   submit()          one task, for the items in its operands' tiles
-//   submit_list()     one task, for the items at the addresses that a function gives
+//   run_on_items(routine, worker, matrices..., lists...)   its steps, on the Items of one task
+//
+// and, where the defaults do not fit,
+//
+//   needs_of_items(routine, matrices...)   its BatchNeeds, from the first items' Arguments. It may
+//                                          throw for those that its steps cannot take.
+//
+// A description that has no `plan` takes batches alone.
 
-#include "algorithms/common/movement.hpp"
-#include "interfaces/batches/batch_plan.hpp"
-#include "interfaces/call/start.hpp"
-#include "interfaces/memory/staging.hpp"
+#include "interfaces/batches/batch_work.hpp"
+#include "interfaces/call/session.hpp"
+#include "interfaces/memory/enumerators.hpp"
 #include "runtime/base/float_mode.hpp"
 
 namespace inlay::routines {
 
-/// Some items of a batch.
-template <class T>
-struct Items {
-    Block<T> like;  ///< It has no address.
-    bool conjugated;
-    Tile<T> tile{};  ///< With one in each column, or one that all share. A list has none.
-};
+using codelets::BatchWorker;
+using codelets::Items;
+using detail::Argument;
+using detail::BatchNeeds;
 
-template <class Routine, class = std::make_index_sequence<Routine::operands.size()>>
-class BatchCall;
+template <class Routine>
+using Batches = std::array<detail::BatchView, Routine::operands.size()>;
 
-template <class Routine, std::size_t... Operand>
-class BatchCall<Routine, std::index_sequence<Operand...>> {
-public:
-    using Batches = std::array<detail::BatchView, sizeof...(Operand)>;
-    static_assert((Routine::operands[Operand].is_batch && ...));
+template <class Routine, class = std::make_index_sequence<Routine::operands.size()>,
+          class = ParameterIndices<Routine>>
+struct BatchCall;
 
-    static Future<> start(const Runtime& runtime, const Routine& routine, const Batches& batches) {
-        const RoundingScope no_traps(std::fegetround());
-        const Engine& engine = detail::usable_session(runtime)->engine;
-        BatchCall made(engine, routine, batches);
-        const detail::BatchPlan& plan = *made.plan_;
-        if (plan.count() == 1) {
-            return routines::start<typename Routine::Single>(runtime, routine,
-                                                             {plan.first_items()[Operand].view...});
-        }
-        made.drop_unread_inputs();
-        made.chunk_ = plan.items_per_task(engine);
-        if (const auto matrices = plan.as_matrices()) {
-            return Call::make(runtime, Routine::name, *matrices,
-                              [&](Call& call) { return made.prepare_regular(call); });
-        }
-        // The first items stand for all, in whether the caller's stream may be writing them.
-        return Call::make(runtime, Routine::name,
-                          plan.count() > 0 ? plan.first_items() : Call::Arguments{},
-                          [&](Call& call) { return made.prepare_lists(call); });
+template <class Routine, std::size_t... Operand, std::size_t... Member>
+struct BatchCall<Routine, std::index_sequence<Operand...>, std::index_sequence<Member...>> {
+    static constexpr bool has_status = !std::is_void_v<typename Routine::Result>;
+    static constexpr std::array<bool, sizeof...(Member)> is_list{
+        std::get<Member>(Routine::parameters).is_list...};
+    // A task also has the infos, a tally and a workspace.
+    static_assert(sizeof...(Operand) + (is_list[Member] + ... + 3) <= Task::most_operands);
+
+    /// Each list of `routine` is cut to one item's part.
+    static detail::BatchPlan plan(const Engine& engine, Routine& routine,
+                                  const Batches<Routine>& batches) {
+        detail::BatchPlan plan(engine, Routine::operands, batches);
+        for_each_parameter(routine, [&]<class P, class T>(const P& parameter, T& member) {
+            if constexpr (P::is_list) {
+                using Entry = T::element_type;
+                member = member.first(plan.add_list(
+                    engine, {parameter.name, member.data(), std::ssize(member), sizeof(Entry),
+                             std::is_const_v<Entry> ? Mode::read : Mode::write, parameter.length}));
+            } else if constexpr (P::kind == Kind::agreed) {
+                require_enumerator(member);
+            }
+        });
+        routine.check(plan.operands()[Operand].first.info()...);
+        if constexpr (requires { routine.written_triangles(); })
+            plan.limit_writing(routine.written_triangles());
+        return plan;
+    }
+
+    static detail::BatchWork work(const Routine& routine, const detail::BatchPlan& plan) {
+        static const std::string& task_name = *new std::string("batched_" + std::string(Routine::name));
+        const auto& all = plan.operands();
+        detail::BatchWork work{.task_name = task_name.c_str(),
+                               .flops = routine.flops(all[Operand].first.shape()...),
+                               .needs = {},
+                               .has_status = has_status,
+                               .run = std::bind_front(&run, routine)};
+        if constexpr (requires { needs_of_items(routine, all[Operand].first...); })
+            work.needs = needs_of_items(routine, all[Operand].first...);
+        if constexpr (requires { routine.math; }) work.math = routine.math;
+        if constexpr (requires { &Routine::plan; }) work.single = std::bind_front(&single, routine);
+        return work;
     }
 
 private:
-    template <std::size_t Of>
-    using Entry = decltype(Routine::operands)::template Entry<Of>;
+    template <std::size_t Of, class T = decltype(Routine::operands)::template Entry<Of>>
+    using Entry = std::conditional_t<Routine::operands[Of].mode == Mode::read, const T, T>;
 
-    BatchCall(const Engine& engine, const Routine& routine, const Batches& batches)
-        : routine_(routine) {
-        try {
-            Call::Arguments first{{Routine::operands[Operand].name, batches[Operand].first,
-                                   Routine::operands[Operand].mode}...};
-            plan_ = std::make_shared<detail::BatchPlan>(engine, std::move(first), batches);
-            routine.check_storage(items<Operand>()...);
-            routine.check(plan_->first_items()[Operand].info()...);
-        } catch (...) {
-            const Error error = current_error();
-            fail(error.fault(), "{}: {}", Routine::name, error.what());
+    /// With the lists among the members from `Next` on still to come.
+    template <std::size_t Next = 0, class... Found>
+    static void run_with(const Routine& routine, const BatchWorker& on, const detail::RawItems* all,
+                         const Found&... found) {
+        if constexpr (Next == is_list.size()) {
+            run_on_items(routine, on, found...);
+        } else if constexpr (is_list[Next]) {
+            using List = std::decay_t<decltype(routine.*std::get<Next>(Routine::parameters).member)>;
+            run_with<Next + 1>(routine, on, all, found...,
+                               all[sizeof...(Found)].template as<typename List::element_type>());
+        } else {
+            run_with<Next + 1>(routine, on, all, found...);
         }
     }
-
-    void drop_unread_inputs() {
-        for (const std::size_t operand : {Operand...}) {
-            if (Routine::operands[operand].mode == Mode::read && routine_.unread()[operand])
-                plan_->leave_unread(operand);
-        }
+    static void run(const Routine& routine, const BatchWorker& on, const detail::RawItems* all) {
+        run_with(routine, on, all, all[Operand].template as<Entry<Operand>>()...);
     }
 
-    Future<> prepare_regular(Call& call) const {
-        declare_parameters(call, routine_);
-        note_unread_operands(call, routine_);
-        const double flops =
-            double(plan_->count()) * routine_.flops(plan_->first_items()[Operand].shape()...);
-        const Tiling tiling{.tile = {uncut, chunk_}, .insist = true, .exact = true};
-        call.plan({{flops}},
-                  [&](const Target&) { return Plan{std::vector(sizeof...(Operand), tiling)}; });
-        const std::tuple tiled{call.tiled<Entry<Operand>>(call.arguments()[Operand], tiling)...};
-        return Future<>(call.start([*this, tiled](Graph& graph) {
-            for (const Range chunk : chunks_of(chunk_)) {
-                const auto part = [&](const auto& all) {
-                    return window_on(all, all.all_rows(), all.cols() == 1 ? Range{0, 1} : chunk);
-                };
-                routine_.submit(graph, items<Operand>(part(std::get<Operand>(tiled)))...);
+    static std::function<Index()> single(Routine routine, const Runtime& runtime,
+                                         std::span<const detail::View> views) {
+        std::size_t next = sizeof...(Operand);
+        for_each_parameter(routine, [&]<class P, class T>(const P& /*parameter*/, T& member) {
+            if constexpr (P::is_list)
+                member = {static_cast<T::pointer>(views[next++].data), member.size()};
+        });
+        return [future = std::make_shared<Future<typename Routine::Result>>(
+                    start(runtime, routine, {views[Operand]...}))]() -> Index {
+            if constexpr (has_status) {
+                return future->get().info;
+            } else {
+                return future->get(), 0;
             }
-        }));
+        };
     }
-
-    Future<> prepare_lists(Call& call) const {
-        const int gpu = plan_->first_items().back().home.gpu;
-        require(gpu == no_gpu || call.rounding() == FE_TONEAREST,
-                "a list of matrices on a GPU can only be rounded to nearest");
-        declare_parameters(call, routine_);
-        call.uses_by_address(plan_->check_as_lists());
-        return Future<>(call.start([*this, gpu](Graph& graph) {
-            if (gpu == no_gpu && graph.has_gpus()) return submit_packed(graph);
-            const auto there = graph.with_placement(Placement::on_gpu(gpu));
-            // Each task that runs holds its items' addresses.
-            const Index most_listed = gpu == no_gpu ? 1 << 12 : 1 << 18;
-            for (const Range chunk : chunks_of(std::min(chunk_, most_listed))) {
-                routine_.submit_list(graph, items<Operand>()..., chunk.size(),
-                                     [plan = plan_, chunk] { return plan->addresses(chunk); });
-            }
-        }));
-    }
-
-    /// A GPU cannot follow the host's pointers, so the cores pack the items side by side.
-    void submit_packed(Graph& graph) const {
-        for (const Range chunk : chunks_of(chunk_)) {
-            const std::tuple packed{pack<Operand>(graph, chunk)...};
-            routine_.submit(graph, std::get<Operand>(packed)...);
-            (unpack<Operand>(graph, chunk, std::get<Operand>(packed)), ...);
-        }
-    }
-
-    template <std::size_t Of, class T = Entry<Of>>
-    Items<T> pack(Graph& graph, Range chunk) const {
-        const Block<T> like = items<Of>().like;
-        Items<T> packed = items<Of>(graph.temporary<T>(
-            graph.rank(), {like.rows * like.cols, chunk.size()}, Layout::column_major));
-        packed.like.ld = like.row_major ? like.cols : like.rows;
-        if (routine_.unread()[Of]) return packed;
-        detail::on_a_core(
-            graph, write(packed.tile), [=, plan = plan_, dense = packed.like](Block<T> all) {
-                for (Index i = 0; i < all.cols; ++i)
-                    copy_item(like, plan->address(Of, chunk.begin + i), dense, &all(0, i));
-            });
-        return packed;
-    }
-
-    template <std::size_t Of, class T>
-    void unpack(Graph& graph, Range chunk, const Items<T>& packed) const {
-        if (Routine::operands[Of].mode == Mode::read) return;
-        const Block<T> like = items<Of>().like;
-        detail::on_a_core(
-            graph, read(packed.tile), [=, plan = plan_, dense = packed.like](Block<const T> all) {
-                for (Index i = 0; i < all.cols; ++i)
-                    copy_item(dense, &all(0, i), like, plan->address(Of, chunk.begin + i));
-            });
-    }
-
-    template <class T>
-    static void copy_item(Block<T> from, const void* source, Block<T> to, void* target) {
-        if (to.row_major) return copy_item(from.transposed(), source, to.transposed(), target);
-        for (Index col = 0; col < to.cols; ++col) {
-            std::copy_n(static_cast<const T*>(source) + col * from.ld, to.rows,
-                        static_cast<T*>(target) + col * to.ld);
-        }
-    }
-
-    template <std::size_t Of>
-    [[nodiscard]] Items<Entry<Of>> items(Tile<Entry<Of>> tile = {}) const {
-        const detail::View& view = plan_->first_items()[Of].view;
-        const bool by_rows = view.layout == Layout::row_major;
-        return {{nullptr, view.rows, view.cols, std::max<Index>(1, view.ld), by_rows},
-                view.conjugated,
-                std::move(tile)};
-    }
-
-    [[nodiscard]] std::vector<Range> chunks_of(Index length) const {
-        return cut_up({0, plan_->count()}, length);
-    }
-
-    Routine routine_;
-    std::shared_ptr<detail::BatchPlan> plan_;
-    Index chunk_ = 0;
 };
+
+/// The routine's lists are those of all items. They, and `info`, may be in any memory.
+template <class Routine>
+Future<BatchStatus> start_batch(const Runtime& runtime, Routine routine,
+                                const Batches<Routine>& batches, std::span<Index> info = {}) {
+    const RoundingScope no_traps(std::fegetround());
+    const Engine& engine = detail::usable_session(runtime)->engine;
+    try {
+        detail::BatchPlan plan = BatchCall<Routine>::plan(engine, routine, batches);
+        plan.add_info(engine, info);
+        detail::BatchWork work = BatchCall<Routine>::work(routine, plan);
+        if constexpr (requires { routine.unread(); }) {
+            for (std::size_t operand = 0; operand < batches.size(); ++operand) {
+                if (routine.unread()[operand]) plan.leave_unread(operand);
+            }
+        }
+        return detail::start_batch(runtime, Routine::name, std::move(plan), std::move(work));
+    } catch (...) {
+        detail::rethrow_from_batch(Routine::name);
+    }
+}
 
 }  // namespace inlay::routines

@@ -166,6 +166,17 @@ Matrix<T> matrix(const inlay_matrix& array) {
     return Matrix<T>(view_of(array, detail::type_name<T>));
 }
 
+/// It refers to `items`.
+template <class T>
+detail::BatchView batch_of(const inlay_batch& items) {
+    require(items.count >= 0, "a batch cannot have {} items", items.count);
+    const auto listed = std::size_t(items.pointers != nullptr ? items.count : 0);
+    return {matrix<T>(items.first).untyped(),
+            {&items.count, 1},
+            {&items.stride, 1},
+            {items.pointers, listed}};
+}
+
 inline Math option_of(const inlay_math& math) {
     return option<Math>(math, "inlay_math");
 }

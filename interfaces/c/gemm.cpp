@@ -15,16 +15,6 @@ inlay_status with_product(const inlay_type& in, const inlay_type& out, Matrices 
     });
 }
 
-template <class T>
-detail::BatchView batch_of(const inlay_batch& items) {
-    require(items.count >= 0, "a batch cannot have {} items", items.count);
-    const auto listed = std::size_t(items.pointers != nullptr ? items.count : 0);
-    return {matrix<T>(items.first).untyped(),
-            {&items.count, 1},
-            {&items.stride, 1},
-            {items.pointers, listed}};
-}
-
 }  // namespace
 
 extern "C" {

@@ -69,6 +69,10 @@ public:
     }
     /// Finds the plan, and provides for it. With an `effort`, the call may come to run inline.
     Plan plan(const std::optional<Effort>& effort, const Planner& planner);
+    /// Where it runs, if its plan has made it an inline call: on a GPU, or `no_gpu`.
+    [[nodiscard]] std::optional<int> inline_place() const {
+        return executor_ ? std::optional(executor_->gpu()) : std::nullopt;
+    }
     /// The call is refused if there is no room for the plan's workspace and copies.
     void provide_for(const Plan& plan);
     /// Of a product, beside the runtime's.

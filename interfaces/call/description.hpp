@@ -34,7 +34,6 @@ struct Role {
     const char* name;
     Mode mode;
     const char* type;
-    bool is_batch = false;  ///< interfaces/batches/batches.hpp has the rest of such a description.
 };
 template <class T>
 struct RoleOf : Role {};
@@ -46,11 +45,6 @@ constexpr RoleOf<T> input(const char* name) {
 template <class T>
 constexpr RoleOf<T> output(const char* name) {
     return {{name, Mode::readwrite, detail::type_name<T>}};
-}
-template <class T>
-constexpr RoleOf<T> batch_of(RoleOf<T> item) {
-    item.is_batch = true;
-    return item;
 }
 
 /// An array of roles that also knows the matrices' types.

@@ -90,7 +90,6 @@ Future<typename Routine::Result> prepare(Call& call, Routine routine,
                                          std::index_sequence<Operand...> /*operands*/) {
     using Result = Routine::Result;
     using Operands = decltype(Routine::operands);
-    static_assert(!(Routine::operands[Operand].is_batch || ...), "batches need a BatchCall");
     const Call::Arguments& arguments = call.arguments();
     declare_parameters(call, routine);
     routine.check(arguments[Operand].info()...);

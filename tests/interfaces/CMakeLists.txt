@@ -4,4 +4,4 @@ target_sources(inlay-tests PRIVATE
     order_test.cpp panel_test.cpp products_test.cpp qr_test.cpp several_gpus_test.cpp solvers_test.cpp
     syrk_test.cpp task_graph_test.cpp workspace_test.cpp
     eigen_test.cpp failure_test.cpp other_triangle_test.cpp reservation_test.cpp waiting_test.cpp
-    condition_test.cpp ldl_test.cpp svd_test.cpp)
+    batched_solvers_test.cpp condition_test.cpp ldl_test.cpp svd_test.cpp)

@@ -1,5 +1,4 @@
-#include "tests/support/oracle.hpp"
-#include "tests/support/placed.hpp"
+#include "tests/support/stack.hpp"
 
 namespace inlay::test {
 namespace {
@@ -81,12 +80,7 @@ void expect_batches_to_match_blas(double tolerance) {
     });
 }
 
-class Batches : public testing::Test {
-protected:
-    void SetUp() override {
-        if (world().size() > 1) GTEST_SKIP() << "batches are local";
-    }
-};
+using Batches = LocalOnly;
 using GridBatches = Batches;
 
 TEST_F(GridBatches, MatchBlasInEveryForm) {

@@ -129,15 +129,28 @@ private:
             time_case(benchmark, shaped);
     }
 
-    /// On a GPU in two ways: with a wait after each call, and with all calls queued.
-    void time_batches(const Benchmark& benchmark, Workload load) {
-        const Index entries = Index{1} << (engine_.gpu_count() > 0 ? 26 : 22);
+    void time_batches(const Benchmark& of_gemm, Workload load) {
+        for (const std::string& routine : or_else<std::string>(options_.batched_routines, {"gemm"})) {
+            load.routine = routine;
+            const std::string name = "batched_" + routine;
+            time_batch_sizes(routine == "gemm" ? of_gemm : batched_solvers_benchmark(name.c_str()),
+                             load);
+        }
+    }
+
+    /// GEMM on a GPU in two ways: with a wait after each call, and with all calls queued.
+    void time_batch_sizes(const Benchmark& benchmark, Workload load) {
         for (const Index order : or_else(options_.orders, {64, 256})) {
-            load.order = order;
-            load.rhs = std::max<Index>(1, entries / order / order) * order;
-            for (const bool queued : {false, true}) {
-                load.queued = queued;
-                if (!queued || load.on_gpu) time_case(benchmark, load);
+            for (const Index size :
+                 or_else(options_.batch_mebibytes, {engine_.gpu_count() > 0 ? 512 : 32})) {
+                const Index entries = size * (Index{1} << 20) / Index(sizeof(double));
+                load.order = order;
+                load.rhs = std::max<Index>(1, entries / order / order) * order;
+                for (const bool queued : {false, true}) {
+                    load.queued = queued;
+                    if (!queued || (load.on_gpu && load.routine == "gemm"))
+                        time_case(benchmark, load);
+                }
             }
         }
     }
@@ -161,7 +174,7 @@ private:
                              : load.pinned ? "pinned"
                                            : "host",
                              load.order,
-                             load.batched ? load.rhs / load.order : load.rhs,
+                             load.batched ? load.items() : load.rhs,
                              block,
                              grid_name(),
                              load.oblong().rows,

@@ -22,6 +22,8 @@ struct Options {
     int rounds = 3;
     bool without_peers = false;
     bool random = false;  ///< For gesv_mixed, in place of a dominant diagonal.
+    std::vector<std::string> batched_routines;
+    std::vector<Index> batch_mebibytes;
     std::string math;
     bool sweeps = false;
     std::string chart_file;

@@ -59,6 +59,8 @@ Benchmark benchmark_of(const char* name, const char* help,
 INLAY_FOR_EACH_ROUTINE(INLAY_DECLARE_BENCHMARK)
 #undef INLAY_DECLARE_BENCHMARK
 Benchmark batched_benchmark();
+/// For a batch of any routine but GEMM. The workload says which.
+Benchmark batched_solvers_benchmark(const char* name);
 Benchmark mixed_benchmark();
 
 /// Those of the listed routines.

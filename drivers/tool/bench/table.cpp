@@ -8,7 +8,7 @@
 namespace inlay::bench {
 namespace {
 
-constexpr const char* own_columns = "{:<8}{:<5}{:<7}{:>7}{:>6}{:>6}{:>7}{:>10} {:<7}{:>6}{:>10}";
+constexpr const char* own_columns = "{:<7} {:<5}{:<7}{:>7} {:>5}{:>6}{:>7}{:>10} {:<7}{:>6}{:>10}";
 constexpr const char* peer_columns = "  {:<34}{:>10}{:>7}\n";
 
 nlohmann::json describe(const Standing& standing) {

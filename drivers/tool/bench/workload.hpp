@@ -18,12 +18,14 @@ struct Workload {
     bool pinned = false;
     std::optional<BlockCyclic> distribution{};
     bool batched = false;
+    std::string routine{};  ///< Of a batch.
     bool queued = false;    ///< Its calls are all made before any is waited for.
     bool dominant = false;  ///< A's diagonal is raised to dominate its rows.
 
     [[nodiscard]] Shape square() const { return {order, order}; }
     [[nodiscard]] Shape oblong() const { return {rows > 0 ? rows : order, order}; }
     [[nodiscard]] Shape columns() const { return {order, rhs}; }
+    [[nodiscard]] Index items() const { return rhs / order; }
 };
 
 /// Where a rank's rows meet the columns of the same numbers.

@@ -72,7 +72,7 @@ private:
 }  // namespace
 
 Benchmark batched_benchmark() {
-    return benchmark_of<BatchedTrial>("batched", "Strided-batched GEMM",
+    return benchmark_of<BatchedTrial>("batched", "A routine on a strided batch",
                                       Benchmark::Columns::of_batch);
 }
 

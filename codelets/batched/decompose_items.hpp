@@ -1,0 +1,39 @@
+#pragma once
+// Each item is scaled by a power of two first. One with a NaN or an infinity gives all NaNs.
+
+#include "codelets/batched/items.hpp"
+
+namespace inlay::codelets {
+
+/// heev. It reports an item whose iteration does not end.
+template <class T>
+struct HeevItems {
+    Triangle triangle;
+    bool vectors;
+
+    /// On a GPU, for each item: a copy, its values, and cuSOLVER's own, which was measured.
+    static Index workspace(Index order) { return (6 * order + 160) * (order + 8) * Index(sizeof(T)); }
+    void cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const;
+    void cuda(BatchWorker on, Items<T> a, Items<Real<T>> values) const;
+};
+
+/// svd. It refuses an item whose iteration does not end.
+template <class T>
+struct SvdItems {
+    static constexpr Index largest_on_a_gpu = 32;  ///< cuSOLVER takes no larger ones.
+
+    /// On a GPU, for each item: a copy, all its vectors and values, and cuSOLVER's own.
+    static Index workspace(Shape a) {
+        const Index longer = std::max(a.rows, a.cols);
+        return (6 * longer + 8) * (longer + 2) * Index(sizeof(T));
+    }
+    void cpu(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh,
+             Items<Real<T>> values) const;
+    void cuda(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh,
+              Items<Real<T>> values) const;
+};
+
+template <class T>
+void calibrate_decompose_items(const Workbench<T>& /*on*/, const auto& /*time*/) {}
+
+}  // namespace inlay::codelets

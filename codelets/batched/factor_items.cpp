@@ -1,0 +1,101 @@
+#include "codelets/batched/factor_items.hpp"
+
+#include "codelets/batched/padded.hpp"
+#include "codelets/cholesky/factor_cholesky.hpp"
+
+namespace inlay::codelets {
+namespace padded {
+namespace {
+
+/// Crout's order, in which each column of L and each row of U is one sum of earlier ones.
+template <class T>
+Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T>& l, const Lines<T>& u) {
+    Index info = 0;
+    l.load_columns(a);
+    const Index steps = std::min(a.rows, a.cols);
+    for (Index j = 0; j < steps; ++j) {
+        T* const column = l[j];
+        subtract_lines(
+            column, l, {0, j}, [&](Index k) { return u[k][j]; }, j, a.rows);
+        Index pivot = j;
+        Real<T> largest = abs1(column[j]);
+        for (Index row = j + 1; row < a.rows; ++row) {
+            const Real<T> size = abs1(column[row]);
+            pivot = size > largest ? row : pivot;
+            largest = size > largest ? size : largest;
+        }
+        pivots[j] = rows_above + pivot + 1;
+        T* const row = u[j];
+        std::fill_n(row + j / unit<T> * unit<T>, unit<T>, T(0));
+        std::fill_n(row + u.pitch() - unit<T>, unit<T>, T(0));
+        for (Index col = 0; col <= j; ++col) std::swap(l[col][j], l[col][pivot]);
+        for (Index col = j + 1; col < a.cols; ++col)
+            row[col] = std::exchange(l[col][pivot], l[col][j]);
+        subtract_lines(
+            row, u, {0, j}, [&](Index k) { return l[k][j]; }, j + 1, a.cols);
+        row[j] = column[j];
+        if (largest != 0) divide(column, j + 1, a.rows, column[j]);
+        if (largest == 0 && info == 0) info = j + 1;
+    }
+    for (Index j = 0; j < steps; ++j) {
+        for (Index col = j; col < a.cols; ++col) l[col][j] = u[j][col];
+    }
+    l.store_columns(a);
+    return info;
+}
+
+template <class T>
+Index factor_cholesky(Block<T> a, const Lines<T>& l) {
+    const Index order = a.rows;
+    const Index down = a.row_stride();
+    for (Index j = 0; j < order; ++j) {
+        T* const column = l[j];
+        T* const stored = &a(0, j);
+        std::fill_n(column + j / unit<T> * unit<T>, unit<T>, T(0));
+        std::fill_n(column + l.pitch() - unit<T>, unit<T>, T(0));
+        for (Index row = j; row < order; ++row) column[row] = stored[row * down];
+        subtract_lines(
+            column, l, {0, j}, [&](Index k) { return conjugate(l[k][j]); }, j, order);
+        const Real<T> pivot = std::real(column[j]);
+        stored[j * down] = pivot;
+        if (!is_positive(pivot)) return j + 1;
+        const Real<T> root = std::sqrt(pivot);
+        const Real<T> reciprocal = 1 / root;
+        stored[j * down] = root;
+        for (Index row = j + 1; row < order; ++row) stored[row * down] = column[row] *= reciprocal;
+    }
+    return 0;
+}
+
+}  // namespace
+}  // namespace padded
+
+template <class T>
+void FactorItemsLu<T>::cpu(BatchWorker on, Items<T> a, Items<Index> pivots) const {
+    const padded::Lines<T> l(a.cols(), a.rows());
+    const padded::Lines<T> u(pivots.rows(), a.cols());
+    padded::for_each_item(a.count, [&](Index item) {
+        on.report(item, padded::factor_lu(a[item], pivots[item].data, rows_above, l, u));
+    });
+}
+
+template <class T>
+void FactorItemsCholesky<T>::cpu(BatchWorker on, Items<T> a) const {
+    const Index order = a.rows();
+    if (order <= padded::largest_order) {
+        const padded::Lines<T> l(order, order);
+        return padded::for_each_item(
+            a.count, [&](Index item) { on.report(item, padded::factor_cholesky(a[item], l)); });
+    }
+    for (Index item = 0; item < a.count; ++item) {
+        FactorCholesky<T>{}.cpu(a[item]);
+        Index good = 0;
+        while (good < order && is_positive(a[item](good, good))) ++good;
+        on.report(item, good < order ? good + 1 : 0);
+    }
+}
+
+INLAY_INSTANTIATE(FactorItemsLu);
+INLAY_INSTANTIATE(FactorItemsCholesky);
+
+}  // namespace inlay::codelets

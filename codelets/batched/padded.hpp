@@ -1,0 +1,161 @@
+#pragma once
+// Small matrices on a core. BLAS takes longer to start than these take, and OpenBLAS's calls share
+// one lock. So an item is copied into lines of whole vectors, on which no loop has a ragged end.
+
+#include <cstring>
+#include <vector>
+
+#include "codelets/base/division.hpp"
+#include "codelets/base/widest_vectors.hpp"
+#include "runtime/base/block.hpp"
+
+namespace inlay::codelets::padded {
+
+/// Measured: from here on, BLAS's blocking gains.
+constexpr Index largest_order = 128;
+
+/// Entries in a vector.
+template <class T>
+constexpr Index unit = 64 / sizeof(T);
+
+/// Without the library's search for infinities, which keeps a loop from being vectorised.
+template <class T>
+T times(T a, T b) {
+    if constexpr (is_complex<T>) {
+        return {a.real() * b.real() - a.imag() * b.imag(),
+                a.real() * b.imag() + a.imag() * b.real()};
+    } else {
+        return a * b;
+    }
+}
+
+template <class T>
+Real<T> abs1(T value) {
+    return std::abs(std::real(value)) + std::abs(std::imag(value));
+}
+
+/// Lines of equal length, which start as zeros.
+template <class T>
+class Lines {
+public:
+    Lines(Index count, Index length)
+        : pitch_(round_up(length, unit<T>)), entries_(count * pitch_ + unit<T>) {
+        const auto past = Index(reinterpret_cast<std::uintptr_t>(entries_.data()) % 64 / sizeof(T));
+        first_ = entries_.data() + unit<T> - past;
+    }
+    Lines(const Lines&) = delete;
+    Lines& operator=(const Lines&) = delete;
+
+    T* operator[](Index line) const { return first_ + line * pitch_; }
+    [[nodiscard]] Index pitch() const { return pitch_; }
+
+    /// Each column becomes a line. The padding is cleared, as an earlier item's may be slow
+    /// subnormal numbers.
+    void load_columns(Block<const T> from) const {
+        const Index down = from.row_stride();
+        for (Index col = 0; col < from.cols; ++col) {
+            T* const line = (*this)[col];
+            std::fill_n(line + pitch_ - unit<T>, unit<T>, T(0));
+            const T* const source = &from(0, col);
+            for (Index row = 0; row < from.rows; ++row) line[row] = source[row * down];
+        }
+    }
+    void store_columns(Block<T> to) const {
+        const Index down = to.row_stride();
+        for (Index col = 0; col < to.cols; ++col) {
+            const T* const line = (*this)[col];
+            T* const target = &to(0, col);
+            for (Index row = 0; row < to.rows; ++row) target[row * down] = line[row];
+        }
+    }
+
+private:
+    Index pitch_;
+    std::vector<T> entries_;
+    T* first_;
+};
+
+/// One vector of entries. A complex one has its parts side by side.
+template <class T>
+struct Vector {
+    using R = Real<T>;
+    using Parts [[gnu::vector_size(64)]] = R;
+    Parts parts;
+
+    static Vector at(const T* entries) {
+        Vector loaded;
+        std::memcpy(&loaded.parts, entries, sizeof(Parts));
+        return loaded;
+    }
+    void store(T* entries) const { std::memcpy(static_cast<void*>(entries), &parts, sizeof parts); }
+
+    void subtract(T factor, const Vector& x) {
+        parts -= std::real(factor) * x.parts;
+        if constexpr (is_complex<T>) {
+            Parts turned;  // i x
+            for (Index i = 0; i < 2 * unit<T>; i += 2) {
+                turned[i] = -x.parts[i + 1];
+                turned[i + 1] = x.parts[i];
+            }
+            parts -= factor.imag() * turned;
+        }
+    }
+};
+
+/// y -= factor x, on the vectors that hold the entries from `begin` to `end`.
+template <class T>
+void subtract_multiple(T* y, T factor, const T* x, Index begin, Index end) {
+    for (Index i = begin / unit<T> * unit<T>; i < end; i += unit<T>) {
+        Vector<T> sum = Vector<T>::at(y + i);
+        sum.subtract(factor, Vector<T>::at(x + i));
+        sum.store(y + i);
+    }
+}
+
+/// The same for the sum of weight(k) lines[k], over the lines of this range.
+template <class T, class Weight>
+void subtract_lines(T* y, const Lines<T>& lines, Range terms, const Weight& weight, Index begin,
+                    Index end) {
+    Index first = begin / unit<T> * unit<T>;
+    const auto in_runs_of = [&]<int Vectors>() {
+        for (; first + (Vectors - 1) * unit<T> < end; first += Vectors * unit<T>) {
+            Vector<T> sums[Vectors];
+            for (int v = 0; v < Vectors; ++v) sums[v] = Vector<T>::at(y + first + v * unit<T>);
+            for (Index k = terms.begin; k < terms.end; ++k) {
+                const T factor = weight(k);
+                for (int v = 0; v < Vectors; ++v)
+                    sums[v].subtract(factor, Vector<T>::at(lines[k] + first + v * unit<T>));
+            }
+            for (int v = 0; v < Vectors; ++v) sums[v].store(y + first + v * unit<T>);
+        }
+    };
+    in_runs_of.template operator()<4>();
+    in_runs_of.template operator()<2>();
+    in_runs_of.template operator()<1>();
+}
+
+template <class T>
+void divide(T* line, Index begin, Index end, T divisor) {
+    if (!has_reciprocal(abs1(divisor))) {
+        for (Index i = begin; i < end; ++i) line[i] = quotient(line[i], divisor);
+        return;
+    }
+    T reciprocal;
+    if constexpr (is_complex<T>) {
+        const auto [re, im] = smith_quotient<Real<T>>({1, 0}, {divisor.real(), divisor.imag()});
+        reciprocal = {re, im};
+    } else {
+        reciprocal = 1 / divisor;
+    }
+    for (Index i = begin; i < end; ++i) line[i] = times(line[i], reciprocal);
+}
+
+/// Calls `work(item)` for each, in code for the processor's own instruction set.
+template <class Work>
+void for_each_item(Index count, const Work& work) {
+    with_widest_vectors([&]<int Bytes>() {
+        for (Index item = 0; item < count; ++item) work(item);
+    });
+}
+
+}  // namespace inlay::codelets::padded

@@ -1,0 +1,99 @@
+#include "codelets/batched/solve_items.hpp"
+
+#include "codelets/batched/padded.hpp"
+#include "codelets/blas/trsm.hpp"
+
+namespace inlay::codelets {
+namespace padded {
+namespace {
+
+/// Each line of X is a row.
+template <class T>
+void substitute(const TriangularFactor& factor, Block<const T> a, Index width, const Lines<T>& x) {
+    const Index order = a.rows;
+    const Index right = a.col_stride();
+    const bool lower = factor.triangle == Triangle::lower;
+    for (Index step = 0; step < order; ++step) {
+        const Index i = lower ? step : order - 1 - step;
+        const T* const row = &a(i, 0);
+        subtract_lines(
+            x[i], x, lower ? Range{0, i} : Range{i + 1, order},
+            [&](Index k) { return row[k * right]; }, 0, width);
+        if (factor.diagonal == Diagonal::non_unit) divide(x[i], 0, width, row[i * right]);
+    }
+}
+
+/// The steps of SolveItems on some columns of one item's B.
+template <class T>
+class StripSolver {
+public:
+    StripSolver(const SolveItems<T>& solve, bool conjugated, Index order, Index widest)
+        : solve_(solve), conjugated_(conjugated), x_(order, widest) {}
+
+    void operator()(Block<const T> a, std::span<const Index> pivots, Block<T> b) const {
+        if (solve_.inverts) {
+            std::fill_n(x_[0], b.rows * x_.pitch(), T(0));
+            for (Index i = 0; i < b.rows; ++i) x_[i][i] = 1;
+        } else {
+            x_.load_columns(b.transposed());
+        }
+        const auto swap_rows = [&](Index i) {
+            for (Index col = 0; col < b.cols; ++col) std::swap(x_[i][col], x_[pivots[i] - 1][col]);
+        };
+        for (Index i = 0; !solve_.swaps_last && i < std::ssize(pivots); ++i) swap_rows(i);
+        for (const TriangularFactor& factor : std::span(solve_.factors, solve_.factor_count))
+            divide_by(factor, factor.transposed ? a.transposed() : a, b.cols);
+        for (Index i = std::ssize(pivots); solve_.swaps_last && i-- > 0;) swap_rows(i);
+        x_.store_columns(b.transposed());
+    }
+
+private:
+    void divide_by(const TriangularFactor& factor, Block<const T> a, Index width) const {
+        const Block<T> x{x_[0], a.rows, width, x_.pitch(), true};
+        const auto conjugate_if_needed = [&] {
+            if (!is_complex<T> || factor.conjugated == conjugated_) return;
+            x.for_each([&](Index row, Index col) { x(row, col) = conjugate(x(row, col)); });
+        };
+        conjugate_if_needed();
+        if (a.rows <= largest_order) {
+            substitute(factor, a, width, x_);
+        } else {
+            Trsm<T>{factor.triangle, factor.diagonal}.cpu(a, x);
+        }
+        conjugate_if_needed();
+    }
+
+    const SolveItems<T>& solve_;
+    bool conjugated_;
+    Lines<T> x_;
+};
+
+}  // namespace
+}  // namespace padded
+
+template <class T>
+void SolveItems<T>::cpu(BatchWorker on, Items<const T> a, Items<const Index> pivots,
+                        Items<T> b) const {
+    constexpr Index widest_strip = 128;
+    const Index order = a.rows();
+    const Index strip = inverts ? order : std::min(b.cols(), widest_strip);
+    const padded::StripSolver<T> solve_strip(*this, a.conjugated, order, strip);
+    padded::for_each_item(a.count, [&](Index item) {
+        const Block<const T> factored = a[item];
+        const std::span<const Index> rows(pivots[item].data, pivots.rows());
+        if (std::ranges::any_of(rows, [&](Index row) { return row < 1 || row > order; }))
+            return on.report.refuse(item);
+        Index good = failing == Failing::none ? order : 0;
+        for (; good < order; ++good) {
+            const T entry = factored(good, good);
+            if (fails_at(std::real(entry), padded::abs1(entry))) break;
+        }
+        if (reports) on.report(item, good < order ? good + 1 : 0);
+        for (Index col = 0; good == order && order > 0 && col < b.cols(); col += strip)
+            solve_strip(factored, rows, b[item].sub(0, col, order, std::min(strip, b.cols() - col)));
+    });
+}
+
+INLAY_INSTANTIATE(SolveItems);
+
+}  // namespace inlay::codelets
