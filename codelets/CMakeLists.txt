@@ -13,6 +13,10 @@ set(codelets
     qr/factor_qr qr/inner_products
     svd/vendor_svd
     ldl/factor_ldl ldl/solve_ldl ldl/update_ldl)
+# Steps on a batch's items that only Python's routines take. Those routines have the models.
+set(steps
+    stacks/condition_items stacks/determinant_items stacks/divide_items stacks/ldl_items
+    stacks/transfer_items)
 
 inlay_part(inlay_codelets base/thin_gemm.cpp ldl/ldl_pivots.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
@@ -25,6 +29,10 @@ inlay_part(inlay_batched_codelets ${batched_bodies})
 target_compile_options(inlay_batched_codelets PRIVATE -ffp-contract=fast)
 set_source_files_properties(base/thin_gemm.cpp eigen/apply_bundles.cpp eigen/chase_bulges.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+list(TRANSFORM steps APPEND .cpp OUTPUT_VARIABLE step_bodies)
+inlay_part(inlay_stack_steps ${step_bodies})
+target_compile_options(inlay_stack_steps PRIVATE -ffp-contract=fast $<$<CONFIG:Release>:-O3>)
 
 foreach(codelet emulated/emulated_gemm ${codelets})
     cmake_path(GET codelet FILENAME name)
@@ -39,7 +47,7 @@ endif()
 
 # nvcc takes seconds to read its headers, so the families' CUDA bodies are compiled together.
 function(inlay_cuda_unit name families)
-    set(bodies emulated/emulated_gemm ${codelets})
+    set(bodies emulated/emulated_gemm ${codelets} ${steps})
     list(FILTER bodies INCLUDE REGEX "^(${families})/")
     list(TRANSFORM bodies REPLACE ".+" "#include \"codelets/\\0.cu\"\n")
     string(JOIN "" text ${bodies})
@@ -86,6 +94,7 @@ list(TRANSFORM codelets REPLACE "/.*" "" OUTPUT_VARIABLE others)
 list(REMOVE_ITEM others batched blas lu)
 list(JOIN others | others)
 inlay_cuda_unit(batched batched ${for_any})
+inlay_cuda_unit(stacks stacks ${for_any})
 inlay_cuda_unit(blas blas ${for_any})
 inlay_cuda_unit(lu lu ${for_hopper})
 inlay_cuda_unit(others ${others} ${for_hopper})

@@ -12,6 +12,8 @@
 
 namespace inlay::codelets::ldl {
 
+constexpr double alpha = 0.6403882032022076;  // (1 + sqrt(17)) / 8 bounds the growth best
+
 /// A column's largest entry off the diagonal.
 struct alignas(16) Largest {
     double size;
@@ -181,7 +183,6 @@ private:
 
     template <class Workers>
     INLAY_HOST_DEVICE Step<S> choose(Workers& workers, const Step<S>& last, int& slot) const {
-        constexpr double alpha = 0.6403882032022076;  // (1 + sqrt(17)) / 8 bounds the growth best
         const int k = last.end();
         Step<S> step{k, 1, at(k), slot};
         const Tried<S> own = workers.attempt({k, workers.holders[k], slot}, last);

@@ -51,42 +51,61 @@ py::capsule export_after_its_stream(const py::object& array) {
 
 }  // namespace
 
-AnyMatrix::AnyMatrix(const py::object& array) : owner_(array) {
+AnyArray::AnyArray(const py::object& array) : owner(array) {
     py::hasattr(array, "__array_interface__") ? take_from_buffer(array) : take_from_dlpack(array);
-    const std::size_t real_bytes = view_.entry_bytes / (complex_ ? 2 : 1);
-    require(dims_.size() >= 2 && (real_bytes == sizeof(float) || real_bytes == sizeof(double)),
-            "it is no matrix of LAPACK's types");
-    if (reinterpret_cast<std::uintptr_t>(view_.data) % real_bytes != 0) throw NotDense("unaligned");
-    split_off_matrix();
 }
 
-void AnyMatrix::take_from_buffer(const py::buffer& array) {
+void AnyArray::take_from_buffer(const py::buffer& array) {
     const py::buffer_info buffer = array.request();
-    require(buffer.format.ends_with('f') || buffer.format.ends_with('d'), "its type is {}",
-            buffer.format);
-    complex_ = buffer.format.find('Z') != std::string::npos;
-    view_.data = buffer.ptr;
-    view_.entry_bytes = buffer.itemsize;
-    dims_.assign(buffer.shape.begin(), buffer.shape.end());
+    if (buffer.format.ends_with('f') || buffer.format.ends_with('d'))
+        numbers = buffer.format.find('Z') != std::string::npos ? Numbers::complex : Numbers::real;
+    data = buffer.ptr;
+    entry_bytes = buffer.itemsize;
+    dims.assign(buffer.shape.begin(), buffer.shape.end());
     for (const Index bytes : buffer.strides) {
         if (bytes % buffer.itemsize != 0) throw NotDense("a stride is no whole number of entries");
-        strides_.push_back(bytes / buffer.itemsize);
+        strides.push_back(bytes / buffer.itemsize);
     }
 }
 
 // The capsule is never consumed, so it lets go of the array when it is destroyed.
-void AnyMatrix::take_from_dlpack(const py::object& array) {
+void AnyArray::take_from_dlpack(const py::object& array) {
     const py::capsule capsule = export_after_its_stream(array);
-    owner_ = capsule;
+    owner = capsule;
     const DlTensor& tensor = *capsule.get_pointer<DlTensor>();
-    complex_ = tensor.type_code == dl_complex;
-    require(complex_ || tensor.type_code == dl_float, "its type is no floating-point one");
-    view_.data = tensor.data + tensor.byte_offset;
-    view_.entry_bytes = tensor.bits / 8;
-    dims_.assign(tensor.shape, tensor.shape + tensor.axes);
-    strides_.resize(tensor.axes);
-    for (Index axis = tensor.axes, step = 1; axis-- > 0; step *= dims_[axis])
-        strides_[axis] = tensor.strides != nullptr ? tensor.strides[axis] : step;
+    if (tensor.type_code == dl_float) numbers = Numbers::real;
+    if (tensor.type_code == dl_complex) numbers = Numbers::complex;
+    data = tensor.data + tensor.byte_offset;
+    entry_bytes = tensor.bits / 8;
+    dims.assign(tensor.shape, tensor.shape + tensor.axes);
+    strides.resize(tensor.axes);
+    for (Index axis = tensor.axes, step = 1; axis-- > 0; step *= dims[axis])
+        strides[axis] = tensor.strides != nullptr ? tensor.strides[axis] : step;
+}
+
+std::size_t AnyArray::length_as_list(std::size_t bytes) const {
+    Index length = 1;
+    bool in_order = true;
+    for (std::size_t axis = dims.size(); axis-- > 0; length *= dims[axis])
+        in_order = in_order && (dims[axis] == 1 || strides[axis] == length);
+    require(entry_bytes == bytes && (in_order || length == 0),
+            "a list must have entries of {} bytes, in C's order", bytes);
+    return length;
+}
+
+AnyMatrix::AnyMatrix(AnyArray array)
+    : complex_(array.numbers == AnyArray::Numbers::complex),
+      dims_(std::move(array.dims)),
+      strides_(std::move(array.strides)),
+      owner_(std::move(array.owner)) {
+    view_.data = array.data;
+    view_.entry_bytes = array.entry_bytes;
+    const std::size_t real_bytes = view_.entry_bytes / (complex_ ? 2 : 1);
+    require(dims_.size() >= 2 && array.numbers != AnyArray::Numbers::other &&
+                (real_bytes == sizeof(float) || real_bytes == sizeof(double)),
+            "it is no matrix of LAPACK's types");
+    if (reinterpret_cast<std::uintptr_t>(view_.data) % real_bytes != 0) throw NotDense("unaligned");
+    split_off_matrix();
 }
 
 void AnyMatrix::split_off_matrix() {

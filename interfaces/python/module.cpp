@@ -44,9 +44,10 @@ PYBIND11_MODULE(_native, module) {
     py::register_local_exception_translator(translate);
     py::register_local_exception<NotDense>(module, "NotDense");
     py::class_<AnyMatrix>(module, "Matrix")
-        .def(py::init<const py::object&>())
+        .def(py::init([](const py::object& array) { return AnyMatrix(AnyArray(array)); }))
         .def_static("on_gpu", &AnyMatrix::on_gpu)
         .def_property_readonly("shape", &AnyMatrix::shape)
+        .def_property_readonly("steps", &AnyMatrix::steps)
         .def("diagonal", &AnyMatrix::diagonal);
 
     py::class_<Runtime> runtimes(module, "Runtime");

@@ -5,13 +5,16 @@
 // true or false. A spectrum is `indices` or `interval`, a pair. It returns the lists that the
 // routine writes and then its `info`, `rank` or `rcond`, as a tuple if there are several. Lists are
 // NumPy's arrays. Pivots count from 0, and those of a 2 x 2 block are the complement, ~row.
+//
+// NAME_batched takes stacks. All its lists are given by name, in any memory and as C++ has them,
+// and so is `info`. It returns how many items failed. None stands for a matrix with no entries.
 
 #include "interfaces/python/routines.hpp"
 
 #include <pybind11/complex.h>
 #include <pybind11/stl.h>
 
-#include "interfaces/routines/list.hpp"
+#include "interfaces/python/stack_routines.hpp"
 
 namespace inlay::python {
 namespace py = pybind11;
@@ -49,10 +52,21 @@ struct Outcome {
     std::optional<Index> found{};  ///< How many eigenvalues.
 };
 
+/// From inlay._resident.Screening.
+routines::Screening screening_from(const py::object& given) {
+    const auto [kept, rest, finite_rest, least_diagonal, least, most, allow_nan] =
+        given.cast<std::tuple<int, int, bool, double, double, double, bool>>();
+    return {{codelets::Kept(kept), codelets::Rest(rest)},
+            {finite_rest, least_diagonal},
+            {least, most, allow_nan}};
+}
+
 /// One call's parameters and results.
 class Exchange {
 public:
-    Exchange(const py::kwargs& keywords, Index steps) : keywords_(keywords), steps_(steps) {}
+    /// `steps` is the length of the lists that it makes. A batch has none.
+    Exchange(const py::kwargs& keywords, std::optional<Index> steps)
+        : keywords_(keywords), steps_(steps) {}
 
     /// A value that was not given keeps the description's default.
     template <class Value>
@@ -72,8 +86,20 @@ public:
             member = std::apply(Spectrum::interval, bounds.cast<std::pair<double, double>>());
         }
     }
+    void operator()(const auto& parameter, routines::Screening& member) {
+        if (const py::object given = take(parameter.name)) member = screening_from(given);
+    }
+    template <class Entry>
+    std::span<Entry> given_list(const char* name) {
+        const py::object given = take(name);
+        return given ? given_.emplace_back(given).as_list<Entry>() : std::span<Entry>();
+    }
     template <class Entry>
     void operator()(const auto& parameter, std::span<Entry>& member) {
+        if (!steps_) {
+            member = given_list<Entry>(parameter.name);
+            return;
+        }
         const char* const type = numpy_type<std::remove_const_t<Entry>>;
         const auto [data, size] =
             list(parameter.name, type, parameter.kind, !std::is_const_v<Entry>);
@@ -89,7 +115,7 @@ public:
             if (!written) continue;
             all.append(kind == routines::Kind::pivots
                            ? (array - array.attr("__gt__")(0)).attr("astype")("int32")
-                           : array[py::slice(0, outcome.found.value_or(steps_), 1)]);
+                           : array[py::slice(0, outcome.found.value_or(*steps_), 1)]);
         }
         if (outcome.status) all.append(*outcome.status);
         if (all.size() > 1) return py::tuple(all);
@@ -113,7 +139,7 @@ private:
         const py::module_ numpy = py::module_::import("numpy");
         const py::object given = written ? py::object() : take(name);
         if (!written && !given) throw py::type_error(std::string("the routine needs ") + name);
-        py::object array = written ? numpy.attr("empty")(steps_, type)
+        py::object array = written ? numpy.attr("empty")(*steps_, type)
                                    : numpy.attr("ascontiguousarray")(given, type);
         if (!written && kind == routines::Kind::pivots) array = array + array.attr("__ge__")(0);
         lists_.push_back({array, kind, written});
@@ -122,9 +148,10 @@ private:
     }
 
     const py::kwargs& keywords_;
-    Index steps_;
+    std::optional<Index> steps_;
     std::size_t taken_ = 0;
     std::vector<List> lists_;
+    std::vector<AnyArray> given_;
 };
 
 template <class Routine>
@@ -165,6 +192,27 @@ py::object call_listed(const Runtime& runtime, const py::args& matrices,
     });
 }
 
+template <template <class...> class Description>
+Index call_on_stacks(const Runtime& runtime, const py::args& stacks, const py::kwargs& keywords) {
+    if (stacks.size() != Description<double>::operands.size())
+        throw py::type_error("the routine takes another number of matrices");
+    const py::handle first = stacks[stacks[0].is_none() ? 1 : 0].ptr();
+    return first.cast<Any>().typed([&]<class T>(const Matrix<T>& like) {
+        routines::Batches<Description<T>> batches{};
+        for (std::size_t i = 0; i < batches.size(); ++i) {
+            batches[i].first.entry_bytes = sizeof(T);
+            if (!stacks[i].is_none()) batches[i] = stacks[i].cast<Any>().stack_like(like);
+        }
+        Description<T> routine;
+        Exchange exchange(keywords, std::nullopt);
+        for_each_parameter(routine, std::ref(exchange));
+        const std::span info = exchange.given_list<Index>("info");
+        exchange.require_all_taken();
+        const WithoutGil others_run;
+        return routines::start_batch(runtime.blocking(), routine, batches, info).get().failed;
+    });
+}
+
 std::optional<Triangle> triangle_if_any(std::optional<bool> lower) {
     if (!lower) return {};
     return *lower ? Triangle::lower : Triangle::upper;
@@ -185,6 +233,11 @@ void define(py::class_<Runtime>& runtimes, const char* name, auto body) {
 void define_routines(py::class_<Runtime>& runtimes) {
 #define INLAY_DEFINE(name, Description) runtimes.def(#name, call_listed<routines::Description>);
     INLAY_FOR_EACH_ROUTINE(INLAY_DEFINE)
+#undef INLAY_DEFINE
+#define INLAY_DEFINE(name, Description) \
+    runtimes.def(#name "_batched", call_on_stacks<routines::Description>);
+    INLAY_BATCHED_ROUTINES(INLAY_DEFINE)
+    INLAY_STACK_ROUTINES(INLAY_DEFINE)
 #undef INLAY_DEFINE
 
     define<Any>(runtimes, "copy",
