@@ -34,7 +34,10 @@ list(TRANSFORM steps APPEND .cpp OUTPUT_VARIABLE step_bodies)
 inlay_part(inlay_stack_steps ${step_bodies})
 target_compile_options(inlay_stack_steps PRIVATE -ffp-contract=fast $<$<CONFIG:Release>:-O3>)
 
-foreach(codelet emulated/emulated_gemm ${codelets})
+# The tasks on batches learn their models from real calls.
+set(calibrated emulated/emulated_gemm ${codelets})
+list(FILTER calibrated EXCLUDE REGEX ^batched/)
+foreach(codelet ${calibrated})
     cmake_path(GET codelet FILENAME name)
     string(APPEND includes "#include \"codelets/${codelet}.hpp\"\n")
     string(APPEND calibrations "    calibrate_${name}(on, time);\n")

@@ -13,8 +13,4 @@ struct GemmItems {
     void cuda(BatchWorker on, Items<const In> a, Items<const In> b, Items<Out> c) const;
 };
 
-/// The tasks on batches learn their models from real calls.
-template <class T>
-void calibrate_batched_gemm(const Workbench<T>& /*on*/, const auto& /*time*/) {}
-
 }  // namespace inlay::codelets

@@ -33,7 +33,4 @@ struct SwapItemsRows {
     void cuda(BatchWorker on, Items<const Index> pivots, Items<T> a) const;
 };
 
-template <class T>
-void calibrate_copy_items(const Workbench<T>& /*on*/, const auto& /*time*/) {}
-
 }  // namespace inlay::codelets

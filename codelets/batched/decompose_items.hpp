@@ -33,7 +33,4 @@ struct SvdItems {
               Items<Real<T>> values) const;
 };
 
-template <class T>
-void calibrate_decompose_items(const Workbench<T>& /*on*/, const auto& /*time*/) {}
-
 }  // namespace inlay::codelets

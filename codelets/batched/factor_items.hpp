@@ -29,7 +29,4 @@ struct FactorItemsCholesky {
     void cuda(BatchWorker on, Items<T> a) const;
 };
 
-template <class T>
-void calibrate_factor_items(const Workbench<T>& /*on*/, const auto& /*time*/) {}
-
 }  // namespace inlay::codelets

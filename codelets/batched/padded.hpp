@@ -91,14 +91,16 @@ struct Vector {
 
     void subtract(T factor, const Vector& x) {
         parts -= std::real(factor) * x.parts;
-        if constexpr (is_complex<T>) {
-            Parts turned;  // i x
-            for (Index i = 0; i < 2 * unit<T>; i += 2) {
-                turned[i] = -x.parts[i + 1];
-                turned[i + 1] = x.parts[i];
-            }
-            parts -= factor.imag() * turned;
-        }
+        if constexpr (is_complex<T>)
+            subtract_turned(factor.imag(), x, std::make_index_sequence<2 * unit<T>>());
+    }
+
+private:
+    /// Takes away i factor x.
+    template <std::size_t... Part>
+    void subtract_turned(R factor, const Vector& x, std::index_sequence<Part...> /*all*/) {
+        parts -= factor * Parts{R(Part % 2 == 0 ? -1 : 1)...} *
+                 __builtin_shufflevector(x.parts, x.parts, int(Part ^ 1)...);
     }
 };
 

@@ -40,7 +40,4 @@ struct FitItems {
     void cuda(BatchWorker on, Items<T> a, Items<T> b) const;
 };
 
-template <class T>
-void calibrate_reflect_items(const Workbench<T>& /*on*/, const auto& /*time*/) {}
-
 }  // namespace inlay::codelets

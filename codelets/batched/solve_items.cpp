@@ -5,7 +5,6 @@
 
 namespace inlay::codelets {
 namespace padded {
-namespace {
 
 /// Each line of X is a row.
 template <class T>
@@ -68,7 +67,6 @@ private:
     Lines<T> x_;
 };
 
-}  // namespace
 }  // namespace padded
 
 template <class T>

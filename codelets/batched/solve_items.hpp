@@ -37,7 +37,4 @@ struct SolveItems {
     void cuda(BatchWorker on, Items<const T> a, Items<const Index> pivots, Items<T> b) const;
 };
 
-template <class T>
-void calibrate_solve_items(const Workbench<T>& /*on*/, const auto& /*time*/) {}
-
 }  // namespace inlay::codelets

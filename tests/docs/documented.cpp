@@ -120,6 +120,15 @@ void mixed(const inlay::Runtime& runtime) {
 }
 
 #ifdef SINCE_0_2
+void failed_items(const inlay::Runtime& runtime) {
+    using inlay::view;
+    std::vector<double> twos(64000), sides(8000, 6);
+    for (int i = 0; i < 8000; ++i) twos[8 * i + i % 8] = 2;
+    double *const a = twos.data(), *const b = sides.data();
+#include "routines-pivots-and-failed-items.cpp"
+    expect(sides.back(), 3);
+}
+
 void from_eigen(const inlay::Runtime& runtime) {
 #include "routines-eigen-and-mdspan.cpp"
     expect(1 + 1e-6 * (b.array() - 1).abs().maxCoeff(), 1);
@@ -191,7 +200,7 @@ int main(int argc, char** argv) {
     for (auto* block : {chained, batched, own_tasks, cholesky, qr, kept_factors, mixed})
         block(runtime);
 #ifdef SINCE_0_2
-    for (auto* block : {from_eigen, indefinite, eigenvalues, singular_values, condition})
+    for (auto* block : {failed_items, from_eigen, indefinite, eigenvalues, singular_values, condition})
         block(runtime);
 #endif
 }

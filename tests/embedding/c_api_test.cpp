@@ -54,6 +54,77 @@ TEST(Version, IsTheSameInTheHeadersAndTheLibrary) {
                                    std::to_string(INLAY_VERSION_PATCH));
 }
 
+inlay_batch pair_of(const Doubles& all, int64_t cols = 2) {
+    return {inlay_view(INLAY_DOUBLE, all.data(), 2, cols, 2), 2, 2 * cols, nullptr};
+}
+
+TEST_F(CApi, BatchesOfSystemsNameTheItemThatFailed) {
+    Doubles lu{0, 2, 4, 0, 1, 2, 2, 4};
+    Doubles x(4, 8);
+    std::array<int64_t, 4> pivots{};
+    std::array<int64_t, 2> info{};
+    inlay_batch_result result{};
+    inlay_future* future = nullptr;
+    ok(inlay_gesv_batched(runtime, pair_of(lu), pair_of(x, 1), pivots.data(), info.data(), &result,
+                          &future));
+    ok(inlay_wait(future));
+    EXPECT_THAT((std::array{result.failed, result.first, result.info}), ElementsAre(1, 1, 2));
+    EXPECT_THAT(info, ElementsAre(0, 2));
+    EXPECT_THAT(x, ElementsAre(4, 2, 8, 8));
+    EXPECT_EQ(inlay_getrf_batched(runtime, pair_of(lu), pivots.data(), nullptr, nullptr, nullptr),
+              INLAY_INVALID_ARGUMENT);
+    EXPECT_EQ(inlay_getrf_batched(runtime, pair_of(lu), nullptr, info.data(), nullptr, nullptr),
+              INLAY_INVALID_ARGUMENT);
+
+    lu = {0, 2, 4, 0, 1, 0, 0, 8};
+    x.assign(4, 8);
+    ok(inlay_getrf_batched(runtime, pair_of(lu), pivots.data(), nullptr, &result, nullptr));
+    ok(inlay_getrs_batched(runtime, INLAY_TRANSPOSE, pair_of(lu), pivots.data(), pair_of(x, 1),
+                           nullptr));
+    ok(inlay_getri_batched(runtime, pair_of(lu), pivots.data(), nullptr, &result, nullptr));
+    EXPECT_EQ(result.first, -1);
+    EXPECT_THAT(x, ElementsAre(2, 4, 8, 1));
+    EXPECT_THAT(lu, ElementsAre(0, 0.25, 0.5, 0, 1, 0, 0, 0.125));
+
+    Doubles definite{16, 0, 0, 256, 1, 0, 0, 16};
+    x.assign(4, 1 << 16);
+    ok(inlay_posv_batched(runtime, INLAY_LOWER, pair_of(definite), pair_of(x, 1), nullptr, &result,
+                          nullptr));
+    ok(inlay_potrf_batched(runtime, INLAY_UPPER, pair_of(definite), nullptr, &result, nullptr));
+    ok(inlay_potrs_batched(runtime, INLAY_UPPER, pair_of(definite), pair_of(x, 1), nullptr));
+    ok(inlay_trsm_batched(runtime, INLAY_LEFT, INLAY_LOWER, INLAY_NON_UNIT, one, pair_of(definite),
+                          pair_of(x, 1), nullptr));
+    EXPECT_THAT(x, ElementsAre(512, 4, 1 << 16, 512));
+}
+
+TEST_F(CApi, BatchesHaveQrAndSpectra) {
+    const Doubles given{3, 4, 4, -3, 2, 0, 0, 1};
+    const auto near = [](const Doubles& wanted) {
+        return testing::Pointwise(testing::DoubleNear(1e-14), wanted);
+    };
+    Doubles all = given;
+    Doubles list(4);
+    Doubles x{3, 4, 2, 0};
+    inlay_batch_result result{};
+    ok(inlay_geqrf_batched(runtime, pair_of(all), list.data(), nullptr));
+    ok(inlay_ormqr_batched(runtime, INLAY_LEFT, INLAY_TRANSPOSE, pair_of(all), list.data(), 2,
+                           pair_of(x, 1), nullptr));
+    EXPECT_THAT(x, near({-5, 0, 2, 0}));
+    ok(inlay_orgqr_batched(runtime, pair_of(all), list.data(), 2, nullptr));
+    EXPECT_THAT(all, near({-0.6, -0.8, -0.8, 0.6, 1, 0, 0, 1}));
+    all = given;
+    ok(inlay_gels_batched(runtime, INLAY_NO_OP, pair_of(all), pair_of(x, 1), nullptr, &result,
+                          nullptr));
+    EXPECT_THAT(x, near({-0.6, -0.8, 1, 0}));
+    ok(inlay_svd_batched(runtime, pair_of(given), list.data(), pair_of(all, 0), pair_of(all, 0),
+                         nullptr));
+    EXPECT_THAT(list, near({5, 5, 2, 1}));
+    all = given;
+    ok(inlay_heev_batched(runtime, INLAY_VALUES, INLAY_LOWER, pair_of(all), list.data(), nullptr,
+                          &result, nullptr));
+    EXPECT_THAT(list, near({-5, 5, 1, 2}));
+}
+
 TEST_F(CApi, ReportsItsResources) {
     inlay_resources found{};
     ok(inlay_get_resources(runtime, &found));
