@@ -89,6 +89,15 @@ class Function:
         link.set("refid", namesake.element.get("id"))
         link.text, link.tail = f"inlay::{namesake.name}", " is the same in C++."
 
+    def repeat(self, single: "Function") -> None:
+        """What a batched routine's own comment leaves out is as for one matrix."""
+        for name, text in single.parameters.items():
+            each = copy.deepcopy(text)
+            each.text = f"For each item: {each.text or ''}"
+            self.parameters.setdefault(name, each)
+        if "BatchStatus" in text_of(self.element.find("type")):
+            self.result = paragraph("How many items failed, and the first of them.")
+
     def complete(self, shared: dict[str, str]) -> None:
         """Puts it together again, with the parameters in order, and with the shared ones."""
         in_prose = {
@@ -130,10 +139,9 @@ def item_of(name: str, text):
     return item
 
 
-def namesake_of(function: Function, routines: list[Function]) -> Function | None:
+def namesake_of(function: Function, routines: list[Function], batched: bool) -> Function | None:
     """Of C++'s overloads, the one whose parameters are most alike."""
     name = re.sub(r"^inlay_|_(async|batched|broadcast)$", "", function.name)
-    batched = function.name.endswith("_batched")
     return min(
         (other for other in routines if other.name == name and other.takes_batches == batched),
         key=lambda other: len(set(other.names) ^ set(function.names)),
@@ -182,8 +190,12 @@ class Headers:
                 complain(entity, "has no comment")
         self.entities.sort(key=lambda pair: place_of(pair[0]))
 
+        for function in (f for f in routines if f.takes_batches and "runtime" in f.names):
+            if single := namesake_of(function, routines, batched=False):
+                function.repeat(single)
         for function in (f for f in functions if f.name.startswith("inlay_")):
-            if "runtime" in function.names and (namesake := namesake_of(function, routines)):
+            namesake = namesake_of(function, routines, function.name.endswith("_batched"))
+            if namesake and "runtime" in function.names:
                 function.inherit(namesake)
         shared = shared_parameters(f"{RULES}.md")
         for function in functions:

@@ -155,13 +155,26 @@ contains
     end subroutine
 
     subroutine batches()
-        real(dp), target :: a(4, 4, 6), c(4, 4, 6)
+        real(dp), target :: a(4, 4, 6), c(4, 4, 6), b(4, 6)
+        integer(c_int64_t) :: pivots(4, 6), info(6)
+        type(inlay_batch_result) :: failures
         type(inlay_batch) :: items
         call random_number(a)
         items = inlay_batch(inlay_view(a(:, :, 1)), count=6, stride=16)
         call check(inlay_gemm_batched(runtime, inlay_real(1.0_dp), items, items, inlay_real(0.0_dp), &
                                       inlay_batch(inlay_view(c(:, :, 1)), 6, 16), INLAY_EXACT))
         call expect(all(abs(c(:, :, 6) - matmul(a(:, :, 6), a(:, :, 6))) < 1e-14_dp), 'a batch')
+
+        do i = 1, 6
+            a(:, :, i) = i * definite(:4, :4)
+        end do
+        a(:, 3, 5) = 0
+        b = sum(a, dim=2)
+        call check(inlay_gesv_batched(runtime, items, inlay_batch(inlay_view(b(:, 1)), 6, 4), pivots, info))
+        call expect(all(info == [0, 0, 0, 0, 3, 0]) .and. all(pivots(:, 6) == [1, 2, 3, 4]), 'lists of a batch')
+        call expect(all(abs(b(:, 6) - 1) < 1e-12_dp), 'a batch of systems')
+        call check(inlay_getri_batched(runtime, items, pivots, result=failures))
+        call expect(failures%failed == 1 .and. failures%first == 4, 'a failed item')
     end subroutine
 
 end program host
