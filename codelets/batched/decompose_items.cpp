@@ -44,11 +44,10 @@ template <class T>
 void HeevItems<T>::cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const {
     const Index order = a.rows();
     const bool small = order <= padded::largest_order;
-    padded::SmallHeev<T> own(small ? order : 0);
     std::vector<T> work(small ? 0 : Index(VendorHeev<T>{vectors}.workspace(order, false).entries()));
     ByColumns<T> copy(a.shape());
     const Block<T> whole = copy.block();
-    padded::for_each_item(a.count, [&](Index item) {
+    const auto solve_item = [&](Index item, auto& own) {
         const bool lower = triangle == Triangle::lower;
         const Block<T> given = lower ? a[item] : a[item].transposed();
         const Block<T> same = lower ? whole : whole.transposed();
@@ -69,6 +68,10 @@ void HeevItems<T>::cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const 
         scale_values(values[item], size);
         if (vectors) copy.store(a, item);
         on.report(item, info);
+    };
+    with_widest_vectors([&]<int Bytes>() {
+        padded::SmallHeev<T, Bytes> own(small ? order : 0);
+        for (Index item = 0; item < a.count; ++item) solve_item(item, own);
     });
 }
 

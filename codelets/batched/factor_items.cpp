@@ -8,8 +8,8 @@ namespace padded {
 namespace {
 
 /// Crout's order, in which each column of L and each row of U is one sum of earlier ones.
-template <class T>
-Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T>& l, const Lines<T>& u) {
+template <class T, int Bytes>
+Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Bytes>& l, const Lines<T, Bytes>& u) {
     Index info = 0;
     l.load_columns(a);
     const Index steps = std::min(a.rows, a.cols);
@@ -44,8 +44,8 @@ Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T>& l, 
     return info;
 }
 
-template <class T>
-Index factor_cholesky(Block<T> a, const Lines<T>& l) {
+template <class T, int Bytes>
+Index factor_cholesky(Block<T> a, const Lines<T, Bytes>& l) {
     const Index order = a.rows;
     const Index down = a.row_stride();
     for (Index j = 0; j < order; ++j) {
@@ -72,10 +72,11 @@ Index factor_cholesky(Block<T> a, const Lines<T>& l) {
 
 template <class T>
 void FactorItemsLu<T>::cpu(BatchWorker on, Items<T> a, Items<Index> pivots) const {
-    const padded::Lines<T> l(a.cols(), a.rows());
-    const padded::Lines<T> u(pivots.rows(), a.cols());
-    padded::for_each_item(a.count, [&](Index item) {
-        on.report(item, padded::factor_lu(a[item], pivots[item].data, rows_above, l, u));
+    with_widest_vectors([&]<int Bytes>() {
+        const padded::Lines<T, Bytes> l(a.cols(), a.rows());
+        const padded::Lines<T, Bytes> u(pivots.rows(), a.cols());
+        for (Index item = 0; item < a.count; ++item)
+            on.report(item, padded::factor_lu(a[item], pivots[item].data, rows_above, l, u));
     });
 }
 
@@ -83,9 +84,11 @@ template <class T>
 void FactorItemsCholesky<T>::cpu(BatchWorker on, Items<T> a) const {
     const Index order = a.rows();
     if (order <= padded::largest_order) {
-        const padded::Lines<T> l(order, order);
-        return padded::for_each_item(
-            a.count, [&](Index item) { on.report(item, padded::factor_cholesky(a[item], l)); });
+        return with_widest_vectors([&]<int Bytes>() {
+            const padded::Lines<T, Bytes> l(order, order);
+            for (Index item = 0; item < a.count; ++item)
+                on.report(item, padded::factor_cholesky(a[item], l));
+        });
     }
     for (Index item = 0; item < a.count; ++item) {
         FactorCholesky<T>{}.cpu(a[item]);

@@ -14,7 +14,7 @@ namespace inlay::codelets::padded {
 /// Measured: from here on, BLAS's blocking gains.
 constexpr Index largest_order = 128;
 
-/// Entries in a vector.
+/// Entries in the widest vector.
 template <class T>
 constexpr Index unit = 64 / sizeof(T);
 
@@ -34,8 +34,8 @@ Real<T> abs1(T value) {
     return std::abs(std::real(value)) + std::abs(std::imag(value));
 }
 
-/// Lines of equal length, which start as zeros.
-template <class T>
+/// Lines of equal length, which start as zeros. They are for vectors of so many bytes.
+template <class T, int Bytes>
 class Lines {
 public:
     Lines(Index count, Index length)
@@ -76,10 +76,11 @@ private:
 };
 
 /// One vector of entries. A complex one has its parts side by side.
-template <class T>
+template <class T, int Bytes>
 struct Vector {
+    static constexpr Index size = Bytes / sizeof(T);
     using R = Real<T>;
-    using Parts [[gnu::vector_size(64)]] = R;
+    using Parts [[gnu::vector_size(Bytes)]] = R;
     Parts parts;
 
     static Vector at(const T* entries) {
@@ -92,7 +93,7 @@ struct Vector {
     void subtract(T factor, const Vector& x) {
         parts -= std::real(factor) * x.parts;
         if constexpr (is_complex<T>)
-            subtract_turned(factor.imag(), x, std::make_index_sequence<2 * unit<T>>());
+            subtract_turned(factor.imag(), x, std::make_index_sequence<2 * size>());
     }
 
 private:
@@ -105,30 +106,32 @@ private:
 };
 
 /// y -= factor x, on the vectors that hold the entries from `begin` to `end`.
-template <class T>
+template <int Bytes, class T>
 void subtract_multiple(T* y, T factor, const T* x, Index begin, Index end) {
-    for (Index i = begin / unit<T> * unit<T>; i < end; i += unit<T>) {
-        Vector<T> sum = Vector<T>::at(y + i);
-        sum.subtract(factor, Vector<T>::at(x + i));
+    using V = Vector<T, Bytes>;
+    for (Index i = begin / V::size * V::size; i < end; i += V::size) {
+        V sum = V::at(y + i);
+        sum.subtract(factor, V::at(x + i));
         sum.store(y + i);
     }
 }
 
 /// The same for the sum of weight(k) lines[k], over the lines of this range.
-template <class T, class Weight>
-void subtract_lines(T* y, const Lines<T>& lines, Range terms, const Weight& weight, Index begin,
+template <class T, int Bytes, class Weight>
+void subtract_lines(T* y, const Lines<T, Bytes>& lines, Range terms, const Weight& weight, Index begin,
                     Index end) {
-    Index first = begin / unit<T> * unit<T>;
+    using V = Vector<T, Bytes>;
+    Index first = begin / V::size * V::size;
     const auto in_runs_of = [&]<int Vectors>() {
-        for (; first + (Vectors - 1) * unit<T> < end; first += Vectors * unit<T>) {
-            Vector<T> sums[Vectors];
-            for (int v = 0; v < Vectors; ++v) sums[v] = Vector<T>::at(y + first + v * unit<T>);
+        for (; first + (Vectors - 1) * V::size < end; first += Vectors * V::size) {
+            V sums[Vectors];
+            for (int v = 0; v < Vectors; ++v) sums[v] = V::at(y + first + v * V::size);
             for (Index k = terms.begin; k < terms.end; ++k) {
                 const T factor = weight(k);
                 for (int v = 0; v < Vectors; ++v)
-                    sums[v].subtract(factor, Vector<T>::at(lines[k] + first + v * unit<T>));
+                    sums[v].subtract(factor, V::at(lines[k] + first + v * V::size));
             }
-            for (int v = 0; v < Vectors; ++v) sums[v].store(y + first + v * unit<T>);
+            for (int v = 0; v < Vectors; ++v) sums[v].store(y + first + v * V::size);
         }
     };
     in_runs_of.template operator()<4>();

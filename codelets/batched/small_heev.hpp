@@ -9,7 +9,7 @@
 
 namespace inlay::codelets::padded {
 
-template <class T>
+template <class T, int Bytes>
 class SmallHeev {
 public:
     using R = Real<T>;
@@ -74,10 +74,10 @@ private:
                 w, a_, {j + 1, order_}, [&](Index k) { return -times(tau, v[k]); }, j + 1, order_);
             T along_v = 0;
             for (Index i = j + 1; i < order_; ++i) along_v += times(conjugate(w[i]), v[i]);
-            subtract_multiple(w, times(tau, along_v) / R(2), v, j + 1, order_);
+            subtract_multiple<Bytes>(w, times(tau, along_v) / R(2), v, j + 1, order_);
             for (Index col = j + 1; col < order_; ++col) {
-                subtract_multiple(a_[col], conjugate(w[col]), v, j + 1, order_);
-                subtract_multiple(a_[col], conjugate(v[col]), w, j + 1, order_);
+                subtract_multiple<Bytes>(a_[col], conjugate(w[col]), v, j + 1, order_);
+                subtract_multiple<Bytes>(a_[col], conjugate(v[col]), w, j + 1, order_);
             }
         }
         diagonal_[order_ - 1] = std::real(a_[order_ - 1][order_ - 1]);
@@ -96,7 +96,7 @@ private:
             subtract_lines(
                 sum, z_, {j + 1, order_}, [&](Index k) { return -conjugate(v[k]); }, j + 1, order_);
             for (Index row = j + 1; row < order_; ++row)
-                subtract_multiple(z_[row], times(taus_[j], v[row]), sum, j + 1, order_);
+                subtract_multiple<Bytes>(z_[row], times(taus_[j], v[row]), sum, j + 1, order_);
         }
         for (Index i = 0; i < order_; ++i) {
             for (Index k = 0; k < i; ++k) std::swap(z_[i][k], z_[k][i]);
@@ -155,18 +155,19 @@ private:
     }
 
     void rotate(T* x, T* y, R cosine, R sine) const {
-        for (Index i = 0; i < order_; i += unit<T>) {
-            const Vector<T> of_x = Vector<T>::at(x + i);
-            const Vector<T> of_y = Vector<T>::at(y + i);
-            Vector<T>{cosine * of_x.parts - sine * of_y.parts}.store(x + i);
-            Vector<T>{sine * of_x.parts + cosine * of_y.parts}.store(y + i);
+        using V = Vector<T, Bytes>;
+        for (Index i = 0; i < order_; i += V::size) {
+            const V of_x = V::at(x + i);
+            const V of_y = V::at(y + i);
+            V{cosine * of_x.parts - sine * of_y.parts}.store(x + i);
+            V{sine * of_x.parts + cosine * of_y.parts}.store(y + i);
         }
     }
 
     Index order_;
-    Lines<T> a_;
-    Lines<T> z_;
-    Lines<T> spare_;
+    Lines<T, Bytes> a_;
+    Lines<T, Bytes> z_;
+    Lines<T, Bytes> spare_;
     std::vector<T> taus_;
     std::vector<double> diagonal_;
     std::vector<double> beside_;

@@ -7,8 +7,8 @@ namespace inlay::codelets {
 namespace padded {
 
 /// Each line of X is a row.
-template <class T>
-void substitute(const TriangularFactor& factor, Block<const T> a, Index width, const Lines<T>& x) {
+template <class T, int Bytes>
+void substitute(const TriangularFactor& factor, Block<const T> a, Index width, const Lines<T, Bytes>& x) {
     const Index order = a.rows;
     const Index right = a.col_stride();
     const bool lower = factor.triangle == Triangle::lower;
@@ -23,7 +23,7 @@ void substitute(const TriangularFactor& factor, Block<const T> a, Index width, c
 }
 
 /// The steps of SolveItems on some columns of one item's B.
-template <class T>
+template <class T, int Bytes>
 class StripSolver {
 public:
     StripSolver(const SolveItems<T>& solve, bool conjugated, Index order, Index widest)
@@ -64,7 +64,7 @@ private:
 
     const SolveItems<T>& solve_;
     bool conjugated_;
-    Lines<T> x_;
+    Lines<T, Bytes> x_;
 };
 
 }  // namespace padded
@@ -75,8 +75,7 @@ void SolveItems<T>::cpu(BatchWorker on, Items<const T> a, Items<const Index> piv
     constexpr Index widest_strip = 128;
     const Index order = a.rows();
     const Index strip = inverts ? order : std::min(b.cols(), widest_strip);
-    const padded::StripSolver<T> solve_strip(*this, a.conjugated, order, strip);
-    padded::for_each_item(a.count, [&](Index item) {
+    const auto solve_item = [&](Index item, const auto& solve_strip) {
         const Block<const T> factored = a[item];
         const std::span<const Index> rows(pivots[item].data, pivots.rows());
         if (std::ranges::any_of(rows, [&](Index row) { return row < 1 || row > order; }))
@@ -89,6 +88,10 @@ void SolveItems<T>::cpu(BatchWorker on, Items<const T> a, Items<const Index> piv
         if (reports) on.report(item, good < order ? good + 1 : 0);
         for (Index col = 0; good == order && order > 0 && col < b.cols(); col += strip)
             solve_strip(factored, rows, b[item].sub(0, col, order, std::min(strip, b.cols() - col)));
+    };
+    with_widest_vectors([&]<int Bytes>() {
+        const padded::StripSolver<T, Bytes> solve_strip(*this, a.conjugated, order, strip);
+        for (Index item = 0; item < a.count; ++item) solve_item(item, solve_strip);
     });
 }
 
