@@ -26,6 +26,8 @@ function(inlay_drop_in name title)
         INLAY_BACKEND_FILE="${backend_file}.so" INLAY_LIBRARY_NAME="${title}"
         INLAY_FALLBACK_LIBRARIES="${fallbacks}" INLAY_DRIVES_GPUS=$<BOOL:${INLAY_WITH_CUDA}>)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+    # The routines' descriptions include fmt's header, but no call of it is linked.
+    target_include_directories(${target} SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
     target_link_options(${target} PRIVATE
