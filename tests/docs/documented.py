@@ -34,6 +34,9 @@ def simulate(*options) -> None:
 if left := run("python.python"):
     assert np.allclose(left.a @ left.x, 1)
 
+if left := run("python-stacks.python"):
+    assert_allclose(left.a @ left.x, 1)
+
 if left := run("python-least-squares.python", a=square[:, :9], b=sides[0]):
     assert left.rank == 9
     assert_allclose(left.x, scipy.linalg.lstsq(left.a, left.b)[0])

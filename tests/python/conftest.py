@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import inlay
+from inlay import _runtime
+from inlay._resident import Resident
 
 
 class Library:
@@ -33,12 +35,26 @@ class Library:
         return a.get() if self.name == "cupy" else a.numpy(force=True)
 
 
-@pytest.fixture(scope="module", params=["lapack", "tiled", "cupy", "torch-cuda", "torch-cpu"])
+ON_NUMPY = ["lapack", "tiled", "resident"]
+
+
+@pytest.fixture(scope="module", params=[*ON_NUMPY, "cupy", "torch-cuda", "torch-cpu"])
 def library(request):
-    """Each way that a call can take. Tiles of 5 make even small matrices ragged."""
-    made = Library("numpy" if request.param in ("lapack", "tiled") else request.param)
-    inlay.configure(min_size=10**6 if request.param == "lapack" else 0, tile_width=5)
-    yield made
+    """Each way that a call can take. Tiles of 5 make even small matrices ragged.
+
+    "resident" gives NumPy's arrays to the backend that a GPU's arrays get.
+    """
+    made = Library("numpy" if request.param in ON_NUMPY else request.param)
+    resident = request.param == "resident"
+    inlay.configure(
+        min_size=10**6 if request.param == "lapack" else 0, tile_width=None if resident else 5
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        if resident:
+            patch.setattr(
+                _runtime, "tiled", lambda kind, _=False: Resident(_runtime._runtime, kind)
+            )
+        yield made
     gc.collect()
 
 

@@ -1,6 +1,7 @@
 """What is particular to arrays on a GPU. Most of these need one, and CuPy or PyTorch."""
 
 import json
+import os
 import sys
 import types
 
@@ -194,3 +195,21 @@ def test_a_matrix_larger_than_the_gpu(cupy):
     inlay.configure(gpu_memory="200M")
     a = np.random.default_rng(1).standard_normal((6000, 6000))
     assert inlay.solve(a, a[:, 5])[5] == pytest.approx(1)
+
+
+def test_cupy_compiles_nothing_for_a_call(cupy, run, tmp_path):
+    script = """
+        import cupy, numpy as np, inlay
+        for stack in ((), (5,)):
+            a = np.random.default_rng(1).standard_normal((*stack, 300, 600)).view(complex)
+            a = cupy.asarray(a + a.conj().swapaxes(-1, -2) + 200 * np.eye(300))
+            for structure in ("gen", "pos", "her", "lower triangular"):
+                inlay.solve(a, a, assume_a=structure), inlay.inv(a, assume_a=structure)
+            inlay.lu_solve(inlay.lu_factor(a), a), inlay.cho_solve(inlay.cho_factor(a), a)
+            for name in "det slogdet cholesky ldl qr eigh svd pinv polar".split():
+                getattr(inlay, name)(a)
+            for name in "solve_triangular lstsq eigh matmul".split():
+                getattr(inlay, name)(a, a)
+    """
+    run(script, env=os.environ | {"CUPY_CACHE_DIR": str(tmp_path)})
+    assert list(tmp_path.iterdir()) == []

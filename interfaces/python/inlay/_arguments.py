@@ -1,5 +1,6 @@
 """Checking and converting what the caller gave."""
 
+import contextvars
 import functools
 import warnings
 from collections.abc import Callable
@@ -12,6 +13,9 @@ from inlay._kinds import Array, Kind, Type, kind_of, on_their_gpu
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+whereabouts = contextvars.ContextVar("whereabouts", default="")
+"""What a warning ends with, to say which of a stack's matrices it is about."""
 
 
 def ignoring_errstate(function: Callable[P, R]) -> Callable[P, R]:
@@ -62,8 +66,8 @@ def require_square(a: Array, error: type[Exception] = ValueError) -> None:
         raise error(f"expected a square matrix or a stack of them, and got shape {tuple(a.shape)}")
 
 
-def require_finite(kind: Kind, a: Array) -> None:
-    if not kind.xp.isfinite(a).all():
+def require_finite(is_finite: bool) -> None:
+    if not is_finite:
         raise ValueError("array must not contain infs or NaNs")
 
 
@@ -111,4 +115,4 @@ def warn(message: str, category: type[Warning] | None = None) -> None:
     frame, level = inspect.currentframe(), 1
     while frame is not None and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category or LinAlgWarning, stacklevel=level)
+    warnings.warn(message + whereabouts.get(), category or LinAlgWarning, stacklevel=level)

@@ -11,7 +11,7 @@ from inlay._scaling import divide_rows
 
 def tops_of_pairs(pivots: Array) -> Array:
     """The first row of each 2 x 2 block."""
-    return np.flatnonzero(pivots < 0)[::2]
+    return (pivots < 0).nonzero()[0][::2]
 
 
 def swaps(pivots: Array, lower: bool) -> tuple[Array, Array]:
@@ -29,6 +29,8 @@ def swaps(pivots: Array, lower: bool) -> tuple[Array, Array]:
 def places_of_blocks(pivots: Array, lower: bool) -> tuple[Array, Array]:
     """The rows and columns of D's entries in the triangle. Those of the diagonal come first."""
     each, tops = np.arange(len(pivots)), tops_of_pairs(pivots)
+    if len(tops) == 0:
+        return each, each
     below, right = np.concatenate([each, tops + 1]), np.concatenate([each, tops])
     return (below, right) if lower else (right, below)
 

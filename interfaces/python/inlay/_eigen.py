@@ -73,7 +73,7 @@ def _solve_pencil(
             f"b is not positive definite: its minor of order {info - len(b)} is not positive"
         )
     scale(z, (-of_b if pencil == 2 else of_b) // 2)
-    return np.ldexp(values, -of_values)
+    return np.ldexp(values, -of_values) if of_values else values
 
 
 @like_scipy
@@ -120,27 +120,26 @@ def eigh(
         raise ValueError(f"type must be 1, 2 or 3, and is {type!r}")
     spectrum = _spectrum(order, subset_by_index, subset_by_value)
     _check_driver(driver, b is not None, bool(spectrum))
-    for matrix in matrices if check_finite else ():
-        require_finite(kind, matrix)
     overwrite_a = may_overwrite(kind, overwrite_a, *matrices)
     overwrite_b = may_overwrite(kind, overwrite_b, *matrices[::-1])
     columns = 0 if eigvals_only else len(range(*spectrum.get("indices", (order,))))
     backend = backend_for(kind, a.shape, columns)
     counts: set[int] = set()
 
-    def one(a: Array, b: Array | None = None) -> tuple[Array, ...]:
-        z = kind.empty_by_columns(order, columns, kind.type_of(a))
+    def one(backend: Backend, a: Array, b: Array | None = None) -> tuple[Array, ...]:
+        require_finite(not check_finite or all(x is None or backend.is_finite(x) for x in (a, b)))
+        z = backend.empty(order, columns, kind.type_of(a))
         if b is None:
             values = backend.heevx(a, z, lower=bool(lower), **spectrum)[0]
         else:
-            a, b = backend.writable(kind, a, overwrite_a), backend.writable(kind, b, overwrite_b)
+            a, b = backend.writable(a, overwrite_a), backend.writable(b, overwrite_b)
             values = _solve_pencil(backend, kind, a, b, z, int(type) - 1, bool(lower), spectrum)
-        counts.add(len(values))
+        counts.update(() if backend.stack else values.shape)
         if len(counts) > 1:
             raise ValueError("the stack's matrices differ in how many eigenvalues the interval has")
-        return kind.take(values), z[:, : len(values)]
+        return kind.take(values), z[..., : values.shape[-1]]
 
-    values, vectors = map(kind.deliver, over_stacks(kind, one, *matrices))
+    values, vectors = map(kind.deliver, over_stacks(backend, kind, one, *matrices))
     return values if eigvals_only else (values, vectors)
 
 

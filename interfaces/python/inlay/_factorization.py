@@ -11,7 +11,6 @@ from inlay._arguments import (
     lapack_type,
     op_of,
     refuse,
-    require_finite,
     require_square,
     shaped_like,
     structure_of,
@@ -20,6 +19,7 @@ from inlay._arguments import (
 from inlay._backend import Backend
 from inlay._kinds import NUMPY, Array, Kind, kind_of
 from inlay._runtime import backend_for, tiled
+from inlay._scaling import sides_to_solve
 from inlay._working import Factors, factor_as
 
 
@@ -49,9 +49,8 @@ class Factorization:
         dtype = lapack_type(kind.type_of(b), staged.dtype)
         if b.ndim > 2:
             refuse("a stack of right-hand sides for a Factorization")
-        if check_finite:
-            require_finite(kind, b)
         columns, scales, target = as_columns(kind.take(b, dtype), staged.shape), None, 1.0
+        backend = self._backend_for(kind)
         if np.finfo(dtype).bits > np.finfo(staged.dtype).bits and len(columns) > 0:
             # The factors' type may not hold such sizes. At the root of A's, b and x both fit it.
             tiny = float(np.finfo(dtype).tiny)
@@ -59,11 +58,10 @@ class Factorization:
             target = math.sqrt(math.ldexp(staged.norm, -staged.shift))
             target = target if math.isfinite(target) else 1.0
             columns = columns / scales * target
-        backend = self._backend_for(kind)
 
         def solved(part: Array) -> Array:
-            x = backend.writable(kind, kind.take(part, staged.dtype), False)
-            self._factors.solve_in_place(kind, x, op, backend)
+            x, size = sides_to_solve(backend, kind.take(part, staged.dtype), False, check_finite)
+            self._factors.solve_in_place(backend, kind, x, size, op)
             return x
 
         if dtype.kind == "c" and staged.dtype.kind != "c":
@@ -99,7 +97,7 @@ class Factorization:
         """Chosen for each call, as a forked child may be making it."""
         staged = self._factors.staged
         on_host = isinstance(staged.work, np.ndarray)
-        return backend_for(kind, staged.shape) if on_host else tiled()
+        return backend_for(kind, staged.shape) if on_host else tiled(kind)
 
 
 @ignoring_errstate

@@ -13,12 +13,18 @@ from inlay._arguments import (
     take,
     warn,
 )
-from inlay._kinds import Array, kind_of
+from inlay._backend import Backend
+from inlay._kinds import Array, to_numpy
 from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
-from inlay._scaling import lifts_of_diagonal, scale, solve_in_range
-from inlay._stacks import may_overwrite, over_stacks
-from inlay._triangles import keep_triangle
+from inlay._scaling import (
+    least_plain_diagonal,
+    lifts_of_diagonal,
+    scale,
+    sides_to_solve,
+    solve_in_range,
+)
+from inlay._stacks import is_resident, may_overwrite, over_stacks
 from inlay._working import Staged, require_positive_definite
 
 
@@ -42,7 +48,7 @@ def lu_factor(
     overwrite_a = may_overwrite(kind, overwrite_a, a)
     backend = backend_for(kind, a.shape)
 
-    def one(a: Array) -> tuple[Array, Array]:
+    def one(backend: Backend, a: Array) -> tuple[Array, Array]:
         staged = Staged(backend, kind, a, overwrite_a, check_finite).bring_into_range(a)
         pivots, zero_pivot = backend.getrf(staged.work)
         lu = staged.fetch()
@@ -54,7 +60,7 @@ def lu_factor(
             warn(f"Diagonal number {zero_pivot} is exactly zero. Singular matrix.")
         return lu, kind.take(pivots)
 
-    lu, pivots = over_stacks(kind, one, a)
+    lu, pivots = over_stacks(backend, kind, one, a)
     return kind.deliver(lu), kind.deliver(pivots)
 
 
@@ -79,23 +85,20 @@ def lu_solve(
     kind, (lu, b) = take(lu, b)
     require_square(lu)
     columns = as_columns(b, lu.shape)
-    pivots = kind_of(pivots).to_numpy(kind_of(pivots).take(pivots))
+    pivots = to_numpy(pivots)
     order = lu.shape[-1]
     if pivots.shape != tuple(lu.shape[:-1]) or ((pivots < 0) | (pivots >= order)).any():
         raise ValueError(f"piv must have, for each of lu's rows, a row from 0 to {order - 1}")
-    if check_finite:
-        require_finite(kind, b)
     overwrite_b = may_overwrite(kind, overwrite_b, lu, b)
     backend = backend_for(kind, lu.shape, columns.shape[-1], factors=False)
 
-    def one(lu: Array, pivots: Array, b: Array) -> tuple[Array]:
-        x = backend.writable(kind, b, overwrite_b)
-        rows = kind.to_numpy(pivots)[:, 0]
-        solve_in_range(kind, x, lambda x: backend.getrs(lu, x, pivots=rows, op=op))
+    def one(backend: Backend, lu: Array, pivots: Array, b: Array) -> tuple[Array]:
+        x, size = sides_to_solve(backend, b, overwrite_b, check_finite)
+        solve_in_range(kind, x, size, lambda x: backend.getrs(lu, x, pivots=pivots[..., 0], op=op))
         return (x,)
 
-    pivots = kind.take(pivots[..., None], np.dtype(np.int64))
-    return kind.deliver(shaped_like(b, *over_stacks(kind, one, lu, pivots, columns)))
+    pivots = np.asarray(pivots[..., None], np.int64)
+    return kind.deliver(shaped_like(b, *over_stacks(backend, kind, one, lu, pivots, columns)))
 
 
 def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean: bool) -> Array:
@@ -103,26 +106,30 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
     kind, (a,) = take(a)
     a = at_least_matrix(a)
     require_square(a)
-    overwrite = may_overwrite(kind, overwrite, a)
+    overwrite, lower = may_overwrite(kind, overwrite, a), bool(lower)
     backend = backend_for(kind, a.shape)
 
-    def factor_of(a: Array, overwrite: bool, check_finite: bool) -> Array:
+    def factor_of(backend: Backend, a: Array, overwrite: bool, check_finite: bool) -> Array:
         staged = Staged(backend, kind, a, overwrite, check_finite)
-        require_positive_definite(backend.potrf(staged.work, lower=bool(lower)))
-        return keep_triangle(kind, staged.fetch(), lower) if clean else staged.fetch()
+        require_positive_definite(backend.potrf(staged.work, lower=lower))
+        return backend.keep_triangle(staged.fetch(), lower) if clean else staged.fetch()
 
-    def one(a: Array) -> tuple[Array]:
-        lifts = lifts_of_diagonal(kind, a)
+    def one(backend: Backend, a: Array) -> tuple[Array]:
+        if is_resident(backend) and not overwrite:
+            least = least_plain_diagonal(kind.type_of(a))
+            if found := backend.plain_cholesky(a, lower, clean, least, bool(check_finite)):
+                require_positive_definite(found[1])
+                return (found[0],)
+        lifts = lifts_of_diagonal(backend, kind, a, check_finite=False)
         if lifts is None:
-            return (factor_of(a, overwrite, check_finite),)
-        if check_finite:
-            require_finite(kind, a)
-        lifted = factor_of(a * lifts * lifts[:, None], True, False)
-        factor = keep_triangle(kind, lifted, lower) * (1 / (lifts[:, None] if lower else lifts))
+            return (factor_of(backend, a, overwrite, check_finite),)
+        require_finite(not check_finite or backend.is_finite(a))
+        lifted = factor_of(backend, a * lifts * lifts[:, None], True, False)
+        factor = backend.keep_triangle(lifted, lower) * (1 / (lifts[:, None] if lower else lifts))
         other = kind.xp.triu(a, 1) if lower else kind.xp.tril(a, -1)
         return (factor if clean else factor + other,)
 
-    return kind.deliver(*over_stacks(kind, one, a))
+    return kind.deliver(*over_stacks(backend, kind, one, a))
 
 
 @like_scipy
@@ -171,9 +178,6 @@ def cho_solve(
     kind, (c, b) = take(c, b)
     require_square(c)
     columns = as_columns(b, c.shape)
-    if check_finite:
-        require_finite(kind, c)
-        require_finite(kind, b)
     overwrite_b = may_overwrite(kind, overwrite_b, c, b)
     backend = backend_for(kind, c.shape, columns.shape[-1], factors=False)
     triangles = np.asarray(lower)
@@ -181,15 +185,16 @@ def cho_solve(
     if triangles.any() and not is_lower:
         raise ValueError("all of a stack's factors must be in the same triangle")
 
-    def one(c: Array, b: Array) -> tuple[Array]:
-        x = backend.writable(kind, b, overwrite_b)
-        lifts = lifts_of_diagonal(kind, c, is_factor=True)
+    def one(backend: Backend, c: Array, b: Array) -> tuple[Array]:
+        x, size = sides_to_solve(backend, b, overwrite_b, check_finite)
+        lifts = lifts_of_diagonal(backend, kind, c, check_finite, is_factor=True)
         if lifts is not None:
             c = c * (lifts[:, None] if is_lower else lifts)
             x *= lifts[:, None]
-        solve_in_range(kind, x, lambda x: backend.potrs(c, x, lower=is_lower))
+            size = backend.largest_part(x)
+        solve_in_range(kind, x, size, lambda x: backend.potrs(c, x, lower=is_lower))
         if lifts is not None:
             x *= lifts[:, None]
         return (x,)
 
-    return kind.deliver(shaped_like(b, *over_stacks(kind, one, c, columns)))
+    return kind.deliver(shaped_like(b, *over_stacks(backend, kind, one, c, columns)))

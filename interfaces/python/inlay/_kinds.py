@@ -40,9 +40,6 @@ class Kind:
         """A result, as the caller gets it."""
         return a[()] if a.ndim == 0 else a
 
-    def empty_by_columns(self, rows: int, cols: int, dtype: Type) -> Array:
-        return self.empty((cols, rows), dtype).T
-
     def copy(self, a: Array) -> Array:
         made = self.empty(a.shape, self.type_of(a))
         made[...] = a
@@ -57,6 +54,8 @@ class CuPy(Kind):
         self.device = like.device
 
     def take(self, a: Array, dtype: Type | None = None) -> Array:
+        if isinstance(a, np.ndarray) and a.ndim == 0:  # CuPy would compile a kernel to fill it
+            return self.take(a[None], dtype).reshape(())
         with self.device:
             return self.xp.asarray(a, dtype)
 
@@ -65,7 +64,7 @@ class CuPy(Kind):
             return self.xp.empty(shape, dtype)
 
     def to_numpy(self, a: Array) -> Array:
-        return a.get()
+        return a.get(order="A")
 
     def deliver(self, a: Array) -> Array:
         return a
@@ -157,6 +156,11 @@ def kind_of(*arrays: Array) -> Kind:
     """The kind of the results: that of the first array on a GPU, or else of the first tensor."""
     kinds = [_kind_of_one(a) for a in arrays]
     return max(kinds, key=lambda kind: (kind.on_gpu, kind is not NUMPY))
+
+
+def to_numpy(a: Array) -> Array:
+    kind = _kind_of_one(a)
+    return kind.to_numpy(kind.take(a))
 
 
 def kind_of_call(*arguments: Any) -> Kind:

@@ -1,5 +1,6 @@
 """The backend for small calls and forked children: the LAPACK that SciPy has."""
 
+import functools
 import math
 from typing import Any
 
@@ -8,18 +9,17 @@ from scipy.linalg import blas, eigh, lapack, svd
 
 from inlay._backend import Work
 from inlay._block_diagonal import BlockDiagonal, places_of_blocks, swaps
-from inlay._kinds import NUMPY, Array, Kind, Type
+from inlay._entrywise import Entrywise, first_zero, largest_part
+from inlay._kinds import NUMPY, Array, Type
 from inlay._scaling import (
     divide,
     divide_rows,
     has_reciprocals,
     in_range,
-    largest_part,
     lift_of_subnormals,
     scale,
     shift_into_range,
 )
-from inlay._triangles import first_zero
 
 LETTERS = {"f": "s", "d": "d", "F": "c", "D": "z"}
 BLOCK = 64
@@ -30,9 +30,14 @@ TWINS = {"f": {"he": "sy"}, "c": {"or": "un"}}
 """What a routine's name starts with instead, for real and for complex numbers."""
 
 
+@functools.cache
+def _routine_for(name: str, dtype: Type) -> Any:
+    name = TWINS[dtype.kind].get(name[:2], name[:2]) + name[2:]
+    return getattr(blas if name in ("trsm", "symv") else lapack, LETTERS[dtype.char] + name)
+
+
 def _routine(name: str, a: Array) -> Any:
-    name = TWINS[a.dtype.kind].get(name[:2], name[:2]) + name[2:]
-    return getattr(blas if name == "trsm" else lapack, LETTERS[a.dtype.char] + name)
+    return _routine_for(name, a.dtype)
 
 
 def _in_place(a: Array, result: Array) -> None:
@@ -105,22 +110,32 @@ def _from_one(pivots: Array) -> Array:
 
 def _factor_indefinite(name: str, a: Array, lower: bool) -> tuple[Array, int]:
     """LAPACK takes the pivots' reciprocals, so it gets the matrix clear of subnormal numbers."""
-    half = np.tril(a) if lower else np.triu(a)
-    if a.size == 0 or not np.isfinite(half).all():  # a NaN may put LAPACK's pivots out of range
+    size = largest_part(a) if a.size else math.nan
+    if not size < 2.0 ** (np.finfo(a.dtype).maxexp // 4):  # the other triangle may be the cause
+        a[...] = np.tril(a) if lower else np.triu(a)
+        size = largest_part(a)
+    if a.size == 0 or not math.isfinite(size):  # a NaN may put LAPACK's pivots out of range
         a[...] = np.nan
         return np.arange(len(a), dtype=np.int32), 0
-    lift = lift_of_subnormals(largest_part(NUMPY, half), a.dtype)
-    lwork = _workspace(*a.shape)
-    a[...], pivots, info = _routine(name, a)(scale(half, lift), lower=lower, lwork=lwork)
+    lift, lwork = lift_of_subnormals(size, a.dtype), _workspace(*a.shape)
+    a *= 2.0**lift
+    factors, pivots, info = _routine(name, a)(a, lower, lwork, overwrite_a=True)
+    _in_place(a, factors)
     pivots -= pivots > 0
     blocks = places_of_blocks(pivots, lower)
-    a[blocks] = scale(a[blocks], -lift)
-    return pivots, info or first_zero(np.where(pivots < 0, 1, a.diagonal()))
+    a[blocks] = entries = a[blocks] * 2.0**-lift
+    if info == 0 and np.count_nonzero(entries) < len(entries):
+        info = first_zero((pivots < 0) | (a.diagonal() != 0))
+    return pivots, info
 
 
 def _solve_indefinite(a: Array, b: Array, pivots: Array, lower: bool, hermitian: bool) -> None:
-    """As `sytrs2`. SciPy has `sytrs` only from 1.15, and that takes reciprocals too."""
+    """SciPy has `sytrs` only from 1.15, and that takes reciprocals too. The rest is as `sytrs2`."""
     if b.size == 0:
+        return
+    if hasattr(lapack, "dsytrs") and has_reciprocals(a[places_of_blocks(pivots, lower)]):
+        solve = _routine("hetrs" if hermitian else "sytrs", a)
+        _in_place(b, solve(a, _from_one(pivots), b, lower, overwrite_b=True)[0])
         return
     d = BlockDiagonal(a.diagonal(), a.diagonal(-1 if lower else 1), pivots, lower, hermitian)
     triangle = _routine("syconv", a)(a, _from_one(pivots), lower=lower)[0]
@@ -180,7 +195,7 @@ def _without_values(a: Array, *outputs: Array) -> Array:
     return np.full(min(a.shape), np.nan, a.real.dtype)
 
 
-class Lapack:
+class Lapack(Entrywise):
     """LAPACK's routines, in place, with the arguments and results of the runtime's.
 
     Pivots and `tau` are NumPy arrays, and pivots count from 0. Those of a 2 x 2 block are the
@@ -189,21 +204,12 @@ class Lapack:
     here.
     """
 
-    def writable(self, kind: Kind, a: Array, overwrite: bool) -> Array:
-        """`a` itself if that is allowed and possible, or else a copy."""
+    def writable(self, a: Array, overwrite: bool) -> Array:
         can_be_written = a.flags.f_contiguous and a.flags.behaved
         return a if overwrite and can_be_written else np.array(a, order="F")
 
     stage = writable
     """The same for a matrix to factor, which is best copied to where the work is."""
-
-    def fetch(self, kind: Kind, work: Work, dtype: Type) -> Array:
-        """A staged matrix as an array, which may be the same."""
-        return work
-
-    def diagonal(self, kind: Kind, work: Work, offset: int, dtype: Type) -> Array:
-        """One of a staged square's diagonals, on the host."""
-        return work.diagonal(offset)
 
     def norm(self, a: Work, lower: bool | None, hermitian: bool) -> tuple[float, float]:
         """The 1-norm, as a value and its unit. With `lower`, it is that of the symmetric or
@@ -212,9 +218,11 @@ class Lapack:
             return 0.0, 1
         if lower is None:
             return float(_routine("lange", a)("1", a)), 1
-        half = np.tril(np.abs(a if lower else a.T), -1)
-        diagonal = a.diagonal().real if hermitian else a.diagonal()
-        return float((half.sum(0) + half.sum(1) + np.abs(diagonal)).max()), 1
+        sizes = np.abs(a)
+        if hermitian and a.dtype.kind == "c":
+            np.fill_diagonal(sizes, abs(a.diagonal().real))
+        sums = _routine("symv", sizes)(1, sizes, np.ones(len(a), sizes.dtype), lower=lower)
+        return float(sums.max()), 1
 
     def gecon(self, lu: Work, *, norm: float) -> float:
         return _estimate("gecon", lu, norm, norm)
@@ -235,7 +243,7 @@ class Lapack:
         return _estimate("gecon", upper, norm, norm, "I" if lower else "1")
 
     def trtri(self, a: Work, *, lower: bool) -> None:
-        inverse = np.eye(len(a), dtype=a.dtype, order="F")
+        inverse = self.identity(len(a), a.dtype)
         self.trtrs(a, inverse, lower=lower, op=0)
         a[...] = inverse
 
@@ -275,7 +283,7 @@ class Lapack:
 
     def getri(self, lu: Work, *, pivots: Array) -> None:
         if not has_reciprocals(lu.diagonal()):
-            inverse = np.eye(len(lu), dtype=lu.dtype, order="F")
+            inverse = self.identity(len(lu), lu.dtype)
             self.getrs(lu, inverse, pivots=pivots, op=0)
             lu[...] = inverse
         elif lu.size:
@@ -387,7 +395,7 @@ class Lapack:
         if a.size == 0:
             p[...] = 0
             return
-        a, shift = in_range(NUMPY, a)
+        a, shift = in_range(self, NUMPY, a)
         w, values, vh = _svd(a, full_matrices=False)
         axes = w if left else vh.conj().T
         half = axes * (values / 2) @ axes.conj().T
@@ -405,7 +413,7 @@ class Lapack:
         double = np.result_type(a.dtype, np.float64)
         qr = np.array(a.conj().T if rows < cols else a, double, order="F")
         x = np.asfortranarray(b, double)
-        of_a, of_b = (shift_into_range(largest_part(NUMPY, y), double) for y in (qr, x))
+        of_a, of_b = (shift_into_range(largest_part(y), double) for y in (qr, x))
         tau, top = self.geqrf(scale(qr, of_a)), scale(x, of_b)[: min(rows, cols)]
         r, epsilon = np.triu(qr[: len(tau)]), float(np.finfo(a.dtype).eps)
         if rows < cols:

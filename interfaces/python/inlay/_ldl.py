@@ -3,28 +3,28 @@
 import numpy as np
 
 from inlay._arguments import at_least_matrix, require_square, take, warn
+from inlay._backend import Backend
 from inlay._block_diagonal import BlockDiagonal, places_of_blocks, swaps
-from inlay._kinds import Array, Kind, Type
+from inlay._entrywise import STRIP
+from inlay._kinds import Array, Type
 from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
 from inlay._scaling import scale
-from inlay._stacks import may_overwrite, over_stacks
-from inlay._triangles import STRIP, keep_triangle
+from inlay._stacks import is_batched, is_resident, may_overwrite, over_stacks
 from inlay._working import Ldl, Staged
 
 
-def _dense(kind: Kind, d: BlockDiagonal, dtype: Type, shift: int) -> Array:
+def _dense(d: BlockDiagonal, dtype: Type, shift: int) -> Array:
     each = np.arange(len(d.diagonal))
     rows = np.concatenate([each, d.tops + 1, d.tops])
     cols = np.concatenate([each, d.tops, d.tops + 1])
     entries = scale(np.concatenate([d.diagonal, d.below, d.above]), shift)
-    dense = kind.empty((len(each), len(each)), dtype)
-    dense[...] = 0
-    dense[kind.take(rows), kind.take(cols)] = kind.take(entries)
+    dense = np.zeros((len(each), len(each)), dtype)
+    dense[rows, cols] = entries
     return dense
 
 
-def _unpack(kind: Kind, factors: Array, pivots: Array, lower: bool) -> Array:
+def _unpack(factors: Array, pivots: Array, lower: bool) -> Array:
     """Makes LAPACK's storage the outer factor, and returns the order in which it is triangular.
 
     A column lies in the order that the rows had when it was eliminated. The columns of a strip
@@ -32,8 +32,8 @@ def _unpack(kind: Kind, factors: Array, pivots: Array, lower: bool) -> Array:
     whole, where it lies, and those few rows are then put right.
     """
     size = len(pivots)
-    below, right = map(kind.take, places_of_blocks(pivots, lower))
-    keep_triangle(kind, factors, lower)[below, right] = 0
+    below, right = places_of_blocks(pivots, lower)
+    factors[below, right] = 0
     factors[below[:size], right[:size]] = 1
     (rows, partners), order, way = swaps(pivots, lower), np.arange(size), 1 if lower else -1
     for first in range(0, size, STRIP)[::way]:
@@ -45,10 +45,10 @@ def _unpack(kind: Kind, factors: Array, pivots: Array, lower: bool) -> Array:
             order[row], order[partner] = order[partner], order[row]
             places[column - first] = order[touched]
         lines = factors.T[strip]
-        kept = lines[:, kind.take(touched)]
-        lines[...] = lines[:, kind.take(np.argsort(order))]
-        lines[kind.take(columns[:, None] - first), kind.take(places)] = kept
-    return kind.take(order)
+        kept = lines[:, touched]
+        lines[...] = lines[:, np.argsort(order)]
+        lines[columns[:, None] - first, places] = kept
+    return order
 
 
 @like_scipy
@@ -74,16 +74,28 @@ def ldl(
     a = at_least_matrix(a)
     require_square(a)
     overwrite_a, lower, dtype = may_overwrite(kind, overwrite_a, a), bool(lower), kind.type_of(a)
-    if hermitian and dtype.kind == "c" and (a.diagonal(0, -2, -1).imag != 0).any():
+    backend, hermitian = backend_for(kind, a.shape), bool(hermitian)
+    if (
+        hermitian
+        and dtype.kind == "c"
+        and backend.to_numpy(a.diagonal(0, -2, -1)[..., None]).imag.any()
+    ):
         message = "the diagonal's imaginary parts are ignored: a symmetric A needs hermitian=False"
         warn(message, getattr(np, "exceptions", np).ComplexWarning)
-    backend = backend_for(kind, a.shape)
 
-    def one(a: Array) -> tuple[Array, Array, Array]:
-        staged = Staged(backend, kind, a, overwrite_a, check_finite, lower, bool(hermitian))
+    def one(backend: Backend, a: Array) -> tuple[Array, ...]:
+        if is_batched(backend):
+            return backend.ldl(a, lower, hermitian)
+        staged = Staged(backend, kind, a, overwrite_a, check_finite, lower, hermitian)
         factors = Ldl(staged.bring_into_range(a))
-        d, lu = _dense(kind, factors.block_diagonal(), dtype, -staged.shift), staged.fetch()
-        return lu, d, _unpack(kind, lu, factors.pivots, lower)
+        if is_resident(backend):
+            from_one = np.add(factors.pivots, factors.pivots >= 0, dtype=np.int64)
+            lu, d, order = backend.unpack_ldl(staged.work, lower, hermitian, pivots=from_one)
+            return lu, scale(d, -staged.shift), order
+        d, lu = _dense(factors.block_diagonal(), dtype, -staged.shift), staged.fetch()
+        return lu, d, _unpack(backend.keep_triangle(lu, lower), factors.pivots, lower)
 
-    lu, d, order = map(kind.deliver, over_stacks(kind, one, a))
+    # A batch's LDLᵀ has no blocks, so it takes many large matrices to repay it.
+    stacked = over_stacks(backend, kind, one, a, least_batch=(a.shape[-1] // 64) ** 3)
+    lu, d, order = map(kind.deliver, stacked)
     return lu, d, order

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from inlay._arguments import as_columns, refuse, require_finite, require_matrix, shaped_like, take
+from inlay._backend import Backend
 from inlay._kinds import Array
 from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
@@ -49,30 +50,25 @@ def lstsq(
     require_matrix(a)
     columns = as_columns(b, a.shape)
     overwrite_b = may_overwrite(kind, overwrite_b, a, b)
-    if check_finite:
-        require_finite(kind, b)
-        if overwrite_b:  # otherwise the singular values tell soon enough
-            require_finite(kind, a)
     dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
     rcond = -1.0 if cond is None else float(cond)
     backend = backend_for(kind, a.shape, columns.shape[-1])
 
-    def one(a: Array, b: Array) -> tuple[Array, Array, Array, Array]:
-        if rows >= cols:
-            x = backend.writable(kind, b, overwrite_b)
-        else:
-            x = kind.empty_by_columns(cols, b.shape[1], dtype)
-            x[:rows], x[rows:] = b, 0
-        values, rank = backend.gelsd(a, x, kind.empty((0, 0), dtype), rcond=rcond)
+    def one(backend: Backend, a: Array, b: Array) -> tuple[Array, Array, Array, Array]:
+        if check_finite:  # unless b is overwritten, the singular values tell of a soon enough
+            require_finite(backend.is_finite(b) and (not overwrite_b or backend.is_finite(a)))
+        sides = b.shape[-1]
+        x = backend.writable(b, overwrite_b) if rows >= cols else backend.padded(b, cols, sides)
+        values, rank = backend.gelsd(a, x, backend.empty(0, 0, dtype), rcond=rcond)
         if np.isnan(values).any():
-            if check_finite:
-                require_finite(kind, a)
+            require_finite(not check_finite or backend.is_finite(a))
             raise np.linalg.LinAlgError("the matrix contains infs or NaNs, and so has no rank")
-        residues = (abs(x[cols:]) ** 2).sum(0) * (1 if rank == cols else math.nan)
-        residues = residues if rows > cols else residues[:0]
-        return x[:cols], residues, kind.take(np.array(rank)), kind.take(values)
+        misses = backend.to_numpy(x[..., cols:, : sides if rows > cols else 0])
+        residues = (abs(misses) ** 2).sum(-2) * (1 if rank == cols else math.nan)
+        ranks = np.full(backend.stack, rank)
+        return x[..., :cols, :], kind.take(residues), kind.take(ranks), kind.take(values)
 
-    x, residues, rank, values = over_stacks(kind, one, a, columns)
+    x, residues, rank, values = over_stacks(backend, kind, one, a, columns)
     if rows > cols:
         residues = shaped_like(b, residues)
     ranks = int(rank) if rank.ndim == 0 else kind.deliver(rank)

@@ -40,7 +40,7 @@ def matmul(x1: Array, x2: Array, /, out: Array = None, **options: object) -> Arr
     flops = 2 * math.prod(stack) * rows * inner * cols
     if dtype.char in "fdFD" and flops > 0 and is_tiled(kind, max(rows, inner, cols), flops):
         c = kind.empty((*stack, rows, cols), dtype)
-        tiled().gemm_batched(kind.take(left, dtype), kind.take(right, dtype), c)
+        tiled(kind).gemm_batched(kind.take(left, dtype), kind.take(right, dtype), c)
         c = c.reshape((*stack, *a.shape[-2:-1], *(b.shape[-1:] if b.ndim > 1 else ())))
     else:
         c = kind.take(kind.xp.matmul(a, b))

@@ -3,17 +3,13 @@
 from typing import Any
 
 from inlay._arguments import refuse, require_matrix, take
-from inlay._kinds import Array, Kind
+from inlay._backend import Backend
+from inlay._kinds import Array
 from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
 from inlay._scaling import scale
 from inlay._stacks import may_overwrite, over_stacks
-from inlay._triangles import keep_triangle
 from inlay._working import Staged
-
-
-def _upper_triangle(kind: Kind, a: Array) -> Array:
-    return keep_triangle(kind, kind.copy(a.T).T, lower=False)
 
 
 @like_scipy
@@ -44,28 +40,26 @@ def qr(
     kind, (a,) = take(a)
     require_matrix(a)
     overwrite_a = may_overwrite(kind, overwrite_a, a)
-    dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
+    rows, cols = a.shape[-2:]
     steps = min(rows, cols)
     inner = steps if mode in ("economic", "raw") else rows
     backend = backend_for(kind, a.shape)
 
-    def one(a: Array) -> tuple[Array, ...]:
+    def one(backend: Backend, a: Array) -> tuple[Array, ...]:
         staged = Staged(backend, kind, a, overwrite_a, check_finite).bring_into_range(a)
         tau = backend.geqrf(staged.work)
         if mode == "r":
-            return (scale(keep_triangle(kind, staged.fetch(), lower=False), -staged.shift),)
+            return (scale(backend.keep_triangle(staged.fetch(), lower=False), -staged.shift),)
         reflectors = staged.fetch()
-        r = scale(_upper_triangle(kind, reflectors[:inner]), -staged.shift)
+        r = backend.padded(reflectors[..., :inner, :], inner, cols)
+        r = scale(backend.keep_triangle(r, lower=False), -staged.shift)
         if mode == "raw":
             if staged.shift:
                 reflectors[:steps] = kind.xp.tril(reflectors[:steps], -1) + r
             return reflectors, kind.take(tau), r
-        q = reflectors
-        if inner != cols:
-            q = kind.empty_by_columns(rows, inner, dtype)
-            q[:, :steps], q[:, steps:] = reflectors[:, :steps], 0
+        q = reflectors if inner == cols else backend.padded(reflectors[..., :steps], rows, inner)
         backend.orgqr(q, tau=tau)
         return q, r
 
-    results = tuple(map(kind.deliver, over_stacks(kind, one, a)))
+    results = tuple(map(kind.deliver, over_stacks(backend, kind, one, a)))
     return (results[:2], results[2]) if mode == "raw" else results

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import os
 import re
 import tempfile
@@ -12,15 +13,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inlay._backend import Backend
-from inlay._kinds import Kind
+from inlay._kinds import NUMPY, Kind
 
 # Loading the library starts BLAS's threads, and SciPy is slow to import, so both wait for a call.
 if TYPE_CHECKING:
+    from inlay._batched import Batched
     from inlay._native import Runtime, Timeline
     from inlay._tiled import Tiled
 
 LEAST_FLOPS = 5e8
 """A host's LAPACK does this much in a few milliseconds, which a task graph would not improve."""
+LEAST_BATCH = 4
+"""Fewer matrices take no longer one at a time."""
+LARGEST_ITEM = 1024**2
+"""Beyond so many entries, Python's own time for each matrix of a stack no longer counts."""
 
 
 _Options = tuple[int | None, int | None, int | None, int | None, str]
@@ -63,6 +69,8 @@ def _start(options: _Options, math: str | None) -> "Runtime":
 
 def _runtime() -> "Runtime":
     _require_workers()
+    if runtime := _state.runtime:
+        return runtime
     from inlay._native import Runtime
 
     with _lock:
@@ -71,10 +79,10 @@ def _runtime() -> "Runtime":
         return _state.runtime
 
 
-def tiled(lasts: bool = False) -> "Tiled":
-    from inlay._tiled import Tiled
+def tiled(kind: Kind = NUMPY, lasts: bool = False) -> "Tiled":
+    from inlay import _resident, _tiled
 
-    return Tiled(_runtime, lasts)
+    return _resident.Resident(_runtime, kind) if kind.on_gpu else _tiled.Tiled(_runtime, lasts)
 
 
 @functools.cache
@@ -99,7 +107,23 @@ def backend_for(
     """For a matrix of this shape, with so many right-hand sides. `lasts` keeps it on a GPU."""
     rows, cols = shape[-2:]
     flops = rows * cols * (2 * sides + (min(rows, cols) if factors else 0))
-    return tiled(lasts) if is_tiled(kind, max(rows, cols, sides), flops) else _lapack()
+    return tiled(kind, lasts) if is_tiled(kind, max(rows, cols, sides), flops) else _lapack()
+
+
+def batched_for(
+    kind: Kind, stack: tuple[int, ...], shapes: Sequence[Sequence[int]], least: int
+) -> "Batched | None":
+    """For stacks of matrices of these shapes, unless they are better taken one at a time."""
+    count = math.prod(stack)
+    if count < max(2, least) or not all(0 < rows * cols <= LARGEST_ITEM for rows, cols in shapes):
+        return None
+    if not is_tiled(
+        kind, max(count, *(max(shape) for shape in shapes)), count * LEAST_FLOPS / LEAST_BATCH
+    ):
+        return None
+    from inlay._batched import Batched
+
+    return Batched(_runtime, kind, stack)
 
 
 def _bytes_of(size: int | str | None) -> int | None:
@@ -133,7 +157,7 @@ def configure(
         tile_width: By default, the fastest.
         math: "exact", or "emulated" for FP64 products from a GPU's INT8 units.
         min_size: Calls on host arrays with no dimension this large go to the host's LAPACK. By
-            default, those with under 5e8 operations do.
+            default, those on one matrix with under 5e8 operations do.
 
     Raises:
         ValueError: A setting makes no sense.

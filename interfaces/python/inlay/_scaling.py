@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from inlay._arguments import require_finite
+from inlay._backend import Backend
 from inlay._kinds import Array, Kind, Type
 
 STEP = 100
@@ -21,36 +23,29 @@ def scale(a: Array, shift: int) -> Array:
     return a
 
 
-def largest_part(kind: Kind, a: Array) -> float:
-    """Of the real and imaginary parts. A modulus might overflow."""
-    if 0 in a.shape:
-        return 0.0
-    parts = (a.real, a.imag) if kind.type_of(a).kind == "c" else (a,)
-    return max(max(float(part.max()), -float(part.min())) for part in parts)
-
-
 @functools.cache
-def _safe_exponents(dtype: Type) -> tuple[int, int]:
+def safe_exponents(dtype: Type) -> tuple[int, int]:
+    """Of the least and the largest size that needs no shift."""
     limits = np.finfo(dtype)
     return int(limits.minexp + 2 * limits.nmant), int(limits.maxexp - limits.nmant)
 
 
 def shift_into_range(size: float, dtype: Type) -> int:
     """The least that leaves numbers of this size room to grow, and their rounding errors normal."""
-    least, most = _safe_exponents(dtype)
+    least, most = safe_exponents(dtype)
     exponent = int(np.finfo(dtype).maxexp) if math.isinf(size) else math.frexp(size)[1]
     return max(least, min(exponent, most)) - exponent
 
 
-def in_range(kind: Kind, a: Array) -> tuple[Array, int]:
+def in_range(backend: Backend, kind: Kind, a: Array) -> tuple[Array, int]:
     """`a` times 2**shift, and that shift. It is a copy unless the shift is 0."""
-    shift = shift_into_range(largest_part(kind, a), kind.type_of(a))
+    shift = shift_into_range(backend.largest_part(a), kind.type_of(a))
     return (scale(kind.copy(a), shift) if shift else a), shift
 
 
 def lift_of_subnormals(size: float, dtype: Type) -> int:
     """What makes subnormal numbers safely normal, as far as numbers of this size leave room."""
-    most = _safe_exponents(dtype)[1] - math.frexp(size)[1]
+    most = safe_exponents(dtype)[1] - math.frexp(size)[1]
     return max(0, min(2 * int(np.finfo(dtype).nmant), most))
 
 
@@ -62,25 +57,45 @@ def unless_it_rounds(kind: Kind, a: Array, shift: int) -> int:
     return 0 if ((abs(a) < least) & (a != 0)).any() else shift
 
 
-def lifts_of_diagonal(kind: Kind, a: Array, is_factor: bool = False) -> Array | None:
+@functools.cache
+def least_plain_diagonal(dtype: Type, is_factor: bool = False) -> float:
+    """Of a definite matrix, or its Cholesky factor, that needs no lifts."""
+    return float(2.0 ** (safe_exponents(dtype)[0] / (2 if is_factor else 1)))
+
+
+def lifts_of_diagonal(
+    backend: Backend, kind: Kind, a: Array, check_finite: bool, is_factor: bool = False
+) -> Array | None:
     """The D for which no diagonal entry of D A D is near underflow, unless A needs none.
 
-    `a` is A, or its Cholesky factor.
+    `a` is A, or its Cholesky factor. One reading also checks it.
     """
-    diagonal, dtype = kind.to_numpy(a.diagonal()).real, kind.type_of(a)
-    power, least = (2 if is_factor else 1), _safe_exponents(dtype)[0]
-    if not 0 < min(diagonal.tolist(), default=0) < 2.0 ** (least / power):
+    dtype = kind.type_of(a)
+    if backend.is_plain(a, least_plain_diagonal(dtype, is_factor), check_finite):
+        return None
+    require_finite(not check_finite or backend.is_finite(a))
+    power, least = (2 if is_factor else 1), safe_exponents(dtype)[0]
+    diagonal = backend.diagonal(a, 0, dtype).real
+    if not min(diagonal.tolist()) > 0:
         return None
     shifts = np.maximum(0, least - power * np.frexp(diagonal)[1]) // 2
     return kind.take(2.0**shifts, np.finfo(dtype).dtype)
 
 
+def sides_to_solve(
+    backend: Backend, b: Array, overwrite: bool, check_finite: bool
+) -> tuple[Array, float]:
+    """What `solve_in_range` needs. One reading of `b` also checks it."""
+    x, size = backend.measured(b, overwrite)
+    require_finite(not check_finite or math.isfinite(size))
+    return x, size
+
+
 def solve_in_range(
-    kind: Kind, x: Array, solve: Callable[[Array], None], shift_of_a: int = 0
+    kind: Kind, x: Array, size: float, solve: Callable[[Array], None], shift_of_a: int = 0
 ) -> None:
     """Runs a solver in place, whose matrix has been multiplied by 2**shift_of_a."""
-    shift = shift_into_range(largest_part(kind, x), kind.type_of(x)) or shift_of_a
-    shift = unless_it_rounds(kind, x, shift)
+    shift = unless_it_rounds(kind, x, shift_into_range(size, kind.type_of(x)) or shift_of_a)
     solve(scale(x, shift))
     scale(x, shift_of_a - shift)
 
@@ -95,6 +110,8 @@ def split(number: complex) -> tuple[complex, int]:
 def has_reciprocals(numbers: Array) -> bool:
     """OpenBLAS multiplies by them, where it should divide. So does NumPy for complex numbers."""
     tiny, sizes = float(np.finfo(numbers.dtype).tiny), np.abs(numbers).tolist()
+    if sizes and min(sizes) >= tiny and max(sizes) <= 0.5 / tiny:
+        return True
     return not any(0 < size < tiny or size > 0.5 / tiny for size in sizes)
 
 

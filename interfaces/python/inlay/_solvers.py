@@ -15,12 +15,13 @@ from inlay._arguments import (
     structure_of,
     take,
 )
+from inlay._backend import Backend
 from inlay._kinds import Array, kind_of
 from inlay._namesakes import like_scipy, namesake_in
 from inlay._runtime import backend_for
-from inlay._scaling import solve_in_range
-from inlay._stacks import may_overwrite, over_stacks
-from inlay._working import factor_as
+from inlay._scaling import sides_to_solve, solve_in_range
+from inlay._stacks import is_batched, may_overwrite, over_stacks
+from inlay._working import factor_as, triangle_read
 
 
 @like_scipy
@@ -59,22 +60,23 @@ def solve(
         row = solve(a, b[None], check_finite=check_finite)[0]
         return kind.deliver(row)
     columns = as_columns(b, a.shape)
-    if check_finite:
-        require_finite(kind, b)
     overwrite_a, overwrite_b = (
         may_overwrite(kind, overwrite_a, a, b),
         may_overwrite(kind, overwrite_b, a, b),
     )
-    backend = backend_for(kind, a.shape, columns.shape[-1])
+    backend, op = backend_for(kind, a.shape, columns.shape[-1]), int(bool(transposed))
 
-    def one(a: Array, b: Array) -> tuple[Array]:
+    def one(backend: Backend, a: Array, b: Array) -> tuple[Array]:
+        if is_batched(backend):
+            triangle = triangle_read(structure, lower)
+            return (backend.solve(a, b, triangle, structure, bool(check_finite), op),)
+        x, size = sides_to_solve(backend, b, overwrite_b, check_finite)
         factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
         factors.warn_if_ill_conditioned()
-        x = backend.writable(kind, b, overwrite_b)
-        factors.solve_in_place(kind, x, int(bool(transposed)))
+        factors.solve_in_place(backend, kind, x, size, op)
         return (x,)
 
-    return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
+    return kind.deliver(shaped_like(b, *over_stacks(backend, kind, one, a, columns)))
 
 
 @like_scipy
@@ -102,23 +104,21 @@ def solve_triangular(
     kind, (a, b) = take(a, b)
     require_square(a)
     columns = as_columns(b, a.shape)
-    if check_finite:
-        require_finite(kind, a)
-        require_finite(kind, b)
     overwrite_b = may_overwrite(kind, overwrite_b, a, b)
     backend = backend_for(kind, a.shape, columns.shape[-1], factors=False)
 
-    def one(a: Array, b: Array) -> tuple[Array]:
+    def one(backend: Backend, a: Array, b: Array) -> tuple[Array]:
         def solve_in_place(x: Array) -> None:
             info = backend.trtrs(a, x, lower=bool(lower), op=op, unit=bool(unit_diagonal))
             if info:
                 raise np.linalg.LinAlgError(f"the matrix is singular: diagonal {info - 1} is zero")
 
-        x = backend.writable(kind, b, overwrite_b)
-        solve_in_range(kind, x, solve_in_place)
+        require_finite(not check_finite or backend.is_finite(a))
+        x, size = sides_to_solve(backend, b, overwrite_b, check_finite)
+        solve_in_range(kind, x, size, solve_in_place)
         return (x,)
 
-    return kind.deliver(shaped_like(b, *over_stacks(kind, one, a, columns)))
+    return kind.deliver(shaped_like(b, *over_stacks(backend, kind, one, a, columns)))
 
 
 @like_scipy
@@ -140,12 +140,15 @@ def inv(
     overwrite_a = may_overwrite(kind, overwrite_a, a)
     backend = backend_for(kind, a.shape, sides=a.shape[-1])
 
-    def one(a: Array) -> tuple[Array]:
+    def one(backend: Backend, a: Array) -> tuple[Array]:
+        if is_batched(backend):
+            triangle = triangle_read(structure, lower)
+            return (backend.solve(a, None, triangle, structure, bool(check_finite)),)
         factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
         factors.warn_if_ill_conditioned()
         return (factors.invert(),)
 
-    return kind.deliver(*over_stacks(kind, one, a))
+    return kind.deliver(*over_stacks(backend, kind, one, a))
 
 
 @like_scipy
@@ -161,11 +164,13 @@ def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array
     wide = np.result_type(kind.type_of(a), np.float64)
     backend = backend_for(kind, a.shape)
 
-    def one(a: Array) -> tuple[Array]:
+    def one(backend: Backend, a: Array) -> tuple[Array]:
+        if is_batched(backend):
+            return (backend.det(a, wide, bool(check_finite)),)
         product = factor_as(backend, kind, a, "gen", False, overwrite_a, check_finite).det()
         return (kind.take(np.array(product if wide.kind == "c" else product.real)),)
 
-    return kind.deliver(*over_stacks(kind, one, a))
+    return kind.deliver(*over_stacks(backend, kind, one, a))
 
 
 class SlogdetResult(NamedTuple):
@@ -190,9 +195,11 @@ def slogdet(a: Array) -> SlogdetResult:
     require_square(a, np.linalg.LinAlgError)
     dtype, backend = kind.type_of(a), backend_for(kind, a.shape)
 
-    def one(a: Array) -> tuple[Array, Array]:
+    def one(backend: Backend, a: Array) -> tuple[Array, Array]:
+        if is_batched(backend):
+            return backend.slogdet(a)
         sign, logarithm = factor_as(backend, kind, a, "gen", False, False, False).slogdet()
         real = np.finfo(dtype).dtype
         return kind.take(np.array(sign, dtype)), kind.take(np.array(logarithm, real))
 
-    return SlogdetResult(*map(kind.deliver, over_stacks(kind, one, a)))
+    return SlogdetResult(*map(kind.deliver, over_stacks(backend, kind, one, a)))

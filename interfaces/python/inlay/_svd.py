@@ -5,21 +5,24 @@ from typing import Any
 import numpy as np
 
 from inlay._arguments import require_finite, require_matrix, take
-from inlay._kinds import NUMPY, Array, Kind
+from inlay._backend import Backend
+from inlay._kinds import Array, Kind
 from inlay._matmul import matmul
 from inlay._namesakes import like_scipy
 from inlay._runtime import backend_for
 from inlay._scaling import in_range, scale
-from inlay._stacks import over_stacks
+from inlay._stacks import is_batched, over_stacks
 
 
-def _decompose(kind: Kind, a: Array, left: int, right: int) -> tuple[Array, Array, Array]:
-    """With so many left and right vectors. The values are on the host."""
-    (rows, cols), dtype = a.shape, kind.type_of(a)
-    u, vh = kind.empty_by_columns(rows, left, dtype), kind.empty_by_columns(right, cols, dtype)
-    values = backend_for(kind, a.shape, min(left, right)).svd(a, u, vh)
+def _decompose(
+    backend: Backend, kind: Kind, a: Array, left: int, right: int
+) -> tuple[Array, Array, Array]:
+    """With so many left and right vectors."""
+    (rows, cols), dtype = a.shape[-2:], kind.type_of(a)
+    u, vh = backend.empty(rows, left, dtype), backend.empty(right, cols, dtype)
+    values = backend.svd(a, u, vh)
     # A backend looks at the entries in any case. Finite ones may still give an infinite value.
-    require_finite(NUMPY, values[np.isnan(values)])
+    require_finite(is_batched(backend) or not np.isnan(values).any())
     return u, values, vh
 
 
@@ -54,12 +57,13 @@ def svd(
     require_matrix(a)
     shape = a.shape[-2:]
     left, right = (0, 0) if not compute_uv else shape if full_matrices else (min(shape),) * 2
+    backend = backend_for(kind, a.shape, min(left, right))
 
-    def one(a: Array) -> tuple[Array, Array, Array]:
-        u, values, vh = _decompose(kind, a, left, right)
+    def one(backend: Backend, a: Array) -> tuple[Array, Array, Array]:
+        u, values, vh = _decompose(backend, kind, a, left, right)
         return u, kind.take(values), vh
 
-    u, values, vh = map(kind.deliver, over_stacks(kind, one, a))
+    u, values, vh = map(kind.deliver, over_stacks(backend, kind, one, a))
     return (u, values, vh) if compute_uv else values
 
 
@@ -98,17 +102,19 @@ def pinv(
     relative = float(max(a.shape[-2:]) * np.finfo(kind.type_of(a)).eps if rtol is None else rtol)
     if not (absolute >= 0 and relative >= 0):
         raise ValueError(f"atol and rtol must be at least 0, and are {absolute} and {relative}")
+    steps = min(a.shape[-2:])
+    backend = backend_for(kind, a.shape, steps)
 
-    def one(a: Array) -> tuple[Array, Array]:
-        a, shift = in_range(kind, a)
-        u, values, vh = _decompose(kind, a, min(a.shape), min(a.shape))
-        limit = np.ldexp(absolute, shift) + relative * float(values.max(initial=0))
-        rank = np.count_nonzero(values.astype(float) > limit)
-        u, vh = u[:, :rank], vh[:rank]
-        u /= kind.take(values[:rank])
-        return scale(kind.take(matmul(vh.T, u.T).conj()), shift), kind.take(np.array(rank))
+    def one(backend: Backend, a: Array) -> tuple[Array, Array]:
+        a, shift = in_range(backend, kind, a)
+        u, values, vh = _decompose(backend, kind, a, steps, steps)
+        rank = backend.divide_by_values(u, values, float(np.ldexp(absolute, shift)), relative)
+        if not backend.stack:
+            u, vh = u[:, : int(rank)], vh[: int(rank)]
+        inverse = kind.take(matmul(vh.swapaxes(-1, -2), u.swapaxes(-1, -2)))
+        return scale(backend.conjugate(inverse), shift), kind.take(rank)
 
-    inverse, rank = over_stacks(kind, one, a)
+    inverse, rank = over_stacks(backend, kind, one, a)
     inverse = kind.deliver(inverse)
     return (
         (inverse, int(rank) if rank.ndim == 0 else kind.deliver(rank)) if return_rank else inverse
@@ -133,15 +139,15 @@ def polar(a: Array, side: str = "right") -> tuple[Array, Array]:
         raise ValueError(f"side must be 'right' or 'left', and is {side!r}")
     kind, (a,) = take(a)
     require_matrix(a)
-    require_finite(kind, a)
     dtype, (rows, cols) = kind.type_of(a), a.shape[-2:]
     order = rows if side == "left" else cols
     backend = backend_for(kind, a.shape, order)
 
-    def one(a: Array) -> tuple[Array, Array]:
-        u, p = kind.empty_by_columns(rows, cols, dtype), kind.empty_by_columns(order, order, dtype)
+    def one(backend: Backend, a: Array) -> tuple[Array, Array]:
+        require_finite(backend.is_finite(a))
+        u, p = backend.empty(rows, cols, dtype), backend.empty(order, order, dtype)
         backend.polar(a, u, p, left=side == "left")
         return u, p
 
-    u, p = map(kind.deliver, over_stacks(kind, one, a))
+    u, p = map(kind.deliver, over_stacks(backend, kind, one, a))
     return u, p

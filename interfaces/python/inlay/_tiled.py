@@ -1,4 +1,4 @@
-"""The backend that runs task graphs."""
+"""The backend that runs task graphs on host arrays."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from inlay._backend import Work
-from inlay._kinds import Array, Kind, Type, kind_of
+from inlay._entrywise import Entrywise
+from inlay._kinds import Array, Type, kind_of
 from inlay._native import Matrix, NotDense, Runtime
 
 
-def _view(a: Work) -> Matrix:
+def view(a: Work) -> Matrix:
     """It may be of a copy, unless `a` came from `writable` or `stage`."""
     try:
         return a if isinstance(a, Matrix) else Matrix(a)
@@ -18,7 +19,7 @@ def _view(a: Work) -> Matrix:
         return Matrix(kind_of(a).copy(a))
 
 
-def _can_be_written(a: Array) -> bool:
+def can_be_written(a: Array) -> bool:
     try:
         Matrix(a)
     except NotDense:
@@ -26,57 +27,55 @@ def _can_be_written(a: Array) -> bool:
     return not isinstance(a, np.ndarray) or a.flags.writeable
 
 
-class Tiled:
+class Tiled(Entrywise):
     """It asks for the runtime each time, so that a traceback does not keep an old one alive."""
 
-    def __init__(self, running: Callable[[], Runtime], lasts: bool) -> None:
+    def __init__(self, running: Callable[[], Runtime], lasts: bool = False) -> None:
         self._running, self._lasts = running, lasts
 
     @property
     def runtime(self) -> Runtime:
         return self._running()
 
-    def writable(self, kind: Kind, a: Array, overwrite: bool) -> Array:
-        if overwrite and _can_be_written(a):
+    def writable(self, a: Array, overwrite: bool) -> Array:
+        if overwrite and can_be_written(a):
             return a
-        made = kind.empty_by_columns(a.shape[0], a.shape[1], kind.type_of(a))
-        if kind.on_gpu or a.flags.f_contiguous:
+        made = self.empty(a.shape[0], a.shape[1], a.dtype)
+        if a.flags.f_contiguous:
             made[...] = a
         else:
-            self.runtime.copy(_view(a), Matrix(made))
+            self.runtime.copy(view(a), Matrix(made))
         return made
 
-    def stage(self, kind: Kind, a: Array, overwrite: bool) -> Work:
-        if kind.on_gpu:
-            return a if overwrite and _can_be_written(a) else kind.copy(a)
-        source = _view(a)
+    def stage(self, a: Array, overwrite: bool) -> Work:
+        source = view(a)
         # A matrix in one GPU's memory would get no help from the others.
         to_gpu = self.runtime.gpus == 1 or self._lasts
         work = Matrix.on_gpu(self.runtime, source) if to_gpu else None
         if work is None:
-            return self.writable(kind, a, overwrite)
+            return self.writable(a, overwrite)
         self.runtime.copy(source, work)
         return work
 
-    def fetch(self, kind: Kind, work: Work, dtype: Type) -> Array:
+    def fetch(self, work: Work, dtype: Type) -> Array:
         if not isinstance(work, Matrix):
             return work
-        made = kind.empty_by_columns(*work.shape, dtype)
+        made = self.empty(*work.shape, dtype)
         self.runtime.copy(work, Matrix(made))
         return made
 
-    def diagonal(self, kind: Kind, work: Work, offset: int, dtype: Type) -> Array:
+    def diagonal(self, work: Work, offset: int, dtype: Type) -> Array:
         if not isinstance(work, Matrix):
-            return kind.to_numpy(work.diagonal(offset))
+            return work.diagonal(offset)
         row = work.diagonal(offset)
         made = np.empty(row.shape, dtype)
         self.runtime.copy(row, Matrix(made))
         return made[0]
 
     def norm(self, a: Work, lower: bool | None, hermitian: bool) -> tuple[float, float]:
-        return self.runtime.norm(_view(a), lower, hermitian)
+        return self.runtime.norm(view(a), lower, hermitian)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """Any routine of the runtime's."""
         routine = getattr(Runtime, name)
-        return lambda *matrices, **rest: routine(self.runtime, *map(_view, matrices), **rest)
+        return lambda *matrices, **rest: routine(self.runtime, *map(view, matrices), **rest)

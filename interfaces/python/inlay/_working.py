@@ -1,6 +1,7 @@
 """A matrix that a backend works in, and the factors that it becomes."""
 
 import abc
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -10,9 +11,9 @@ import numpy as np
 from inlay._arguments import refuse, require_finite, warn
 from inlay._backend import Backend
 from inlay._block_diagonal import BlockDiagonal
-from inlay._kinds import Array, Kind
+from inlay._entrywise import first_zero
+from inlay._kinds import Array, Kind, Type
 from inlay._scaling import scale, shift_into_range, solve_in_range, split, unless_it_rounds
-from inlay._triangles import first_zero, keep_triangle, mirror_triangle
 
 BEYOND_DOUBLES = 750
 """No double has a logarithm of this size."""
@@ -32,12 +33,12 @@ class Staged:
         hermitian: bool = True,
     ) -> None:
         self.backend, self.kind, self.lower, self.hermitian = backend, kind, lower, hermitian
-        self.dtype, self.shape, self.shift = kind.type_of(a), tuple(a.shape), 0
-        self.work = backend.stage(kind, a, overwrite)
+        self.dtype, self.shape, self.shift = kind.type_of(a), tuple(a.shape[-2:]), 0
+        self.work = backend.stage(a, overwrite)
         self._measure()
         # A finite norm vouches for the entries in it, but a sum of finite entries may overflow.
         if check_finite and (lower is not None or not math.isfinite(self.norm)):
-            require_finite(kind, a)
+            require_finite(backend.is_finite(a))
 
     def _measure(self) -> None:
         """Where a sum of finite entries overflows, a value and its unit still tell its size."""
@@ -50,15 +51,20 @@ class Staged:
         if self.shift:
             self.work = None  # there may be no room for both
             scaled = scale(self.kind.copy(a), self.shift)
-            self.work = self.backend.stage(self.kind, scaled, True)
+            self.work = self.backend.stage(scaled, True)
             self._measure()
         return self
 
     def fetch(self) -> Array:
-        return self.backend.fetch(self.kind, self.work, self.dtype)
+        return self.backend.fetch(self.work, self.dtype)
 
     def diagonal(self, offset: int = 0) -> Array:
-        return self.backend.diagonal(self.kind, self.work, offset, self.dtype)
+        return self.backend.diagonal(self.work, offset, self.dtype)
+
+
+@functools.lru_cache(4)
+def _probe(order: int, dtype: Type) -> Array:
+    return np.random.default_rng(0).standard_normal((order, 1)).astype(dtype)
 
 
 def require_positive_definite(info: int) -> None:
@@ -92,10 +98,9 @@ class Factors(abc.ABC):
     def signs_of_eigenvalues(self) -> Array:
         refuse("the inertia unless assume_a is 'her' or 'pos', or 'sym' for a real matrix")
 
-    def solve_in_place(self, kind: Kind, x: Array, op: int, backend: Backend | None = None) -> None:
+    def solve_in_place(self, backend: Backend, kind: Kind, x: Array, size: float, op: int) -> None:
         self._require_regular()
-        solver = backend or self.staged.backend
-        solve_in_range(kind, x, lambda x: self._solve(solver, x, op), self.staged.shift)
+        solve_in_range(kind, x, size, lambda x: self._solve(backend, x, op), self.staged.shift)
 
     def rcond(self, backend: Backend | None = None) -> float:
         return 0.0 if self._zero_pivot else min(self._estimate(backend or self.staged.backend), 1.0)
@@ -151,10 +156,9 @@ class Factors(abc.ABC):
         staged, order = self.staged, self.staged.shape[0]
         if order < 256:
             return 0
-        probe = np.random.default_rng(0).standard_normal((order, 1)).astype(staged.dtype)
-        x = staged.kind.take(probe)
+        x = staged.kind.take(_probe(order, staged.dtype).copy())
         self._solve(staged.backend, x, 0)
-        condition: float = staged.norm * float(abs(x).max()) * 1e4 * order
+        condition: float = staged.norm * float(abs(staged.kind.to_numpy(x)).max()) * 1e4 * order
         return 1 / condition if condition > 0 else 0
 
     def _from_norm(self, estimate: Callable[..., float], **options: Any) -> float:
@@ -197,7 +201,7 @@ class Cholesky(Factors):
 
     def _invert(self) -> Array:
         self.staged.backend.potri(self.staged.work, lower=self._lower)
-        return mirror_triangle(self.staged.kind, self.staged.fetch(), self._lower, hermitian=True)
+        return self.staged.backend.mirror_triangle(self.staged.fetch(), self._lower, hermitian=True)
 
     def _factors_of_determinant(self) -> Array:
         return self.staged.diagonal().repeat(2)
@@ -227,13 +231,10 @@ class Ldl(Factors):
         return self._from_norm(estimate, lower=self._lower, pivots=self.pivots)
 
     def _invert(self) -> Array:
-        staged, kind = self.staged, self.staged.kind
-        inverse = kind.empty(staged.shape, staged.dtype).T
-        each = kind.take(np.arange(len(inverse)))
-        inverse[...] = 0
-        inverse[each, each] = 1
-        self._solve(staged.backend, inverse, 0)
-        return mirror_triangle(kind, inverse, self._lower, self._hermitian)
+        backend = self.staged.backend
+        inverse = backend.identity(self.staged.shape[0], self.staged.dtype)
+        self._solve(backend, inverse, 0)
+        return backend.mirror_triangle(inverse, self._lower, self._hermitian)
 
     def _factors_of_determinant(self) -> Array:
         return self.block_diagonal().factors_of_determinant()
@@ -257,10 +258,17 @@ class Triangle(Factors):
 
     def _invert(self) -> Array:
         self.staged.backend.trtri(self.staged.work, lower=self._lower)
-        return keep_triangle(self.staged.kind, self.staged.fetch(), self._lower)
+        return self.staged.backend.keep_triangle(self.staged.fetch(), self._lower)
 
     def _factors_of_determinant(self) -> Array:
         return self.staged.diagonal()
+
+
+def triangle_read(structure: str, lower: bool) -> bool | None:
+    """Whether it is the lower one, or None for both."""
+    return {"gen": None, "lower triangular": True, "upper triangular": False}.get(
+        structure, bool(lower)
+    )
 
 
 def factor_as(
@@ -272,15 +280,8 @@ def factor_as(
     overwrite: bool,
     check_finite: bool,
 ) -> Factors:
-    ways: dict[str, tuple[type[Factors], bool | None]] = {
-        "gen": (Lu, None),
-        "pos": (Cholesky, bool(lower)),
-        "sym": (Ldl, bool(lower)),
-        "her": (Ldl, bool(lower)),
-        "lower triangular": (Triangle, True),
-        "upper triangular": (Triangle, False),
-    }
-    factors, triangle = ways[structure]
+    ways: dict[str, type[Factors]] = {"gen": Lu, "pos": Cholesky, "sym": Ldl, "her": Ldl}
+    factors, triangle = ways.get(structure, Triangle), triangle_read(structure, lower)
     staged = Staged(
         backend, kind, a, overwrite, check_finite, triangle, structure in ("pos", "her")
     )
