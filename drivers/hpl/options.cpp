@@ -20,7 +20,9 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, Choice& choice, 
             throw CLI::ValidationError(name,
                                        fmt::format("'{}' is not above 0% and up to 100%", text));
         }
-        for (const std::string& part : CLI::detail::split(text + ",", ',')) {
+        auto parts = CLI::detail::split(text, ',');
+        if (text.ends_with(',')) parts.emplace_back();  // only some versions of CLI11 keep it
+        for (const std::string& part : parts) {
             choice.values.push_back(parse_integer(part).value_or(-1));
             if (choice.values.size() > 1 && part.size() > 1 && part.front() == '0') {
                 throw CLI::ValidationError(
