@@ -20,7 +20,7 @@ public:
     StoredTask& add(const std::string& name, StoredTask task) {
         require(places_.try_emplace(name, std::ssize(tasks_)).second, "there are two tasks '{}'",
                 name);
-        names_.push_back(name);
+        task.name = name;
         return tasks_.emplace_back(std::move(task));
     }
     [[nodiscard]] StoredTask& operator[](const std::string& name) { return tasks_[place_of(name)]; }
@@ -66,7 +66,7 @@ private:
         Index task = std::ranges::max_element(unmet) - unmet.begin();
         for (std::set<Index> seen; seen.insert(task).second;)
             task = *std::ranges::find_if(earlier[task], is_stuck);
-        fail(Fault::invalid_argument, "it has a cycle through the task '{}'", names_[task]);
+        fail(Fault::invalid_argument, "it has a cycle through the task '{}'", tasks_[task].name);
     }
 
     static void rank_by_longest_path(std::vector<StoredTask>& tasks) {
@@ -89,7 +89,6 @@ private:
     }
 
     std::vector<StoredTask> tasks_;
-    std::vector<std::string> names_;
     std::map<std::string, Index> places_;
     std::vector<std::pair<std::string, std::string>> edges_;
 };
@@ -248,7 +247,7 @@ std::optional<double> number_of(void* object, const char* key, const std::string
 }
 
 /// Graphviz reports to a function that has no context.
-std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> parse_graphviz(const std::string& text) {
+std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> parse_graphviz(std::string text) {
     static std::string complaint;
     complaint.clear();
     agseterrf([](char* words) {
@@ -256,10 +255,18 @@ std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> parse_graphviz(const std::string& 
         return 0;
     });
     agreadline(1);
-    std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(agmemread(text.c_str()), agclose);
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(text.data(), text.size(), "r"), fclose);
+    if (!file) throw std::bad_alloc();
+    std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(agread(file.get(), nullptr), agclose);
+    int count = 1;
+    while (Agraph_t* const further = graph ? agread(file.get(), nullptr) : nullptr) {
+        agclose(further);
+        ++count;
+    }
     // It only warns where it splits a number such as 1e-3 in two.
     require(graph && complaint.empty(), "Graphviz says: {}",
             complaint.empty() ? "it has no graph" : complaint.substr(0, complaint.find('\n')));
+    require(count == 1, "it has {} graphs, and must have one", count);
     require(agisdirected(graph.get()) != 0, "it must be a digraph");
     return graph;
 }

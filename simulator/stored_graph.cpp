@@ -13,10 +13,16 @@ namespace {
 Work::Use read_data(const nlohmann::json& entry, Index number) {
     require_keys_among(entry, {"bytes", "tile", "gpu"});
     require(entry.contains("bytes"), "it has no 'bytes'");
-    Work::Use data{number, number_at<std::size_t>(entry, "bytes", 0, 1, StoredGraph::largest_data),
-                   entry.value("tile", Work::Use{}.tile)};
-    require(!entry.contains("tile") || std::min(data.tile.first, data.tile.second) >= 0,
-            "'tile' must be a row and a column, from 0");
+    Work::Use data{number, number_at<std::size_t>(entry, "bytes", 0, 1, StoredGraph::largest_data)};
+    if (entry.contains("tile")) {
+        const nlohmann::json& tile = entry["tile"];
+        const auto is_a_place = [](const nlohmann::json& place) {
+            return place.is_number() && place >= 0 && place <= 1e15 && place == place.get<Index>();
+        };
+        require(tile.is_array() && tile.size() == 2 && std::ranges::all_of(tile, is_a_place),
+                "'tile' must be a row and a column, as whole numbers from 0");
+        tile.get_to(data.tile);
+    }
     if (entry.contains("gpu")) data.found_in = number_at(entry, "gpu", 0, 0, 1 << 20);
     return data;
 }
@@ -119,27 +125,39 @@ StoredGraph read_any(const std::string& path) {
     for (char& letter : ending) letter = char(std::tolower(static_cast<unsigned char>(letter)));
     if (ending == ".dot" || ending == ".gv") return read_graphviz(text);
     if (ending == ".stg") return read_standard_task_graph(text);
-    const auto document = nlohmann::json::parse(text);
+    const auto document = parse_shallow(text);
     return document.contains("workflow") ? read_workflow(document["workflow"]) : read_own(document);
+}
+
+/// A task with a time runs only where it has one.
+void fit_to_devices(StoredTask& task, Index place, int cores, int gpus) {
+    const auto named = [&] {
+        return task.name.empty() ? fmt::format("tasks[{}]", place)
+                                 : fmt::format("the task '{}'", task.name);
+    };
+    const std::size_t inputs = task.work.uses.size() + task.after.size();
+    if (inputs > StoredGraph::most_inputs)
+        fail(Fault::io, "{} has {} operands and edges, and the most is {}", named(), inputs,
+             StoredGraph::most_inputs);
+    const bool only_gpu = task.seconds_on_gpu && !task.seconds_on_core;
+    if (task.seconds_on_core && !task.seconds_on_gpu) task.work.has_gpu_body = false;
+    if (only_gpu) task.work.may_use_cores = false;
+    if (only_gpu && gpus == 0)
+        fail(Fault::io, "{} has a time only for a GPU, and the machine has none", named());
+    if (!task.work.has_gpu_body && cores == 0)
+        fail(Fault::io, "{} can run only on a core, and the machine has none", named());
 }
 
 }  // namespace
 
-StoredGraph StoredGraph::read(const std::string& path) {
+StoredGraph StoredGraph::read(const std::string& path, int cores, int gpus) {
     try {
         StoredGraph graph = read_any(path);
         require(!graph.tasks.empty(), "it has no tasks");
         require(graph.tasks.size() <= most_tasks, "it has {} tasks, and the most is {}",
                 graph.tasks.size(), most_tasks);
-        for (StoredTask& task : graph.tasks) {
-            const std::size_t inputs = task.work.uses.size() + task.after.size();
-            require(inputs <= most_inputs,
-                    "a {} task has {} operands and edges, and the most is {}", task.kind, inputs,
-                    most_inputs);
-            if (!task.seconds_on_core && !task.seconds_on_gpu) continue;
-            task.work.has_gpu_body = task.work.has_gpu_body && task.seconds_on_gpu;
-            task.work.may_use_cores = task.work.may_use_cores && task.seconds_on_core;
-        }
+        for (Index place = 0; StoredTask& task : graph.tasks)
+            fit_to_devices(task, place++, cores, gpus);
         return graph;
     } catch (const std::exception& error) {
         fail(Fault::io, "cannot read the graph {}: {}", path, error.what());

@@ -21,6 +21,7 @@ struct StoredTask {
     std::optional<double> seconds_on_core{};
     std::optional<double> seconds_on_gpu{};
     std::optional<Measured> measured{};
+    std::string name{};  ///< Empty where the file knows it only by its place.
 };
 
 struct StoredGraph {
@@ -36,8 +37,8 @@ struct StoredGraph {
     };
 
     /// By its ending, or by what it holds. Throws an Error that names the file and the entry at
-    /// fault.
-    static StoredGraph read(const std::string& path);
+    /// fault, which may be a task that none of these devices can run.
+    static StoredGraph read(const std::string& path, int cores, int gpus);
 
     std::vector<StoredTask> tasks;
     std::vector<Worker> workers{};  ///< Those that the measured tasks ran on.

@@ -73,8 +73,12 @@ MachineDescription MachineDescription::read(const std::string& path) {
             gpu.memory = number_at(entry, "memory", gpu.memory, 1e6, 1e15);
             gpu.bus = number_at(entry, "bus", 0.0, least_link_rate, most_link_rate);
         }
-        for (const auto& entry : list("links"))
-            machine.links.push_back(read_link(entry, machine.gpus.size()));
+        for (const auto& entry : list("links")) {
+            const SharedLink link = read_link(entry, machine.gpus.size());
+            require(std::ranges::count(machine.links, link.name, &SharedLink::name) == 0,
+                    "there are two links '{}'", link.name);
+            machine.links.push_back(link);
+        }
         machine.peer_bus = number_at(document, "peer_bus", 0.0, least_link_rate, most_link_rate);
         require(std::ssize(machine.gpus) <= most_gpus, "it has over {} GPUs", most_gpus);
         const nlohmann::json peers = document.value("peers", nlohmann::json("pairs"));

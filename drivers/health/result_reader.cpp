@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "drivers/health/judge.hpp"
+#include "runtime/trace/json_file.hpp"
 
 namespace inlay::health {
 namespace {
@@ -43,7 +44,7 @@ void ResultReader::read_header() {
         if (in_runs) first_line_ = file_.tellg();
         in_runs = in_runs && first_line_ > 0;  // a pipe cannot be read twice
     }
-    nlohmann::json document = nlohmann::json::parse(text);
+    nlohmann::json document = parse_shallow(text);
     require(document.at("format") == 1, "it has format {}, and this release reads format 1",
             document["format"].dump());
     require(!document.contains("steps"), "it is an acceptance's record, so name its directory");
@@ -93,7 +94,7 @@ void ResultReader::for_each_run(const std::function<void(const Run&)>& take) {
     std::string line;
     const auto parse_line = [&] {
         if (line.ends_with(',')) line.pop_back();
-        return nlohmann::json::parse(line);
+        return parse_shallow(line);
     };
     file_.clear();
     file_.seekg(first_line_);

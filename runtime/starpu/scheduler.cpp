@@ -37,10 +37,12 @@ Scheduler::Scheduler(const std::string& name, const std::vector<std::string>& op
         *hooks_ = *(stock_ = stock.at(name));
         options_.start(name, [&] {
             if (!name.starts_with("dmda")) return;
-            variables_["STARPU_SCHED_ALPHA"] = fmt::to_string(weight_option(*this, "alpha", 1));
-            variables_["STARPU_SCHED_BETA"] = fmt::to_string(weight_option(*this, "beta", 1));
-            // StarPU's own variables hold where no option is given.
-            if (options.empty()) variables_.clear();
+            // StarPU's own variable holds where its option is not given.
+            for (const auto& [key, variable] :
+                 {std::pair{"alpha", "STARPU_SCHED_ALPHA"}, {"beta", "STARPU_SCHED_BETA"}}) {
+                const double weight = weight_option(*this, key, 1);
+                if (!option(key, "").empty()) variables_[variable] = fmt::to_string(weight);
+            }
         });
     } else {
         maker_ = PolicyMaker::find(name);

@@ -11,13 +11,28 @@
 
 namespace inlay {
 
+/// Throws if it is nested far deeper than any format: to copy or to print a value recurses.
+inline void require_shallow(const nlohmann::json& value, int depth = 0) {
+    constexpr int deepest = 64;
+    if (!value.is_structured()) return;
+    require(depth < deepest, "its lists and objects are nested over {} deep", deepest);
+    for (const auto& member : value) require_shallow(member, depth + 1);
+}
+
+/// Of a text or a stream that comes from outside.
+nlohmann::json parse_shallow(auto& input) {
+    nlohmann::json document = nlohmann::json::parse(input);
+    require_shallow(document);
+    return document;
+}
+
 /// Returns `read(document)` for a file of format 1. `what` names the kind of file in any error.
 template <class Read>
 auto read_json_file(const char* what, const std::string& path, Read read) {
     try {
         std::ifstream file(path);
         require(file.is_open(), "there is no such file");
-        const auto document = nlohmann::json::parse(file);
+        const auto document = parse_shallow(file);
         require(document.is_object() && document.value("format", 0) == 1,
                 "it must have \"format\": 1");
         return read(document);

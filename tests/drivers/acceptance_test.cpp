@@ -361,8 +361,11 @@ TEST_F(ProgramReport, ARunWhoseNormsWereNanHasFailed) {
 TEST_F(ProgramReport, RefusesWhatIsNoResultAndOverwritesNone) {
     here.write("half.json", R"({"format": 1, "status": )");
     here.write("later.json", R"({"format": 2})");
+    here.write("deep.json",
+               R"({"format": )" + std::string(200'000, '[') + std::string(200'000, ']') + "}");
     for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
              {"none.json", "cannot read none.json"},
+             {"deep.json", "nested over 64 deep"},
              {"half.json", "half.json is not a result file"},
              {"later.json", "later.json is not a result file of inlay-hpl: it has format 2"},
              {"later.json -o ./later.json", "would overwrite later.json"}}) {

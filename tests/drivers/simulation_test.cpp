@@ -329,9 +329,11 @@ TEST_F(Simulation, ReadsGraphviz) {
          {std::pair{"digraph { node [core=1]; a -> b -> a }", "a cycle through the task"},
           {"digraph { a [core=fast] }", "'core' of the node 'a' is 'fast'"},
           {"digraph { a }", "the node 'a' has none of"},
+          {"digraph { a [core=1] } digraph { b [core=1] }", "it has 2 graphs"},
+          {"digraph { a [core=1]; b [gpu=1] }", "the task 'b' has a time only for a GPU"},
           {"digraph { a [core=1e-3] }", "Graphviz says"}}) {
         here.write("g.dot", text);
-        EXPECT_EQ(shell("inlay simulate --graph g.dot"), 1) << text;
+        EXPECT_EQ(shell("inlay simulate --graph g.dot --gpus 0"), 1) << text;
         EXPECT_THAT(err, HasSubstr(message));
     }
 }
@@ -374,11 +376,23 @@ TEST_F(Simulation, AMachineHasUnlikeGpusAndSharedLinks) {
 }
 
 TEST_F(Simulation, ABadFileIsNamedWithItsFault) {
+    const std::string deep =
+        R"({"format": 1, "data": [)" + std::string(200'000, '[') + std::string(200'000, ']') + "]}";
     for (const auto& [option, text, message] :
          {std::tuple{"--machine", R"({"format": 1, "gpus": [{"sped": 2}]})", "the key 'sped'"},
           {"--machine", R"({"format": 1, "cores": {"count": 1.5}})", "'count' must be a whole"},
           {"--machine", R"({"format": 1, "links": [{"name": "a", "rate": 1e9, "gpus": [0]}]})",
            "has no GPU 0"},
+          {"--machine", R"({"format": 1, "links": [{"name": "a", "rate": 1e9, "gpus": []},
+                                                   {"name": "a", "rate": 2e9, "gpus": []}]})",
+           "two links 'a'"},
+          {"--machine", deep.c_str(), "nested over 64 deep"},
+          {"--graph", deep.c_str(), "nested over 64 deep"},
+          {"--graph", R"({"format": 1, "data": [{"bytes": 8, "tile": [0, 1.5]}]})",
+           "data[0]: 'tile' must be"},
+          {"--cpus 0 --graph",
+           R"({"format": 1, "data": [], "tasks": [{"kind": "a", "seconds": {"core": 1}}]})",
+           "tasks[0] can run only on a core"},
           {"--machine", R"({"format": 2})", "\"format\": 1"},
           {"--graph", R"({"format": 1, "data": [], "tasks": [{"kind": "a", "read": [0]}]})",
            "tasks[0]: there is no data 0"},

@@ -1,9 +1,16 @@
 #include "runtime/policies/catalogue.hpp"
+#include "runtime/starpu/scheduler.hpp"
 #include "tests/support/fake_machine.hpp"
 #include "tests/support/harness.hpp"
 
 namespace inlay::test {
 namespace {
+
+TEST(StarpuPolicy, AnOptionReplacesOnlyItsOwnVariable) {
+    EXPECT_THAT(Scheduler("dmdas", {"beta=8"}).variables(),
+                testing::ElementsAre(testing::Pair("STARPU_SCHED_BETA", "8")));
+    EXPECT_THAT(Scheduler("dmdas", {}).variables(), testing::IsEmpty());
+}
 
 class PublishedPolicy : public testing::Test {
 protected:
