@@ -108,6 +108,8 @@ std::unique_ptr<DeviceModel> ModelStore::open(const std::string& name) {
         const auto stored = shipped_files.contains(name)
                                 ? nlohmann::json::parse(shipped_files.at(name))
                                 : parse(name);
+        if (stored.is_discarded())
+            throw std::runtime_error("it is not JSON, or is far larger or deeper than a model");
         auto model = std::make_unique<DeviceModel>(stored.at("device"), DeviceRates{});
         restore(*model, stored);
         return model;

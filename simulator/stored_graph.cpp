@@ -16,10 +16,8 @@ Work::Use read_data(const nlohmann::json& entry, Index number) {
     Work::Use data{number, number_at<std::size_t>(entry, "bytes", 0, 1, StoredGraph::largest_data)};
     if (entry.contains("tile")) {
         const nlohmann::json& tile = entry["tile"];
-        const auto is_a_place = [](const nlohmann::json& place) {
-            return place.is_number() && place >= 0 && place <= 1e15 && place == place.get<Index>();
-        };
-        require(tile.is_array() && tile.size() == 2 && std::ranges::all_of(tile, is_a_place),
+        constexpr std::size_t most = std::size_t{1} << 50;
+        require(tile.is_array() && tile.size() == 2 && is_a_place(tile[0], most) && is_a_place(tile[1], most),
                 "'tile' must be a row and a column, as whole numbers from 0");
         tile.get_to(data.tile);
     }
@@ -32,7 +30,7 @@ std::vector<Index> places_at(const nlohmann::json& entry, const char* key, std::
                              const char* what) {
     std::vector<Index> places;
     for (const auto& number : entry.value(key, nlohmann::json::array())) {
-        require(number.is_number_unsigned() && number < count, "there is no {} {:.40}", what,
+        require(is_a_place(number, count), "there is no {} {:.40}", what,
                 number.dump());
         places.push_back(number);
     }
@@ -88,7 +86,7 @@ void read_measured(const nlohmann::json& measured, StoredGraph& graph) {
             return std::abs(time) <= StoredGraph::most_seconds;
         };
         require((run.size() == 3 || (run.size() == 4 && run[3] >= 0)) &&
-                    entry[0].is_number_unsigned() && entry[0] < graph.workers.size() &&
+                    is_a_place(entry[0], graph.workers.size()) &&
                     run[1] <= run[2] && std::ranges::all_of(run, is_a_time),
                 "it must be a worker, a start, an end and perhaps a pause");
         graph.tasks[number].measured = {std::size_t(run[0]), run[1], run[2],
@@ -97,7 +95,7 @@ void read_measured(const nlohmann::json& measured, StoredGraph& graph) {
 }
 
 StoredGraph read_own(const nlohmann::json& document) {
-    require(document.is_object() && document.value("format", 0) == 1,
+    require(has_format_1(document),
             "it must have \"format\": 1, or be a workflow of WfCommons");
     std::vector<Work::Use> data;
     StoredGraph graph;

@@ -26,6 +26,15 @@ nlohmann::json parse_shallow(auto& input) {
     return document;
 }
 
+inline bool has_format_1(const nlohmann::json& document) {
+    return document.contains("format") && document["format"] == 1;
+}
+
+/// Whether it is a whole number from 0 and under `count`. Some writers give it a point.
+inline bool is_a_place(const nlohmann::json& value, std::size_t count) {
+    return value.is_number() && value >= 0 && value < count && value == value.get<std::size_t>();
+}
+
 /// Returns `read(document)` for a file of format 1. `what` names the kind of file in any error.
 template <class Read>
 auto read_json_file(const char* what, const std::string& path, Read read) {
@@ -33,7 +42,7 @@ auto read_json_file(const char* what, const std::string& path, Read read) {
         std::ifstream file(path);
         require(file.is_open(), "there is no such file");
         const auto document = parse_shallow(file);
-        require(document.is_object() && document.value("format", 0) == 1,
+        require(has_format_1(document),
                 "it must have \"format\": 1");
         return read(document);
     } catch (const std::exception& error) {
