@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
+#include "algorithms/common/tuning.hpp"
 #include "runtime/data/tiled_matrix.hpp"
 #include "runtime/graph/graph.hpp"
 
@@ -20,7 +22,17 @@ std::vector<std::vector<Strip>> column_groups(const Graph& graph, const TiledMat
     // Each GPU needs all of A.
     const bool resident = a.shape().entries() * sizeof(In) < room / graph.gpu_count() / 2;
     const double column_bytes = double(output.rows()) * sizeof(Out) + double(a.cols()) * sizeof(In);
-    const double most_columns = resident ? 0 : room / 2 / column_bytes;
+    double most_columns = resident ? 0 : room / 2 / column_bytes;
+    if (const DeviceCache* const cache = graph.device_cache(); cache && !resident) {
+        // Narrow tiles of A need less than the other half. Each GPU gets as many whole strips.
+        const Shape tile{a.row_strips().front().indices.size(),
+                         a.col_strips().front().indices.size()};
+        const double spare =
+            double(cache->budget()) - tuning::panels_in_transit * tile.entries() * sizeof(In);
+        const auto width = double(strips.front().indices.size());
+        most_columns = std::max(
+            most_columns, graph.gpu_count() * width * std::floor(spare / column_bytes / width));
+    }
     std::vector<std::vector<Strip>> groups;
     Index columns = 0;
     for (const Strip& strip : strips) {
