@@ -6,7 +6,7 @@ inlay_part(inlay_runtime
     machine/host_blas.cpp machine/node_division.cpp
     machine/host_memory.cpp machine/this_process.cpp machine/launcher.cpp machine/network.cpp
     machine/resources.cpp machine/team.cpp machine/topology.cpp
-    policies/catalogue.cpp policies/own_policy.cpp
+    policies/catalogue.cpp policies/own_policy.cpp policies/relays.cpp
     trace/diagnosis.cpp trace/graph_file.cpp trace/recorder.cpp trace/svg.cpp trace/trace_files.cpp)
 target_link_libraries(inlay_runtime PRIVATE PkgConfig::Hwloc)
 if(INLAY_WITH_CUDA_RUNTIME)

@@ -298,6 +298,7 @@ void Host::settle() {
             memories_.settle(choose_victim_);
         }
     }
+    memories_.settle(choose_victim_);  // a policy may ask for a copy though it gives no task
 }
 
 bool Host::offer_work(int worker) {

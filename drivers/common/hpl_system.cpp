@@ -14,6 +14,8 @@
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/machine/host_memory.hpp"
+#include "runtime/policies/relays.hpp"
+#include "runtime/starpu/scheduler.hpp"
 #include "runtime/starpu/workers.hpp"
 
 namespace inlay::driver {
@@ -58,7 +60,8 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
     }
     workspace_ = double(workspace);
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) engine.pool(gpu).reserve(workspace);
-    const bool uses_host = engine.gpu_count() == 0 || a_.grid().ranks().size() > 1;
+    const bool uses_host = engine.gpu_count() == 0 || a_.grid().ranks().size() > 1 ||
+ Relays::help_on(engine.scheduler());
     engine.pool(no_gpu).reserve(uses_host ? workspace : std::size_t(order_) * 8 * sizeof(double),
                                 true);
 }

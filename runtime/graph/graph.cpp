@@ -10,6 +10,24 @@
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay {
+namespace {
+
+/// For a task of a matrix that does not fit the GPUs. A core pulls its tile back over a busy bus,
+/// and the evictions wait for it in turn. A staged tile has no place on the host to go to.
+bool cores_are_worth_the_bus(const Engine& engine, const Cost& cost,
+                             std::span<const Operand> operands) {
+    constexpr double least_share = 0.1;  // of the GPUs' rate, for all the cores
+    constexpr double tolerable_slowdown = 100;
+    if (engine.gpu_count() == 0) return true;
+    const double on_core = engine.core_model().rates().gemm(cost);
+    const double on_gpu = engine.gpu_model().rates().gemm(cost);
+    const auto is_staged = [](const Operand& operand) { return operand.buffer->staged(); };
+    return tolerable_slowdown * on_core > on_gpu &&
+           engine.cpu_count() * on_core > least_share * engine.gpu_count() * on_gpu &&
+           std::ranges::none_of(operands, is_staged);
+}
+
+}  // namespace
 
 Graph::Graph(Engine& engine, GraphSetup setup)
     : engine_(engine),
@@ -158,8 +176,11 @@ void Graph::submit(const char* name, detail::Body body, bool has_gpu_body, Cost 
     has_gpu_body = has_gpu_body && setup_.placement.gpus && setup_.rounding == FE_TONEAREST;
     admit(operands, has_gpu_body);
     Placement placement = has_gpu_body ? setup_.placement : Placement{};
-    // A core would pull a tile back over the bus.
-    if (has_gpu_body && setup_.cache) placement.cores = false;
+    if (has_gpu_body && setup_.cache && placement.cores) {
+        placement.cores = cores_are_worth_the_bus(engine_, cost, operands);
+        // A policy may then move the task, but no other GPU has room made for it.
+        if (placement.cores) placement.only_gpu = home_gpu_of(operands);
+    }
     Priority priority = next_priority();
     if (!sharing.divisible || (has_gpus() && setup_.placement.gpus)) priority.cores = 1;
     executor_.run({name, std::move(body), has_gpu_body, std::move(operands), cost, priority,

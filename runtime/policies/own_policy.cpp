@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "runtime/policies/relays.hpp"
+
 namespace inlay {
 namespace {
 
@@ -28,17 +30,6 @@ public:
     }
     sched::Task* take_first() { return entries.empty() ? nullptr : take(entries.begin()); }
     [[nodiscard]] double seconds() const { return seconds_; }
-    /// Of the tasks that one of this priority would wait for. Where they are many, of all.
-    [[nodiscard]] double seconds_before(int priority) const {
-        constexpr int most_counted = 256;
-        double sum = 0;
-        for (int counted = 0; const auto& [its, entry] : entries) {
-            if (its < priority) break;
-            if (++counted > most_counted) return seconds_;
-            sum += entry.seconds;
-        }
-        return sum;
-    }
 
     Entries entries;
 
@@ -89,14 +80,12 @@ private:
     Queue anywhere_;
 };
 
+/// A GPU runs the tasks of the tiles that were dealt to it, and idle cores take what it would reach
+/// last. Like workers share the queue of the first of them, which is their leader.
 class OwnPolicy : public sched::Policy {
 public:
     explicit OwnPolicy(const sched::Machine& machine)
-        : machine_(machine),
-          several_gpus_(machine.gpu_count() > 1),
-          fast_peers_(several_gpus_ &&
-                      machine.link_rate(0, 1) > 2 * machine.link_rate(sched::host, 0)),
-          queues_(machine.workers().size()) {
+        : machine_(machine), queues_(machine.workers().size()) {
         for (int worker = 0; worker < std::ssize(queues_); ++worker) {
             const int leader = machine.first_like(worker);
             leaders_.push_back(leader);
@@ -110,125 +99,42 @@ public:
     }
 
     void ready(sched::Task& task) override {
-        const bool moves = may_move(task);
-        const int worker = moves ? least_costly(task, choose(task)) : choose(task);
+        int worker = worker_on(task, task.home_gpu());
+        if (worker != core_ && ends_sooner_on_cores(task, worker)) worker = core_;
         queues_[worker].push(task, task.seconds(worker));
-        if (moves) return task.reserve(worker);
-        if (gpu_leaders_.empty()) return;
-        if (!several_gpus_ || worker == core_) return task.prefetch(worker);
-        weigh_against_the_bus(task, worker);
-        may_go_to_cores(task, worker) ? task.prefetch(worker) : task.reserve(worker);
+        if (!gpu_leaders_.empty()) task.prefetch(worker);
     }
 
     sched::Task* idle(int worker) override {
         Queue& queue = queues_[leaders_[worker]];
-        const sched::Memory gpu = machine_.workers()[worker].gpu;
-        if (queue.entries.empty()) return gpu ? take_from_the_cores(worker) : take_from_a_gpu();
-        if (!gpu || !several_gpus_) return queue.take_first();
-        // Long tasks that share a GPU both end late, and so the transfers for the next start late.
-        const auto next = first_with_operands(queue, *gpu);
-        return worker == leaders_[worker] || next->second.seconds < long_task ? queue.take(next)
-                                                                              : nullptr;
+        if (!queue.entries.empty()) return queue.take_first();
+        return machine_.workers()[worker].gpu ? take_from_the_cores(worker) : take_from_a_gpu();
     }
 
-private:
-    [[nodiscard]] double finish_on_gpu(const sched::Task& task, int worker) const {
-        return queues_[worker].seconds() + task.transfer_seconds(worker) + task.seconds(worker);
-    }
+protected:
+    // Below these, what the cores could add is less than one wrong prediction costs.
+    static constexpr double least_share = 0.05;
+    static constexpr double least_backlog = 0.005;
 
-    /// A task that waits for its operands holds up its stream, so one that has them goes first.
-    static Queue::Entries::iterator first_with_operands(Queue& queue, int gpu) {
-        constexpr int most_overtaken = 64;
-        const auto is_there = [&](const sched::Use& use) {
-            return use.mode == Mode::write || use.data->valid_in(gpu);
-        };
-        auto entry = queue.entries.begin();
-        for (int seen = 0; seen < most_overtaken && entry != queue.entries.end(); ++seen, ++entry) {
-            if (std::ranges::all_of(entry->second.task->operands(), is_there)) return entry;
-        }
-        return queue.entries.begin();
-    }
-
-    /// A temporary was dealt to no GPU, so it is at home where it lies.
-    [[nodiscard]] std::optional<int> home_of(const sched::Task& task) const {
-        if (const auto dealt = task.home_gpu(); dealt || !several_gpus_) return dealt;
-        for (const auto& [data, mode] : task.operands()) {
-            for (int gpu = 0; mode == Mode::readwrite && gpu < machine_.gpu_count(); ++gpu) {
-                if (data->valid_in(gpu)) return gpu;
-            }
-        }
-        return {};
-    }
-
-    [[nodiscard]] int choose(const sched::Task& task) const {
+    /// The leader on that GPU, or else on the one that would end it first, or else of the cores.
+    [[nodiscard]] int worker_on(const sched::Task& task, std::optional<int> gpu) const {
         int best = core_;
-        const std::optional<int> home_gpu = home_of(task);
         for (const int worker : gpu_leaders_) {
             if (!task.can_run(worker)) continue;
-            const bool home = machine_.workers()[worker].gpu == home_gpu;
-            if (home || best == core_ || finish_on_gpu(task, worker) < finish_on_gpu(task, best))
+            if (machine_.workers()[worker].gpu == gpu) return worker;
+            if (best == core_ || finish_on_gpu(task, worker) < finish_on_gpu(task, best))
                 best = worker;
-            if (home) break;
         }
-        if (best == core_ || core_ < 0 || !task.can_run(core_)) return best;
-        // What the cores take from a GPU has to go back for the next task.
-        const double round_trip = 2 * task.transfer_seconds(core_);
-        const bool worth_the_bus = round_trip < task.seconds(best) + task.transfer_seconds(best);
-        const double on_core = queues_[core_].seconds() / cores_ + round_trip + task.seconds(core_);
-        return worth_the_bus && on_core < finish_on_gpu(task, best) ? core_ : best;
+        return best;
     }
 
-    /// A task that is kept off the cores belongs to a plan, which expects it on its home GPU.
-    [[nodiscard]] bool may_move(const sched::Task& task) const {
-        if (!fast_peers_ || core_ < 0 || !task.can_run(core_)) return false;
-        for (int gpu = 0; gpu < machine_.gpu_count(); ++gpu) {
-            if (double(machine_.used(gpu)) > fullest * double(machine_.capacity(gpu))) return false;
-        }
-        return true;
+    [[nodiscard]] bool cores_can_run(const sched::Task& task) const {
+        return core_ >= 0 && task.can_run(core_);
     }
 
-    /// Where the largest operand that it updates now lies, so that a tile that has moved stays.
-    [[nodiscard]] int holder_of(const sched::Task& task, int dealt) const {
-        const sched::Data* largest = nullptr;
-        for (const auto& [data, mode] : task.operands()) {
-            if (mode == Mode::readwrite && (largest == nullptr || data->bytes() > largest->bytes()))
-                largest = data;
-        }
-        const auto holds = [&](int worker) {
-            return task.can_run(worker) && largest->valid_in(machine_.workers()[worker].gpu);
-        };
-        if (largest == nullptr || holds(dealt)) return dealt;
-        const auto gpu = std::ranges::find_if(gpu_leaders_, holds);
-        return gpu != gpu_leaders_.end() ? *gpu : holds(core_) ? core_ : dealt;
-    }
-
-    [[nodiscard]] double wait_for(int leader, int priority) const {
-        double seconds = queues_[leader].seconds_before(priority);
-        for (int worker = 0; worker < std::ssize(leaders_); ++worker) {
-            if (leaders_[worker] == leader) seconds += machine_.free_in(worker);
-        }
-        return leader == core_ ? seconds / cores_ : seconds;
-    }
-
-    /// Where it would end first, with a charge for the links that a move takes from other tasks.
-    [[nodiscard]] int least_costly(const sched::Task& task, int dealt) const {
-        const int holder = holder_of(task, dealt);
-        const auto cost = [&](int worker) {
-            const double transfer = task.transfer_seconds(worker);
-            const double charge = worker == holder  ? 0
-                                  : worker == core_ ? charge_to_cores
-                                                    : charge_to_gpu;
-            return std::max(wait_for(worker, task.priority), transfer) + task.seconds(worker) +
-                   charge * transfer;
-        };
-        std::pair best(cost(holder), holder);
-        const auto weigh = [&](int worker) {
-            if (worker == holder || !task.can_run(worker)) return;
-            if (const double its = cost(worker); its < best.first) best = {its, worker};
-        };
-        for (const int worker : gpu_leaders_) weigh(worker);
-        if (dealt == core_ || cores_could_help(task, dealt)) weigh(core_);
-        return best.second;
+    /// What the cores take from a GPU has to go back for the next task.
+    [[nodiscard]] double round_trip(const sched::Task& task) const {
+        return 2 * task.transfer_seconds(core_);
     }
 
     [[nodiscard]] bool cores_could_help(const sched::Task& task, int gpu_worker) const {
@@ -236,22 +142,28 @@ private:
                least_share * machine_.gpu_count() * task.seconds(core_);
     }
 
-    /// Light tasks alternate with the updates on a tile, so this follows the heaviest of late.
-    void weigh_against_the_bus(const sched::Task& task, int gpu_worker) {
-        constexpr double fading = 0.99;
-        double bytes = 0;
-        for (const auto& [data, mode] : task.operands()) bytes += double(data->bytes());
-        if (task.urgent || bytes == 0) return;
-        const double moving =
-            bytes / machine_.link_rate(machine_.workers()[gpu_worker].gpu, sched::host);
-        work_over_moving_ = std::max(fading * work_over_moving_, task.seconds(gpu_worker) / moving);
+    [[nodiscard]] virtual bool may_go_to_cores(const sched::Task& task, int gpu_worker) const {
+        return !task.urgent && cores_can_run(task) && cores_could_help(task, gpu_worker);
     }
 
-    /// Several GPUs need their links for each other, so cores get only work that is slow to do.
-    [[nodiscard]] bool may_go_to_cores(const sched::Task& task, int gpu_worker) const {
-        if (several_gpus_ && work_over_moving_ < least_work_over_moving) return false;
-        return core_ >= 0 && !task.urgent && task.can_run(core_) &&
-               cores_could_help(task, gpu_worker);
+    const sched::Machine& machine_;
+    std::vector<int> leaders_;  // of each worker
+    std::vector<int> gpu_leaders_;
+    std::vector<Queue> queues_;
+    int core_ = -1;
+    int cores_ = 0;
+
+private:
+    [[nodiscard]] double finish_on_gpu(const sched::Task& task, int worker) const {
+        return queues_[worker].seconds() + task.transfer_seconds(worker) + task.seconds(worker);
+    }
+
+    [[nodiscard]] bool ends_sooner_on_cores(const sched::Task& task, int gpu_worker) const {
+        if (!cores_can_run(task)) return false;
+        const double trip = round_trip(task);
+        const double alone_on_gpu = task.seconds(gpu_worker) + task.transfer_seconds(gpu_worker);
+        const double on_core = queues_[core_].seconds() / cores_ + trip + task.seconds(core_);
+        return trip < alone_on_gpu && on_core < queues_[gpu_worker].seconds() + alone_on_gpu;
     }
 
     /// A tile that moves stays for its later tasks, so the move is judged by the GPU's queue alone.
@@ -272,7 +184,7 @@ private:
     /// A queue shows only the next task on each tile. Where more follow, the GPU stays busy longer.
     [[nodiscard]] bool back_in_time(const sched::Task& task, double backlog) const {
         constexpr double steps_in_flight = 3;
-        const double spare = backlog - 2 * task.transfer_seconds(core_);
+        const double spare = backlog - round_trip(task);
         const double seconds = task.seconds(core_);
         return seconds < spare || (seconds < steps_in_flight * spare && task.has_successors());
     }
@@ -287,24 +199,170 @@ private:
     }
 
     static constexpr int candidates = 12;  // the last few are often thin ones that are not worth it
-    // Below these, what the cores could add is less than one wrong prediction costs.
-    static constexpr double least_share = 0.05;
-    static constexpr double least_backlog = 0.005;
-    static constexpr double fullest = 0.75;  // beyond it, a tile that moves may push another out
+};
+
+/// With several GPUs, the links often set the time, and no deal keeps them all busy. So a task may
+/// leave its home, and its transfers are started and ordered with more care.
+class PolicyForSeveralGpus final : public OwnPolicy {
+public:
+    explicit PolicyForSeveralGpus(const sched::Machine& machine)
+        : OwnPolicy(machine), relays_(machine, core_) {}
+
+    /// A task that is kept off the cores belongs to a plan, which expects it on its home GPU.
+    void ready(sched::Task& task) override {
+        const int home = worker_on(task, home_of(task));
+        const int worker = home != core_ && cores_can_run(task) ? least_costly(task, home) : home;
+        if (worker != core_) weigh_against_the_bus(task, worker);
+        place({&task, worker});
+    }
+
+    sched::Task* idle(int worker) override {
+        sched::Task* const task = next_for(worker);
+        if (task != nullptr) place_relayed();
+        return task;
+    }
+
+    void finished(sched::Task& /*task*/, int /*worker*/) override {
+        --under_way_;
+        place_relayed();
+    }
+
+private:
+    /// No hook tells that a copy has ended. So a task is held only while another is under way,
+    /// whose start or end is the next occasion to look.
+    void place(Relays::Placed placed) {
+        if (under_way_ > 0 && relays_.hold(placed)) return;
+        ++under_way_;
+        const auto& [task, worker] = placed;
+        queues_[worker].push(*task, task->seconds(worker));
+        const bool may_be_taken = worker != core_ && may_go_to_cores(*task, worker);
+        may_be_taken ? task->prefetch(worker) : task->reserve(worker);
+    }
+
+    void place_relayed() {
+        for (const Relays::Placed& placed : relays_.release(under_way_ == 0)) place(placed);
+    }
+
+    sched::Task* next_for(int worker) {
+        Queue& queue = queues_[leaders_[worker]];
+        const sched::Memory gpu = machine_.workers()[worker].gpu;
+        if (!gpu || queue.entries.empty()) return OwnPolicy::idle(worker);
+        // Long tasks that share a GPU both end late, and so the transfers for the next start late.
+        const auto next = first_with_operands(queue, *gpu);
+        return worker == leaders_[worker] || next->second.seconds < long_task ? queue.take(next)
+                                                                              : nullptr;
+    }
+
+    /// A task that waits for its operands holds up its stream, so one that has them goes first.
+    static Queue::Entries::iterator first_with_operands(Queue& queue, int gpu) {
+        constexpr int most_overtaken = 64;
+        const auto is_there = [&](const sched::Use& use) {
+            return use.mode == Mode::write || use.data->valid_in(gpu);
+        };
+        auto entry = queue.entries.begin();
+        for (int seen = 0; seen < most_overtaken && entry != queue.entries.end(); ++seen, ++entry) {
+            if (std::ranges::all_of(entry->second.task->operands(), is_there)) return entry;
+        }
+        return queue.entries.begin();
+    }
+
+    /// A temporary was dealt to no GPU, so it is at home where it lies.
+    [[nodiscard]] std::optional<int> home_of(const sched::Task& task) const {
+        if (const auto dealt = task.home_gpu()) return dealt;
+        for (const auto& [data, mode] : task.operands()) {
+            for (int gpu = 0; mode == Mode::readwrite && gpu < machine_.gpu_count(); ++gpu) {
+                if (data->valid_in(gpu)) return gpu;
+            }
+        }
+        return {};
+    }
+
+    /// Where the largest operand that it updates now lies, so that a tile that has moved stays.
+    [[nodiscard]] int holder_of(const sched::Task& task, int home) const {
+        const sched::Data* largest = nullptr;
+        for (const auto& [data, mode] : task.operands()) {
+            if (mode == Mode::readwrite && (largest == nullptr || data->bytes() > largest->bytes()))
+                largest = data;
+        }
+        const auto holds = [&](int worker) {
+            return task.can_run(worker) && largest->valid_in(machine_.workers()[worker].gpu);
+        };
+        if (largest == nullptr || holds(home)) return home;
+        const auto gpu = std::ranges::find_if(gpu_leaders_, holds);
+        return gpu != gpu_leaders_.end() ? *gpu : holds(core_) ? core_ : home;
+    }
+
+    /// All that is queued counts, as later tasks of a higher priority will come before it too.
+    [[nodiscard]] double wait_for(int leader) const {
+        double seconds = queues_[leader].seconds() + relays_.seconds_held(leader);
+        for (int worker = leader; worker < std::ssize(leaders_); ++worker) {
+            if (leaders_[worker] == leader) seconds += machine_.free_in(worker);
+        }
+        return leader == core_ ? seconds / cores_ : seconds;
+    }
+
+    /// Either they and the bus that feeds them add enough to the GPUs' speed, or they spare the bus.
+    [[nodiscard]] bool suits_cores(const sched::Task& task, int home) const {
+        const double trip = round_trip(task);
+        return (cores_could_help(task, home) && least_share * trip < 2 * task.seconds(home)) ||
+               trip < task.seconds(home) + task.transfer_seconds(home);
+    }
+
+    /// In times the move's transfers. On a full GPU, what comes pushes as much out.
+    [[nodiscard]] double charge_for(int worker) const {
+        const sched::Memory gpu = machine_.workers()[worker].gpu;
+        if (!gpu) return charge_to_cores;
+        const bool full = double(machine_.used(gpu)) > fullest * double(machine_.capacity(gpu));
+        return (full ? 2 : 1) * charge_to_gpu;
+    }
+
+    /// Where it would end first, with a charge for the links that a move takes from other tasks.
+    /// To go home from the host is free, or idle GPUs would leave the cores all that lies there.
+    [[nodiscard]] int least_costly(const sched::Task& task, int home) const {
+        const int holder = holder_of(task, home);
+        const double fetching = (holder == home ? share_at_home : 1) * task.transfer_seconds(holder);
+        std::pair best(std::max(wait_for(holder), fetching) + task.seconds(holder), holder);
+        const auto weigh = [&](int worker) {
+            if (worker == holder || !task.can_run(worker)) return;
+            const double wait = wait_for(worker);
+            if (wait + task.seconds(worker) >= best.first) return;  // transfers are dear to find
+            const double transfer = task.transfer_seconds(worker);
+            const double charge = holder == core_ && worker == home ? 0 : charge_for(worker);
+            const double cost = std::max(wait, transfer) + task.seconds(worker) + charge * transfer;
+            if (cost < best.first) best = {cost, worker};
+        };
+        for (const int worker : gpu_leaders_) weigh(worker);
+        if (task.seconds(core_) < best.first && suits_cores(task, home)) weigh(core_);
+        return best.second;
+    }
+
+    /// Light tasks alternate with the updates on a tile, so this follows the heaviest of late.
+    void weigh_against_the_bus(const sched::Task& task, int gpu_worker) {
+        constexpr double fading = 0.99;
+        double bytes = 0;
+        for (const auto& [data, mode] : task.operands()) bytes += double(data->bytes());
+        if (task.urgent || bytes == 0) return;
+        const double moving =
+            bytes / machine_.link_rate(machine_.workers()[gpu_worker].gpu, sched::host);
+        work_over_moving_ = std::max(fading * work_over_moving_, task.seconds(gpu_worker) / moving);
+    }
+
+    /// The GPUs need their links for each other, so idle cores take only work that is slow to do.
+    [[nodiscard]] bool may_go_to_cores(const sched::Task& task, int gpu_worker) const override {
+        return work_over_moving_ >= least_work_over_moving &&
+               OwnPolicy::may_go_to_cores(task, gpu_worker);
+    }
+
     // These are from sweeps of the simulator, on 2 to 8 GPUs.
     static constexpr double charge_to_gpu = 2;
     static constexpr double charge_to_cores = 1;
+    static constexpr double fullest = 0.9;
+    static constexpr double share_at_home = 0.5;  // of its transfers, which serve later tasks too
     static constexpr double least_work_over_moving = 1.0 / 3;
     static constexpr double long_task = 1e-3;
 
-    const sched::Machine& machine_;
-    bool several_gpus_;
-    bool fast_peers_;           // the GPUs have links of their own, such as NVLink
-    std::vector<int> leaders_;  // like workers share the queue of the first of them
-    std::vector<int> gpu_leaders_;
-    std::vector<Queue> queues_;
-    int core_ = -1;
-    int cores_ = 0;
+    Relays relays_;
+    Index under_way_ = 0;  // queued or taken
     double work_over_moving_ = 0;
 };
 
@@ -315,6 +373,7 @@ std::unique_ptr<sched::Policy> make_own_policy(const sched::Machine& machine) {
          ++worker) {
         if (machine.numa_node(worker) > 0) return std::make_unique<NumaPolicy>(machine);
     }
+    if (machine.gpu_count() > 1) return std::make_unique<PolicyForSeveralGpus>(machine);
     return std::make_unique<OwnPolicy>(machine);
 }
 

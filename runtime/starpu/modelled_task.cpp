@@ -145,7 +145,8 @@ void ModelledTask::prefetch(int worker) {
 void ModelledTask::prefetch_operand(const sched::Data& data, int worker) {
     require(std::ranges::count(operands(), &data, &sched::Use::data) > 0,
             "the data to prefetch is no operand of the {} task", kind);
-    if (stage_ == Stage::ready && can_run(worker)) prefetch_when_idle(worker, &data);
+    const bool to_host = !worker_at(worker).gpu;  // from where it may go on to the GPUs
+    if (stage_ == Stage::ready && (to_host || can_run(worker))) prefetch_when_idle(worker, &data);
 }
 
 void ModelledTask::reserve(int worker) {

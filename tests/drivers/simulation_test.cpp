@@ -174,6 +174,18 @@ TEST_F(Simulation, CoresWithAFifthOfTheFlopsSpeedUpTheGpu) {
     EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
 }
 
+TEST_F(Simulation, StrongCoresHelpWithAMatrixThatDoesNotFit) {
+    const std::string run = "potrf -N 16384 --nb 512 --gpu-speed 0.04 --gpu-memory 1G --cpus ";
+    EXPECT_GT(simulate(run + "16")["gflops"], 1.15 * double(simulate(run + "0")["gflops"]));
+}
+
+TEST_F(Simulation, OnBusesAPanelReachesManyGpusThroughTheHost) {
+    const std::string run = "hpl -N 32768 --nb 1024 --gpus 8 --sched ";
+    const auto relayed = simulate(run + "inlay");
+    EXPECT_GT(relayed["moved"]["host to GPU 7"], 3 * double(relayed["moved"]["GPU 7 to host"]));
+    EXPECT_GT(relayed["gflops"], 1.5 * double(simulate(run + "owner")["gflops"]));
+}
+
 // The idle share depends on how a core's GEMM compares with its panel, so the core is a fixed one.
 TEST_F(Simulation, ManyCoresShareThePanels) {
     const auto idle =
@@ -285,7 +297,7 @@ TEST_F(Simulation, ReadsOtherPeoplesGraphs) {
     here.write("own.json",
                R"({"format": 1, "data": [], "tasks": [{"kind": "a", "seconds": {"core": 1}},
         {"kind": "b", "seconds": {"core": 2}, "after": [0]}, {"kind": "c", "seconds": {"core": 4}, "after": [0]},
-        {"kind": "d", "seconds": {"core": 1}, "after": [1, 2]}]})");
+        {"kind": "d", "seconds": {"core": 1}, "after": [1.0, 2.0]}]})");
     here.write(
         "1.4.json",
         R"({"workflow": {"tasks": [{"name": "d", "runtimeInSeconds": 1, "parents": ["b", "c"]},
@@ -387,6 +399,7 @@ TEST_F(Simulation, ABadFileIsNamedWithItsFault) {
                                                    {"name": "a", "rate": 2e9, "gpus": []}]})",
            "two links 'a'"},
           {"--machine", deep.c_str(), "nested over 64 deep"},
+          {"--gpu-model", deep.c_str(), "deeper than a model"},
           {"--graph", deep.c_str(), "nested over 64 deep"},
           {"--graph", R"({"format": 1, "data": [{"bytes": 8, "tile": [0, 1.5]}]})",
            "data[0]: 'tile' must be"},

@@ -39,19 +39,22 @@ struct FakeMachine final : sched::Machine {
 struct FakeData final : sched::Data {
     Index number = 0;
     std::set<sched::Memory> copies{sched::host};
+    mutable std::set<sched::Memory> coming;
 
     [[nodiscard]] Index id() const override { return number; }
     [[nodiscard]] std::size_t bytes() const override { return 1 << 20; }
     [[nodiscard]] bool valid_in(sched::Memory memory) const override {
         return copies.contains(memory);
     }
-    [[nodiscard]] bool on_its_way_to(sched::Memory /*memory*/) const override { return false; }
+    [[nodiscard]] bool on_its_way_to(sched::Memory memory) const override { return coming.contains(memory); }
 };
 
 struct FakeTask final : sched::Task {
     double on_core = 0;
     double on_gpu = 0;
     double to_host = 0;
+    std::optional<int> lies_on;
+    double to_other_gpus = 0;
     std::optional<int> home;
     bool more_follow = false;
     Index number = 0;
@@ -69,14 +72,15 @@ struct FakeTask final : sched::Task {
         return worker < 2 ? on_core : on_gpu;
     }
     [[nodiscard]] double transfer_seconds(int worker) const override {
-        return worker < 2 ? to_host : 0;
+        return worker < 2 ? to_host : worker / 2 - 1 == lies_on ? 0 : to_other_gpus;
     }
     [[nodiscard]] std::optional<int> home_gpu() const override { return home; }
     void prefetch(int /*worker*/) override {}
     [[nodiscard]] Index id() const override { return number; }
     [[nodiscard]] std::span<const Index> predecessors() const override { return after; }
     [[nodiscard]] std::span<const sched::Use> operands() const override { return uses; }
-    void prefetch_operand(const sched::Data& /*data*/, int /*worker*/) override {}
+    void prefetch_operand(const sched::Data& data, int worker) override {
+ if (worker < 2) static_cast<const FakeData&>(data).coming.insert(sched::host); }
     void reserve(int worker) override { reserved_for = worker; }
 };
 
