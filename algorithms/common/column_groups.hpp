@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 #include "algorithms/common/tuning.hpp"
@@ -23,15 +22,17 @@ std::vector<std::vector<Strip>> column_groups(const Graph& graph, const TiledMat
     const bool resident = a.shape().entries() * sizeof(In) < room / graph.gpu_count() / 2;
     const double column_bytes = double(output.rows()) * sizeof(Out) + double(a.cols()) * sizeof(In);
     double most_columns = resident ? 0 : room / 2 / column_bytes;
-    if (const DeviceCache* const cache = graph.device_cache(); cache && !resident) {
-        // Narrow tiles of A need less than the other half. Each GPU gets as many whole strips.
+    if (const DeviceCache* const cache = graph.device_cache(); cache != nullptr && !resident) {
+        // Narrow tiles of A leave more than half. That is taken as far as it saves a pass.
         const Shape tile{a.row_strips().front().indices.size(),
                          a.col_strips().front().indices.size()};
         const double spare =
             double(cache->budget()) - tuning::panels_in_transit * tile.entries() * sizeof(In);
-        const auto width = double(strips.front().indices.size());
-        most_columns = std::max(
-            most_columns, graph.gpu_count() * width * std::floor(spare / column_bytes / width));
+        const Index width = strips.front().indices.size();
+        const Index on_each_gpu = ceil_div(std::ssize(strips), graph.gpu_count());
+        const auto fitting = Index(std::max(1.0, spare / column_bytes / double(width)));
+        const Index in_a_pass = ceil_div(on_each_gpu, ceil_div(on_each_gpu, fitting));
+        most_columns = std::max(most_columns, double(graph.gpu_count() * in_a_pass * width));
     }
     std::vector<std::vector<Strip>> groups;
     Index columns = 0;
