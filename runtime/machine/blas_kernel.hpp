@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "runtime/base/loaded_libraries.hpp"
+#include "runtime/base/thread_id.hpp"
 #include "runtime/machine/scoped_environment.hpp"
 
 // Weak, because a site may link another BLAS, and an application need not be Python.
@@ -72,7 +73,7 @@ inline bool was_loaded_with(const void* library) {
 inline std::map<std::string, std::string> naps_of_other_threads() {
     std::map<std::string, std::string> naps;
     for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-        if (thread.path().filename() == std::to_string(gettid())) continue;
+        if (thread.path().filename() == std::to_string(thread_id())) continue;
         std::string& counts = naps[thread.path()];
         bool asleep = false;
         std::ifstream status(thread.path() / "status");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/base/error.hpp"
+#include "runtime/base/thread_id.hpp"
 #include "runtime/machine/host_memory.hpp"
 
 namespace inlay::this_process {
@@ -43,12 +44,12 @@ void stop_gpu_workers() {
 /// own thread's objects earlier still.
 struct MainThreadsEnd {
     ~MainThreadsEnd() {
-        if (calls_under_way > 0 && gettid() == getpid()) stop_gpu_workers();
+        if (calls_under_way > 0 && thread_id() == getpid()) stop_gpu_workers();
     }
 };
 
 [[gnu::constructor]] void watch_main_thread() {
-    if (gettid() != getpid()) return;
+    if (thread_id() != getpid()) return;
     thread_local const MainThreadsEnd end;
 }
 

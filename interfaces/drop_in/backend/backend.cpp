@@ -11,6 +11,7 @@
 #include "interfaces/call/session.hpp"
 #include "interfaces/drop_in/backend/execute.hpp"
 #include "interfaces/drop_in/backend/hand_over.hpp"
+#include "runtime/base/thread_id.hpp"
 #include "runtime/machine/this_process.hpp"
 
 namespace inlay::drop_in {
@@ -43,7 +44,7 @@ void before_exit() {
 /// Made after the runtime's own, so that it is destroyed before that stops the workers.
 struct StartersEnd {
     ~StartersEnd() {
-        if (gettid() == process) before_exit();
+        if (thread_id() == process) before_exit();
     }
 };
 

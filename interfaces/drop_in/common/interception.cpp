@@ -11,6 +11,7 @@
 #include "interfaces/drop_in/common/next_library.hpp"
 #include "interfaces/drop_in/common/settings.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/base/thread_id.hpp"
 #include "runtime/machine/blas_kernel.hpp"
 
 namespace inlay::drop_in {
@@ -53,7 +54,7 @@ struct MainThreadsEnd {
 [[gnu::constructor]] void watch_for_exit() {
     if (!may_tile()) return;
     std::atexit(before_exit);
-    if (gettid() != getpid()) return;
+    if (thread_id() != getpid()) return;
     thread_local const MainThreadsEnd end;
 }
 
