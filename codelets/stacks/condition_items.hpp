@@ -64,7 +64,7 @@ struct ConditionEstimate {
         for (int i = 0; demands.factored == Factored::cholesky && i < order(); ++i) {
             if (!(real_part(t(i, i)) > 0)) return doubtful;
         }
-        if (std::isnan(sizes[0])) return 0;
+        if (std::isnan(sizes[0]) || has_large_determinant(t, sizes[0])) return 0;
 
         // With vectors of this size, neither they nor the solutions leave the range.
         const double unit = std::sqrt(sizes[0]);
@@ -97,6 +97,22 @@ struct ConditionEstimate {
     }
 
     [[nodiscard]] INLAY_HOST_DEVICE int order() const { return int(factors.rows()); }
+
+    /// The bound cond2(A) < 2 (|A|_F / sqrt(n))^n / |det A|
+    /// is good enough for most tiny matrices, and needs only the diagonal.
+    [[nodiscard]] INLAY_HOST_DEVICE bool has_large_determinant(Block<const S> t, double size) const {
+        constexpr int most_useful_order = 20;
+        constexpr double for_rounding = 100;
+        constexpr bool is_real = std::is_floating_point_v<S>;
+        if (order() > most_useful_order) return false;
+        const double scale = 1 / (size * std::sqrt((is_real ? 1.0 : 4.0) * order()));
+        double product = 1;
+        for (int i = 0; i < order(); ++i) {
+            const double pivot = abs1(t.data[i * (t.ld + 1)]);
+            product *= scale * (demands.factored == Factored::cholesky ? pivot * pivot : pivot);
+        }
+        return 2 * order() * for_rounding < limit * product;
+    }
 
     /// In (-2, 2), with no linear relation among neighbours.
     INLAY_HOST_DEVICE static double random(int i) {

@@ -86,7 +86,8 @@ struct JudgeItems::Work {
 
     template <class Team>
     INLAY_HOST_DEVICE void operator()(const Team& /*team*/, Index item) const {
-        const bool is_safe = step.safe.include(*largest[item].data);
+        bool is_safe = true;
+        for (Index i = 0; i < largest.rows(); ++i) is_safe &= step.safe.include(largest[item].data[i]);
         if (!is_safe || !step.follows_a_report) report(item, is_safe ? 0 : doubtful);
     }
 };

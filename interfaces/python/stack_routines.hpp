@@ -14,6 +14,7 @@
     APPLY(transfer, Transfer)           \
     APPLY(screen, Screen)               \
     APPLY(solve, SolveCopies)           \
+    APPLY(substitute, SubstituteInCopies) \
     APPLY(cholesky, CholeskyOfCopies)   \
     APPLY(determinant, Determinants)    \
     APPLY(ldl, LdlUnpacked)             \
@@ -56,6 +57,15 @@ void in_parts(const BatchWorker& on, Items<const T> a, Index bytes, const Steps&
 template <class T>
 Index bytes_to_factor(Index order) {
     return order * ((order + 1) * Index(sizeof(T)) + Index(sizeof(Index))) + 2 * Index(sizeof(double));
+}
+
+template <class T>
+void divide_by_triangle(const BatchWorker& on, codelets::Kept triangle, Diagonal diagonal, Op op,
+                        Items<const T> a, Items<T> x) {
+    const bool lower = (triangle == codelets::Kept::lower) == (op == Op::none);
+    if (op != Op::none) a = a.transposed();
+    a.conjugated = op == Op::adjoint;
+    BatchedSystems<T>::trsm(on, Side::left, lower ? Triangle::lower : Triangle::upper, diagonal, T(1), a, x);
 }
 
 inline void require_room(const MatrixInfo& a, const MatrixInfo& b, const Screening& screening) {
@@ -174,11 +184,46 @@ struct SolveCopies {
             Systems::potrf(on.silent(), Triangle::lower, factors);
             Systems::potrs(on, Triangle::lower, factors, x);
         } else {
-            const bool lower = (read.kept == Kept::lower) == (op == Op::none);
-            Systems::trsm(on, Side::left, lower ? Triangle::lower : Triangle::upper,
-                          Diagonal::non_unit, T(1), op == Op::none ? factors : factors.transposed(), x);
+            divide_by_triangle<T>(on, read.kept, Diagonal::non_unit, op, factors, x);
         }
         on(codelets::JudgeSystems<T>{{read, factored, screening.safe}}, a, factors, largest);
+    }
+};
+
+/// op(A) X = B, for the triangle that the screening keeps. Its failures are the doubtful items.
+template <class T>
+struct SubstituteInCopies {
+    using Result = BatchStatus;
+    static constexpr const char* name = "substitute";
+    static constexpr Roles operands{input<T>("A"), input<T>("B"), output<T>("X")};
+
+    Screening screening{};
+    Diagonal diagonal = Diagonal::non_unit;
+    Op op = Op::none;
+    static constexpr std::tuple parameters{agreed("screening", &SubstituteInCopies::screening),
+                                           agreed("diagonal", &SubstituteInCopies::diagonal),
+                                           agreed("op", &SubstituteInCopies::op)};
+
+    static auto unread() { return std::array{false, false, true}; }
+    static double flops(Shape a, Shape b, Shape /*x*/) {
+        return flop_weight<T> * a.entries() * double(b.cols);
+    }
+    static void check(const MatrixInfo& a, const MatrixInfo& b, const MatrixInfo& x) {
+        require_system(a, x);
+        require(x.shape() == b.shape(), "{} and {}", b, x);
+    }
+    friend BatchNeeds needs_of_items(const SubstituteInCopies& /*its*/, const auto&... /*matrices*/) {
+        return {.gpu_workspace = 2 * sizeof(double)};
+    }
+    friend void run_on_items(const SubstituteInCopies& its, const BatchWorker& all, Items<const T> a,
+                             Items<const T> b, Items<T> x) {
+        in_parts(all, a, 2 * sizeof(double), [&](BatchWorker on, const auto& some) {
+            const Items<double> largest = on.take<double>({2, 1}, some(a).count);
+            on(its.screening.template transfer<T>(), some(a), Items<T>{}, largest.sub(0, 0, 1, 1));
+            on(codelets::TransferItems<T>{}, some(b), some(x), largest.sub(1, 0, 1, 1));
+            divide_by_triangle(on, its.screening.completion.kept, its.diagonal, its.op, some(a), some(x));
+            on(codelets::JudgeItems{its.screening.safe}, largest);
+        });
     }
 };
 

@@ -48,8 +48,11 @@ def take(*given: Array) -> tuple[Kind, list[Array]]:
     """The arrays, all of one kind and one of LAPACK's types."""
     kind = kind_of(*given)
     arrays = [kind.take(a) for a in given]
-    dtype = lapack_type(*map(kind.type_of, arrays))
-    return kind, [kind.take(a, dtype) for a in arrays]
+    types = [kind.type_of(a) for a in arrays]
+    dtype = lapack_type(*types)
+    return kind, [
+        a if its == dtype else kind.take(a, dtype) for a, its in zip(arrays, types, strict=True)
+    ]
 
 
 def at_least_matrix(a: Array) -> Array:

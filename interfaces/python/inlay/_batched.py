@@ -143,6 +143,14 @@ class Batched(Resident):
             self.mirror_triangle(x, bool(triangle), hermitian)
         return x
 
+    def solve_triangular(
+        self, a: Array, b: Array, lower: bool, op: int, unit: bool, check_finite: bool
+    ) -> Array:
+        self._owe(a, check_finite, 0.0 if unit else float(np.finfo(self.kind.type_of(a)).tiny))
+        screening = self._screening(a, completion(lower))
+        self._try("substitute", a, b, x := self._like(b), screening=screening, unit=unit, op=op)
+        return x
+
     def plain_cholesky(
         self, a: Array, lower: bool, clean: bool, least_diagonal: float, check_finite: bool
     ) -> tuple[Array, int]:
@@ -198,14 +206,8 @@ class Batched(Resident):
     def potrs(self, factor: Work, b: Array, *, lower: bool) -> None:
         self._call("potrs", factor, b, lower=lower)
 
-    def _substitute(self, a: Array, b: Array, lower: bool, op: int = 0, unit: bool = False) -> None:
-        self._call("trsm", self._adjoint(a, op), b, lower=lower == (op == 0), unit=unit)
-
-    def trtrs(self, a: Array, b: Array, *, lower: bool, op: int, unit: bool = False) -> int:
-        if not unit:
-            self._owe(a, False, float(np.finfo(self.kind.type_of(a)).tiny))
-        self._substitute(a, b, lower, op, unit)
-        return 0
+    def _substitute(self, a: Array, b: Array, lower: bool, op: int = 0) -> None:
+        self._call("trsm", self._adjoint(a, op), b, lower=lower == (op == 0))
 
     def geqrf(self, a: Work) -> Array:
         self._call("geqrf", a, tau=(tau := self._list(min(a.shape[-2:]), self.kind.type_of(a))))

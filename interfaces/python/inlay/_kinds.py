@@ -154,8 +154,11 @@ def on_their_gpu(*arguments: Any) -> Any:
 
 def kind_of(*arrays: Array) -> Kind:
     """The kind of the results: that of the first array on a GPU, or else of the first tensor."""
-    kinds = [_kind_of_one(a) for a in arrays]
-    return max(kinds, key=lambda kind: (kind.on_gpu, kind is not NUMPY))
+    chosen = NUMPY
+    for kind in map(_kind_of_one, arrays):
+        if chosen is NUMPY or (kind.on_gpu and not chosen.on_gpu):
+            chosen = kind
+    return chosen
 
 
 def to_numpy(a: Array) -> Array:

@@ -34,14 +34,17 @@ def matmul(x1: Array, x2: Array, /, out: Array = None, **options: object) -> Arr
     left, right = (a[None] if a.ndim == 1 else a), (b[:, None] if b.ndim == 1 else b)
     if left.shape[-1] != right.shape[-2]:
         raise ValueError(f"shapes {tuple(a.shape)} and {tuple(b.shape)} have no product")
-    stack = np.broadcast_shapes(tuple(left.shape[:-2]), tuple(right.shape[:-2]))
+    stack, others = tuple(left.shape[:-2]), tuple(right.shape[:-2])
+    stack = stack if stack == others else np.broadcast_shapes(stack, others)
     rows, inner, cols = left.shape[-2], left.shape[-1], right.shape[-1]
     dtype = np.result_type(kind.type_of(a), kind.type_of(b))
     flops = 2 * math.prod(stack) * rows * inner * cols
     if dtype.char in "fdFD" and flops > 0 and is_tiled(kind, max(rows, inner, cols), flops):
         c = kind.empty((*stack, rows, cols), dtype)
-        tiled(kind).gemm_batched(kind.take(left, dtype), kind.take(right, dtype), c)
-        c = c.reshape((*stack, *a.shape[-2:-1], *(b.shape[-1:] if b.ndim > 1 else ())))
+        factors = (x if kind.type_of(x) == dtype else kind.take(x, dtype) for x in (left, right))
+        tiled(kind).gemm_batched(*factors, c)
+        if min(a.ndim, b.ndim) == 1:
+            c = c.reshape((*stack, *a.shape[-2:-1], *(b.shape[-1:] if b.ndim > 1 else ())))
     else:
         c = kind.take(kind.xp.matmul(a, b))
     if out is None:

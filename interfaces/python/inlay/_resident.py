@@ -83,10 +83,7 @@ class Resident(Tiled):
         made = self.empty(a.shape[0], a.shape[1], self.kind.type_of(a))
         return made, self._measure(a, made)
 
-    def stage(self, a: Array, overwrite: bool) -> Work:
-        if overwrite and can_be_written(a):
-            return a
-        return self.copy(a, self._by_rows(a.shape[0], a.shape[1], self.kind.type_of(a)))
+    stage = writable
 
     def to_numpy(self, a: Array) -> Array:
         return self.copy(a, np.empty(a.shape, self.kind.type_of(a)))

@@ -19,6 +19,7 @@ from inlay._kinds import NUMPY, Kind
 if TYPE_CHECKING:
     from inlay._batched import Batched
     from inlay._native import Runtime, Timeline
+    from inlay._resident import Resident
     from inlay._tiled import Tiled
 
 LEAST_FLOPS = 5e8
@@ -79,10 +80,16 @@ def _runtime() -> "Runtime":
         return _state.runtime
 
 
-def tiled(kind: Kind = NUMPY, lasts: bool = False) -> "Tiled":
-    from inlay import _resident, _tiled
+@functools.cache
+def _backends() -> tuple[type["Tiled"], type["Resident"], type["Batched"]]:
+    from inlay import _batched, _resident, _tiled
 
-    return _resident.Resident(_runtime, kind) if kind.on_gpu else _tiled.Tiled(_runtime, lasts)
+    return _tiled.Tiled, _resident.Resident, _batched.Batched
+
+
+def tiled(kind: Kind = NUMPY, lasts: bool = False) -> "Tiled":
+    for_host, for_gpu, _ = _backends()
+    return for_gpu(_runtime, kind) if kind.on_gpu else for_host(_runtime, lasts)
 
 
 @functools.cache
@@ -121,9 +128,7 @@ def batched_for(
         kind, max(count, *(max(shape) for shape in shapes)), count * LEAST_FLOPS / LEAST_BATCH
     ):
         return None
-    from inlay._batched import Batched
-
-    return Batched(_runtime, kind, stack)
+    return _backends()[2](_runtime, kind, stack)
 
 
 def _bytes_of(size: int | str | None) -> int | None:

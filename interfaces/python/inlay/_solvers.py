@@ -100,7 +100,7 @@ def solve_triangular(
     Raises:
         numpy.linalg.LinAlgError: The diagonal has a zero.
     """
-    op = op_of(trans)
+    op, lower, unit = op_of(trans), bool(lower), bool(unit_diagonal)
     kind, (a, b) = take(a, b)
     require_square(a)
     columns = as_columns(b, a.shape)
@@ -108,8 +108,11 @@ def solve_triangular(
     backend = backend_for(kind, a.shape, columns.shape[-1], factors=False)
 
     def one(backend: Backend, a: Array, b: Array) -> tuple[Array]:
+        if is_batched(backend):
+            return (backend.solve_triangular(a, b, lower, op, unit, bool(check_finite)),)
+
         def solve_in_place(x: Array) -> None:
-            info = backend.trtrs(a, x, lower=bool(lower), op=op, unit=bool(unit_diagonal))
+            info = backend.trtrs(a, x, lower=lower, op=op, unit=unit)
             if info:
                 raise np.linalg.LinAlgError(f"the matrix is singular: diagonal {info - 1} is zero")
 

@@ -15,8 +15,8 @@ from inlay._entrywise import first_zero
 from inlay._kinds import Array, Kind, Type
 from inlay._scaling import scale, shift_into_range, solve_in_range, split, unless_it_rounds
 
-BEYOND_DOUBLES = 750
-"""No double has a logarithm of this size."""
+FRACTIONS_IN_RANGE = 1000
+"""The product of so many, each at least a half, is a normal number."""
 
 
 class Staged:
@@ -105,30 +105,39 @@ class Factors(abc.ABC):
     def rcond(self, backend: Backend | None = None) -> float:
         return 0.0 if self._zero_pivot else min(self._estimate(backend or self.staged.backend), 1.0)
 
+    def _determinant(self) -> tuple[complex, int]:
+        """As a fraction and an exponent of two."""
+        factors = self._factors_of_determinant()
+        parts = factors.astype(np.result_type(factors, float))[:, None].view(float)
+        exponents = np.frexp(abs(parts).max(1))[1]
+        fractions = np.ldexp(parts, -exponents[:, None]).view(
+            complex if parts.shape[1] == 2 else float
+        )
+        product: complex = 1.0
+        shift = int(exponents.sum()) - self.staged.shape[0] * self.staged.shift
+        for first in range(0, len(fractions), FRACTIONS_IN_RANGE):
+            product, carried = split(
+                product * fractions[first : first + FRACTIONS_IN_RANGE].prod().item()
+            )
+            shift += carried
+        return product, shift
+
     def slogdet(self) -> tuple[complex, float]:
-        staged, factors = self.staged, self._factors_of_determinant().astype(complex)
-        # A complex number's modulus may overflow, or lose digits as a subnormal number.
-        larger = np.maximum(abs(factors.real), abs(factors.imag))
-        if not larger.all():
-            return (0j if staged.dtype.kind == "c" else 0.0), -math.inf
-        near_one = factors.real / larger + 1j * (factors.imag / larger)
-        moduli = np.fmax(abs(near_one), 1)
-        sign = complex((near_one / moduli).prod())
-        logarithm = float(np.log(larger).sum() + np.log(moduli).sum())
-        logarithm -= staged.shape[0] * staged.shift * math.log(2)
-        return (sign / abs(sign) if staged.dtype.kind == "c" else sign.real), logarithm
+        fraction, exponent = self._determinant()
+        fraction += 0j if self.staged.dtype.kind == "c" else 0.0
+        if fraction == 0:
+            return fraction, -math.inf
+        size = abs(fraction)
+        sign = (
+            math.copysign(1, fraction.real)
+            if size == math.inf and not fraction.imag
+            else fraction / size
+        )
+        return sign, math.log(size) + exponent * math.log(2)
 
     def det(self) -> complex:
-        """The exponential of a logarithm of 700 would err by as many epsilons."""
-        sign, logarithm = self.slogdet()
-        if not abs(logarithm) < BEYOND_DOUBLES:
-            return complex(sign * np.exp(logarithm))
-        product: complex = 1.0
-        shift = -self.staged.shape[0] * self.staged.shift
-        for fraction, exponent in map(split, self._factors_of_determinant().tolist()):
-            product, carried = split(product * fraction)
-            shift += exponent + carried
-        return complex(np.ldexp(product.real, shift), np.ldexp(product.imag, shift))
+        fraction, exponent = self._determinant()
+        return complex(np.ldexp(fraction.real + 0, exponent), np.ldexp(fraction.imag, exponent))
 
     def invert(self) -> Array:
         """The factors are lost."""
