@@ -30,6 +30,7 @@ public:
         CLI::App& bench = *app_.add_subcommand("bench", "Time Inlay beside its peers");
         bench.require_subcommand(1);
         for (const Benchmark& benchmark : routines_benchmarks()) add_routine(bench, benchmark);
+        add_all(bench);
         add_hpl(bench);
         add_routine(bench, batched_benchmark());
         add_mixed(bench);
@@ -76,7 +77,7 @@ private:
 
     CLI::App& add_benchmark(CLI::App& parent, const Benchmark& benchmark) {
         return add(parent, benchmark.name, benchmark.help,
-                   [this, benchmark] { return bench(benchmark, options_, ranks_); });
+                   [this, benchmark] { return bench({benchmark}, options_, ranks_); });
     }
 
     void add_batch(CLI::App& command) {
@@ -130,14 +131,41 @@ private:
             benchmark.choice == Benchmark::Choice::more_rows) {
             add_number(command, "-M", options_.rows, "Rows of A, which has N columns", positive);
         }
+        add_types(command);
+        add_place_and_peers(command);
+        if (benchmark.columns == Columns::of_batch) return add_batch(command);
+        driver::add_math_option(command, options_.math);
+        add_sweep(command);
+    }
+
+    void add_all(CLI::App& parent) {
+        CLI::App& command = add(parent, "all", "Each of those routines in turn", [this] {
+            std::vector<Benchmark> chosen = routines_benchmarks();
+            std::erase_if(chosen, [&](const Benchmark& one) {
+                return !only_.empty() && std::ranges::count(only_, one.name) == 0;
+            });
+            return bench(chosen, options_, ranks_);
+        });
+        std::vector<std::string> names;
+        for (const Benchmark& benchmark : routines_benchmarks()) names.emplace_back(benchmark.name);
+        command.add_option("--only", only_, "Some of them")
+            ->delimiter(',')
+            ->check(CLI::IsMember(names).description("NAME,NAME"));
+        add_orders(command);
+        add_types(command);
+        add_place_and_peers(command);
+        add_sweep(command);
+    }
+
+    void add_types(CLI::App& command) {
         command
             .add_option("--type", options_.types,
                         "BLAS's letters; h is FP16 and b is BF16 (default: d)")
             ->delimiter(',')
             ->check(CLI::IsMember({"s", "d", "c", "z", "h", "b"}));
-        add_place_and_peers(command);
-        if (benchmark.columns == Columns::of_batch) return add_batch(command);
-        driver::add_math_option(command, options_.math);
+    }
+
+    void add_sweep(CLI::App& command) {
         CLI::Option* const sweep =
             command
                 .add_flag("--sweep", options_.sweeps,
@@ -317,6 +345,7 @@ private:
     }
 
     Race race_;
+    std::vector<std::string> only_;
     std::string machine_file_;
     std::string expect_file_;
     std::vector<std::string> result_files_;

@@ -98,6 +98,13 @@ TEST_F(Program, ASweepChecksEachShapeAndChartsIt) {
     }
 }
 
+TEST_F(Program, ASweepOfSeveralRoutinesHasHardEntriesForQr) {
+    ASSERT_EQ(shell("inlay bench all --only geqrf,potrf --sweep -N 40 --type s,z --repeat 1"), 0);
+    EXPECT_EQ(occurrences(out, "passed"), 2 * (7 + 1));
+    for (const char* row : {"spotrf 40 x 40", "zgeqrf 40 x 40, low rank", "40, indicators"})
+        EXPECT_THAT(out, HasSubstr(row));
+}
+
 TEST_F(Program, WithNoFileItChoosesAndSaysSo) {
     ASSERT_EQ(shell("inlay-hpl --dry-run"), 0);
     EXPECT_THAT(err, ContainsRegex("no HPL.dat here; chose N = [0-9]+, NB = [0-9]+"));

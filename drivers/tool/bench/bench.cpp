@@ -91,11 +91,11 @@ public:
                 load.batched ? time_batches(benchmark, load) : time_sizes(benchmark, load);
             }
         }
-        if (options_.sweeps) chart_sweep(table_.ratios(), options_.chart_file);
     }
 
     /// True if all passed.
     bool finish() {
+        if (options_.sweeps) chart_sweep(table_.ratios(), options_.chart_file);
         engine_.write_traces();
         return engine_.ranks().max(table_.all_passed() ? 0 : 1) == 0;
     }
@@ -178,7 +178,8 @@ private:
                              block,
                              grid_name(),
                              load.oblong().rows,
-                             options_.upper});
+                             options_.upper,
+                             load.entries == Entries::random ? "" : name_of(load.entries)});
         }
         hold(cases, contenders,
              options_.without_peers ? std::vector<Contender>{} : benchmark.peers(runtime_, load));
@@ -206,9 +207,10 @@ private:
 
 }  // namespace
 
-bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks) {
+bool bench(const std::vector<Benchmark>& benchmarks, const Options& options,
+           const Communicator& ranks) {
     Bench bench(options, ranks);
-    bench.time_routine(benchmark);
+    for (const Benchmark& benchmark : benchmarks) bench.time_routine(benchmark);
     return bench.finish();
 }
 

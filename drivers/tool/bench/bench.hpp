@@ -36,8 +36,9 @@ std::vector<T> or_else(const std::vector<T>& given, std::vector<T> fallback) {
     return given.empty() ? fallback : given;
 }
 
-/// Times a routine beside its peers. True if every case passed its check. Collective.
-bool bench(const Benchmark& benchmark, const Options& options, const Communicator& ranks);
+/// Times routines beside their peers. True if every case passed its check. Collective.
+bool bench(const std::vector<Benchmark>& benchmarks, const Options& options,
+           const Communicator& ranks);
 /// The same for HPL's solve.
 bool bench_hpl(const Options& options, const Communicator& ranks);
 

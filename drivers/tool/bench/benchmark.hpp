@@ -19,6 +19,7 @@ struct Benchmark {
     std::function<Contender(const Runtime&, const Workload&)> inlay;
     std::function<std::vector<Contender>(const Runtime&, const Workload&)> peers;
     Choice choice = Choice::none;
+    bool takes_hard_entries = false;
 
     [[nodiscard]] Index default_rhs(Index order) const {
         return columns == Columns::as_rows || columns == Columns::of_vectors ? order : 1;

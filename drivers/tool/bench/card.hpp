@@ -19,7 +19,11 @@ public:
         engine.trim_pools();
     }
 
-    gpu::Stream& stream() { return stream_; }
+    /// It lasts, as the libraries take longer to start a handle than to do most cases.
+    static gpu::Stream& stream() {
+        static auto& kept = *new gpu::Stream(nullptr, false);
+        return kept;
+    }
 
     template <class T>
     [[nodiscard]] Array<T> array(Shape shape) const {
@@ -33,7 +37,7 @@ public:
 
     /// Calls cuBLAS. A matrix stands for its address and its leading dimension.
     void blas(auto routine, const auto&... arguments) {
-        gpu::check(std::apply(routine, std::tuple_cat(std::tuple(stream_.cublas()),
+        gpu::check(std::apply(routine, std::tuple_cat(std::tuple(stream().cublas()),
                                                       for_cublas(arguments)...)),
                    "a peer in cuBLAS");
     }
@@ -47,7 +51,7 @@ public:
 
     Array<double> random(Index order) {
         Array<double> a = array<double>({order, order});
-        codelets::GenerateHpl<double>{Range{0, order}, 0, order}.cuda(stream_, a.block());
+        codelets::GenerateHpl<double>{Range{0, order}, 0, order}.cuda(stream(), a.block());
         return a;
     }
 
@@ -57,12 +61,6 @@ public:
         launch();
         gpu::check(cudaDeviceSynchronize(), "a peer's run");
         return now() - start;
-    }
-
-    /// The same for a second launch: a new handle sets itself up in its first.
-    static double time_again(const std::function<void()>& launch) {
-        launch();
-        return time(launch);
     }
 
 private:
@@ -91,7 +89,6 @@ private:
     }
 
     MemoryPool::Source source_;
-    gpu::Stream stream_{nullptr, false};
 };
 
 }  // namespace inlay::bench

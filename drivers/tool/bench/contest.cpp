@@ -19,6 +19,7 @@ std::vector<Standing> hold_contest(const std::vector<Contender>& contenders, int
             const Sample sample = contenders[i].run();
             Standing& standing = standings[i];
             standing.name = contenders[i].name;
+            standing.work = contenders[i].work;
             standing.rates.push_back(contenders[i].work / sample.seconds / 1e9);
             standing.workspace = std::max(standing.workspace, sample.workspace);
             standing.emulated = sample.emulated;

@@ -33,8 +33,10 @@ struct Standing {
     double workspace = 0;
     double emulated = 0;
     Stages stages;  ///< The last run's.
+    double work = 0;
 
     [[nodiscard]] double median_rate() const;
+    [[nodiscard]] double median_seconds() const { return work / median_rate() / 1e9; }
 };
 
 /// Runs the contenders in turn, `rounds` times over, so that a drifting clock or a noisy

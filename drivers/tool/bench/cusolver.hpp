@@ -3,28 +3,20 @@
 
 #ifdef INLAY_WITH_CUDA
 
-#include <cusolverDn.h>
-
+#include "codelets/vendor/cusolver.hpp"
 #include "drivers/tool/bench/card.hpp"
 
 namespace inlay::bench {
 
-inline void check(cusolverStatus_t status) {
-    if (status != CUSOLVER_STATUS_SUCCESS)
-        fail(Fault::device, "cuSOLVER gave status {}", int(status));
-}
+using cusolver::check;
 
 /// Each routine returns its seconds, which leave out the allocation of its workspace.
 template <class T>
 class Cusolver {
 public:
-    explicit Cusolver(Card& card) : card_(card), info_(card.array<int>({1, 1})) {
-        cusolverDnHandle_t solver = nullptr;
-        check(cusolverDnCreate(&solver));
-        solver_.reset(solver);
-    }
+    explicit Cusolver(Card& card) : card_(card), info_(card.array<int>({1, 1})) {}
 
-    [[nodiscard]] cusolverDnHandle_t handle() const { return solver_.get(); }
+    [[nodiscard]] cusolverDnHandle_t handle() const { return cusolver::handle_of(card_.stream()); }
 
     double getrf(Block<T> a) {
         pivots_ = card_.array<Index>({std::min(a.rows, a.cols), 1});
@@ -197,7 +189,6 @@ private:
     Array<int> info_;
     std::optional<Array<Index>> pivots_;
     std::optional<Array<T>> tau_;
-    gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
 };
 
 }  // namespace inlay::bench

@@ -50,6 +50,8 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
                 {"data", measured.data},
                 {"rhs", measured.rhs},
                 {"peers", nlohmann::json::array()}});
+    row["seconds"] = own.median_seconds();
+    if (!measured.entries.empty()) row["entries"] = measured.entries;
     if (own.emulated > 0) row["emulated_share"] = own.emulated;
     for (const auto& [name, seconds] : own.stages)
         row["stages"].push_back({{"name", name}, {"seconds", seconds}});
@@ -58,12 +60,14 @@ void Table::add(const Case& measured, const Standing& own, const std::vector<Sta
         const double ratio = own.median_rate() / peer.median_rate();
         fmt::print("{}{}", start,
                    fmt::format(peer_columns, peer.name, rate(peer), fmt::format("{:.3f}", ratio)));
-        if (&peer == &peers.front()) ratios_.emplace_back(measured, ratio);
+        if (&peer == &peers.front())
+            ratios_.push_back({measured, {own.median_seconds(), own.median_seconds() * ratio}});
         row["peers"].push_back(describe(peer));
         row["peers"].back()["ratio"] = ratio;
     }
     if (measured.rows > 0 && measured.rows != measured.order)
         fmt::print("  A has {} rows\n", measured.rows);
+    if (!measured.entries.empty()) fmt::print("  A's entries: {}\n", measured.entries);
     if (own.emulated > 0)
         fmt::print("  {:.1f}% of its operations were EMULATED\n", 100 * own.emulated);
     for (const auto& [name, seconds] : own.stages) fmt::print("  {:8.3f} s  {}\n", seconds, name);

@@ -19,9 +19,15 @@ struct Case {
     std::string grid;
     Index rows = 0;
     bool upper = false;
+    std::string entries{};  ///< Unless they are random.
 };
 
-using Ratios = std::vector<std::pair<Case, double>>;
+/// Of a median round.
+struct Seconds {
+    double own;
+    double peer;
+};
+using Ratios = std::vector<std::pair<Case, Seconds>>;
 
 /// A benchmark's results: printed as they come, and kept for the JSON file. On rank 0.
 class Table {
@@ -33,7 +39,7 @@ public:
 
     /// One line for each peer.
     void add(const Case& measured, const Standing& own, const std::vector<Standing>& peers);
-    /// Inlay's rate over its first peer's, for each row that has one.
+    /// Inlay's time and its first peer's, for each row that has one.
     [[nodiscard]] const Ratios& ratios() const { return ratios_; }
     [[nodiscard]] bool all_passed() const { return all_passed_; }
 

@@ -28,6 +28,39 @@ Stages time_stages(detail::Session& session, Trial& trial) {
     return stages;
 }
 
+/// A short call's time varies from one to the next, so this is the median of a few.
+double typical_seconds(const std::function<double()>& run) {
+    constexpr double long_enough = 5e-3;
+    constexpr std::size_t most_runs = 7;
+    std::vector<double> seconds;
+    for (double spent = 0; spent < long_enough && seconds.size() < most_runs;)
+        spent += seconds.emplace_back(run());
+    std::ranges::sort(seconds);
+    return seconds[(seconds.size() - 1) / 2];
+}
+
+/// Whether its calls are repeated on the same operands, after an untimed one.
+bool repeats(const Workload& load) {
+    return load.on_gpu && !load.batched;
+}
+
+double time_calls(const Trials& trials, const Workload& load, Trial& trial) {
+    const Communicator& ranks = trials.runtime.session()->engine.ranks();
+    double seconds = 0;
+    std::vector<Future<>> queue;
+    for (int call = 0; call < trials.calls; ++call) {
+        if (call > 0) trial.restore();
+        ranks.barrier();
+        const double start = now();
+        if (auto pending = trial.start(call)) queue.push_back(std::move(*pending));
+        if (!load.queued || call + 1 == trials.calls) {
+            for (Future<>& pending : std::exchange(queue, {})) pending.get();
+        }
+        seconds += ranks.max(now() - start);
+    }
+    return seconds;
+}
+
 Sample measure(const Trials& trials, const Workload& load) {
     Engine& engine = trials.runtime.session()->engine;
     const std::unique_ptr<Trial> trial = trials.generate(load);
@@ -36,20 +69,15 @@ Sample measure(const Trials& trials, const Workload& load) {
     auto traced = engine.trace_this();
     Sample sample;
     const double emulated_before = trials.runtime.emulated_flops();
-    std::vector<Future<>> queue;
-    for (int call = 0; call < trials.calls; ++call) {
-        if (call > 0) trial->restore();
-        engine.ranks().barrier();
-        const double start = now();
-        if (auto pending = trial->start(call)) queue.push_back(std::move(*pending));
-        if (!load.queued || call + 1 == trials.calls) {
-            for (Future<>& pending : std::exchange(queue, {})) pending.get();
-        }
-        sample.seconds += engine.ranks().max(now() - start);
-    }
+    int runs = 0;
+    const auto run = [&] {
+        if (runs++ > 0) trial->restore();
+        return time_calls(trials, load, *trial);
+    };
+    sample.seconds = repeats(load) && !engine.recorder().recording() ? typical_seconds(run) : run();
     traced.reset();
-    sample.emulated =
-        (trials.runtime.emulated_flops() - emulated_before) * engine.ranks().size() / trials.flops;
+    sample.emulated = (trials.runtime.emulated_flops() - emulated_before) * engine.ranks().size() /
+                      (runs * trials.flops);
     sample.workspace = engine.ranks().max(take_workspace(engine, load, trial->bytes()));
     sample.error = trial->error();
     if (trial->has_stages()) sample.stages = time_stages(*trials.runtime.session(), *trial);
@@ -86,6 +114,7 @@ Contender warmed_up(std::string name, const Runtime& runtime, const Workload& lo
 }
 
 Contender Trials::inlay() const {
+    if (repeats(load)) return {"Inlay", flops, std::bind_front(measure, *this, load)};
     return contender("Inlay", std::bind_front(measure, *this));
 }
 
@@ -93,11 +122,18 @@ std::vector<Contender> Trials::peers() const {
     if (runtime.rank_count() > 1) return {};
 #ifdef INLAY_WITH_CUDA
     if (runtime.gpu_count() > 0) {
-        return {contender(fmt::format("{}, data resident", gpu_library), [*this](Workload sized) {
+        const std::string name = fmt::format("{}, data resident", gpu_library);
+        const bool after_smaller = load.batched || load.order > warm_up_order;
+        const auto time = [*this, after_smaller](Workload sized) {
             Card card(runtime.session()->engine);
             sized.on_gpu = true;
-            return Sample{generate(sized)->time_on_gpu(card, calls)};
-        })};
+            const std::unique_ptr<Trial> trial = generate(sized);
+            const auto run = [&] { return trial->time_on_gpu(card, calls); };
+            if (!after_smaller) run();
+            return Sample{repeats(sized) ? typical_seconds(run) : run()};
+        };
+        return {after_smaller ? contender(name, time)
+                              : Contender{name, flops, std::bind_front(time, load)}};
     }
 #endif
     if (load.type == 'h' || load.type == 'b') return {};

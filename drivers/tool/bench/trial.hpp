@@ -16,7 +16,7 @@ class Trial {
 public:
     /// Calls that are too short to time alone are repeated.
     static int calls(const Workload& /*load*/) { return 1; }
-    /// The order of the small case that runs first on a GPU, to load kernels and raise the clocks.
+    /// A larger case on a GPU first runs at this order, to load kernels and raise the clocks.
     static constexpr Index warm_up_order = 16384;
     static constexpr const char* gpu_library = "cuBLAS";
 
@@ -35,7 +35,7 @@ public:
     /// Of Inlay's result, scaled so that a few units are good. Collective.
     virtual double error() = 0;
 
-    // The peers' seconds for all calls.
+    // The peers' seconds for all calls. A GPU's is run again and again, unless it is of a batch.
     virtual double time_on_host() = 0;
 #ifdef INLAY_WITH_CUDA
     virtual double time_on_gpu(Card& card, int call_count) = 0;
@@ -114,12 +114,6 @@ private:
 };
 
 double seconds_of(const std::function<void()>& work);
-
-/// The seconds that a second run gives. A peer's new handle sets itself up in its first.
-inline double second_of(const std::function<double()>& run) {
-    run();
-    return run();
-}
 
 inline char letter_of(Triangle triangle) {
     return triangle == Triangle::lower ? 'L' : 'U';

@@ -8,6 +8,10 @@
 
 namespace inlay::bench {
 
+/// What A holds. All but the first have columns that depend on each other, or nearly, or long runs
+/// of zeros.
+enum class Entries { random, low_rank, smooth, identity, triangle, indicators };
+
 struct Workload {
     char type = 'd';  ///< BLAS's letter; h is FP16 and b is BF16.
     Index order = 0;
@@ -21,6 +25,7 @@ struct Workload {
     std::string routine{};  ///< Of a batch.
     bool queued = false;    ///< Its calls are all made before any is waited for.
     bool dominant = false;  ///< A's diagonal is raised to dominate its rows.
+    Entries entries = Entries::random;
 
     [[nodiscard]] Shape square() const { return {order, order}; }
     [[nodiscard]] Shape oblong() const { return {rows > 0 ? rows : order, order}; }

@@ -50,15 +50,14 @@ public:
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
         Cusolver<T> solver(card);
-        return second_of([&] {
-            a_.refill();
-            const Block<T> a = a_.block();
-            if (routine_ == trtri) return solver.trtri(triangle_, a);
-            const double factoring = solver.potrf(triangle_, a);
-            if (routine_ == potrf) return factoring;
-            if (routine_ == potri) return solver.potri(triangle_, a);
-            return solver.potrs(triangle_, a, b_.block()) + (routine_ == posv ? factoring : 0);
-        });
+        a_.refill();
+        b_.refill();
+        const Block<T> a = a_.block();
+        if (routine_ == trtri) return solver.trtri(triangle_, a);
+        const double factoring = solver.potrf(triangle_, a);
+        if (routine_ == potrf) return factoring;
+        if (routine_ == potri) return solver.potri(triangle_, a);
+        return solver.potrs(triangle_, a, b_.block()) + (routine_ == posv ? factoring : 0);
     }
 #endif
 

@@ -47,7 +47,7 @@ public:
     double time_on_gpu(Card& card, int /*call_count*/) override {
         const RandomMatrix<T> x = generate<T>({load().order, 1}, uniform_within(2));
         const int solves = routines::solves_in_estimate * (routine_ == trcon ? 1 : 2);
-        return Card::time_again([&] {
+        return Card::time([&] {
             for (int solve = 0; solve < solves; ++solve)
                 card.trsm(triangle_, Diagonal::non_unit, a_.block(), x.block());
         });

@@ -84,13 +84,10 @@ public:
     double time_on_gpu(Card& card, int /*call_count*/) override {
         Cusolver<T> solver(card);
         const Job job = vectors_ > 0 ? Job::vectors : Job::values;
-        const auto run = [&] {
-            restore();
-            if (routine_ == hegst) return solver.hegst(triangle_, a_.block(), b_.block());
-            return has_b(routine_) ? solver.hegvd(job, triangle_, a_.block(), b_.block())
-                                   : solver.heevd(job, triangle_, a_.block());
-        };
-        return order_ > 2 * warm_up_order ? run() : second_of(run);
+        restore();
+        if (routine_ == hegst) return solver.hegst(triangle_, a_.block(), b_.block());
+        return has_b(routine_) ? solver.hegvd(job, triangle_, a_.block(), b_.block())
+                               : solver.heevd(job, triangle_, a_.block());
     }
 #endif
 

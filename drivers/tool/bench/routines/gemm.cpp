@@ -43,7 +43,7 @@ public:
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
         const cublas::GemmCall<T, T> product({1, 0}, a_.block(), b_.block(), c_.block());
-        return Card::time_again([&] { product.once(card.stream()); });
+        return Card::time([&] { product.once(card.stream()); });
     }
 
     /// NVIDIA's product of matrices that are on the host.

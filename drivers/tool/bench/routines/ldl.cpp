@@ -16,10 +16,6 @@ public:
     IndefiniteTrial(const Runtime& runtime, const Workload& load, OnIndefinite routine)
         : Trial(runtime, load), routine_(routine) {}
 
-    void warm_up() override {
-        restore();
-        Trial::warm_up();
-    }
     void restore() override {
         a_.refill();
         b_.refill();
@@ -86,14 +82,13 @@ public:
     /// cuSOLVER has only the symmetric routines, and no estimate. Its solves stand for that.
     double time_on_gpu(Card& card, int /*call_count*/) override {
         Cusolver<T> solver(card);
-        return second_of([&] {
-            a_.refill();
-            const double factoring = solver.sytrf(triangle_, a_.block());
-            if (routine_ == factor) return factoring;
-            const double solving = solver.sytrs(triangle_, a_.block(), b_.block());
-            if (routine_ == estimate) return routines::solves_in_estimate * solving;
-            return solving + (routine_ == both ? factoring : 0);
-        });
+        a_.refill();
+        b_.refill();
+        const double factoring = solver.sytrf(triangle_, a_.block());
+        if (routine_ == factor) return factoring;
+        const double solving = solver.sytrs(triangle_, a_.block(), b_.block());
+        if (routine_ == estimate) return routines::solves_in_estimate * solving;
+        return solving + (routine_ == both ? factoring : 0);
     }
 #endif
 

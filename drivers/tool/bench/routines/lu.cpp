@@ -11,7 +11,10 @@ public:
 
     SystemTrial(const Runtime& runtime, const Workload& load) : Trial(runtime, load) {}
 
-    void warm_up() override {}
+    void restore() override {
+        a.refill();
+        b.refill();
+    }
     double error() override {
         return error_of(a, b.column(late_column()), b.given_column(late_column()));
     }
@@ -67,6 +70,7 @@ public:
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
+        this->restore();
         return Cusolver<T>(card).getrf(this->a.block());
     }
 #endif
@@ -110,6 +114,7 @@ public:
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
+        this->restore();
         Cusolver<T> lu(card);
         const double factoring = lu.getrf(this->a.block());
         return factoring + lu.getrs(this->a.block(), this->b.block());
@@ -120,8 +125,6 @@ public:
 template <Scalar T>
 class GetrsTrial : public SystemTrial<T> {
 public:
-    static constexpr Index warm_up_order = 2048;
-    static int calls(const Workload& /*load*/) { return 100; }
     static double flops(const Workload& load) {
         return routines::Getrs<T>{}.flops(load.square(), load.columns());
     }
@@ -130,34 +133,28 @@ public:
 
     void warm_up() override {
         kept_.emplace(this->runtime(), this->a.matrix());
-        Trial::warm_up();  // NOLINT(bugprone-parent-virtual-call): its parent has none
+        start(0);
+        restore();
     }
     std::optional<Future<>> start(int /*call*/) override {
-        return kept_.value().solve_async(this->b.matrix());
+        kept_.value().solve(this->b.matrix());
+        return {};
     }
     void restore() override { this->b.refill(); }
     double time_on_host() override {
         this->time_factoring_on_host();
-        return time_all_calls([&] { return this->time_solving_on_host(); });
+        return this->time_solving_on_host();
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
+        SystemTrial<T>::restore();
         Cusolver<T> lu(card);
         lu.getrf(this->a.block());
-        return time_all_calls([&] { return lu.getrs(this->a.block(), this->b.block()); });
+        return lu.getrs(this->a.block(), this->b.block());
     }
 #endif
 
 private:
-    double time_all_calls(const std::function<double()>& time_one) {
-        double seconds = 0;
-        for (int call = 0; call < calls(this->load()); ++call) {
-            if (call > 0) restore();
-            seconds += time_one();
-        }
-        return seconds;
-    }
-
     std::optional<Factorization<T>> kept_;
 };
 
@@ -173,9 +170,8 @@ public:
     using SystemTrial<T>::SystemTrial;
 
     std::optional<Future<>> start(int /*call*/) override {
-        auto factored = this->call(routines::Getrf<T>{pivots_}, this->a);
+        this->call(routines::Getrf<T>{pivots_}, this->a).get();
         this->call(routines::Getri<T>{pivots_}, this->a).get();
-        factored.get();
         return {};
     }
     /// Of a row of X A = I.
@@ -193,6 +189,7 @@ public:
     double time_on_gpu(Card& card, int /*call_count*/) override {
         const RandomMatrix<T> identity(this->runtime(), this->load(), this->load().square(),
                                        uniform_within(1, 0), 1);
+        this->restore();
         Cusolver<T> lu(card);
         const double factoring = lu.getrf(this->a.block());
         return factoring + lu.getrs(this->a.block(), identity.block());
@@ -216,7 +213,7 @@ Benchmark getrf_benchmark() {
 }
 
 Benchmark getrs_benchmark() {
-    return benchmark_of<GetrsTrial>("getrs", "100 solves on kept factors", Benchmark::Columns::one);
+    return benchmark_of<GetrsTrial>("getrs", "A solve on kept factors", Benchmark::Columns::one);
 }
 
 Benchmark gesv_benchmark() {

@@ -1,6 +1,7 @@
 // The routines of QR, on a system that has an exact solution.
 
 #include "drivers/tool/bench/benchmark.hpp"
+#include "drivers/tool/bench/sweep.hpp"
 
 namespace inlay::bench {
 namespace {
@@ -13,10 +14,17 @@ public:
     static constexpr const char* gpu_library = "cuSOLVER";
 
     QrTrial(const Runtime& runtime, const Workload& load, OfQr routine)
-        : Trial(runtime, load), routine_(routine) {}
+        : Trial(runtime, load), routine_(routine) {
+        if (load.entries == Entries::random) return;
+        hard_.emplace(runtime, load, load.oblong(), uniform_within(1));
+        const std::vector<double> entries = hard_entries(load.entries, load.oblong());
+        const auto [rows, cols] = load.oblong();
+        const std::vector<T> typed(entries.begin(), entries.end());
+        copy(runtime, view(typed.data(), rows, cols, rows), hard_->matrix());
+    }
 
     void restore() override {
-        a_.refill();
+        refill_a();
         gemm(runtime(), 1, a_.matrix(), x_.matrix(), 0, b_.matrix());
         given_b_ = b_.column(late_column());
         if (starts_factored(routine_)) call(routines::Geqrf<T>{tau_}, a_).get();
@@ -32,6 +40,7 @@ public:
         if (routine_ == orgqr) return error_of_projection();
         const Range top{0, load().order};
         if (routine_ == geqrf) multiply_by_adjoint();
+        if (hard_) return error_of_product();
         if (routine_ != gels) {
             trsm(runtime(), Side::left, Triangle::upper, Diagonal::non_unit, 1,
                  a_.matrix().sub(top, top), b_.matrix().sub(top, {0, load().rhs}));
@@ -42,25 +51,25 @@ public:
     }
 
     double time_on_host() override {
+        refill_a();
         return time_fortran(routine_, load(), a_.block(), b_.block(), seconds_of);
     }
 
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
         Cusolver<T> solver(card);
-        return second_of([&] {
-            a_.refill();
-            const Block<T> a = a_.block();
-            const Block<T> b = b_.block();
-            const double factoring = solver.geqrf(a);
-            if (routine_ == geqrf) return factoring;
-            if (routine_ == orgqr) return solver.orgqr(a);
-            const double multiplying = solver.ormqr(a, b);
-            if (routine_ == ormqr) return multiplying;
-            return factoring + multiplying + Card::time([&] {
-                       card.trsm(Triangle::upper, Diagonal::non_unit, a, b.row_range(0, a.cols));
-                   });
-        });
+        refill_a();
+        b_.refill();
+        const Block<T> a = a_.block();
+        const Block<T> b = b_.block();
+        const double factoring = solver.geqrf(a);
+        if (routine_ == geqrf) return factoring;
+        if (routine_ == orgqr) return solver.orgqr(a);
+        const double multiplying = solver.ormqr(a, b);
+        if (routine_ == ormqr) return multiplying;
+        return factoring + multiplying + Card::time([&] {
+                   card.trsm(Triangle::upper, Diagonal::non_unit, a, b.row_range(0, a.cols));
+               });
     }
 #endif
 
@@ -90,6 +99,25 @@ private:
         return routine == ormqr || routine == orgqr;
     }
 
+    void refill_a() const {
+        hard_ ? copy(runtime(), hard_->matrix(), a_.matrix()) : a_.refill();
+    }
+
+    /// R may be singular, so Q^H B is set beside R X.
+    double error_of_product() {
+        const Range top{0, load().order};
+        const auto size = [&](const Matrix<T>& of) { return norm(runtime(), Norm::frobenius, of); };
+        const double scale = size(hard_.value().matrix()) * size(x_.matrix());
+        trmm(runtime(), Side::left, Triangle::upper, Diagonal::non_unit, 1,
+             a_.matrix().sub(top, top), x_.matrix());
+        const std::vector<Wide<T>> product = x_.column(0);
+        std::vector<Wide<T>> found = b_.column(0);
+        for (Index row = 0; row < top.end; ++row) found[row] -= product[row];
+        double squares = 0;
+        for (const Wide<T> entry : found) squares += std::norm(entry);
+        return std::sqrt(squares) / scale / std::numeric_limits<Real<T>>::epsilon();
+    }
+
     void multiply_by_adjoint() {
         call(routines::Ormqr<T>{Side::left, Op::adjoint, tau_}, a_, b_).get();
     }
@@ -107,6 +135,7 @@ private:
     RandomMatrix<T> a_ = generate<T>(load().oblong(), uniform_within(1));
     RandomMatrix<T> b_ = generate<T>({load().oblong().rows, load().rhs}, uniform_within(2));
     RandomMatrix<T> x_{runtime(), load(), load().columns(), uniform_within(3)};
+    std::optional<RandomMatrix<T>> hard_;  // A, unless it is random
     std::vector<T> tau_ = std::vector<T>(load().order);
     std::vector<Wide<T>> given_b_;
 };
@@ -136,8 +165,10 @@ struct QrKind {
 }  // namespace
 
 Benchmark geqrf_benchmark() {
-    return QrKind<OfQr::geqrf>::benchmark("geqrf", "Householder's QR",
-                                          Benchmark::Columns::always_one);
+    Benchmark benchmark =
+        QrKind<OfQr::geqrf>::benchmark("geqrf", "Householder's QR", Benchmark::Columns::always_one);
+    benchmark.takes_hard_entries = true;
+    return benchmark;
 }
 
 Benchmark ormqr_benchmark() {

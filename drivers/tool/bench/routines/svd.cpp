@@ -89,13 +89,10 @@ struct SvdKind {
             Cusolver<T> solver(card);
             const bool in_full = Which != BySvd::svd || vectors_ > 0;
             const auto vectors = all_vectors_if(in_full);
-            const auto run = [&] {
-                a_.refill();
-                return in_full ? solver.gesvdp(a_.block(), vectors.first.block(),
-                                               vectors.second.block())
-                               : solver.gesvd(a_.block());
-            };
-            return order_ > 2 * warm_up_order ? run() : second_of(run);
+            a_.refill();
+            return in_full
+                       ? solver.gesvdp(a_.block(), vectors.first.block(), vectors.second.block())
+                       : solver.gesvd(a_.block());
         }
 #endif
 

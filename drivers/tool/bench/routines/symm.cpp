@@ -33,7 +33,7 @@ public:
         const auto peer = Hermitian
                               ? form_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)
                               : form_for<T>(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm);
-        return Card::time_again([&] {
+        return Card::time([&] {
             card.blas(peer, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, load().order, load().rhs,
                       T(1), a_.block(), b_.block(), T(0), c_.block());
         });

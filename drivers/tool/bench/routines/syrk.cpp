@@ -40,7 +40,7 @@ public:
             card.blas(peer, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, load().order, load().rhs, T(1),
                       a_.block(), b_.block(), beta, c_.block());
         };
-        return Card::time_again([&] {
+        return Card::time([&] {
             if constexpr (!Two) {
                 of_one.update().cuda(card.stream(), a_.block(), c_.block());  // one call of cuBLAS
             } else if constexpr (Hermitian) {

@@ -39,11 +39,12 @@ public:
 #ifdef INLAY_WITH_CUDA
     /// cuBLAS's TRMM is faster with a result apart from B, so it gets one.
     double time_on_gpu(Card& card, int /*call_count*/) override {
+        restore();
         if (Solves)
-            return Card::time_again(
+            return Card::time(
                 [&] { card.trsm(routine.triangle, routine.diagonal, a_.block(), b_.block()); });
         const Array<T> product = card.array<T>(load().columns());
-        return Card::time_again([&] {
+        return Card::time([&] {
             card.blas(form_for<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm),
                       CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT,
                       load().order, load().rhs, T(1), a_.block(), b_.block(), product.block());
@@ -97,7 +98,8 @@ public:
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
-        return Card::time_again(
+        restore();
+        return Card::time(
             [&] { card.trsm(routine.triangle, routine.diagonal, a_.block(), b_.block()); });
     }
 #endif
