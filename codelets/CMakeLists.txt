@@ -11,7 +11,7 @@ set(codelets
     entrywise/scale_rows entrywise/triangle
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows lu/unpivoted_panel
     qr/factor_qr qr/inner_products
-    svd/vendor_svd
+    svd/polar_svd svd/vendor_svd
     ldl/factor_ldl ldl/solve_ldl ldl/update_ldl)
 # Steps on a batch's items that only Python's routines take. Those routines have the models.
 set(steps

@@ -47,6 +47,7 @@ struct Target {
     std::optional<Index> tile_width;
     PanelMethod panel_method = PanelMethod::automatic;
     bool emulates = false;
+    bool runs_inline = false;  ///< As a short call, unless the plan needs the workers.
     /// Whether any rank's operands are beyond its GPUs. The ranks learn that only once they have
     /// reserved their memory, so it may change tiles alone.
     bool beyond_gpus = false;

@@ -20,21 +20,9 @@ const DeviceRates& rates_of_workers(const Target& target) {
     return (target.own.gpus > 0 ? target.engine.gpu_model() : target.engine.core_model()).rates();
 }
 
-/// The vendor's call has one core or one GPU, and the stages have them all.
-bool vendor_is_quicker(const Target& target, const MatrixInfo& a, Index vectors) {
-    const Index n = a.rows;
-    if (n < 2) return true;
-    if (n > target.tile_width.value_or(tuning::largest_vendor_heev)) return false;
-    if (a.block) return n <= tuning::largest_gathered_heev;  // the ranks' models may differ
-    const bool on_gpu = target.own.gpus > 0;
-    Cost vendor = codelets::VendorHeev<double>{vectors > 0}.cost(a.shape());
-    vendor.flops *= a.flops_in_an_operation();
-    // Measured: cuSOLVER's reduction takes nearly as long in FP32 as in FP64.
-    vendor.bytes *= on_gpu ? double(a.entry_bytes) / double(a.real_bytes)
-                           : double(a.entry_bytes) / sizeof(double);
-    vendor.real_bytes = int(a.real_bytes);
-    return roofline_seconds(rates_of_workers(target), vendor) <
-           seconds_of_stages(target, a, vectors);
+/// Up to this order, one stream runs the stages' many short tasks sooner than the workers would.
+bool is_short(const Target& target, const MatrixInfo& a) {
+    return target.runs_inline && a.on_gpu() && a.cols <= tuning::widest_inline;
 }
 
 Index strip_width(const Target& target, const MatrixInfo& a) {
@@ -57,6 +45,23 @@ double bytes_of_a_batch(Index order, std::size_t entry_bytes, Index ranks) {
 
 }  // namespace
 
+double VendorCall::seconds(const Engine& engine, const MatrixInfo& a) const {
+    Cost cost = in_fp64;
+    cost.flops *= a.flops_in_an_operation();
+    // Measured: cuSOLVER's reduction takes nearly as long in FP32 as in FP64.
+    cost.bytes *= double(a.entry_bytes) / double(on_gpu ? a.real_bytes : sizeof(double));
+    cost.real_bytes = int(a.real_bytes);
+    return roofline_seconds((on_gpu ? engine.gpu_model() : engine.core_model()).rates(), cost);
+}
+
+bool vendor_is_quicker(const Target& target, const MatrixInfo& a, const VendorCall& call,
+                       double seconds_in_stages) {
+    if (a.cols < 2) return true;
+    if (a.cols > target.tile_width.value_or(call.largest)) return false;
+    if (a.block) return a.cols <= tuning::largest_gathered_heev;  // the ranks' models may differ
+    return call.seconds(target.engine, a) < seconds_in_stages;
+}
+
 double bytes_of_slabs(const Target& target, const MatrixInfo& a, Index cols, Index width) {
     const Index own = std::min(cols, ceil_div(ceil_div(cols, width), ranks_for(target, a)) * width);
     return double(Buffer::bytes_for({a.rows, own}, a.entry_bytes));
@@ -73,7 +78,8 @@ double seconds_of_stages(const Target& target, const MatrixInfo& a, Index vector
                       // A GPU applies bundles in FP64.
                       .real_bytes = on_gpu ? 8 : int(a.real_bytes)};
     const DeviceRates& rates = rates_of_workers(target);
-    return roofline_seconds(rates, stages) + tuning::eigen_hand_overs * rates.task_latency;
+    return roofline_seconds(rates, stages) +
+           (is_short(target, a) ? 0 : tuning::eigen_hand_overs * rates.task_latency);
 }
 
 Plan plan_stages(const Target& target, const MatrixInfo& a, int sets_of_reflectors) {
@@ -89,13 +95,16 @@ Plan plan_stages(const Target& target, const MatrixInfo& a, int sets_of_reflecto
             .workspace = eigen_temporaries(a.rows, a.entry_bytes, target.own, ranks),
             .copies = bytes_of_slabs(target, a, n, width) + sets_of_reflectors * of_a_set,
             .keeps_to_gpus = target.own.gpus > 0,
-            .needs_workers = true};
+            .needs_workers = !is_short(target, a)};
 }
 
 Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors) {
-    if (!vendor_is_quicker(target, a, vectors)) return plan_stages(target, a, vectors > 0 ? 1 : 0);
     const bool on_gpu = target.own.gpus > 0;
-    const Shape work = codelets::VendorHeev<double>{vectors > 0}.workspace(a.rows, on_gpu);
+    const codelets::VendorHeev<double> heev{vectors > 0};
+    if (!vendor_is_quicker(target, a, {on_gpu, heev.cost(a.shape()), tuning::largest_vendor_heev},
+                           seconds_of_stages(target, a, vectors)))
+        return plan_stages(target, a, vectors > 0 ? 1 : 0);
+    const Shape work = heev.workspace(a.rows, on_gpu);
     return {.tilings = {},
             .workspace = double(Buffer::bytes_for(work, a.entry_bytes)) + square_workspace(a),
             .copies = double(Buffer::bytes_for(a.shape(), a.entry_bytes)),

@@ -4,6 +4,18 @@
 
 namespace inlay {
 
+/// One task that does the work of all the stages: by cuSOLVER, or by LAPACK on one core.
+struct VendorCall {
+    bool on_gpu;
+    Cost in_fp64;
+    Index largest;  ///< The most columns that it is given.
+
+    /// For A's type, as the models give them.
+    [[nodiscard]] double seconds(const Engine& engine, const MatrixInfo& a) const;
+};
+bool vendor_is_quicker(const Target& target, const MatrixInfo& a, const VendorCall& call,
+                       double seconds_in_stages);
+
 /// For A's eigenvalues and so many vectors. It has no tilings. Its width is that of the strips in
 /// which A is reduced, and it has none where one call of the vendor is quicker.
 Plan plan_eigen(const Target& target, const MatrixInfo& a, Index vectors);

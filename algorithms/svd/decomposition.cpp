@@ -2,6 +2,8 @@
 
 #include "algorithms/common/norm.hpp"
 #include "algorithms/eigen/slabs.hpp"
+#include "algorithms/svd/svd_plan.hpp"
+#include "codelets/svd/polar_svd.hpp"
 #include "codelets/svd/vendor_svd.hpp"
 
 namespace inlay {
@@ -10,13 +12,22 @@ template <class T>
 Decomposition<T>::Decomposition(Graph& graph, const TiledMatrix<T>& a, PanelWidth width,
                                 Index vectors)
     : graph_(graph), shape_(a.shape()), width_(width) {
-    width ? decompose_in_stages(a, *width, vectors > 0) : decompose_by_vendor(a, vectors);
+    const MatrixInfo info{"A", a.rows(), a.cols(), sizeof(T), sizeof(Real<T>), a.layout(), shape_};
+    if (!width && !vendors_svd(graph.engine(), info, vectors, graph.ranks().size() > 1).on_gpu) {
+        decompose_by_lapack(a, vectors);
+        return;
+    }
+    const int exponent = scale_into_range(graph, a, exponent_near_one).value_or(0);
+    if (width || !decompose_by_cusolver(a, vectors)) {
+        width_ = width.value_or(round_up(a.cols(), codelets::band_width));
+        decompose_in_stages(a, *width_, vectors > 0);
+    }
+    for (double& value : values_) value = std::ldexp(value, exponent);
 }
 
 template <class T>
 void Decomposition<T>::decompose_in_stages(const TiledMatrix<T>& a, Index width,
                                            bool keeps_vectors) {
-    const int exponent = scale_into_range(graph_, a, exponent_near_one).value_or(0);
     const auto room = make_room_for_stages<T>(graph_, a.rows());
     const UpperBandReduction<T> band(graph_, a, keeps_vectors);
     graph_.end_stage("band");
@@ -24,16 +35,18 @@ void Decomposition<T>::decompose_in_stages(const TiledMatrix<T>& a, Index width,
                                    keeps_vectors);
     graph_.end_stage("bulges");
     // LAPACK's QR iteration on a bidiagonal leaf grows as the cube of its order.
+    const bool may_be_short = graph_.has_gpus() && graph_.ranks().size() == 1 && a.cols() <= tuning::widest_inline;
+    const Index leaf = std::min(largest_leaf(width) / 4, may_be_short ? tuning::largest_short_svd_leaf : width);
     const DivideAndConquer solved(graph_, bidiagonal.matrix(),
-                                  {true, largest_leaf(width) / 4,
+                                  {true, leaf,
                                    std::numeric_limits<Real<T>>::epsilon() / 2, keeps_vectors});
     graph_.end_stage("singular values");
-    for (const double value : solved.values()) values_.push_back(std::ldexp(value, exponent));
+    values_ = solved.values();
     if (keeps_vectors) stages_.emplace(Stages{band, bidiagonal, solved});
 }
 
 template <class T>
-void Decomposition<T>::decompose_by_vendor(const TiledMatrix<T>& a, Index vectors) {
+void Decomposition<T>::decompose_by_lapack(const TiledMatrix<T>& a, Index vectors) {
     const auto [m, n] = shape_;
     const Tile<T> tile = a.only_tile();
     const auto values = graph_.temporary<Real<T>>(tile.rank, {n, 1}, Layout::column_major);
@@ -48,6 +61,24 @@ void Decomposition<T>::decompose_by_vendor(const TiledMatrix<T>& a, Index vector
     }
     const std::vector<Real<T>> found = entries_of_replica(graph_, on_all_ranks(graph_, values));
     values_.assign(found.begin(), found.end());
+}
+
+template <class T>
+bool Decomposition<T>::decompose_by_cusolver(const TiledMatrix<T>& a, Index vectors) {
+    using Codelet = codelets::PolarSvd<T>;
+    const auto [m, n] = shape_;
+    const TiledMatrix<T> u = matrix_of_slabs<T>(graph_, {m, vectors > n ? m : n}, m);
+    const TiledMatrix<T> v = matrix_of_slabs<T>(graph_, {n, n}, n);
+    const Shape room = Codelet::workspace(shape_);
+    const TiledMatrix<T> work = matrix_of_slabs<T>(graph_, room, room.cols);
+    const auto values = replica<Real<T>>(graph_, {n, 1});
+    graph_.submit(Codelet{vectors > 0}, read(a.only_tile()), write(values), write(u.only_tile()),
+                  write(v.only_tile()), write(work.only_tile()));
+    const std::vector<Real<T>> found = entries_of_replica(graph_, values);
+    if (graph_.has_entries() && !Codelet::is_accurate(found.front(), found.back())) return false;
+    values_.assign(found.begin(), found.end());
+    from_vendor_ = {u, v.conjugate()};
+    return true;
 }
 
 // The chase took B^T to a lower bidiagonal, so its P belongs to the right side, and its Q to the

@@ -33,7 +33,9 @@ private:
         DivideAndConquer solved;
     };
     void decompose_in_stages(const TiledMatrix<T>& a, Index width, bool keeps_vectors);
-    void decompose_by_vendor(const TiledMatrix<T>& a, Index vectors);
+    void decompose_by_lapack(const TiledMatrix<T>& a, Index vectors);
+    /// False if its result would not be accurate. It only reads A.
+    bool decompose_by_cusolver(const TiledMatrix<T>& a, Index vectors);
 
     Graph& graph_;
     Shape shape_;

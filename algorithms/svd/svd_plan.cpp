@@ -1,45 +1,37 @@
 #include "algorithms/svd/svd_plan.hpp"
 
-#include "algorithms/eigen/eigen_plan.hpp"
 #include "algorithms/qr/qr_plan.hpp"
+#include "codelets/svd/polar_svd.hpp"
 #include "codelets/svd/vendor_svd.hpp"
 #include "runtime/starpu/engine.hpp"
 
 namespace inlay {
 namespace {
 
-/// LAPACK has one core. The stages have all the workers, and twice the eigensolver's work.
-bool lapack_is_quicker(const Target& target, const MatrixInfo& a, Index vectors) {
-    if (a.cols < 2) return true;
-    if (a.cols > target.tile_width.value_or(tuning::largest_vendor_svd)) return false;
-    if (a.block) return a.cols <= tuning::largest_gathered_heev;  // the ranks' models may differ
-    Cost cost = codelets::VendorSvd<double>{}.cost(a.shape(), {}, {a.rows, vectors});
-    cost.flops *= a.flops_in_an_operation();
-    cost.bytes *= double(a.entry_bytes) / sizeof(double);
-    cost.real_bytes = int(a.real_bytes);
-    return roofline_seconds(target.engine.core_model().rates(), cost) <
-           2 * seconds_of_stages(target, a, vectors);
+/// In stages. On cores they have twice the eigensolver's work. On a GPU, the chain of kernels counts.
+double seconds_of_svd(const Target& target, const MatrixInfo& a, Index vectors) {
+    const double on_gpu = (vectors > 0 ? tuning::svd_over_eigen : 1) *
+                          (a.entry_bytes > a.real_bytes ? tuning::complex_svd_over_real : 1);
+    return (target.own.gpus > 0 ? on_gpu : 2) * seconds_of_stages(target, a, vectors);
 }
 
 /// Builds the plan for a matrix of any shape, from that for the tall one that is decomposed.
 class SvdPlanner {
 public:
-    SvdPlanner(const Target& target, const MatrixInfo& a, bool always_by_qr, Index vectors)
+    SvdPlanner(const Target& target, const MatrixInfo& a, bool least_squares, Index vectors)
         : target_(target),
           wide_(a.rows < a.cols),
           tall_(a.transposed_if(wide_)),
-          by_qr_(always_by_qr || reduces_by_qr(tall_.shape())),
+          by_qr_(least_squares || reduces_by_qr(tall_.shape())),
           core_(tall_) {
         if (by_qr_) core_.rows = core_.cols;
         core_.local = {core_.rows, ceil_div(core_.cols, core_.grid.ranks())};
-        if (lapack_is_quicker(target, core_, vectors)) {
-            // The matrix, U, Vh, and LAPACK's workspace.
-            plan_.copies = (vectors > 0 ? 8 : 1) * core_.bytes_of({core_.rows, core_.rows});
-            plan_.workspace = square_workspace(core_) + tall_.bytes_of({core_.cols, 1});
-            plan_.keeps_to_gpus = a.on_gpu();
+        const VendorCall call = vendors_svd(target.engine, core_, vectors, a.block && target.engine.ranks().size() > 1);
+        // The stages form a least-squares problem's vectors only if its rank is not full.
+        if (!vendor_is_quicker(target, core_, call, seconds_of_svd(target, core_, least_squares ? 0 : vectors))) {
+            plan_in_stages(vectors);
         } else {
-            plan_ = plan_stages(target, core_, vectors > 0 ? 2 : 0);
-            plan_.workspace = std::max(plan_.workspace, panel_workspace(core_, *plan_.width));
+            plan_by_vendor(call, vectors);
         }
         if (by_qr_) {
             const Plan qr = plan_qr(target, tall_);
@@ -81,6 +73,24 @@ public:
     [[nodiscard]] const Plan& plan() const { return plan_; }
 
 private:
+    void plan_in_stages(Index vectors) {
+        plan_ = plan_stages(target_, core_, vectors > 0 ? 2 : 0);
+        plan_.workspace = std::max(plan_.workspace, panel_workspace(core_, *plan_.width));
+    }
+    void plan_by_vendor(const VendorCall& call, Index vectors) {
+        const double square = core_.bytes_of({core_.rows, core_.rows});
+        if (call.on_gpu) {
+            plan_in_stages(vectors);  // for the room, in case cuSOLVER's result is refused
+            plan_.width.reset();
+            plan_.copies +=
+                2 * square + core_.bytes_of(codelets::PolarSvd<double>::workspace(core_.shape()));
+            return;
+        }
+        plan_.copies = (vectors > 0 ? 8 : 1) * square;  // the matrix, U, Vh, and LAPACK's workspace
+        plan_.workspace = square_workspace(core_) + tall_.bytes_of({core_.cols, 1});
+        plan_.keeps_to_gpus = core_.on_gpu();
+    }
+
     const Target& target_;
     bool wide_;
     MatrixInfo tall_;
@@ -90,6 +100,17 @@ private:
 };
 
 }  // namespace
+
+VendorCall vendors_svd(const Engine& engine, const MatrixInfo& a, Index vectors, bool distributed) {
+    VendorCall lapack{false,
+                            codelets::VendorSvd<double>{}.cost(a.shape(), {}, {a.rows, vectors}),
+                            tuning::largest_lapack_svd};
+    if (distributed || engine.gpu_count() == 0) return lapack;
+    lapack.in_fp64.efficiency = tuning::lapack_svd_beside_gpu;
+    const VendorCall cusolver{true, codelets::PolarSvd<double>{}.cost(a.shape()),
+                              tuning::largest_cusolver_svd};
+    return cusolver.seconds(engine, a) < lapack.seconds(engine, a) ? cusolver : lapack;
+}
 
 Plan plan_svd(const Target& target, const MatrixInfo& a, const MatrixInfo& u,
               const MatrixInfo& vh) {

@@ -6,10 +6,9 @@ namespace {
 
 using namespace kernel;
 
-/// A thread takes a row. Neighbours read the same poles at the same time.
 __global__ void make_secular_pass(Block<double> table, Vectors vectors, SecularPass pass,
                                   Index first, Index end) {
-    const Index row = first + global_thread();
+    const Index row = first + global_thread() / SecularRow::lanes;
     if (row >= end || MergeTable{table, vectors}.has_deflated(row)) return;
     const SecularRow own(table, vectors, row);
     // With a constant, the long sums have no choice to make for each term.
@@ -25,8 +24,8 @@ __global__ void make_secular_pass(Block<double> table, Vectors vectors, SecularP
 }  // namespace
 
 void Secular::cuda(gpu::Stream& stream, Block<double> table) const {
-    constexpr int threads = 2 * warp_size;
-    launch(stream, make_secular_pass, {ceil_div(rows.size(), threads), threads}, table, vectors,
+    constexpr int threads = 4 * SecularRow::lanes;
+    launch(stream, make_secular_pass, {ceil_div(rows.size() * SecularRow::lanes, threads), threads}, table, vectors,
            pass, rows.begin, rows.end);
 }
 

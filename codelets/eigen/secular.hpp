@@ -34,9 +34,12 @@ struct Secular {
     void cuda(gpu::Stream& stream, Block<double> table) const;
 };
 
-/// One row's part in each pass, on a core or in a GPU's thread. The row has not deflated.
+/// One row's part in each pass. The row has not deflated. On a GPU a warp's lanes share its terms,
+/// and all get the same results.
 class SecularRow {
 public:
+    static constexpr int lanes = 32;
+
     INLAY_HOST_DEVICE SecularRow(Block<double> table, Vectors vectors, Index row)
         : found_(table), known_{table, vectors}, row_(int(row)) {}
 
@@ -47,6 +50,7 @@ public:
         double reach = 0;
         if (row_ + 1 == known_.index(MergeTable::end, row_)) {
             from_afar([&](int i) { reach += 2 * std::abs(known_[MergeTable::weight][i]); });
+            reach = of_all_lanes(reach);
         } else if (reach = known_.difference(poles[row_ + 1], origin) / 2;
                    secular_function(origin, reach) < 0) {
             origin = poles[row_ + 1];
@@ -77,7 +81,7 @@ public:
                                root == row_ ? -1 : known_.difference(poles[row_], poles[root]));
         });
         found_(row_, MergeTable::restored) =
-            std::copysign(std::sqrt(square), known_[MergeTable::weight][row_]);
+            std::copysign(std::sqrt(of_all_lanes(square, true)), known_[MergeTable::weight][row_]);
     }
 
     /// The next level needs only the first and last entry of each eigenvector.
@@ -92,12 +96,12 @@ public:
             first += entry * known_[MergeTable::old_first][i];
             last += entry * known_[MergeTable::old_last][i];
         });
-        const double inverse_norm = 1 / std::sqrt(squares);
+        const double inverse_norm = 1 / std::sqrt(of_all_lanes(squares));
         found_(row_, MergeTable::inverse_norm) = inverse_norm;
         if (known_.vectors != Vectors::eigen)
             found_(row_, MergeTable::inverse_left_norm) = inverse_norm / known_.value(row_);
-        found_(row_, MergeTable::new_first) = first * inverse_norm;
-        found_(row_, MergeTable::new_last) = last * inverse_norm;
+        found_(row_, MergeTable::new_first) = of_all_lanes(first) * inverse_norm;
+        found_(row_, MergeTable::new_last) = of_all_lanes(last) * inverse_norm;
     }
 
 private:
@@ -115,9 +119,21 @@ private:
     template <class Visit>
     INLAY_HOST_DEVICE static void visit_run(int first, int step, int count, Visit visit) {
 #ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
+#pragma unroll 4
+        for (int i = int(threadIdx.x) % lanes; i < count; i += lanes) visit(first + i * step);
+#else
         for (int i = 0; i < count; ++i) visit(first + i * step);
+#endif
+    }
+    /// The sum of the lanes' shares, or their product.
+    INLAY_HOST_DEVICE static double of_all_lanes(double own, [[maybe_unused]] bool product = false) {
+#ifdef __CUDA_ARCH__
+        for (int distance = lanes / 2; distance > 0; distance /= 2) {
+            const double other = __shfl_xor_sync(~0U, own, distance);
+            own = product ? own * other : own + other;
+        }
+#endif
+        return own;
     }
 
     [[nodiscard]] INLAY_HOST_DEVICE double secular_function(double origin, double offset) const {
@@ -128,7 +144,7 @@ private:
             sum +=
                 plain_quotient(std::abs(weights[i]), known_.difference(poles[i], origin) - offset);
         });
-        return 1 + sum;
+        return 1 + of_all_lanes(sum);
     }
 
     INLAY_HOST_DEVICE static std::int64_t bits_of(double number) {

@@ -5,8 +5,7 @@
 namespace inlay::codelets {
 
 /// A = U diag(values) V^H by LAPACK, for a small A that is not wide. A is lost, and all are
-/// column-major. U is thin or full. A GPU's worker also calls LAPACK, as cuSOLVER's SVDs are either
-/// slower at this size, or perturb a singular matrix.
+/// column-major. U is thin or full. A GPU's worker also calls LAPACK.
 template <class T>
 struct VendorSvd {
     static constexpr const char* name = "vendor_svd";

@@ -63,6 +63,7 @@ std::optional<Plan> Call::plan_inline(const Effort& effort, const Planner& plann
     const bool narrow = std::ranges::all_of(
         arguments_, [](const Argument& a) { return a.mode == Mode::read || is_narrow(a); });
     Target one_stream = target();
+    one_stream.runs_inline = true;
     if (narrow) one_stream.tile_width = tuning::widest_inline;
     Plan plan = planner(one_stream);
     if (plan.needs_workers) return {};

@@ -169,6 +169,38 @@ TEST_F(GpuSvd, LargerHardMatrices) {
     expect_hard_squares_decomposed<std::complex<float>>(200, 128);
 }
 
+TEST_F(GpuSvd, HardMatricesThatGoToCusolverFirst) {
+    expect_hard_squares_decomposed<double>(180, 256);
+    expect_hard_squares_decomposed<std::complex<float>>(150, 256);
+}
+
+TEST_F(GpuSvd, OnlyASingularMatrixIsTakenFromTheVendorToTheStages) {
+    using T = std::complex<double>;
+    if (runtime().gpu_count() == 0) GTEST_SKIP() << "there is no GPU worker";
+    constexpr Shape shape{150, 131};
+    bool in_stages = false;
+    auto& hook = runtime().session()->after_stage;
+    const Scoped<std::decay_t<decltype(hook)>> noting(hook, [&](const char*) { in_stages = true; });
+    use_tiles({});
+    for (const Index rank : {shape.cols, Index{10}}) {
+        for (const bool full : {true, false}) {
+            const double unit = full ? 0x1p-900 : 0x1p900;
+            const auto a = product(Dense<T>::random({shape.rows, rank}, 1),
+                                   Dense<T>::random({rank, shape.cols}, 2), unit);
+            Placed<T> stored(a, {}, false, true);
+            Placed<T> u(dirty<T>({shape.rows, full ? shape.rows : shape.cols}), {}, false, true);
+            Placed<T> vh(dirty<T>({shape.cols, shape.cols}), {}, false, true);
+            std::vector<double> values(shape.cols);
+            in_stages = false;
+            async::svd(runtime(), stored.matrix(), values,
+                       u.matrix(), vh.matrix())
+                .get();
+            EXPECT_EQ(in_stages, rank < shape.cols);
+            EXPECT_TRUE((Decomposed<T>{values, u.result(), vh.result()}.is_of(a))) << rank;
+        }
+    }
+}
+
 TEST_F(GpuSvd, TheMatrixAndEachSetOfVectorsAreAsLargeAsTheGpus) {
     EngineOptions options = engine_options();
     if (options.resources.gpus == 0) GTEST_SKIP() << "there is no GPU worker";
