@@ -10,7 +10,7 @@ set(codelets
     entrywise/hpl_generator entrywise/largest entrywise/row_norms entrywise/scale
     entrywise/scale_rows entrywise/triangle
     lu/factor_panel lu/permute_rows lu/solve_by_inverse lu/spread_panel lu/swap_rows lu/unpivoted_panel
-    qr/factor_qr qr/inner_products
+    qr/factor_qr qr/form_triangle qr/inner_products
     svd/polar_svd svd/vendor_svd
     ldl/factor_ldl ldl/solve_ldl ldl/update_ldl)
 # Steps on a batch's items that only Python's routines take. Those routines have the models.

@@ -5,9 +5,10 @@
 #include "algorithms/common/movement.hpp"
 #include "algorithms/common/trailing_update.hpp"
 #include "algorithms/common/triangles.hpp"
+#include "algorithms/common/tuning.hpp"
 #include "codelets/blas/trmm.hpp"
-#include "codelets/blas/trsm.hpp"
 #include "codelets/qr/factor_qr.hpp"
+#include "codelets/qr/form_triangle.hpp"
 #include "codelets/qr/inner_products.hpp"
 
 namespace inlay {
@@ -37,12 +38,12 @@ BlockReflector<T>::BlockReflector(Graph& graph, const TiledMatrix<T>& panel)
       t_(temporary_beside(graph, panel, {panel.cols(), panel.cols()})) {}
 
 template <class T>
-BlockReflector<T> BlockReflector<T>::by_factoring(Graph& graph, const TiledMatrix<T>& panel) {
+BlockReflector<T> BlockReflector<T>::by_factoring(Graph& graph, const TiledMatrix<T>& panel, bool is_applied) {
     BlockReflector made(graph, panel);
     const TiledMatrix<T> r = temporary_beside(graph, panel, made.t_.shape());
     if (panel.row_strips().size() == 1) {
         copy(graph, panel, made.v_);
-        graph.submit(codelets::FactorQr<T>{}, readwrite(made.v_.only_tile()), write(r.only_tile()),
+        graph.submit(codelets::FactorQr<T>{is_applied}, readwrite(made.v_.only_tile()), write(r.only_tile()),
                      write(made.t_.only_tile()));
     } else {
         made.factor_by_strips(panel, r.only_tile());
@@ -108,7 +109,6 @@ void BlockReflector<T>::factor_by_strips(const TiledMatrix<T>& panel, const Tile
     }
 }
 
-// With D = diag(tau), and N the part of V^H V above the diagonal, T = inverse(I + D N) D.
 template <class T>
 BlockReflector<T> BlockReflector<T>::stored_in(Graph& graph, const TiledMatrix<T>& panel,
                                                std::span<const T> tau) {
@@ -118,13 +118,8 @@ BlockReflector<T> BlockReflector<T>::stored_in(Graph& graph, const TiledMatrix<T
     Triangles<T>::clear(graph, Triangle::upper, OnDiagonal::ones, v.row_range(v.all_cols()));
     const Tile<T> gram =
         made.project(made.rows_beside(v), v, v.row_strips(), v.col_strips().front());
-    const Tile<T> t = made.t_.only_tile();
-    graph.on_host(write(t), [values = std::vector(tau.begin(), tau.end())](Block<T> square) {
-        square.for_each([&](Index i, Index j) { square(i, j) = i == j ? values[i] : T(0); });
-    });
-    const auto system = graph.temporary<T>(t.rank, t.shape(), Layout::column_major);
-    graph.submit(codelets::Gemm<T>{{1, 0}}, read(t), read(gram), write(system));
-    graph.submit(codelets::Trsm<T>{Triangle::upper, Diagonal::unit}, read(system), readwrite(t));
+    graph.submit(codelets::FormTriangle<T>{{tau.begin(), tau.end()}}, readwrite(gram),
+                 write(made.t_.only_tile()));
     return made;
 }
 
@@ -163,9 +158,20 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
     const Index apart = graph_.emulation() ? std::min(v_.cols(), v_rows.front().rows()) : 0;
     std::vector<UpdateOperand<T>> v_parts(v_rows.begin(), v_rows.end());
     v_parts.front() = UpdateOperand<T>(v_rows.front().below(apart));
-    const Tile<T> triangle = fetch(graph_, op == Op::none ? t_ : t_.adjoint(), t_.all_rows(),
-                                   t_.all_cols(), owners_along(c, rows.front(), c.col_strips()));
-    const codelets::Trmm<T> multiply{op == Op::none ? Triangle::upper : Triangle::lower};
+    // GEMM conjugates T as it goes.
+    const bool by_gemm = graph_.has_gpus() && graph_.ranks().size() == 1 && v_.cols() <= tuning::widest_t_by_gemm;
+    const TiledMatrix<T> t = op == Op::none ? t_ : by_gemm ? t_.transposed() : t_.adjoint();
+    const Tile<T> triangle = fetch(graph_, t, t.all_rows(), t.all_cols(), owners_along(c, rows.front(), c.col_strips()));
+    const auto times_t = [&](const Tile<T>& x) {
+        if (!by_gemm) {
+            graph_.submit(codelets::Trmm<T>{op == Op::none ? Triangle::upper : Triangle::lower},
+                          read(triangle), readwrite(x));
+            return x;
+        }
+        auto product = graph_.temporary<T>(x.rank, x.shape(), Layout::column_major);
+        graph_.submit(codelets::Gemm<T>{{1, 0, is_complex<T> && op != Op::none}}, read(triangle), read(x), write(product));
+        return product;
+    };
     // `project` holds a sum for each level of its tree.
     const double of_one_sum =
         graph_.largest_copy() / sizeof(T) / double(std::bit_width(rows.size()));
@@ -174,9 +180,8 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
         const auto of_column = graph_.with_priority(
             priority_at ? priority_at(strip.indices.hull().begin) : graph_.priority());
         for (const Strip& col : strip.pieces(std::max(v_.cols(), most_weights / v_.cols()))) {
-            Tile<T> weights = project(v_rows, c, rows, col);
-            graph_.submit(multiply, read(triangle), readwrite(weights));
-            weights = share(graph_, weights, owners_along(c.transposed(), col, rows));
+            const Tile<T> weights = share(graph_, times_t(project(v_rows, c, rows, col)),
+                                          owners_along(c.transposed(), col, rows));
             graph_.submit(codelets::Gemm<T>{{-1, 1}}, read(v_rows.front().top(apart)),
                           read(weights), readwrite(c.tile(rows.front(), col).top(apart)));
             for (std::size_t i = 0; i < rows.size(); ++i)

@@ -12,8 +12,9 @@ namespace inlay {
 template <class T>
 class BlockReflector {
 public:
-    /// Of a panel that it factors in place, as LAPACK's geqrf would.
-    static BlockReflector by_factoring(Graph& graph, const TiledMatrix<T>& panel);
+    /// Of a panel that it factors in place, as LAPACK's geqrf would. Unless it `is_applied`, only
+    /// T's diagonal is found.
+    static BlockReflector by_factoring(Graph& graph, const TiledMatrix<T>& panel, bool is_applied);
     /// Of a panel that has been factored.
     static BlockReflector stored_in(Graph& graph, const TiledMatrix<T>& panel,
                                     std::span<const T> tau);

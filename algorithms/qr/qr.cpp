@@ -5,12 +5,31 @@
 #include "algorithms/common/norm.hpp"
 #include "algorithms/common/out_of_core.hpp"
 #include "algorithms/qr/block_reflector.hpp"
+#include "runtime/starpu/engine.hpp"
 
 namespace inlay {
 namespace {
 
 /// Of a panel whose T is found again from its reflectors.
 constexpr Index widest_rebuilt = 512;
+
+/// For applying so many reflectors to C. A wide panel wastes flops on V^H V, on T and on V's zeros.
+/// A narrow one takes more tasks, and more passes over C.
+template <class T>
+Index width_to_apply(const Graph& graph, Index reflectors, Shape c) {
+    if (!graph.has_gpus() || graph.ranks().size() > 1) return widest_rebuilt;
+    const auto seconds = [&](Index width) {
+        constexpr double tasks_in_a_panel = 10;
+        const auto panels = double(ceil_div(reflectors, width));
+        const double rows = double(c.rows) - double(reflectors) / 2;
+        const double wasted =
+            double(reflectors * std::min(width, reflectors)) * (2 * rows + 4 * double(c.cols));
+        return roofline_seconds(graph.engine().gpu_model().rates(),
+                                cost_of<T>(wasted, 3 * panels * rows * double(c.cols), 1,
+                                           panels * tasks_in_a_panel * tuning::steps_in_a_launch));
+    };
+    return std::ranges::min({widest_rebuilt, widest_rebuilt / 2, widest_rebuilt / 4}, {}, seconds);
+}
 
 /// A's column blocks as far as there are reflectors, cut to a width.
 template <class T>
@@ -21,14 +40,15 @@ std::vector<Range> panels_of(const TiledMatrix<T>& a, Index reflectors, Index wi
     return panels;
 }
 
-/// Calls `apply(panel, reflector)` for each panel of a factored matrix.
+/// Calls `apply(panel, reflector)` for each panel of a factored matrix. They go onto so many columns.
 template <class T, class Apply>
 void for_each_stored_panel(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau,
-                           bool backwards, Apply apply) {
-    std::vector<Range> panels = panels_of(a, std::ssize(tau), widest_rebuilt);
+                           Index columns, bool backwards, Apply apply) {
+    const Index width = width_to_apply<T>(graph, std::ssize(tau), {a.rows(), columns});
+    std::vector<Range> panels = panels_of(a, std::ssize(tau), width);
     if (panels.empty()) return;
     const RoomForPanels room =
-        make_room_for_panels(graph, a, std::min<Index>(widest_rebuilt, std::ssize(tau)));
+        make_room_for_panels(graph, a, std::min<Index>(width, std::ssize(tau)));
     if (backwards) std::ranges::reverse(panels);
     for (const Range& cols : panels) {
         apply(cols, BlockReflector<T>::stored_in(graph, a.below(cols.begin).col_range(cols),
@@ -40,7 +60,7 @@ template <class T>
 void multiply_from_left(Graph& graph, Op op, const TiledMatrix<T>& a, std::span<const T> tau,
                         const TiledMatrix<T>& c) {
     for_each_stored_panel(
-        graph, a, tau, op == Op::none,
+        graph, a, tau, c.cols(), op == Op::none,
         [&](Range cols, const BlockReflector<T>& panel) { panel.apply(op, c.below(cols.begin)); });
 }
 
@@ -75,11 +95,12 @@ Index solve_with_tall(Graph& graph, bool adjoint, const TiledMatrix<T>& a,
 template <class T>
 HostDiagonal<T> Qr<T>::factor(Graph& graph, const TiledMatrix<T>& a, std::span<T> tau,
                               const TiledMatrix<T>* b) {
-    constexpr Index widest = 2048;
     const Index order = std::min(a.rows(), a.cols());
     const HostDiagonal<T> found = blank_diagonal<T>(order);
     if (order == 0) return found;
-    const std::vector<Range> panels = panels_of(a, order, widest);
+    constexpr Index widest = 2048;
+    const bool mostly_b = b != nullptr && b->cols() > 4 * order;
+    const std::vector<Range> panels = panels_of(a, order, mostly_b ? width_to_apply<T>(graph, order, b->shape()) : widest);
     const Index width = panels.front().size();
     const RoomForPanels room = make_room_for_panels(graph, a, width);
     const PanelPriorities priorities(std::ssize(panels), room.panels / 2, graph.has_gpus(),
@@ -92,7 +113,7 @@ HostDiagonal<T> Qr<T>::factor(Graph& graph, const TiledMatrix<T>& a, std::span<T
             const Range cols = panels[k];
             const TiledMatrix<T> rows = a.below(cols.begin);
             const auto urgent = graph.with_priority(priorities.of(k, k));
-            const auto panel = BlockReflector<T>::by_factoring(graph, rows.col_range(cols));
+            const auto panel = BlockReflector<T>::by_factoring(graph, rows.col_range(cols), cols.end < group.end || b != nullptr);
             take_diagonal(graph, panel.triangle(), found, cols.begin, tau);
             panel.apply(Op::adjoint, rows.col_range({cols.end, group.end}),
                         [&](Index col) { return priorities.of(k, k + 1 + col / width); });
@@ -124,7 +145,7 @@ void Qr<T>::form_q(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau
         Triangles<T>::set_identity(graph, a.below(cols.begin).col_range(cols));
     };
     reset({std::ssize(tau), a.cols()});
-    for_each_stored_panel(graph, a, tau, true, [&](Range cols, const BlockReflector<T>& panel) {
+    for_each_stored_panel(graph, a, tau, a.cols() / 2, true, [&](Range cols, const BlockReflector<T>& panel) {
         reset(cols);
         panel.apply(Op::none, a.below(cols.begin).col_range({cols.begin, a.cols()}));
     });

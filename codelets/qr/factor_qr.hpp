@@ -11,6 +11,7 @@ template <class T>
 struct FactorQr {
     static constexpr const char* name = "factor_qr";
     static constexpr bool divisible = true;
+    bool needs_t = true;  ///< Otherwise only T's diagonal is of use.
 
     [[nodiscard]] Cost cost(Shape a, Shape /*r*/, Shape /*t*/) const {
         return cost_of<T>(3 * a.entries() * double(a.cols), 8 * a.entries(), 0.6,

@@ -66,7 +66,7 @@ void InnerProducts<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<const T
     const Index size = c.rows * c.cols;
     // As many runs go at once as there is room for. A C that leaves room for few fills the GPU
     // alone.
-    const Index room = Index(gpu::usual_scratch / sizeof(T)) / size;
+    const Index room = Index((gpu::usual_scratch - spared_scratch) / sizeof(T)) / size;
     if (a.rows <= longest || room < 4) {
         for (Index first = 0; first < a.rows; first += longest)
             runs_from(first, std::min(longest, a.rows - first), c).once(stream);

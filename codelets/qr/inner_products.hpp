@@ -17,6 +17,8 @@ template <class T>
 struct InnerProducts {
     static constexpr const char* name = Gemm<T>::name;
     static constexpr bool divisible = true;
+    /// The last bytes of that memory keep their values.
+    static constexpr std::size_t spared_scratch = std::size_t{2} << 20;
     T alpha = 1;
 
     [[nodiscard]] Cost cost(Shape a, Shape b, Shape c) const {

@@ -28,11 +28,11 @@ public:
     TallQr(const Runner& run, TallQrRoom room, T* on_host, T* on_device)
         : run_(run), room_(room), on_host_(on_host), on_device_(on_device) {}
 
-    void factor(Block<T> v, Block<T> r, Block<T> t) {
+    void factor(Block<T> v, Block<T> r, Block<T> t, bool needs_t) {
         run_(Scale<T>{0}, r);
         run_(Scale<T>{0}, t);
-        qr_by_halves(run_, room_.width, v, r, t,
-                     [this](auto... leaf) { return factor_leaf(leaf...); });
+        qr_by_halves(run_, room_.width, v, r, t, needs_t,
+                     [this](bool /*needs_t*/, auto... leaf) { return factor_leaf(leaf...); });
         run_.wait();
     }
 

@@ -13,7 +13,9 @@
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/solve_by_inverse.hpp"
 #include "codelets/lu/swap_rows.hpp"
+#include "codelets/qr/factor_qr.hpp"
 #include "codelets/qr/inner_products.hpp"
+#include "tests/support/algebra.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/harness.hpp"
 
@@ -159,7 +161,7 @@ TYPED_TEST(GpuBodyOf, Trsm) {
                                      either() ? Diagonal::unit : Diagonal::non_unit};
         must(bodies_agree(trsm, 50 * epsilon<T>, Dense<T>::tame(n, n, either()),
                           any_matrix<T>({n, between(0, 7) == 0 ? 2301
-                                            : either()         ? 1
+                                            : either()         ? between(1, 4)
                                                                : between(1, 40)})));
     });
 }
@@ -195,6 +197,57 @@ TYPED_TEST(GpuBodyOf, FactorPanel) {
         must(panels_agree<TypeParam>(
             {width + (either() ? between(0, 3) : between(0, 1500)), width}));
     });
+}
+
+template <class T>
+testing::AssertionResult reflectors_agree(const Dense<T>& a) {
+    const Dense<T> dirty({a.cols(), a.cols()}, T(9));
+    return bodies_agree(codelets::FactorQr<T>{}, 200 * std::sqrt(double(a.rows())) * epsilon<T>, a,
+                        dirty, dirty);
+}
+
+// One block, a cluster, a grid, and a panel that is too tall for the registers.
+constexpr std::array qr_heights{Index{90}, Index{1500}, Index{9001}, Index{70001}};
+
+TYPED_TEST(GpuBodyOf, FactorQr) {
+    using T = TypeParam;
+    for_all([] {
+        const Index width = between(1, 80);
+        const Index rows = width + (either() ? between(0, 3) : between(0, 1500));
+        auto a = Dense<T>::random({rows, width}, rows);
+        for (Index i = 0; i < width; ++i) a(i, i) += 8;  // no sign then depends on rounding
+        must(reflectors_agree(a));
+    });
+    for (const Index rows : qr_heights) {
+        auto a = Dense<T>::random({rows, rows == 1500 ? 301 : rows > 10000 ? 9 : 41}, 3);
+        for (Index i = 0; i < a.cols(); ++i) a(i, i) += 8;
+        EXPECT_TRUE(reflectors_agree(a)) << rows << " rows";
+        a.for_each([&](Index i, Index j) { a(i, j) = i > j || j == 5 ? T(0) : a(i, j); });
+        EXPECT_TRUE(reflectors_agree(a)) << rows << " rows of a triangle";
+    }
+}
+
+TYPED_TEST(GpuBodyOf, ReflectorsDependNeitherOnTheColumnsUnitsNorOnALaterNan) {
+    using T = TypeParam;
+    constexpr Index width = 40;
+    const auto reflectors_of = [](const Dense<T>& a) {
+        const Dense<T> square(Shape{width, width});
+        OnGpu v(a);
+        const OnGpu r(square);
+        const OnGpu t(square);
+        gpu::Stream stream(nullptr, false);
+        codelets::FactorQr<T>{}.cuda(stream, v.block(), r.block(), t.block());
+        return top_left(v.fetched(), {a.rows(), width - 1});
+    };
+    constexpr int far = std::numeric_limits<Real<T>>::max_exponent * 3 / 4;
+    for (const Index rows : std::span(qr_heights).first(3)) {
+        auto a = Dense<T>::random({rows, width}, 5);
+        for (Index i = 0; i < width; ++i) a(i, i) += 8;
+        const Dense<T> expected = reflectors_of(a);
+        a.for_each([&](Index i, Index j) { a(i, j) *= std::ldexp(Real<T>(1), int(j % 3 - 1) * far); });
+        a(rows - 1, width - 1) = T(not_a_number);
+        EXPECT_TRUE(close(reflectors_of(a), expected, 20 * epsilon<T>)) << rows << " rows";
+    }
 }
 
 using GpuBody = NeedsGpu;

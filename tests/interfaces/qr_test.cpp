@@ -159,6 +159,24 @@ TYPED_TEST(GridQrOf, IsAsAccurateAsLapackOnHardInputs) {
     }
 }
 
+// Such a B makes the panels narrow.
+TEST(GpuQr, FewReflectorsGoOntoVeryManyColumns) {
+    if (world().size() > 1 || runtime().gpu_count() == 0) GTEST_SKIP() << "it is about one GPU";
+    use_tiles({});
+    using T = std::complex<float>;
+    constexpr Index n = 300;
+    constexpr Index count = 9000;
+    auto a = Dense<T>::random({n, n}, 1);
+    for (Index i = 0; i < n; ++i) a(i, i) += 30;
+    Dense<T> b(Shape{n, count});
+    b.for_each([&](Index i, Index j) { b(i, j) = a(i, j % n); });
+    Placed<T> factors(a, {}, false, true);
+    Placed<T> x(b, {}, false, true);
+    EXPECT_EQ(gels(runtime(), factors.matrix(), x.matrix()).info, 0);
+    b.for_each([&](Index i, Index j) { b(i, j) = i == j % n ? 1 : 0; });
+    EXPECT_TRUE(close(x.result(), b, 1e-5));
+}
+
 TEST(GridQr, NoSquareOverflowsOrUnderflows) {
     with_small_tiles([](auto place) {
         for (const double scale : {1e200, 0x1p-1070}) {
