@@ -2,7 +2,7 @@
 set(codelets
     batched/batched_gemm batched/copy_items batched/decompose_items batched/factor_items
     batched/reflect_items batched/solve_items
-    blas/gemm blas/syrk blas/trmm blas/trsm
+    blas/gemm blas/symm blas/syr2k blas/syrk blas/trmm blas/trsm
     cholesky/factor_cholesky
     eigen/apply_merges eigen/chase_bulges eigen/apply_bundles eigen/leaves eigen/multiply_strip
     eigen/secular eigen/two_sided_factors eigen/vendor_heev

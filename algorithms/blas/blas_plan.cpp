@@ -93,6 +93,13 @@ Plan plan_gemm(const Target& target, const MatrixInfo& a, const MatrixInfo& b, c
     return in_tiles({tile.rows, uncut}, {uncut, tile.cols}, tile);
 }
 
+bool is_one_call_quicker(const Graph& graph, const Cost& of_call, Cost of_products, Index tasks) {
+    if (graph.ranks().size() > 1 || graph.emulation()) return false;
+    const DeviceRates& rates = graph.engine().gpu_model().rates();
+    of_products.steps = tuning::steps_in_a_launch * double(tasks);
+    return roofline_seconds(rates, of_call) < roofline_seconds(rates, of_products);
+}
+
 Tiling tiling_to_solve_for(const Target& target, const MatrixInfo& b, Side side) {
     const bool right = side == Side::right;
     return tiling_of_right_sides(target, b.transposed_if(right)).transposed_if(right);

@@ -23,4 +23,8 @@ Tiling tiling_to_solve_with(const Target& target, const MatrixInfo& a, const Mat
 /// For a factor of syrk's or syr2k's C, in rows like C's squares.
 Tiling tiling_of_factor(const Target& target, const MatrixInfo& a);
 
+/// Whether cuBLAS's own call on a triangle beats the products that would take its place, in so many
+/// tasks. The graph has a GPU.
+bool is_one_call_quicker(const Graph& graph, const Cost& of_call, Cost of_products, Index tasks);
+
 }  // namespace inlay

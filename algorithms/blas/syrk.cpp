@@ -1,8 +1,10 @@
 #include "algorithms/blas/syrk.hpp"
 
+#include "algorithms/blas/blas_plan.hpp"
 #include "algorithms/blas/gemm.hpp"
 #include "algorithms/common/movement.hpp"
 #include "algorithms/common/triangles.hpp"
+#include "codelets/blas/syr2k.hpp"
 #include "codelets/entrywise/scale.hpp"
 
 namespace inlay {
@@ -55,6 +57,30 @@ void update_by_halves(Graph& graph, const codelets::Syrk<T>& update, const Tiled
         });
 }
 
+/// False if BLAS cannot take the tiles as they lie, or would be slower.
+template <class T>
+bool update_by_vendor(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a,
+                      const TiledMatrix<T>& b, const TiledMatrix<T>& c) {
+    if (!graph.has_gpus() || a.layout() != b.layout()) return false;
+    if (update.hermitian && a.layout() != c.layout()) {
+        update.triangle = opposite(update.triangle);
+        return update_by_vendor(graph, update, b.conjugate(), a.conjugate(), c.transposed());
+    }
+    if (a.conjugated() || b.conjugated() || !a.is_one_tile() || !b.is_one_tile() ||
+        !c.is_one_tile())
+        return false;
+    const codelets::Syr2k<T> codelet{update};
+    const Index squares = ceil_div(c.rows(), widest_square);
+    const Cost of_products =
+        cost_of<T>(2 * c.shape().entries() * double(a.cols()),
+                   2 * a.shape().entries() + c.shape().entries() * (2 + 3 / double(squares)));
+    if (!is_one_call_quicker(graph, codelet.cost(a.shape(), b.shape(), c.shape()), of_products,
+                             5 * squares))
+        return false;
+    graph.submit(codelet, read(a.only_tile()), read(b.only_tile()), readwrite(c.only_tile()));
+    return true;
+}
+
 }  // namespace
 
 template <class T>
@@ -72,6 +98,7 @@ template <class T>
 void syr2k(Graph& graph, codelets::Syrk<T> update, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
            const TiledMatrix<T>& c) {
     if (a.cols() == 0 || update.alpha == T(0)) return syrk(graph, update, a, c);
+    if (c.empty() || update_by_vendor(graph, update, a, b, c)) return;
     const auto on_rectangle = [&](Range rows, Range cols) {
         const T other_alpha = update.hermitian ? conjugate(update.alpha) : update.alpha;
         gemm(graph, update.alpha, a.row_range(rows), mirrored(update, b.row_range(cols)),

@@ -15,24 +15,31 @@ namespace {
 /// Hager's method, with Higham's last vector. It never gives more than the norm, and seldom under
 /// a third of it. `times(op, x)` is op of the matrix, times x.
 template <class W>
-double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, ColumnOf<W>)>& times) {
+double estimate_one_norm(Index order, const std::function<ColumnsOf<W>(Op, ColumnsOf<W>)>& times) {
     const auto size_of = [](W entry) { return std::abs(entry); };
     const auto length_of = [&](const ColumnOf<W>& x) {
         return std::transform_reduce(x.begin(), x.end(), 0.0, std::plus(), size_of);
     };
     constexpr int most_rounds = 5;
-    ColumnOf<W> x(order, 1 / double(order));
+    ColumnOf<W> zigzag(order);
+    for (Index i = 0; i < order; ++i)
+        zigzag[i] = (i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(std::max<Index>(1, order - 1)));
+    const double length = length_of(zigzag);
+    for (W& entry : zigzag) entry /= length;
+    // Two columns take hardly longer than one.
+    const ColumnsOf<W> first = times(Op::none, {ColumnOf<W>(order, 1 / double(order)), zigzag});
+    ColumnOf<W> x = first.front();
     double best = 0;
     Index column = 0;
     for (int round = 1;; ++round) {
-        x = times(Op::none, std::move(x));
+        if (round > 1) x = times(Op::none, {x}).front();
         const double found = length_of(x);
         if (!std::isfinite(found)) return found;
         if (round > 1 && found <= best) break;
         best = found;
         if (round == most_rounds) break;
         for (W& entry : x) entry = entry == W(0) ? W(1) : entry / std::abs(entry);
-        const ColumnOf<W> slopes = times(Op::adjoint, std::move(x));
+        const ColumnOf<W> slopes = times(Op::adjoint, {x}).front();
         // None is above the norm.
         if (!std::ranges::all_of(slopes, [&](W slope) { return std::isfinite(size_of(slope)); }))
             return HUGE_VAL;
@@ -42,13 +49,7 @@ double estimate_one_norm(Index order, const std::function<ColumnOf<W>(Op, Column
         x.assign(order, 0);
         x[column] = 1;
     }
-    ColumnOf<W> zigzag(order);
-    for (Index i = 0; i < order; ++i)
-        zigzag[i] = (i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(std::max<Index>(1, order - 1)));
-    const double length = length_of(zigzag);
-    for (W& entry : zigzag) entry /= length;
-    return codelets::join_norms(codelets::VectorNorm::max, best,
-                                length_of(times(Op::none, std::move(zigzag))));
+    return codelets::join_norms(codelets::VectorNorm::max, best, length_of(first.back()));
 }
 
 /// The largest sum along a row of a square. In the larger unit, no row's sum overflows.
@@ -112,12 +113,14 @@ double Condition<T>::estimate(Graph& graph, const TiledMatrix<T>& factors,
     // The vectors are scaled so that they and their solutions are within T's range.
     constexpr double least = codelets::least_safe_norm<T>;
     const double factor = size < 1 ? std::max(size, least) : std::max(1.0, size * least * unit);
-    const double of_inverse = estimate_one_norm<W>(order, [&](Op op, ColumnOf<W> x) {
-        const TiledMatrix<T> column = temporary_beside(graph, factors, {order, 1});
-        for (W& entry : x) entry *= factor;
-        write_columns(graph, {std::move(x)}, column);
-        solve(op, column);
-        return read_columns(graph, column).front();
+    const double of_inverse = estimate_one_norm<W>(order, [&](Op op, ColumnsOf<W> x) {
+        const TiledMatrix<T> columns = temporary_beside(graph, factors, {order, std::ssize(x)});
+        for (ColumnOf<W>& column : x) {
+            for (W& entry : column) entry *= factor;
+        }
+        write_columns(graph, x, columns);
+        solve(op, columns);
+        return read_columns(graph, columns);
     });
     if (std::isfinite(of_inverse))
         return of_inverse == 0 ? 0 : 1 / (size / factor * unit * of_inverse);

@@ -18,7 +18,7 @@ detail::OneNorm one_norm(Graph& graph, const TiledMatrix<T>& a, std::optional<Tr
 /// is singular or the inverse's norm overflows, and NaN if the norm or a factor has a NaN.
 template <class T>
 struct Condition {
-    /// Makes a column, which is one tile, op(inverse(A)) times itself. `op` is none or adjoint.
+    /// Multiplies one tile of a column or two by op(inverse(A)). `op` is none or adjoint.
     using Solve = std::function<void(Op op, const TiledMatrix<T>& column)>;
 
     /// For factors that lie in this triangle, or else fill the square.

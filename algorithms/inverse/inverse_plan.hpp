@@ -21,7 +21,7 @@ inline Plan plan_inverse(const Target& target, const MatrixInfo& a) {
 /// For a condition estimate, which has a few columns, and a square while it takes a triangle's
 /// norm.
 inline Plan plan_estimate(const Target& target, const MatrixInfo& a) {
-    constexpr double columns_held = 4;
+    constexpr double columns_held = 6;
     return {.tilings = {tiling_for_sweep(target, a)},
             .workspace = square_workspace(a) +
                          columns_held * double(Buffer::bytes_for({a.rows, 1}, sizeof(double) * 2))};

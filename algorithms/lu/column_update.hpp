@@ -2,6 +2,7 @@
 
 #include "algorithms/common/priorities.hpp"
 #include "algorithms/common/trailing_update.hpp"
+#include "algorithms/common/tuning.hpp"
 #include "algorithms/lu/panel.hpp"
 #include "algorithms/lu/row_exchange.hpp"
 #include "algorithms/lu/row_pivots.hpp"
@@ -43,6 +44,12 @@ public:
         for (const Strip& col : a.local_col_strips()) {
             const auto of_column = graph_.with_priority(priority_at(col.indices.hull().begin));
             const Tile<T> tile = a.tile(row_strips_.front(), col);
+            if (graph_.has_gpus() && tile.rows() <= std::min(width_, tuning::widest_substituted)) {
+                graph_.submit(codelets::SwapRows<T>{}, read(panel_.pivots), readwrite(tile));
+                graph_.submit(codelets::Trsm<T>{Triangle::lower, Diagonal::unit},
+                              read(panel_.triangles.front()), readwrite(tile));
+                continue;
+            }
             graph_.submit(codelets::SwapAndSolve<T>{math_beside(updates_)}, read(panel_.pivots),
                           read(panel_.triangles.front()), read(inverse()), readwrite(tile));
             subtract(tile.top(width_), a, col);

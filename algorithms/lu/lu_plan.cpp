@@ -121,7 +121,11 @@ double lu_copy(const MatrixInfo& a, Index width) {
 Plan plan_lu(const Target& target, const MatrixInfo& a) {
     const bool in_copy =
         a.block && (a.block->rows % a.block->cols != 0 || a.block->cols > widest_panel);
-    const Index width = a.block && !in_copy ? a.block->cols : panel_width(target, a);
+    Index width = a.block && !in_copy ? a.block->cols : panel_width(target, a);
+    // A short call's one stream gains nothing from strips, if the swaps have room for all of U.
+    if (!a.block && a.on_gpu() && std::max(a.rows, tuning::widest_inline) <= width &&
+        a.bytes_of({round_up(a.rows, 16), round_up(a.cols, 16)}) <= double(gpu::usual_scratch))
+        width = std::max(width, a.cols);
     const Tiling panels{.tile = {uncut, width},
                         .insist = true,
                         .rows_contiguous = !a.block,

@@ -23,13 +23,13 @@ void multiply_by_triangle(gpu::Stream& stream, const Trmm<T>& kind, Block<const 
 
 }  // namespace
 
-// By halves, so that most of the flops are in GEMM. A leaf works from a copy, as cuBLAS has less
-// to do at once where B is its own input.
+// cuBLAS works from a copy, as it has less to do at once where B is its own input. A B that is too
+// large for that is halved, so that most of the flops are in GEMM.
 template <class T>
 void Trmm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     constexpr Index leaf = 1024;
-    if (a.rows <= leaf) {
-        const Index most = Index(gpu::usual_scratch / sizeof(T)) / round_up(a.rows, 16) / 16 * 16;
+    const Index most = Index(gpu::usual_scratch / sizeof(T)) / round_up(a.rows, 16) / 16 * 16;
+    if (a.rows <= leaf || b.cols <= most) {
         for (Index first = 0; first < b.cols; first += most) {
             const Block<T> part = b.sub(0, first, b.rows, std::min(most, b.cols - first));
             const Block<T> copy = stream.scratch_block<T>(part.rows, part.cols, part.row_major);

@@ -121,12 +121,12 @@ void Trsm<T>::cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Bl
 
 template <class T>
 void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
-    if (b.cols == 1 && a.rows > runs<T> * side) {
-        const std::size_t bytes = (a.rows + 1) * sizeof(T);
+    if (b.cols <= few_columns && a.rows > runs<T> * side) {
+        const std::size_t bytes = (a.rows * b.cols + 1) * sizeof(T);
         auto* const posted = static_cast<Native<T>*>(stream.scratch(bytes));
         gpu::check(cudaMemsetAsync(posted, 0xff, bytes, stream.handle()), "clearing GPU memory");
         return launch(stream, trsv::solve<Native<T>>,
-                      {ceil_div(a.rows, warp_size), trsv::warps * warp_size}, on_device(a),
+                      {ceil_div(a.rows, warp_size) * b.cols, trsv::warps * warp_size}, on_device(a),
                       on_device(b), Order{narrow(a.rows), triangle == Triangle::upper},
                       diagonal == Diagonal::unit, posted);
     }
@@ -134,7 +134,8 @@ void Trsm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const {
     const auto solve_leaf = [&](Block<const T> small, Block<T> rhs) {
         if constexpr (by_threads::takes<S>) {
             constexpr int threads = by_threads::warps * warp_size;
-            if (rhs.cols >= Index{warp_size} * stream.multiprocessors()) {
+            constexpr Index least_threads = is_complex<T> ? threads : warp_size;
+            if (rhs.cols >= least_threads * stream.multiprocessors()) {
                 return launch(
                     stream,
                     rhs.row_major ? by_threads::solve<S, true> : by_threads::solve<S, false>,

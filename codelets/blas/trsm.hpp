@@ -9,6 +9,8 @@ template <class T>
 struct Trsm {
     static constexpr const char* name = "trsm";
     static constexpr bool divisible = true;
+    /// For up to so many, the CUDA body is one kernel, and takes the stream's scratch memory.
+    static constexpr Index few_columns = 4;
     Triangle triangle;
     Diagonal diagonal;
     Math math = Math::exact;  ///< Of the products between its halves.

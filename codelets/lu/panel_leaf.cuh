@@ -115,8 +115,8 @@ __device__ void swap_pivot_rows(const Leaf<S>& leaf, int source, int filler) {
 
 /// Only the next column is updated before it is elected. The rest of the update runs while the
 /// posts travel, so the poster brings its own row up to date first.
-template <class S, int Width, int Count>
-__global__ void __launch_bounds__(most_threads, 1)
+template <class S, int Width, int Count, int Threads = most_threads>
+__global__ void __launch_bounds__(Threads, 1)
     factor_leaf(const __grid_constant__ Leaf<S> leaf, Posts<S>* global_posts,
                 codelets::Pivots<int> pivots) {
     static_assert(most_warps == Shortlist<S>::capacity);
@@ -189,7 +189,7 @@ __global__ void __launch_bounds__(most_threads, 1)
         Candidate winner = Candidate::none();
         pivot_row = mailbox.elect(j, diagonal, winner);
 
-        const S reciprocal = S(1) / pivot_row[0];
+        const S reciprocal = reciprocal_of(pivot_row[0]);
 
         best = Candidate::none();
         int pivot_origin = retired;

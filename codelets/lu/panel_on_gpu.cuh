@@ -8,6 +8,21 @@
 
 namespace inlay::kernel::panel {
 
+template <class R>
+__device__ R reciprocal_of(R pivot) {
+    return 1 / pivot;
+}
+/// Smith's way, with one division fewer in the chain of a column.
+template <class R>
+__device__ Pair<R> reciprocal_of(Pair<R> pivot) {
+    const bool mostly_real = fabs(pivot.re) >= fabs(pivot.im);
+    const R larger = mostly_real ? pivot.re : pivot.im;
+    const R smaller = mostly_real ? pivot.im : pivot.re;
+    const R ratio = smaller / larger;
+    const R scale = 1 / fma(smaller, ratio, larger);
+    return mostly_real ? Pair<R>(scale, -ratio * scale) : Pair<R>(ratio * scale, -scale);
+}
+
 template <class S>
 __device__ S divided(S value, S pivot, S reciprocal) {
     if (has_reciprocal(abs1(pivot))) return value * reciprocal;
@@ -33,9 +48,9 @@ void factor_on_gpu(gpu::Stream& stream, Block<T> panel, codelets::Pivots<int> pi
     codelets::factor_by_halves(
         panel, 0, panel.cols, leaf_width, factor_leaf,
         [&](Block<const T> lower, Block<T> upper) {
-            // For a single column, the usual solver would take the scratch memory.
+            // For a few columns, the usual solver would take the scratch memory.
             const codelets::Trsm<T> trsm{Triangle::lower, Diagonal::unit};
-            upper.cols > 1 ? trsm.cuda(stream, lower, upper)
+            upper.cols > codelets::Trsm<T>::few_columns ? trsm.cuda(stream, lower, upper)
                            : trsm.cuda_if(stream, nullptr, lower, upper, upper);
             if (after_solve) after_solve(upper);
         },

@@ -65,7 +65,7 @@ struct Step {
             for (Index col = leaf.begin; row == winner.in_part && col < leaf.end; ++col)
                 part(row, col) = part(j - 1, col);
             const S pivot = entry_of_u(j - 1);
-            part(row, j - 1) = panel::divided(part(row, j - 1), pivot, S(1) / pivot);
+            part(row, j - 1) = panel::divided(part(row, j - 1), pivot, panel::reciprocal_of(pivot));
         }
         if (j == leaf.end) return Candidate::none();
         S entry = part(row, j);
