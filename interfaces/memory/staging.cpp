@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/common/movement.hpp"
+#include "interfaces/memory/streaming.hpp"
 
 namespace inlay::detail {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 template <class T, class Move>
 void by_pieces(Graph& graph, Block<T> callers, const Tile<T>& tile, Move move) {
     if (callers.row_major) return by_pieces(graph, callers.transposed(), tile.transposed(), move);
-    constexpr Index piece_entries = (8 << 20) / sizeof(T);
+    constexpr Index piece_entries = staged_piece_bytes / sizeof(T);
     const auto there = graph.with_placement(Placement::on_gpu(tile.buffer->preferred_gpu()));
     for (const Window& piece : pieces_of(tile.shape(), Layout::column_major, piece_entries)) {
         const Tile<T> part = tile.sub(piece.rows, piece.cols);
@@ -28,8 +29,9 @@ void Staging<T>::load(Graph& graph, Block<T> callers, const Tile<T>& tile) {
               [&](Block<T> source, Window piece, const Tile<T>& part, const Tile<T>& pinned) {
                   on_a_core(graph, write(pinned), [source, piece](Block<T> target) {
                       for (Index col = 0; col < target.cols; ++col)
-                          std::copy_n(&source(piece.rows.begin, piece.cols.begin + col),
-                                      target.rows, &target(0, col));
+                          stream_bytes(&source(piece.rows.begin, piece.cols.begin + col),
+                                       target.rows * sizeof(T), &target(0, col));
+                      end_streaming();
                   });
                   graph.submit(codelets::Copy<T>::all_of(part.shape()), read(pinned), write(part));
               });
@@ -47,9 +49,10 @@ void Staging<T>::store(Graph& graph, const Tile<T>& tile, Block<T> callers,
                           const Index first = std::max(written.begin, piece.rows.begin);
                           const Index count = std::min(written.end, piece.rows.end) - first;
                           if (count > 0)
-                              std::copy_n(&source(first - piece.rows.begin, col - piece.cols.begin),
-                                          count, &target(first, col));
+                              stream_bytes(&source(first - piece.rows.begin, col - piece.cols.begin),
+                                          count * sizeof(T), &target(first, col));
                       }
+                      end_streaming();
                   });
               });
 }

@@ -6,6 +6,7 @@
 #include "drivers/common/array.hpp"
 #include "drivers/common/machine.hpp"
 #include "drivers/tool/bench/table.hpp"
+#include "interfaces/memory/streaming.hpp"
 #include "runtime/base/clock.hpp"
 #ifdef INLAY_WITH_CUDA
 #include "runtime/gpu/cuda_stream.hpp"
@@ -73,6 +74,38 @@ public:
             });
         }
     }
+
+    /// What a call on pageable memory can reach: as many threads as there are CPU workers copy
+    /// pieces into pinned memory, each while its last piece crosses the bus.
+    void through_pinned(int node, int gpu) {
+        const gpu::Device& device = engine_.resources().gpus[gpu].device;
+        const Index threads = std::max(1, engine_.cpu_count());
+        const Index bytes = lines_ * line_bytes;
+        const Index piece = std::min(Index(detail::staged_piece_bytes), ceil_div(bytes, threads));
+        const Array<char> host = touched(false);
+        const Array<char> pinned({piece, 2 * threads}, host_memory_source(true), false);
+        const Array<char> on_gpu({line_bytes, lines_}, gpu::memory_source(device), false);
+        const auto copy_share = [&](Index thread) {
+            gpu::check(cudaSetDevice(device.id), "selecting a GPU");
+            for (Index turn = 0, first = thread * piece; first < bytes; first += threads * piece) {
+                char* const own = &pinned.block()(0, 2 * thread + turn++ % 2);
+                const Index count = std::min(piece, bytes - first);
+                detail::stream_bytes(host.data() + first, count, own);
+                detail::end_streaming();
+                gpu::check(cudaStreamSynchronize(cudaStreamPerThread), "copying");
+                gpu::check(cudaMemcpyAsync(on_gpu.data() + first, own, count, cudaMemcpyDefault,
+                                           cudaStreamPerThread),
+                           "copying");
+            }
+            gpu::check(cudaStreamSynchronize(cudaStreamPerThread), "copying");
+        };
+        measure({node, gpu, "staged", false, "to GPU"}, 1, [&] {
+            std::vector<std::future<void>> shares(threads);
+            for (Index thread = 0; thread < threads; ++thread)
+                shares[thread] = std::async(std::launch::async, copy_share, thread);
+            for (std::future<void>& share : shares) share.get();
+        });
+    }
 #endif
 
     nlohmann::json rows = nlohmann::json::array();
@@ -130,6 +163,7 @@ void bench_transfer(Engine& engine, std::size_t bytes, int rounds, const std::st
 #ifdef INLAY_WITH_CUDA
         for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) {
             for (const bool pinned : {true, false}) transfers.across_bus(node, gpu, pinned);
+            transfers.through_pinned(node, gpu);
         }
 #endif
     }
