@@ -125,8 +125,15 @@ private:
         const std::vector<Index> on_cores{64, 512, 2048};
         for (const Workload& shaped :
              sweep_of(benchmark, load,
-                      or_else(options_.orders, engine_.gpu_count() > 0 ? usual : on_cores)))
-            time_case(benchmark, shaped);
+                      or_else(options_.orders, engine_.gpu_count() > 0 ? usual : on_cores))) {
+            try {
+                time_case(benchmark, shaped);
+            } catch (const Error& error) {
+                // cuSOLVER refuses some shapes. An error of Inlay's own would come again.
+                time_case(benchmark, shaped, false);
+                fmt::print("  with its peer, this failed: {}\n", error.what());
+            }
+        }
     }
 
     void time_batches(const Benchmark& of_gemm, Workload load) {
@@ -155,7 +162,7 @@ private:
         }
     }
 
-    void time_case(const Benchmark& benchmark, Workload load) {
+    void time_case(const Benchmark& benchmark, Workload load, bool with_peers = true) {
         std::vector<Contender> contenders;
         std::vector<Case> cases;
         for (const Index block :
@@ -182,7 +189,7 @@ private:
                              load.entries == Entries::random ? "" : name_of(load.entries)});
         }
         hold(cases, contenders,
-             options_.without_peers ? std::vector<Contender>{} : benchmark.peers(runtime_, load));
+             options_.without_peers || !with_peers ? std::vector<Contender>{} : benchmark.peers(runtime_, load));
     }
 
     void hold(const std::vector<Case>& cases, std::vector<Contender> contenders,

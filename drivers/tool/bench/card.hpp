@@ -16,7 +16,9 @@ class Card {
 public:
     explicit Card(const Engine& engine)
         : source_(gpu::memory_source(selected(engine.resources().gpus.front().device))) {
-        engine.trim_pools();
+        // To fill them again would take most of a small case's time.
+        const MemoryPool::Usage pool = engine.pool(0).usage();
+        if (pool.held > pool.capacity / 32) engine.trim_pools();
     }
 
     /// It lasts, as the libraries take longer to start a handle than to do most cases.
