@@ -7,6 +7,18 @@ namespace inlay::codelets {
 namespace padded {
 namespace {
 
+template <class T>
+Index largest_from(const T* column, Index first, Index end) {
+    Index found = first;
+    Real<T> largest = abs1(column[first]);
+    for (Index row = first + 1; row < end; ++row) {
+        const Real<T> size = abs1(column[row]);
+        found = size > largest ? row : found;
+        largest = size > largest ? size : largest;
+    }
+    return found;
+}
+
 /// Crout's order, in which each column of L and each row of U is one sum of earlier ones.
 template <class T, int Bytes>
 Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Bytes>& l, const Lines<T, Bytes>& u) {
@@ -17,13 +29,8 @@ Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Byte
         T* const column = l[j];
         subtract_lines(
             column, l, {0, j}, [&](Index k) { return u[k][j]; }, j, a.rows);
-        Index pivot = j;
-        Real<T> largest = abs1(column[j]);
-        for (Index row = j + 1; row < a.rows; ++row) {
-            const Real<T> size = abs1(column[row]);
-            pivot = size > largest ? row : pivot;
-            largest = size > largest ? size : largest;
-        }
+        const Index pivot = largest_from(column, j, a.rows);
+        const Real<T> largest = abs1(column[pivot]);
         pivots[j] = rows_above + pivot + 1;
         T* const row = u[j];
         std::fill_n(row + j / unit<T> * unit<T>, unit<T>, T(0));
@@ -41,6 +48,26 @@ Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Byte
         for (Index col = j; col < a.cols; ++col) l[col][j] = u[j][col];
     }
     l.store_columns(a);
+    return info;
+}
+
+/// For an item that goes by columns.
+template <class T>
+Index factor_tiny_lu(Block<T> a, Index* pivots, Index rows_above) {
+    Index info = 0;
+    for (Index j = 0; j < std::min(a.rows, a.cols); ++j) {
+        T* const column = a.data + j * a.ld;
+        const Index pivot = largest_from(column, j, a.rows);
+        pivots[j] = rows_above + pivot + 1;
+        for (Index col = 0; col < a.cols; ++col)
+            std::swap(a.data[col * a.ld + j], a.data[col * a.ld + pivot]);
+        if (column[j] == T(0) && info == 0) info = j + 1;
+        if (column[j] != T(0) && j + 1 < a.rows) divide(column, j + 1, a.rows, column[j]);
+        for (Index col = j + 1; col < a.cols; ++col) {
+            T* const later = a.data + col * a.ld;
+            for (Index row = j + 1; row < a.rows; ++row) later[row] -= times(column[row], later[j]);
+        }
+    }
     return info;
 }
 
@@ -72,6 +99,11 @@ Index factor_cholesky(Block<T> a, const Lines<T, Bytes>& l) {
 
 template <class T>
 void FactorItemsLu<T>::cpu(BatchWorker on, Items<T> a, Items<Index> pivots) const {
+    if (std::max(a.rows(), a.cols()) <= padded::largest_unpadded && !a.like.row_major) {
+        for (Index item = 0; item < a.count; ++item)
+            on.report(item, padded::factor_tiny_lu(a[item], pivots[item].data, rows_above));
+        return;
+    }
     with_widest_vectors([&]<int Bytes>() {
         const padded::Lines<T, Bytes> l(a.cols(), a.rows());
         const padded::Lines<T, Bytes> u(pivots.rows(), a.cols());

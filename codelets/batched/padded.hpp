@@ -14,6 +14,9 @@ namespace inlay::codelets::padded {
 /// Measured: from here on, BLAS's blocking gains.
 constexpr Index largest_order = 128;
 
+/// Measured: up to here, plain loops where an item lies are faster than its lines.
+constexpr Index largest_unpadded = 8;
+
 /// Entries in the widest vector.
 template <class T>
 constexpr Index unit = 64 / sizeof(T);

@@ -22,6 +22,26 @@ void substitute(const TriangularFactor& factor, Block<const T> a, Index width, c
     }
 }
 
+/// The steps of SolveItems on one column, where it lies.
+template <class T>
+void solve_column(const SolveItems<T>& solve, Block<const T> a, std::span<const Index> pivots, T* x) {
+    const Index order = a.rows;
+    for (Index i = 0; i < std::ssize(pivots); ++i) std::swap(x[i], x[pivots[i] - 1]);
+    for (const TriangularFactor& factor : std::span(solve.factors, solve.factor_count)) {
+        const Block<const T> t = factor.transposed ? a.transposed() : a;
+        const Index down = t.row_stride();
+        const bool lower = factor.triangle == Triangle::lower;
+        for (Index step = 0; step < order; ++step) {
+            const Index j = lower ? step : order - 1 - step;
+            const T* const column = &t(0, j);
+            if (factor.diagonal == Diagonal::non_unit) divide(x, j, j + 1, column[j * down]);
+            const T found = x[j];
+            for (Index i = lower ? j + 1 : 0; i < (lower ? order : j); ++i)
+                x[i] -= times(column[i * down], found);
+        }
+    }
+}
+
 /// The steps of SolveItems on some columns of one item's B.
 template <class T, int Bytes>
 class StripSolver {
@@ -89,6 +109,13 @@ void SolveItems<T>::cpu(BatchWorker on, Items<const T> a, Items<const Index> piv
         for (Index col = 0; good == order && order > 0 && col < b.cols(); col += strip)
             solve_strip(factored, rows, b[item].sub(0, col, order, std::min(strip, b.cols() - col)));
     };
+    const bool conjugates = is_complex<T> && (a.conjugated || factors[0].conjugated || factors[1].conjugated);
+    if (b.cols() == 1 && b.like.row_stride() == 1 && order <= padded::largest_order && !inverts && !swaps_last && !conjugates) {
+        const auto solve_column = [&](Block<const T> t, std::span<const Index> rows, Block<T> x) {
+            padded::solve_column(*this, t, rows, x.data);
+        };
+        return padded::for_each_item(a.count, [&](Index item) { solve_item(item, solve_column); });
+    }
     with_widest_vectors([&]<int Bytes>() {
         const padded::StripSolver<T, Bytes> solve_strip(*this, a.conjugated, order, strip);
         for (Index item = 0; item < a.count; ++item) solve_item(item, solve_strip);
