@@ -13,6 +13,7 @@ using codelets::Items;
 using codelets::SolveItems;
 
 constexpr Items<const Index> no_pivots{};
+constexpr Index leaf_order = 64;
 
 template <class T>
 SolveItems<T> with_lu(Op op, Failing failing) {
@@ -36,6 +37,46 @@ SolveItems<T> with_cholesky(Triangle triangle, Failing failing) {
             failing};
 }
 
+/// B = inverse(factor) B, with products between the halves.
+template <class T>
+void divide_by_halves(const BatchWorker& on, codelets::TriangularFactor factor, Items<const T> a,
+                      Items<T> b) {
+    const Index order = a.rows();
+    if (order <= leaf_order) return on(SolveItems<T>{1, {factor}}, a, no_pivots, b);
+    const Index middle = round_up(order / 2, leaf_order / 2);
+    Range first{0, middle};
+    Range second{middle, order};
+    if (factor.triangle == Triangle::upper) std::swap(first, second);
+    const auto rows_of_b = [&](Range rows) { return b.sub(rows.begin, 0, rows.size(), b.cols()); };
+    const auto divide = [&](Range part) {
+        divide_by_halves(on, factor, a.sub(part.begin, part.begin, part.size(), part.size()),
+                         rows_of_b(part));
+    };
+    divide(first);
+    on(codelets::GemmItems<T>{{-1, 1, is_complex<T> && factor.conjugated != a.conjugated}},
+       (factor.transposed ? a.transposed() : a).sub(second.begin, first.begin, second.size(), first.size()),
+       rows_of_b(first), rows_of_b(second));
+    divide(second);
+}
+
+/// For a solve in which no item can fail.
+template <class T>
+void solve_items(const BatchWorker& on, SolveItems<T> solve, Items<const T> a,
+                 Items<const Index> pivots, Items<T> b) {
+    const std::span factors(solve.factors, solve.factor_count);
+    // A product conjugates only a matrix that it also transposes.
+    const auto has_product = [&](const codelets::TriangularFactor& factor) {
+        return !is_complex<T> || factor.conjugated == a.conjugated ||
+               (a.like.row_major != factor.transposed) != b.like.row_major;
+    };
+    if (a.rows() <= leaf_order || b.cols() < leaf_order || !std::ranges::all_of(factors, has_product))
+        return on(solve, a, pivots, b);
+    solve.factor_count = 0;
+    if (!pivots.empty() && !solve.swaps_last) on(solve, a, pivots, b);
+    for (const codelets::TriangularFactor& factor : factors) divide_by_halves(on, factor, a, b);
+    if (solve.swaps_last) on(solve, a, pivots, b);
+}
+
 /// Factors these columns from their diagonal down, by halves.
 template <class T>
 void factor_columns_of_items(const BatchWorker& on, Items<T> a, Range cols, Items<Index> pivots) {
@@ -55,7 +96,7 @@ void factor_columns_of_items(const BatchWorker& on, Items<T> a, Range cols, Item
     const Range below{middle, a.rows()};
     factor_columns_of_items(on, a, left, pivots);
     on(codelets::SwapItemsRows<T>{first}, pivots_of(left), part({0, a.rows()}, right));
-    on(SolveItems<T>{1, {{Triangle::lower, Diagonal::unit}}}, part(left, left), no_pivots,
+    solve_items<T>(on, {1, {{Triangle::lower, Diagonal::unit}}}, part(left, left), no_pivots,
        part(left, right));
     on(codelets::GemmItems<T>{{-1, 1}}, part(below, left), part(left, right), part(below, right));
     factor_columns_of_items(on, a, right, pivots);
@@ -78,7 +119,7 @@ void BatchedSystems<T>::getrf(Worker on, Items<T> a, Items<Index> pivots) {
 template <class T>
 void BatchedSystems<T>::getrs(Worker on, Op op, Items<const T> a, Items<const Index> pivots,
                               Items<T> b) {
-    on(with_lu<T>(op, Failing::none), a, pivots, b);
+    solve_items(on, with_lu<T>(op, Failing::none), a, pivots, b);
 }
 
 template <class T>
@@ -102,7 +143,7 @@ void BatchedSystems<T>::potrf(Worker on, Triangle triangle, Items<T> a) {
 
 template <class T>
 void BatchedSystems<T>::potrs(Worker on, Triangle triangle, Items<const T> a, Items<T> b) {
-    on(with_cholesky<T>(triangle, Failing::none), a, no_pivots, b);
+    solve_items(on, with_cholesky<T>(triangle, Failing::none), a, no_pivots, b);
 }
 
 template <class T>
@@ -117,7 +158,7 @@ void BatchedSystems<T>::trsm(Worker on, Side side, Triangle triangle, Diagonal d
     if (alpha != T(1)) on(codelets::CopyItems<T>{alpha}, b, b);
     if (alpha == T(0)) return;
     const bool left = side == Side::left;
-    on(SolveItems<T>{1, {{left ? triangle : opposite(triangle), diagonal, !left}}}, a, no_pivots,
+    solve_items<T>(on, {1, {{left ? triangle : opposite(triangle), diagonal, !left}}}, a, no_pivots,
        left ? b : b.transposed());
 }
 

@@ -1,9 +1,5 @@
-// cuSOLVER works on scaled copies, in which an item with a NaN is all zeros.
-
-#include <optional>
-
 #include "codelets/batched/decompose_items.hpp"
-#include "codelets/batched/lanes.cuh"
+#include "codelets/batched/small_heev.cuh"
 #include "codelets/vendor/cusolver.hpp"
 
 namespace inlay::kernel {
@@ -13,41 +9,11 @@ int lanes_to_copy(Shape item) {
     return Lanes::for_rows(item.rows * item.cols / 8, 256);
 }
 
-/// `sizes` get the factors that undo the scaling, or NaNs.
 template <class S, class R>
-__global__ void normalize_items(Items<const S> from, bool hermitian, Triangle triangle, Items<S> to,
-                                R* sizes, int lane_count) {
-    __shared__ R of_warps[warp_size];
+__global__ void normalize_items(Items<const S> from, Given given, Items<S> to, R* sizes,
+                                int lane_count) {
     const Lanes lanes(lane_count, to.count);
-    const Block<const S> a = from[lanes.unit];
-    const Block<S> copy = to[lanes.unit];
-    const auto is_given = [&](int i, int j) {
-        return !hermitian || (triangle == Triangle::lower ? i >= j : i <= j);
-    };
-    const auto given = [&](int i, int j) {
-        if (hermitian && i == j) return S(real_part(a(i, j)));
-        return from.conjugated ? conjugated(a(i, j)) : a(i, j);
-    };
-    R largest = 0;
-    for_each_entry(lanes, a, [&](int i, int j) {
-        if (!is_given(i, j)) return;
-        const S entry = given(i, j);
-        largest = max(largest, isnan(abs1(entry)) ? R(INFINITY) : largest_part(entry));
-    });
-    largest = max_across(largest, min(lanes.count, warp_size));
-    if (lanes.count > warp_size) {
-        of_warps[warp_id()] = largest;
-        __syncthreads();
-        largest = max_across(lane_id() < warp_count() ? of_warps[lane_id()] : 0, warp_size);
-    }
-    if (!lanes.writes) return;
-    const R size = isinf(largest) ? R(NAN) : power_of_two_near(largest);
-    const R shrink = 1 / size;
-    sizes[lanes.unit] = size;
-    for_each_entry(lanes, copy, [&](int i, int j) {
-        copy(i, j) =
-            isnan(size) ? S(0) : scaled(is_given(i, j) ? given(i, j) : conjugated(given(j, i)), shrink);
-    });
+    sizes[lanes.unit] = copy_normalized(lanes, from[lanes.unit], from.conjugated, given, to[lanes.unit]);
 }
 
 /// Without any vectors found, they are the identity's.
@@ -82,7 +48,7 @@ template <class T>
 struct ScaledItems {
     using R = Real<T>;
 
-    ScaledItems(codelets::BatchWorker& worker, Items<const T> given, std::optional<Triangle> triangle)
+    ScaledItems(codelets::BatchWorker& worker, Items<const T> given, Given part)
         : on(worker),
           a(on.take<T>(given.shape(), given.count)),
           values(on.take<R>({std::min(given.rows(), given.cols()), 1}, given.count)),
@@ -90,7 +56,7 @@ struct ScaledItems {
           infos(on.take<int>(given.count)) {
         const int lanes = lanes_to_copy(a.shape());
         launch(*on.stream, normalize_items<Native<T>, R>, Lanes::launch(lanes, a.count),
-               on_device(given), triangle.has_value(), triangle.value_or(Triangle::lower),
+               on_device(given), part,
                on_device(a), sizes, lanes);
     }
 
@@ -125,30 +91,29 @@ struct ScaledItems {
     int* infos;
 };
 
-template <class Info>
-std::shared_ptr<Info> jacobi_settings(cusolverStatus_t (*create)(Info**),
-                                      cusolverStatus_t (*destroy)(Info*)) {
-    Info* made = nullptr;
-    cusolver::check(create(&made));
-    return {made, destroy};
-}
-
 }  // namespace
 }  // namespace inlay::kernel
 
-#define INLAY_TYPED_CUSOLVER(T, real, complex)                                                   \
-    form_for<T>(INLAY_CUSOLVER(cusolverDnS##real), INLAY_CUSOLVER(cusolverDnD##real),            \
-                INLAY_CUSOLVER(cusolverDnC##complex), INLAY_CUSOLVER(cusolverDnZ##complex))
+#define INLAY_TYPED_CUSOLVER(T, name) \
+    form_for<T>(INLAY_CUSOLVER(cusolverDnS##name), INLAY_CUSOLVER(cusolverDnD##name), \
+                INLAY_CUSOLVER(cusolverDnC##name), INLAY_CUSOLVER(cusolverDnZ##name))
 
 namespace inlay::codelets {
 
 template <class T>
 void HeevItems<T>::cuda(BatchWorker on, Items<T> a, Items<Real<T>> values) const {
-    const kernel::ScaledItems<T> work(on, a, triangle);
+    using kernel::Given;
+    const Given given = triangle == Triangle::lower ? Given::lower : Given::upper;
+    constexpr bool vendor_has_it = CUSOLVER_VERSION >= 11701;
+    if (!vendor_has_it || a.rows() <= largest_own) {
+        const Items<T> copies = on.take<T>(a.shape(), is_staged(a.rows()) ? 0 : a.count);
+        return kernel::solve_small_heevs(*on.stream, a, given, vectors, copies, values, on.report);
+    }
+#if CUSOLVER_VERSION >= 11701
+    const kernel::ScaledItems<T> work(on, a, given);
     const cusolverDnHandle_t handle = cusolver::handle_of(*on.stream);
     const auto job = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
     const int n = narrow(a.rows());
-#if CUSOLVER_VERSION >= 11701
     const auto call = [&](auto routine, Index first, auto... rest) {
         constexpr cudaDataType type = cublas::data_type<T>;
         cusolver::check(routine(handle, nullptr, job, CUBLAS_FILL_MODE_LOWER, n, type,
@@ -167,39 +132,22 @@ void HeevItems<T>::cuda(BatchWorker on, Items<T> a, Items<Real<T>> values) const
              on_host, work.infos + items.begin, items.size());
         if (on_host > 0) gpu::wait_for(*on.stream);
     });
-#else
-    const auto settings = kernel::jacobi_settings(INLAY_CUSOLVER(cusolverDnCreateSyevjInfo),
-                                                  INLAY_CUSOLVER(cusolverDnDestroySyevjInfo));
-    const auto call = [&](auto routine, Range items, auto... rest) {
-        cusolver::check(routine(handle, job, CUBLAS_FILL_MODE_LOWER, n,
-                                cublas::entries(work.a[items.begin]), n, work.values[items.begin].data,
-                                rest..., settings.get(), narrow(items.size())));
-    };
-    const auto bytes_for = [&](Index count) {
-        int entries = 0;
-        call(INLAY_TYPED_CUSOLVER(T, syevjBatched_bufferSize, heevjBatched_bufferSize), {0, count},
-             &entries);
-        return entries * sizeof(T);
-    };
-    work.in_turns(bytes_for, [&](Range items, void* room, std::size_t bytes) {
-        call(INLAY_TYPED_CUSOLVER(T, syevjBatched, heevjBatched), items,
-             static_cast<cublas::Own<T>*>(room), int(bytes / sizeof(T)), work.infos + items.begin);
-    });
-#endif
     if (vectors) work.deliver(work.a, a);
     work.deliver(values, false);
+#endif
 }
 
 template <class T>
 void SvdItems<T>::cuda(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh,
                        Items<Real<T>> values) const {
-    const kernel::ScaledItems<T> work(on, a, std::nullopt);
+    const kernel::ScaledItems<T> work(on, a, kernel::Given::all);
     const int m = a.empty() ? 0 : narrow(a.rows());
     const int n = a.empty() ? 0 : narrow(a.cols());
     const Items<T> left = on.take<T>({m, m}, a.count);
     Items<T> right = on.take<T>({n, n}, a.count);
-    const auto settings = kernel::jacobi_settings(INLAY_CUSOLVER(cusolverDnCreateGesvdjInfo),
-                                                  INLAY_CUSOLVER(cusolverDnDestroyGesvdjInfo));
+    gesvdjInfo_t made = nullptr;
+    cusolver::check(INLAY_CUSOLVER(cusolverDnCreateGesvdjInfo)(&made));
+    const std::shared_ptr<gesvdjInfo> settings(made, INLAY_CUSOLVER(cusolverDnDestroyGesvdjInfo));
     const auto call = [&](auto routine, Range items, auto... rest) {
         const auto of = [&](Items<T> all) { return cublas::entries(all[items.begin]); };
         cusolver::check(
@@ -210,12 +158,12 @@ void SvdItems<T>::cuda(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh
     };
     const auto bytes_for = [&](Index count) {
         int entries = 0;
-        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched_bufferSize, gesvdjBatched_bufferSize), {0, count},
+        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched_bufferSize), {0, count},
              &entries);
         return entries * sizeof(T);
     };
     work.in_turns(bytes_for, [&](Range items, void* room, std::size_t bytes) {
-        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched, gesvdjBatched), items,
+        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched), items,
              static_cast<cublas::Own<T>*>(room), int(bytes / sizeof(T)), work.infos + items.begin);
     });
     right.conjugated = true;

@@ -11,8 +11,15 @@ struct HeevItems {
     Triangle triangle;
     bool vectors;
 
-    /// On a GPU, for each item: a copy, its values, and cuSOLVER's own, which was measured.
-    static Index workspace(Index order) { return (6 * order + 160) * (order + 8) * Index(sizeof(T)); }
+    /// On a GPU. Up to here cuSOLVER is slower, and its vectors of a rank-one matrix are wrong.
+    static constexpr Index largest_own = 160;
+    static bool is_staged(Index order) { return order * (order + 6) * sizeof(T) <= (96 << 10); }
+    /// On a GPU, for each item. cuSOLVER takes less at a time if this is too little.
+    static Index workspace(Index order) {
+        const Index copy = order * order * Index(sizeof(T));
+        return is_staged(order) ? 0 : order <= largest_own ? copy : 8 * copy + (2 << 20);
+    }
+
     void cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const;
     void cuda(BatchWorker on, Items<T> a, Items<Real<T>> values) const;
 };

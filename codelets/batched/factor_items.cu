@@ -309,7 +309,7 @@ void FactorItemsLu<T>::cuda(BatchWorker on, Items<T> a, Items<Index> pivots) con
     if (a.empty()) a = a.sub(0, 0, 0, 0);
     if (const Index longer = std::max(a.rows(), a.cols()); longer <= largest_in_registers) {
         const int lanes = Lanes::for_rows(longer, warp_size);
-        return with(lanes == 8    ? lu_in_lanes<S, 8>
+        return with(lanes == 4 ? lu_in_lanes<S, 4> : lanes == 8    ? lu_in_lanes<S, 8>
                     : lanes == 16 ? lu_in_lanes<S, 16>
                                   : lu_in_lanes<S, 32>,
                     Lanes::launch(lanes, a.count));
@@ -322,7 +322,7 @@ template <class T>
 void FactorItemsCholesky<T>::cuda(BatchWorker on, Items<T> a) const {
     using namespace kernel;
     using S = Native<T>;
-    const int lanes = Lanes::for_rows(a.rows(), most_cholesky_lanes);
+    const int lanes = std::max(8, Lanes::for_rows(a.rows(), most_cholesky_lanes));
     const auto with_width = [&]<int Width>() {
         const std::size_t square = Width * sizeof(SharedRow<S, Width>);
         launch(*on.stream, cholesky_in_lanes<S, Width>,

@@ -2,6 +2,8 @@
 // How a GPU's threads divide a batch. A small item has some lanes of a warp, and a larger one has a
 // block.
 
+#include <bit>
+
 #include "codelets/batched/items.hpp"
 #include "codelets/vendor/kernel.cuh"
 
@@ -15,9 +17,9 @@ Items<Native<T>> on_device(Items<T> items) {
     return items.template as<Native<T>>();
 }
 
-/// The threads that work together on one unit of work: 8, 16 or 32 lanes, or a block.
+/// The threads that work together on one unit of work: a power of two of lanes in a warp, or a block.
 struct Lanes {
-    static constexpr int fewest = 8;
+    static constexpr int fewest = 4;
     static constexpr int smallest_block = 64;
 
     __device__ Lanes(int lanes, Index units)
@@ -30,9 +32,8 @@ struct Lanes {
 
     /// With a thread for each row, up to `most`.
     static int for_rows(Index rows, Index most) {
-        return int(rows <= fewest       ? fewest
-                   : rows <= 2 * fewest ? 2 * fewest
-                                        : std::min(most, round_up(rows, warp_size)));
+        if (rows > warp_size) return int(std::min(most, round_up(rows, warp_size)));
+        return int(std::bit_ceil(unsigned(std::max<Index>(fewest, rows))));
     }
     static Launch launch(int lanes, Index units, std::size_t shared_bytes_each = 0) {
         const int groups = std::max(1, smallest_block / lanes);

@@ -19,7 +19,7 @@ template <class S, int Width>
 __device__ __forceinline__ void substitute(const Lanes& lanes, codelets::TriangularFactor factor,
                                            Block<const S> a, bool conjugates,
                                            SharedRow<S, Width>* x) {
-    constexpr int ahead = Width == 1 && sizeof(S) <= sizeof(double) ? 8 : Width <= 8 ? 4 : 2;
+    constexpr int ahead = Width == 1 && sizeof(S) <= sizeof(double) ? 8 : Width == 1 || Width == 8 ? 4 : 2;
     const int order = int(a.rows);
     if (factor.transposed) a = a.transposed();
     // An upper triangle is a lower one, seen from its last entry.
@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(most_solving_lanes, solving_blocks<S, Width>)
     solve_strips(codelets::SolveItems<T> solve, Items<const S> all_a, Items<const Index> all_pivots,
                  Items<S> all_b, Report report, int lane_count, Index strips) {
     constexpr int refused = -1;
-    __shared__ int first_failures[Lanes::smallest_block / Lanes::fewest];
+    __shared__ int first_failures[Lanes::smallest_block];
     const Lanes lanes(lane_count, all_a.count * strips);
     const Index item = strips == 1 ? lanes.unit : lanes.unit / strips;
     const Index left = (lanes.unit - item * strips) * Width;
@@ -139,14 +139,15 @@ void SolveItems<T>::cuda(BatchWorker on, Items<const T> a, Items<const Index> pi
         constexpr std::size_t most_shared_bytes = 80 << 10;
         const std::size_t bytes = order * sizeof(SharedRow<Native<T>, Width>);
         if (Width > 1 && (b.cols() <= Narrower || bytes > most_shared_bytes)) return false;
-        const int lanes = Lanes::for_rows(order, most_solving_lanes);
+        // The smallest items take longer to find than to solve, so more of them share a warp.
+        const int lanes = order <= Lanes::fewest ? 2 : Lanes::for_rows(order, most_solving_lanes);
         const Index strips = std::max<Index>(1, ceil_div(b.cols(), Width));
         launch(*on.stream, solve_strips<T, Width>, Lanes::launch(lanes, a.count * strips, bytes),
                *this, on_device(a), pivots, on_device(b), on.report, lanes, strips);
         return true;
     };
     try_width.template operator()<32, 16>() || try_width.template operator()<16, 8>() ||
-        try_width.template operator()<8, 1>() || try_width.template operator()<1, 0>();
+        try_width.template operator()<8, 4>() || try_width.template operator()<4, 1>() || try_width.template operator()<1, 0>();
 }
 
 INLAY_INSTANTIATE(SolveItems);

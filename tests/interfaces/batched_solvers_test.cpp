@@ -9,7 +9,8 @@ TYPED_TEST_SUITE(GridBatchesOf, Scalars);
 
 /// It lies on both sides of the sizes at which the kernels change.
 Index any_item_order() {
-    return between(0, 5) > 0 ? between(0, 34) : between(35, 70);
+    const Index kind = between(0, 5);
+    return kind == 0 ? between(35, 70) : kind == 1 ? between(0, 5) : between(0, 34);
 }
 
 template <class T>
@@ -32,7 +33,8 @@ Dense<T> with_zero_column(Dense<T> a, Index col) {
     return a;
 }
 
-void must_sum_up(const BatchStatus& status, const std::vector<Index>& infos) {
+void must_sum_up(const BatchStatus& status, List<Index>& info) {
+    const std::vector<Index> infos = info.result();
     const auto first = std::ranges::find_if(infos, std::identity());
     RC_ASSERT(status.failed == std::ranges::count_if(infos, std::identity()));
     RC_ASSERT(status.first == (first == infos.end() ? -1 : first - infos.begin()));
@@ -50,7 +52,7 @@ void must_factor_lu(Shape shape, Index count) {
     List<Index> pivots(count * steps);
     List<Index> info(count);
     const BatchStatus status = getrf(runtime(), a.batch(), pivots.span(), info.span());
-    must_sum_up(status, info.result());
+    must_sum_up(status, info);
     const std::vector<Index> rows = pivots.result();
     for (Index item = 0; const Dense<T>& found : a.result()) {
         if (item++ == 1) continue;
@@ -76,23 +78,19 @@ TYPED_TEST(GridBatchesOf, LuLeavesASingularOrNanItemToItself) {
     });
 }
 
-TYPED_TEST(GridBatchesOf, LuSolvesAndInverts) {
-    using T = TypeParam;
-    for_a_few([] {
-        draw_setting();
-        const Index n = any_item_order();
-        const Index count = between(0, 9);
+template <class T>
+void must_solve_by_lu(Index n, Index columns, Index count) {
         const auto matrix = [&](Index item) {
             const Dense<T> a = needing_pivots<T>(n, item);
             return item == 1 && n > 0 ? with_zero_column(a, n - 1) : a;
         };
-        const auto sides = random_items<T>({n, either() ? 1 : between(0, 35)});
+        const auto sides = random_items<T>({n, columns});
         const auto is_singular = [&](Index item) { return item == 1 && n > 0; };
         Stack<T> a(count, matrix);
         Stack<T> b(count, sides);
         List<Index> pivots(count * n);
         List<Index> info(count);
-        must_sum_up(gesv(runtime(), a.batch(), b.batch(), pivots.span(), info.span()), info.result());
+        must_sum_up(gesv(runtime(), a.batch(), b.batch(), pivots.span(), info.span()), info);
         Stack<T> again(count, matrix);
         Stack<T> unpivoted(count, sides);
         RC_ASSERT(gesv(runtime(), again.batch(), unpivoted.batch()).failed ==
@@ -100,7 +98,7 @@ TYPED_TEST(GridBatchesOf, LuSolvesAndInverts) {
         const Op op = any_op();
         Stack<T> c(count, sides);
         auto solved = async::getrs(runtime(), op, a.batch(), pivots.span(), c.batch());
-        must_sum_up(getri(runtime(), a.batch(), pivots.span()), info.result());
+        must_sum_up(getri(runtime(), a.batch(), pivots.span()), info);
         solved.get();
         const std::array found{a.result(), b.result(), unpivoted.result(), c.result()};
         for (Index i = 0; i < count; ++i) {
@@ -113,6 +111,12 @@ TYPED_TEST(GridBatchesOf, LuSolvesAndInverts) {
                            tolerance_at<T>(n)));
             }
         }
+}
+
+TYPED_TEST(GridBatchesOf, LuSolvesAndInverts) {
+    for_a_few([] {
+        draw_setting();
+        must_solve_by_lu<TypeParam>(any_item_order(), either() ? between(0, 5) : between(6, 35), between(0, 9));
     });
 }
 
@@ -134,8 +138,8 @@ void must_solve_by_cholesky(Index n, Index count) {
     Stack<T> again(count, half);
     Stack<T> c(count, sides);
     List<Index> info(count);
-    must_sum_up(posv(runtime(), triangle, a.batch(), b.batch(), info.span()), info.result());
-    must_sum_up(potrf(runtime(), triangle, again.batch()), info.result());
+    must_sum_up(posv(runtime(), triangle, a.batch(), b.batch(), info.span()), info);
+    must_sum_up(potrf(runtime(), triangle, again.batch()), info);
     potrs(runtime(), triangle, again.batch(), c.batch());
     const std::array found{a.result(), b.result(), c.result()};
     for (Index i = 0; i < count; ++i) {
@@ -247,7 +251,7 @@ void must_fit(Shape shape, Index count) {
     });
     Stack<T> b(count, random_items<T>({longer, between(1, 10)}));
     List<Index> info(count);
-    must_sum_up(gels(runtime(), a.batch(), b.batch(), op, info.span()), info.result());
+    must_sum_up(gels(runtime(), a.batch(), b.batch(), op, info.span()), info);
     for (Index i = 0; const Dense<T>& found : b.result()) {
         Dense<T> seen = a.given[i].under(op);
         Dense<T> expected = b.given[i];
@@ -266,7 +270,7 @@ TYPED_TEST(GridBatchesOf, GelsMatchesLapack) {
     });
 }
 
-/// Items of zeros, of rank one, with a NaN, and at both ends of the range, among ordinary ones.
+/// Items of zeros, of rank one, with a NaN, at both ends of the range, and graded, among ordinary ones.
 template <class T>
 struct HardItems {
     static constexpr Index with_nan = 2;
@@ -276,8 +280,14 @@ struct HardItems {
         return std::ldexp(Real<T>(1), item == 4 ? exponent : item == 5 ? -exponent : 0);
     }
     [[nodiscard]] Dense<T> unscaled(Index item) const {
-        const Dense<T> a = item == 1 || item == 3 ? Dense<T>(shape, Real<T>(item == 1 ? 0 : 0.25))
-                                                  : Dense<T>::random(shape, item);
+        Dense<T> a = item == 1 || item == 3 ? Dense<T>(shape, Real<T>(item == 1 ? 0 : 0.25))
+                                            : Dense<T>::random(shape, item);
+        a.for_each([&](Index i, Index j) {
+            if (item != 6 && item != 7) return;
+            const Index depth = item == 6 ? i + j : shape.rows + shape.cols - 2 - i - j;
+            a(i, j) *= std::pow(std::numeric_limits<Real<T>>::min(),
+                                Real<T>(depth) / Real<T>(shape.rows + shape.cols));
+        });
         return hermitian ? mirrored(Triangle::lower, true, a) : a;
     }
     Dense<T> operator()(Index item) const {
@@ -326,7 +336,7 @@ void must_find_eigenvalues(Index n, Index count) {
 TYPED_TEST(GridBatchesOf, HeevTakesHardItems) {
     for_a_few([] {
         draw_setting();
-        must_find_eigenvalues<TypeParam>(any_item_order(), between(0, 7));
+        must_find_eigenvalues<TypeParam>(any_item_order(), between(0, 9));
     });
 }
 
@@ -337,7 +347,7 @@ TYPED_TEST(GridBatchesOf, SvdTakesHardItems) {
         const HardItems<T> hard{{between(0, 36), between(0, 36)}, false};
         const auto [rows, cols] = hard.shape;
         const Index steps = std::min(rows, cols);
-        const Index count = between(0, 7);
+        const Index count = between(0, 9);
         const double tolerance = 5 * tolerance_at<T>(rows + cols);
         Stack<T> a(count, hard);
         Stack<T> u(count, random_items<T>({rows, either() ? rows : steps}));
@@ -373,6 +383,8 @@ void must_take_large_items(Index order, Index tall) {
     must_factor_lu<T>({order, between(order - 40, order + 40)}, count);
     must_solve_by_cholesky<T>(order, count);
     must_divide_by_a_shared_triangle<T>(order, between(1, 40), count);
+    must_divide_by_a_shared_triangle<T>(order, between(64, 70), count);
+    must_solve_by_lu<T>(order / 2, 65, count);
     must_factor_qr<T>({order / 2, between(1, order / 2)}, 2);
     must_fit<T>({tall, between(2, 3)}, count);
 }
@@ -386,6 +398,15 @@ using GpuBatches = NeedsGpu;
 TEST_F(GpuBatches, TakeLargeItems) {
     for_all([] { must_take_large_items<double>(between(250, 600), 7000); }, 20);
     for_all([] { must_take_large_items<std::complex<double>>(between(130, 300), 3500); }, 30);
+}
+
+TEST_F(GpuBatches, HeevTakesHardItemsBeyondSharedMemory) {
+    use_tiles({});
+    for (const Range orders : {Range{110, 160}, Range{161, 200}}) {
+        for_all([&] { must_find_eigenvalues<float>(between(orders.begin, orders.end), 24); }, 14);
+        for_all([&] { must_find_eigenvalues<double>(between(orders.begin, orders.end), 24); }, 20);
+        for_all([&] { must_find_eigenvalues<std::complex<float>>(between(orders.begin, orders.end), 24); }, 40);
+    }
 }
 
 using GridManyItems = LocalOnly;

@@ -109,20 +109,23 @@ private:
         const Array<Real<T>> values = for_each_item<Real<T>>(n_);
         double best = HUGE_VAL;
 #if CUSOLVER_VERSION >= 11701
-        const auto general = [&](auto routine, auto... rest) {
+        const int most = std::min(count_, 1 << 14);  // it fails on many more
+        const auto general = [&](auto routine, Index first, auto... rest) {
             constexpr cudaDataType type = cublas::data_type<T>;
             check(routine(solver_.handle(), nullptr, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER,
-                          n_, type, a_.data, n_, cublas::data_type<Real<T>>, values.data(), type,
-                          rest..., count_));
+                          n_, type, &a_(0, first * n_), n_, cublas::data_type<Real<T>>,
+                          values.data() + first * n_, type, rest..., std::min<Index>(most, count_ - first)));
         };
         std::size_t on_device = 0;
         std::size_t on_host = 0;
-        general(cusolverDnXsyevBatched_bufferSize, &on_device, &on_host);
+        general(cusolverDnXsyevBatched_bufferSize, 0, &on_device, &on_host);
         const Array<char> room = card_.bytes(on_device);
         std::vector<char> host_room(on_host);
         best = second_run({}, [&] {
-            general(cusolverDnXsyevBatched, room.data(), on_device, host_room.data(), on_host,
-                    infos_.data());
+            for (Index first = 0; first < count_; first += most) {
+                general(cusolverDnXsyevBatched, first, room.data(), on_device, host_room.data(),
+                        on_host, infos_.data());
+            }
         });
         if (n_ > largest_for_jacobi) return best;
 #endif
