@@ -1,6 +1,7 @@
 #include "simulator/replay.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace inlay::simulator {
 namespace {
@@ -10,7 +11,8 @@ bool is_gpu(const StoredGraph::Worker& worker) {
 }
 
 /// What a worker of this kind lost between the end of what a task waited for and that task's start,
-/// in the median. A mean would take in the waits for data.
+/// in the median. A mean would take in the waits for data. Cores alone have none, so they get the
+/// mean, and with it the few long moments in which a worker had lost its core.
 double usual_launch(const StoredGraph& graph, bool of_gpus) {
     std::map<Index, double> written_at;
     std::map<Index, double> used_at;
@@ -19,8 +21,10 @@ double usual_launch(const StoredGraph& graph, bool of_gpus) {
         ends[task.measured->worker].push_back(task.measured->end);
     for (std::vector<double>& of_worker : ends) std::ranges::sort(of_worker);
     std::vector<double> delays;
+    double helping = 0;  // in crews, which looks like a delay
     for (const StoredTask& task : graph.tasks) {
         const auto& [worker, start, end, pause] = *task.measured;
+        helping += (task.work.cores - 1) * (end - start);
         double released = 0;
         for (const Work::Use& use : task.work.uses) {
             released =
@@ -34,8 +38,12 @@ double usual_launch(const StoredGraph& graph, bool of_gpus) {
         if (is_gpu(graph.workers[worker]) == of_gpus && !pause && (!of_gpus || released >= free))
             delays.push_back(std::max(0.0, start - std::max(released, free)));
     }
+    if (delays.empty()) return 0;
     std::ranges::sort(delays);
-    return delays.empty() ? 0 : delays[delays.size() / 2];
+    const double median = delays[delays.size() / 2];
+    if (std::ranges::any_of(graph.workers, is_gpu)) return median;
+    const double lost = std::accumulate(delays.begin(), delays.end(), 0.0) - helping;
+    return std::max(median, lost / double(delays.size()));
 }
 
 /// Gives each moment of a GPU to the tasks that ran then, by their weights.

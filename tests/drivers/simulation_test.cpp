@@ -291,6 +291,17 @@ TEST_F(Simulation, AReplayTakesTheMeasuredTimes) {
     EXPECT_NEAR(simulate(run + " --gpu-speed 2")["seconds"], 4.5, 1e-6);
 }
 
+// The core was away for 3 seconds before one task of five.
+TEST_F(Simulation, AReplayOnCoresHasTheTimeThatTheyLost) {
+    nlohmann::json graph = R"({"format": 1, "data": [],
+        "measured": {"runs": [[0, 0, 1], [0, 1, 2], [0, 5, 6], [0, 6, 7], [0, 7, 8]]}})"_json;
+    graph["tasks"] = nlohmann::json(5, {{"kind", "a"}});
+    graph["measured"]["workers"].push_back(
+        {{"device", "core 0"}, {"model", ModelStore::open("h100-host-core")->identity()}});
+    here.write("g.json", graph.dump());
+    EXPECT_NEAR(simulate("--graph g.json --gpus 0 --cpus 1")["seconds"], 8, 1e-6);
+}
+
 // Each has a chain of 1, 4 and 1 seconds, and 2 seconds beside its middle.
 TEST_F(Simulation, ReadsOtherPeoplesGraphs) {
     here.write("g.stg", "2\r\n0 1 0\r\n1 2 1 0\r\n2 4 1 0\r\n3 1 2 1 2\r\n# a comment\r\n");

@@ -12,6 +12,8 @@ passes() {
 }
 passes on-stand-in 4 inlay-hpl -N 600 --nb 64 --cpus 1 --trace trace.json
 expect trace.json "GPU 3"
+# These panels are large enough to be relayed through the host.
+passes on-stand-in 4 inlay-hpl -N 1600 --nb 400 --cpus 1
 passes on-stand-in 1 inlay-hpl -N 1200 --nb 64 --cpus 0 --gpu-memory 8M
 passes on-stand-in 1 inlay-hpl -N 600 --nb 64 --cpus 0 --mxp
 # The limit keeps small the products with which these time the GPU.
