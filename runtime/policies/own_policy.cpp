@@ -227,6 +227,13 @@ public:
         place_relayed();
     }
 
+protected:
+    /// The GPUs need their links for each other, so idle cores take only work that is slow to do.
+    [[nodiscard]] bool may_go_to_cores(const sched::Task& task, int gpu_worker) const override {
+        return work_over_moving_ >= least_work_over_moving &&
+               OwnPolicy::may_go_to_cores(task, gpu_worker);
+    }
+
 private:
     /// No hook tells that a copy has ended. So a task is held only while another is under way,
     /// whose start or end is the next occasion to look.
@@ -345,12 +352,6 @@ private:
         const double moving =
             bytes / machine_.link_rate(machine_.workers()[gpu_worker].gpu, sched::host);
         work_over_moving_ = std::max(fading * work_over_moving_, task.seconds(gpu_worker) / moving);
-    }
-
-    /// The GPUs need their links for each other, so idle cores take only work that is slow to do.
-    [[nodiscard]] bool may_go_to_cores(const sched::Task& task, int gpu_worker) const override {
-        return work_over_moving_ >= least_work_over_moving &&
-               OwnPolicy::may_go_to_cores(task, gpu_worker);
     }
 
     // These are from sweeps of the simulator, on 2 to 8 GPUs.
