@@ -41,6 +41,10 @@ class Batched(Resident):
         self._warnings: list[tuple[Array, str]] = []
         self._owed: dict[int, tuple[Array, bool, float]] = {}
 
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """A routine on one matrix would take only the stack's first."""
+        raise AttributeError(f"{name} takes no stack")
+
     def doubtful(self) -> list[Place]:
         """The places of the matrices that must be done again, in order."""
         for a, _, _ in list(self._owed.values()):
@@ -186,7 +190,7 @@ class Batched(Resident):
     def _product(self, a: Array, b: Array, target: Array = None) -> Array:
         if target is None:
             target = self.empty(a.shape[-2], b.shape[-1], self.kind.type_of(a))
-        self.gemm_batched(a, b, target)
+        self.runtime.gemm_batched(view(a), view(b), view(target))
         return target
 
     def getrf(self, a: Work) -> tuple[Array, int]:
