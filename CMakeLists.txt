@@ -8,6 +8,7 @@ set(INLAY_CUDA AUTO CACHE STRING "Build the CUDA bodies: AUTO, ON, OFF, or STAND
 set(INLAY_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(INLAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(INLAY_PYTHON "Build the Python module" OFF)
+option(INLAY_FETCH "Download and build StarPU, fmt, CLI11 and nlohmann-json, if they are not found" OFF)
 option(INLAY_BUILD_STARPU "Build StarPU in the build tree, if none is found" OFF)
 option(INLAY_WERROR "Treat warnings as errors" OFF)
 

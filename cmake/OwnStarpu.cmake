@@ -11,4 +11,7 @@ if(NOT EXISTS ${own_starpu}/lib/pkgconfig/starpumpi-1.4.pc)
         COMMAND_ERROR_IS_FATAL ANY)
 endif()
 list(PREPEND CMAKE_PREFIX_PATH ${own_starpu})
+if(CMAKE_FIND_ROOT_PATH)  # a cross build, or conda's, looks only under those
+    list(APPEND CMAKE_FIND_ROOT_PATH ${own_starpu})
+endif()
 pkg_check_modules(StarPU REQUIRED QUIET IMPORTED_TARGET starpumpi-1.4)

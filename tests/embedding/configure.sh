@@ -31,3 +31,20 @@ on_another_mpi() {
 
 refused with_opencl "built with OpenCL"
 refused on_another_mpi "built on another MPI"
+
+# Without the small libraries, a build names them, or with INLAY_FETCH takes copies of their sources.
+without_small_libraries() {
+    PKG_CONFIG_PATH=$prefix/lib/pkgconfig cmake -S "$here/../.." -B build -U '*StarPU*' \
+        -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,CLI11,nlohmann_json}=ON \
+        -DFETCHCONTENT_SOURCE_DIR_INLAY_{FMT,CLI11,NLOHMANN_JSON}="$PWD/copy" "$@" > log 2>&1
+}
+mkdir -p copy/{src,include/{fmt,CLI,nlohmann}}
+touch copy/{src/format.cc,include/{fmt/format.h,nlohmann/json.hpp}}
+! without_small_libraries || fail "missing libraries were accepted" log
+expect log 'CLI11 2 .*INLAY_FETCH'
+! without_small_libraries -DINLAY_FETCH=ON || fail "a copy without CLI11 was accepted" log
+tr -s ' \n' ' ' < log > message
+expect message 'not the source of CLI11'
+touch copy/include/CLI/CLI.hpp
+without_small_libraries -DINLAY_FETCH=ON || fail "the copies were refused" log
+expect build/build.ninja "isystem $PWD/copy/include"
