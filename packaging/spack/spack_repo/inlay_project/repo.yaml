@@ -1,0 +1,3 @@
+repo:
+  namespace: inlay_project
+  api: v2.0
