@@ -200,7 +200,8 @@ int main(int argc, char** argv) {
     for (auto* block : {chained, batched, own_tasks, cholesky, qr, kept_factors, mixed})
         block(runtime);
 #ifdef SINCE_0_2
-    for (auto* block : {failed_items, from_eigen, indefinite, eigenvalues, singular_values, condition})
+    for (auto* block :
+         {failed_items, from_eigen, indefinite, eigenvalues, singular_values, condition})
         block(runtime);
 #endif
 }

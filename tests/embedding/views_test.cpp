@@ -70,9 +70,11 @@ TEST(EigenView, RefusesGapsBothWays) {
 
 using Dense = Eigen::MatrixXd;
 static_assert(std::same_as<decltype(view(std::declval<Dense&>().row(0))), Matrix<double>>);
-static_assert(std::same_as<decltype(view(std::declval<const Dense&>().row(0))), ConstMatrix<double>>);
+static_assert(
+    std::same_as<decltype(view(std::declval<const Dense&>().row(0))), ConstMatrix<double>>);
 static_assert(!Viewable<Dense> && !Viewable<Eigen::MatrixXi&>);
-static_assert(!Viewable<decltype(std::declval<Dense&>() + std::declval<Dense&>())> && !Viewable<decltype(std::declval<Dense&>().reverse())>);
+static_assert(!Viewable<decltype(std::declval<Dense&>() + std::declval<Dense&>())> &&
+              !Viewable<decltype(std::declval<Dense&>().reverse())>);
 static_assert(!Viewable<decltype(std::declval<Eigen::MatrixXcd&>().adjoint())>);
 
 #ifndef NO_MDSPAN
