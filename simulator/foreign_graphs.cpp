@@ -255,7 +255,8 @@ std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> parse_graphviz(std::string text) {
         return 0;
     });
     agreadline(1);
-    const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(text.data(), text.size(), "r"), fclose);
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(text.data(), text.size(), "r"),
+                                                     fclose);
     if (!file) throw std::bad_alloc();
     std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(agread(file.get(), nullptr), agclose);
     int count = 1;

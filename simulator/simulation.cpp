@@ -82,7 +82,8 @@ Workload workload_of(const Request& request, const PolicyMaker& policy) {
     require(ranks == 1, "a graph from a file runs on one rank");
     workload.routine = "graph";
     workload.order = 0;
-    workload.graph = StoredGraph::read(request.graph_file, request.machine.cores.count, int(request.machine.gpus.size()));
+    workload.graph = StoredGraph::read(request.graph_file, request.machine.cores.count,
+                                       int(request.machine.gpus.size()));
     const auto is_explicit = [](const StoredTask& task) {
         return !task.after.empty() || task.seconds_on_core || task.seconds_on_gpu;
     };

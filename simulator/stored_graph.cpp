@@ -17,7 +17,8 @@ Work::Use read_data(const nlohmann::json& entry, Index number) {
     if (entry.contains("tile")) {
         const nlohmann::json& tile = entry["tile"];
         constexpr std::size_t most = std::size_t{1} << 50;
-        require(tile.is_array() && tile.size() == 2 && is_a_place(tile[0], most) && is_a_place(tile[1], most),
+        require(tile.is_array() && tile.size() == 2 && is_a_place(tile[0], most) &&
+                    is_a_place(tile[1], most),
                 "'tile' must be a row and a column, as whole numbers from 0");
         tile.get_to(data.tile);
     }
@@ -30,8 +31,7 @@ std::vector<Index> places_at(const nlohmann::json& entry, const char* key, std::
                              const char* what) {
     std::vector<Index> places;
     for (const auto& number : entry.value(key, nlohmann::json::array())) {
-        require(is_a_place(number, count), "there is no {} {:.40}", what,
-                number.dump());
+        require(is_a_place(number, count), "there is no {} {:.40}", what, number.dump());
         places.push_back(number);
     }
     return places;
@@ -86,8 +86,8 @@ void read_measured(const nlohmann::json& measured, StoredGraph& graph) {
             return std::abs(time) <= StoredGraph::most_seconds;
         };
         require((run.size() == 3 || (run.size() == 4 && run[3] >= 0)) &&
-                    is_a_place(entry[0], graph.workers.size()) &&
-                    run[1] <= run[2] && std::ranges::all_of(run, is_a_time),
+                    is_a_place(entry[0], graph.workers.size()) && run[1] <= run[2] &&
+                    std::ranges::all_of(run, is_a_time),
                 "it must be a worker, a start, an end and perhaps a pause");
         graph.tasks[number].measured = {std::size_t(run[0]), run[1], run[2],
                                         run.size() == 4 ? std::optional(run[3]) : std::nullopt};
@@ -95,8 +95,7 @@ void read_measured(const nlohmann::json& measured, StoredGraph& graph) {
 }
 
 StoredGraph read_own(const nlohmann::json& document) {
-    require(has_format_1(document),
-            "it must have \"format\": 1, or be a workflow of WfCommons");
+    require(has_format_1(document), "it must have \"format\": 1, or be a workflow of WfCommons");
     std::vector<Work::Use> data;
     StoredGraph graph;
     for_each_entry(document, "data", [&](const auto& entry, Index number) {
@@ -154,7 +153,7 @@ StoredGraph StoredGraph::read(const std::string& path, int cores, int gpus) {
         require(!graph.tasks.empty(), "it has no tasks");
         require(graph.tasks.size() <= most_tasks, "it has {} tasks, and the most is {}",
                 graph.tasks.size(), most_tasks);
-        for (Index place = 0; StoredTask& task : graph.tasks)
+        for (Index place = 0; StoredTask & task : graph.tasks)
             fit_to_devices(task, place++, cores, gpus);
         return graph;
     } catch (const std::exception& error) {

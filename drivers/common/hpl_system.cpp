@@ -61,7 +61,7 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
     workspace_ = double(workspace);
     for (int gpu = 0; gpu < engine.gpu_count(); ++gpu) engine.pool(gpu).reserve(workspace);
     const bool uses_host = engine.gpu_count() == 0 || a_.grid().ranks().size() > 1 ||
- Relays::help_on(engine.scheduler());
+                           Relays::help_on(engine.scheduler());
     engine.pool(no_gpu).reserve(uses_host ? workspace : std::size_t(order_) * 8 * sizeof(double),
                                 true);
 }

@@ -30,8 +30,8 @@ MachineDescription::SharedLink read_link(const nlohmann::json& entry, std::size_
     MachineDescription::SharedLink link{
         entry["name"], number_at(entry, "rate", 0.0, least_link_rate, most_link_rate), {}};
     for (const auto& gpu : entry["gpus"]) {
-        require(is_a_place(gpu, gpu_count), "the link '{}' has no GPU {:.40}",
-                link.name, gpu.dump());
+        require(is_a_place(gpu, gpu_count), "the link '{}' has no GPU {:.40}", link.name,
+                gpu.dump());
         link.gpus.push_back(gpu);
     }
     return link;

@@ -308,7 +308,7 @@ private:
         return leader == core_ ? seconds / cores_ : seconds;
     }
 
-    /// Either they and the bus that feeds them add enough to the GPUs' speed, or they spare the bus.
+    /// They and the bus that feeds them must add enough to the GPUs' speed, or else spare the bus.
     [[nodiscard]] bool suits_cores(const sched::Task& task, int home) const {
         const double trip = round_trip(task);
         return (cores_could_help(task, home) && least_share * trip < 2 * task.seconds(home)) ||
@@ -327,7 +327,8 @@ private:
     /// To go home from the host is free, or idle GPUs would leave the cores all that lies there.
     [[nodiscard]] int least_costly(const sched::Task& task, int home) const {
         const int holder = holder_of(task, home);
-        const double fetching = (holder == home ? share_at_home : 1) * task.transfer_seconds(holder);
+        const double fetching =
+            (holder == home ? share_at_home : 1) * task.transfer_seconds(holder);
         std::pair best(std::max(wait_for(holder), fetching) + task.seconds(holder), holder);
         const auto weigh = [&](int worker) {
             if (worker == holder || !task.can_run(worker)) return;

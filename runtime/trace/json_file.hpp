@@ -42,8 +42,7 @@ auto read_json_file(const char* what, const std::string& path, Read read) {
         std::ifstream file(path);
         require(file.is_open(), "there is no such file");
         const auto document = parse_shallow(file);
-        require(has_format_1(document),
-                "it must have \"format\": 1");
+        require(has_format_1(document), "it must have \"format\": 1");
         return read(document);
     } catch (const std::exception& error) {
         fail(Fault::io, "cannot read the {} {}: {}", what, path, error.what());

@@ -16,7 +16,7 @@ protected:
         task.uses = {{&tile, Mode::readwrite}};
         task.to_host = home ? 1e-3 : 0;
         task.lies_on = tile.valid_in(1) ? 1 : home;
-task.to_other_gpus = home ? between_gpus : 0;
+        task.to_other_gpus = home ? between_gpus : 0;
         policy->ready(task);
         return &task;
     }
@@ -131,10 +131,11 @@ protected:
     }
     FakeTask& reader_on(int gpu, bool urgent = false) {
         FakeTask& task = tasks.emplace_back();
-        std::tie(task.on_core, task.on_gpu, task.home, task.urgent) = std::tuple(9, 1e-4, gpu, urgent);
+        std::tie(task.on_core, task.on_gpu, task.home, task.urgent) =
+            std::tuple(9, 1e-4, gpu, urgent);
         task.uses = {{&panel}};
         task.lies_on = gpu;
-task.to_other_gpus = between_gpus;
+        task.to_other_gpus = between_gpus;
         policy->ready(task);
         return task;
     }

@@ -46,7 +46,9 @@ struct FakeData final : sched::Data {
     [[nodiscard]] bool valid_in(sched::Memory memory) const override {
         return copies.contains(memory);
     }
-    [[nodiscard]] bool on_its_way_to(sched::Memory memory) const override { return coming.contains(memory); }
+    [[nodiscard]] bool on_its_way_to(sched::Memory memory) const override {
+        return coming.contains(memory);
+    }
 };
 
 struct FakeTask final : sched::Task {
@@ -80,7 +82,8 @@ struct FakeTask final : sched::Task {
     [[nodiscard]] std::span<const Index> predecessors() const override { return after; }
     [[nodiscard]] std::span<const sched::Use> operands() const override { return uses; }
     void prefetch_operand(const sched::Data& data, int worker) override {
- if (worker < 2) static_cast<const FakeData&>(data).coming.insert(sched::host); }
+        if (worker < 2) static_cast<const FakeData&>(data).coming.insert(sched::host);
+    }
     void reserve(int worker) override { reserved_for = worker; }
 };
 
