@@ -40,7 +40,7 @@ int __ffs(int bits);
 void __threadfence();
 void __threadfence_system();
 void __syncthreads();
-void __syncwarp();
+void __syncwarp(unsigned mask = ~0U);
 int __all_sync(unsigned lanes, int predicate);
 long long __double_as_longlong(double value);
 template <class T>

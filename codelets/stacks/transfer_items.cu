@@ -87,7 +87,8 @@ struct TransferTiles {
                 rows[i] = row;
                 cols[i] = col;
                 values[i] = load(part, row, col);
-                if ((row += patch_rows) < height) continue;
+                row += patch_rows;
+                if (row < height) continue;
                 row = first_row;
                 col += patch_cols;
             }
@@ -104,7 +105,7 @@ struct TransferTiles {
         if (team.rank != 0) return;
         SizeBits* const found = largest[item].data;
         if (tiles == 1) *found = size;
-        if (tiles > 1 && size > __ldcg(found)) atomicMax(found, size);
+        if (tiles > 1 && size > *static_cast<volatile SizeBits*>(found)) atomicMax(found, size);
     }
 
     __device__ S load(const Tile& part, int row, int col) const {
