@@ -21,7 +21,8 @@ Index largest_from(const T* column, Index first, Index end) {
 
 /// Crout's order, in which each column of L and each row of U is one sum of earlier ones.
 template <class T, int Bytes>
-Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Bytes>& l, const Lines<T, Bytes>& u) {
+Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Bytes>& l,
+                const Lines<T, Bytes>& u) {
     Index info = 0;
     l.load_columns(a);
     const Index steps = std::min(a.rows, a.cols);

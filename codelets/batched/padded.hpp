@@ -121,8 +121,8 @@ void subtract_multiple(T* y, T factor, const T* x, Index begin, Index end) {
 
 /// The same for the sum of weight(k) lines[k], over the lines of this range.
 template <class T, int Bytes, class Weight>
-void subtract_lines(T* y, const Lines<T, Bytes>& lines, Range terms, const Weight& weight, Index begin,
-                    Index end) {
+void subtract_lines(T* y, const Lines<T, Bytes>& lines, Range terms, const Weight& weight,
+                    Index begin, Index end) {
     using V = Vector<T, Bytes>;
     Index first = begin / V::size * V::size;
     const auto in_runs_of = [&]<int Vectors>() {

@@ -8,7 +8,8 @@ namespace padded {
 
 /// Each line of X is a row.
 template <class T, int Bytes>
-void substitute(const TriangularFactor& factor, Block<const T> a, Index width, const Lines<T, Bytes>& x) {
+void substitute(const TriangularFactor& factor, Block<const T> a, Index width,
+                const Lines<T, Bytes>& x) {
     const Index order = a.rows;
     const Index right = a.col_stride();
     const bool lower = factor.triangle == Triangle::lower;
@@ -24,7 +25,8 @@ void substitute(const TriangularFactor& factor, Block<const T> a, Index width, c
 
 /// The steps of SolveItems on one column, where it lies.
 template <class T>
-void solve_column(const SolveItems<T>& solve, Block<const T> a, std::span<const Index> pivots, T* x) {
+void solve_column(const SolveItems<T>& solve, Block<const T> a, std::span<const Index> pivots,
+                  T* x) {
     const Index order = a.rows;
     for (Index i = 0; i < std::ssize(pivots); ++i) std::swap(x[i], x[pivots[i] - 1]);
     for (const TriangularFactor& factor : std::span(solve.factors, solve.factor_count)) {
@@ -107,10 +109,13 @@ void SolveItems<T>::cpu(BatchWorker on, Items<const T> a, Items<const Index> piv
         }
         if (reports) on.report(item, good < order ? good + 1 : 0);
         for (Index col = 0; good == order && order > 0 && col < b.cols(); col += strip)
-            solve_strip(factored, rows, b[item].sub(0, col, order, std::min(strip, b.cols() - col)));
+            solve_strip(factored, rows,
+                        b[item].sub(0, col, order, std::min(strip, b.cols() - col)));
     };
-    const bool conjugates = is_complex<T> && (a.conjugated || factors[0].conjugated || factors[1].conjugated);
-    if (b.cols() == 1 && b.like.row_stride() == 1 && order <= padded::largest_order && !inverts && !swaps_last && !conjugates) {
+    const bool conjugates =
+        is_complex<T> && (a.conjugated || factors[0].conjugated || factors[1].conjugated);
+    if (b.cols() == 1 && b.like.row_stride() == 1 && order <= padded::largest_order && !inverts &&
+        !swaps_last && !conjugates) {
         const auto solve_column = [&](Block<const T> t, std::span<const Index> rows, Block<T> x) {
             padded::solve_column(*this, t, rows, x.data);
         };

@@ -100,7 +100,8 @@ struct ConditionEstimate {
 
     /// The bound cond2(A) < 2 (|A|_F / sqrt(n))^n / |det A|
     /// is good enough for most tiny matrices, and needs only the diagonal.
-    [[nodiscard]] INLAY_HOST_DEVICE bool has_large_determinant(Block<const S> t, double size) const {
+    [[nodiscard]] INLAY_HOST_DEVICE bool has_large_determinant(Block<const S> t,
+                                                               double size) const {
         constexpr int most_useful_order = 20;
         constexpr double for_rounding = 100;
         constexpr bool is_real = std::is_floating_point_v<S>;
@@ -163,10 +164,9 @@ struct ConditionEstimate {
         const Factored form = demands.factored;
         team.meet();
         for (int turn = 0; turn < (form == Factored::triangle ? 1 : 2); ++turn) {
-            const bool lower = form == Factored::lu ? (turn == 0) != adjoint
-                               : form == Factored::triangle
-                                   ? demands.completion.kept == Kept::lower
-                                   : true;
+            const bool lower = form == Factored::lu         ? (turn == 0) != adjoint
+                               : form == Factored::triangle ? demands.completion.kept == Kept::lower
+                                                            : true;
             substitute(team, t, x, lower, form == Factored::lu && lower,
                        form == Factored::cholesky ? turn == 1 : adjoint);
         }

@@ -9,10 +9,10 @@ void DeterminantItems<T>::cuda(BatchWorker on, Items<const T> lu, Items<const In
                                Items<Real<T>> logarithm) const {
     using S = kernel::Native<T>;
     using W = kernel::Native<Wide<T>>;
-    stacks::in_teams(
-        *on.stream, lu.count, 1,
-        stacks::Determinant<S, W, Real<T>>{kernel::on_device(lu), pivots,
-                                           kernel::on_device(product), kernel::on_device(sign), logarithm});
+    stacks::in_teams(*on.stream, lu.count, 1,
+                     stacks::Determinant<S, W, Real<T>>{kernel::on_device(lu), pivots,
+                                                        kernel::on_device(product),
+                                                        kernel::on_device(sign), logarithm});
 }
 
 INLAY_INSTANTIATE(DeterminantItems);

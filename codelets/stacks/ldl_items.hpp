@@ -67,7 +67,8 @@ struct LdlFactoring {
             if (team.rank == 0) {
                 for (int i = k; i <= last; ++i) {
                     a(i, i) = mirror().on_diagonal(a(i, i));
-                    pivots[item].data[a.at(i)] = (i == k && i == last ? 1 : -1) * (a.at(pivot.partner) + 1);
+                    pivots[item].data[a.at(i)] =
+                        (i == k && i == last ? 1 : -1) * (a.at(pivot.partner) + 1);
                 }
             }
             team.meet();
@@ -89,7 +90,8 @@ struct LdlFactoring {
     }
 
     template <class Team>
-    [[nodiscard]] INLAY_HOST_DEVICE Pivot choose(const Team& team, const InOrder<S>& a, int k) const {
+    [[nodiscard]] INLAY_HOST_DEVICE Pivot choose(const Team& team, const InOrder<S>& a,
+                                                 int k) const {
         const double diagonal = abs1(mirror().on_diagonal(a(k, k)));
         const Largest below = largest_in_column(team, a, k, k);
         if (!(diagonal < ldl::alpha * below.size)) return {1, k};

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "codelets/stacks/team.hpp"
 #include "codelets/batched/lanes.cuh"
+#include "codelets/stacks/team.hpp"
 
 namespace inlay::codelets::stacks {
 

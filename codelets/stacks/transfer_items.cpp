@@ -28,10 +28,10 @@ private:
 };
 
 Range kept_rows(Kept kept, Index col, Index rows) {
-    return {kept == Kept::lower ? std::min(col, rows) : 0,
-            kept == Kept::nothing ? 0
-            : kept == Kept::upper ? std::min(col + 1, rows)
-                                  : rows};
+    return {kept == Kept::lower ? std::min(col, rows) : 0, kept == Kept::nothing ? 0
+                                                           : kept == Kept::upper
+                                                               ? std::min(col + 1, rows)
+                                                               : rows};
 }
 
 template <class T>

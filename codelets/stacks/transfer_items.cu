@@ -12,7 +12,8 @@ constexpr SizeBits infinite_size = 0x7ffLL << 52;
 template <class S>
 __device__ SizeBits size_bits(S entry) {
     const Parts<double> parts = parts_of(entry);
-    return max(__double_as_longlong(parts.re) & LLONG_MAX, __double_as_longlong(parts.im) & LLONG_MAX);
+    return max(__double_as_longlong(parts.re) & LLONG_MAX,
+               __double_as_longlong(parts.im) & LLONG_MAX);
 }
 
 /// A team takes one tile of an item, a patch at a time. Where one side goes by rows, a patch is
@@ -51,7 +52,8 @@ struct TransferTiles {
         const int across = lanes_for(all.cols);
         // A lane has about eight entries, to repay its start.
         const int lanes = lanes_for(all.rows * all.cols / 8);
-        patch_rows = std::min({lanes_for(all.rows), crosses ? 8 : kernel::warp_size, std::max(4, lanes)});
+        patch_rows =
+            std::min({lanes_for(all.rows), crosses ? 8 : kernel::warp_size, std::max(4, lanes)});
         patch_cols = std::clamp(lanes / patch_rows, 1, across);
         tile_cols = int(std::min<Index>(all.cols, across));
         tile_rows = int(std::min<Index>(round_up(all.rows, patch_rows), largest_tile / across));
@@ -67,10 +69,8 @@ struct TransferTiles {
         const Index left = tile_col * tile_cols;
         const Block<const S> source = from[item];
         const auto within = [](Index entries, int most) { return int(min(entries, Index{most})); };
-        const Tile part{source.sub(top, left, 0, 0),
-                        source.sub(left, top, 0, 0),
-                        within(source.rows - top, tile_rows),
-                        within(source.cols - left, tile_cols),
+        const Tile part{source.sub(top, left, 0, 0), source.sub(left, top, 0, 0),
+                        within(source.rows - top, tile_rows), within(source.cols - left, tile_cols),
                         within(max(left - top, Index{-largest_tile}), largest_tile)};
         const int height = within(all.rows - top, tile_rows);
         const int width = within(all.cols - left, tile_cols);
@@ -141,7 +141,9 @@ struct TransferTiles {
 struct ClearSizes {
     Items<double> largest;
 
-    __device__ void operator()(const PartOfWarp& /*team*/, Index item) const { *largest[item].data = 0; }
+    __device__ void operator()(const PartOfWarp& /*team*/, Index item) const {
+        *largest[item].data = 0;
+    }
 };
 
 }  // namespace
@@ -153,13 +155,20 @@ void TransferItems<T>::cuda(BatchWorker on, Items<const T> from, Items<T> to,
     using S = kernel::Native<T>;
     by_columns(from, to, [&](const TransferItems& step, Items<const T> source, Items<T> target) {
         const auto run = [&]<bool Plain>() {
-        stacks::TransferTiles<S, Plain> work{step.completion, demands, conjugates, kernel::on_device(source), kernel::on_device(target), largest.template as<stacks::SizeBits>()};
-        if (!source.empty() || !target.empty()) work.cut();
-        if (!largest.empty() && work.tiles != 1)
-            stacks::in_teams(*on.stream, from.count, 1, stacks::ClearSizes{largest});
-        stacks::in_teams(*on.stream, from.count * work.tiles, work.patch_rows * work.patch_cols, work);
+            stacks::TransferTiles<S, Plain> work{step.completion,
+                                                 demands,
+                                                 conjugates,
+                                                 kernel::on_device(source),
+                                                 kernel::on_device(target),
+                                                 largest.template as<stacks::SizeBits>()};
+            if (!source.empty() || !target.empty()) work.cut();
+            if (!largest.empty() && work.tiles != 1)
+                stacks::in_teams(*on.stream, from.count, 1, stacks::ClearSizes{largest});
+            stacks::in_teams(*on.stream, from.count * work.tiles, work.patch_rows * work.patch_cols,
+                             work);
         };
-        const bool plain = completion.kept == Kept::whole && demands.least_diagonal == 0 && !conjugates;
+        const bool plain =
+            completion.kept == Kept::whole && demands.least_diagonal == 0 && !conjugates;
         plain ? run.template operator()<true>() : run.template operator()<false>();
     });
 }

@@ -62,7 +62,8 @@ struct SafeSizes {
     bool allow_nan = false;
 
     [[nodiscard]] INLAY_HOST_DEVICE bool include(double largest) const {
-        return std::isnan(largest) ? allow_nan : largest <= most && (largest >= least || largest == 0);
+        return std::isnan(largest) ? allow_nan
+                                   : largest <= most && (largest >= least || largest == 0);
     }
 };
 
@@ -87,7 +88,8 @@ struct JudgeItems::Work {
     template <class Team>
     INLAY_HOST_DEVICE void operator()(const Team& /*team*/, Index item) const {
         bool is_safe = true;
-        for (Index i = 0; i < largest.rows(); ++i) is_safe &= step.safe.include(largest[item].data[i]);
+        for (Index i = 0; i < largest.rows(); ++i)
+            is_safe &= step.safe.include(largest[item].data[i]);
         if (!is_safe || !step.follows_a_report) report(item, is_safe ? 0 : doubtful);
     }
 };

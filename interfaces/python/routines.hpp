@@ -25,7 +25,8 @@ private:
     PyThreadState* thread_ = PyEval_SaveThread();
 };
 
-/// Adds a method for each routine of the lists, on matrices and on stacks, and for copies and norms.
+/// Adds a method for each routine of the lists, on matrices and on stacks, and for copies and
+/// norms.
 void define_routines(pybind11::class_<Runtime>& runtimes);
 
 }  // namespace inlay::python

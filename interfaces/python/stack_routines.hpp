@@ -10,14 +10,14 @@
 #include "codelets/stacks/ldl_items.hpp"
 #include "interfaces/batches/list.hpp"
 
-#define INLAY_STACK_ROUTINES(APPLY)     \
-    APPLY(transfer, Transfer)           \
-    APPLY(screen, Screen)               \
-    APPLY(solve, SolveCopies)           \
+#define INLAY_STACK_ROUTINES(APPLY)       \
+    APPLY(transfer, Transfer)             \
+    APPLY(screen, Screen)                 \
+    APPLY(solve, SolveCopies)             \
     APPLY(substitute, SubstituteInCopies) \
-    APPLY(cholesky, CholeskyOfCopies)   \
-    APPLY(determinant, Determinants)    \
-    APPLY(ldl, LdlUnpacked)             \
+    APPLY(cholesky, CholeskyOfCopies)     \
+    APPLY(determinant, Determinants)      \
+    APPLY(ldl, LdlUnpacked)               \
     APPLY(divide, DivideByValues)
 
 namespace inlay::routines {
@@ -45,7 +45,9 @@ void in_parts(const BatchWorker& on, Items<const T> a, Index bytes, const Steps&
     const std::size_t size = most * bytes + 8 * BatchWorker::alignment;
     const auto workspace = std::make_unique_for_overwrite<std::byte[]>(size);
     for (Index first = 0; first < a.count; first += most) {
-        const auto some = [&](auto all) { return all.some(first, std::min(most, a.count - first)); };
+        const auto some = [&](auto all) {
+            return all.some(first, std::min(most, a.count - first));
+        };
         steps(BatchWorker{nullptr,
                           {on.report.tally, some(on.report.infos), on.report.first_item + first},
                           {workspace.get(), size}},
@@ -56,7 +58,8 @@ void in_parts(const BatchWorker& on, Items<const T> a, Index bytes, const Steps&
 /// A copy of a square, its pivots, a column, and the sizes of two matrices.
 template <class T>
 Index bytes_to_factor(Index order) {
-    return order * ((order + 1) * Index(sizeof(T)) + Index(sizeof(Index))) + 2 * Index(sizeof(double));
+    return order * ((order + 1) * Index(sizeof(T)) + Index(sizeof(Index))) +
+           2 * Index(sizeof(double));
 }
 
 template <class T>
@@ -65,7 +68,8 @@ void divide_by_triangle(const BatchWorker& on, codelets::Kept triangle, Diagonal
     const bool lower = (triangle == codelets::Kept::lower) == (op == Op::none);
     if (op != Op::none) a = a.transposed();
     a.conjugated = op == Op::adjoint;
-    BatchedSystems<T>::trsm(on, Side::left, lower ? Triangle::lower : Triangle::upper, diagonal, T(1), a, x);
+    BatchedSystems<T>::trsm(on, Side::left, lower ? Triangle::lower : Triangle::upper, diagonal,
+                            T(1), a, x);
 }
 
 inline void require_room(const MatrixInfo& a, const MatrixInfo& b, const Screening& screening) {
@@ -86,9 +90,10 @@ struct Transfer {
     bool conjugates = false;
     bool in_place = false;  ///< A is B, and is given as empty.
     std::span<double> largest{};
-    static constexpr std::tuple parameters{
-        agreed("screening", &Transfer::screening), agreed("conjugates", &Transfer::conjugates),
-        agreed("in_place", &Transfer::in_place), vector("largest", &Transfer::largest, Length::any)};
+    static constexpr std::tuple parameters{agreed("screening", &Transfer::screening),
+                                           agreed("conjugates", &Transfer::conjugates),
+                                           agreed("in_place", &Transfer::in_place),
+                                           vector("largest", &Transfer::largest, Length::any)};
 
     [[nodiscard]] std::array<bool, 2> unread() const { return {false, !in_place}; }
     static double flops(Shape /*a*/, Shape /*b*/) { return 0; }
@@ -97,7 +102,8 @@ struct Transfer {
     }
     friend void run_on_items(const Transfer& its, const BatchWorker& on, Items<const T> a,
                              Items<T> b, Items<double> sizes) {
-        on(codelets::TransferItems<T>{its.screening.completion, its.screening.demands, its.conjugates},
+        on(codelets::TransferItems<T>{its.screening.completion, its.screening.demands,
+                                      its.conjugates},
            its.in_place ? Items<const T>(b) : a, b, sizes);
     }
 };
@@ -156,9 +162,10 @@ struct SolveCopies {
     }
     friend void run_on_items(const SolveCopies& its, const BatchWorker& all, Items<const T> a,
                              Items<const T> b, Items<T> x) {
-        in_parts(all, a, bytes_to_factor<T>(a.rows()), [&](const BatchWorker& on, const auto& some) {
-            its.solve(on, some(a), some(b), some(x));
-        });
+        in_parts(all, a, bytes_to_factor<T>(a.rows()),
+                 [&](const BatchWorker& on, const auto& some) {
+                     its.solve(on, some(a), some(b), some(x));
+                 });
     }
 
     void solve(BatchWorker on, Items<const T> a, Items<const T> b, Items<T> x) const {
@@ -173,13 +180,17 @@ struct SolveCopies {
         const Items<Index> pivots = on.take<Index>({a.rows(), 1}, a.count);
         const Items<double> largest = on.take<double>({2, 1}, a.count);
         codelets::TransferItems<T> sides;
+        // A GPU inverts a small item in registers, in half the time of a solve for the identity.
+        const bool inverts = b.empty() && factored == Factored::lu && op == Op::none &&
+                             a.rows() <= codelets::largest_in_registers;
         if (b.empty()) sides.completion = {Kept::nothing, codelets::Rest::identity};
 
         on(screening.transfer<T>(), a, factors, largest.sub(0, 0, 1, 1));
-        on(sides, b.empty() ? Items<const T>(x) : b, x, largest.sub(1, 0, 1, 1));
+        on(sides, b.empty() && !inverts ? Items<const T>(x) : b, inverts ? Items<T>{} : x,
+           largest.sub(1, 0, 1, 1));
         if (factored == Factored::lu) {
             Systems::getrf(on.silent(), factors, pivots);
-            Systems::getrs(on, op, factors, pivots, x);
+            if (!inverts) Systems::getrs(on, op, factors, pivots, x);
         } else if (factored == Factored::cholesky) {
             Systems::potrf(on.silent(), Triangle::lower, factors);
             Systems::potrs(on, Triangle::lower, factors, x);
@@ -187,6 +198,9 @@ struct SolveCopies {
             divide_by_triangle<T>(on, read.kept, Diagonal::non_unit, op, factors, x);
         }
         on(codelets::JudgeSystems<T>{{read, factored, screening.safe}}, a, factors, largest);
+        if (!inverts) return;
+        Systems::getri(on.silent(), factors, pivots);
+        on(codelets::TransferItems<T>{}, factors, x, Items<double>{});
     }
 };
 
@@ -212,16 +226,18 @@ struct SubstituteInCopies {
         require_system(a, x);
         require(x.shape() == b.shape(), "{} and {}", b, x);
     }
-    friend BatchNeeds needs_of_items(const SubstituteInCopies& /*its*/, const auto&... /*matrices*/) {
+    friend BatchNeeds needs_of_items(const SubstituteInCopies& /*its*/,
+                                     const auto&... /*matrices*/) {
         return {.gpu_workspace = 2 * sizeof(double)};
     }
-    friend void run_on_items(const SubstituteInCopies& its, const BatchWorker& all, Items<const T> a,
-                             Items<const T> b, Items<T> x) {
+    friend void run_on_items(const SubstituteInCopies& its, const BatchWorker& all,
+                             Items<const T> a, Items<const T> b, Items<T> x) {
         in_parts(all, a, 2 * sizeof(double), [&](BatchWorker on, const auto& some) {
             const Items<double> largest = on.take<double>({2, 1}, some(a).count);
             on(its.screening.template transfer<T>(), some(a), Items<T>{}, largest.sub(0, 0, 1, 1));
             on(codelets::TransferItems<T>{}, some(b), some(x), largest.sub(1, 0, 1, 1));
-            divide_by_triangle(on, its.screening.completion.kept, its.diagonal, its.op, some(a), some(x));
+            divide_by_triangle(on, its.screening.completion.kept, its.diagonal, its.op, some(a),
+                               some(x));
             on(codelets::JudgeItems{its.screening.safe}, largest);
         });
     }
@@ -248,7 +264,7 @@ struct CholeskyOfCopies {
         require(a.shape() == b.shape(), "{} and {}", a, b);
     }
     friend BatchNeeds needs_of_items(const CholeskyOfCopies& /*its*/, const Argument& /*a*/,
- const Argument& /*b*/) {
+                                     const Argument& /*b*/) {
         return {.gpu_workspace = sizeof(double)};
     }
     friend void run_on_items(const CholeskyOfCopies& its, const BatchWorker& all, Items<const T> a,
@@ -314,9 +330,10 @@ struct LdlUnpacked {
     bool hermitian = true;
     std::span<const Index> pivots{};
     std::span<Index> rows{};
-    static constexpr std::tuple parameters{
-        agreed("triangle", &LdlUnpacked::triangle), agreed("hermitian", &LdlUnpacked::hermitian),
-        pivot_list(&LdlUnpacked::pivots, Length::steps_or_none), vector("rows", &LdlUnpacked::rows)};
+    static constexpr std::tuple parameters{agreed("triangle", &LdlUnpacked::triangle),
+                                           agreed("hermitian", &LdlUnpacked::hermitian),
+                                           pivot_list(&LdlUnpacked::pivots, Length::steps_or_none),
+                                           vector("rows", &LdlUnpacked::rows)};
 
     static auto unread() { return std::array{false, true}; }
     [[nodiscard]] double flops(Shape a, Shape /*d*/) const {
@@ -329,7 +346,8 @@ struct LdlUnpacked {
     friend BatchNeeds needs_of_items(const LdlUnpacked& /*its*/, const Argument& a,
                                      const Argument& /*d*/) {
         const Index bytes = a.view.rows * Index(sizeof(Index));
-        return {.on_a_core = 0.05, .on_a_gpu = 0.01, .core_workspace = bytes, .gpu_workspace = bytes};
+        return {
+            .on_a_core = 0.05, .on_a_gpu = 0.01, .core_workspace = bytes, .gpu_workspace = bytes};
     }
     friend void run_on_items(const LdlUnpacked& its, BatchWorker on, Items<T> a, Items<T> d,
                              Items<const Index> swaps, Items<Index> order) {
@@ -354,9 +372,10 @@ struct DivideByValues {
     double relative = 0;
     std::span<const Real<T>> values{};
     std::span<Index> ranks{};
-    static constexpr std::tuple parameters{
-        agreed("absolute", &DivideByValues::absolute), agreed("relative", &DivideByValues::relative),
-        vector("values", &DivideByValues::values), vector("ranks", &DivideByValues::ranks, Length::any)};
+    static constexpr std::tuple parameters{agreed("absolute", &DivideByValues::absolute),
+                                           agreed("relative", &DivideByValues::relative),
+                                           vector("values", &DivideByValues::values),
+                                           vector("ranks", &DivideByValues::ranks, Length::any)};
 
     static double flops(Shape u) { return u.entries(); }
     static void check(const MatrixInfo& u) { require(u.rows >= u.cols, "{}, and is wide", u); }

@@ -83,7 +83,8 @@ class Resident(Tiled):
         made = self.empty(a.shape[0], a.shape[1], self.kind.type_of(a))
         return made, self._measure(a, made)
 
-    stage = writable
+    def stage(self, a: Array, overwrite: bool) -> Work:
+        return self.writable(a, overwrite)
 
     def to_numpy(self, a: Array) -> Array:
         return self.copy(a, np.empty(a.shape, self.kind.type_of(a)))

@@ -170,7 +170,8 @@ def det(a: Array, overwrite_a: bool = False, check_finite: bool = True) -> Array
     def one(backend: Backend, a: Array) -> tuple[Array]:
         if is_batched(backend):
             return (backend.det(a, wide, bool(check_finite)),)
-        product = factor_as(backend, kind, a, "gen", False, overwrite_a, check_finite).det()
+        lu = factor_as(backend, kind, a, "gen", False, overwrite_a, check_finite, needs_norm=False)
+        product = lu.det()
         return (kind.take(np.array(product if wide.kind == "c" else product.real)),)
 
     return kind.deliver(*over_stacks(backend, kind, one, a))
@@ -201,7 +202,8 @@ def slogdet(a: Array) -> SlogdetResult:
     def one(backend: Backend, a: Array) -> tuple[Array, Array]:
         if is_batched(backend):
             return backend.slogdet(a)
-        sign, logarithm = factor_as(backend, kind, a, "gen", False, False, False).slogdet()
+        lu = factor_as(backend, kind, a, "gen", False, False, False, needs_norm=False)
+        sign, logarithm = lu.slogdet()
         real = np.finfo(dtype).dtype
         return kind.take(np.array(sign, dtype)), kind.take(np.array(logarithm, real))
 

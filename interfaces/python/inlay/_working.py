@@ -20,7 +20,10 @@ FRACTIONS_IN_RANGE = 1000
 
 
 class Staged:
-    """A matrix to factor, with its norm. With `lower`, that triangle is mirrored in the other."""
+    """A matrix to factor, with its norm. With `lower`, that triangle is mirrored in the other.
+
+    Without `needs_norm`, the largest entry may stand in for a norm that is plainly in range.
+    """
 
     def __init__(
         self,
@@ -31,11 +34,18 @@ class Staged:
         check_finite: bool,
         lower: bool | None = None,
         hermitian: bool = True,
+        needs_norm: bool = False,
     ) -> None:
         self.backend, self.kind, self.lower, self.hermitian = backend, kind, lower, hermitian
         self.dtype, self.shape, self.shift = kind.type_of(a), tuple(a.shape[-2:]), 0
-        self.work = backend.stage(a, overwrite)
-        self._measure()
+        if backend.has_codelets and lower is None and not needs_norm:
+            self.work, self.norm = backend.measured(a, overwrite)
+            bounds = self.norm, 2 * self.shape[0] * self.norm
+            if any(shift_into_range(bound, self.dtype) for bound in bounds):
+                self._measure()
+        else:
+            self.work = backend.stage(a, overwrite)
+            self._measure()
         # A finite norm vouches for the entries in it, but a sum of finite entries may overflow.
         if check_finite and (lower is not None or not math.isfinite(self.norm)):
             require_finite(backend.is_finite(a))
@@ -288,10 +298,10 @@ def factor_as(
     lower: bool,
     overwrite: bool,
     check_finite: bool,
+    needs_norm: bool = True,
 ) -> Factors:
     ways: dict[str, type[Factors]] = {"gen": Lu, "pos": Cholesky, "sym": Ldl, "her": Ldl}
     factors, triangle = ways.get(structure, Triangle), triangle_read(structure, lower)
-    staged = Staged(
-        backend, kind, a, overwrite, check_finite, triangle, structure in ("pos", "her")
-    )
+    hermitian = structure in ("pos", "her")
+    staged = Staged(backend, kind, a, overwrite, check_finite, triangle, hermitian, needs_norm)
     return factors(staged.bring_into_range(a))
