@@ -224,6 +224,7 @@ Returned<> orgqr(const Runtime& runtime, const Matrix<T>& a, Tau<const T> tau) {
 
 /// Solves op(A) X = B by least squares if op(A) is tall, and otherwise for the shortest X.
 /// @param a Of full rank. Overwritten with its QR factors, or if it is wide with its LQ factors.
+///     As in LAPACK, they are those of a multiple of A if its entries are near the range's ends.
 /// @param b It has max(rows, cols) rows, with the right-hand sides at the top. Overwritten with X
 ///     at the top. Any rows below X have the residual's norm.
 /// @return `info` is 0, or the place of an exact zero on R's diagonal. Then B has no solution.

@@ -74,22 +74,22 @@ struct Measured {
     OneNorm norm;
 };
 /// Of the matrix that a triangle makes, if there is one.
-template <Scalar T>
+template <class T>
 OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a, std::optional<Triangle> mirrored,
                  Symmetry symmetry = Symmetry::hermitian);
 /// The factorizations, which first take A's norm. The thread makes no other call until it has
 /// waited.
-template <Scalar T>
+template <class T>
 Future<Measured<LuStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                               std::span<Index> pivots);
-template <Scalar T>
+template <class T>
 Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                                     Triangle triangle);
-template <Scalar T>
+template <class T>
 Future<Measured<SolveStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                                  Triangle triangle, Symmetry symmetry,
                                                  std::span<Index> pivots);
-template <Scalar T>
+template <class T>
 LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors);
 /// What D tells of the matrix that hetrf or sytrf has factored.
 template <Scalar T>
@@ -97,7 +97,7 @@ struct BlockDiagonal {
     LogDet<T> determinant;
     std::optional<Inertia> inertia;  ///< None if it is complex symmetric, or has a NaN.
 };
-template <Scalar T>
+template <class T>
 BlockDiagonal<T> block_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors,
                                 Triangle triangle, Symmetry symmetry,
                                 std::span<const Index> pivots);

@@ -185,6 +185,38 @@ template <class In, class Out>
 Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
                       const BatchView& b, Compute<Out> beta, const BatchView& c, Math math);
 
+// Compilers differ on whether a constraint is part of a symbol, so the library's templates have none.
+namespace unconstrained {
+template <class In, class Out>
+Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+              const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
+              Math math);
+template <class In, class Out>
+Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
+              const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
+              const Matrix<Out>& y, Math math);
+template <class From, class To>
+Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
+template <class From, class To>
+Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
+template <class From, class To>
+Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
+                 const Matrix<To>& distributed);
+template <class From, class To>
+Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
+                const Matrix<To>& local);
+template <class T>
+Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a);
+template <class T>
+Future<> fill(const Runtime& runtime, const Matrix<T>& a,
+              std::type_identity_t<std::function<T(Index, Index)>> entry);
+template <class T>
+Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random);
+template <class T, class Int>
+Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
+               const Matrix<T>& b);
+}  // namespace unconstrained
+
 View allocate(const Runtime& runtime, Index rows, Index cols, const BlockCyclic& spread,
               std::size_t entry_bytes, const char* type);
 }  // namespace detail
@@ -201,12 +233,16 @@ using Twin = detail::Twin<false>;
 template <class In, ProductOf<In> Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
-              Math math = Math::exact);
+              Math math = Math::exact) {
+    return detail::unconstrained::gemm(runtime, alpha, a, b, beta, c, math);
+}
 
 template <class In, ProductOf<In> Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
-              const Matrix<Out>& y, Math math = Math::exact);
+              const Matrix<Out>& y, Math math = Math::exact) {
+    return detail::unconstrained::gemm(runtime, alpha, a, b, beta, c, y, math);
+}
 
 template <class A, class B, ProductOf<detail::EntryOf<A>> Out>
 requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
@@ -216,32 +252,48 @@ requires std::same_as<detail::EntryOf<A>, detail::EntryOf<B>> Future<> gemm(
 }
 
 template <class From, ConversionOf<From> To>
-Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
+Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
+    return detail::unconstrained::copy(runtime, a, b);
+}
 
 template <class From, ConversionOf<From> To>
-Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b);
+Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
+    return detail::unconstrained::expand(runtime, a, b);
+}
 
 template <class From, ConversionOf<From> To>
 Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
-                 const Matrix<To>& distributed);
+                 const Matrix<To>& distributed) {
+    return detail::unconstrained::scatter(runtime, local, root, distributed);
+}
 
 template <class From, ConversionOf<From> To>
 Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
-                const Matrix<To>& local);
+                const Matrix<To>& local) {
+    return detail::unconstrained::gather(runtime, distributed, root, local);
+}
 
 template <Scalar T>
-Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a);
+Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
+    return detail::unconstrained::norm(runtime, kind, a);
+}
 
 template <Entry T>
 Future<> fill(const Runtime& runtime, const Matrix<T>& a,
-              std::type_identity_t<std::function<T(Index, Index)>> entry);
+              std::type_identity_t<std::function<T(Index, Index)>> entry) {
+    return detail::unconstrained::fill(runtime, a, std::move(entry));
+}
 
 template <Entry T>
-Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random);
+Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
+    return detail::unconstrained::fill_random(runtime, a, random);
+}
 
 template <Scalar T, class Int>
 Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
-               const Matrix<T>& b);
+               const Matrix<T>& b) {
+    return detail::unconstrained::slice(runtime, a, rows, cols, b);
+}
 
 }  // namespace async
 

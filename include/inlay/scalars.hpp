@@ -70,9 +70,17 @@ concept Scalar = std::same_as<T, float> || std::same_as<T, double> || Complex<T>
 template <class T>
 concept Entry = Scalar<T> || Narrow<T>;
 
+namespace detail {
+/// As a class, it has one spelling in all compilers' symbols.
+template <class T>
+struct ComputeOf {
+    using Type = std::conditional_t<Narrow<T>, float, T>;
+};
+}  // namespace detail
+
 /// The type of alpha and beta, and of the arithmetic, for a result of type T.
 template <class T>
-using Compute = std::conditional_t<Narrow<T>, float, T>;
+using Compute = detail::ComputeOf<T>::Type;
 
 /// GEMM's result has its inputs' type, or is float where they have 16 bits.
 template <class Out, class In>

@@ -69,7 +69,7 @@ BatchDivision::BatchDivision(const Engine& engine, const BatchPlan& plan, const 
 
     const bool idles_cores = count_ < cores && core_seconds_ > tuning::longest_batch_task;
     const bool too_large = in_all > tuning::largest_batch_item || temporaries > room / 2;
-    prefers_singles = count_ == 1 || (too_large && (for_gpus || home != no_gpu)) ||
+    prefers_singles = (too_large && (for_gpus || home != no_gpu)) ||
                       (of_gpus.items.size() > of_cores.items.size() ? gpu_prefers_singles(engine) : idles_cores);
 }
 

@@ -20,6 +20,56 @@ AddressRange hull_around(const AddressRange& a, const AddressRange& b) {
     return {begin, length, length, 1};
 }
 
+/// The bytes of an operand's items, or of each of their lines.
+class Pieces {
+public:
+    Pieces(const BatchOperand& operand, Index items, bool by_lines)
+        : operand_(&operand), like_(operand.first.addresses()), items_(items) {
+        if (by_lines) in_an_item_ = std::exchange(like_.lines, 1);
+        require(size() <= most_items, "the items of {} interleave, and have too many lines to check",
+                operand.first.name);
+    }
+
+    [[nodiscard]] Index size() const { return items_ * in_an_item_; }
+    [[nodiscard]] Index item(Index place) const { return number(place) / in_an_item_; }
+    AddressRange operator[](Index place) const {
+        AddressRange piece = like_;
+        piece.begin = start_of(number(place));
+        return piece;
+    }
+
+    void sort() {
+        const auto numbers = std::views::iota(0, int(size()));
+        const auto start = [this](int piece) { return start_of(piece); };
+        if (std::ranges::is_sorted(numbers, {}, start)) return;
+        by_address_.assign(numbers.begin(), numbers.end());
+        std::ranges::sort(by_address_, {}, start);
+    }
+    /// Whether one begins before the last has ended, once they are sorted.
+    [[nodiscard]] bool interleave() const {
+        for (Index place = 1; place < size(); ++place) {
+            if ((*this)[place].begin < (*this)[place - 1].end()) return true;
+        }
+        return false;
+    }
+
+private:
+    [[nodiscard]] Index number(Index place) const {
+        return by_address_.empty() ? place : by_address_[place];
+    }
+    [[nodiscard]] Index start_of(Index piece) const {
+        if (in_an_item_ == 1) return AddressRange::address(operand_->address(piece));
+        return AddressRange::address(operand_->address(piece / in_an_item_)) +
+               piece % in_an_item_ * like_.pitch;
+    }
+
+    const BatchOperand* operand_;
+    AddressRange like_;
+    Index items_;
+    Index in_an_item_ = 1;
+    std::vector<int> by_address_;  // empty if they ascend as they are
+};
+
 bool has_entries(const BatchView& batch) {
     return batch.first.rows != 0 && batch.first.cols != 0;
 }
@@ -202,60 +252,77 @@ std::vector<BatchPlan::Use> BatchPlan::checked_uses() const {
     std::vector<AddressRange> hulls;
     hulls.reserve(operands_.size());
     for (const BatchOperand& operand : operands_) hulls.push_back(hull_of(operand));
-    AddressRange all;
-    for (std::size_t output = 0; output < operands_.size(); ++output) {
-        for (std::size_t other = 0; other < operands_.size(); ++other) {
-            if (operands_[output].is_written() && hulls[other].overlaps(hulls[output]))
-                require_apart(operands_[output], operands_[other]);
-        }
-        all = hull_around(all, hulls[output]);
+    std::vector<Use> uses;
+    for (std::size_t own = 0; own < operands_.size(); ++own) {
+        const BatchOperand& operand = operands_[own];
+        if (operand.is_written()) require_apart(operand, hulls[own], hulls);
+        if (!hulls[own].empty())
+            uses.push_back({hulls[own], operand.is_written() ? Mode::readwrite : Mode::read});
     }
-    return {{all, Mode::readwrite}};
+    // A call's own uses must not wait for each other, so those that overlap become one.
+    std::ranges::sort(uses, {}, [](const Use& use) { return use.addresses.begin; });
+    std::vector<Use> joined;
+    for (const Use& use : uses) {
+        if (joined.empty() || !joined.back().addresses.overlaps(use.addresses)) {
+            joined.push_back(use);
+            continue;
+        }
+        joined.back().addresses = hull_around(joined.back().addresses, use.addresses);
+        if (use.mode != Mode::read) joined.back().mode = use.mode;
+    }
+    return joined;
 }
 
 AddressRange BatchPlan::hull_of(const BatchOperand& operand) const {
     AddressRange bytes = operand.first.addresses();
     if (bytes.empty()) return {};
     AddressRange hull;
+    Index highest = 0;
     const Index step = operand.stride() ? std::max<Index>(1, count_ - 1) : 1;
     for (Index item = 0; item < count_; item += step) {
         bytes.begin = AddressRange::address(operand.address(item));
         require(bytes.begin != 0, "item {} of {} is null", item, operand.first.name);
         hull = hull_around(hull, bytes);
+        highest = std::max(highest, bytes.begin);
+    }
+    // To ask CUDA about every pointer would take longer than the call.
+    for (const Index end : {hull.begin, highest}) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const gpu::Address there = gpu::locate(reinterpret_cast<const void*>(end));
+        require(is_for_cores(there) != operand.first.on_gpu(),
+                "the items of {} must all be on the host, or all on one GPU", operand.first.name);
     }
     return hull;
 }
 
-// Each item is compared with those of the output that begin near it.
-void BatchPlan::require_apart(const BatchOperand& output, const BatchOperand& other) const {
-    AddressRange written = output.first.addresses();
-    const Index span = written.end() - written.begin;
-    const bool same = &other == &output;
-    if (same && output.stride().value_or(0) * Index(output.first.view.entry_bytes) >= span) return;
+// Each piece is compared with those of the output that begin near it.
+void BatchPlan::require_apart(const BatchOperand& output, const AddressRange& hull,
+                              std::span<const AddressRange> hulls) const {
+    const AddressRange one = output.first.addresses();
+    const Index pitch = std::abs(output.stride().value_or(0)) * Index(output.first.view.entry_bytes);
+    const auto overlaps_hull = [&](const AddressRange& other) { return other.overlaps(hull); };
+    if (pitch >= one.end() - one.begin && std::ranges::count_if(hulls, overlaps_hull) == 1) return;
 
-    const auto start_of = [&](int item) { return AddressRange::address(output.address(item)); };
-    const auto places = std::views::iota(0, int(count_));
-    std::vector<int> by_address;  // empty if they ascend as they are
-    if (!std::ranges::is_sorted(places, {}, start_of)) {
-        by_address.assign(places.begin(), places.end());
-        std::ranges::sort(by_address, {}, start_of);
-    }
-    const auto item_at = [&](int place) { return by_address.empty() ? place : by_address[place]; };
-    AddressRange used = other.first.addresses();
-    const auto ends_before = [&](int place) {
-        return start_of(item_at(place)) + span <= used.begin;
-    };
-    for (const int turn : places) {
-        const int item = item_at(turn);
-        used.begin = AddressRange::address(other.address(item));
-        int place =
-            same ? turn + 1
-                 : int(std::ranges::partition_point(places, ends_before) - places.begin());
-        for (; place < count_ && start_of(item_at(place)) < used.end(); ++place) {
-            written.begin = start_of(item_at(place));
-            require(!written.overlaps(used),
-                    "item {0} of {1} overlaps item {2} of {3}, and {1} is written", item_at(place),
-                    output.first.name, item, other.first.name);
+    Pieces written(output, count_, false);
+    written.sort();
+    const bool by_lines = written.interleave() && one.lines > 1;
+    if (by_lines) (written = Pieces(output, count_, true)).sort();
+    const auto places = std::views::iota(Index{0}, written.size());
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+        if (!overlaps_hull(hulls[i])) continue;
+        const bool same = &operands_[i] == &output;
+        const Pieces unsorted(operands_[i], count_, by_lines);
+        const Pieces& used = same ? written : unsorted;
+        for (Index turn = 0; turn < used.size(); ++turn) {
+            const AddressRange piece = used[turn];
+            const auto ends_before = [&](Index at) { return written[at].end() <= piece.begin; };
+            Index at = same ? turn + 1
+                            : Index(std::ranges::partition_point(places, ends_before) - places.begin());
+            for (; at < written.size() && written[at].begin < piece.end(); ++at) {
+                require(!written[at].overlaps(piece),
+                        "item {0} of {1} overlaps item {2} of {3}, and {1} is written",
+                        written.item(at), output.first.name, used.item(turn), operands_[i].first.name);
+            }
         }
     }
 }

@@ -64,7 +64,7 @@ public:
     [[nodiscard]] std::size_t matrix_count() const { return matrix_count_; }
     [[nodiscard]] const std::vector<BatchOperand>& operands() const { return operands_; }
     [[nodiscard]] bool has_work() const;
-    /// Unless the operands are regular and apart, that is all the memory between their items.
+    /// Unless the operands are regular and apart, each uses all the memory between its items.
     /// Throws if an item is null, or if one that is written overlaps any other.
     [[nodiscard]] std::vector<Use> checked_uses() const;
 
@@ -74,7 +74,7 @@ private:
     [[nodiscard]] std::vector<Index> broadcast(const BatchView& batch, const char* name) const;
     [[nodiscard]] std::optional<std::vector<Use>> regular_uses() const;
     [[nodiscard]] AddressRange hull_of(const BatchOperand& operand) const;
-    void require_apart(const BatchOperand& output, const BatchOperand& other) const;
+    void require_apart(const BatchOperand& output, const AddressRange& hull, std::span<const AddressRange> hulls) const;
 
     std::vector<Index> dims_;
     const char* leader_ = "";  // the operand whose dimensions those are

@@ -14,6 +14,18 @@ Matrix<float> words_of(const BatchOperand& list, Index count, void* data) {
                 (last - static_cast<const float*>(list.address(0))) / length + 1, length);
 }
 
+/// Its errors name the item. Any after the first come when others may have been written.
+template <class Step>
+void for_item(Index item, const Step& step) {
+    try {
+        step();
+    } catch (const Error& error) {
+        const bool is_refusal = item == 0 && error.fault() == Fault::out_of_memory;
+        throw SharedError(is_refusal ? error.fault() : Fault::task,
+                          fmt::format("{}, in item {}", error.what(), item));
+    }
+}
+
 struct Singles {
     std::vector<std::vector<float>> lists_on_host;  // they outlive the calls
     std::vector<Future<>> copies;
@@ -21,7 +33,8 @@ struct Singles {
     std::vector<Index> infos;
 
     void wait() {
-        for (const auto& call : std::exchange(calls, {})) infos.push_back(call());
+        for (const auto& call : std::exchange(calls, {}))
+            for_item(std::ssize(infos), [&] { infos.push_back(call()); });
     }
 };
 
@@ -52,21 +65,23 @@ Future<BatchStatus> start_singles(const Runtime& runtime, const BatchPlan& plan,
             views[i] = operands[i].first.view;
             views[i].data = operands[i].address(item);
         }
-        singles->calls.push_back(work.single(runtime, views));
+        for_item(item, [&] { singles->calls.push_back(work.single(runtime, views)); });
         if (runtime.is_blocking()) singles->wait();
     }
     for (const auto& [here, there] : results)
         singles->copies.push_back(async::copy(queued, here, there));
 
-    return Future<BatchStatus>(nullptr, [singles, runtime, info, count] {
+    // A call gives its info only when it is waited for, and later calls must find the list written.
+    if (info.local_bytes() > 0) {
+        singles->wait();
+        constexpr Index words = sizeof(Index) / sizeof(float);
+        copy(runtime, view(reinterpret_cast<float*>(singles->infos.data()), words, count, words),
+             view(static_cast<float*>(info.view.data), words, count, words));
+    }
+    return Future<BatchStatus>(nullptr, [singles, count] {
         singles->wait();
         for (Future<>& copy : singles->copies) copy.get();
-        std::vector<Index>& infos = singles->infos;
-        if (info.local_bytes() > 0) {
-            constexpr Index words = sizeof(Index) / sizeof(float);
-            copy(runtime, view(reinterpret_cast<float*>(infos.data()), words, count, words),
-                 view(static_cast<float*>(info.view.data), words, count, words));
-        }
+        const std::vector<Index>& infos = singles->infos;
         BatchStatus status;
         for (Index item = count; item-- > 0;) {
             if (infos[item] != 0) status = {status.failed + 1, item, infos[item]};

@@ -51,27 +51,27 @@ Future<> start_copy(const char* name, const Runtime& runtime, const Copy<From, T
 }  // namespace
 }  // namespace inlay::routines
 
-namespace inlay::async {
+namespace inlay::detail::unconstrained {
 
-template <class From, ConversionOf<From> To>
+template <class From, class To>
 Future<> copy(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
     return routines::start_copy<From, To>("copy", runtime, {}, {a.untyped(), b.untyped()});
 }
 
-template <class From, ConversionOf<From> To>
+template <class From, class To>
 Future<> expand(const Runtime& runtime, const ConstMatrix<From>& a, const Matrix<To>& b) {
     return routines::start_copy<From, To>("expand", runtime, {.broadcasts = true},
                                           {a.untyped(), b.untyped()});
 }
 
-template <class From, ConversionOf<From> To>
+template <class From, class To>
 Future<> scatter(const Runtime& runtime, const ConstMatrix<From>& local, int root,
                  const Matrix<To>& distributed) {
     return routines::start_copy<From, To>("scatter", runtime, {},
                                           {local.untyped(), distributed.untyped()}, {{0, root}});
 }
 
-template <class From, ConversionOf<From> To>
+template <class From, class To>
 Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, int root,
                 const Matrix<To>& local) {
     return routines::start_copy<From, To>("gather", runtime, {},
@@ -86,4 +86,4 @@ Future<> gather(const Runtime& runtime, const ConstMatrix<From>& distributed, in
 INLAY_FOR_EACH_CONVERSION(INSTANTIATE)
 #undef INSTANTIATE
 
-}  // namespace inlay::async
+}  // namespace inlay::detail::unconstrained

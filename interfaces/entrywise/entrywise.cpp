@@ -111,14 +111,14 @@ struct Slice {
 }  // namespace
 }  // namespace inlay::routines
 
-namespace inlay::async {
+namespace inlay::detail::unconstrained {
 
-template <Scalar T>
+template <class T>
 Future<double> norm(const Runtime& runtime, Norm kind, const ConstMatrix<T>& a) {
     return routines::start(runtime, routines::TakeNorm<T>{kind}, {a.untyped()});
 }
 
-template <Entry T>
+template <class T>
 Future<> fill(const Runtime& runtime, const Matrix<T>& a,
               std::type_identity_t<std::function<T(Index, Index)>> entry) {
     return routines::start(
@@ -126,12 +126,12 @@ Future<> fill(const Runtime& runtime, const Matrix<T>& a,
         {a.untyped()});
 }
 
-template <Entry T>
+template <class T>
 Future<> fill_random(const Runtime& runtime, const Matrix<T>& a, Random random) {
     return routines::start(runtime, routines::FillRandom<T>{random}, {a.untyped()});
 }
 
-template <Scalar T, class Int>
+template <class T, class Int>
 Future<> slice(const Runtime& runtime, const Csr<T, Int>& a, Range rows, Range cols,
                const Matrix<T>& b) {
     using Slice = routines::Slice<T>;
@@ -156,4 +156,4 @@ INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 INLAY_FOR_EACH_ENTRY(INSTANTIATE)
 #undef INSTANTIATE
 
-}  // namespace inlay::async
+}  // namespace inlay::detail::unconstrained

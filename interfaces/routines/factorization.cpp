@@ -158,7 +158,7 @@ Op checked(Op op) {
     return enumerator<Op>(int(op));
 }
 
-template <Scalar T>
+template <class T>
 OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a, std::optional<Triangle> mirrored,
                  Symmetry symmetry) {
     const routines::TakeOneNorm<T> routine{mirrored.has_value(), mirrored.value_or(Triangle::lower),
@@ -166,21 +166,21 @@ OneNorm one_norm(const Runtime& runtime, const ConstMatrix<T>& a, std::optional<
     return routines::start(runtime, routine, {a.untyped()}).get();
 }
 
-template <Scalar T>
+template <class T>
 Future<Measured<LuStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                               std::span<Index> pivots) {
     return routines::start(runtime, routines::MeasureAndFactor<T, routines::Getrf<T>>{{pivots}},
                            {a.untyped()});
 }
 
-template <Scalar T>
+template <class T>
 Future<Measured<CholeskyStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                                     Triangle triangle) {
     return routines::start(runtime, routines::MeasureAndFactor<T, routines::Potrf<T>>{{triangle}},
                            {a.untyped()});
 }
 
-template <Scalar T>
+template <class T>
 Future<Measured<SolveStatus>> measure_and_factor(const Runtime& runtime, const Matrix<T>& a,
                                                  Triangle triangle, Symmetry symmetry,
                                                  std::span<Index> pivots) {
@@ -193,7 +193,7 @@ Future<Measured<SolveStatus>> measure_and_factor(const Runtime& runtime, const M
         runtime, MeasureAndFactor<T, routines::Sytrf<T>, false>{{triangle, pivots}}, {a.untyped()});
 }
 
-template <Scalar T>
+template <class T>
 BlockDiagonal<T> block_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors,
                                 Triangle triangle, Symmetry symmetry,
                                 std::span<const Index> pivots) {
@@ -201,7 +201,7 @@ BlockDiagonal<T> block_diagonal(const Runtime& runtime, const ConstMatrix<T>& fa
     return routines::start(runtime, routine, {factors.untyped()}).get();
 }
 
-template <Scalar T>
+template <class T>
 LogDet<T> product_of_diagonal(const Runtime& runtime, const ConstMatrix<T>& factors) {
     return routines::start(runtime, routines::DiagonalProduct<T>{}, {factors.untyped()}).get();
 }

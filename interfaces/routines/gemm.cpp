@@ -56,16 +56,16 @@ INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 
 }  // namespace inlay::routines
 
-namespace inlay::async {
+namespace inlay::detail::unconstrained {
 
-template <class In, ProductOf<In> Out>
+template <class In, class Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c, Math math) {
     return routines::start(runtime, routines::Gemm<In, Out>{alpha, beta, math},
                            {a.untyped(), b.untyped(), c.untyped()});
 }
 
-template <class In, ProductOf<In> Out>
+template <class In, class Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,
               const Matrix<Out>& y, Math math) {
@@ -82,4 +82,4 @@ Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>&
 INLAY_FOR_EACH_PRODUCT(INSTANTIATE)
 #undef INSTANTIATE
 
-}  // namespace inlay::async
+}  // namespace inlay::detail::unconstrained

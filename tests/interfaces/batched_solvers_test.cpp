@@ -440,6 +440,51 @@ TEST_F(GridManyItems, ShareFactorsAndPivotsAlongABroadcastDimension) {
     EXPECT_THAT(b, testing::ElementsAre(4, 2, 4, 2, 4, 2, 8, 1, 8, 1, 8, 1));
 }
 
+TEST_F(GridManyItems, MayBeTheRowBlocksOfOneMatrix) {
+    constexpr Index count = 50'000;
+    std::vector<double> a(4 * count, 4);
+    std::fill_n(a.begin() + 2 * count, 2 * count, 8);
+    const auto blocks = [&](Index stride) {
+        return batch(view(a.data(), 2, 2, 2 * count), count, stride);
+    };
+    EXPECT_THAT([&] { potrf(runtime(), Triangle::lower, blocks(1)); },
+                throws_saying("item 1 of A overlaps item 0 of A"));
+    EXPECT_EQ(potrf(runtime(), Triangle::lower, blocks(2)).failed, 0);
+    EXPECT_EQ(std::ranges::count(a, 2), 3 * count);
+}
+
+TEST_F(GridManyItems, WithoutRowsStillGetTheirInfo) {
+    double unused = 0;
+    std::vector<Index> info(3, 7);
+    getrf(runtime(), batch(view(&unused, 0, 19, 1), 3, 0), {}, info);
+    EXPECT_THAT(info, testing::Each(0));
+}
+
+TEST_F(GridManyItems, AFewLargeOnesKeepTheirInfoAndNameTheirErrors) {
+    use_tiles({});
+    constexpr Index n = 1000;
+    Dense<float> a = identity<float>(n);
+    a(4, 4) = 0;
+    const auto one = batch(view(&a(0, 0), n, n, a.block().ld), 1, 0);
+    std::vector<Index> pivots(n);
+    std::vector<Index> info(1);
+    std::ignore = async::getrf(runtime(), one, pivots, info);
+    EXPECT_EQ(info.front(), 5);
+    pivots.back() = 0;
+    a(4, 4) = 1;
+    EXPECT_THAT([&] { getri(runtime(), one, pivots); }, throws_saying("item 0"));
+}
+
+TEST_F(GridManyItems, AFailureStaysWithItsOwnOperands) {
+    std::array<double, 5> x{1, 1, 4, 1, 1};
+    const std::array<Index, 2> pivots{1, 2};
+    const auto at = [&](Index i) { return view(&x[i], 1, 1, 1); };
+    auto failing = async::getrs(runtime(), Op::none, batch(at(0), 2, 1), pivots, batch(at(4), 2, -1));
+    potrf(runtime(), Triangle::lower, at(2));
+    EXPECT_EQ(x[2], 2);
+    EXPECT_THAT([&] { failing.get(); }, throws_saying("item 1"));
+}
+
 TEST_F(GridManyItems, BadListsAreNamed) {
     std::vector<double> a(12, 1);
     std::vector<double> b(6, 1);
