@@ -17,19 +17,23 @@ public:
     StandardProblem(Graph& graph, const TiledMatrix<T>& lower, const EigenRequest<T>& request)
         : graph_(graph),
           request_(request),
-          a_(matrix_of_slabs<T>(graph, lower.shape(), request.width.value_or(lower.rows()))) {
-        scale(graph, 0, a_);
-        Triangles<T>::copy(graph, Triangle::lower, lower, a_, OnDiagonal::real_parts);
-    }
+          given_(lower),
+          a_(matrix_of_slabs<T>(graph, lower.shape(), request.width.value_or(lower.rows()))) {}
 
     Index solve() {
-        const std::optional<int> exponent = scale_into_range(graph_, a_, exponent_near_one);
+        const std::optional<int> exponent = copy_and_scale();
         if (!exponent) return give_nans();
         exponent_ = *exponent;
         return request_.width ? solve_in_stages(*request_.width) : solve_by_vendor();
     }
 
 private:
+    std::optional<int> copy_and_scale() {
+        scale(graph_, 0, a_);
+        Triangles<T>::copy(graph_, Triangle::lower, given_, a_, OnDiagonal::real_parts);
+        return scale_into_range(graph_, a_, request_.width ? exponent_near_one : 0);
+    }
+
     Index solve_in_stages(Index width) {
         const Index n = a_.rows();
         const bool vectors = !request_.vectors.empty();
@@ -60,14 +64,22 @@ private:
     }
 
     Index solve_by_vendor() {
-        const codelets::VendorHeev<T> heev{!request_.vectors.empty()};
+        codelets::VendorHeev<T> heev{!request_.vectors.empty()};
         const Tile<T> a = a_.only_tile();
         const Index n = a.rows();
         const auto values = graph_.temporary<Real<T>>(a.rank, {n + 1, 1}, Layout::column_major);
         const auto work =
             graph_.temporary<T>(a.rank, heev.workspace(n, graph_.has_gpus()), Layout::column_major);
-        graph_.submit(heev, readwrite(a), write(values), write(work));
-        const std::vector<Real<T>> all = entries_of_replica(graph_, on_all_ranks(graph_, values));
+        const auto attempt = [&] {
+            graph_.submit(heev, readwrite(a), write(values), write(work));
+            return entries_of_replica(graph_, on_all_ranks(graph_, values));
+        };
+        std::vector<Real<T>> all = attempt();
+        if (heev.info_in(all.back()) != 0) {
+            copy_and_scale();
+            heev.dithers = true;
+            all = attempt();
+        }
         if (const int info = heev.info_in(all.back()); info != 0)
             throw SharedError(Fault::task, fmt::format("the vendor's heevd gave info = {}", info));
         const Range wanted = deliver({all.begin(), all.end() - 1});
@@ -104,6 +116,7 @@ private:
 
     Graph& graph_;
     const EigenRequest<T>& request_;
+    TiledMatrix<T> given_;
     TiledMatrix<T> a_;
     int exponent_ = 0;  // the copy is A over this power of two
 };

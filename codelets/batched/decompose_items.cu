@@ -1,6 +1,7 @@
 #include "codelets/batched/decompose_items.hpp"
 #include "codelets/batched/small_heev.cuh"
 #include "codelets/vendor/cusolver.hpp"
+#include "codelets/vendor/heev_guard.cuh"
 
 namespace inlay::kernel {
 namespace {
@@ -13,14 +14,28 @@ template <class S, class R>
 __global__ void normalize_items(Items<const S> from, Given given, Items<S> to, R* sizes,
                                 int lane_count) {
     const Lanes lanes(lane_count, to.count);
-    sizes[lanes.unit] = copy_normalized(lanes, from[lanes.unit], from.conjugated, given, to[lanes.unit]);
+    const Block<S> copy = to[lanes.unit];
+    sizes[lanes.unit] = copy_normalized(lanes, from[lanes.unit], from.conjugated, given, copy);
+    if (given == Given::all) return;
+    for_each_entry(lanes, copy, [&](int i, int j) { copy(i, j) = HeevGuard<R>::enlarged(copy(i, j), i == j); });
+}
+
+/// A warp has each value, and its vector if there are any.
+template <class S, class R>
+__global__ void check_heevs(Items<S> all, bool vectors, R* values, int* infos) {
+    const Index place = global_thread() / warp_size;
+    const Index item = place / all.cols();
+    if (item >= all.count) return;
+    if (lane_id() == 0) values[place] /= HeevGuard<R>::enlargement;
+    if (vectors && !HeevGuard<R>::has_unit_norm(all[item].sub(0, place % all.cols(), all.rows(), 1)))
+        infos[item] = 1;
 }
 
 /// Without any vectors found, they are the identity's.
 template <class S, class R>
-__global__ void deliver_vectors(Items<const S> found, const R* sizes, Items<S> to, int lane_count) {
+__global__ void deliver_vectors(Items<const S> found, const R* sizes, const int* infos, Items<S> to, int lane_count) {
     const Lanes lanes(lane_count, to.count);
-    if (!lanes.writes) return;
+    if (!lanes.writes || (!found.empty() && infos[lanes.unit] != 0)) return;
     const Block<const S> from = found[lanes.unit];
     const Block<S> target = to[lanes.unit];
     const R size = sizes[lanes.unit];
@@ -39,7 +54,7 @@ __global__ void deliver_values(const R* found, const R* sizes, const int* infos,
     for (Index i = lanes.id; i < to.rows(); i += lanes.count)
         to[item].data[i] = found[item * to.rows() + i] * sizes[item];
     const int info = to.rows() > 0 ? infos[item] : 0;
-    if (lanes.id == 0 && !refuses) report(item, info);
+    if (lanes.id == 0 && info == 0) report(item, 0);
     if (lanes.id == 0 && refuses && info != 0) report.refuse(item);
 }
 
@@ -77,7 +92,7 @@ struct ScaledItems {
         const int lanes = lanes_to_copy(to.shape());
         if (to.empty()) return;
         launch(*on.stream, deliver_vectors<Native<T>, R>, Lanes::launch(lanes, a.count),
-               on_device(found), sizes, on_device(to), lanes);
+               on_device(found), sizes, infos, on_device(to), lanes);
     }
     void deliver(Items<R> to, bool refuses) const {
         launch(*on.stream, deliver_values<R>, Lanes::launch(Lanes::fewest, a.count), values.like.data,
@@ -132,8 +147,13 @@ void HeevItems<T>::cuda(BatchWorker on, Items<T> a, Items<Real<T>> values) const
              on_host, work.infos + items.begin, items.size());
         if (on_host > 0) gpu::wait_for(*on.stream);
     });
+    kernel::launch(*on.stream, kernel::check_heevs<kernel::Native<T>, Real<T>>,
+                   {ceil_div(a.count * n * kernel::warp_size, kernel::Launch{}.threads)},
+                   kernel::on_device(work.a), vectors, work.values.like.data, work.infos);
     if (vectors) work.deliver(work.a, a);
     work.deliver(values, false);
+    // The items on which it failed are still as they were given.
+    kernel::solve_small_heevs(*on.stream, a, given, vectors, work.a, values, on.report, work.infos);
 #endif
 }
 

@@ -11,13 +11,13 @@ struct HeevItems {
     Triangle triangle;
     bool vectors;
 
-    /// On a GPU. Up to here cuSOLVER is slower, and its vectors of a rank-one matrix are wrong.
-    static constexpr Index largest_own = 160;
+    /// On a GPU. Measured: up to about here, cuSOLVER is slower.
+    static constexpr Index largest_own = 80;
     static bool is_staged(Index order) { return order * (order + 6) * sizeof(T) <= (96 << 10); }
     /// On a GPU, for each item. cuSOLVER takes less at a time if this is too little.
     static Index workspace(Index order) {
         const Index copy = order * order * Index(sizeof(T));
-        return is_staged(order) ? 0 : order <= largest_own ? copy : 8 * copy + (2 << 20);
+        return order > largest_own ? 7 * copy + (5 << 18) : is_staged(order) ? 0 : copy;
     }
 
     void cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const;

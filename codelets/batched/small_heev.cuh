@@ -243,8 +243,9 @@ private:
 
 template <class S, class R, bool Staged>
 __global__ void small_heevs(Items<S> all, Given given, bool vectors, Items<S> copies,
-                            Items<R> values, Report report, int lane_count) {
+                            Items<R> values, Report report, int lane_count, const int* wanted) {
     const Lanes lanes(lane_count, all.count);
+    if (wanted != nullptr && wanted[lanes.unit] == 0) return;
     const Block<S> a = all[lanes.unit];
     const int order = int(a.rows);
     const int pitch = Staged ? order | 1 : order;
@@ -257,17 +258,17 @@ __global__ void small_heevs(Items<S> all, Given given, bool vectors, Items<S> co
     if (lanes.writes && lanes.id == 0) report(lanes.unit, ended ? 0 : 1);
 }
 
-/// With no `copies`, the items are in shared memory.
+/// With no `copies`, the items are in shared memory. `wanted` may choose among large items.
 template <class T>
 void solve_small_heevs(gpu::Stream& stream, Items<T> a, Given given, bool vectors, Items<T> copies,
-                       Items<Real<T>> values, Report report) {
+                       Items<Real<T>> values, Report report, const int* wanted = nullptr) {
     const Index order = a.rows();
     const bool staged = copies.count == 0;
     const int lanes = Lanes::for_rows(order, 256);
     const std::size_t entries = (order * ((staged ? order | 1 : 0) + 4)) | 1;
     launch(stream, staged ? small_heevs<Native<T>, Real<T>, true> : small_heevs<Native<T>, Real<T>, false>,
            Lanes::launch(lanes, a.count, entries * sizeof(T)), on_device(a), given, vectors,
-           on_device(copies), values, report, lanes);
+           on_device(copies), values, report, lanes, wanted);
 }
 
 }  // namespace inlay::kernel

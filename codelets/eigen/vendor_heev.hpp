@@ -6,12 +6,14 @@
 
 namespace inlay::codelets {
 
-/// The eigenvalues of a small matrix by LAPACK or cuSOLVER, from its lower triangle. The vectors
-/// replace it, if they are wanted. `values` has one more entry, whose bytes hold the vendor's info.
+/// The eigenvalues of a small matrix by LAPACK or cuSOLVER, from its lower triangle, whose largest
+/// entry is near 1. The vectors replace it, if they are wanted. `values` has one more entry, whose bytes hold the vendor's info.
 template <class T>
 struct VendorHeev {
     static constexpr const char* name = "vendor_heev";
     bool vectors;
+    /// For a second try on a GPU. Noise as small as rounding's leaves no column near underflow.
+    bool dithers = false;
 
     /// cuSOLVER says how much it needs only once it has been loaded.
     [[nodiscard]] Shape workspace(Index order, bool on_gpu) const {

@@ -109,7 +109,7 @@ bool BatchDivision::gpu_prefers_singles(const Engine& engine) const {
     Cost single = item_;
     single.efficiency = needs_.spans_gpu ? needs_.on_a_gpu : 2 * needs_.on_a_gpu;
     single.efficiency = std::max(single.efficiency, 0.1);
-    single.steps = needs_.spans_gpu ? 0 : order_;
+    single.steps = needs_.spans_gpu ? 0 : needs_.single_steps * order_;
     const Index items = of_gpus.in_a_task;
     return double(items) * (tuning::shortest_batch_task + roofline_seconds(rates, single)) <
            roofline_seconds(rates, cost(items, 0));

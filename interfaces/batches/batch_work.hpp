@@ -13,6 +13,7 @@ struct BatchNeeds {
     double on_a_core = 0.5;
     double on_a_gpu = 0.25;  ///< 0 if these items are for cores alone.
     bool spans_gpu = false;  ///< Otherwise an item keeps to one multiprocessor.
+    double single_steps = 1;  ///< For each column, of an ordinary call on a GPU.
     Index core_workspace = 0;  ///< Bytes for each item.
     Index gpu_workspace = 0;
     const char* refusal = nullptr;  ///< What is said of an item that is refused.

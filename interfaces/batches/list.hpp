@@ -162,7 +162,7 @@ template <class T>
 BatchNeeds needs_of_items(const Heev<T>& heev, const Argument& a) {
     require(heev.spectrum.kind == Spectrum{}.kind, "a batch gives all eigenvalues");
     return {.on_a_core = 0.1,
-            .on_a_gpu = 0.01,
+            .on_a_gpu = 0.01, .single_steps = 4,
             .gpu_workspace = codelets::HeevItems<T>::workspace(a.view.rows)};
 }
 
@@ -177,7 +177,7 @@ BatchNeeds needs_of_items(const Svd<T>& /*svd*/, const Argument& a, const Argume
     using Step = codelets::SvdItems<T>;
     const bool small = std::max(a.view.rows, a.view.cols) <= Step::largest_on_a_gpu;
     return {.on_a_core = 0.05,
-            .on_a_gpu = small ? 0.01 : 0,
+            .on_a_gpu = small ? 0.01 : 0, .single_steps = 4,
             .gpu_workspace = Step::workspace(a.shape()),
             .refusal = "has singular values on which the iteration does not end"};
 }

@@ -171,7 +171,7 @@ void must_divide_by_a_shared_triangle(Index n, Index other, Index count) {
     const auto alpha = Real<T>(between(0, 2));
     Stack<T> a(1, [&](Index) { return Dense<T>::tame(n, 1); });
     Stack<T> b(count, random_items<T>(left ? Shape{n, other} : Shape{other, n}));
-    const ConstMatrix<T> first = a.first();
+    const ConstMatrix<T> first = a.matrix(0);
     const ConstMatrix<T> seen = op == Op::none        ? first
                                 : op == Op::transpose ? first.transposed()
                                                       : first.adjoint();
@@ -309,13 +309,18 @@ Dense<T> on_diagonal(Shape shape, const Real<T>* values, Real<T> size) {
 }
 
 template <class T>
-void must_find_eigenvalues(Index n, Index count) {
+void must_find_eigenvalues(Index n, Index count, bool singly = false) {
     const HardItems<T> hard{{n, n}, true};
     const Triangle triangle = any_triangle();
-    const Job job = either() ? Job::vectors : Job::values;
+    const Job job = between(0, 3) > 0 ? Job::vectors : Job::values;
     Stack<T> a(count, [&](Index item) { return triangle_of(triangle, hard(item), 7); });
-    List<Real<T>> values(count * n);
-    RC_ASSERT(heev(runtime(), job, triangle, a.batch(), values.span()).failed == 0);
+    List<Real<T>> values(count * n, singly);
+    if (singly) {
+        for (Index i = 0; i < count; ++i)
+            heev(runtime(), job, triangle, a.matrix(i), values.span().subspan(i * n));
+    } else {
+        RC_ASSERT(heev(runtime(), job, triangle, a.batch(), values.span()).failed == 0);
+    }
     const std::vector<Dense<T>> vectors = a.result();
     const std::vector<Real<T>> all = values.result();
     for (Index i = 0; i < count && n > 0; ++i) {
@@ -340,21 +345,23 @@ TYPED_TEST(GridBatchesOf, HeevTakesHardItems) {
     });
 }
 
-TYPED_TEST(GridBatchesOf, SvdTakesHardItems) {
-    using T = TypeParam;
-    for_a_few([] {
-        draw_setting();
-        const HardItems<T> hard{{between(0, 36), between(0, 36)}, false};
+template <class T>
+void must_find_singular_values(Shape shape, Index count, bool singly = false) {
+    const HardItems<T> hard{shape, false};
         const auto [rows, cols] = hard.shape;
         const Index steps = std::min(rows, cols);
-        const Index count = between(0, 9);
         const double tolerance = 5 * tolerance_at<T>(rows + cols);
         Stack<T> a(count, hard);
         Stack<T> u(count, random_items<T>({rows, either() ? rows : steps}));
         Stack<T> vh(count, random_items<T>({either() ? cols : steps, cols}));
-        List<Real<T>> values(count * steps);
+        List<Real<T>> values(count * steps, singly);
         List<Real<T>> alone(count * steps);
-        svd(runtime(), a.batch(), values.span(), u.batch(), vh.batch());
+        if (singly) {
+            for (Index i = 0; i < count; ++i)
+                svd(runtime(), a.matrix(i), values.span().subspan(i * steps), u.matrix(i), vh.matrix(i));
+        } else {
+            svd(runtime(), a.batch(), values.span(), u.batch(), vh.batch());
+        }
         svdvals(runtime(), a.batch(), alone.span());
         const std::array found{u.result(), vh.result()};
         const std::array all{values.result(), alone.result()};
@@ -372,6 +379,12 @@ TYPED_TEST(GridBatchesOf, SvdTakesHardItems) {
             must(close(on_diagonal<T>(middle.shape(), all[1].data() + i * steps, hard.size(i)), middle,
                        tolerance));
         }
+}
+
+TYPED_TEST(GridBatchesOf, SvdTakesHardItems) {
+    for_a_few([] {
+        draw_setting();
+        must_find_singular_values<TypeParam>({between(0, 36), between(0, 36)}, between(0, 9));
     });
 }
 
@@ -400,13 +413,16 @@ TEST_F(GpuBatches, TakeLargeItems) {
     for_all([] { must_take_large_items<std::complex<double>>(between(130, 300), 3500); }, 30);
 }
 
-TEST_F(GpuBatches, HeevTakesHardItemsBeyondSharedMemory) {
+template <class T>
+class GpuHardItemsOf : public NeedsGpu {};
+TYPED_TEST_SUITE(GpuHardItemsOf, Scalars);
+
+// At these orders cuSOLVER gets them, and on some its squares would underflow.
+TYPED_TEST(GpuHardItemsOf, HaveOrthonormalVectorsInABatchAndAlone) {
     use_tiles({});
-    for (const Range orders : {Range{110, 160}, Range{161, 200}}) {
-        for_all([&] { must_find_eigenvalues<float>(between(orders.begin, orders.end), 24); }, 14);
-        for_all([&] { must_find_eigenvalues<double>(between(orders.begin, orders.end), 24); }, 20);
-        for_all([&] { must_find_eigenvalues<std::complex<float>>(between(orders.begin, orders.end), 24); }, 40);
-    }
+    for_all([] { must_find_eigenvalues<TypeParam>(between(77, 200), 12); }, 14);
+    for_all([] { must_find_eigenvalues<TypeParam>(between(20, 200), 8, true); }, 10);
+    for_all([] { must_find_singular_values<TypeParam>({between(100, 200), between(100, 200)}, 8, true); }, 20);
 }
 
 using GridManyItems = LocalOnly;

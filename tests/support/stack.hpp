@@ -16,9 +16,9 @@ protected:
 template <class T>
 class List {
 public:
-    explicit List(Index size) : entries_({size, 1}, T(7)) {
+    explicit List(Index size, [[maybe_unused]] bool on_host = false) : entries_({size, 1}, T(7)) {
 #ifdef INLAY_WITH_CUDA_RUNTIME
-        if (either() && runtime().gpu_count() > 0) twin_.emplace(entries_);
+        if (either() && !on_host && runtime().gpu_count() > 0) twin_.emplace(entries_);
 #endif
     }
     std::span<T> span() {
@@ -67,15 +67,15 @@ public:
         memory_.emplace(all, std::nullopt, false, either() && runtime().gpu_count() > 0);
     }
 
-    Matrix<T> first() {
-        return view(memory_.value().matrix().data() + first_, like_.rows, like_.cols, like_.ld,
+    Matrix<T> matrix(Index number) {
+        return view(memory_.value().matrix().data() + first_ + number * stride_, like_.rows, like_.cols, like_.ld,
                     like_.row_major ? Layout::row_major : Layout::column_major);
     }
     Batch<Matrix<T>> batch() {
-        if (between(0, 3) > 0) return inlay::batch(first(), std::ssize(given), stride_);
+        if (between(0, 3) > 0) return inlay::batch(matrix(0), std::ssize(given), stride_);
         std::vector<T*> pointers(given.size());
-        for (Index i = 0; i < std::ssize(given); ++i) pointers[i] = first().data() + i * stride_;
-        return inlay::batch(first(), pointers);
+        for (Index i = 0; i < std::ssize(given); ++i) pointers[i] = matrix(i).data();
+        return inlay::batch(matrix(0), pointers);
     }
     /// It also checks that the gaps are untouched.
     std::vector<Dense<T>> result() {
