@@ -5,7 +5,7 @@
 #include <climits>
 
 #include "codelets/batched/factor_items.hpp"
-#include "codelets/batched/lanes.cuh"
+#include "codelets/batched/tiny_items.cuh"
 
 namespace inlay::kernel {
 namespace {
@@ -80,10 +80,31 @@ struct Candidate {
 };
 
 template <class S>
-__device__ S over_pivot(S entry, S pivot) {
-    if (has_reciprocal(abs1(pivot))) return entry * (S(1) / pivot);
-    return abs1(pivot) == 0 ? entry : divided_slowly(entry, pivot);
-}
+struct TinyLu {
+    Items<Index> pivots;
+    Index rows_above;
+    Report report;
+
+    __device__ void operator()(Block<S> block, Index item) const {
+        const Tiny<S> a(block);
+        Index* const chosen = pivots[item].data;
+        int info = 0;
+        for (int col = 0; col < min(a.rows, a.cols); ++col) {
+            int best = col;
+#pragma unroll 1
+            for (int row = col + 1; row < a.rows; ++row)
+                best = abs1(a(row, col)) > abs1(a(best, col)) ? row : best;
+            chosen[col] = rows_above + best + 1;
+            a.swap_rows(col, best);
+            const Pivot<S> pivot(a(col, col));
+            if (info == 0 && abs1(pivot.value) == 0) info = col + 1;
+#pragma unroll 1
+            for (int row = col + 1; row < a.rows; ++row)
+                a.subtract_row(row, a(row, col) = pivot.divide(a(row, col)), col, col + 1);
+        }
+        report(item, info);
+    }
+};
 
 __device__ inline int after_swap(int place, int one, int other) {
     return place == one ? other : place == other ? one : place;
@@ -115,7 +136,7 @@ __global__ void __launch_bounds__(Lanes::smallest_block)
             if (info == 0 && abs1(pivot) == 0) info = col + 1;
             place = after_swap(place, col, chosen / warp_size);
         }
-        const S multiplier = place > col ? over_pivot(row[0], pivot) : S(0);
+        const S multiplier = place > col ? Pivot<S>(pivot).divide(row[0]) : S(0);
         finished[col][threadIdx.x] = place > col ? multiplier : row[0];
         eliminate_and_shift<Active::value>(
             row, multiplier, [&](int k) { return from_lane(row[k], col < steps ? lane : lane_id()); });
@@ -173,7 +194,7 @@ __global__ void __launch_bounds__(codelets::FactorItemsLu<float>::most_rows_on_a
             __syncthreads();
             if (threadIdx.x == col) own_pivot = chosen;
             if (info == 0 && abs1(above[0]) == 0) info = col + 1;
-            const S multiplier = place > col ? over_pivot(row[0], above[0]) : S(0);
+            const S multiplier = place > col ? Pivot<S>(above[0]).divide(row[0]) : S(0);
             if (has_row) own[col * right] = place > col ? multiplier : row[0];
             eliminate_and_shift<Active::value>(row, multiplier, [&](int k) { return above[k]; });
         });
@@ -213,7 +234,7 @@ __global__ void lu_of_tall_panel(Items<S> all, Items<Index> pivots, Index rows_a
         if (threadIdx.x == 0) pivots[blockIdx.x].data[col] = rows_above + chosen + 1;
         if (info == 0 && abs1(above[col]) == 0) info = col + 1;
         for (int row = col + 1 + int(threadIdx.x); row < a.rows; row += int(blockDim.x)) {
-            const S multiplier = a(row, col) = over_pivot(a(row, col), above[col]);
+            const S multiplier = a(row, col) = Pivot<S>(above[col]).divide(a(row, col));
             for (int k = col + 1; k < a.cols; k += 8) {
                 S part[8];
                 load_row<8>(part, &a(row, k), a.col_stride(), int(a.cols) - k);
@@ -306,10 +327,11 @@ void FactorItemsLu<T>::cuda(BatchWorker on, Items<T> a, Items<Index> pivots) con
     const auto with = [&](auto function, Launch how) {
         launch(*on.stream, function, how, on_device(a), pivots, rows_above, on.report);
     };
+    if (is_tiny(a.shape())) return for_each_tiny_item(*on.stream, a, TinyLu<S>{pivots, rows_above, on.report});
     if (a.empty()) a = a.sub(0, 0, 0, 0);
     if (const Index longer = std::max(a.rows(), a.cols()); longer <= largest_in_registers) {
-        const int lanes = Lanes::for_rows(longer, warp_size);
-        return with(lanes == 4 ? lu_in_lanes<S, 4> : lanes == 8    ? lu_in_lanes<S, 8>
+        const int lanes = std::max(8, Lanes::for_rows(longer, warp_size));
+        return with(lanes == 8    ? lu_in_lanes<S, 8>
                     : lanes == 16 ? lu_in_lanes<S, 16>
                                   : lu_in_lanes<S, 32>,
                     Lanes::launch(lanes, a.count));

@@ -6,6 +6,7 @@
 #include "codelets/batched/reflect_items.hpp"
 #include "codelets/batched/reflector.cuh"
 #include "codelets/batched/solve_items.hpp"
+#include "codelets/batched/tiny_items.cuh"
 
 namespace inlay::kernel {
 namespace {
@@ -128,6 +129,29 @@ void reflect_items(gpu::Stream& stream, Reflecting how, Items<const T> a, Items<
            grid, how, on_device(a), on_device(tau), on_device(c));
 }
 
+template <class S>
+struct TinyQr {
+    Items<S> all_tau;
+
+    __device__ void operator()(Block<S> block, Index item) const {
+        const Tiny<S> a(block);
+        S* const taus = all_tau[item].data;
+        for (int top = 0; top < min(a.rows, a.cols); ++top) {
+            const S tau = taus[top] = make_reflector(block.sub(0, top, a.rows, 1), top, 0, 1);
+#pragma unroll 1
+            for (int col = top + 1; col < a.cols; ++col) {
+                S sum = a(top, col);
+#pragma unroll 1
+                for (int i = top + 1; i < a.rows; ++i) sum = sum + conjugated(a(i, top)) * a(i, col);
+                const S factor = conjugated(tau) * sum;
+                a(top, col) = a(top, col) - factor;
+#pragma unroll 1
+                for (int i = top + 1; i < a.rows; ++i) a(i, col) = minus_product(a(i, col), factor, a(i, top));
+            }
+        }
+    }
+};
+
 /// Reports R's first zero. As in LAPACK, a matrix of zeros is no failure, and gives zeros.
 template <class S>
 __global__ void screen_fits(Items<const S> all_r, Items<S> all_b, Report report) {
@@ -155,6 +179,8 @@ using kernel::Reflecting;
 
 template <class T>
 void FactorItemsQr<T>::cuda(BatchWorker on, Items<T> a, Items<T> tau) const {
+    if (kernel::is_tiny(a.shape()))
+        return kernel::for_each_tiny_item(*on.stream, a, kernel::TinyQr<kernel::Native<T>>{kernel::on_device(tau)});
     kernel::reflect_items<T>(*on.stream, {Reflecting::Job::factor, true, true, false}, a, tau, a);
 }
 

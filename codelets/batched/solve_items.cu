@@ -1,8 +1,8 @@
 // Some lanes take a strip of an item's B through all the steps, in shared memory. Each has a row of
 // it in registers at a time.
 
-#include "codelets/batched/lanes.cuh"
 #include "codelets/batched/solve_items.hpp"
+#include "codelets/batched/tiny_items.cuh"
 
 namespace inlay::kernel {
 namespace {
@@ -119,6 +119,45 @@ __global__ void __launch_bounds__(most_solving_lanes, solving_blocks<S, Width>)
     if (solves) for_each_entry(lanes, b, [&](int i, int c) { b(i, c) = rows[i].at[c]; });
 }
 
+/// getri. The factors move to the spare copy, and the identity takes their place.
+template <class S>
+struct TinyInverse {
+    Items<const Index> all_pivots;
+    Report report;
+
+    __device__ void operator()(Block<S> block, Index item) const {
+        const Tiny<S> x(block);
+        const int order = x.rows;
+        const Index* const pivots = all_pivots[item].data;
+        int info = 0;
+        for (int i = order - 1; i >= 0; --i) {
+            if (pivots[i] < 1 || pivots[i] > order) return report.refuse(item);
+            if (abs1(x(i, i)) == 0) info = i + 1;
+        }
+        report(item, info);
+        if (info != 0) return;
+        Tiny<S> lu = x;
+        lu.data += order * order;
+        for (int i = 0; i < order * order; ++i) {
+            lu.data[i] = x.data[i];
+            x.data[i] = S(0);
+        }
+        for (int i = 0; i < order; ++i) x(i, i) = S(1);
+        for (int i = 0; i < order; ++i) x.swap_rows(i, int(pivots[i] - 1));
+        for (int i = 1; i < order; ++i) {
+#pragma unroll 1
+            for (int k = 0; k < i; ++k) x.subtract_row(i, lu(i, k), k, 0);
+        }
+        for (int i = order - 1; i >= 0; --i) {
+#pragma unroll 1
+            for (int k = i + 1; k < order; ++k) x.subtract_row(i, lu(i, k), k, 0);
+            const Pivot<S> pivot(lu(i, i));
+#pragma unroll 1
+            for (int col = 0; col < order; ++col) x(i, col) = pivot.divide(x(i, col));
+        }
+    }
+};
+
 }  // namespace
 }  // namespace inlay::kernel
 
@@ -129,6 +168,8 @@ void SolveItems<T>::cuda(BatchWorker on, Items<const T> a, Items<const Index> pi
                          Items<T> b) const {
     using namespace kernel;
     const Index order = a.rows();
+    if (inverts && is_tiny(b.shape()))
+        return for_each_tiny_item(*on.stream, b, TinyInverse<Native<T>>{pivots, on.report}, 1);
     if (inverts && order > largest_in_registers) {
         const Items<T> copy = on.take<T>(a.shape(), a.count);
         on(CopyItems<T>{}, a, copy);

@@ -24,7 +24,7 @@ struct SolveItems {
     bool swaps_last = false;
     Failing failing = Failing::none;
     bool reports = false;
-    /// B starts as the identity. It is then A itself, and a GPU's workspace holds a copy of a large
+    /// For getri: B starts as the identity. It is then A itself, and a GPU's workspace holds a copy of a large
     /// one.
     bool inverts = false;
 

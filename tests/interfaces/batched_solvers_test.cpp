@@ -10,7 +10,7 @@ TYPED_TEST_SUITE(GridBatchesOf, Scalars);
 /// It lies on both sides of the sizes at which the kernels change.
 Index any_item_order() {
     const Index kind = between(0, 5);
-    return kind == 0 ? between(35, 70) : kind == 1 ? between(0, 5) : between(0, 34);
+    return kind == 0 ? between(35, 70) : kind <= 2 ? between(0, 7) : between(0, 34);
 }
 
 template <class T>
