@@ -1,7 +1,5 @@
 # Each codelet is a header, a .cpp with its CPU body and a .cu with its CUDA body.
 set(codelets
-    batched/batched_gemm batched/copy_items batched/decompose_items batched/factor_items
-    batched/reflect_items batched/solve_items
     blas/gemm blas/symm blas/syr2k blas/syrk blas/trmm blas/trsm
     cholesky/factor_cholesky
     eigen/apply_merges eigen/chase_bulges eigen/apply_bundles eigen/leaves eigen/multiply_strip
@@ -13,31 +11,30 @@ set(codelets
     qr/factor_qr qr/form_triangle qr/inner_products
     svd/polar_svd svd/vendor_svd
     ldl/factor_ldl ldl/solve_ldl ldl/update_ldl)
-# Steps on a batch's items that only Python's routines take. Those routines have the models.
+# So is each step on a batch's items. Their tasks learn their models from real calls. Only Python's
+# routines take those in stacks/.
 set(steps
+    batched/batched_gemm batched/copy_items batched/decompose_items batched/factor_items
+    batched/reflect_items batched/solve_items
     stacks/condition_items stacks/determinant_items stacks/divide_items stacks/ldl_items
     stacks/transfer_items)
 
 inlay_part(inlay_codelets base/thin_gemm.cpp ldl/ldl_pivots.cpp qr/householder.cpp)
 list(TRANSFORM codelets APPEND .cpp OUTPUT_VARIABLE cpu_bodies)
-set(batched_bodies ${cpu_bodies})
-list(FILTER batched_bodies INCLUDE REGEX ^batched/)
-list(REMOVE_ITEM cpu_bodies ${batched_bodies})
 target_sources(inlay_codelets PRIVATE ${cpu_bodies})
 target_compile_options(inlay_codelets PRIVATE $<$<CONFIG:Release>:-O3>)
-inlay_part(inlay_batched_codelets ${batched_bodies})
-target_compile_options(inlay_batched_codelets PRIVATE -ffp-contract=fast)
 set_source_files_properties(base/thin_gemm.cpp eigen/apply_bundles.cpp eigen/chase_bulges.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-list(TRANSFORM steps APPEND .cpp OUTPUT_VARIABLE step_bodies)
-inlay_part(inlay_stack_steps ${step_bodies})
-target_compile_options(inlay_stack_steps PRIVATE -ffp-contract=fast $<$<CONFIG:Release>:-O3>)
+foreach(family batched stacks)
+    list(TRANSFORM steps APPEND .cpp OUTPUT_VARIABLE bodies)
+    list(FILTER bodies INCLUDE REGEX ^${family}/)
+    inlay_part(inlay_${family}_steps ${bodies})
+    target_compile_options(inlay_${family}_steps PRIVATE -ffp-contract=fast)
+endforeach()
+target_compile_options(inlay_stacks_steps PRIVATE $<$<CONFIG:Release>:-O3>)
 
-# The tasks on batches learn their models from real calls.
-set(calibrated emulated/emulated_gemm ${codelets})
-list(FILTER calibrated EXCLUDE REGEX ^batched/)
-foreach(codelet ${calibrated})
+foreach(codelet emulated/emulated_gemm ${codelets})
     cmake_path(GET codelet FILENAME name)
     string(APPEND includes "#include \"codelets/${codelet}.hpp\"\n")
     string(APPEND calibrations "    calibrate_${name}(on, time);\n")
@@ -94,7 +91,7 @@ endfunction()
 inlay_shared_ptx(for_any)
 inlay_shared_ptx(for_hopper 90)
 list(TRANSFORM codelets REPLACE "/.*" "" OUTPUT_VARIABLE others)
-list(REMOVE_ITEM others batched blas lu)
+list(REMOVE_ITEM others blas lu)
 list(JOIN others | others)
 inlay_cuda_unit(batched batched ${for_any})
 inlay_cuda_unit(stacks stacks ${for_any})

@@ -99,7 +99,9 @@ void BatchDivision::share_host_items(const Engine& engine) {
     const double saved = (core_seconds_ - packing) / engine.cpu_count();
     const double alone = double(count_) * core_seconds_ / engine.cpu_count();
     const double to_start = task + double(in_a_task) * packing + 2 * tuning::shortest_batch_task;
-    if (saved <= 0 || alone <= to_start) return;
+    // The rate of packing is that of one core alone, and all of them share the memory's.
+    constexpr double least_gain = 3;
+    if (core_seconds_ <= least_gain * packing || alone <= to_start) return;
     const double spent = task / double(in_a_task * engine.gpu_count());
     of_gpus.items.end = std::min(count_, Index((alone - to_start) / (saved + spent)));
 }
