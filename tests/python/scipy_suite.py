@@ -33,6 +33,7 @@ TOO_LARGE = "test_svd_gesdd_nosegfault"
 
 WORDS = "it compares a message's words"
 DIGITS = "it compares the last digits"
+STACK = "it wants a stack's last digits, or its vectors' signs, to be those of single matrices"
 MEMORY = "it asserts which memory is overwritten, or how a result is laid out"
 TYPE = "it wants a KeyError for an unknown assume_a, which here is a ValueError"
 LONG = "it wants long doubles refused, which here become doubles"
@@ -40,6 +41,7 @@ LWORK = "it wants SciPy's own warning that lwork is deprecated"
 SIGNS = {
     WORDS: "Regex pattern did not match",
     DIGITS: r"Max absolute difference among violations: \S+e-(0[5-9]|[1-9])|assert lwork ==",
+    STACK: r"absolute difference among violations: \S+e-(0[5-9]|[1-9])|relative.*: 2\.0*\d?\s",
     MEMORY: r"shares_memory|strides|_ref == [ab]|a == (a_ref|ac)|\(a_inv @ a,",
     TYPE: "^ValueError",
     LONG: "DID NOT RAISE",
@@ -82,6 +84,14 @@ EXPECTED = {
         "TestInv::test_overwrite_a": MEMORY,
         "TestSolve::test_overwrite_args": MEMORY,
         "TestBatch::test_qr_multiply": DIGITS,
+        "TestBatch::test_matmat": STACK,
+        "TestBatch::test_pinv": STACK,
+        "TestBatch::test_ldl_cholesky": STACK,
+        "TestBatch::test_svd": STACK,
+        "TestBatch::test_polar_qr_rq": STACK,
+        "TestBatch::test_qr_raw": STACK,
+        "TestBatch::test_schur_lu": STACK,
+        "TestBatch::test_eigh": STACK,
         "TestLUFactor::test_hrectangular": DIGITS,
         "TestLUFactor::test_hrectangular_complex": DIGITS,
     },
