@@ -53,8 +53,9 @@ def lu_factor(
         pivots, zero_pivot = backend.getrf(staged.work)
         lu = staged.fetch()
         if staged.shift:
-            lu = kind.xp.tril(lu, -1) + scale(kind.xp.triu(lu), -staged.shift)
-            zeros = np.flatnonzero(kind.to_numpy(lu.diagonal()) == 0)
+            lu = kind.to_numpy(lu)
+            lu = np.tril(lu, -1) + scale(np.triu(lu), -staged.shift)
+            zeros, lu = np.flatnonzero(lu.diagonal() == 0), kind.take(lu)
             zero_pivot = int(zeros[0]) + 1 if zeros.size else 0
         if zero_pivot:
             warn(f"Diagonal number {zero_pivot} is exactly zero. Singular matrix.")
@@ -124,10 +125,13 @@ def _cholesky(a: Array, lower: bool, overwrite: bool, check_finite: bool, clean:
         if lifts is None:
             return (factor_of(backend, a, overwrite, check_finite),)
         require_finite(not check_finite or backend.is_finite(a))
-        lifted = factor_of(backend, a * lifts * lifts[:, None], True, False)
-        factor = backend.keep_triangle(lifted, lower) * (1 / (lifts[:, None] if lower else lifts))
-        other = kind.xp.triu(a, 1) if lower else kind.xp.tril(a, -1)
-        return (factor if clean else factor + other,)
+        given = kind.to_numpy(a)
+        lifted = kind.to_numpy(
+            factor_of(backend, kind.take(given * lifts * lifts[:, None]), True, False)
+        )
+        factor = np.tril(lifted) * (1 / lifts[:, None]) if lower else np.triu(lifted) * (1 / lifts)
+        other = np.triu(given, 1) if lower else np.tril(given, -1)
+        return (kind.take(factor if clean else factor + other),)
 
     return kind.deliver(*over_stacks(backend, kind, one, a))
 
@@ -189,12 +193,12 @@ def cho_solve(
         x, size = sides_to_solve(backend, b, overwrite_b, check_finite)
         lifts = lifts_of_diagonal(backend, kind, c, check_finite, is_factor=True)
         if lifts is not None:
-            c = c * (lifts[:, None] if is_lower else lifts)
-            x *= lifts[:, None]
+            c = kind.multiply(kind.copy(c), lifts[:, None] if is_lower else lifts)
+            kind.multiply(x, lifts[:, None])
             size = backend.largest_part(x)
         solve_in_range(kind, x, size, lambda x: backend.potrs(c, x, lower=is_lower))
         if lifts is not None:
-            x *= lifts[:, None]
+            kind.multiply(x, lifts[:, None])
         return (x,)
 
     return kind.deliver(shaped_like(b, *over_stacks(backend, kind, one, c, columns)))

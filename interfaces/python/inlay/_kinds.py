@@ -36,6 +36,11 @@ class Kind:
     def may_share_memory(self, a: Array, b: Array) -> bool:
         return bool(self.xp.may_share_memory(a, b))
 
+    def multiply(self, a: Array, factors: Array) -> Array:
+        """In place, by a number or by NumPy's array. No subnormal number is lost."""
+        a *= factors if np.isscalar(factors) else self.take(factors)
+        return a
+
     def deliver(self, a: Array) -> Array:
         """A result, as the caller gets it."""
         return a[()] if a.ndim == 0 else a
@@ -65,6 +70,13 @@ class CuPy(Kind):
 
     def to_numpy(self, a: Array) -> Array:
         return a.get(order="A")
+
+    def multiply(self, a: Array, factors: Array) -> Array:
+        """CuPy's own arithmetic in single precision takes subnormal numbers for zeros."""
+        if a.dtype.char in "dD":
+            return super().multiply(a, factors)
+        a[...] = self.take(self.to_numpy(a) * factors)
+        return a
 
     def deliver(self, a: Array) -> Array:
         return a

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from inlay._arguments import refuse, require_matrix, take
 from inlay._backend import Backend
 from inlay._kinds import Array
@@ -55,7 +57,8 @@ def qr(
         r = scale(backend.keep_triangle(r, lower=False), -staged.shift)
         if mode == "raw":
             if staged.shift:
-                reflectors[:steps] = kind.xp.tril(reflectors[:steps], -1) + r
+                below = np.tril(kind.to_numpy(reflectors[:steps]), -1)
+                reflectors[:steps] = kind.take(below + kind.to_numpy(r))
             return reflectors, kind.take(tau), r
         q = reflectors if inner == cols else backend.padded(reflectors[..., :steps], rows, inner)
         backend.orgqr(q, tau=tau)

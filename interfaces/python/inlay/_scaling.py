@@ -8,7 +8,7 @@ import numpy as np
 
 from inlay._arguments import require_finite
 from inlay._backend import Backend
-from inlay._kinds import Array, Kind, Type
+from inlay._kinds import Array, Kind, Type, kind_of
 
 STEP = 100
 """Every type holds two to this power, and its reciprocal."""
@@ -18,7 +18,7 @@ def scale(a: Array, shift: int) -> Array:
     """Multiplies by 2**shift, in place."""
     while shift:
         step = max(-STEP, min(shift, STEP))
-        a *= 2.0**step
+        a = kind_of(a).multiply(a, 2.0**step)
         shift -= step
     return a
 
@@ -54,7 +54,8 @@ def unless_it_rounds(kind: Kind, a: Array, shift: int) -> int:
     if shift >= 0:
         return shift
     least = math.ldexp(float(np.finfo(kind.type_of(a)).tiny), -shift)
-    return 0 if ((abs(a) < least) & (a != 0)).any() else shift
+    sizes = abs(kind.to_numpy(a))
+    return 0 if ((sizes < least) & (sizes != 0)).any() else shift
 
 
 @functools.cache
@@ -68,7 +69,7 @@ def lifts_of_diagonal(
 ) -> Array | None:
     """The D for which no diagonal entry of D A D is near underflow, unless A needs none.
 
-    `a` is A, or its Cholesky factor. One reading also checks it.
+    `a` is A, or its Cholesky factor. One reading also checks it. D's diagonal is on the host.
     """
     dtype = kind.type_of(a)
     if backend.is_plain(a, least_plain_diagonal(dtype, is_factor), check_finite):
@@ -79,7 +80,7 @@ def lifts_of_diagonal(
     if not min(diagonal.tolist()) > 0:
         return None
     shifts = np.maximum(0, least - power * np.frexp(diagonal)[1]) // 2
-    return kind.take(2.0**shifts, np.finfo(dtype).dtype)
+    return np.asarray(2.0**shifts, np.finfo(dtype).dtype)
 
 
 def sides_to_solve(
