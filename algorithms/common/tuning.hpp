@@ -22,12 +22,12 @@ constexpr double longest_inline_seconds = 0.03;  ///< Other threads' calls wait 
 constexpr double most_inline_host_bytes = 48 << 20;
 constexpr double most_flops_on_a_core = 4e6;  ///< As long as a trip to a worker and back, 0.1 ms.
 constexpr double steps_in_a_launch = 3;  ///< Measured: a task takes 7 microseconds of the caller.
-constexpr double flops_in_a_byte = 4;         ///< That a core does while it reads one.
+constexpr double flops_in_a_byte = 4;    ///< That a core does while it reads one.
 
 // Batches.
-constexpr double shortest_batch_task = 50e-6;  ///< Seconds: as long as a call's own cost.
-constexpr double longest_batch_task = 2e-3;    ///< On a core, unless one item takes longer.
-constexpr double batch_workspace = 512 << 20;  ///< Bytes on a GPU, or a quarter of its memory.
+constexpr double shortest_batch_task = 50e-6;    ///< Seconds: as long as a call's own cost.
+constexpr double longest_batch_task = 2e-3;      ///< On a core, unless one item takes longer.
+constexpr double batch_workspace = 512 << 20;    ///< Bytes on a GPU, or a quarter of its memory.
 constexpr double largest_batch_item = 64 << 20;  ///< Bytes, for a GPU.
 constexpr double items_to_fill_a_gpu = 128;
 
@@ -76,7 +76,8 @@ constexpr Index panels_in_transit = 3;   ///< The same for Cholesky.
 constexpr double panels_held = 3;            ///< One is factored while two are still being applied.
 constexpr double lu_workspace_share = 0.06;  ///< More look-ahead keeps cores busy near the end.
 constexpr double pieces_under_way = 8;       ///< Of long messages.
-constexpr Index widest_substituted = 64;  ///< Of a last panel on a GPU, whose inverse would not pay.
+constexpr Index widest_substituted =
+    64;  ///< Of a last panel on a GPU, whose inverse would not pay.
 constexpr double least_panel_workspace = 16 << 20;  ///< Bytes, in Cholesky, QR and getri.
 
 // Cholesky, QR and getri.
@@ -87,7 +88,7 @@ constexpr Index least_cholesky_width = 96;   ///< On cores, as is the next.
 constexpr Index widest_cholesky_tile = 512;
 constexpr Index tall_ratio = 8;  ///< From this many rows to a column, QR's cores share the rows,
 constexpr Index widest_tall_panel = 128;  ///< in panels of up to this.
-constexpr Index widest_t_by_gemm = 512;  ///< Measured: up to it, cuBLAS's TRMM is the slower.
+constexpr Index widest_t_by_gemm = 512;   ///< Measured: up to it, cuBLAS's TRMM is the slower.
 constexpr Index inversion_steps = 8;      ///< Of a small getri on one GPU.
 
 // LDL^T.
@@ -116,12 +117,12 @@ constexpr double eigen_steps_in_a_column = 7;  ///< Measured: where cuSOLVER los
 constexpr double eigen_hand_overs = 1000;      ///< The stages' fixed time, in starts of a task.
 
 // The SVD.
-constexpr double qr_before_svd = 1.6;       ///< From this many rows to a column, QR saves flops.
-constexpr Index largest_lapack_svd = 1024;  ///< It has one core.
+constexpr double qr_before_svd = 1.6;         ///< From this many rows to a column, QR saves flops.
+constexpr Index largest_lapack_svd = 1024;    ///< It has one core.
 constexpr Index largest_cusolver_svd = 4096;  ///< Its workspace is eight matrices.
-constexpr double svd_over_eigen = 1.3;  ///< Measured: their small stages' times on an H100,
+constexpr double svd_over_eigen = 1.3;        ///< Measured: their small stages' times on an H100,
 constexpr double complex_svd_over_real = 1.15;  ///< as is this,
-constexpr double lapack_svd_beside_gpu = 0.3;  ///< and LAPACK's share of GEMM's rate on its host.
-constexpr Index largest_short_svd_leaf = 16;  ///< A short call has one core for all its leaves.
+constexpr double lapack_svd_beside_gpu = 0.3;   ///< and LAPACK's share of GEMM's rate on its host.
+constexpr Index largest_short_svd_leaf = 16;    ///< A short call has one core for all its leaves.
 
 }  // namespace inlay::tuning

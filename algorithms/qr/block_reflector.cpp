@@ -38,13 +38,14 @@ BlockReflector<T>::BlockReflector(Graph& graph, const TiledMatrix<T>& panel)
       t_(temporary_beside(graph, panel, {panel.cols(), panel.cols()})) {}
 
 template <class T>
-BlockReflector<T> BlockReflector<T>::by_factoring(Graph& graph, const TiledMatrix<T>& panel, bool is_applied) {
+BlockReflector<T> BlockReflector<T>::by_factoring(Graph& graph, const TiledMatrix<T>& panel,
+                                                  bool is_applied) {
     BlockReflector made(graph, panel);
     const TiledMatrix<T> r = temporary_beside(graph, panel, made.t_.shape());
     if (panel.row_strips().size() == 1) {
         copy(graph, panel, made.v_);
-        graph.submit(codelets::FactorQr<T>{is_applied}, readwrite(made.v_.only_tile()), write(r.only_tile()),
-                     write(made.t_.only_tile()));
+        graph.submit(codelets::FactorQr<T>{is_applied}, readwrite(made.v_.only_tile()),
+                     write(r.only_tile()), write(made.t_.only_tile()));
     } else {
         made.factor_by_strips(panel, r.only_tile());
     }
@@ -159,9 +160,11 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
     std::vector<UpdateOperand<T>> v_parts(v_rows.begin(), v_rows.end());
     v_parts.front() = UpdateOperand<T>(v_rows.front().below(apart));
     // GEMM conjugates T as it goes.
-    const bool by_gemm = graph_.has_gpus() && graph_.ranks().size() == 1 && v_.cols() <= tuning::widest_t_by_gemm;
+    const bool by_gemm =
+        graph_.has_gpus() && graph_.ranks().size() == 1 && v_.cols() <= tuning::widest_t_by_gemm;
     const TiledMatrix<T> t = op == Op::none ? t_ : by_gemm ? t_.transposed() : t_.adjoint();
-    const Tile<T> triangle = fetch(graph_, t, t.all_rows(), t.all_cols(), owners_along(c, rows.front(), c.col_strips()));
+    const Tile<T> triangle =
+        fetch(graph_, t, t.all_rows(), t.all_cols(), owners_along(c, rows.front(), c.col_strips()));
     const auto times_t = [&](const Tile<T>& x) {
         if (!by_gemm) {
             graph_.submit(codelets::Trmm<T>{op == Op::none ? Triangle::upper : Triangle::lower},
@@ -169,7 +172,8 @@ void BlockReflector<T>::apply(Op op, const TiledMatrix<T>& c, const PriorityAt& 
             return x;
         }
         auto product = graph_.temporary<T>(x.rank, x.shape(), Layout::column_major);
-        graph_.submit(codelets::Gemm<T>{{1, 0, is_complex<T> && op != Op::none}}, read(triangle), read(x), write(product));
+        graph_.submit(codelets::Gemm<T>{{1, 0, is_complex<T> && op != Op::none}}, read(triangle),
+                      read(x), write(product));
         return product;
     };
     // `project` holds a sum for each level of its tree.

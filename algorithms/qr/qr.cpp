@@ -40,7 +40,8 @@ std::vector<Range> panels_of(const TiledMatrix<T>& a, Index reflectors, Index wi
     return panels;
 }
 
-/// Calls `apply(panel, reflector)` for each panel of a factored matrix. They go onto so many columns.
+/// Calls `apply(panel, reflector)` for each panel of a factored matrix. They go onto so many
+/// columns.
 template <class T, class Apply>
 void for_each_stored_panel(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau,
                            Index columns, bool backwards, Apply apply) {
@@ -100,7 +101,8 @@ HostDiagonal<T> Qr<T>::factor(Graph& graph, const TiledMatrix<T>& a, std::span<T
     if (order == 0) return found;
     constexpr Index widest = 2048;
     const bool mostly_b = b != nullptr && b->cols() > 4 * order;
-    const std::vector<Range> panels = panels_of(a, order, mostly_b ? width_to_apply<T>(graph, order, b->shape()) : widest);
+    const std::vector<Range> panels =
+        panels_of(a, order, mostly_b ? width_to_apply<T>(graph, order, b->shape()) : widest);
     const Index width = panels.front().size();
     const RoomForPanels room = make_room_for_panels(graph, a, width);
     const PanelPriorities priorities(std::ssize(panels), room.panels / 2, graph.has_gpus(),
@@ -113,7 +115,8 @@ HostDiagonal<T> Qr<T>::factor(Graph& graph, const TiledMatrix<T>& a, std::span<T
             const Range cols = panels[k];
             const TiledMatrix<T> rows = a.below(cols.begin);
             const auto urgent = graph.with_priority(priorities.of(k, k));
-            const auto panel = BlockReflector<T>::by_factoring(graph, rows.col_range(cols), cols.end < group.end || b != nullptr);
+            const auto panel = BlockReflector<T>::by_factoring(
+                graph, rows.col_range(cols), cols.end < group.end || b != nullptr);
             take_diagonal(graph, panel.triangle(), found, cols.begin, tau);
             panel.apply(Op::adjoint, rows.col_range({cols.end, group.end}),
                         [&](Index col) { return priorities.of(k, k + 1 + col / width); });
@@ -145,10 +148,11 @@ void Qr<T>::form_q(Graph& graph, const TiledMatrix<T>& a, std::span<const T> tau
         Triangles<T>::set_identity(graph, a.below(cols.begin).col_range(cols));
     };
     reset({std::ssize(tau), a.cols()});
-    for_each_stored_panel(graph, a, tau, a.cols() / 2, true, [&](Range cols, const BlockReflector<T>& panel) {
-        reset(cols);
-        panel.apply(Op::none, a.below(cols.begin).col_range({cols.begin, a.cols()}));
-    });
+    for_each_stored_panel(
+        graph, a, tau, a.cols() / 2, true, [&](Range cols, const BlockReflector<T>& panel) {
+            reset(cols);
+            panel.apply(Op::none, a.below(cols.begin).col_range({cols.begin, a.cols()}));
+        });
 }
 
 // The QR of a wide matrix's transpose is LAPACK's LQ, entry for entry.

@@ -35,11 +35,13 @@ void Decomposition<T>::decompose_in_stages(const TiledMatrix<T>& a, Index width,
                                    keeps_vectors);
     graph_.end_stage("bulges");
     // LAPACK's QR iteration on a bidiagonal leaf grows as the cube of its order.
-    const bool may_be_short = graph_.has_gpus() && graph_.ranks().size() == 1 && a.cols() <= tuning::widest_inline;
-    const Index leaf = std::min(largest_leaf(width) / 4, may_be_short ? tuning::largest_short_svd_leaf : width);
-    const DivideAndConquer solved(graph_, bidiagonal.matrix(),
-                                  {true, leaf,
-                                   std::numeric_limits<Real<T>>::epsilon() / 2, keeps_vectors});
+    const bool may_be_short =
+        graph_.has_gpus() && graph_.ranks().size() == 1 && a.cols() <= tuning::widest_inline;
+    const Index leaf =
+        std::min(largest_leaf(width) / 4, may_be_short ? tuning::largest_short_svd_leaf : width);
+    const DivideAndConquer solved(
+        graph_, bidiagonal.matrix(),
+        {true, leaf, std::numeric_limits<Real<T>>::epsilon() / 2, keeps_vectors});
     graph_.end_stage("singular values");
     values_ = solved.values();
     if (keeps_vectors) stages_.emplace(Stages{band, bidiagonal, solved});

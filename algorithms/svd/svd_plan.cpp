@@ -8,7 +8,8 @@
 namespace inlay {
 namespace {
 
-/// In stages. On cores they have twice the eigensolver's work. On a GPU, the chain of kernels counts.
+/// In stages. On cores they have twice the eigensolver's work. On a GPU, the chain of kernels
+/// counts.
 double seconds_of_svd(const Target& target, const MatrixInfo& a, Index vectors) {
     const double on_gpu = (vectors > 0 ? tuning::svd_over_eigen : 1) *
                           (a.entry_bytes > a.real_bytes ? tuning::complex_svd_over_real : 1);
@@ -26,9 +27,11 @@ public:
           core_(tall_) {
         if (by_qr_) core_.rows = core_.cols;
         core_.local = {core_.rows, ceil_div(core_.cols, core_.grid.ranks())};
-        const VendorCall call = vendors_svd(target.engine, core_, vectors, a.block && target.engine.ranks().size() > 1);
+        const VendorCall call =
+            vendors_svd(target.engine, core_, vectors, a.block && target.engine.ranks().size() > 1);
         // The stages form a least-squares problem's vectors only if its rank is not full.
-        if (!vendor_is_quicker(target, core_, call, seconds_of_svd(target, core_, least_squares ? 0 : vectors))) {
+        if (!vendor_is_quicker(target, core_, call,
+                               seconds_of_svd(target, core_, least_squares ? 0 : vectors))) {
             plan_in_stages(vectors);
         } else {
             plan_by_vendor(call, vectors);
@@ -102,9 +105,8 @@ private:
 }  // namespace
 
 VendorCall vendors_svd(const Engine& engine, const MatrixInfo& a, Index vectors, bool distributed) {
-    VendorCall lapack{false,
-                            codelets::VendorSvd<double>{}.cost(a.shape(), {}, {a.rows, vectors}),
-                            tuning::largest_lapack_svd};
+    VendorCall lapack{false, codelets::VendorSvd<double>{}.cost(a.shape(), {}, {a.rows, vectors}),
+                      tuning::largest_lapack_svd};
     if (distributed || engine.gpu_count() == 0) return lapack;
     lapack.in_fp64.efficiency = tuning::lapack_svd_beside_gpu;
     const VendorCall cusolver{true, codelets::PolarSvd<double>{}.cost(a.shape()),

@@ -6,8 +6,9 @@ namespace inlay::codelets {
 // cuBLAS sees a row-major C as its transpose, with A on the right.
 template <class T>
 void Symm<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<const T> b, Block<T> c) const {
-    const auto routine = hermitian ? form_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)
-                                   : form_for<T>(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm);
+    const auto routine = hermitian
+                             ? form_for<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)
+                             : form_for<T>(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm);
     const Block<T> stored = c.row_major ? c.transposed() : c;
     const auto of_product = cublas::scalar(alpha);
     const auto of_c = cublas::scalar(beta);

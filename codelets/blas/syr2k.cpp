@@ -10,8 +10,8 @@ void Syr2k<T>::cpu(Block<const T> a, Block<const T> b, Block<T> c) const {
         routine(blas::order_of(c.row_major),
                 update.triangle == Triangle::lower ? CblasLower : CblasUpper,
                 blas::transpose_if(a.row_major != c.row_major), narrow(c.rows), narrow(a.cols),
-                blas::scalar(update.alpha), a.data, narrow(a.ld), b.data, narrow(b.ld), of_c, c.data,
-                narrow(c.ld));
+                blas::scalar(update.alpha), a.data, narrow(a.ld), b.data, narrow(b.ld), of_c,
+                c.data, narrow(c.ld));
     };
     if constexpr (is_complex<T>) {
         if (update.hermitian)

@@ -69,24 +69,26 @@ __device__ S awaited(const S& place) {
     Word words[count];
     do {
 #pragma unroll
-        for (int i = 0; i < count; ++i) words[i] = reinterpret_cast<const volatile Word*>(&place)[i];
+        for (int i = 0; i < count; ++i)
+            words[i] = reinterpret_cast<const volatile Word*>(&place)[i];
     } while (words[0] == -1 || words[count - 1] == -1);
     S value;
     memcpy(&value, words, sizeof value);
     return value;
 }
 
-/// A block solves for a band of 32 rows in one column. Its warps share the squares to the left of the diagonal,
-/// and each has its next square in registers by the time that square's unknowns are known.
-/// Bands are dealt in the order that blocks start, so none waits for one that cannot run. Their
-/// count follows the last of `posted`.
+/// A block solves for a band of 32 rows in one column. Its warps share the squares to the left of
+/// the diagonal, and each has its next square in registers by the time that square's unknowns are
+/// known. Bands are dealt in the order that blocks start, so none waits for one that cannot run.
+/// Their count follows the last of `posted`.
 template <class S>
 __global__ void __launch_bounds__(warps* warp_size)
     solve(Block<const S> a, Block<S> x, Order at, bool unit, S* posted) {
     __shared__ int dealt;
     __shared__ S sums[warps][warp_size];
     __shared__ S corner[warp_size][warp_size];
-    if (threadIdx.x == 0) dealt = atomicAdd(reinterpret_cast<int*>(posted + x.cols * at.size), 1) + 1;
+    if (threadIdx.x == 0)
+        dealt = atomicAdd(reinterpret_cast<int*>(posted + x.cols * at.size), 1) + 1;
     __syncthreads();
     const int band = dealt / int(x.cols);
     const int col = dealt % int(x.cols);

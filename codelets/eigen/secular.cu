@@ -25,8 +25,8 @@ __global__ void make_secular_pass(Block<double> table, Vectors vectors, SecularP
 
 void Secular::cuda(gpu::Stream& stream, Block<double> table) const {
     constexpr int threads = 4 * SecularRow::lanes;
-    launch(stream, make_secular_pass, {ceil_div(rows.size() * SecularRow::lanes, threads), threads}, table, vectors,
-           pass, rows.begin, rows.end);
+    launch(stream, make_secular_pass, {ceil_div(rows.size() * SecularRow::lanes, threads), threads},
+           table, vectors, pass, rows.begin, rows.end);
 }
 
 }  // namespace inlay::codelets

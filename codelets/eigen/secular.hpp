@@ -126,7 +126,8 @@ private:
 #endif
     }
     /// The sum of the lanes' shares, or their product.
-    INLAY_HOST_DEVICE static double of_all_lanes(double own, [[maybe_unused]] bool product = false) {
+    INLAY_HOST_DEVICE static double of_all_lanes(double own,
+                                                 [[maybe_unused]] bool product = false) {
 #ifdef __CUDA_ARCH__
         for (int distance = lanes / 2; distance > 0; distance /= 2) {
             const double other = __shfl_xor_sync(~0U, own, distance);

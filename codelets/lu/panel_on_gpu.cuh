@@ -50,8 +50,9 @@ void factor_on_gpu(gpu::Stream& stream, Block<T> panel, codelets::Pivots<int> pi
         [&](Block<const T> lower, Block<T> upper) {
             // For a few columns, the usual solver would take the scratch memory.
             const codelets::Trsm<T> trsm{Triangle::lower, Diagonal::unit};
-            upper.cols > codelets::Trsm<T>::few_columns ? trsm.cuda(stream, lower, upper)
-                           : trsm.cuda_if(stream, nullptr, lower, upper, upper);
+            upper.cols > codelets::Trsm<T>::few_columns
+                ? trsm.cuda(stream, lower, upper)
+                : trsm.cuda_if(stream, nullptr, lower, upper, upper);
             if (after_solve) after_solve(upper);
         },
         [&](Block<const T> a, Block<const T> b, Block<T> c) {

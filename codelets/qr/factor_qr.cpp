@@ -10,7 +10,8 @@ template <class T>
 void FactorQr<T>::cpu(Block<T> a, Block<T> r, Block<T> t) const {
     const TallQrRoom room{std::min<Index>(32, a.cols), std::min<Index>(2048, a.rows)};
     std::vector<T> entries(room.on_host() + room.on_device());
-    TallQr(OnCore{}, room, entries.data(), entries.data() + room.on_host()).factor(a, r, t, needs_t);
+    TallQr(OnCore{}, room, entries.data(), entries.data() + room.on_host())
+        .factor(a, r, t, needs_t);
 }
 
 INLAY_INSTANTIATE(FactorQr);

@@ -15,7 +15,8 @@ struct Taus {
 
 /// For the rows from `first` on.
 template <class S>
-__global__ void set_up_triangle(const __grid_constant__ Taus<S> taus, Index first, Block<S> gram, Block<S> t) {
+__global__ void set_up_triangle(const __grid_constant__ Taus<S> taus, Index first, Block<S> gram,
+                                Block<S> t) {
     for_each_entry(t, [&](Index row, Index col) {
         gram(row, col) = taus.of_rows[row] * gram(row, col);
         t(row, col) = first + row == col ? taus.of_rows[row] : S(0);

@@ -64,7 +64,8 @@ void householder_qr(Block<T> v, Block<T> r, Block<T> t) {
     constexpr Index unblocked = 8;
     Scale<T>{0}.cpu(r);
     Scale<T>{0}.cpu(t);
-    qr_by_halves(OnCore{}, unblocked, v, r, t, true, [](bool /*needs_t*/, auto... leaf) { return reflect_each_column<T>(leaf...); });
+    qr_by_halves(OnCore{}, unblocked, v, r, t, true,
+                 [](bool /*needs_t*/, auto... leaf) { return reflect_each_column<T>(leaf...); });
 }
 
 #define INSTANTIATE(T) template void householder_qr(Block<T>, Block<T>, Block<T>);

@@ -17,10 +17,9 @@ void PolarSvd<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<Real<T>> val
         constexpr cudaDataType type = cublas::data_type<T>;
         const int thin = u.cols == a.cols ? 1 : 0;
         return routine(cusolver::handle_of(stream), nullptr,
-                                vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
-                                thin, a.rows, a.cols, type, lost.data, lost.ld,
-                                cublas::data_type<Real<T>>, values.data, type, u.data, u.ld, type,
-                                v.data, v.ld, type, rest...);
+                       vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, thin,
+                       a.rows, a.cols, type, lost.data, lost.ld, cublas::data_type<Real<T>>,
+                       values.data, type, u.data, u.ld, type, v.data, v.ld, type, rest...);
     };
     std::size_t on_device = 0;
     std::size_t on_host = 0;
@@ -28,8 +27,9 @@ void PolarSvd<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<Real<T>> val
     std::vector<std::byte> host_work(on_host);
     const bool fits = taken * sizeof(T) + on_device <= work.rows * work.cols * sizeof(T);
     double perturbation = 0;
-    const cusolverStatus_t status = call(INLAY_CUSOLVER(cusolverDnXgesvdp), fits ? work.data + taken : stream.scratch(on_device),
-         on_device, host_work.data(), on_host, info.data, &perturbation);
+    const cusolverStatus_t status = call(
+        INLAY_CUSOLVER(cusolverDnXgesvdp), fits ? work.data + taken : stream.scratch(on_device),
+        on_device, host_work.data(), on_host, info.data, &perturbation);
     // It fails so on some singular triangles. A fault of the GPU's would show in the next copy.
     if (status != CUSOLVER_STATUS_EXECUTION_FAILED) cusolver::check(status);
     HostCopy<int> found(stream, info);

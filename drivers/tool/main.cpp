@@ -83,8 +83,8 @@ private:
     void add_batch(CLI::App& command) {
         command.add_option("--routine", options_.batched_routines, "(default: gemm)")
             ->delimiter(',')
-            ->check(CLI::IsMember({"gemm", "getrf", "getrs", "gesv", "getri", "potrf", "potrs", "posv",
-                                   "trsm", "geqrf", "gels", "heev", "svd"}));
+            ->check(CLI::IsMember({"gemm", "getrf", "getrs", "gesv", "getri", "potrf", "potrs",
+                                   "posv", "trsm", "geqrf", "gels", "heev", "svd"}));
         command
             .add_option("--size", options_.batch_mebibytes,
                         "MiB that A's items take in FP64 (default: 512, or 32 with no GPU)")

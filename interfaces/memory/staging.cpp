@@ -49,8 +49,9 @@ void Staging<T>::store(Graph& graph, const Tile<T>& tile, Block<T> callers,
                           const Index first = std::max(written.begin, piece.rows.begin);
                           const Index count = std::min(written.end, piece.rows.end) - first;
                           if (count > 0)
-                              stream_bytes(&source(first - piece.rows.begin, col - piece.cols.begin),
-                                          count * sizeof(T), &target(first, col));
+                              stream_bytes(
+                                  &source(first - piece.rows.begin, col - piece.cols.begin),
+                                  count * sizeof(T), &target(first, col));
                       }
                       end_streaming();
                   });

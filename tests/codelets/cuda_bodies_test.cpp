@@ -244,7 +244,8 @@ TYPED_TEST(GpuBodyOf, ReflectorsDependNeitherOnTheColumnsUnitsNorOnALaterNan) {
         auto a = Dense<T>::random({rows, width}, 5);
         for (Index i = 0; i < width; ++i) a(i, i) += 8;
         const Dense<T> expected = reflectors_of(a);
-        a.for_each([&](Index i, Index j) { a(i, j) *= std::ldexp(Real<T>(1), int(j % 3 - 1) * far); });
+        a.for_each(
+            [&](Index i, Index j) { a(i, j) *= std::ldexp(Real<T>(1), int(j % 3 - 1) * far); });
         a(rows - 1, width - 1) = T(not_a_number);
         EXPECT_TRUE(close(reflectors_of(a), expected, 20 * epsilon<T>)) << rows << " rows";
     }

@@ -192,9 +192,7 @@ TEST_F(GpuSvd, OnlyASingularMatrixIsTakenFromTheVendorToTheStages) {
             Placed<T> vh(dirty<T>({shape.cols, shape.cols}), {}, false, true);
             std::vector<double> values(shape.cols);
             in_stages = false;
-            async::svd(runtime(), stored.matrix(), values,
-                       u.matrix(), vh.matrix())
-                .get();
+            async::svd(runtime(), stored.matrix(), values, u.matrix(), vh.matrix()).get();
             EXPECT_EQ(in_stages, rank < shape.cols);
             EXPECT_TRUE((Decomposed<T>{values, u.result(), vh.result()}.is_of(a))) << rank;
         }

@@ -137,7 +137,8 @@ private:
     }
 
     void time_batches(const Benchmark& of_gemm, Workload load) {
-        for (const std::string& routine : or_else<std::string>(options_.batched_routines, {"gemm"})) {
+        for (const std::string& routine :
+             or_else<std::string>(options_.batched_routines, {"gemm"})) {
             load.routine = routine;
             const std::string name = "batched_" + routine;
             time_batch_sizes(routine == "gemm" ? of_gemm : batched_solvers_benchmark(name.c_str()),
@@ -189,7 +190,8 @@ private:
                              load.entries == Entries::random ? "" : name_of(load.entries)});
         }
         hold(cases, contenders,
-             options_.without_peers || !with_peers ? std::vector<Contender>{} : benchmark.peers(runtime_, load));
+             options_.without_peers || !with_peers ? std::vector<Contender>{}
+                                                   : benchmark.peers(runtime_, load));
     }
 
     void hold(const std::vector<Case>& cases, std::vector<Contender> contenders,
