@@ -120,9 +120,10 @@ constexpr double eigen_hand_overs = 1000;      ///< The stages' fixed time, in s
 constexpr double qr_before_svd = 1.6;         ///< From this many rows to a column, QR saves flops.
 constexpr Index largest_lapack_svd = 1024;    ///< It has one core.
 constexpr Index largest_cusolver_svd = 4096;  ///< Its workspace is eight matrices.
-constexpr double svd_over_eigen = 1.3;        ///< Measured: their small stages' times on an H100,
-constexpr double complex_svd_over_real = 1.15;  ///< as is this,
-constexpr double lapack_svd_beside_gpu = 0.3;   ///< and LAPACK's share of GEMM's rate on its host.
-constexpr Index largest_short_svd_leaf = 16;    ///< A short call has one core for all its leaves.
+/// Measured on an H100 and an H200: the small stages' time with vectors, over the eigensolver's.
+constexpr double svd_over_eigen = 1.5;
+constexpr double complex_svd_over_real = 1.05;
+constexpr double lapack_svd_beside_gpu = 0.3;  ///< Measured: its share of GEMM's rate there.
+constexpr Index largest_short_svd_leaf = 16;   ///< A short call has one core for all its leaves.
 
 }  // namespace inlay::tuning
