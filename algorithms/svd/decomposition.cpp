@@ -1,5 +1,6 @@
 #include "algorithms/svd/decomposition.hpp"
 
+#include "algorithms/blas/gemm.hpp"
 #include "algorithms/common/norm.hpp"
 #include "algorithms/eigen/slabs.hpp"
 #include "algorithms/svd/svd_plan.hpp"
@@ -7,6 +8,20 @@
 #include "codelets/svd/vendor_svd.hpp"
 
 namespace inlay {
+namespace {
+
+/// cuSOLVER's reflectors are not, where a column's squares underflow. Its values are then wrong
+/// too.
+template <class T>
+bool is_unitary(Graph& graph, const TiledMatrix<T>& v, const TiledMatrix<T>& work) {
+    Triangles<T>::set_identity(graph, work);
+    gemm<T, T>(graph, 1, v.adjoint(), v, -1, work);
+    const double allowed =
+        10 * std::sqrt(double(v.cols())) * std::numeric_limits<Real<T>>::epsilon();
+    return largest_part(graph, work) <= allowed || !graph.has_entries();
+}
+
+}  // namespace
 
 template <class T>
 Decomposition<T>::Decomposition(Graph& graph, const TiledMatrix<T>& a, PanelWidth width,
@@ -74,10 +89,11 @@ bool Decomposition<T>::decompose_by_cusolver(const TiledMatrix<T>& a, Index vect
     const Shape room = Codelet::workspace(shape_);
     const TiledMatrix<T> work = matrix_of_slabs<T>(graph_, room, room.cols);
     const auto values = replica<Real<T>>(graph_, {n, 1});
-    graph_.submit(Codelet{vectors > 0}, read(a.only_tile()), write(values), write(u.only_tile()),
+    graph_.submit(Codelet{}, read(a.only_tile()), write(values), write(u.only_tile()),
                   write(v.only_tile()), write(work.only_tile()));
     const std::vector<Real<T>> found = entries_of_replica(graph_, values);
     if (graph_.has_entries() && !Codelet::is_accurate(found.front(), found.back())) return false;
+    if (!is_unitary(graph_, v, work.sub(v.all_rows(), v.all_cols()))) return false;
     values_.assign(found.begin(), found.end());
     from_vendor_ = {u, v.conjugate()};
     return true;

@@ -38,13 +38,13 @@ __global__ void __launch_bounds__(weighing_warps* warp_size)
 #pragma unroll
         for (int k = 0; k < side - 1; ++k) {
             const S weight = from_lane(own_tau * sum, k);
-            if (lane_id() > k && !(forms_t && first + k < col))
+            if (lane_id() > k && (!forms_t || first + k >= col))
                 sum = minus_product(sum, within[k], weight);
         }
         const S weight = forms_t && row < col ? S(0) : own_tau * sum;
         found[warp_id()][first + lane_id()] = weight;
         __syncwarp();
-        if (first + lane_id() < order && !(forms_t && row == col))
+        if (first + lane_id() < order && (!forms_t || row != col))
             (forms_t ? x(col, row) : x(row, col)) = forms_t ? conjugated(weight) : weight;
     }
 }

@@ -3,7 +3,7 @@
 // rows in its registers. So a reflector's products with all the columns need one sum over the
 // warps. Every block has its own copy of the top square.
 
-#include <cuda/std/limits>
+#include <limits>
 
 #include "codelets/lu/pivot_election.cuh"
 
@@ -127,7 +127,9 @@ struct Shared {
 template <class S>
 class Factoring {
     using R = decltype(real_part(S()));
-    using Limits = cuda::std::numeric_limits<R>;
+    using Limits = std::numeric_limits<R>;
+    static constexpr R greatest = Limits::max();
+    static constexpr R infinity = Limits::infinity();
     static constexpr R least_safe = Limits::min() / Limits::epsilon();
 
 public:
@@ -296,7 +298,7 @@ private:
         const R size = abs1(products);
         const bool own = lane_id() == j
                              ? squares > least_safe && squares + squared(row) < 1 / least_safe
-                             : size <= Limits::max() && (size > least_safe || squares > R(0x1p-8));
+                             : size <= greatest && (size > least_safe || squares > R(0x1p-8));
         return __all_sync(all_lanes, own || lane_id() < j || lane_id() >= leaf_.width);
     }
 
@@ -311,14 +313,14 @@ private:
 
     /// The power of two that gives a column with this largest entry a norm of at most about 1.
     [[nodiscard]] __device__ R factor_for(R largest) const {
-        if (!(largest > 0 && largest <= Limits::max())) return 1;
+        if (largest == 0 || largest == infinity) return 1;
         const int exponent = ilogb(largest) + ilogb(R(leaf_.panel.rows)) / 2 + 2;
         constexpr int most = Limits::max_exponent - 2;
         return ldexp(R(1), -max(-most, min(most, exponent)));
     }
 
     __device__ static R largest_part(R entry) {
-        return fmin(fabs(entry), Limits::infinity());
+        return fmin(fabs(entry), infinity);
     }
     __device__ static R largest_part(Pair<R> entry) {
         return fmax(largest_part(entry.re), largest_part(entry.im));

@@ -16,10 +16,9 @@ void PolarSvd<T>::cuda(gpu::Stream& stream, Block<const T> a, Block<Real<T>> val
     const auto call = [&](auto routine, auto... rest) {
         constexpr cudaDataType type = cublas::data_type<T>;
         const int thin = u.cols == a.cols ? 1 : 0;
-        return routine(cusolver::handle_of(stream), nullptr,
-                       vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, thin,
-                       a.rows, a.cols, type, lost.data, lost.ld, cublas::data_type<Real<T>>,
-                       values.data, type, u.data, u.ld, type, v.data, v.ld, type, rest...);
+        return routine(cusolver::handle_of(stream), nullptr, CUSOLVER_EIG_MODE_VECTOR, thin, a.rows,
+                       a.cols, type, lost.data, lost.ld, cublas::data_type<Real<T>>, values.data,
+                       type, u.data, u.ld, type, v.data, v.ld, type, rest...);
     };
     std::size_t on_device = 0;
     std::size_t on_host = 0;

@@ -12,7 +12,6 @@ namespace inlay::codelets {
 template <class T>
 struct PolarSvd {
     static constexpr const char* name = "polar_svd";
-    bool vectors = true;
 
     /// cuSOLVER says how much it needs only once it has been loaded. For a small matrix that is
     /// more, and the stream's scratch memory serves.

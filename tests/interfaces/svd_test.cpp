@@ -174,6 +174,15 @@ TEST_F(GpuSvd, HardMatricesThatGoToCusolverFirst) {
     expect_hard_squares_decomposed<std::complex<float>>(150, 256);
 }
 
+TEST_F(GpuSvd, ADiagonalAmongEntriesWhoseSquaresUnderflow) {
+    constexpr Index n = 180;
+    for (const double tiny : {1e-156, 1e-160, 1e-162}) {
+        auto a = Dense<double>::random({n, n}, 1);
+        a.for_each([&](Index i, Index j) { a(i, j) = i == j ? 1 + a(i, j) : tiny * a(i, j); });
+        EXPECT_TRUE(thin_svd(a, 256).is_of(a)) << tiny;
+    }
+}
+
 TEST_F(GpuSvd, OnlyASingularMatrixIsTakenFromTheVendorToTheStages) {
     using T = std::complex<double>;
     if (runtime().gpu_count() == 0) GTEST_SKIP() << "there is no GPU worker";
