@@ -49,8 +49,8 @@ struct Workbench {
     Tile<T> inverse;
     Tile<T> thin;  ///< As tall, and as wide as four panels of the eigensolver. For any output.
     Tile<T> band;
-    Tile<T> bundles;                 ///< For one group of sweeps through that band.
-    Tile<double> numbers;            ///< One for each row.
+    Tile<T> bundles;       ///< For one group of sweeps through that band.
+    Tile<double> numbers;  ///< One for each row.
     Tile<float> floats;
     Tile<int> pivots;
     Tile<std::uint64_t> checksum;

@@ -1,7 +1,9 @@
 #include "perfmodels/store.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "inlay/types.hpp"
 #include "perfmodels/atomic_file.hpp"
@@ -119,6 +122,20 @@ std::unique_ptr<DeviceModel> ModelStore::open(const std::string& name) {
                                 std::ifstream(name) ? error.what() : "there is no such file",
                                 fmt::join(shipped(), ", ")));
     }
+}
+
+std::shared_ptr<void> ModelStore::take_turn() const {
+    std::error_code unwritable;
+    std::filesystem::create_directories(directory_, unwritable);
+    const int lock = ::open(directory_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (lock < 0) return nullptr;
+    for (int tries = 100; tries > 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         --tries)
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    return {nullptr, [lock](void* /*nothing*/) {
+                flock(lock, LOCK_UN);
+                close(lock);
+            }};
 }
 
 fs::path ModelStore::file_of(const DeviceModel& model) const {

@@ -32,6 +32,9 @@ public:
     /// False where the directory cannot be written, or a later release wrote the file.
     bool save(const DeviceModel& model) const;
 
+    /// While the result lives, other processes wait here, though only for a few seconds.
+    [[nodiscard]] std::shared_ptr<void> take_turn() const;
+
     [[nodiscard]] std::filesystem::path file_of(const DeviceModel& model) const;
 
 private:

@@ -54,7 +54,8 @@ void divide_by_halves(const BatchWorker& on, codelets::TriangularFactor factor, 
     };
     divide(first);
     on(codelets::GemmItems<T>{{-1, 1, is_complex<T> && factor.conjugated != a.conjugated}},
-       (factor.transposed ? a.transposed() : a).sub(second.begin, first.begin, second.size(), first.size()),
+       (factor.transposed ? a.transposed() : a)
+           .sub(second.begin, first.begin, second.size(), first.size()),
        rows_of_b(first), rows_of_b(second));
     divide(second);
 }
@@ -69,7 +70,8 @@ void solve_items(const BatchWorker& on, SolveItems<T> solve, Items<const T> a,
         return !is_complex<T> || factor.conjugated == a.conjugated ||
                (a.like.row_major != factor.transposed) != b.like.row_major;
     };
-    if (a.rows() <= leaf_order || b.cols() < leaf_order || !std::ranges::all_of(factors, has_product))
+    if (a.rows() <= leaf_order || b.cols() < leaf_order ||
+        !std::ranges::all_of(factors, has_product))
         return on(solve, a, pivots, b);
     solve.factor_count = 0;
     if (!pivots.empty() && !solve.swaps_last) on(solve, a, pivots, b);
@@ -97,7 +99,7 @@ void factor_columns_of_items(const BatchWorker& on, Items<T> a, Range cols, Item
     factor_columns_of_items(on, a, left, pivots);
     on(codelets::SwapItemsRows<T>{first}, pivots_of(left), part({0, a.rows()}, right));
     solve_items<T>(on, {1, {{Triangle::lower, Diagonal::unit}}}, part(left, left), no_pivots,
-       part(left, right));
+                   part(left, right));
     on(codelets::GemmItems<T>{{-1, 1}}, part(below, left), part(left, right), part(below, right));
     factor_columns_of_items(on, a, right, pivots);
     on(codelets::SwapItemsRows<T>{middle}, pivots_of({middle, last_step}),
@@ -159,7 +161,7 @@ void BatchedSystems<T>::trsm(Worker on, Side side, Triangle triangle, Diagonal d
     if (alpha == T(0)) return;
     const bool left = side == Side::left;
     solve_items<T>(on, {1, {{left ? triangle : opposite(triangle), diagonal, !left}}}, a, no_pivots,
-       left ? b : b.transposed());
+                   left ? b : b.transposed());
 }
 
 INLAY_INSTANTIATE(BatchedSystems);

@@ -44,7 +44,8 @@ template <class T>
 void HeevItems<T>::cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const {
     const Index order = a.rows();
     const bool small = order <= padded::largest_order;
-    std::vector<T> work(small ? 0 : Index(VendorHeev<T>{vectors}.workspace(order, false).entries()));
+    std::vector<T> work(small ? 0
+                              : Index(VendorHeev<T>{vectors}.workspace(order, false).entries()));
     ByColumns<T> copy(a.shape());
     const Block<T> whole = copy.block();
     const auto solve_item = [&](Index item, auto& own) {
@@ -78,7 +79,8 @@ void HeevItems<T>::cpu(BatchWorker on, Items<T> a, Items<Real<T>> values) const 
 template <class T>
 void SvdItems<T>::cpu(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh,
                       Items<Real<T>> values) const {
-    if (a.rows() < a.cols()) return cpu(on, a.transposed(), vh.transposed(), u.transposed(), values);
+    if (a.rows() < a.cols())
+        return cpu(on, a.transposed(), vh.transposed(), u.transposed(), values);
     const bool vectors = !u.empty() || !vh.empty();
     const Index on_left = !u.empty() && u.cols() > a.cols() ? a.rows() : a.cols();
     ByColumns<T> of_a(a.shape());

@@ -17,7 +17,8 @@ __global__ void normalize_items(Items<const S> from, Given given, Items<S> to, R
     const Block<S> copy = to[lanes.unit];
     sizes[lanes.unit] = copy_normalized(lanes, from[lanes.unit], from.conjugated, given, copy);
     if (given == Given::all) return;
-    for_each_entry(lanes, copy, [&](int i, int j) { copy(i, j) = HeevGuard<R>::enlarged(copy(i, j), i == j); });
+    for_each_entry(lanes, copy,
+                   [&](int i, int j) { copy(i, j) = HeevGuard<R>::enlarged(copy(i, j), i == j); });
 }
 
 /// A warp has each value, and its vector if there are any.
@@ -27,13 +28,15 @@ __global__ void check_heevs(Items<S> all, bool vectors, R* values, int* infos) {
     const Index item = place / all.cols();
     if (item >= all.count) return;
     if (lane_id() == 0) values[place] /= HeevGuard<R>::enlargement;
-    if (vectors && !HeevGuard<R>::has_unit_norm(all[item].sub(0, place % all.cols(), all.rows(), 1)))
+    if (vectors &&
+        !HeevGuard<R>::has_unit_norm(all[item].sub(0, place % all.cols(), all.rows(), 1)))
         infos[item] = 1;
 }
 
 /// Without any vectors found, they are the identity's.
 template <class S, class R>
-__global__ void deliver_vectors(Items<const S> found, const R* sizes, const int* infos, Items<S> to, int lane_count) {
+__global__ void deliver_vectors(Items<const S> found, const R* sizes, const int* infos, Items<S> to,
+                                int lane_count) {
     const Lanes lanes(lane_count, to.count);
     if (!lanes.writes || (!found.empty() && infos[lanes.unit] != 0)) return;
     const Block<const S> from = found[lanes.unit];
@@ -71,8 +74,7 @@ struct ScaledItems {
           infos(on.take<int>(given.count)) {
         const int lanes = lanes_to_copy(a.shape());
         launch(*on.stream, normalize_items<Native<T>, R>, Lanes::launch(lanes, a.count),
-               on_device(given), part,
-               on_device(a), sizes, lanes);
+               on_device(given), part, on_device(a), sizes, lanes);
     }
 
     /// `solve(items, workspace, bytes)` gets as many at a time as the rest of the workspace is for.
@@ -83,7 +85,8 @@ struct ScaledItems {
         for (Index first = 0; most > 0 && first < a.count; first += most) {
             const Range items{first, std::min(a.count, first + most)};
             const std::size_t bytes = bytes_for(items.size());
-            solve(items, bytes <= on.workspace.size() ? on.workspace.data() : on.stream->scratch(bytes),
+            solve(items,
+                  bytes <= on.workspace.size() ? on.workspace.data() : on.stream->scratch(bytes),
                   bytes);
         }
     }
@@ -95,8 +98,8 @@ struct ScaledItems {
                on_device(found), sizes, infos, on_device(to), lanes);
     }
     void deliver(Items<R> to, bool refuses) const {
-        launch(*on.stream, deliver_values<R>, Lanes::launch(Lanes::fewest, a.count), values.like.data,
-               sizes, infos, to, on.report, refuses);
+        launch(*on.stream, deliver_values<R>, Lanes::launch(Lanes::fewest, a.count),
+               values.like.data, sizes, infos, to, on.report, refuses);
     }
 
     codelets::BatchWorker& on;
@@ -109,7 +112,7 @@ struct ScaledItems {
 }  // namespace
 }  // namespace inlay::kernel
 
-#define INLAY_TYPED_CUSOLVER(T, name) \
+#define INLAY_TYPED_CUSOLVER(T, name)                                                 \
     form_for<T>(INLAY_CUSOLVER(cusolverDnS##name), INLAY_CUSOLVER(cusolverDnD##name), \
                 INLAY_CUSOLVER(cusolverDnC##name), INLAY_CUSOLVER(cusolverDnZ##name))
 
@@ -172,19 +175,18 @@ void SvdItems<T>::cuda(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh
         const auto of = [&](Items<T> all) { return cublas::entries(all[items.begin]); };
         cusolver::check(
             routine(cusolver::handle_of(*on.stream),
-                    u.empty() && vh.empty() ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR, m,
-                    n, of(work.a), m, work.values[items.begin].data, of(left), m, of(right), n, rest...,
-                    settings.get(), narrow(items.size())));
+                    u.empty() && vh.empty() ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR,
+                    m, n, of(work.a), m, work.values[items.begin].data, of(left), m, of(right), n,
+                    rest..., settings.get(), narrow(items.size())));
     };
     const auto bytes_for = [&](Index count) {
         int entries = 0;
-        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched_bufferSize), {0, count},
-             &entries);
+        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched_bufferSize), {0, count}, &entries);
         return entries * sizeof(T);
     };
     work.in_turns(bytes_for, [&](Range items, void* room, std::size_t bytes) {
-        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched), items,
-             static_cast<cublas::Own<T>*>(room), int(bytes / sizeof(T)), work.infos + items.begin);
+        call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched), items, static_cast<cublas::Own<T>*>(room),
+             int(bytes / sizeof(T)), work.infos + items.begin);
     });
     right.conjugated = true;
     work.deliver(left, u);

@@ -138,8 +138,9 @@ __global__ void __launch_bounds__(Lanes::smallest_block)
         }
         const S multiplier = place > col ? Pivot<S>(pivot).divide(row[0]) : S(0);
         finished[col][threadIdx.x] = place > col ? multiplier : row[0];
-        eliminate_and_shift<Active::value>(
-            row, multiplier, [&](int k) { return from_lane(row[k], col < steps ? lane : lane_id()); });
+        eliminate_and_shift<Active::value>(row, multiplier, [&](int k) {
+            return from_lane(row[k], col < steps ? lane : lane_id());
+        });
     });
     if (!lanes.writes) return;
     for (int col = 0; has_row && col < cols; ++col) a(place, col) = finished[col][threadIdx.x];
@@ -185,9 +186,10 @@ __global__ void __launch_bounds__(codelets::FactorItemsLu<float>::most_rows_on_a
         const int here = max(0, min(width, steps - first));
         for_each_column<panel>(here, width, [&]<class Active>(Active /*constant*/, int j) {
             const int col = first + j;
-            const int chosen = (has_row && place >= col ? Candidate::of(row[0], place) : Candidate{})
-                                   .greatest_of_block()
-                                   .place();
+            const int chosen =
+                (has_row && place >= col ? Candidate::of(row[0], place) : Candidate{})
+                    .greatest_of_block()
+                    .place();
             S* const above = pivot_rows[0].at;
             place = after_swap(place, col, chosen);
             if (place == col) store_row<Active::value>(row, above, 1, Active::value);
@@ -240,7 +242,8 @@ __global__ void lu_of_tall_panel(Items<S> all, Items<Index> pivots, Index rows_a
                 load_row<8>(part, &a(row, k), a.col_stride(), int(a.cols) - k);
 #pragma unroll
                 for (int c = 0; c < 8; ++c)
-                    part[c] = minus_product(part[c], multiplier, above[min(k + c, int(a.cols) - 1)]);
+                    part[c] =
+                        minus_product(part[c], multiplier, above[min(k + c, int(a.cols) - 1)]);
                 store_row<8>(part, &a(row, k), a.col_stride(), int(a.cols) - k);
             }
         }
@@ -286,14 +289,16 @@ __global__ void __launch_bounds__(most_cholesky_lanes, sizeof(S) > sizeof(double
                     for (int step = 0; step < 8; ++step) {
 #pragma unroll
                         for (int c = 0; c < Width; ++c)
-                            row[c] = minus_product(row[c], multipliers[step], earlier[k + step].at[c]);
+                            row[c] =
+                                minus_product(row[c], multipliers[step], earlier[k + step].at[c]);
                     }
                 }
             }
             for_each_column<Width>(width, width, [&]<class Active>(Active /*constant*/, int j) {
                 const int col = first + j;
                 S* const column = columns[j].at;
-                if (top == first && lanes.id >= j && lanes.id < Width) column[lanes.id - j] = row[0];
+                if (top == first && lanes.id >= j && lanes.id < Width)
+                    column[lanes.id - j] = row[0];
                 if (top == first) lanes.sync();
                 if (!has_row || place < col) return;
                 const auto pivot = real_part(column[0]);
@@ -304,7 +309,7 @@ __global__ void __launch_bounds__(most_cholesky_lanes, sizeof(S) > sizeof(double
                 if (lanes.writes && (info == 0 || col + 1 < info)) own[col * right] = entry;
                 if (lanes.writes && place == col && col + 1 == info) own[col * right] = S(pivot);
                 eliminate_and_shift<Active::value>(row, scaled(entry, reciprocal),
-                                              [&](int k) { return conjugated(column[k]); });
+                                                   [&](int k) { return conjugated(column[k]); });
             });
         }
         // All learn of a failure, and not only those with rows below it.
@@ -327,7 +332,8 @@ void FactorItemsLu<T>::cuda(BatchWorker on, Items<T> a, Items<Index> pivots) con
     const auto with = [&](auto function, Launch how) {
         launch(*on.stream, function, how, on_device(a), pivots, rows_above, on.report);
     };
-    if (is_tiny(a.shape())) return for_each_tiny_item(*on.stream, a, TinyLu<S>{pivots, rows_above, on.report});
+    if (is_tiny(a.shape()))
+        return for_each_tiny_item(*on.stream, a, TinyLu<S>{pivots, rows_above, on.report});
     if (a.empty()) a = a.sub(0, 0, 0, 0);
     if (const Index longer = std::max(a.rows(), a.cols()); longer <= largest_in_registers) {
         const int lanes = std::max(8, Lanes::for_rows(longer, warp_size));

@@ -13,7 +13,8 @@
 
 namespace inlay::codelets {
 
-/// Matrices of one shape and layout, in the worker's memory. A list of pivots or values is a column.
+/// Matrices of one shape and layout, in the worker's memory. A list of pivots or values is a
+/// column.
 template <class T>
 struct Items {
     Block<T> like;  ///< Without a table, its address is that of the first item's whole matrix.
@@ -57,7 +58,7 @@ struct Items {
     }
     template <class Other>
     [[nodiscard]] Items<Other> as() const {
-        return {like.template as<Other>(), count,  stride,    (Other* const*)table,
+        return {like.template as<Other>(),    count,  stride,    (Other* const*)table,
                 (Other* const*)table_on_host, corner, conjugated};
     }
     template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>

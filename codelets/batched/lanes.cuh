@@ -17,7 +17,8 @@ Items<Native<T>> on_device(Items<T> items) {
     return items.template as<Native<T>>();
 }
 
-/// The threads that work together on one unit of work: a power of two of lanes in a warp, or a block.
+/// The threads that work together on one unit of work: a power of two of lanes in a warp, or a
+/// block.
 struct Lanes {
     static constexpr int fewest = 4;
     static constexpr int smallest_block = 64;

@@ -42,7 +42,8 @@ template <class T, int Bytes>
 class Lines {
 public:
     Lines(Index count, Index length)
-        : pitch_(round_up(std::max<Index>(1, length), unit<T>)), entries_(count * pitch_ + unit<T>) {
+        : pitch_(round_up(std::max<Index>(1, length), unit<T>)),
+          entries_(count * pitch_ + unit<T>) {
         const auto past = Index(reinterpret_cast<std::uintptr_t>(entries_.data()) % 64 / sizeof(T));
         first_ = entries_.data() + unit<T> - past;
     }

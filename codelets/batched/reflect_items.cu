@@ -1,5 +1,5 @@
-// An item's lanes take a strip of its columns at a time into shared memory, and apply the reflectors
-// to it one by one. A column's lanes are in one warp, so that needs no barrier.
+// An item's lanes take a strip of its columns at a time into shared memory, and apply the
+// reflectors to it one by one. A column's lanes are in one warp, so that needs no barrier.
 
 #include <bit>
 
@@ -61,10 +61,10 @@ __global__ void reflect_strips(Reflecting how, Items<const S> all_a, Items<const
         const int left = (how.job == Job::form ? strips - 1 - turn : turn) * how.width;
         const int width = min(how.width, int(c.cols) - left);
         const Block<S> home = c.sub(0, left, c.rows, width);
-        const Block<S> x =
-            Staged ? Block<S>{dynamic_shared<S>() + lanes.group * how.width * how.pitch, c.rows,
-                              width, how.pitch}
-                   : home;
+        const Block<S> x = Staged
+                               ? Block<S>{dynamic_shared<S>() + lanes.group * how.width * how.pitch,
+                                          c.rows, width, how.pitch}
+                               : home;
         if (Staged || how.job == Job::form) {
             for_each_entry(lanes, home, [&](int i, int j) {
                 const int col = left + j;
@@ -84,7 +84,8 @@ __global__ void reflect_strips(Reflecting how, Items<const S> all_a, Items<const
             const int k = how.adjoint ? step : earlier - 1 - step;
             reflect_column(a.sub(0, k, a.rows, 1), how.conjugates_vectors, k,
                            how.conjugates_tau ? conjugated(tau[k]) : tau[k], own,
-                           own_col < width && (how.job != Job::form || left + own_col > k), how.down);
+                           own_col < width && (how.job != Job::form || left + own_col > k),
+                           how.down);
         }
         for (int j = 0; how.job == Job::factor && j < min(width, count - left); ++j) {
             const Block<S> v = x.sub(0, j, x.rows, 1);
@@ -121,7 +122,8 @@ void reflect_items(gpu::Stream& stream, Reflecting how, Items<const T> a, Items<
     how.down = std::clamp(how.down, std::max(1, Lanes::fewest / how.width), most_lanes / how.width);
     if (fitting > 0) how.pitch = int(ceil_div(c.rows(), how.down) | 1) * how.down;
     const int lanes = how.width * how.down;
-    // Lanes that repeat an item must not work on it in place, so such items have blocks to themselves.
+    // Lanes that repeat an item must not work on it in place, so such items have blocks to
+    // themselves.
     const Launch grid = fitting > 0
                             ? Lanes::launch(lanes, c.count, how.width * how.pitch * sizeof(T))
                             : Launch{c.count, lanes};
@@ -142,11 +144,13 @@ struct TinyQr {
             for (int col = top + 1; col < a.cols; ++col) {
                 S sum = a(top, col);
 #pragma unroll 1
-                for (int i = top + 1; i < a.rows; ++i) sum = sum + conjugated(a(i, top)) * a(i, col);
+                for (int i = top + 1; i < a.rows; ++i)
+                    sum = sum + conjugated(a(i, top)) * a(i, col);
                 const S factor = conjugated(tau) * sum;
                 a(top, col) = a(top, col) - factor;
 #pragma unroll 1
-                for (int i = top + 1; i < a.rows; ++i) a(i, col) = minus_product(a(i, col), factor, a(i, top));
+                for (int i = top + 1; i < a.rows; ++i)
+                    a(i, col) = minus_product(a(i, col), factor, a(i, top));
             }
         }
     }
@@ -164,7 +168,8 @@ __global__ void screen_fits(Items<const S> all_r, Items<S> all_b, Report report)
         first_zero = abs1(r(i, i)) == 0 ? min(first_zero, i) : first_zero;
     first_zero = __reduce_min_sync(all_lanes, first_zero);
     bool has_entry = first_zero > 0;
-    if (!has_entry) for_each_entry(lanes, r, [&](int i, int j) { has_entry |= abs1(r(i, j)) != 0; });
+    if (!has_entry)
+        for_each_entry(lanes, r, [&](int i, int j) { has_entry |= abs1(r(i, j)) != 0; });
     has_entry = __any_sync(all_lanes, has_entry);
     if (!has_entry) for_each_entry(lanes, b, [&](int i, int j) { b(i, j) = S(0); });
     if (lanes.id == 0) report(lanes.unit, has_entry && first_zero < r.cols ? first_zero + 1 : 0);
@@ -180,7 +185,8 @@ using kernel::Reflecting;
 template <class T>
 void FactorItemsQr<T>::cuda(BatchWorker on, Items<T> a, Items<T> tau) const {
     if (kernel::is_tiny(a.shape()))
-        return kernel::for_each_tiny_item(*on.stream, a, kernel::TinyQr<kernel::Native<T>>{kernel::on_device(tau)});
+        return kernel::for_each_tiny_item(
+            *on.stream, a, kernel::TinyQr<kernel::Native<T>>{kernel::on_device(tau)});
     kernel::reflect_items<T>(*on.stream, {Reflecting::Job::factor, true, true, false}, a, tau, a);
 }
 
@@ -193,8 +199,8 @@ template <class T>
 void ApplyItemsQ<T>::cuda(BatchWorker on, Items<const T> a, Items<const T> tau, Items<T> c) const {
     kernel::reflect_items<T>(
         *on.stream,
-        {Reflecting::Job::apply, adjoint, adjoint != conjugated, a.conjugated != conjugated}, a, tau,
-        c);
+        {Reflecting::Job::apply, adjoint, adjoint != conjugated, a.conjugated != conjugated}, a,
+        tau, c);
 }
 
 template <class T>

@@ -76,7 +76,8 @@ public:
         for (int i = lanes_.id; i < order_; i += lanes_.count) {
             int place = 0;
             for (int k = 0; k < order_; ++k)
-                place += diagonal_[k] < diagonal_[i] || (diagonal_[k] == diagonal_[i] && k < i) ? 1 : 0;
+                place +=
+                    diagonal_[k] < diagonal_[i] || (diagonal_[k] == diagonal_[i] && k < i) ? 1 : 0;
             ascending[place] = i;
             if (lanes_.writes) values[place] = diagonal_[i] * size;
         }
@@ -109,7 +110,8 @@ private:
             lanes_.sync();
             for (int i = j + 1 + lanes_.id; i < order_; i += lanes_.count) {
                 S negated(0);
-                for (int k = j + 1; k < order_; ++k) negated = minus_product(negated, at(i, k), v[k]);
+                for (int k = j + 1; k < order_; ++k)
+                    negated = minus_product(negated, at(i, k), v[k]);
                 p[i] = S(0) - taus_[j] * negated;
             }
             lanes_.sync();
@@ -142,7 +144,8 @@ private:
                     negated = minus_product(negated, conjugated(v[i]), at(i, col));
                 const S factor = S(0) - taus_[top - 1] * negated;
 #pragma unroll 4
-                for (int i = top; i < order_; ++i) at(i, col) = minus_product(at(i, col), factor, v[i]);
+                for (int i = top; i < order_; ++i)
+                    at(i, col) = minus_product(at(i, col), factor, v[i]);
             }
             lanes_.sync();
         }
@@ -266,7 +269,8 @@ void solve_small_heevs(gpu::Stream& stream, Items<T> a, Given given, bool vector
     const bool staged = copies.count == 0;
     const int lanes = Lanes::for_rows(order, 256);
     const std::size_t entries = (order * ((staged ? order | 1 : 0) + 4)) | 1;
-    launch(stream, staged ? small_heevs<Native<T>, Real<T>, true> : small_heevs<Native<T>, Real<T>, false>,
+    launch(stream,
+           staged ? small_heevs<Native<T>, Real<T>, true> : small_heevs<Native<T>, Real<T>, false>,
            Lanes::launch(lanes, a.count, entries * sizeof(T)), on_device(a), given, vectors,
            on_device(copies), values, report, lanes, wanted);
 }

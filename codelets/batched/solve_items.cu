@@ -19,7 +19,9 @@ template <class S, int Width>
 __device__ __forceinline__ void substitute(const Lanes& lanes, codelets::TriangularFactor factor,
                                            Block<const S> a, bool conjugates,
                                            SharedRow<S, Width>* x) {
-    constexpr int ahead = Width == 1 && sizeof(S) <= sizeof(double) ? 8 : Width == 1 || Width == 8 ? 4 : 2;
+    constexpr int ahead = Width == 1 && sizeof(S) <= sizeof(double) ? 8
+                          : Width == 1 || Width == 8                ? 4
+                                                                    : 2;
     const int order = int(a.rows);
     if (factor.transposed) a = a.transposed();
     // An upper triangle is a lower one, seen from its last entry.
@@ -188,7 +190,8 @@ void SolveItems<T>::cuda(BatchWorker on, Items<const T> a, Items<const Index> pi
         return true;
     };
     try_width.template operator()<32, 16>() || try_width.template operator()<16, 8>() ||
-        try_width.template operator()<8, 4>() || try_width.template operator()<4, 1>() || try_width.template operator()<1, 0>();
+        try_width.template operator()<8, 4>() || try_width.template operator()<4, 1>() ||
+        try_width.template operator()<1, 0>();
 }
 
 INLAY_INSTANTIATE(SolveItems);

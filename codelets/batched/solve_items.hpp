@@ -24,8 +24,8 @@ struct SolveItems {
     bool swaps_last = false;
     Failing failing = Failing::none;
     bool reports = false;
-    /// For getri: B starts as the identity. It is then A itself, and a GPU's workspace holds a copy of a large
-    /// one.
+    /// For getri: B starts as the identity. It is then A itself, and a GPU's workspace holds a copy
+    /// of a large one.
     bool inverts = false;
 
     template <class R>

@@ -30,7 +30,8 @@ __global__ void work_on_tiny_items(Items<S> all, int room, Work work) {
         staged[item * room + entry] = addresses[item][offset];
     __syncthreads();
     if (has_item) {
-        work(Block<S>{staged + threadIdx.x * room, all.rows(), all.cols(), length, all.like.row_major},
+        work(Block<S>{staged + threadIdx.x * room, all.rows(), all.cols(), length,
+                      all.like.row_major},
              first + threadIdx.x);
     }
     __syncthreads();
@@ -46,8 +47,8 @@ inline bool is_tiny(Shape item) {
 template <class T, class Work>
 void for_each_tiny_item(gpu::Stream& stream, Items<T> all, const Work& work, int spare_copies = 0) {
     const int room = int((1 + spare_copies) * all.rows() * all.cols()) | 1;
-    launch(stream, work_on_tiny_items<Native<T>, Work>, Lanes::launch(1, all.count, room * sizeof(T)),
-           on_device(all), room, work);
+    launch(stream, work_on_tiny_items<Native<T>, Work>,
+           Lanes::launch(1, all.count, room * sizeof(T)), on_device(all), room, work);
 }
 
 /// A block in shared memory, whose places fit an int.
@@ -73,7 +74,8 @@ struct Tiny {
     __device__ void subtract_row(int target, S factor, int source, int first) const {
 #pragma unroll 1
         for (int col = first; col < cols; ++col)
-            (*this)(target, col) = minus_product((*this)(target, col), factor, (*this)(source, col));
+            (*this)(target, col) =
+                minus_product((*this)(target, col), factor, (*this)(source, col));
     }
 
     S* data;
@@ -89,7 +91,9 @@ struct Pivot {
     __device__ explicit Pivot(S entry)
         : value(entry), multiplies(has_reciprocal(abs1(entry))), reciprocal(S(1) / entry) {}
     __device__ S divide(S entry) const {
-        return multiplies ? entry * reciprocal : abs1(value) == 0 ? entry : divided_slowly(entry, value);
+        return multiplies         ? entry * reciprocal
+               : abs1(value) == 0 ? entry
+                                  : divided_slowly(entry, value);
     }
 
     S value;

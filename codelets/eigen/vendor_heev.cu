@@ -13,7 +13,8 @@ __global__ void enlarge_for_heevd(Block<S> a, bool dithers) {
         bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
         const R noise = R(int(bits)) * R(0x1p-31) * HeevGuard<R>::epsilon;
         if (row < col) return;
-        a(row, col) = HeevGuard<R>::enlarged(dithers ? a(row, col) + S(noise) : a(row, col), row == col);
+        a(row, col) =
+            HeevGuard<R>::enlarged(dithers ? a(row, col) + S(noise) : a(row, col), row == col);
     });
 }
 

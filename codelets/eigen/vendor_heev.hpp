@@ -7,7 +7,8 @@
 namespace inlay::codelets {
 
 /// The eigenvalues of a small matrix by LAPACK or cuSOLVER, from its lower triangle, whose largest
-/// entry is near 1. The vectors replace it, if they are wanted. `values` has one more entry, whose bytes hold the vendor's info.
+/// entry is near 1. The vectors replace it, if they are wanted. `values` has one more entry, whose
+/// bytes hold the vendor's info.
 template <class T>
 struct VendorHeev {
     static constexpr const char* name = "vendor_heev";

@@ -414,34 +414,53 @@ inlay_status inlay_gemm_batched(inlay_runtime* runtime, inlay_scalar alpha, inla
                                 inlay_batch b, inlay_scalar beta, inlay_batch c, inlay_math math,
                                 inlay_future** future);
 /** inlay_trsm() for each item of B. */
-inlay_status inlay_trsm_batched(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle, inlay_diagonal diagonal, inlay_scalar alpha, inlay_batch a, inlay_batch b, inlay_future** future);
+inlay_status inlay_trsm_batched(inlay_runtime* runtime, inlay_side side, inlay_triangle triangle,
+                                inlay_diagonal diagonal, inlay_scalar alpha, inlay_batch a,
+                                inlay_batch b, inlay_future** future);
 /** inlay_getrf() for each item. Here and below, a list has the items' parts one after another, and
  *  may be in host memory or a GPU's. */
-inlay_status inlay_getrf_batched(inlay_runtime* runtime, inlay_batch a, int64_t* pivots, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_getrf_batched(inlay_runtime* runtime, inlay_batch a, int64_t* pivots,
+                                 int64_t* info, inlay_batch_result* result, inlay_future** future);
 /** inlay_getrs() for each item of B. Items that share their factors share their pivots. */
-inlay_status inlay_getrs_batched(inlay_runtime* runtime, inlay_op op, inlay_batch factors, const int64_t* pivots, inlay_batch b, inlay_future** future);
+inlay_status inlay_getrs_batched(inlay_runtime* runtime, inlay_op op, inlay_batch factors,
+                                 const int64_t* pivots, inlay_batch b, inlay_future** future);
 /** inlay_gesv() for each item. `pivots` may be NULL. */
-inlay_status inlay_gesv_batched(inlay_runtime* runtime, inlay_batch a, inlay_batch b, int64_t* pivots, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_gesv_batched(inlay_runtime* runtime, inlay_batch a, inlay_batch b,
+                                int64_t* pivots, int64_t* info, inlay_batch_result* result,
+                                inlay_future** future);
 /** inlay_getri() for each item. */
-inlay_status inlay_getri_batched(inlay_runtime* runtime, inlay_batch factors, const int64_t* pivots, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_getri_batched(inlay_runtime* runtime, inlay_batch factors, const int64_t* pivots,
+                                 int64_t* info, inlay_batch_result* result, inlay_future** future);
 /** inlay_potrf() for each item. */
-inlay_status inlay_potrf_batched(inlay_runtime* runtime, inlay_triangle triangle, inlay_batch a, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_potrf_batched(inlay_runtime* runtime, inlay_triangle triangle, inlay_batch a,
+                                 int64_t* info, inlay_batch_result* result, inlay_future** future);
 /** inlay_potrs() for each item of B. */
-inlay_status inlay_potrs_batched(inlay_runtime* runtime, inlay_triangle triangle, inlay_batch factor, inlay_batch b, inlay_future** future);
+inlay_status inlay_potrs_batched(inlay_runtime* runtime, inlay_triangle triangle,
+                                 inlay_batch factor, inlay_batch b, inlay_future** future);
 /** inlay_posv() for each item. */
-inlay_status inlay_posv_batched(inlay_runtime* runtime, inlay_triangle triangle, inlay_batch a, inlay_batch b, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_posv_batched(inlay_runtime* runtime, inlay_triangle triangle, inlay_batch a,
+                                inlay_batch b, int64_t* info, inlay_batch_result* result,
+                                inlay_future** future);
 /** inlay_geqrf() for each item. */
-inlay_status inlay_geqrf_batched(inlay_runtime* runtime, inlay_batch a, void* tau, inlay_future** future);
+inlay_status inlay_geqrf_batched(inlay_runtime* runtime, inlay_batch a, void* tau,
+                                 inlay_future** future);
 /** inlay_ormqr() for each item of C. Each item has `count` reflectors. */
-inlay_status inlay_ormqr_batched(inlay_runtime* runtime, inlay_side side, inlay_op op, inlay_batch reflectors, const void* tau, int64_t count, inlay_batch c, inlay_future** future);
+inlay_status inlay_ormqr_batched(inlay_runtime* runtime, inlay_side side, inlay_op op,
+                                 inlay_batch reflectors, const void* tau, int64_t count,
+                                 inlay_batch c, inlay_future** future);
 /** inlay_orgqr() for each item, which has `count` reflectors. */
-inlay_status inlay_orgqr_batched(inlay_runtime* runtime, inlay_batch a, const void* tau, int64_t count, inlay_future** future);
+inlay_status inlay_orgqr_batched(inlay_runtime* runtime, inlay_batch a, const void* tau,
+                                 int64_t count, inlay_future** future);
 /** inlay_gels() for each item. */
-inlay_status inlay_gels_batched(inlay_runtime* runtime, inlay_op op, inlay_batch a, inlay_batch b, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_gels_batched(inlay_runtime* runtime, inlay_op op, inlay_batch a, inlay_batch b,
+                                int64_t* info, inlay_batch_result* result, inlay_future** future);
 /** inlay_heev() for each item's whole spectrum. */
-inlay_status inlay_heev_batched(inlay_runtime* runtime, inlay_job job, inlay_triangle triangle, inlay_batch a, void* values, int64_t* info, inlay_batch_result* result, inlay_future** future);
+inlay_status inlay_heev_batched(inlay_runtime* runtime, inlay_job job, inlay_triangle triangle,
+                                inlay_batch a, void* values, int64_t* info,
+                                inlay_batch_result* result, inlay_future** future);
 /** inlay_svd() for each item. U or Vh is not wanted if its items have no entries. */
-inlay_status inlay_svd_batched(inlay_runtime* runtime, inlay_batch a, void* values, inlay_batch u, inlay_batch vh, inlay_future** future);
+inlay_status inlay_svd_batched(inlay_runtime* runtime, inlay_batch a, void* values, inlay_batch u,
+                               inlay_batch vh, inlay_future** future);
 
 /* ---- Mixed precision ---- */
 

@@ -185,12 +185,12 @@ template <class In, class Out>
 Future<> gemm_batched(const Runtime& runtime, Compute<Out> alpha, const BatchView& a,
                       const BatchView& b, Compute<Out> beta, const BatchView& c, Math math);
 
-// Compilers differ on whether a constraint is part of a symbol, so the library's templates have none.
+// Compilers differ on whether a constraint is part of a symbol, so the library's templates have
+// none.
 namespace unconstrained {
 template <class In, class Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
-              const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c,
-              Math math);
+              const ConstMatrix<In>& b, Compute<Out> beta, const Matrix<Out>& c, Math math);
 template <class In, class Out>
 Future<> gemm(const Runtime& runtime, Compute<Out> alpha, const ConstMatrix<In>& a,
               const ConstMatrix<In>& b, Compute<Out> beta, const ConstMatrix<Out>& c,

@@ -27,9 +27,9 @@ MatrixOf<T> view_by_steps(T* first, Index rows, Index cols, Index down, Index ac
 /// An accessor that scales or conjugates gives values, and not references.
 template <class Span>
 concept StridedSpan = (Span::rank() == 1 || Span::rank() == 2) && Span::is_always_strided() &&
-                      Entry<typename Span::value_type> &&
-                      std::same_as<typename Span::reference, typename Span::element_type&> &&
-                      std::same_as<typename Span::data_handle_type, typename Span::element_type*>;
+                      Entry<typename Span::value_type>&& std::same_as<
+                          typename Span::reference, typename Span::element_type&>&& std::
+                          same_as<typename Span::data_handle_type, typename Span::element_type*>;
 
 /// Only those of Eigen's expressions that lie in memory have strides. The others give void.
 template <class Dense>

@@ -42,8 +42,8 @@ BatchDivision::BatchDivision(const Engine& engine, const BatchPlan& plan, const 
     host_bytes = on_host * double(count_);
     const int cores = engine.cpu_count();
     const bool for_gpus = engine.gpu_count() > 0 && needs_.on_a_gpu > 0 && rounding == FE_TONEAREST;
-    needs_singles = needs_singles || (home != no_gpu && rounding != FE_TONEAREST) ||
-                    (!for_gpus && cores == 0);
+    needs_singles =
+        needs_singles || (home != no_gpu && rounding != FE_TONEAREST) || (!for_gpus && cores == 0);
 
     const Index sample = items_within(1 << 20, in_all, count_);
     core_seconds_ = engine.core_model().seconds(task_name_, cost(sample, no_gpu)) / double(sample);
@@ -51,15 +51,17 @@ BatchDivision::BatchDivision(const Engine& engine, const BatchPlan& plan, const 
     const double packed = for_gpus ? on_host : home != no_gpu ? in_all : 0;
     const double temporaries = packed + double(for_gpus ? needs_.gpu_workspace : 0);
     // Several tasks that move their items must be under way at once.
-    const Index fitting =
-        temporaries == 0 ? count_ : items_within(packed > 0 ? room / 16 : room, temporaries, count_);
+    const Index fitting = temporaries == 0
+                              ? count_
+                              : items_within(packed > 0 ? room / 16 : room, temporaries, count_);
     // Each task that runs holds its items' addresses.
     of_gpus.in_a_task = std::min(fitting, has_tables ? 1 << 18 : count_);
-    of_cores.in_a_task = std::clamp(ceil_div(count_, 4 * std::max(1, cores)),
-                                    items_within(tuning::shortest_batch_task, core_seconds_, count_),
-                                    items_within(tuning::longest_batch_task, core_seconds_, count_));
-    of_cores.in_a_task = std::min({of_cores.in_a_task, has_tables ? 1 << 12 : count_,
-                                   for_gpus ? count_ : fitting});
+    of_cores.in_a_task =
+        std::clamp(ceil_div(count_, 4 * std::max(1, cores)),
+                   items_within(tuning::shortest_batch_task, core_seconds_, count_),
+                   items_within(tuning::longest_batch_task, core_seconds_, count_));
+    of_cores.in_a_task =
+        std::min({of_cores.in_a_task, has_tables ? 1 << 12 : count_, for_gpus ? count_ : fitting});
 
     of_gpus.items = {0, for_gpus && (home != no_gpu || cores == 0) ? count_ : 0};
     if (for_gpus && of_gpus.items.size() == 0) share_host_items(engine);
@@ -69,8 +71,9 @@ BatchDivision::BatchDivision(const Engine& engine, const BatchPlan& plan, const 
 
     const bool idles_cores = count_ < cores && core_seconds_ > tuning::longest_batch_task;
     const bool too_large = in_all > tuning::largest_batch_item || temporaries > room / 2;
-    prefers_singles = (too_large && (for_gpus || home != no_gpu)) ||
-                      (of_gpus.items.size() > of_cores.items.size() ? gpu_prefers_singles(engine) : idles_cores);
+    prefers_singles =
+        (too_large && (for_gpus || home != no_gpu)) ||
+        (of_gpus.items.size() > of_cores.items.size() ? gpu_prefers_singles(engine) : idles_cores);
 }
 
 Cost BatchDivision::cost(Index items, int gpu) const {
@@ -78,8 +81,8 @@ Cost BatchDivision::cost(Index items, int gpu) const {
     Cost all = item_;
     all.flops *= double(items);
     all.bytes *= double(items);
-    all.efficiency = order_ / (order_ + half_speed_order) *
-                     (gpu == no_gpu ? needs_.on_a_core : needs_.on_a_gpu);
+    all.efficiency =
+        order_ / (order_ + half_speed_order) * (gpu == no_gpu ? needs_.on_a_core : needs_.on_a_gpu);
     if (gpu != no_gpu && !needs_.spans_gpu)
         all.efficiency *= std::min(1.0, double(items) / tuning::items_to_fill_a_gpu);
     return all;

@@ -26,8 +26,8 @@ public:
     Pieces(const BatchOperand& operand, Index items, bool by_lines)
         : operand_(&operand), like_(operand.first.addresses()), items_(items) {
         if (by_lines) in_an_item_ = std::exchange(like_.lines, 1);
-        require(size() <= most_items, "the items of {} interleave, and have too many lines to check",
-                operand.first.name);
+        require(size() <= most_items,
+                "the items of {} interleave, and have too many lines to check", operand.first.name);
     }
 
     [[nodiscard]] Index size() const { return items_ * in_an_item_; }
@@ -299,7 +299,8 @@ AddressRange BatchPlan::hull_of(const BatchOperand& operand) const {
 void BatchPlan::require_apart(const BatchOperand& output, const AddressRange& hull,
                               std::span<const AddressRange> hulls) const {
     const AddressRange one = output.first.addresses();
-    const Index pitch = std::abs(output.stride().value_or(0)) * Index(output.first.view.entry_bytes);
+    const Index pitch =
+        std::abs(output.stride().value_or(0)) * Index(output.first.view.entry_bytes);
     const auto overlaps_hull = [&](const AddressRange& other) { return other.overlaps(hull); };
     if (pitch >= one.end() - one.begin && std::ranges::count_if(hulls, overlaps_hull) == 1) return;
 
@@ -316,12 +317,14 @@ void BatchPlan::require_apart(const BatchOperand& output, const AddressRange& hu
         for (Index turn = 0; turn < used.size(); ++turn) {
             const AddressRange piece = used[turn];
             const auto ends_before = [&](Index at) { return written[at].end() <= piece.begin; };
-            Index at = same ? turn + 1
-                            : Index(std::ranges::partition_point(places, ends_before) - places.begin());
+            Index at =
+                same ? turn + 1
+                     : Index(std::ranges::partition_point(places, ends_before) - places.begin());
             for (; at < written.size() && written[at].begin < piece.end(); ++at) {
                 require(!written[at].overlaps(piece),
                         "item {0} of {1} overlaps item {2} of {3}, and {1} is written",
-                        written.item(at), output.first.name, used.item(turn), operands_[i].first.name);
+                        written.item(at), output.first.name, used.item(turn),
+                        operands_[i].first.name);
             }
         }
     }

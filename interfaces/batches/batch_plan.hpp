@@ -74,7 +74,8 @@ private:
     [[nodiscard]] std::vector<Index> broadcast(const BatchView& batch, const char* name) const;
     [[nodiscard]] std::optional<std::vector<Use>> regular_uses() const;
     [[nodiscard]] AddressRange hull_of(const BatchOperand& operand) const;
-    void require_apart(const BatchOperand& output, const AddressRange& hull, std::span<const AddressRange> hulls) const;
+    void require_apart(const BatchOperand& output, const AddressRange& hull,
+                       std::span<const AddressRange> hulls) const;
 
     std::vector<Index> dims_;
     const char* leader_ = "";  // the operand whose dimensions those are

@@ -1,5 +1,5 @@
-// A task reaches an operand by its address, if it runs where that lies. Otherwise a task there packs
-// the items side by side in a temporary, and unpacks them afterwards.
+// A task reaches an operand by its address, if it runs where that lies. Otherwise a task there
+// packs the items side by side in a temporary, and unpacks them afterwards.
 
 #include <cstring>
 #include <mutex>
@@ -56,10 +56,11 @@ Range distinct(const BatchOperand& operand, Range items) {
 
 RawItems packed_items(const BatchOperand& operand, Index count, std::byte* data) {
     const View& view = operand.first.view;
-    RawItems packed{{data, view.rows, view.cols, stored_shape(operand.first.shape(), view.layout).rows,
-                     view.layout == Layout::row_major},
-                    count,
-                    operand.stride() == 0 ? 0 : view.rows * view.cols};
+    RawItems packed{
+        {data, view.rows, view.cols, stored_shape(operand.first.shape(), view.layout).rows,
+         view.layout == Layout::row_major},
+        count,
+        operand.stride() == 0 ? 0 : view.rows * view.cols};
     packed.conjugated = view.conjugated;
     return packed;
 }
@@ -149,7 +150,8 @@ private:
     void submit(Graph& graph, Range items, int gpu) {
         std::vector<Operand> tiles;
         const auto add_tile = [&](Index bytes, Mode mode) {
-            Bytes tile = graph.temporary<std::byte>(graph.rank(), {bytes, 1}, Layout::column_major, gpu);
+            Bytes tile =
+                graph.temporary<std::byte>(graph.rank(), {bytes, 1}, Layout::column_major, gpu);
             if (bytes > 0) tiles.push_back({tile.buffer, tile.window, mode});
             return tile;
         };
@@ -221,7 +223,8 @@ private:
         if (has_tally()) {
             on.report.tally = (tiles++)->as<Tally>().data;
             if (stream == nullptr) *on.report.tally = {};
-            if (stream != nullptr) gpu::clear(*stream, on.report.tally, sizeof(Tally), sizeof(Tally), 1);
+            if (stream != nullptr)
+                gpu::clear(*stream, on.report.tally, sizeof(Tally), sizeof(Tally), 1);
         }
         if (bytes > 0) on.workspace = {tiles->data, bytes};
         work_.run(on, operands.data());
@@ -287,9 +290,10 @@ Future<BatchStatus> start_batch(const Runtime& runtime, const char* routine, Bat
         call.agree();
         for (const auto& [addresses, mode] : uses) call.uses_by_address(addresses, mode);
         const auto tasks = std::make_shared<BatchTasks>(std::move(plan), std::move(work), division);
-        return Future<BatchStatus>(
-            call.start([tasks, place = call.inline_place()](Graph& graph) { tasks->submit(graph, place); }),
-            [tasks] { return tasks->status(); });
+        return Future<BatchStatus>(call.start([tasks, place = call.inline_place()](Graph& graph) {
+            tasks->submit(graph, place);
+        }),
+                                   [tasks] { return tasks->status(); });
     });
 }
 

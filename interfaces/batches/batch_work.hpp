@@ -11,9 +11,9 @@ namespace inlay::detail {
 struct BatchNeeds {
     /// The share of GEMM's rate that large items reach, until the models have learned it.
     double on_a_core = 0.5;
-    double on_a_gpu = 0.25;  ///< 0 if these items are for cores alone.
-    bool spans_gpu = false;  ///< Otherwise an item keeps to one multiprocessor.
-    double single_steps = 1;  ///< For each column, of an ordinary call on a GPU.
+    double on_a_gpu = 0.25;    ///< 0 if these items are for cores alone.
+    bool spans_gpu = false;    ///< Otherwise an item keeps to one multiprocessor.
+    double single_steps = 1;   ///< For each column, of an ordinary call on a GPU.
     Index core_workspace = 0;  ///< Bytes for each item.
     Index gpu_workspace = 0;
     const char* refusal = nullptr;  ///< What is said of an item that is refused.
@@ -48,7 +48,7 @@ public:
     /// Of a task with so many items, on this GPU or with `no_gpu` on a core.
     [[nodiscard]] Cost cost(Index items, int gpu) const;
 
-    int home = no_gpu;         ///< The GPU that has some of the operands.
+    int home = no_gpu;           ///< The GPU that has some of the operands.
     bool needs_singles = false;  ///< No task could reach all of them.
     bool prefers_singles = false;
     double host_bytes = 0;

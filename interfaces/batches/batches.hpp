@@ -58,7 +58,8 @@ struct BatchCall<Routine, std::index_sequence<Operand...>, std::index_sequence<M
     }
 
     static detail::BatchWork work(const Routine& routine, const detail::BatchPlan& plan) {
-        static const std::string& task_name = *new std::string("batched_" + std::string(Routine::name));
+        static const std::string& task_name =
+            *new std::string("batched_" + std::string(Routine::name));
         const auto& all = plan.operands();
         detail::BatchWork work{.task_name = task_name.c_str(),
                                .flops = routine.flops(all[Operand].first.shape()...),
@@ -83,7 +84,8 @@ private:
         if constexpr (Next == is_list.size()) {
             run_on_items(routine, on, found...);
         } else if constexpr (is_list[Next]) {
-            using List = std::decay_t<decltype(routine.*std::get<Next>(Routine::parameters).member)>;
+            using List =
+                std::decay_t<decltype(routine.*std::get<Next>(Routine::parameters).member)>;
             run_with<Next + 1>(routine, on, all, found...,
                                all[sizeof...(Found)].template as<typename List::element_type>());
         } else {

@@ -39,13 +39,13 @@ Future<BatchStatus> start_named_batch(const Runtime& runtime,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define INSTANTIATE(name, Description)                                                   \
-    namespace {                                                                          \
-    template <class T>                                                                   \
-    struct BatchNamed<Tag<#name>, T> {                                                   \
-        using Routine = routines::Description<T>;                                        \
-    };                                                                                   \
-    [[gnu::used]] constexpr auto kept_##name =                                           \
+#define INSTANTIATE(name, Description)                                                      \
+    namespace {                                                                             \
+    template <class T>                                                                      \
+    struct BatchNamed<Tag<#name>, T> {                                                      \
+        using Routine = routines::Description<T>;                                           \
+    };                                                                                      \
+    [[gnu::used]] constexpr auto kept_##name =                                              \
         entry_points<Tag<#name>, float, double, std::complex<float>, std::complex<double>>; \
     }
 // NOLINTEND(bugprone-macro-parentheses)

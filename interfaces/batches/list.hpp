@@ -42,8 +42,7 @@ BatchNeeds needs_of_items(const Gemm<In, Out>& /*gemm*/, const Argument& a, cons
         require(!factor.conjugated || factor.layout != c.view.layout,
                 "an adjoint in a batch must be of a matrix with C's layout");
     }
-    return {.on_a_core = 1,
-            .on_a_gpu = 1, .spans_gpu = true};
+    return {.on_a_core = 1, .on_a_gpu = 1, .spans_gpu = true};
 }
 
 constexpr const char* has_bad_pivot = "has a pivot that is not one of its rows";
@@ -87,8 +86,9 @@ void run_on_items(const Getri<T>& /*getri*/, const BatchWorker& on, Items<T> a,
 }
 template <class T>
 BatchNeeds needs_of_items(const Getri<T>& /*getri*/, const Argument& a) {
-    return {.gpu_workspace = a.view.rows > codelets::largest_in_registers ? Index(a.local_bytes()) : 0,
-            .refusal = has_bad_pivot};
+    return {
+        .gpu_workspace = a.view.rows > codelets::largest_in_registers ? Index(a.local_bytes()) : 0,
+        .refusal = has_bad_pivot};
 }
 
 template <class T>
@@ -123,7 +123,8 @@ template <class T>
 void run_on_items(const Ormqr<T>& ormqr, const BatchWorker& on, Items<const T> a, Items<T> c,
                   Items<const T> tau) {
     const bool left = ormqr.side == Side::left;
-    on(codelets::ApplyItemsQ<T>{left != (ormqr.op == Op::none), left == (ormqr.op == Op::transpose)},
+    on(codelets::ApplyItemsQ<T>{left != (ormqr.op == Op::none),
+                                left == (ormqr.op == Op::transpose)},
        a, tau, left ? c : c.transposed());
 }
 template <class T>
@@ -162,7 +163,8 @@ template <class T>
 BatchNeeds needs_of_items(const Heev<T>& heev, const Argument& a) {
     require(heev.spectrum.kind == Spectrum{}.kind, "a batch gives all eigenvalues");
     return {.on_a_core = 0.1,
-            .on_a_gpu = 0.01, .single_steps = 4,
+            .on_a_gpu = 0.01,
+            .single_steps = 4,
             .gpu_workspace = codelets::HeevItems<T>::workspace(a.view.rows)};
 }
 
@@ -177,18 +179,19 @@ BatchNeeds needs_of_items(const Svd<T>& /*svd*/, const Argument& a, const Argume
     using Step = codelets::SvdItems<T>;
     const bool small = std::max(a.view.rows, a.view.cols) <= Step::largest_on_a_gpu;
     return {.on_a_core = 0.05,
-            .on_a_gpu = small ? 0.01 : 0, .single_steps = 4,
+            .on_a_gpu = small ? 0.01 : 0,
+            .single_steps = 4,
             .gpu_workspace = Step::workspace(a.shape()),
             .refusal = "has singular values on which the iteration does not end"};
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define INLAY_BATCH_CALLS(linkage, Description)                                              \
-    linkage template decltype(start_batch<Description<float>>) start_batch<Description<float>>;    \
-    linkage template decltype(start_batch<Description<double>>) start_batch<Description<double>>;  \
-    linkage template decltype(start_batch<Description<std::complex<float>>>)                 \
-        start_batch<Description<std::complex<float>>>;                                       \
-    linkage template decltype(start_batch<Description<std::complex<double>>>)                \
+#define INLAY_BATCH_CALLS(linkage, Description)                                                   \
+    linkage template decltype(start_batch<Description<float>>) start_batch<Description<float>>;   \
+    linkage template decltype(start_batch<Description<double>>) start_batch<Description<double>>; \
+    linkage template decltype(start_batch<Description<std::complex<float>>>)                      \
+        start_batch<Description<std::complex<float>>>;                                            \
+    linkage template decltype(start_batch<Description<std::complex<double>>>)                     \
         start_batch<Description<std::complex<double>>>;
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -140,7 +140,8 @@ inlay_status inlay_ormqr_batched(inlay_runtime* runtime, inlay_side side, inlay_
 
 inlay_status inlay_orgqr_batched(inlay_runtime* runtime, inlay_batch a, const void* tau,
                                  int64_t count, inlay_future** future) {
-    return run_on_batches<routines::Orgqr>(runtime, {a}, {future}, ReflectorsOfItems{tau, count, a});
+    return run_on_batches<routines::Orgqr>(runtime, {a}, {future},
+                                           ReflectorsOfItems{tau, count, a});
 }
 
 inlay_status inlay_gels_batched(inlay_runtime* runtime, inlay_op op, inlay_batch a, inlay_batch b,

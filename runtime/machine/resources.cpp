@@ -90,7 +90,10 @@ void check_request(const ResourceRequest& request, const Resources& resources,
 
 void measure_if_new(DeviceModel& model, const gpu::Device& device, const ModelStore& store,
                     const Notify& notify) {
-    if (!model.rates_measured()) store.load(model, notify);
+    if (model.rates_measured()) return;
+    // Programs that start together would each measure a share of the card, and store that for good.
+    const auto alone = store.take_turn();
+    store.load(model, notify);
     if (model.rates_measured()) return;
     try {
         model.adopt_measured(gpu::measure(device, model.rates()));

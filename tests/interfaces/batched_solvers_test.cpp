@@ -80,43 +80,44 @@ TYPED_TEST(GridBatchesOf, LuLeavesASingularOrNanItemToItself) {
 
 template <class T>
 void must_solve_by_lu(Index n, Index columns, Index count) {
-        const auto matrix = [&](Index item) {
-            const Dense<T> a = needing_pivots<T>(n, item);
-            return item == 1 && n > 0 ? with_zero_column(a, n - 1) : a;
-        };
-        const auto sides = random_items<T>({n, columns});
-        const auto is_singular = [&](Index item) { return item == 1 && n > 0; };
-        Stack<T> a(count, matrix);
-        Stack<T> b(count, sides);
-        List<Index> pivots(count * n);
-        List<Index> info(count);
-        must_sum_up(gesv(runtime(), a.batch(), b.batch(), pivots.span(), info.span()), info);
-        Stack<T> again(count, matrix);
-        Stack<T> unpivoted(count, sides);
-        RC_ASSERT(gesv(runtime(), again.batch(), unpivoted.batch()).failed ==
-                  (count > 1 && n > 0 ? 1 : 0));
-        const Op op = any_op();
-        Stack<T> c(count, sides);
-        auto solved = async::getrs(runtime(), op, a.batch(), pivots.span(), c.batch());
-        must_sum_up(getri(runtime(), a.batch(), pivots.span()), info);
-        solved.get();
-        const std::array found{a.result(), b.result(), unpivoted.result(), c.result()};
-        for (Index i = 0; i < count; ++i) {
-            RC_ASSERT(info.result()[i] == (is_singular(i) ? n : 0));
-            if (is_singular(i)) must(close(found[1][i], b.given[i]));
-            if (is_singular(i)) continue;
-            must(close(product(a.given[i], found[0][i]), identity<T>(n), tolerance_at<T>(n)));
-            for (const int k : {1, 2, 3}) {
-                must(close(product(a.given[i].under(k == 3 ? op : Op::none), found[k][i]), b.given[i],
-                           tolerance_at<T>(n)));
-            }
+    const auto matrix = [&](Index item) {
+        const Dense<T> a = needing_pivots<T>(n, item);
+        return item == 1 && n > 0 ? with_zero_column(a, n - 1) : a;
+    };
+    const auto sides = random_items<T>({n, columns});
+    const auto is_singular = [&](Index item) { return item == 1 && n > 0; };
+    Stack<T> a(count, matrix);
+    Stack<T> b(count, sides);
+    List<Index> pivots(count * n);
+    List<Index> info(count);
+    must_sum_up(gesv(runtime(), a.batch(), b.batch(), pivots.span(), info.span()), info);
+    Stack<T> again(count, matrix);
+    Stack<T> unpivoted(count, sides);
+    RC_ASSERT(gesv(runtime(), again.batch(), unpivoted.batch()).failed ==
+              (count > 1 && n > 0 ? 1 : 0));
+    const Op op = any_op();
+    Stack<T> c(count, sides);
+    auto solved = async::getrs(runtime(), op, a.batch(), pivots.span(), c.batch());
+    must_sum_up(getri(runtime(), a.batch(), pivots.span()), info);
+    solved.get();
+    const std::array found{a.result(), b.result(), unpivoted.result(), c.result()};
+    for (Index i = 0; i < count; ++i) {
+        RC_ASSERT(info.result()[i] == (is_singular(i) ? n : 0));
+        if (is_singular(i)) must(close(found[1][i], b.given[i]));
+        if (is_singular(i)) continue;
+        must(close(product(a.given[i], found[0][i]), identity<T>(n), tolerance_at<T>(n)));
+        for (const int k : {1, 2, 3}) {
+            must(close(product(a.given[i].under(k == 3 ? op : Op::none), found[k][i]), b.given[i],
+                       tolerance_at<T>(n)));
         }
+    }
 }
 
 TYPED_TEST(GridBatchesOf, LuSolvesAndInverts) {
     for_a_few([] {
         draw_setting();
-        must_solve_by_lu<TypeParam>(any_item_order(), either() ? between(0, 5) : between(6, 35), between(0, 9));
+        must_solve_by_lu<TypeParam>(any_item_order(), either() ? between(0, 5) : between(6, 35),
+                                    between(0, 9));
     });
 }
 
@@ -189,7 +190,8 @@ void must_divide_by_a_shared_triangle(Index n, Index other, Index count) {
 TYPED_TEST(GridBatchesOf, TrsmMatchesBlas) {
     for_a_few([] {
         draw_setting();
-        must_divide_by_a_shared_triangle<TypeParam>(any_item_order(), between(0, 40), between(0, 9));
+        must_divide_by_a_shared_triangle<TypeParam>(any_item_order(), between(0, 40),
+                                                    between(0, 9));
     });
 }
 
@@ -225,9 +227,10 @@ void must_factor_qr(Shape shape, Index count) {
         const Dense<T>& whole = found[0][i];
         must(close(product(whole.under(Op::adjoint), whole), identity<T>(rows), tolerance));
         must(close(product(whole, r_of(i)), a.given[i], tolerance));
-        must(close(found[1][i],
-                   left ? product(whole.under(op), c.given[i]) : product(c.given[i], whole.under(op)),
-                   tolerance));
+        must(close(
+            found[1][i],
+            left ? product(whole.under(op), c.given[i]) : product(c.given[i], whole.under(op)),
+            tolerance));
     }
 }
 
@@ -259,7 +262,8 @@ void must_fit(Shape shape, Index count) {
         RC_ASSERT(info.result()[i++] == failure);
         const Shape solution{seen.cols(), found.cols()};
         if (failure == 0)
-            must(close(top_left(found, solution), top_left(expected, solution), tolerance_at<T>(0)));
+            must(
+                close(top_left(found, solution), top_left(expected, solution), tolerance_at<T>(0)));
     }
 }
 
@@ -270,7 +274,8 @@ TYPED_TEST(GridBatchesOf, GelsMatchesLapack) {
     });
 }
 
-/// Items of zeros, of rank one, with a NaN, at both ends of the range, and graded, among ordinary ones.
+/// Items of zeros, of rank one, with a NaN, at both ends of the range, and graded, among ordinary
+/// ones.
 template <class T>
 struct HardItems {
     static constexpr Index with_nan = 2;
@@ -328,7 +333,8 @@ void must_find_eigenvalues(Index n, Index count, bool singly = false) {
         if (i == hard.with_nan) continue;
         const Dense<T> found = on_diagonal<T>({n, n}, &all[i * n], hard.size(i));
         Dense<T> lost = hard.unscaled(i);
-        must(close(found, on_diagonal<T>({n, n}, oracle::Reference<T>::heev(lost.block()).data(), 1),
+        must(close(found,
+                   on_diagonal<T>({n, n}, oracle::Reference<T>::heev(lost.block()).data(), 1),
                    5 * tolerance_at<T>(n)));
         if (job == Job::values) must(close(vectors[i], a.given[i]));
         if (job == Job::values) continue;
@@ -348,37 +354,38 @@ TYPED_TEST(GridBatchesOf, HeevTakesHardItems) {
 template <class T>
 void must_find_singular_values(Shape shape, Index count, bool singly = false) {
     const HardItems<T> hard{shape, false};
-        const auto [rows, cols] = hard.shape;
-        const Index steps = std::min(rows, cols);
-        const double tolerance = 5 * tolerance_at<T>(rows + cols);
-        Stack<T> a(count, hard);
-        Stack<T> u(count, random_items<T>({rows, either() ? rows : steps}));
-        Stack<T> vh(count, random_items<T>({either() ? cols : steps, cols}));
-        List<Real<T>> values(count * steps, singly);
-        List<Real<T>> alone(count * steps);
-        if (singly) {
-            for (Index i = 0; i < count; ++i)
-                svd(runtime(), a.matrix(i), values.span().subspan(i * steps), u.matrix(i), vh.matrix(i));
-        } else {
-            svd(runtime(), a.batch(), values.span(), u.batch(), vh.batch());
-        }
-        svdvals(runtime(), a.batch(), alone.span());
-        const std::array found{u.result(), vh.result()};
-        const std::array all{values.result(), alone.result()};
-        for (Index i = 0; i < count; ++i) {
-            const Real<T>* const own = all[0].data() + i * steps;
-            if (steps > 0) RC_ASSERT(std::isnan(*own) == (i == hard.with_nan));
-            if (i == hard.with_nan) continue;
-            RC_ASSERT(std::is_sorted(own, own + steps, std::greater()));
-            const Dense<T>& left = found[0][i];
-            const Dense<T>& right = found[1][i];
-            const Dense<T> middle = on_diagonal<T>({left.cols(), right.rows()}, own, hard.size(i));
-            must(close(product(left.under(Op::adjoint), left), identity<T>(left.cols()), tolerance));
-            must(close(product(right, right.under(Op::adjoint)), identity<T>(right.rows()), tolerance));
-            must(close(product(product(left, middle), right), hard.unscaled(i), tolerance));
-            must(close(on_diagonal<T>(middle.shape(), all[1].data() + i * steps, hard.size(i)), middle,
-                       tolerance));
-        }
+    const auto [rows, cols] = hard.shape;
+    const Index steps = std::min(rows, cols);
+    const double tolerance = 5 * tolerance_at<T>(rows + cols);
+    Stack<T> a(count, hard);
+    Stack<T> u(count, random_items<T>({rows, either() ? rows : steps}));
+    Stack<T> vh(count, random_items<T>({either() ? cols : steps, cols}));
+    List<Real<T>> values(count * steps, singly);
+    List<Real<T>> alone(count * steps);
+    if (singly) {
+        for (Index i = 0; i < count; ++i)
+            svd(runtime(), a.matrix(i), values.span().subspan(i * steps), u.matrix(i),
+                vh.matrix(i));
+    } else {
+        svd(runtime(), a.batch(), values.span(), u.batch(), vh.batch());
+    }
+    svdvals(runtime(), a.batch(), alone.span());
+    const std::array found{u.result(), vh.result()};
+    const std::array all{values.result(), alone.result()};
+    for (Index i = 0; i < count; ++i) {
+        const Real<T>* const own = all[0].data() + i * steps;
+        if (steps > 0) RC_ASSERT(std::isnan(*own) == (i == hard.with_nan));
+        if (i == hard.with_nan) continue;
+        RC_ASSERT(std::is_sorted(own, own + steps, std::greater()));
+        const Dense<T>& left = found[0][i];
+        const Dense<T>& right = found[1][i];
+        const Dense<T> middle = on_diagonal<T>({left.cols(), right.rows()}, own, hard.size(i));
+        must(close(product(left.under(Op::adjoint), left), identity<T>(left.cols()), tolerance));
+        must(close(product(right, right.under(Op::adjoint)), identity<T>(right.rows()), tolerance));
+        must(close(product(product(left, middle), right), hard.unscaled(i), tolerance));
+        must(close(on_diagonal<T>(middle.shape(), all[1].data() + i * steps, hard.size(i)), middle,
+                   tolerance));
+    }
 }
 
 TYPED_TEST(GridBatchesOf, SvdTakesHardItems) {
@@ -422,7 +429,11 @@ TYPED_TEST(GpuHardItemsOf, HaveOrthonormalVectorsInABatchAndAlone) {
     use_tiles({});
     for_all([] { must_find_eigenvalues<TypeParam>(between(77, 200), 12); }, 14);
     for_all([] { must_find_eigenvalues<TypeParam>(between(20, 200), 8, true); }, 10);
-    for_all([] { must_find_singular_values<TypeParam>({between(100, 200), between(100, 200)}, 8, true); }, 20);
+    for_all(
+        [] {
+            must_find_singular_values<TypeParam>({between(100, 200), between(100, 200)}, 8, true);
+        },
+        20);
 }
 
 using GridManyItems = LocalOnly;
@@ -495,7 +506,8 @@ TEST_F(GridManyItems, AFailureStaysWithItsOwnOperands) {
     std::array<double, 5> x{1, 1, 4, 1, 1};
     const std::array<Index, 2> pivots{1, 2};
     const auto at = [&](Index i) { return view(&x[i], 1, 1, 1); };
-    auto failing = async::getrs(runtime(), Op::none, batch(at(0), 2, 1), pivots, batch(at(4), 2, -1));
+    auto failing =
+        async::getrs(runtime(), Op::none, batch(at(0), 2, 1), pivots, batch(at(4), 2, -1));
     potrf(runtime(), Triangle::lower, at(2));
     EXPECT_EQ(x[2], 2);
     EXPECT_THAT([&] { failing.get(); }, throws_saying("item 1"));
@@ -512,7 +524,8 @@ TEST_F(GridManyItems, BadListsAreNamed) {
     EXPECT_THAT([&] { getrf(runtime(), as, pivots, std::span(pivots).first(2)); },
                 throws_saying("info needs an entry for each of 3 items"));
     EXPECT_THAT([&] { getrf(runtime(), as, pivots, pivots); }, throws_saying("overlaps"));
-    EXPECT_THAT([&] { gesv(runtime(), batch(as.first, 3, 0), bs); }, throws_saying("of A overlaps"));
+    EXPECT_THAT([&] { gesv(runtime(), batch(as.first, 3, 0), bs); },
+                throws_saying("of A overlaps"));
     EXPECT_THAT([&] { potrf(runtime(), Triangle::lower, bs); }, throws_saying("must be square"));
     EXPECT_THAT(a, testing::Each(1));
     EXPECT_THAT([&] { getrs(runtime(), Op::none, as, pivots, bs); },

@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "algorithms/lu/lu_plan.hpp"
 #include "perfmodels/store.hpp"
@@ -88,6 +89,18 @@ protected:
     DeviceModel model{"a/device", some_rates};
     std::vector<std::string> notices;
 };
+
+TEST_F(Store, GivesOneTurnAtATime) {
+    auto turn = store.take_turn();
+    std::atomic<bool> is_over = false;
+    std::jthread other([&] {
+        const auto next = store.take_turn();
+        EXPECT_TRUE(is_over);
+    });
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    is_over = true;
+    turn.reset();
+}
 
 TEST_F(Store, KeepsWhatWasLearned) {
     teach(model, 3);

@@ -68,7 +68,8 @@ public:
     }
 
     Matrix<T> matrix(Index number) {
-        return view(memory_.value().matrix().data() + first_ + number * stride_, like_.rows, like_.cols, like_.ld,
+        return view(memory_.value().matrix().data() + first_ + number * stride_, like_.rows,
+                    like_.cols, like_.ld,
                     like_.row_major ? Layout::row_major : Layout::column_major);
     }
     Batch<Matrix<T>> batch() {

@@ -75,10 +75,11 @@ private:
     double time_getri() {
         const Array<T> inverses = for_each_item<T>(Index{n_} * n_);
         const Array<Own*> table = table_of({inverses.data(), n_, a_.cols, n_});
-        return second_run([&] { getrf(); }, [&] {
-            blas(INLAY_TYPED(cublas, getriBatched), n_, as_.data(), n_, pivots_.data(), table.data(),
-                 n_, infos_.data());
-        });
+        return second_run([&] { getrf(); },
+                          [&] {
+                              blas(INLAY_TYPED(cublas, getriBatched), n_, as_.data(), n_,
+                                   pivots_.data(), table.data(), n_, infos_.data());
+                          });
     }
     void potrf() {
         check(INLAY_TYPED(cusolverDn, potrfBatched)(solver_.handle(), CUBLAS_FILL_MODE_LOWER, n_,
@@ -91,8 +92,8 @@ private:
     }
     void trsm() {
         const Own one = cublas::scalar(T(1));
-        blas(INLAY_TYPED(cublas, trsmBatched), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
-             CUBLAS_DIAG_NON_UNIT, n_, n_, &one, as_.data(), n_, bs_.data(), n_);
+        blas(INLAY_TYPED(cublas, trsmBatched), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
+             CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n_, n_, &one, as_.data(), n_, bs_.data(), n_);
     }
     double time_geqrf() {
         return second_run({}, [&] {
@@ -100,8 +101,8 @@ private:
         });
     }
     void gels() {
-        blas(INLAY_TYPED(cublas, gelsBatched), CUBLAS_OP_N, n_, n_, 1, as_.data(), n_, bs_.data(), n_,
-             &info_, infos_.data());
+        blas(INLAY_TYPED(cublas, gelsBatched), CUBLAS_OP_N, n_, n_, 1, as_.data(), n_, bs_.data(),
+             n_, &info_, infos_.data());
     }
 
     /// The quicker of its two methods.
@@ -112,9 +113,10 @@ private:
         const int most = std::min(count_, 1 << 14);  // it fails on many more
         const auto general = [&](auto routine, Index first, auto... rest) {
             constexpr cudaDataType type = cublas::data_type<T>;
-            check(routine(solver_.handle(), nullptr, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER,
-                          n_, type, &a_(0, first * n_), n_, cublas::data_type<Real<T>>,
-                          values.data() + first * n_, type, rest..., std::min<Index>(most, count_ - first)));
+            check(routine(solver_.handle(), nullptr, CUSOLVER_EIG_MODE_VECTOR,
+                          CUBLAS_FILL_MODE_LOWER, n_, type, &a_(0, first * n_), n_,
+                          cublas::data_type<Real<T>>, values.data() + first * n_, type, rest...,
+                          std::min<Index>(most, count_ - first)));
         };
         std::size_t on_device = 0;
         std::size_t on_host = 0;
@@ -142,10 +144,10 @@ private:
                &entries);
         const Array<T> work = card_.array<T>({entries, 1});
         return std::min(best, second_run({}, [&] {
-            jacobi(form_for<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched,
-                               cusolverDnCheevjBatched, cusolverDnZheevjBatched),
-                   cublas::entries(work.block()), entries, infos_.data());
-        }));
+                            jacobi(form_for<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched,
+                                               cusolverDnCheevjBatched, cusolverDnZheevjBatched),
+                                   cublas::entries(work.block()), entries, infos_.data());
+                        }));
     }
 
     /// Larger items have no call for a batch, so each has its own.
@@ -168,9 +170,9 @@ private:
         check(cusolverDnCreateGesvdjInfo(&settings));
         const gpu::Owned<gesvdjInfo_t, cusolverDnDestroyGesvdjInfo> owned(settings);
         const auto jacobi = [&](auto routine, auto... rest) {
-            check(routine(solver_.handle(), CUSOLVER_EIG_MODE_VECTOR, n_, n_, cublas::entries(a_), n_,
-                          values.data(), cublas::entries(b_), n_, cublas::entries(v), n_, rest...,
-                          settings, count_));
+            check(routine(solver_.handle(), CUSOLVER_EIG_MODE_VECTOR, n_, n_, cublas::entries(a_),
+                          n_, values.data(), cublas::entries(b_), n_, cublas::entries(v), n_,
+                          rest..., settings, count_));
         };
         int entries = 0;
         jacobi(INLAY_TYPED(cusolverDn, gesvdjBatched_bufferSize), &entries);

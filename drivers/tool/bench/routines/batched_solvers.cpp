@@ -1,4 +1,5 @@
-// The routines on batches of square items, which stand side by side. B has one column, but for trsm.
+// The routines on batches of square items, which stand side by side. B has one column, but for
+// trsm.
 
 #include "drivers/tool/bench/batch_peers.hpp"
 #include "drivers/tool/bench/benchmark.hpp"
@@ -64,7 +65,8 @@ public:
     }
 #ifdef INLAY_WITH_CUDA
     double time_on_gpu(Card& card, int /*call_count*/) override {
-        return BatchPeers<T>(card, a_.block(), b_.block(), [this] { refill(); }).time(load().routine);
+        return BatchPeers<T>(card, a_.block(), b_.block(), [this] { refill(); })
+            .time(load().routine);
     }
 #endif
 
@@ -75,7 +77,9 @@ private:
     [[nodiscard]] bool is(std::initializer_list<std::string_view> names) const {
         return std::ranges::count(names, load().routine) > 0;
     }
-    [[nodiscard]] bool is_dominant() const { return is({"potrf", "potrs", "posv", "trsm"}); }
+    [[nodiscard]] bool is_dominant() const {
+        return is({"potrf", "potrs", "posv", "trsm"});
+    }
 
     [[nodiscard]] Wide<T> given(Index row, Index col) const {
         const Index first = load().rhs - n_;
@@ -125,7 +129,7 @@ private:
     Index n_ = load().order;
     Index count_ = load().items();
     RandomMatrix<T> a_ = generate<T>(load().columns(), uniform_within(1));
-    RandomMatrix<T> b_ = generate<T>({n_, count_ * columns_of_b(load())}, uniform_within(2));
+    RandomMatrix<T> b_ = generate<T>({n_, count_* columns_of_b(load())}, uniform_within(2));
     RandomMatrix<T> vh_ = generate<T>({n_, is({"svd"}) ? load().rhs : 0}, uniform_within(3));
     RandomMatrix<Wide<T>> lists_ = generate<Wide<T>>({n_, count_}, uniform_within(4));
 };
