@@ -33,6 +33,25 @@ __global__ void check_heevs(Items<S> all, bool vectors, R* values, int* infos) {
         infos[item] = 1;
 }
 
+/// Jacobi's rotations do not quite keep lengths, and the vectors' drift is also in their value.
+template <class S, class R>
+__global__ void undo_drift(Items<S> all_u, Items<S> all_v, Items<R> all_values, int lane_count) {
+    const Lanes lanes(lane_count, all_u.count);
+    const auto normalize = [&](Block<S> vectors, Index col) {
+        const bool has_entry = col < vectors.cols && lanes.id < vectors.rows;
+        const S entry = has_entry ? vectors(lanes.id, col) : S(0);
+        const R length = sqrt(sum_across(real_part(entry * conjugated(entry)), lanes.count));
+        if (has_entry && lanes.writes) vectors(lanes.id, col) = scaled(entry, 1 / length);
+        return length;
+    };
+    R* const values = all_values[lanes.unit].data;
+    for (Index col = 0; col < max(all_u.cols(), all_v.cols()); ++col) {
+        const R drift = normalize(all_u[lanes.unit], col) * normalize(all_v[lanes.unit], col);
+        if (lanes.writes && lanes.id == 0 && col < all_values.rows())
+            values[col] = min(values[col] / drift, col > 0 ? values[col - 1] : R(INFINITY));
+    }
+}
+
 /// Without any vectors found, they are the identity's.
 template <class S, class R>
 __global__ void deliver_vectors(Items<const S> found, const R* sizes, const int* infos, Items<S> to,
@@ -188,6 +207,12 @@ void SvdItems<T>::cuda(BatchWorker on, Items<const T> a, Items<T> u, Items<T> vh
         call(INLAY_TYPED_CUSOLVER(T, gesvdjBatched), items, static_cast<cublas::Own<T>*>(room),
              int(bytes / sizeof(T)), work.infos + items.begin);
     });
+    if (!u.empty() || !vh.empty()) {
+        const int lanes = kernel::Lanes::for_rows(std::max(m, n), kernel::warp_size);
+        kernel::launch(*on.stream, kernel::undo_drift<kernel::Native<T>, Real<T>>,
+                       kernel::Lanes::launch(lanes, a.count), kernel::on_device(left),
+                       kernel::on_device(right), work.values, lanes);
+    }
     right.conjugated = true;
     work.deliver(left, u);
     work.deliver(right.transposed(), vh);
