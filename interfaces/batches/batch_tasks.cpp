@@ -121,11 +121,16 @@ public:
         const auto bounded = graph.with_workspace(std::size_t(division_.workspace) + (1 << 20));
         for (const Range items : cut_up(division_.of_cores.items, division_.of_cores.in_a_task))
             submit(graph, items, no_gpu);
+        const int home = inline_place.value_or(division_.home);
+        // Where two do not fit, the tasks take turns with one: a freed one may linger on the GPU.
+        const Index largest = workspace_for({0, division_.of_gpus.in_a_task}, home);
+        std::optional<Bytes> shared;
+        if (home != no_gpu && division_.of_gpus.items.size() > division_.of_gpus.in_a_task &&
+            2 * double(largest) > division_.workspace)
+            shared = temporary(graph, largest, home);
         int turn = 0;
-        for (const Range items : cut_up(division_.of_gpus.items, division_.of_gpus.in_a_task)) {
-            const int home = inline_place.value_or(division_.home);
-            submit(graph, items, home != no_gpu ? home : turn++ % graph.gpu_count());
-        }
+        for (const Range items : cut_up(division_.of_gpus.items, division_.of_gpus.in_a_task))
+            submit(graph, items, home != no_gpu ? home : turn++ % graph.gpu_count(), shared);
     }
 
     [[nodiscard]] BatchStatus status() const {
@@ -147,11 +152,14 @@ private:
         return operand.item_bytes() > 0 && operand.first.home.gpu != gpu;
     }
 
-    void submit(Graph& graph, Range items, int gpu) {
+    static Bytes temporary(Graph& graph, Index bytes, int gpu) {
+        return graph.temporary<std::byte>(graph.rank(), {bytes, 1}, Layout::column_major, gpu);
+    }
+
+    void submit(Graph& graph, Range items, int gpu, const std::optional<Bytes>& workspace = {}) {
         std::vector<Operand> tiles;
         const auto add_tile = [&](Index bytes, Mode mode) {
-            Bytes tile =
-                graph.temporary<std::byte>(graph.rank(), {bytes, 1}, Layout::column_major, gpu);
+            Bytes tile = temporary(graph, bytes, gpu);
             if (bytes > 0) tiles.push_back({tile.buffer, tile.window, mode});
             return tile;
         };
@@ -165,7 +173,10 @@ private:
             if (operand.is_written()) outputs.emplace_back(&operand, tile);
         }
         const Bytes tally = add_tile(gpu != no_gpu && has_tally() ? sizeof(Tally) : 0, Mode::write);
-        add_tile(gpu != no_gpu ? workspace_for(items, gpu) : 0, Mode::write);
+        if (workspace)
+            tiles.push_back({workspace->buffer, workspace->window, Mode::write});
+        else if (gpu != no_gpu)
+            add_tile(workspace_for(items, gpu), Mode::write);
         {
             const auto there = graph.with_placement(Placement::on_gpu(gpu));
             graph.submit(work_.task_name,

@@ -6,6 +6,7 @@
 #include "drivers/common/hpl_system.hpp"
 #include "runtime/starpu/workers.hpp"
 #include "tests/support/algebra.hpp"
+#include "tests/support/gpu.hpp"
 #include "tests/support/spread.hpp"
 
 namespace inlay::test {
@@ -261,6 +262,29 @@ TEST_F(GpuCapped, ASolveUndoesAProduct) {
     EXPECT_TRUE(close(b, x, 1e-7));
     EXPECT_EQ(gpu::locate(a.block().data).kind, gpu::Address::Kind::pageable);
 }
+
+#ifdef INLAY_WITH_CUDA_RUNTIME
+TEST_F(GpuCapped, ABatchKeepsToAQuarterOfIt) {
+    const Runtime capped = start();
+    constexpr Index n = 64;
+    constexpr Index count = 700;
+    const auto diagonals = [&](auto entry_of) {
+        Dense<double> all({n, n * count}, 0);
+        for (Index col = 0; col < all.cols(); ++col) all(col % n, col) = entry_of(col / n + 1);
+        return all;
+    };
+    OnGpu<double> a(diagonals([](Index item) { return double(item); }));
+    const OnGpu<Index> list(Dense<Index>({n * count, 1}, 0));
+    const std::span pivots(list.block().data, n * count);
+    const auto items = batch(view(a.block().data, n, n, a.block().ld), count, n * a.block().ld);
+    getrf(capped, items, pivots);
+    MemoryPool& pool = capped.session()->engine.pool(0);
+    pool.take_peak_used();
+    getri(capped, items, pivots);
+    EXPECT_LT(pool.take_peak_used(), cap / 4 + (1 << 20));
+    EXPECT_TRUE(close(a.fetched(), diagonals([](Index item) { return 1 / double(item); }), 1e-15));
+}
+#endif
 
 TEST_F(GpuCapped, OperandsThatOnlyJustFitDoNotHang) {
     stop_engine();
