@@ -205,9 +205,9 @@ bool Buffer::on_its_way_to(sched::Memory memory) const {
     return requested != 0;
 }
 
-bool Buffer::has_room_on(int gpu) const {
+bool Buffer::has_room_on(sched::Memory memory) const {
     int allocated = 0;
-    starpu_data_query_status(handle_, node_named(gpu), &allocated, nullptr, nullptr);
+    starpu_data_query_status(handle_, node_named(memory), &allocated, nullptr, nullptr);
     return allocated != 0;
 }
 

@@ -79,7 +79,7 @@ public:
     /// Returns once no copy to a GPU is pending. One may outlast the task that it was meant for.
     void await_prefetches() const;
     /// Whether memory is allocated for it there, even if the copy is stale.
-    [[nodiscard]] bool has_room_on(int gpu) const;
+    [[nodiscard]] bool has_room_on(sched::Memory memory) const;
     /// Whether it has memory there that no task or transfer is using.
     [[nodiscard]] bool can_leave(int gpu) const;
     /// Frees that memory, after saving the only copy on the host. False if it is in use.

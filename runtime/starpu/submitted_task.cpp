@@ -102,7 +102,7 @@ void SubmittedTask::prefetch_when_idle(int worker, const sched::Data* only) {
     // A tile would keep the host's memory to the end, and that is slow to pin.
     if (const auto* const buffer = static_cast<const Buffer*>(only);
         buffer != nullptr && !worker_at(worker).gpu && buffer->is_tile() &&
-        !buffer->has_room_on(no_gpu))
+        !buffer->has_room_on(sched::host))
         return;
     for (std::size_t slot = 0; slot < slot_count_; ++slot) {
         if (uses_[slot].mode == Mode::write || (only != nullptr && only != uses_[slot].data))
