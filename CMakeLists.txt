@@ -5,6 +5,7 @@ project(Inlay VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "A task-graph runtime for dense linear algebra")
 
 set(INLAY_CUDA AUTO CACHE STRING "Build the CUDA bodies: AUTO, ON, OFF, or STAND_IN for tests without them")
+set(INLAY_MPI AUTO CACHE STRING "Use MPI: AUTO, ON or OFF")
 set(INLAY_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(INLAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(INLAY_PYTHON "Build the Python module" OFF)

@@ -4,7 +4,7 @@
 add_library(inlay_internals INTERFACE)
 target_include_directories(inlay_internals INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_link_libraries(inlay_internals INTERFACE fmt::fmt nlohmann_json::nlohmann_json
-                      Threads::Threads MPI::MPI_CXX inlay_blas)
+                      Threads::Threads inlay_mpi inlay_blas)
 if(INLAY_WITH_CUDA)
     target_compile_definitions(inlay_internals INTERFACE INLAY_WITH_CUDA)
     target_link_libraries(inlay_internals INTERFACE CUDA::cudart CUDA::cublas)

@@ -17,3 +17,16 @@ function(inlay_uses_our_mpi result library)
         endif()
     endforeach()
 endfunction()
+
+set(starpu_fits TRUE)
+inlay_uses_our_mpi(starpu_fits ${pkgcfg_lib_StarPU_starpumpi-1.4})
+if(NOT starpu_fits)
+    message(FATAL_ERROR "The StarPU in ${StarPU_PREFIX} was built on another MPI than ${MPI_CXX_LIBRARIES}. "
+                        "Set MPI_HOME to its MPI, or build StarPU again with scripts/build-starpu.")
+endif()
+
+find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack
+             HINTS ${MPI_HOME} ENV MPI_HOME PATH_SUFFIXES lib VALIDATOR inlay_uses_our_mpi)
+if(NOT SCALAPACK_LIBRARY)
+    message(STATUS "Inlay: no ScaLAPACK for this MPI, so `inlay bench` will lack that peer")
+endif()

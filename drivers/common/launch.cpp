@@ -4,6 +4,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/settings.hpp"
+#include "runtime/machine/communicator.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -42,10 +43,13 @@ Launch Launch::from_environment() {
 }
 
 void Launch::require_one_job(int ranks) const {
-    require(ranks > 1 || sign_of_others.empty(),
-            "the launcher started several processes ({}), but MPI has made this one a job of its "
-            "own. Use the mpiexec of the MPI that Inlay was built with, or `srun --mpi=pmix`",
-            sign_of_others);
+    if (ranks > 1 || sign_of_others.empty()) return;
+    const auto several = fmt::format("the launcher started several processes ({})", sign_of_others);
+    require_mpi(several);
+    fail(Fault::invalid_argument,
+         "{}, but MPI has made this one a job of its own. Use the mpiexec of the MPI that Inlay "
+         "was built with, or `srun --mpi=pmix`",
+         several);
 }
 
 }  // namespace inlay::driver

@@ -33,7 +33,7 @@ int run_program(const char* name, int argc, char** argv,
     program_name = name;
     std::signal(SIGXFSZ, SIG_IGN);  // a file over its quota is then an error to report
     const Launch launch = Launch::from_environment();
-    const bool launched = launch.needs_mpi;
+    const bool launched = launch.needs_mpi && !mpi_family().empty();
     int rank = 0;
     if (launched) {
         setenv("OMPI_MCA_mpi_yield_when_idle", StarpuInstance::message_thread_rests() ? "0" : "1",

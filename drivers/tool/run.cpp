@@ -8,6 +8,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/loaded_libraries.hpp"
+#include "runtime/machine/communicator.hpp"
 
 namespace inlay::driver {
 namespace {
@@ -58,7 +59,10 @@ int run_with_drop_in(Arguments arguments) try {
     require(program != arguments.end(), "name a program to run (see --help)");
 
     preload("libinlay_lapack.so.0");
-    if (scalapack) preload("libinlay_scalapack.so.0");
+    if (scalapack) {
+        require_mpi("--scalapack was given");
+        preload("libinlay_scalapack.so.0");
+    }
     if (report) setenv("INLAY_REPORT", std::to_string(getpid()).c_str(), 1);
     execvp(words.front(), words.data());
     const int cause = errno;

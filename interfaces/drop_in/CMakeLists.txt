@@ -36,6 +36,10 @@ endfunction()
 
 inlay_drop_in(lapack "BLAS and LAPACK" ${LAPACK_LIBRARIES} liblapack.so.3)
 target_sources(inlay_lapack PRIVATE lapack/missed.cpp lapack/svd_workspace.cpp)
+if(NOT INLAY_WITH_MPI)
+    return()
+endif()
+
 # The name that the build found may be only in the -dev package.
 if(SCALAPACK_LIBRARY)
     file(REAL_PATH ${SCALAPACK_LIBRARY} scalapack_file)

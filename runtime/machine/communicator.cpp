@@ -73,6 +73,22 @@ void all_reduce(const Communicator& ranks, std::span<T> values, MPI_Datatype typ
 
 }  // namespace
 
+std::string_view mpi_family() {
+#ifdef OPEN_MPI
+    return "Open MPI";
+#else
+    return MPI_VERSION > 0 ? "MPICH" : "";
+#endif
+}
+
+void require_mpi(const std::string& what) {
+    require(
+        !mpi_family().empty(),
+        "{}, but this Inlay was built without MPI. For one with MPI, install Open MPI or MPICH, "
+        "and build Inlay from its source: `./run`, or `pip install .`",
+        what);
+}
+
 Communicator Communicator::adopt(int mpi_handle) {
     Communicator owner;
     // NOLINTNEXTLINE(modernize-make-shared): it takes no deleter
@@ -89,6 +105,7 @@ Communicator Communicator::adopt(int mpi_handle) {
 }
 
 Communicator Communicator::duplicate(int mpi_handle) {
+    require_mpi("a communicator was given");
     int initialized = 0;
     MPI_Initialized(&initialized);
     require(initialized != 0, "MPI has not been started");
@@ -112,7 +129,7 @@ Communicator Communicator::duplicate(int mpi_handle) {
 }
 
 bool Communicator::outlived_mpi() const {
-    return size_ > 1 && mpi_has_ended();
+    return has_partners() && mpi_has_ended();
 }
 
 Communicator Communicator::same_node() const {

@@ -76,6 +76,11 @@ private:
     int size_ = 1;
 };
 
+/// Whose binary interface Inlay was built for: "Open MPI" or "MPICH". It is empty without MPI.
+std::string_view mpi_family();
+/// Without MPI, it throws, and says how to get it. `what` is the sign that it is wanted.
+void require_mpi(const std::string& what);
+
 /// Has MPI_Finalize call this while MPI still works. The last one given is called first.
 void at_mpi_finalize(void (*step)());
 

@@ -3,7 +3,7 @@
 #include <starpu.h>
 #include <starpu_mpi.h>
 #include <unistd.h>
-#if __has_include(<mpi-ext.h>)
+#ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
 

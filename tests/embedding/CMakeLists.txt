@@ -76,6 +76,7 @@ inlay_test(other_compiler cpu ${here}/other_compiler.sh $<TARGET_FILE:inlay>)
 inlay_test(no_root cpu ${here}/no_root.sh)
 inlay_test(hosts mpi ${here}/hosts.sh)
 inlay_test(configure embedding ${here}/configure.sh ${StarPU_PREFIX})
+inlay_test(without_mpi embedding ${here}/without_mpi.sh ${StarPU_PREFIX})
 inlay_test(install embedding ${here}/install.sh ${PROJECT_BINARY_DIR})
 
 if(SCALAPACK_LIBRARY)
