@@ -165,4 +165,20 @@ AnyMatrix AnyMatrix::diagonal(Index offset) const {
     return part;
 }
 
+AnyMatrix AnyMatrix::transposed() const {
+    AnyMatrix flipped = *this;
+    flipped.view_ = view_.transposed();
+    return flipped;
+}
+
+AnyMatrix AnyMatrix::part_of(std::pair<Index, Index> whole, Index ld,
+                             const BlockCyclic& spread) const {
+    AnyMatrix all = *this;
+    std::tie(all.view_.rows, all.view_.cols) = whole;
+    all.view_.ld = ld;
+    all.view_.layout = Layout::column_major;
+    all.view_.spread = spread;
+    return all;
+}
+
 }  // namespace inlay::python

@@ -48,6 +48,10 @@ public:
     [[nodiscard]] const std::vector<Index>& steps() const { return strides_; }
     /// Of a square, as one row. A positive offset is above the main one.
     [[nodiscard]] AnyMatrix diagonal(Index offset) const;
+    [[nodiscard]] AnyMatrix transposed() const;
+    /// The distributed matrix of which this is the rank's part, stored by columns `ld` apart.
+    [[nodiscard]] AnyMatrix part_of(std::pair<Index, Index> whole, Index ld,
+                                    const BlockCyclic& spread) const;
 
     /// Calls `visit` with the typed view.
     template <class Visit>

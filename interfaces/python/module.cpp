@@ -48,15 +48,22 @@ PYBIND11_MODULE(_native, module) {
         .def_static("on_gpu", &AnyMatrix::on_gpu)
         .def_property_readonly("shape", &AnyMatrix::shape)
         .def_property_readonly("steps", &AnyMatrix::steps)
-        .def("diagonal", &AnyMatrix::diagonal);
+        .def("diagonal", &AnyMatrix::diagonal)
+        .def("transposed", &AnyMatrix::transposed)
+        .def("part_of", [](const AnyMatrix& local, std::pair<Index, Index> whole, Index ld,
+                           std::array<Index, 2> block, std::array<int, 2> grid, int first_col) {
+            return local.part_of(
+                whole, ld, {block[0], block[1], grid[0], grid[1], Layout::row_major, 0, first_col});
+        });
+    module.attr("mpi_family") = mpi_family();
 
     py::class_<Runtime> runtimes(module, "Runtime");
     runtimes
         .def(py::init([](std::optional<int> cpus, std::optional<int> gpus,
                          std::optional<std::size_t> gpu_memory, std::optional<Index> tile_width,
-                         const std::string& policy) {
+                         const std::string& policy, std::optional<int> communicator) {
             const WithoutGil others_run;
-            return Runtime({cpus, gpus, gpu_memory, tile_width, policy});
+            return Runtime({cpus, gpus, gpu_memory, tile_width, policy, communicator});
         }))
         .def_static("running",
                     [] {
@@ -69,6 +76,7 @@ PYBIND11_MODULE(_native, module) {
              [](const Runtime& runtime, bool emulates) {
                  runtime.set_math(emulates ? Math::emulated : Math::exact);
              })
+        .def("never_stop", [](const Runtime& runtime) { py::cast(Runtime(runtime)).release(); })
         .def("free_caches", &Runtime::free_caches);
     define_routines(runtimes);
     define_tracing(module, runtimes);

@@ -250,6 +250,19 @@ void define_routines(py::class_<Runtime>& runtimes) {
                 .get();
         });
     });
+    define<Any, int, std::optional<bool>>(
+        runtimes, "solve_mixed",
+        []<class T>(auto& runtime, const Matrix<T>& a, Any b, int precision,
+                    std::optional<bool> lower) -> std::tuple<Index, int, bool> {
+            if constexpr (InDoubles<T>) {
+                const auto triangle = triangle_if_any(lower);
+                const MixedStatus status =
+                    triangle ? posv_mixed(runtime, *triangle, a, b.like(a), Precision(precision))
+                             : gesv_mixed(runtime, a, b.like(a), Precision(precision));
+                return {status.info, status.iterations, status.fell_back};
+            }
+            throw Error(Fault::invalid_argument, "a mixed solve takes doubles");
+        });
     define<std::optional<bool>, bool>(
         runtimes, "norm", [](auto& runtime, auto& a, std::optional<bool> lower, bool hermitian) {
             const Symmetry symmetry = hermitian ? Symmetry::hermitian : Symmetry::symmetric;

@@ -4,6 +4,7 @@ A block that the manual lacks is passed over, as it may be an earlier release's.
 """
 
 import contextlib
+import importlib.util
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -43,6 +44,14 @@ if left := run("python-least-squares.python", a=square[:, :9], b=sides[0]):
 
 if left := run("python-eigenvalues.python", a=square + square.T, b=definite):
     assert_allclose(left.w, scipy.linalg.eigvalsh(left.a, left.b)[:100])
+
+if left := run("python-mixed-precision.python", a=definite, b=sides[0]):
+    assert_allclose(definite @ left.x, sides[0])
+
+# A site's own MPI may have no mpi4py.
+if importlib.util.find_spec("mpi4py") and (left := run("python-distributed-matrices.python")):
+    assert_allclose(left.x, np.eye(2000)[0], atol=1e-9)
+    assert_allclose(left.a.local @ left.vectors[:, -1], left.w[-1] * left.vectors[:, -1])
 
 if left := run("python-many-solves-with-one-matrix.python", a=square, sides=sides):
     assert_allclose(square @ left.x, sides[-1])

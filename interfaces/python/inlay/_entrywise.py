@@ -69,6 +69,10 @@ class Entrywise(abc.ABC):
     def largest_part(self, a: Array) -> float:
         return largest_part(a)
 
+    def squared_lengths(self, a: Array, first_row: int) -> Array:
+        """Of the columns from that row on, on the host."""
+        return (abs(self.to_numpy(a[..., first_row:, :])) ** 2).sum(-2)
+
     def is_finite(self, a: Array) -> bool:
         return bool(np.isfinite(a).all())
 

@@ -47,8 +47,8 @@ class Factorization:
         op, kind, staged = op_of(trans), kind_of(b), self._factors.staged
         b = kind.take(b)
         dtype = lapack_type(kind.type_of(b), staged.dtype)
-        if b.ndim > 2:
-            refuse("a stack of right-hand sides for a Factorization")
+        if b.ndim > 2 or kind.is_distributed:
+            refuse("stacked or distributed right-hand sides for a Factorization")
         columns, scales, target = as_columns(kind.take(b, dtype), staged.shape), None, 1.0
         backend = self._backend_for(kind)
         if np.finfo(dtype).bits > np.finfo(staged.dtype).bits and len(columns) > 0:
@@ -114,13 +114,13 @@ def factor(
     The arguments, errors and warnings are those of `solve`.
 
     Raises:
-        NotImplementedError: `a` is a stack, or `assume_a` names a banded structure.
+        NotImplementedError: `a` is a stack or is distributed, or `assume_a` is a banded structure.
     """
     structure = structure_of(assume_a)
     kind, (a,) = take(a)
     require_square(a)
-    if a.ndim > 2:
-        refuse("a Factorization of a stack")
+    if a.ndim > 2 or kind.is_distributed:
+        refuse("a Factorization of a stack or of a distributed matrix")
     backend = backend_for(kind, a.shape, lasts=True)
     factors = factor_as(backend, kind, a, structure, lower, overwrite_a, check_finite)
     factors.warn_if_ill_conditioned()

@@ -1,6 +1,8 @@
-"""NumPy's, CuPy's and PyTorch's arrays behind one face."""
+"""NumPy's, CuPy's, PyTorch's and JAX's arrays behind one face."""
 
 import contextlib
+import importlib
+import importlib.util
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
@@ -8,15 +10,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Array: TypeAlias = Any
-"""An array of NumPy, CuPy or PyTorch. As an input, also whatever `numpy.asarray` takes."""
+"""An array of any kind. As an input, also whatever `numpy.asarray` takes."""
 Type: TypeAlias = np.dtype[Any]
 
 
 class Kind:
-    """NumPy's arrays. `xp` is the library, for the functions that all three spell alike."""
+    """NumPy's arrays. `xp` is the library, for the functions that all spell alike."""
 
     xp: Any = np
     on_gpu = False
+    is_distributed = False
+    is_mutable = True
 
     def take(self, a: Array, dtype: Type | None = None) -> Array:
         """The array as one of this kind, copied only if it must be."""
@@ -122,6 +126,47 @@ class TorchOnHost(Kind):
         return sys.modules["torch"].from_numpy(np.asarray(a))
 
 
+class JaxOnHost(Kind):
+    """The work is done on NumPy's views of the arrays, or on copies of a GPU's."""
+
+    def __init__(self, like: Array) -> None:
+        self.device = next(iter(like.devices())) if len(like.devices()) == 1 else None
+
+    def take(self, a: Array, dtype: Type | None = None) -> Array:
+        return np.asarray(_without_bfloat16(a), dtype)
+
+    def deliver(self, a: Array) -> Array:
+        return sys.modules["jax"].device_put(a, self.device)
+
+
+class JaxOnGpu(CuPy):
+    """JAX's arrays cannot be written, so the work is done in CuPy's."""
+
+    is_mutable = False
+
+    def __init__(self, like: Array) -> None:
+        self.xp = importlib.import_module("cupy")
+        self.device = self.xp.cuda.Device(next(iter(like.devices())).local_hardware_id)
+
+    def take(self, a: Array, dtype: Type | None = None) -> Array:
+        if _is_jax(a):
+            a = _without_bfloat16(a)
+            with self.device:
+                a = self.xp.from_dlpack(a) if _cupy_can_view(a) else np.asarray(a)
+        return super().take(a, dtype)
+
+    def deliver(self, a: Array) -> Array:
+        # JAX takes no gaps.
+        dense = a if a.flags.c_contiguous or a.flags.f_contiguous else a.copy()
+        return sys.modules["jax"].dlpack.from_dlpack(dense)
+
+
+class OwnArray:
+    """One of Inlay's, which knows its kind."""
+
+    _kind: Kind
+
+
 NUMPY = Kind()
 
 
@@ -129,9 +174,28 @@ def is_tensor(a: Any) -> bool:
     return "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
 
 
+def _is_jax(a: Any) -> bool:
+    return "jax" in sys.modules and isinstance(a, sys.modules["jax"].Array)
+
+
+def _without_bfloat16(a: Array) -> Array:
+    return a.astype(np.float32) if _is_jax(a) and a.dtype.name == "bfloat16" else a
+
+
+def _cupy_can_view(a: Array) -> bool:
+    if isinstance(a, sys.modules["jax"].core.Tracer):
+        raise ValueError("JAX cannot trace Inlay: call it through jax.pure_callback")
+    platforms = [device.platform for device in a.devices()]
+    return platforms == ["gpu"] and importlib.util.find_spec("cupy") is not None
+
+
 def _kind_of_one(a: Array) -> Kind:
     if type(a) is np.ndarray:
         return NUMPY
+    if isinstance(a, OwnArray):
+        return a._kind
+    if _is_jax(a):
+        return JaxOnGpu(a) if _cupy_can_view(a) else JaxOnHost(a)
     if "cupy" in sys.modules and isinstance(a, sys.modules["cupy"].ndarray):
         return CuPy(a)
     if is_tensor(a):
@@ -146,28 +210,36 @@ def _kind_of_one(a: Array) -> Kind:
 
 
 def _of_other_libraries(arguments: Sequence[Any]) -> Iterator[Array]:
-    """CuPy's and PyTorch's arrays among a call's arguments, of which some are pairs."""
+    """The arrays that are not NumPy's among a call's arguments, of which some are pairs."""
     cupy = sys.modules.get("cupy")
-    for argument in arguments if cupy or "torch" in sys.modules else ():
+    for argument in arguments:
         for a in argument[:2] if isinstance(argument, tuple | list) else (argument,):
-            if is_tensor(a) or (cupy and isinstance(a, cupy.ndarray)):
+            if type(a) is not np.ndarray and (
+                (cupy and isinstance(a, cupy.ndarray))
+                or isinstance(a, OwnArray)
+                or is_tensor(a)
+                or _is_jax(a)
+            ):
                 yield a
 
 
 def on_their_gpu(*arguments: Any) -> Any:
     """A context in which the first array's GPU is current, as CuPy works on no other."""
     for a in _of_other_libraries(arguments):
-        if not is_tensor(a):
-            return a.device
-        if a.is_cuda:
-            return sys.modules["torch"].cuda.device(a.device)
+        if is_tensor(a):
+            if a.is_cuda:
+                return sys.modules["torch"].cuda.device(a.device)
+        elif isinstance(kind := _kind_of_one(a), CuPy):
+            return kind.device
     return contextlib.nullcontext()
 
 
 def kind_of(*arrays: Array) -> Kind:
-    """The kind of the results: that of the first array on a GPU, or else of the first tensor."""
+    """The results' kind: the first that is distributed, or else on a GPU, or else not NumPy's."""
     chosen = NUMPY
     for kind in map(_kind_of_one, arrays):
+        if kind.is_distributed:
+            return kind
         if chosen is NUMPY or (kind.on_gpu and not chosen.on_gpu):
             chosen = kind
     return chosen

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inlay._arguments import at_least_matrix, require_square, take, warn
+from inlay._arguments import at_least_matrix, refuse, require_square, take, warn
 from inlay._backend import Backend
 from inlay._block_diagonal import BlockDiagonal, places_of_blocks, swaps
 from inlay._entrywise import STRIP
@@ -71,6 +71,8 @@ def ldl(
         `(lu, d, perm)`, where `lu[perm]` is triangular, and `d` has blocks of order 1 and 2.
     """
     kind, (a,) = take(A)
+    if kind.is_distributed:
+        refuse("ldl of a distributed matrix")
     a = at_least_matrix(a)
     require_square(a)
     overwrite_a, lower, dtype = may_overwrite(kind, overwrite_a, a), bool(lower), kind.type_of(a)

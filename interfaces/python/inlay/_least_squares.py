@@ -63,8 +63,8 @@ def lstsq(
         if np.isnan(values).any():
             require_finite(not check_finite or backend.is_finite(a))
             raise np.linalg.LinAlgError("the matrix contains infs or NaNs, and so has no rank")
-        misses = backend.to_numpy(x[..., cols:, : sides if rows > cols else 0])
-        residues = (abs(misses) ** 2).sum(-2) * (1 if rank == cols else math.nan)
+        misses = backend.squared_lengths(x[..., : sides if rows > cols else 0], first_row=cols)
+        residues = misses * (1 if rank == cols else math.nan)
         ranks = np.full(backend.stack, rank)
         return x[..., :cols, :], kind.take(residues), kind.take(ranks), kind.take(values)
 

@@ -39,11 +39,13 @@ def matmul(x1: Array, x2: Array, /, out: Array = None, **options: object) -> Arr
     rows, inner, cols = left.shape[-2], left.shape[-1], right.shape[-1]
     dtype = np.result_type(kind.type_of(a), kind.type_of(b))
     flops = 2 * math.prod(stack) * rows * inner * cols
-    if dtype.char in "fdFD" and flops > 0 and is_tiled(kind, max(rows, inner, cols), flops):
+    has_work = flops > 0 or kind.is_distributed
+    if dtype.char in "fdFD" and has_work and is_tiled(kind, max(rows, inner, cols), flops):
         c = kind.empty((*stack, rows, cols), dtype)
         factors = (x if kind.type_of(x) == dtype else kind.take(x, dtype) for x in (left, right))
         tiled(kind).gemm_batched(*factors, c)
         if min(a.ndim, b.ndim) == 1:
+            c = kind.to_numpy(c) if kind.is_distributed else c
             c = c.reshape((*stack, *a.shape[-2:-1], *(b.shape[-1:] if b.ndim > 1 else ())))
     else:
         c = kind.take(kind.xp.matmul(a, b))

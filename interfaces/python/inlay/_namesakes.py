@@ -18,7 +18,7 @@ def _delivered(kind: Kind, result: Any) -> Any:
 
 
 def namesake_in(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For a public function, which must `refuse` before it writes. On a GPU, the refusal stands."""
+    """For a public function, which must `refuse` before it writes. Only host arrays can go on."""
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         @ignoring_errstate
@@ -28,7 +28,7 @@ def namesake_in(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
                 return function(*arguments, **options)
             except NotImplementedError:
                 kind = kind_of_call(*arguments, *options.values())
-                if kind.on_gpu:
+                if kind.on_gpu or kind.is_distributed:
                     raise
             result = getattr(importlib.import_module(module), function.__name__)(
                 *(kind.take(x) if is_tensor(x) else x for x in arguments),

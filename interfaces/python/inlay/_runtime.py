@@ -1,16 +1,18 @@
 """The process's one runtime: its settings, its start, its traces, and which calls it gets."""
 
+import atexit
 import contextlib
 import functools
 import math
 import os
 import re
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from inlay._backend import Backend
 from inlay._kinds import NUMPY, Kind
@@ -30,15 +32,16 @@ LARGEST_ITEM = 1024**2
 """Beyond so many entries, Python's own time for each matrix of a stack no longer counts."""
 
 
-_Options = tuple[int | None, int | None, int | None, int | None, str]
+_Options = tuple[int | None, int | None, int | None, int | None, str, int | None]
 
 
 @dataclass
 class _State:
     runtime: "Runtime | None" = None
-    options: _Options = (None, None, None, None, "")
+    options: _Options = (None, None, None, None, "", None)
     math: str | None = None
     min_size: int | None = None
+    comm: Any = None
     tracing: bool = False
     forked: bool = False
 
@@ -52,6 +55,13 @@ def _note_fork() -> None:
 
 
 os.register_at_fork(after_in_child=_note_fork)
+
+
+@atexit.register
+def _leave_the_ranks_to_mpi() -> None:
+    """Stopping is collective, so a rank that ends on an error would wait for the others."""
+    if _state.comm is not None and _state.runtime is not None:
+        _state.runtime.never_stop()
 
 
 def _require_workers() -> None:
@@ -87,7 +97,18 @@ def _backends() -> tuple[type["Tiled"], type["Resident"], type["Batched"]]:
     return _tiled.Tiled, _resident.Resident, _batched.Batched
 
 
+def communicator() -> Any:
+    _require_workers()
+    if _state.comm is None:
+        raise RuntimeError("distributed matrices need inlay.configure(comm=...) first")
+    return _state.comm
+
+
 def tiled(kind: Kind = NUMPY, lasts: bool = False) -> "Tiled":
+    if kind.is_distributed:
+        from inlay._spread import Spread
+
+        return Spread(_runtime, kind)
     for_host, for_gpu, _ = _backends()
     return for_gpu(_runtime, kind) if kind.on_gpu else for_host(_runtime, lasts)
 
@@ -101,8 +122,10 @@ def _lapack() -> Backend:
 
 def is_tiled(kind: Kind, size: int, flops: float) -> bool:
     """Whether the runtime gets a call with this largest dimension."""
-    if kind.on_gpu or _state.forked:
-        return kind.on_gpu
+    if kind.on_gpu or kind.is_distributed:
+        return True
+    if _state.forked:
+        return False
     if _state.tracing:
         return True
     return flops >= LEAST_FLOPS if _state.min_size is None else size >= _state.min_size
@@ -140,6 +163,21 @@ def _bytes_of(size: int | str | None) -> int | None:
     return int(match[1]) << 10 * " KMGT".index(match[2].upper() or " ")
 
 
+def _handle_of(comm: Any) -> int:
+    from inlay._native import mpi_family
+
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is None or not isinstance(comm, mpi.Intracomm) or not comm:
+        raise ValueError(f"comm must be an intracommunicator of mpi4py, and is {comm!r}")
+    vendor, version = mpi.get_vendor()
+    if mpi_family and (vendor == "Open MPI") != (mpi_family == "Open MPI"):
+        raise RuntimeError(
+            f"mpi4py uses {vendor} {'.'.join(map(str, version))}, and Inlay was built with "
+            f"{mpi_family}. Build one of them again, with the other's mpicc first on the PATH"
+        )
+    return int(comm.py2f())
+
+
 def configure(
     *,
     cpus: int | None = None,
@@ -149,6 +187,7 @@ def configure(
     tile_width: int | None = None,
     math: str | None = None,
     min_size: int | None = None,
+    comm: Any = None,
 ) -> None:
     """Starts the runtime again with these settings. Those that are left out take their defaults.
 
@@ -163,10 +202,13 @@ def configure(
         math: "exact", or "emulated" for FP64 products from a GPU's INT8 units.
         min_size: Calls on host arrays with no dimension this large go to the host's LAPACK. By
             default, those on one matrix with under 5e8 operations do.
+        comm: An mpi4py communicator, for distributed matrices. All its ranks make this call, and
+            the next one too.
 
     Raises:
         ValueError: A setting makes no sense.
-        RuntimeError: The runtime is in use, fewer GPUs work than `gpus`, or this is a forked child.
+        RuntimeError: The runtime is in use, fewer GPUs work than `gpus`, mpi4py is on another MPI
+            than Inlay, or this is a forked child.
     """
     _require_workers()
     from inlay._native import Runtime
@@ -186,7 +228,8 @@ def configure(
         raise ValueError(f"cpus must be at most {most_cpus} here, and is {cpus}")
     if math not in (None, "exact", "emulated"):
         raise ValueError(f"math must be 'exact' or 'emulated', and is {math!r}")
-    options = (cpus, gpus, memory, tile_width, os.fspath(policy or ""))
+    handle = None if comm is None else _handle_of(comm)
+    options = (cpus, gpus, memory, tile_width, os.fspath(policy or ""), handle)
     with _lock:
         if not _state.tracing:
             _state.runtime = None
@@ -197,7 +240,7 @@ def configure(
                 "a Factorization or a traceback holds"
             )
         _state.runtime = _start(options, math)
-        _state.options, _state.math, _state.min_size = options, math, min_size
+        _state.options, _state.math, _state.min_size, _state.comm = options, math, min_size, comm
 
 
 def emulated_flops() -> float:

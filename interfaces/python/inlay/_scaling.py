@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from inlay._arguments import require_finite
+from inlay._arguments import R, require_finite
 from inlay._backend import Backend
 from inlay._kinds import Array, Kind, Type, kind_of
 
@@ -93,12 +93,13 @@ def sides_to_solve(
 
 
 def solve_in_range(
-    kind: Kind, x: Array, size: float, solve: Callable[[Array], None], shift_of_a: int = 0
-) -> None:
+    kind: Kind, x: Array, size: float, solve: Callable[[Array], R], shift_of_a: int = 0
+) -> R:
     """Runs a solver in place, whose matrix has been multiplied by 2**shift_of_a."""
     shift = unless_it_rounds(kind, x, shift_into_range(size, kind.type_of(x)) or shift_of_a)
-    solve(scale(x, shift))
+    status = solve(scale(x, shift))
     scale(x, shift_of_a - shift)
+    return status
 
 
 def split(number: complex) -> tuple[complex, int]:

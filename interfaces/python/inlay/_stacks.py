@@ -90,6 +90,6 @@ def over_stacks(
 
 def may_overwrite(kind: Kind, allowed: Any, a: Array, *others: Array) -> bool:
     """Whether one of a call's operands may be overwritten, if the caller has allowed it."""
-    if not allowed or any(x.ndim > 2 for x in (a, *others)):
+    if not allowed or not kind.is_mutable or any(x.ndim > 2 for x in (a, *others)):
         return False
     return not any(kind.may_share_memory(a, other) for other in others)

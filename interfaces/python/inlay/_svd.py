@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from inlay._arguments import require_finite, require_matrix, take
+from inlay._arguments import refuse, require_finite, require_matrix, take
 from inlay._backend import Backend
 from inlay._kinds import Array, Kind
 from inlay._matmul import matmul
@@ -98,6 +98,8 @@ def pinv(
     """
     kind, (a,) = take(a)
     require_matrix(a)
+    if kind.is_distributed:
+        refuse("pinv of a distributed matrix")
     absolute = 0.0 if atol is None else float(atol)
     relative = float(max(a.shape[-2:]) * np.finfo(kind.type_of(a)).eps if rtol is None else rtol)
     if not (absolute >= 0 and relative >= 0):

@@ -73,9 +73,17 @@ class Tiled(Entrywise):
         return made[0]
 
     def norm(self, a: Work, lower: bool | None, hermitian: bool) -> tuple[float, float]:
-        return self.runtime.norm(view(a), lower, hermitian)
+        return self.runtime.norm(self._view(a), lower, hermitian)
+
+    def _view(self, a: Work) -> Matrix:
+        return view(a)
+
+    def solve_mixed(
+        self, a: Array, x: Array, precision: int, lower: bool | None
+    ) -> tuple[int, int, bool]:
+        return self.runtime.solve_mixed(self._view(a), self._view(x), precision, lower)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """Any routine of the runtime's."""
         routine = getattr(Runtime, name)
-        return lambda *matrices, **rest: routine(self.runtime, *map(view, matrices), **rest)
+        return lambda *matrices, **rest: routine(self.runtime, *map(self._view, matrices), **rest)

@@ -77,6 +77,11 @@ def _probe(order: int, dtype: Type) -> Array:
     return np.random.default_rng(0).standard_normal((order, 1)).astype(dtype)
 
 
+def require_regular(zero_pivot: int) -> None:
+    if zero_pivot != 0:
+        raise np.linalg.LinAlgError(f"the matrix is singular: pivot {zero_pivot} is zero")
+
+
 def require_positive_definite(info: int) -> None:
     if info != 0:
         raise np.linalg.LinAlgError(
@@ -109,7 +114,7 @@ class Factors(abc.ABC):
         refuse("the inertia unless assume_a is 'her' or 'pos', or 'sym' for a real matrix")
 
     def solve_in_place(self, backend: Backend, kind: Kind, x: Array, size: float, op: int) -> None:
-        self._require_regular()
+        require_regular(self._zero_pivot)
         solve_in_range(kind, x, size, lambda x: self._solve(backend, x, op), self.staged.shift)
 
     def rcond(self, backend: Backend | None = None) -> float:
@@ -151,21 +156,17 @@ class Factors(abc.ABC):
 
     def invert(self) -> Array:
         """The factors are lost."""
-        self._require_regular()
+        require_regular(self._zero_pivot)
         return scale(self._invert(), self.staged.shift)
 
     def warn_if_ill_conditioned(self) -> None:
-        self._require_regular()
+        require_regular(self._zero_pivot)
         epsilon = float(np.finfo(self.staged.dtype).eps)
         if self._least_likely_rcond() > epsilon:
             return
         rcond = self.rcond()
         if not rcond >= epsilon / 2:
             warn(f"the matrix is ill-conditioned (rcond={rcond:.3g}): the result may be inaccurate")
-
-    def _require_regular(self) -> None:
-        if self._zero_pivot:
-            raise np.linalg.LinAlgError(f"the matrix is singular: pivot {self._zero_pivot} is zero")
 
     def _least_likely_rcond(self) -> float:
         """A bound from one solve, where the estimate takes ten or more.

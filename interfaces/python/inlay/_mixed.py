@@ -1,0 +1,85 @@
+"""A solve to double precision, from factors in a lower one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from inlay._arguments import (
+    as_columns,
+    ignoring_errstate,
+    refuse,
+    require_finite,
+    require_square,
+    shaped_like,
+    structure_of,
+    take,
+)
+from inlay._kinds import Array
+from inlay._runtime import tiled
+from inlay._scaling import scale, shift_into_range, sides_to_solve, solve_in_range, unless_it_rounds
+from inlay._working import require_positive_definite, require_regular, triangle_read
+
+PRECISIONS = ("fp32", "tf32", "fp16")
+"""In the order of the C++ enum."""
+
+
+class MixedResult(NamedTuple):
+    x: Array
+    iterations: int
+    fell_back: bool
+
+
+@ignoring_errstate
+def solve_mixed(
+    a: Array,
+    b: Array,
+    precision: str = "fp32",
+    *,
+    assume_a: str | None = None,
+    lower: bool = False,
+    check_finite: bool = True,
+) -> MixedResult:
+    """The solution of a x = b in double precision, refined from factors in a lower one.
+
+    It does not estimate the condition number.
+
+    Args:
+        a: A square matrix, and no stack. It is never overwritten.
+        b: A vector or a matrix with as many rows. It is never overwritten.
+        precision: Of the factorization's updates: "fp32", "tf32" or "fp16".
+        assume_a: None or "gen" for LU, or "pos" for Cholesky's factor.
+        lower: Whether "pos" reads the lower triangle, or the upper one.
+
+    Returns:
+        `(x, iterations, fell_back)`. `iterations` are GMRES's, for the column that took most.
+        `fell_back` is true if the answer is from factors in double precision.
+
+    Raises:
+        numpy.linalg.LinAlgError: `a` is singular, or with "pos" not positive definite.
+        NotImplementedError: An input is a stack, or `assume_a` names another structure.
+    """
+    if precision not in PRECISIONS:
+        raise ValueError(f"precision must be 'fp32', 'tf32' or 'fp16', and is {precision!r}")
+    structure = structure_of(assume_a)
+    if structure not in ("gen", "pos"):
+        refuse(f"assume_a={assume_a!r} in mixed precision")
+    kind, given = take(a, b)
+    a, b = (kind.take(x, np.result_type(kind.type_of(x), np.float64)) for x in given)
+    require_square(a)
+    if max(a.ndim, b.ndim) > 2:
+        refuse("stacks in mixed precision")
+    backend, triangle = tiled(kind), triangle_read(structure, lower)
+    x, size = sides_to_solve(backend, as_columns(b, a.shape), False, check_finite)
+    norm = math.prod(backend.norm(a, triangle, True))
+    if check_finite and (triangle is not None or not math.isfinite(norm)):
+        require_finite(backend.is_finite(a))
+    if shift := unless_it_rounds(kind, a, shift_into_range(norm, kind.type_of(a))):
+        a = scale(kind.copy(a), shift)
+
+    def solve_in_place(x: Array) -> tuple[int, int, bool]:
+        return backend.solve_mixed(a, x, PRECISIONS.index(precision), triangle)
+
+    info, iterations, fell_back = solve_in_range(kind, x, size, solve_in_place, shift)
+    (require_regular if triangle is None else require_positive_definite)(info)
+    return MixedResult(kind.deliver(shaped_like(b, x)), iterations, fell_back)
