@@ -8,6 +8,12 @@ set_target_properties(inlay_backend PROPERTIES
     PREFIX "" OUTPUT_NAME ${backend_file}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlay)
 
+# A preloaded drop-in would bring the system's C++ library, ahead of a newer one that the program
+# has, as in a conda environment. Some systems pack the static one apart.
+include(CheckLinkerFlag)
+set(own_runtime -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
+check_linker_flag(CXX "${own_runtime}" INLAY_HAS_STATIC_RUNTIME)
+
 # The arguments after `title` are libraries to hand calls to, should the application have loaded none.
 function(inlay_drop_in name title)
     set(target inlay_${name})
@@ -32,6 +38,9 @@ function(inlay_drop_in name title)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
     target_link_options(${target} PRIVATE
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/common/exports.map LINKER:-z,nodelete)
+    if(INLAY_HAS_STATIC_RUNTIME AND NOT INLAY_SANITIZE)
+        target_link_options(${target} PRIVATE ${own_runtime})
+    endif()
 endfunction()
 
 inlay_drop_in(lapack "BLAS and LAPACK" ${LAPACK_LIBRARIES} liblapack.so.3)

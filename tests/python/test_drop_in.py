@@ -3,6 +3,7 @@
 import ctypes.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -61,6 +62,10 @@ CALLS = """
 """
 
 
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"there is no {program}")
+
+
 def inlay_run(*words, **variables):
     command = [PACKAGE / "bin" / "inlay", "run", *words]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
@@ -97,6 +102,7 @@ def test_calls_of_a_privately_loaded_blas(stand_in, min_size, tiled):
         assert re.search(rf"^inlay: {routine} +{tiled} ", ended.stderr, re.MULTILINE), ended.stderr
 
 
+@needs("cc")
 @pytest.mark.parametrize("options", [(), ("--report",)])
 def test_a_missed_routine_gets_every_argument(options, tmp_path):
     """zggsvd3 has the most: 25, and three hidden lengths. Its library has no other routine."""
@@ -118,6 +124,7 @@ def test_a_missed_routine_gets_every_argument(options, tmp_path):
     assert bool(re.search(r"missed .*\ninlay: zggsvd3 +4 ", ended.stderr)) == bool(options)
 
 
+@needs("nm")
 def test_each_routine_has_all_four_names():
     listing = ["nm", "-D", "--defined-only", "-j", PACKAGE / "lib" / "libinlay_lapack.so.0"]
     names = set(subprocess.check_output(listing, text=True).split())
@@ -128,6 +135,12 @@ def test_each_routine_has_all_four_names():
     }
 
 
+def test_it_leaves_the_choice_of_the_cpp_library_to_the_program():
+    maps = inlay_run(sys.executable, "-c", "print(open('/proc/self/maps').read())").stdout
+    assert "libinlay_lapack" in maps and "libstdc++" not in maps
+
+
+@needs("sh")
 def test_run_keeps_the_status_and_the_users_own_preload():
     ended = inlay_run("sh", "-c", 'echo "$LD_PRELOAD"; exit 5', LD_PRELOAD="libm.so.6")
     assert (ended.returncode, ended.stderr) == (5, "")
