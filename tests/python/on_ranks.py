@@ -47,6 +47,10 @@ def check_layout():
     assert COMM.allreduce(ours.local.size) == a.size
     assert (ours.gather(0) is None) == (COMM.rank != 0)
     close(ours[:5, :3], a[:5, :3])
+    other = inlay.distributed(a.shape, block=3)
+    other[...] = ours
+    other[:2, :4] = a[:2, :4] = 5
+    close(other, a)
     assert whole(spread(np.ones((0, 3), int))).shape == (0, 3)
 
 
@@ -128,8 +132,27 @@ def check_that_all_ranks_get_each_error():
     for refused in (inlay.pinv, inlay.ldl, inlay.factor, lambda a: inlay.qr(a, pivoting=True)):
         with pytest.raises(NotImplementedError):
             refused(a)
-    with pytest.raises(TypeError, match="gather"):
-        np.asarray(a)
+    for needs_an_array in (np.asarray, list):
+        with pytest.raises(TypeError, match="gather"):
+            needs_an_array(a)
+    with pytest.raises(ValueError, match="distributed already"):
+        inlay.scatter(a)
+    with pytest.raises(ValueError, match="rank 1: cpus"):
+        inlay.configure(comm=COMM, cpus=-COMM.rank)
+
+
+def check_that_the_ranks_compare_their_calls():
+    a, b, odd = spread(np.eye(6)), np.ones(6), COMM.rank % 2
+    for name, call in (
+        ("function", lambda: (inlay.inv if odd else inlay.det)(a)),
+        ("overwrite_a", lambda: inlay.solve(a, b, overwrite_a=odd)),
+        ("a", lambda: inlay.inv(a[:3, : 3 + odd])),
+        ("b", lambda: inlay.solve(a, None if odd else b)),
+        ("b", lambda: inlay.solve(a, b + odd)),
+        ("root", lambda: a.gather(odd)),
+    ):
+        with pytest.raises(ValueError, match=f"disagree on {name}:"):
+            call()
 
 
 def check_that_no_rank_holds_the_matrix():
@@ -154,5 +177,6 @@ check_rectangles(29, 10, "d")
 check_rectangles(8, 19, "F")
 check_ends_of_the_range()
 check_that_all_ranks_get_each_error()
+check_that_the_ranks_compare_their_calls()
 check_that_no_rank_holds_the_matrix()
 assert inlay.solve(np.eye(COMM.rank + 1), np.ones(COMM.rank + 1)).sum() == COMM.rank + 1

@@ -17,7 +17,10 @@ needs_mpi = pytest.mark.skipif(
 OTHER_MPI4PY = """
     import sys, types, inlay
     mpi = sys.modules["mpi4py.MPI"] = types.ModuleType("MPI")
-    mpi.Intracomm = type("Intracomm", (), {{"py2f": lambda self: 0}})
+    class Intracomm:
+        py2f, allgather = lambda self: 0, lambda self, mine: [mine]
+    mpi.Intracomm = Intracomm
+    mpi.Is_initialized, mpi.Is_finalized = lambda: True, lambda: False
     mpi.get_vendor = lambda: ({vendor!r}, (4, 2))
     inlay.configure(comm=mpi.Intracomm())
 """

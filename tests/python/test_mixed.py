@@ -1,9 +1,12 @@
 """The solve in mixed precision."""
 
+import warnings
+
 import numpy as np
 import pytest
 import scipy.linalg
 from numpy.testing import assert_allclose
+from scipy.linalg import LinAlgWarning
 
 import inlay
 
@@ -39,6 +42,13 @@ def test_what_single_precision_cannot_factor():
     assert fell_back and x.tolist() == [1, 1]
     assert inlay.solve_mixed(np.eye(2, dtype="f"), np.ones(2, "f")).x.dtype == "d"
     assert inlay.solve_mixed(np.eye(0), np.ones(0)).x.shape == (0,)
+
+
+def test_a_huge_solution_gets_a_warning():
+    singular = np.array([[4.0, 5, 4], [5, 3, 8], [9, 8, 12]])
+    with warnings.catch_warnings(), pytest.raises((LinAlgWarning, np.linalg.LinAlgError)):
+        warnings.simplefilter("error")
+        inlay.solve_mixed(singular, np.ones(3))
 
 
 def test_errors():

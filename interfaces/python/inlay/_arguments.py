@@ -9,7 +9,7 @@ from typing import NoReturn, ParamSpec, TypeVar
 
 import numpy as np
 
-from inlay._kinds import Array, Kind, Type, kind_of, on_their_gpu
+from inlay._kinds import Array, Kind, Type, agree_if_distributed, kind_of, on_their_gpu
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,11 +21,12 @@ whereabouts = contextvars.ContextVar("whereabouts", default="")
 def ignoring_errstate(function: Callable[P, R]) -> Callable[P, R]:
     """For every public function. LAPACK and the runtime take no notice of `numpy.errstate`.
 
-    Nor does it matter to them which GPU is current.
+    Nor does it matter to them which GPU is current. On distributed matrices, the ranks agree first.
     """
 
     @functools.wraps(function)
     def quiet(*arguments: P.args, **options: P.kwargs) -> R:
+        agree_if_distributed(function, *arguments, **options)
         with np.errstate(all="ignore"), on_their_gpu(*arguments, *options.values()):
             return function(*arguments, **options)
 

@@ -1,14 +1,16 @@
 """Matrices whose blocks are dealt to the ranks of an mpi4py communicator."""
 
+import inspect
 import math
-import operator
+import zlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from inlay._arguments import R, lapack_type, refuse
+from inlay._arguments import lapack_type, refuse
 from inlay._kinds import Array, Kind, OwnArray, Type, to_numpy
+from inlay._ranks import together
 from inlay._runtime import communicator, tiled
 
 if TYPE_CHECKING:
@@ -17,23 +19,14 @@ if TYPE_CHECKING:
 Pair = tuple[int, int]
 
 
-def together(step: Callable[[], R], said: Callable[[R], object] = lambda _: None) -> R:
-    """If the step fails on any rank, all raise that error. All must have `said` the same."""
-    try:
-        result = step()
-        mine = said(result)
-    except Exception as error:
-        mine = error
-    every = communicator().allgather(mine)
-    for rank, its in enumerate(every):
-        if isinstance(its, Exception):
-            sorts = (MemoryError, TypeError, NotImplementedError, ValueError)
-            sort = next((s for s in sorts if isinstance(its, s)), RuntimeError)
-            raise sort(f"rank {rank}: {its}")
-    for rank, its in enumerate(every):
-        if its != every[0]:
-            raise ValueError(f"the ranks disagree: rank 0 has {every[0]}, and rank {rank} {its}")
-    return result
+def _described(argument: Any) -> str:
+    """The same on all ranks, if they give the same."""
+    if isinstance(argument, tuple | list):
+        return f"({', '.join(map(_described, argument))})"
+    if isinstance(argument, DistributedMatrix) or not getattr(argument, "shape", ()):
+        return str(argument)
+    a = np.ascontiguousarray(to_numpy(argument))
+    return f"an array {a.shape} of {a.dtype} whose checksum is {zlib.crc32(a.tobytes()):x}"
 
 
 class Distribution(Kind):
@@ -43,6 +36,18 @@ class Distribution(Kind):
 
     def __init__(self, block: Pair, grid: Pair) -> None:
         self.block, self.grid, self.comm = block, grid, communicator()
+
+    def agree_on_call(
+        self, function: Callable[..., Any], /, *arguments: Any, **options: Any
+    ) -> None:
+        """Each rank then takes the same way through the function, and meets the same errors."""
+        comm = communicator()
+        given = together(comm, lambda: inspect.signature(function).bind(*arguments, **options))
+        given.apply_defaults()
+        agreed = together(
+            comm, lambda: {name: _described(x) for name, x in given.arguments.items()}
+        )
+        together(comm, lambda: None, function=function.__name__, **agreed)
 
     def indices(self, shape: Sequence[int], axis: int) -> Array:
         """Of this rank's rows or columns."""
@@ -56,7 +61,9 @@ class Distribution(Kind):
         def local() -> Array:
             return np.zeros([len(self.indices(whole, axis)) for axis in (0, 1)], dtype, "F")
 
-        storage = together(local, lambda _: (whole, str(dtype), self.block, self.grid))
+        storage = together(
+            self.comm, local, shape=whole, dtype=dtype, block=self.block, grid=self.grid
+        )
         return DistributedMatrix(self, whole, storage)
 
     def take(self, a: Array, dtype: Type | None = None) -> Array:
@@ -85,7 +92,7 @@ class Distribution(Kind):
         def room() -> Array:
             return np.empty(a.shape, a.dtype, "F") if gathered is None else gathered
 
-        whole = together(room)
+        whole = together(self.comm, room)
         for column in whole.T:
             self.comm.Bcast(column)
         return whole
@@ -153,7 +160,8 @@ class DistributedMatrix(OwnArray):
         """
         self._kind.take(self)
         is_root = _is_root(root)
-        whole = together(lambda: np.empty(self.shape if is_root else (0, 0), self.dtype, "F"))
+        shape = self.shape if is_root else (0, 0)
+        whole = together(self._kind.comm, lambda: np.empty(shape, self.dtype, "F"))
         tiled().runtime.copy(self._view(), _on_one_rank(whole, self.shape, root))
         return whole if is_root else None
 
@@ -166,10 +174,15 @@ class DistributedMatrix(OwnArray):
         return f"DistributedMatrix({self.shape}, {self.dtype}, {how})"
 
     def __array__(self, *unused: object, **options: object) -> NoReturn:
-        raise TypeError("a distributed matrix is no array: use its `local`, or its `gather()`")
+        raise TypeError(
+            "a distributed matrix is no array, and fits none: use `local` or `gather()`"
+        )
+
+    def __iter__(self) -> NoReturn:
+        self.__array__()
 
     def __getitem__(self, key: Any) -> Array:
-        """Leading rows and columns are a view. A whole column is gathered on every rank."""
+        """Leading rows and columns are a view. An only column becomes a vector."""
         key = key if isinstance(key, tuple) else (key,)
         whole = (slice(None),) * 2
         rows, cols = (*whole, *key[1:])[-2:] if key[0] is Ellipsis else (*key, *whole)[:2]
@@ -181,7 +194,12 @@ class DistributedMatrix(OwnArray):
         return DistributedMatrix(self._kind, shape, self._storage)
 
     def __setitem__(self, key: Any, value: Array) -> None:
-        tiled(self._kind).copy(self._kind.take(value, self.dtype), self[key])
+        target = self[key]
+        if isinstance(value, DistributedMatrix):
+            tiled(self._kind).copy(self._kind.take(value, self.dtype), target)
+        else:
+            whole = np.broadcast_to(to_numpy(value), target.shape)
+            target.local[...] = whole[np.ix_(target.rows, target.cols)]
 
     def _view(self) -> "Matrix":
         from inlay._native import Matrix
@@ -190,10 +208,14 @@ class DistributedMatrix(OwnArray):
         return Matrix(self._storage).part_of(self.shape, ld, kind.block, kind.grid, 0)
 
 
+def _is_whole(number: object) -> bool:
+    return isinstance(number, int | np.integer)
+
+
 def _is_root(root: int) -> bool:
     comm = communicator()
-    if together(lambda: operator.index(root), lambda root: f"root={root}") not in range(comm.size):
-        raise ValueError(f"root must be a rank from 0 to {comm.size - 1}, and is {root}")
+    if not together(comm, lambda: _is_whole(root) and 0 <= root < comm.size, root=root):
+        raise ValueError(f"root must be a rank from 0 to {comm.size - 1}, and is {root!r}")
     return bool(comm.rank == root)
 
 
@@ -205,10 +227,9 @@ def _on_one_rank(entries: Array, shape: Pair, rank: int) -> "Matrix":
 
 
 def _pair(name: str, given: Any, least: int) -> Pair:
-    pair = tuple(map(operator.index, given if np.ndim(given) else (given, given)))
-    if len(pair) != 2 or not all(least <= number < 2**31 for number in pair):
-        raise ValueError(f"{name} must be two numbers from {least} to 2**31 - 1, and is {given!r}")
-    return pair[0], pair[1]
+    if np.shape(given) != (2,) or not all(_is_whole(n) and least <= n < 2**31 for n in given):
+        raise ValueError(f"{name} must be two integers from {least} to 2**31 - 1, and is {given!r}")
+    return int(given[0]), int(given[1])
 
 
 def distributed(
@@ -231,13 +252,13 @@ def distributed(
 
     def checked() -> tuple[Distribution, Pair, Type]:
         rows = max(rows for rows in range(1, math.isqrt(ranks) + 1) if ranks % rows == 0)
-        places = (rows, ranks // rows) if grid is None else _pair("grid", tuple(grid), 1)
+        places = (rows, ranks // rows) if grid is None else _pair("grid", grid, 1)
         if math.prod(places) != ranks:
             raise ValueError(f"a grid of {places[0]} x {places[1]} does not hold {ranks} ranks")
-        kind = Distribution(_pair("block", block, 1), places)
-        return kind, _pair("shape", tuple(shape), 0), lapack_type(np.dtype(dtype))
+        kind = Distribution(_pair("block", block if np.ndim(block) else (block, block), 1), places)
+        return kind, _pair("shape", shape, 0), lapack_type(np.dtype(dtype))
 
-    kind, whole, dtype = together(checked)
+    kind, whole, dtype = together(communicator(), checked)
     return kind.empty(whole, dtype)
 
 
@@ -255,13 +276,15 @@ def scatter(
     is_root = _is_root(root)
 
     def stored_by_columns() -> tuple[Array, bool]:
+        if is_root and isinstance(a, DistributedMatrix):
+            raise ValueError("it is distributed already: to change its blocks, write b[...] = a")
         whole = to_numpy(a) if is_root else np.empty((0, 0))
         if whole.ndim != 2:
             raise ValueError(f"expected a matrix, and got shape {whole.shape}")
         flip = not whole.flags.f_contiguous
         return np.require(whole.T if flip else whole, lapack_type(whole.dtype), ["F", "A"]), flip
 
-    whole, flip = together(stored_by_columns)
+    whole, flip = together(communicator(), stored_by_columns)
     shape, dtype, flip = communicator().bcast((whole.shape, whole.dtype, flip), root)
     made = distributed(shape[::-1] if flip else shape, dtype, block=block, grid=grid)
     source = _on_one_rank(whole.astype(dtype, copy=False), shape, root)

@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,11 @@ class Kind:
     on_gpu = False
     is_distributed = False
     is_mutable = True
+
+    def agree_on_call(
+        self, function: Callable[..., Any], /, *arguments: Any, **options: Any
+    ) -> None:
+        """With the other ranks, if the arrays are distributed."""
 
     def take(self, a: Array, dtype: Type | None = None) -> Array:
         """The array as one of this kind, copied only if it must be."""
@@ -221,6 +226,12 @@ def _of_other_libraries(arguments: Sequence[Any]) -> Iterator[Array]:
                 or _is_jax(a)
             ):
                 yield a
+
+
+def agree_if_distributed(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
+    for a in _of_other_libraries((*arguments, *options.values())):
+        if isinstance(a, OwnArray):
+            return a._kind.agree_on_call(function, *arguments, **options)
 
 
 def on_their_gpu(*arguments: Any) -> Any:

@@ -14,6 +14,7 @@ from inlay._arguments import (
     shaped_like,
     structure_of,
     take,
+    warn,
 )
 from inlay._kinds import Array
 from inlay._runtime import tiled
@@ -42,7 +43,8 @@ def solve_mixed(
 ) -> MixedResult:
     """The solution of a x = b in double precision, refined from factors in a lower one.
 
-    It does not estimate the condition number.
+    It does not estimate the condition number. It gives a `LinAlgWarning` only where the size of
+    `x` proves that the matrix is ill-conditioned.
 
     Args:
         a: A square matrix, and no stack. It is never overwritten.
@@ -56,7 +58,8 @@ def solve_mixed(
         `fell_back` is true if the answer is from factors in double precision.
 
     Raises:
-        numpy.linalg.LinAlgError: `a` is singular, or with "pos" not positive definite.
+        numpy.linalg.LinAlgError: It fell back, and `a` is singular, or with "pos" not positive
+            definite.
         NotImplementedError: An input is a stack, or `assume_a` names another structure.
     """
     if precision not in PRECISIONS:
@@ -66,9 +69,9 @@ def solve_mixed(
         refuse(f"assume_a={assume_a!r} in mixed precision")
     kind, given = take(a, b)
     a, b = (kind.take(x, np.result_type(kind.type_of(x), np.float64)) for x in given)
-    require_square(a)
     if max(a.ndim, b.ndim) > 2:
         refuse("stacks in mixed precision")
+    require_square(a)
     backend, triangle = tiled(kind), triangle_read(structure, lower)
     x, size = sides_to_solve(backend, as_columns(b, a.shape), False, check_finite)
     norm = math.prod(backend.norm(a, triangle, True))
@@ -76,10 +79,13 @@ def solve_mixed(
         require_finite(backend.is_finite(a))
     if shift := unless_it_rounds(kind, a, shift_into_range(norm, kind.type_of(a))):
         a = scale(kind.copy(a), shift)
+        norm = math.prod(backend.norm(a, triangle, True))
 
     def solve_in_place(x: Array) -> tuple[int, int, bool]:
         return backend.solve_mixed(a, x, PRECISIONS.index(precision), triangle)
 
     info, iterations, fell_back = solve_in_range(kind, x, size, solve_in_place, shift)
     (require_regular if triangle is None else require_positive_definite)(info)
+    if 0 < size < math.inf and backend.largest_part(x) > np.ldexp(size, shift + 52) / norm:
+        warn("the matrix is singular or ill-conditioned: the result may be inaccurate")
     return MixedResult(kind.deliver(shaped_like(b, x)), iterations, fell_back)

@@ -6,7 +6,6 @@ import functools
 import math
 import os
 import re
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from inlay._backend import Backend
 from inlay._kinds import NUMPY, Kind
+from inlay._ranks import handle_of, require_usable, together
 
 # Loading the library starts BLAS's threads, and SciPy is slow to import, so both wait for a call.
 if TYPE_CHECKING:
@@ -31,6 +31,10 @@ LEAST_BATCH = 4
 LARGEST_ITEM = 1024**2
 """Beyond so many entries, Python's own time for each matrix of a stack no longer counts."""
 
+_IN_USE = (
+    "the runtime is in use by a call, a trace, the drop-in, or factors on the GPU that a "
+    "Factorization or a traceback holds"
+)
 
 _Options = tuple[int | None, int | None, int | None, int | None, str, int | None]
 
@@ -100,7 +104,10 @@ def _backends() -> tuple[type["Tiled"], type["Resident"], type["Batched"]]:
 def communicator() -> Any:
     _require_workers()
     if _state.comm is None:
-        raise RuntimeError("distributed matrices need inlay.configure(comm=...) first")
+        raise RuntimeError(
+            "distributed matrices need inlay.configure(comm=...) first, in an Inlay that has MPI"
+        )
+    require_usable(_state.comm)
     return _state.comm
 
 
@@ -163,19 +170,10 @@ def _bytes_of(size: int | str | None) -> int | None:
     return int(match[1]) << 10 * " KMGT".index(match[2].upper() or " ")
 
 
-def _handle_of(comm: Any) -> int:
-    from inlay._native import mpi_family
-
-    mpi = sys.modules.get("mpi4py.MPI")
-    if mpi is None or not isinstance(comm, mpi.Intracomm) or not comm:
-        raise ValueError(f"comm must be an intracommunicator of mpi4py, and is {comm!r}")
-    vendor, version = mpi.get_vendor()
-    if mpi_family and (vendor == "Open MPI") != (mpi_family == "Open MPI"):
-        raise RuntimeError(
-            f"mpi4py uses {vendor} {'.'.join(map(str, version))}, and Inlay was built with "
-            f"{mpi_family}. Build one of them again, with the other's mpicc first on the PATH"
-        )
-    return int(comm.py2f())
+def _require_at_least(least: int, **numbers: int | None) -> None:
+    for name, value in numbers.items():
+        if value is not None and not (hasattr(value, "__index__") and value >= least):
+            raise ValueError(f"{name} must be a whole number, at least {least}, and is {value!r}")
 
 
 def configure(
@@ -202,8 +200,8 @@ def configure(
         math: "exact", or "emulated" for FP64 products from a GPU's INT8 units.
         min_size: Calls on host arrays with no dimension this large go to the host's LAPACK. By
             default, those on one matrix with under 5e8 operations do.
-        comm: An mpi4py communicator, for distributed matrices. All its ranks make this call, and
-            the next one too.
+        comm: An mpi4py communicator, for distributed matrices. All its ranks call `configure`,
+            now and the next time.
 
     Raises:
         ValueError: A setting makes no sense.
@@ -213,32 +211,30 @@ def configure(
     _require_workers()
     from inlay._native import Runtime
 
-    memory = _bytes_of(gpu_memory)
-    for name, value, least in (
-        ("cpus", cpus, 0),
-        ("gpus", gpus, 0),
-        ("gpu_memory", memory, 1),
-        ("tile_width", tile_width, 1),
-        ("min_size", min_size, 0),
-    ):
-        if value is not None and not (hasattr(value, "__index__") and value >= least):
-            raise ValueError(f"{name} must be a whole number, at least {least}, and is {value!r}")
-    most_cpus = max(64, os.cpu_count() or 0)
-    if cpus is not None and cpus > most_cpus:
-        raise ValueError(f"cpus must be at most {most_cpus} here, and is {cpus}")
-    if math not in (None, "exact", "emulated"):
-        raise ValueError(f"math must be 'exact' or 'emulated', and is {math!r}")
-    handle = None if comm is None else _handle_of(comm)
-    options = (cpus, gpus, memory, tile_width, os.fspath(policy or ""), handle)
-    with _lock:
-        if not _state.tracing:
-            _state.runtime = None
+    handle = None if comm is None else handle_of(comm)
+
+    def checked() -> _Options:
+        memory = _bytes_of(gpu_memory)
+        _require_at_least(0, cpus=cpus, gpus=gpus, min_size=min_size)
+        _require_at_least(1, gpu_memory=memory, tile_width=tile_width)
+        most_cpus = max(64, os.cpu_count() or 0)
+        if cpus is not None and cpus > most_cpus:
+            raise ValueError(f"cpus must be at most {most_cpus} here, and is {cpus}")
+        if math not in (None, "exact", "emulated"):
+            raise ValueError(f"math must be 'exact' or 'emulated', and is {math!r}")
+        if _state.tracing:
+            raise RuntimeError(_IN_USE)
+        return cpus, gpus, memory, tile_width, os.fspath(policy or ""), handle
+
+    def stop() -> None:
+        _state.runtime = None
         _state.runtime = Runtime.running()
         if _state.runtime is not None:
-            raise RuntimeError(
-                "the runtime is in use by a call, a trace, the drop-in, or factors on the GPU that "
-                "a Factorization or a traceback holds"
-            )
+            raise RuntimeError(_IN_USE)
+
+    with _lock:
+        options = together(comm, checked)
+        together(comm, stop)
         _state.runtime = _start(options, math)
         _state.options, _state.math, _state.min_size, _state.comm = options, math, min_size, comm
 
