@@ -33,7 +33,10 @@ unsigned __umulhi(unsigned a, unsigned b);
 unsigned __dp4a(unsigned a, unsigned b, unsigned sum);
 long long __double2ll_rn(double value);
 double __hiloint2double(int high, int low);
+int __double2hiint(double value);
+int __double2loint(double value);
 int __float_as_int(float value);
+unsigned __float_as_uint(float value);
 std::size_t __cvta_generic_to_shared(const void* address);
 int __popc(unsigned bits);
 int __ffs(int bits);
@@ -53,6 +56,8 @@ template <class T>
 T atomicAdd(T* target, T value);
 template <class T>
 T atomicMax(T* target, T value);
+template <class T>
+T atomicMin(T* target, T value);
 template <class T>
 T __shfl_down_sync(unsigned lanes, T value, int distance);
 int __syncthreads_and(int predicate);

@@ -148,7 +148,7 @@ void HeevItems<T>::cuda(BatchWorker on, Items<T> a, Items<Real<T>> values) const
     }
 #if CUSOLVER_VERSION >= 11701
     const kernel::ScaledItems<T> work(on, a, given);
-    const cusolverDnHandle_t handle = cusolver::handle_of(*on.stream);
+    auto* const handle = cusolver::handle_of(*on.stream);
     const auto job = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
     const int n = narrow(a.rows());
     const auto call = [&](auto routine, Index first, auto... rest) {

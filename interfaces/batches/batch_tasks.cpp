@@ -263,7 +263,7 @@ private:
 std::optional<Effort> effort_of_batch(const BatchPlan& plan, const BatchDivision& division,
                                       std::span<const BatchPlan::Use> uses) {
     const bool resident = division.home != no_gpu;
-    if (!plan.has_work() || (resident ? division.of_cores : division.of_gpus).items.size() > 0)
+    if (!plan.has_work() || !(resident ? division.of_cores : division.of_gpus).items.empty())
         return {};
     const Cost cost = division.cost(plan.count(), division.home);
     Effort effort{cost.flops / cost.efficiency + tuning::flops_in_a_byte * cost.bytes,

@@ -13,17 +13,19 @@ namespace {
 
 template <class Name, class T>
 struct BatchNamed;
+template <class Name, class T>
+using BatchRoutine = BatchNamed<Name, T>::Routine;
 
 template <class Name, class T, std::size_t... I>
 constexpr auto entry_point(std::index_sequence<I...> /*parameters*/) {
-    using Routine = BatchNamed<Name, T>::Routine;
+    using Routine = BatchRoutine<Name, T>;
     return &start_named_batch<
         Name, T, std::decay_t<decltype(Routine{}.*std::get<I>(Routine::parameters).member)>...>;
 }
 
 template <class Name, class... Types>
-constexpr std::tuple entry_points{entry_point<Name, Types>(
-    routines::ParameterIndices<typename BatchNamed<Name, Types>::Routine>())...};
+constexpr std::tuple entry_points{
+    entry_point<Name, Types>(routines::ParameterIndices<BatchRoutine<Name, Types>>())...};
 
 }  // namespace
 

@@ -30,7 +30,8 @@ void set_member(Member& member, const Given& value) {
     } else if constexpr (std::is_same_v<Given, inlay_scalar>) {
         member = scalar<T>(value);
     } else if constexpr (std::is_same_v<Given, ListOfItems>) {
-        member = {static_cast<Member::pointer>(const_cast<void*>(value.data)),
+        void* const data = const_cast<void*>(value.data);
+        member = {static_cast<Member::pointer>(data),
                   std::size_t(value.data != nullptr ? value.entries : 0)};
     } else {
         const auto& [tau, count, a] = value;

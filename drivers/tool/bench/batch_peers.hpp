@@ -49,7 +49,8 @@ private:
             addresses[i] = cublas::entries(all) + i * all.rows * (all.cols / count_);
         Array<Own*> table = card_.array<Own*>({count_, 1});
         gpu::check(
-            cudaMemcpy(table.data(), addresses.data(), count_ * sizeof(Own*), cudaMemcpyDefault),
+            cudaMemcpy(static_cast<void*>(table.data()), static_cast<const void*>(addresses.data()),
+                       count_ * sizeof(Own*), cudaMemcpyDefault),
             "a peer's set-up");
         return table;
     }
