@@ -23,9 +23,10 @@ Index largest_from(const T* column, Index first, Index end) {
 template <class T, int Bytes>
 Index factor_lu(Block<T> a, Index* pivots, Index rows_above, const Lines<T, Bytes>& l,
                 const Lines<T, Bytes>& u) {
+    const Index steps = std::min(a.rows, a.cols);
+    if (steps == 0) return 0;
     Index info = 0;
     l.load_columns(a);
-    const Index steps = std::min(a.rows, a.cols);
     for (Index j = 0; j < steps; ++j) {
         T* const column = l[j];
         subtract_lines(

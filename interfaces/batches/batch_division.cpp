@@ -64,7 +64,7 @@ BatchDivision::BatchDivision(const Engine& engine, const BatchPlan& plan, const 
         std::min({of_cores.in_a_task, has_tables ? 1 << 12 : count_, for_gpus ? count_ : fitting});
 
     of_gpus.items = {0, for_gpus && (home != no_gpu || cores == 0) ? count_ : 0};
-    if (for_gpus && of_gpus.items.empty()) share_host_items(engine);
+    if (for_gpus && of_gpus.items.empty() && count_ > 0) share_host_items(engine);
     of_cores.items = {of_gpus.items.end, count_};
     if (!of_gpus.items.empty() || home != no_gpu)
         workspace = std::min(room, temporaries * double(count_));

@@ -7,7 +7,8 @@ library=$(realpath "$1") module=$(realpath "$2")
 source "$(dirname "$0")/common.sh"
 include=$(realpath "$here/../../include")
 fortran=(gfortran -std=f2018 -Wall -Wextra -Werror)
-link=("$library" "-Wl,-rpath,$(dirname "$library")")
+read -ra link <<< "${LDFLAGS:-}"
+link+=("$library" "-Wl,-rpath,$(dirname "$library")" "-Wl,--allow-shlib-undefined")
 
 "${fortran[@]}" -O2 -c "$module" -o inlay.o
 "${fortran[@]}" -O2 "$here/fortran_host.f90" inlay.o "${link[@]}" -o host

@@ -47,8 +47,11 @@ check FewThreads "threads.*all calls are handed on"
 # A worker for each of BLAS's threads, and the thread that submits.
 check Workers "^2 new threads" OMP_NUM_THREADS=1 INLAY_NB=64 INLAY_GPUS=0
 check Workers "^4 new threads" OMP_NUM_THREADS=1 INLAY_NB=64 INLAY_GPUS=0 INLAY_CPUS=3
-for kibibytes in 1300000 3000000; do
-    (ulimit -v $kibibytes && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
+limits=(1300000)
+# Under the second, it is OpenBLAS's own buffers that leave too little.
+if [[ $(ldd "$host") == *libopenblas* ]]; then limits+=(3000000); fi
+for kibibytes in "${limits[@]}"; do
+    (ulimit -v "$kibibytes" && check Idle "address space.*are handed on" INLAY_CPUS=16 OMP_NUM_THREADS=2)
 done
 check Overlap "dgemm 1 calls, 0 tiled"
 check EstimateLeavesItsVectorInTheWorkspace "dgecon 1 calls, 0 tiled"

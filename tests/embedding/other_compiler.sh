@@ -7,6 +7,7 @@ library=$(realpath "$1")
 source "$(dirname "$0")/common.sh"
 need "$(command -v clang++-22 || echo clang++-22)" clang-22
 
-quietly clang++-22 -std=c++20 "-I$here/../../include" "$here/other_compiler.cpp" "$library" \
+read -ra flags <<< "${LDFLAGS:-}"
+quietly clang++-22 -std=c++20 "${flags[@]}" "-I$here/../../include" "$here/other_compiler.cpp" "$library" \
     "-Wl,-rpath,$(dirname "$library")" -Wl,--allow-shlib-undefined -o program
 quietly ./program
