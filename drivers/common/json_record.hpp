@@ -51,7 +51,9 @@ void write_key(nlohmann::json& object, const char* key, const Value& value) {
 template <class Value>
 void read_key(const nlohmann::json& object, const char* key, Value& value) {
     if constexpr (is_optional<Value>) {
-        if (object.contains(key)) read_key(object, key, value.emplace());
+        // Clang finds no default constructor for a nested struct that has initializers.
+        if (object.contains(key))
+            read_key(object, key, value.emplace(typename Value::value_type{}));
     } else {
         require(object.contains(key), "the key '{}' is missing", key);
         try {

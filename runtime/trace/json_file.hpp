@@ -56,7 +56,7 @@ inline void require_keys_among(const nlohmann::json& object,
     for (const auto& entry : object.items()) {
         if (std::ranges::count(known, entry.key()) > 0) continue;
         fail(Fault::invalid_argument, "the key '{}' is none of {}", entry.key(),
-             fmt::join(known, ", "));
+             fmt::join(known.begin(), known.end(), ", "));
     }
 }
 
