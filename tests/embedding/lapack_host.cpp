@@ -160,7 +160,7 @@ TEST(Host, Overlap) {
     EXPECT_EQ(entry, 6);
 }
 
-// LAPACK wants a block of 32 rows for each column, which no float holds.
+// LAPACK wants a block of 32 rows for each column, and MKL one row. No float holds either.
 TEST(Host, WorkspaceQuery) {
     const int m = 100;
     const int n = (1 << 24) + 1;
@@ -169,7 +169,8 @@ TEST(Host, WorkspaceQuery) {
     int info = -1;
     sgeqrf_(&m, &n, nullptr, &m, nullptr, &answer, &query, &info);
     EXPECT_EQ(info, 0);
-    EXPECT_GE(double(answer), 32.0 * n);
+    const bool is_mkl = dlsym(RTLD_DEFAULT, "MKL_Get_Max_Threads") != nullptr;
+    EXPECT_GE(double(answer), (is_mkl ? 1.0 : 32.0) * n);
 }
 
 // LAPACK's own answers are 0, a float that no integer holds, and an overflow.
