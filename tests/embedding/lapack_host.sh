@@ -69,9 +69,12 @@ for width in "" 1 4; do
 done
 check "Eigen*" "that Inlay has took [0-9]+% of the run$" INLAY_REPORT=1 INLAY_NB=
 check "Eigen*" "that Inlay has took [0-9]+% of the run$" INLAY_REPORT=1 INLAY_MIN_SIZE=9999
-check MissedRoutine "dgetrf 1 calls, 1 tiled"
 check MissedRoutine "^inlay: dgesvx +1 +[0-9.]+$" INLAY_REPORT=1
-expect log "^inlay: dgetrf +1 "
+# MKL's routines call each other directly, where no drop-in can come between.
+if [[ $(ldd "$host") != *libmkl* ]]; then
+    expect log "^inlay: dgetrf +1 "
+    expect log "dgetrf 1 calls, 1 tiled"
+fi
 ! grep dgerfs log || fail "a missed routine's own call was counted" log
 # Most of the run is the runtime's start, within dgetrf.
 awk '/ ran for / { exit !($10 <= $7) }' log || fail "an inner call was timed twice" log
