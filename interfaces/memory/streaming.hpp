@@ -24,7 +24,7 @@ inline void stream_bytes(const void* source, std::size_t bytes, void* target) {
     const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
     std::memcpy(to, from, head);
     for (from += head, to += head, bytes -= head; bytes >= line; bytes -= line) {
-        if (bytes > ahead) _mm_prefetch(from + ahead, _MM_HINT_T1);
+        if (bytes > ahead) __builtin_prefetch(from + ahead, 0, 2);
         for (std::size_t part = 0; part < line / sizeof(__m128i); ++part) {
             _mm_stream_si128(reinterpret_cast<__m128i*>(to) + part,
                              _mm_loadu_si128(reinterpret_cast<const __m128i*>(from) + part));
