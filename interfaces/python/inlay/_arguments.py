@@ -9,7 +9,15 @@ from typing import NoReturn, ParamSpec, TypeVar
 
 import numpy as np
 
-from inlay._kinds import Array, Kind, Type, agree_if_distributed, kind_of, on_their_gpu
+from inlay._kinds import (
+    Array,
+    Kind,
+    Type,
+    first_own_kind,
+    kind_of,
+    of_other_libraries,
+    on_their_gpu,
+)
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,8 +34,12 @@ def ignoring_errstate(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def quiet(*arguments: P.args, **options: P.kwargs) -> R:
-        agree_if_distributed(function, *arguments, **options)
-        with np.errstate(all="ignore"), on_their_gpu(*arguments, *options.values()):
+        others = of_other_libraries((*arguments, *options.values()))
+        if not others:
+            with np.errstate(all="ignore"):
+                return function(*arguments, **options)
+        first_own_kind(others).agree_on_call(function, *arguments, **options)
+        with np.errstate(all="ignore"), on_their_gpu(others):
             return function(*arguments, **options)
 
     return quiet

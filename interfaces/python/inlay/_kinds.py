@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -174,9 +174,17 @@ class OwnArray:
 
 NUMPY = Kind()
 
+_PLAIN_TYPES = frozenset((np.ndarray, bool, int, float, complex, str, type(None)))
+"""Most calls have no other arguments. A subclass is not plain."""
+
 
 def is_tensor(a: Any) -> bool:
     return "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
+
+
+def _is_cupy(a: Any) -> bool:
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(a, cupy.ndarray)
 
 
 def _is_jax(a: Any) -> bool:
@@ -201,7 +209,7 @@ def _kind_of_one(a: Array) -> Kind:
         return a._kind
     if _is_jax(a):
         return JaxOnGpu(a) if _cupy_can_view(a) else JaxOnHost(a)
-    if "cupy" in sys.modules and isinstance(a, sys.modules["cupy"].ndarray):
+    if _is_cupy(a):
         return CuPy(a)
     if is_tensor(a):
         if a.requires_grad:
@@ -214,29 +222,32 @@ def _kind_of_one(a: Array) -> Kind:
     return NUMPY
 
 
-def _of_other_libraries(arguments: Sequence[Any]) -> Iterator[Array]:
+def _is_of_other_library(a: Any) -> bool:
+    return type(a) not in _PLAIN_TYPES and (
+        isinstance(a, OwnArray) or _is_cupy(a) or is_tensor(a) or _is_jax(a)
+    )
+
+
+def of_other_libraries(arguments: Sequence[Any]) -> list[Array]:
     """The arrays that are not NumPy's among a call's arguments, of which some are pairs."""
-    cupy = sys.modules.get("cupy")
-    for argument in arguments:
-        for a in argument[:2] if isinstance(argument, tuple | list) else (argument,):
-            if type(a) is not np.ndarray and (
-                (cupy and isinstance(a, cupy.ndarray))
-                or isinstance(a, OwnArray)
-                or is_tensor(a)
-                or _is_jax(a)
-            ):
-                yield a
+    if _PLAIN_TYPES.issuperset(map(type, arguments)):
+        return []
+    return [
+        a
+        for argument in arguments
+        for a in (argument[:2] if isinstance(argument, tuple | list) else (argument,))
+        if _is_of_other_library(a)
+    ]
 
 
-def agree_if_distributed(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
-    for a in _of_other_libraries((*arguments, *options.values())):
-        if isinstance(a, OwnArray):
-            return a._kind.agree_on_call(function, *arguments, **options)
+def first_own_kind(arrays: Sequence[Array]) -> Kind:
+    """Of the first that is Inlay's own, or else NumPy's."""
+    return next((a._kind for a in arrays if isinstance(a, OwnArray)), NUMPY)
 
 
-def on_their_gpu(*arguments: Any) -> Any:
+def on_their_gpu(arrays: Sequence[Array]) -> Any:
     """A context in which the first array's GPU is current, as CuPy works on no other."""
-    for a in _of_other_libraries(arguments):
+    for a in arrays:
         if is_tensor(a):
             if a.is_cuda:
                 return sys.modules["torch"].cuda.device(a.device)
@@ -263,4 +274,4 @@ def to_numpy(a: Array) -> Array:
 
 def kind_of_call(*arguments: Any) -> Kind:
     """The same, from arguments of any sort."""
-    return kind_of(None, *_of_other_libraries(arguments))
+    return kind_of(None, *of_other_libraries(arguments))
