@@ -9,7 +9,6 @@ from inlay._arguments import (
     as_columns,
     ignoring_errstate,
     refuse,
-    require_finite,
     require_square,
     shaped_like,
     structure_of,
@@ -18,8 +17,8 @@ from inlay._arguments import (
 )
 from inlay._kinds import Array
 from inlay._runtime import tiled
-from inlay._scaling import scale, shift_into_range, sides_to_solve, solve_in_range, unless_it_rounds
-from inlay._working import require_positive_definite, require_regular, triangle_read
+from inlay._scaling import sides_to_solve, solve_in_range
+from inlay._working import OnlyRead, require_positive_definite, require_regular, triangle_read
 
 PRECISIONS = ("fp32", "tf32", "fp16")
 """In the order of the C++ enum."""
@@ -74,12 +73,8 @@ def solve_mixed(
     require_square(a)
     backend, triangle = tiled(kind), triangle_read(structure, lower)
     x, size = sides_to_solve(backend, as_columns(b, a.shape), False, check_finite)
-    norm = math.prod(backend.norm(a, triangle, True))
-    if check_finite and (triangle is not None or not math.isfinite(norm)):
-        require_finite(backend.is_finite(a))
-    if shift := unless_it_rounds(kind, a, shift_into_range(norm, kind.type_of(a))):
-        a = scale(kind.copy(a), shift)
-        norm = math.prod(backend.norm(a, triangle, True))
+    staged = OnlyRead(backend, kind, a, check_finite, triangle).bring_into_range(a)
+    a, norm, shift = staged.work, staged.norm, staged.shift
 
     def solve_in_place(x: Array) -> tuple[int, int, bool]:
         return backend.solve_mixed(a, x, PRECISIONS.index(precision), triangle)

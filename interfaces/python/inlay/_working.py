@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from inlay._arguments import refuse, require_finite, warn
-from inlay._backend import Backend
+from inlay._backend import Backend, Work
 from inlay._block_diagonal import BlockDiagonal
 from inlay._entrywise import first_zero
 from inlay._kinds import Array, Kind, Type
@@ -44,11 +44,14 @@ class Staged:
             if any(shift_into_range(bound, self.dtype) for bound in bounds):
                 self._measure()
         else:
-            self.work = backend.stage(a, overwrite)
+            self.work = self._stage(a, overwrite)
             self._measure()
         # A finite norm vouches for the entries in it, but a sum of finite entries may overflow.
         if check_finite and (lower is not None or not math.isfinite(self.norm)):
             require_finite(backend.is_finite(a))
+
+    def _stage(self, a: Array, overwrite: bool) -> Work:
+        return self.backend.stage(a, overwrite)
 
     def _measure(self) -> None:
         """Where a sum of finite entries overflows, a value and its unit still tell its size."""
@@ -61,7 +64,7 @@ class Staged:
         if self.shift:
             self.work = None  # there may be no room for both
             scaled = scale(self.kind.copy(a), self.shift)
-            self.work = self.backend.stage(scaled, True)
+            self.work = self._stage(scaled, True)
             self._measure()
         return self
 
@@ -70,6 +73,18 @@ class Staged:
 
     def diagonal(self, offset: int = 0) -> Array:
         return self.backend.diagonal(self.work, offset, self.dtype)
+
+
+class OnlyRead(Staged):
+    """For a routine that does not write the matrix. It is copied only to bring it into range."""
+
+    def __init__(
+        self, backend: Backend, kind: Kind, a: Array, check_finite: bool, lower: bool | None
+    ) -> None:
+        super().__init__(backend, kind, a, False, check_finite, lower, needs_norm=True)
+
+    def _stage(self, a: Array, overwrite: bool) -> Work:
+        return a
 
 
 @functools.lru_cache(4)
