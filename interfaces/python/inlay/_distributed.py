@@ -41,12 +41,14 @@ class Distribution(Kind):
         self, function: Callable[..., Any], /, *arguments: Any, **options: Any
     ) -> None:
         """Each rank then takes the same way through the function, and meets the same errors."""
+
+        def described() -> dict[str, str]:
+            given = inspect.signature(function).bind(*arguments, **options)
+            given.apply_defaults()
+            return {name: _described(x) for name, x in given.arguments.items()}
+
         comm = communicator()
-        given = together(comm, lambda: inspect.signature(function).bind(*arguments, **options))
-        given.apply_defaults()
-        agreed = together(
-            comm, lambda: {name: _described(x) for name, x in given.arguments.items()}
-        )
+        agreed = together(comm, described)
         together(comm, lambda: None, function=function.__name__, **agreed)
 
     def indices(self, shape: Sequence[int], axis: int) -> Array:

@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-R = TypeVar("R")
+from inlay._arguments import R
 
 
 def require_usable(comm: Any) -> None:
