@@ -5,6 +5,7 @@
 
 #include "drivers/health/stall.hpp"
 #include "runtime/base/clock.hpp"
+#include "runtime/base/settings.hpp"
 
 namespace inlay::health {
 namespace {
@@ -25,6 +26,11 @@ std::vector<int> partners_of(int rank, int ranks, int deputy) {
         if (other != rank && with_a_judge) partners.push_back(other);
     }
     return partners;
+}
+
+// Open MPI 5's launcher, PRRTE, sends SIGKILL 0.25 s after SIGTERM, and has no setting for it.
+bool launcher_kills_soon() {
+    return number_from("PRTE_LAUNCHED", 0).has_value();
 }
 
 }  // namespace
@@ -57,8 +63,10 @@ std::map<int, Beat> Watchdog::listen() {
 }
 
 std::optional<Stall> Watchdog::take_leave() {
-    constexpr double time_to_answer = 0.4;  // Open MPI kills a rank one second after its signal
-    constexpr double lost_after = 2 * longest_beat_period;
+    constexpr double time_to_answer = 0.4;  // Open MPI 4 kills a rank one second after its signal
+    // With no time to wait for an answer, it takes a longer silence to blame a rank.
+    const bool in_haste = launcher_kills_soon();
+    const double lost_after = (in_haste ? 4 : 2) * longest_beat_period;
     const double signalled = awake_;
     std::map<int, RankState> states{{rank_, RankState::waiting}};
     for (bool in_doubt = !partners_.empty(); in_doubt;) {
@@ -69,9 +77,10 @@ std::optional<Stall> Watchdog::take_leave() {
         for (const auto& [rank, beat] : listen()) {
             const double heard = partners_[rank].last_heard;
             const bool answers = beat.leaving || heard > signalled;
-            states[rank] = answers ? RankState::waiting : RankState::silent;
-            if (!answers && awake_ < std::max(signalled + time_to_answer, heard + lost_after))
-                in_doubt = true;
+            const bool is_lost = !answers && awake_ >= heard + lost_after &&
+                                 (in_haste || awake_ >= signalled + time_to_answer);
+            states[rank] = is_lost ? RankState::silent : RankState::waiting;
+            if (!answers && !is_lost && !in_haste) in_doubt = true;
         }
     }
     const bool speaks = rank_ == 0 || (is_deputy() && states[0] == RankState::silent);

@@ -32,6 +32,7 @@ public:
 
     /// After a signal to stop, in place of `look`. A launcher sends one when it has lost a rank, so
     /// the judge that is to speak gets the ranks that had fallen silent. It takes up to a second.
+    /// Under Open MPI 5 it takes a tenth, and misses a rank that has only just fallen silent.
     std::optional<Stall> take_leave();
 
     [[nodiscard]] bool is_deputy() const { return rank_ == deputy_; }
