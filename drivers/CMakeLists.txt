@@ -1,6 +1,6 @@
 inlay_program_part(inlay_drivers
     acceptance/assessment.cpp acceptance/directory.cpp acceptance/expectations.cpp
-    common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp
+    common/analysis.cpp common/hpl_system.cpp common/launch.cpp common/layout.cpp common/mxp_matrix.cpp
     common/lower_bound.cpp common/machine.cpp common/machine_file.cpp common/relative_rates.cpp common/process.cpp
     health/checkup.cpp health/course.cpp health/heartbeats.cpp health/nvml.cpp health/outliers.cpp
     health/parts.cpp health/rate_history.cpp health/records.cpp health/repeats.cpp health/sensors.cpp

@@ -43,6 +43,8 @@ int __ffs(int bits);
 void __threadfence();
 void __threadfence_system();
 void __syncthreads();
+void __barrier_sync(unsigned barrier);
+void __barrier_sync_count(unsigned barrier, unsigned threads);
 void __syncwarp(unsigned mask = ~0U);
 int __all_sync(unsigned lanes, int predicate);
 long long __double_as_longlong(double value);

@@ -358,7 +358,7 @@ void Host::compute(SimulatedTask& task) {
         const Window& part = task.task.operands.front().window;
         const double exchanging =
             double(part.cols.size()) * rounds_among(*team) *
-            (world_.fabric.latency() + double(team->message().size()) / world_.fabric.rate());
+            (world_.fabric.latency() + double(team->traffic().for_a_column) / world_.fabric.rate());
         end = [this, &task, exchanging, end] {
             world_.fabric.meet(later(task.team_gate, 2), exchanging, end);
         };

@@ -31,9 +31,13 @@ Engine::Description description_of(const driver::MachineDescription& machine) {
             host.models.push_back(sped_up(gpu.model, gpu.speed));
         host.resources.gpus.push_back({{}, gpu.memory});
     }
-    host.network = {.latency = machine.hosts.latency,
-                    .bandwidth = machine.hosts.link,
-                    .has_gpus = !machine.gpus.empty()};
+    host.network = {
+        .latency = machine.hosts.latency,
+        .bandwidth = machine.hosts.link,
+        .has_gpus = !machine.gpus.empty(),
+        .rounds_alike = alike,
+        .flops = host.models.back()->rates().fp64 *
+                 double(machine.gpus.empty() ? machine.cores.count : std::ssize(machine.gpus))};
     return host;
 }
 

@@ -40,7 +40,14 @@ public:
         graph.await([this] { return state_->is_complete(); });
         return get();
     }
-    /// The same once the graph has been waited for.
+    /// How many tiles it has taken in so far.
+    [[nodiscard]] Index asked() const { return state_->asked; }
+    /// With the first so many. What later tiles change may not be read.
+    const V& wait_for_first(Graph& graph, Index count) const {
+        graph.await([this, count] { return state_->merged >= count; });
+        return state_->value;
+    }
+    /// All of it, once the graph has been waited for.
     [[nodiscard]] const V& get() const {
         if (!state_->is_complete())
             throw std::logic_error("a value was read before it had reached the host");

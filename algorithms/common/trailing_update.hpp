@@ -57,11 +57,15 @@ void submit_product(Graph& graph, const Product<Compute<Out>>& product, UpdateOp
     const codelets::Gemm<In, Out> native{product};
     if constexpr (codelets::Emulable<In>) {
         if (const auto& emulation = graph.emulation(); emulation && c.is_local()) {
-            const codelets::EmulatedGemm<In> emulated{product, emulation, a.residues()};
+            const auto on = [&](EmulationPath path) {
+                return codelets::EmulatedGemm<In>{product, emulation, path, a.residues()};
+            };
             const auto seconds = [&](const auto& codelet) {
                 return emulation->seconds(codelet.name,
                                           codelet.cost({c.rows(), b.rows()}, b.shape(), c.shape()));
             };
+            const auto emulated = on(std::ranges::min(
+                emulation->paths(), {}, [&](EmulationPath path) { return seconds(on(path)); }));
             if (seconds(emulated) < seconds(native)) return submit(emulated, a.tile());
         }
     }

@@ -18,7 +18,7 @@ public:
           a_(a),
           b_(b),
           updates_(updates),
-          pivots_(pivoting == Pivoting::partial || a.grid().rows() > 1),
+          pivoting_(pivoting),
           callers_pivots_(pivots) {}
 
     HostValue<RowPivots> submit() {
@@ -35,33 +35,58 @@ public:
     }
 
 private:
-    /// Right-looking LU of a group of columns, which is all of them if the matrix fits.
+    /// Right-looking LU of a group of columns, which is all of them if the matrix fits. The next
+    /// panel is submitted as soon as its own columns are, so that its messages come before those of
+    /// the rest of the update.
     void factor_columns(Range group, const PanelPriorities& priorities) {
-        for (Index first = group.begin; first < std::min(group.end, order_); first += width_) {
+        const Index end = std::min(group.end, order_);
+        std::optional<Panel<T>> next;
+        for (Index first = group.begin; first < end; first += width_) {
             const Index k = first / width_;
             const Range cols{first, std::min(first + width_, order_)};
+            const Range ahead{cols.end, std::min(round_up(cols.end + 1, width_), group.end)};
             const TiledMatrix<T> rows = a_.below(first);
+            const Panel<T> panel = next ? *next : factor_at(first, group, priorities);
 
             const auto urgent = graph_.with_priority(priorities.of(k, k));
-            const Panel<T> panel =
-                factor_panel(graph_, rows.col_range(cols), math_beside(updates_), pivots_,
-                             tallest_gathered_, readers({first, group.end}, b_), in_place_);
-            take_pivots(graph_, panel.pivots, found_, {first, a_.rows()}, callers_pivots_);
-            ColumnUpdate<T> update(graph_, panel, updates_, found_, first);
-
-            update.eliminate(rows.col_range({cols.end, group.end}),
-                             [&](Index col) { return priorities.of(k, k + 1 + col / width_); });
+            ColumnUpdate<T> update(graph_, panel, updates_, pivoting_, found_, first);
+            update.eliminate(rows.col_range(ahead), [&](Index) { return priorities.of(k, k + 1); });
+            if (cols.end < end) next = factor_at(cols.end, group, priorities);
+            const bool gives_way =
+                cols.end < end && next->place.local_shape().entries() > 0 &&
+                exchanges_crowd_the_link(graph_.network(), a_.grid().rows(), rows.rows());
+            const auto bulk = graph_.behind_last_message(gives_way);
+            update.eliminate(rows.col_range({ahead.end, group.end}),
+                             [&](Index col) { return priorities.of(k, k + 2 + col / width_); });
 
             const auto of_rest = graph_.with_priority(priorities.of_rest(k));
             const bool needs_lower = b_ == nullptr || group.end < a_.cols();
             store(graph_, panel, needs_lower ? rows.rows() : cols.size());
             if (b_ != nullptr) {
                 update.eliminate(b_->below(first), [&](Index) { return priorities.of_rest(k); });
-            } else if (memory_.fits() && pivots_) {
+            } else if (memory_.fits() && pivoting_ == Pivoting::partial) {
                 update.swap_rows(rows.col_range({0, first}));
             }
             memory_.put_away(group, {cols, panel.pivots});
         }
+    }
+
+    Panel<T> factor_at(Index first, Range group, const PanelPriorities& priorities) {
+        const Index k = first / width_;
+        const Range cols{first, std::min(first + width_, order_)};
+        const auto urgent = graph_.with_priority(priorities.of(k, k));
+        Panel<T> panel =
+            factor_panel(graph_, a_.below(first).col_range(cols), math_beside(updates_),
+                         pivoting_ == Pivoting::partial, tallest_gathered_,
+                         readers({first, group.end}, b_), in_place_);
+        Tile<int> table = panel.pivots;
+        // No task could follow the panel on its stream, if the host were to read its own table.
+        if (graph_.has_gpus() && a_.grid().ranks().size() == 1 && cols.end < order_) {
+            const auto unhurried = graph_.with_priority(priorities.of_rest(k));
+            table = pack(graph_, table, Route::all_of(table.shape()));
+        }
+        take_pivots(graph_, table, found_, {first, a_.rows()}, callers_pivots_);
+        return panel;
     }
 
     /// The process columns that have these columns, and any of B, in the order in which they come.
@@ -92,7 +117,7 @@ private:
         return a_.below(earlier.cols.begin).col_range(earlier.cols);
     }
     [[nodiscard]] ColumnUpdate<T> update_by(Panel<T> panel, const Stored& earlier) const {
-        return {graph_, std::move(panel), updates_, found_, earlier.cols.begin};
+        return {graph_, std::move(panel), updates_, pivoting_, found_, earlier.cols.begin};
     }
 
     void apply_stored_panels(Range group) {
@@ -125,7 +150,7 @@ private:
     const TiledMatrix<T>& a_;
     const TiledMatrix<T>* b_;
     Updates updates_;
-    bool pivots_;
+    Pivoting pivoting_;
     Index order_ = std::min(a_.rows(), a_.cols());
     Index width_ = a_.block_width();
     // On several ranks, the layout could differ from one to the next.
@@ -133,7 +158,8 @@ private:
                      is_factored_in_place(a_.shape(), width_, a_.layout()) &&
                      a_.col_range({0, order_}).is_one_tile();
     Index tallest_gathered_ = tallest_gathered_panel(
-        graph_.panel_method(), graph_.network(), a_.shape(), width_, a_.grid().size(), sizeof(T));
+        pivoting_ == Pivoting::none ? PanelMethod::spread : graph_.panel_method(), graph_.network(),
+        a_.shape(), width_, a_.grid().size(), sizeof(T));
     OutOfCore<T> memory_{graph_, a_};
     std::span<Index> callers_pivots_;
     HostValue<RowPivots> found_{pivots_to_come(graph_, order_, a_.rows())};

@@ -8,9 +8,6 @@
 
 namespace inlay {
 
-/// `none` is for floats. It holds where one process row has the matrix; several still pivot.
-enum class Pivoting { partial, none };
-
 /// P A = L U with partial pivoting, in place, as LAPACK's getrf. Each of A's column blocks is a
 /// panel. Only floats take `updates` below their own precision, and for FP16 the 1-norms of their
 /// columns must be near 1. The tasks fill `pivots`, unless it is empty.

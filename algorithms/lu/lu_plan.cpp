@@ -16,7 +16,7 @@ Index nearest_width(const tuning::PanelRule& rule, double value) {
 Index preferred_panel_width(const Target& target, const MatrixInfo& a, Updates updates) {
     if (target.tile_width) return std::min(*target.tile_width, widest_panel);
     // Ranks must find the same for a distributed matrix, and need not all emulate.
-    const bool emulates = target.emulates && !a.block && Emulation::is_possible(target.engine);
+    const bool emulates = target.emulates && !a.block && target.own.gpus > 0;
     const auto rule = updates == Updates::exact && !emulates ? best_panel_width : best_mixed_width;
     if (a.block) {
         return rule(a.steps(), {a.grid.cols * target.most.cores, a.grid.cols * target.most.gpus,
@@ -79,6 +79,24 @@ Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape m
     const double rows_in_a_share =
         matrix.entries() / double(grid.ranks()) / double(std::clamp<Index>(matrix.cols, 1, width));
     return Index(std::min({for_a_column / for_a_row, rows_in_a_share, double(matrix.rows)}));
+}
+
+// For each column and each of the P - 1 other process rows, it saves NB / P entries each way, and
+// costs NB^2 flops.
+bool all_rows_solve(const Network& network, int process_rows, Index width, bool for_next_panel) {
+    constexpr double efficiency_of_solve = 0.6;
+    const double saved = 2 * sizeof(double) / network.bandwidth / process_rows;
+    if (getenv("X_SOLVE")) return atoi(getenv("X_SOLVE")) > (for_next_panel ? 0 : 1);  // XXX
+    return network.rounds_alike &&
+           (for_next_panel || saved * efficiency_of_solve * network.flops > double(width));
+}
+
+// For each column, a rank exchanges 2 NB entries, and its product has 2 NB m / P flops.
+bool exchanges_crowd_the_link(const Network& network, int process_rows, Index rows_left) {
+    constexpr double crowded = 0.1;  // of the time
+    const double on_link = sizeof(double) / network.bandwidth;
+    if (getenv("X_HOLD")) return process_rows > 1 && atoi(getenv("X_HOLD"));  // XXX
+    return process_rows > 1 && on_link * network.flops > crowded * double(rows_left) / process_rows;
 }
 
 double lu_workspace_entries(Index width, Shape local, GridSize grid, Index tallest_gathered,

@@ -23,6 +23,13 @@ Index width_beyond_gpu(Index width, double column_bytes, double gpu_bytes);
 Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape matrix, Index width,
                              GridSize grid, std::size_t entry_bytes);
 
+/// Whether each process row solves for the rows of U itself. That takes one message's time in place
+/// of several, and fewer bytes, but a difference in U's last bit could grow by L's inverse.
+bool all_rows_solve(const Network& network, int process_rows, Index width, bool for_next_panel);
+
+/// Whether a step's row exchanges would hold up the next panel's messages on the link.
+bool exchanges_crowd_the_link(const Network& network, int process_rows, Index rows_left);
+
 /// How many entries LU may keep in temporaries, on a rank that holds `local` of the matrix.
 double lu_workspace_entries(Index width, Shape local, GridSize grid, Index tallest_gathered,
                             double piece_entries);

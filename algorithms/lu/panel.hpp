@@ -32,7 +32,7 @@ Tile<int> table_for_pivots(Graph& graph, const Tile<T>& panel) {
 }
 
 /// The whole panel goes to one rank and back, which takes no message for each column.
-template <class T, template <class> class Factor = codelets::FactorPanel>
+template <class T>
 FactoredParts<T> factor_gathered(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
                                  Math math) {
     const Tile<T> corner = place.tile(place.row_strips().front(), place.col_strips().front());
@@ -40,7 +40,7 @@ FactoredParts<T> factor_gathered(Graph& graph, const TiledMatrix<T>& place, cons
     const auto whole = graph.temporary<T>(corner.rank, place.shape(), Layout::column_major, gpu);
     FactoredParts<T> factored{{}, table_for_pivots(graph, whole)};
     collect_into(graph, place, place.all_rows(), place.all_cols(), whole);
-    graph.submit(Factor<T>{math}, readwrite(whole), write(factored.pivots));
+    graph.submit(codelets::FactorPanel<T>{math}, readwrite(whole), write(factored.pivots));
     for (const PanelParts::Part& part : parts.all()) {
         const Route route{match(place.all_rows(), part.rows), {{0, 0, place.cols()}}};
         const Tile<T> rows = parts.all().size() == 1 ? whole : pack(graph, whole, route);
@@ -59,20 +59,35 @@ FactoredParts<T> factor_in_place(Graph& graph, const TiledMatrix<T>& place,
     return {{tile}, pivots};
 }
 
-/// The ranks that hold the panel factor it together, each on its own rows.
+/// Each rank that holds the panel factors its own part, with the codelet that it gets for that.
+template <class T, class CodeletFor>
+FactoredParts<T> factor_parts(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
+                              CodeletFor codelet_for) {
+    FactoredParts<T> factored{copy_into_parts(graph, place, parts), {}};
+    for (std::size_t i = 0; i < factored.tiles.size(); ++i) {
+        const Tile<int> pivots = table_for_pivots(graph, factored.tiles[i]);
+        graph.submit(codelet_for(parts.all()[i]), readwrite(factored.tiles[i]), write(pivots));
+        if (i == 0) factored.pivots = pivots;
+    }
+    return factored;
+}
+
 template <class T>
 FactoredParts<T> factor_spread(Graph& graph, const TiledMatrix<T>& place, const PanelParts& parts,
                                Math math) {
     using Factor = codelets::FactorSpreadPanel<T>;
-    const auto team = graph.team(parts.ranks(), Factor::message_bytes(place.cols()));
-    FactoredParts<T> factored{copy_into_parts(graph, place, parts), {}};
-    for (std::size_t i = 0; i < factored.tiles.size(); ++i) {
-        const Tile<int> pivots = table_for_pivots(graph, factored.tiles[i]);
-        graph.submit(Factor{{math}, parts.all()[i].rows, team}, readwrite(factored.tiles[i]),
-                     write(pivots));
-        if (i == 0) factored.pivots = pivots;
-    }
-    return factored;
+    const auto team = graph.team(parts.ranks(), Factor::traffic(place.cols()));
+    return factor_parts(graph, place, parts, [&](const PanelParts::Part& part) {
+        return Factor{{math}, part.rows, team, graph.ranks_on_gpu()};
+    });
+}
+
+/// With no pivots to find, a part needs only its copy of the top square.
+inline FactoredParts<float> factor_unpivoted(Graph& graph, const TiledMatrix<float>& place,
+                                             const PanelParts& parts, Math math) {
+    return factor_parts(graph, place, parts, [&](const PanelParts::Part& /*part*/) {
+        return codelets::FactorUnpivotedPanel<float>{math};
+    });
 }
 
 /// Sends each part along its process row, to the `process_columns`.
@@ -105,7 +120,7 @@ Panel<T> factor_panel(Graph& graph, const TiledMatrix<T>& place, Math math, bool
     auto factor = spread ? factor_spread<T> : factor_gathered<T>;
     if (in_place) factor = factor_in_place<T>;
     if constexpr (std::is_same_v<T, float>) {
-        if (!pivoting) factor = factor_gathered<T, codelets::FactorUnpivotedPanel>;
+        if (!pivoting) factor = factor_unpivoted;
     }
     FactoredParts<T> factored = factor(graph, place, parts, math);
     factored.pivots = share(graph, factored.pivots, place.grid().ranks());

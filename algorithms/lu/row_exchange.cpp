@@ -4,8 +4,12 @@
 
 namespace inlay {
 
-std::vector<Strips> message_groups(Strips cols, std::size_t bytes_for_each_column) {
-    constexpr std::size_t long_message = 2 << 20;  // longer ones save no time, and overlap less
+std::vector<Strips> message_groups(Strips cols, std::size_t bytes_for_each_column,
+                                   const Network& network) {
+    // Longer ones save no time, and overlap less.
+    constexpr double longest_seconds = 0.01;
+    const auto long_message =
+        std::size_t(std::min<double>(2 << 20, longest_seconds * network.bandwidth));
     std::vector<Strips> groups;
     std::size_t bytes = 0;
     for (std::size_t i = 0; i < cols.size(); ++i) {

@@ -11,7 +11,8 @@ using Strips = std::vector<Strip>;
 
 /// This rank's column strips, in groups whose rows travel as one message. The first groups are
 /// small, because the next panels wait for them.
-std::vector<Strips> message_groups(Strips cols, std::size_t bytes_for_each_column);
+std::vector<Strips> message_groups(Strips cols, std::size_t bytes_for_each_column,
+                                   const Network& network);
 
 /// The net effect of a sequence of row swaps, sorted by the strips that rows leave and enter, so
 /// that each pair of strips exchanges one message for each group of columns.
@@ -28,13 +29,14 @@ public:
     /// On some column strips of one process column, in a matrix with those row strips.
     template <class T>
     void apply(Graph& graph, const TiledMatrix<T>& a, const Strips& cols) const {
-        apply_lifting(graph, a, cols, Tile<T>::nobody);
+        apply_lifting(graph, a, cols, {});
     }
 
-    /// The same, but the new top rows go side by side into a tile on `rank`, and not into `a`.
+    /// The same, but the new top rows go side by side into a tile on each of `ranks`, and not
+    /// into `a`. Returns this rank's tile if it has one, and otherwise the first's.
     template <class T>
     Tile<T> apply_lifting(Graph& graph, const TiledMatrix<T>& a, const Strips& cols,
-                          int rank) const {
+                          std::span<const int> ranks) const {
         Index width = 0;
         for (const Strip& col : cols) width += col.indices.size();
         std::vector<Tile<T>> messages;  // every row leaves before any arrives
@@ -47,11 +49,18 @@ public:
                                 move_entries(graph, tile, part, rows_of(tile, packed(leg.rows)));
                             });
         }
-        const Tile<T> top = graph.temporary<T>(rank, {lifted_, width}, a.layout());
+        const auto own = std::ranges::find(ranks, graph.rank());
+        const int holder = own != ranks.end() ? *own
+                           : ranks.empty()    ? Tile<T>::nobody
+                                              : ranks.front();
+        const Tile<T> top = graph.temporary<T>(holder, {lifted_, width}, a.layout());
         for (std::size_t i = 0; i < legs_.size(); ++i) {
             const auto& [from, to, rows] = legs_[i];
             if (to == to_top) {
-                deliver(graph, messages[i], top, rows_of(top, rows));
+                for (const int rank : ranks) {
+                    if (rank == graph.rank() || messages[i].is_local())
+                        deliver(graph, messages[i], held_by(rank, top), rows_of(top, rows));
+                }
                 continue;
             }
             const Tile<T> arrived = send_to(graph, messages[i], a.owner(strips_[to], cols.front()));

@@ -10,6 +10,9 @@
 
 namespace inlay {
 
+/// `none` is for floats.
+enum class Pivoting { partial, none };
+
 /// What a factorization has found, on every rank of the matrix's grid.
 struct RowPivots {
     std::vector<Index> rows;  ///< Step i swapped row i with rows[i].

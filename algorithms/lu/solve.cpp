@@ -46,8 +46,8 @@ void swap_rows(Graph& graph, const Swaps& swaps, const TiledMatrix<T>& a) {
     const std::vector<Strip> rows = a.row_strips();
     if (rows.size() > 1 && a.grid().ranks().size() > 1) {
         const RowExchange exchange(rows, in_order(swaps));
-        for (const Strips& cols :
-             message_groups(a.local_col_strips(), 2 * swaps.rows.size() * sizeof(T)))
+        for (const Strips& cols : message_groups(
+                 a.local_col_strips(), 2 * swaps.rows.size() * sizeof(T), graph.network()))
             exchange.apply(graph, a, cols);
         return;
     }

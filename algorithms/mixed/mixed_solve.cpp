@@ -139,11 +139,10 @@ private:
 }  // namespace
 
 template <class T>
-Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
-                       const Distribution& panels, Updates updates,
-                       std::optional<Triangle> hermitian, Pivoting pivoting) {
+Refinement solve_mixed(Graph& graph, const Coefficients<T>& a, const TiledMatrix<T>& b,
+                       const TiledMatrix<Single<T>>& factors, Updates updates, Pivoting pivoting) {
     if (b.empty()) return {};
-    ScaledSystem<T> system(graph, a, panels, updates, hermitian, pivoting);
+    ScaledSystem<T> system(graph, a, factors, updates, pivoting);
     if (system.singular()) return {0, false};
     constexpr Index columns_at_once = 16;  // every rank holds their bases whole
     const TiledMatrix<T> x = graph.matrix_like<T>(b);

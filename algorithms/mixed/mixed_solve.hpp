@@ -1,8 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "algorithms/lu/lu.hpp"
+#include "algorithms/mixed/coefficients.hpp"
 
 namespace inlay {
 
@@ -12,15 +11,13 @@ struct Refinement {
     bool converged = true;
 };
 
-/// B = inverse(A) B, by GMRES in FP64 on an LU in FP32, whose tiles are `panels`. It stops
-/// when each row's residual is within max(8, sqrt N) 2^-52 of that row of |A| |x| + |b|. B changes
-/// only if that is reached, so X is kept beside it until then. It waits for each iteration, and is
-/// collective. With a triangle, A is Hermitian, only that is read, and the factorization is
-/// Cholesky's.
+/// B = inverse(A) B, by GMRES in FP64 on a factorization in FP32, which it makes in `factors`. It
+/// stops when each row's residual is within max(8, sqrt N) 2^-52 of that row of |A| |x| + |b|. B
+/// changes only if that is reached, so X is kept beside it until then. It waits for each iteration,
+/// and is collective. The factors are Cholesky's for a definite A, and otherwise LU's.
 template <class T>
-Refinement solve_mixed(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& b,
-                       const Distribution& panels, Updates updates,
-                       std::optional<Triangle> hermitian = {},
+Refinement solve_mixed(Graph& graph, const Coefficients<T>& a, const TiledMatrix<T>& b,
+                       const TiledMatrix<Single<T>>& factors, Updates updates,
                        Pivoting pivoting = Pivoting::partial);
 
 }  // namespace inlay

@@ -2,14 +2,10 @@
 
 #include <cmath>
 
-#include "algorithms/blas/gemm.hpp"
-#include "algorithms/blas/symm.hpp"
 #include "algorithms/blas/trsm.hpp"
 #include "algorithms/cholesky/cholesky.hpp"
-#include "algorithms/common/entrywise.hpp"
-#include "algorithms/common/host_columns.hpp"
-#include "algorithms/common/norm.hpp"
 #include "algorithms/lu/lu.hpp"
+#include "algorithms/mixed/coefficients.hpp"
 #include "algorithms/mixed/gmres.hpp"
 
 namespace inlay {
@@ -43,14 +39,16 @@ public:
     using Low = Single<T>;
     using Columns = ColumnsOf<T>;
 
-    ScaledSystem(Graph& graph, const TiledMatrix<T>& a, const Distribution& panels, Updates updates,
-                 std::optional<Triangle> hermitian, Pivoting pivoting)
+    ScaledSystem(Graph& graph, const Coefficients<T>& a, TiledMatrix<Low> factors, Updates updates,
+                 Pivoting pivoting)
         : graph_(graph),
           a_(a),
-          hermitian_(hermitian),
-          factors_(graph.matrix<Low>(panels, Layout::row_major)) {
+          factors_(std::move(factors)),
+          row_norms_(moduli_times({Column(factors_.rows(), 1)}).front()) {
+        const std::optional<ColumnOf<T>> diagonal = a.definite_diagonal(graph);
+        hermitian_ = diagonal.has_value();
         const Index info =
-            hermitian ? factor_definite(*hermitian, updates) : factor_general(updates, pivoting);
+            diagonal ? factor_definite(*diagonal, updates) : factor_general(updates, pivoting);
         // Ranks outside the grid have not seen the factors, so they must be told.
         singular_ = largest_of_ranks(graph_, double(info)) > 0;
     }
@@ -58,22 +56,10 @@ public:
     [[nodiscard]] bool singular() const { return singular_; }
     [[nodiscard]] const Column& row_norms() const { return row_norms_; }
 
-    /// |A| W, where |A| has the moduli of A's entries.
     ColumnsOf<double> moduli_times(const ColumnsOf<double>& weights) {
-        return weighted_row_sums(graph_, a_, hermitian_, weights);
+        return a_.moduli_times(graph_, weights);
     }
-
-    Columns times(const Columns& x) {
-        const auto input = columns_of<T>(x);
-        const auto output = columns_of<T>(x);
-        write_columns(graph_, x, input);
-        if (hermitian_) {
-            symm(graph_, *hermitian_, true, T(1), a_, input, T(0), output);
-        } else {
-            gemm(graph_, T(1), a_, input, T(0), output);
-        }
-        return read_columns(graph_, output);
-    }
+    Columns times(const Columns& x) { return a_.times(graph_, x); }
 
     /// Nearly inverse(A) B.
     Columns precondition(Columns b) {
@@ -85,7 +71,7 @@ public:
             for (std::size_t i = 0; i < pivot_rows_.size(); ++i)
                 std::swap(column[i], column[pivot_rows_[i]]);
         }
-        const auto x = columns_of<Low>(b);
+        const auto x = columns_beside<Low>(graph_, factors_.store()->distribution(), std::ssize(b));
         write_columns(graph_, b, x);
         if (hermitian_) {
             solve_with_cholesky(graph_, Triangle::lower, factors_, x);
@@ -103,9 +89,8 @@ public:
 private:
     /// The LU of R A C.
     Index factor_general(Updates updates, Pivoting pivoting) {
-        row_norms_ = row_sums(graph_, a_);
         scales_before_ = scales_for(row_norms_);
-        scale_rows(graph_, scales_before_, a_, factors_);
+        a_.round_into(graph_, scales_before_, factors_);
         scales_after_ = scales_for(row_sums(graph_, factors_.transposed()));
         const auto [least, most] = std::ranges::minmax(scales_after_);
         if (least >= 0.5 && most <= 16) scales_after_.clear();  // near enough to save a pass
@@ -118,10 +103,9 @@ private:
 
     /// The Cholesky factor of D A D, whose diagonal is near 1. The rows are scaled first, so they
     /// take D's typical size from the columns too.
-    Index factor_definite(Triangle triangle, Updates updates) {
+    Index factor_definite(const ColumnOf<T>& diagonal, Updates updates) {
         Column roots;
-        for (const T entry : diagonal_of(graph_, a_.stored()))
-            roots.push_back(std::sqrt(std::abs(std::real(entry))));
+        for (const T entry : diagonal) roots.push_back(std::sqrt(std::abs(std::real(entry))));
         const Column both_sides = scales_for(std::move(roots));
         const auto [least, most] = std::ranges::minmax(both_sides);
         const double typical = scale_for(1 / (std::sqrt(least) * std::sqrt(most)));
@@ -130,37 +114,20 @@ private:
         scales_after_ = both_sides;
         for (double& scale : scales_after_) scale /= typical;
 
-        row_norms_ = moduli_times({Column(a_.rows(), 1)}).front();
-        const auto take_part = [&](const TiledMatrix<T>& part, Range rows, Range cols) {
-            if (rows.begin < cols.begin) return;
-            scale_rows(graph_,
-                       {scales_before_.begin() + rows.begin, scales_before_.begin() + rows.end},
-                       part, factors_.sub(rows, cols));
-        };
-        scale(graph_, 0, factors_);
-        Triangles<T>::for_each_mirrored_part(graph_, triangle, true, a_, take_part);
+        a_.round_into(graph_, scales_before_, factors_);
         scale_rows(graph_, scales_after_, factors_.transposed(), factors_.transposed());
         return first_bad_minor(factor_cholesky(graph_, factors_, updates).wait(graph_));
     }
 
-    template <class Entry>
-    [[nodiscard]] TiledMatrix<Entry> columns_of(const Columns& like) const {
-        const Distribution& distribution = factors_.store()->distribution();
-        const Index count = std::ssize(like);
-        const Axis cols(count, count, 1, {distribution.cols.strips().front().process});
-        return graph_.matrix<Entry>({distribution.rows, cols, distribution.grid},
-                                    Layout::column_major);
-    }
-
     Graph& graph_;
-    const TiledMatrix<T>& a_;
-    std::optional<Triangle> hermitian_;
+    const Coefficients<T>& a_;
     TiledMatrix<Low> factors_;
     Column row_norms_;
     // What turns the factors' inverse into that of A. Each is empty where there is nothing to do.
     std::vector<Index> pivot_rows_;
     Column scales_before_;
     Column scales_after_;
+    bool hermitian_ = false;
     bool singular_ = false;
 };
 

@@ -9,7 +9,7 @@ template <class T>
 struct Trsm {
     static constexpr const char* name = "trsm";
     static constexpr bool divisible = true;
-    /// For up to so many, the CUDA body is one kernel, and takes the stream's scratch memory.
+    /// For up to so many, the CUDA body is one kernel, and may take the stream's scratch memory.
     static constexpr Index few_columns = 4;
     Triangle triangle;
     Diagonal diagonal;
@@ -22,7 +22,7 @@ struct Trsm {
     void cpu(Block<const T> a, Block<T> b) const;
     void cuda(gpu::Stream& stream, Block<const T> a, Block<T> b) const;
 
-    /// B = inverse(A) `source` in one slow kernel, which does nothing if `*needed` is 0 on the
+    /// B = inverse(A) `source` in one kernel, which does nothing if `*needed` is 0 on the
     /// device. It lets a CUDA body fall back on substitution without asking the host.
     void cuda_if(gpu::Stream& stream, const T* needed, Block<const T> a, Block<const T> source,
                  Block<T> b) const;

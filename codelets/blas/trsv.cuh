@@ -24,10 +24,6 @@ public:
           reciprocal_(unit ? S(1) : S(1) / diagonal),
           unit_(unit),
           multiply_(__all_sync(all_lanes, has_reciprocal(abs1(diagonal)))) {}
-    __device__ S operator()(S value) const {
-        if (unit_) return value;
-        return multiply_ ? value * reciprocal_ : divided_slowly(value, diagonal_);
-    }
     /// Calls `work(divide)`, where that has no choice to make.
     template <class Work>
     __device__ void with_its_case(Work work) const {

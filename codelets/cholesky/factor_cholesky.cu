@@ -1,74 +1,129 @@
+// One kernel factors a square, as tiles of 32 x 32. A block has one row of tiles, and its warps
+// take them in turn. Each subtracts the products to its left as they become known, and then solves.
+
 #include "codelets/base/runner.hpp"
+#include "codelets/blas/band.cuh"
 #include "codelets/cholesky/factor_cholesky.hpp"
-#include "codelets/vendor/kernel.cuh"
 
 namespace inlay::codelets {
 namespace {
 
 using namespace kernel;
 
-/// The threads stand in a square of this side, and each holds one entry of every such square.
-constexpr int grid_side = 16;
+/// A tile is held as its transpose, so that a lane solves for one of its rows.
 template <class S>
-constexpr int squares_along = sizeof(S) > 8 ? 4 : 8;
+using Transposed = bands::Unknowns<S, side>;
 
-/// The triangle stays in registers. Each column passes once through shared memory.
-template <class S>
-__global__ void __launch_bounds__(grid_side* grid_side) factor_in_registers(Block<S> a) {
-    constexpr int count = squares_along<S>;
-    __shared__ S columns[2][count * grid_side];  // by turns, so that a column needs one barrier
-    const int own_row = int(threadIdx.x) % grid_side;
-    const int own_col = int(threadIdx.x) / grid_side;
-    const int order = int(a.rows);
-    S held[count][count];
-    const auto each_entry = [&](auto visit) {
-#pragma unroll
-        for (int j = 0; j < count; ++j) {
-#pragma unroll
-            for (int i = j; i < count; ++i) {
-                const int row = i * grid_side + own_row;
-                const int col = j * grid_side + own_col;
-                visit(held[i][j], row, col, row < order && col <= row);
-            }
-        }
-    };
-    each_entry(
-        [&](S& entry, int row, int col, bool inside) { entry = inside ? a(row, col) : S(0); });
-#pragma unroll
-    for (int square = 0; square < count; ++square) {
-        for (int step = 0; step < min(grid_side, order - square * grid_side); ++step) {
-            S* const column = columns[step % 2];
-            if (own_col == step) {
-#pragma unroll
-                for (int i = square; i < count; ++i)
-                    column[i * grid_side + own_row] = held[i][square];
-            }
-            __syncthreads();
-            const auto pivot = real_part(column[square * grid_side + step]);
-            const auto reciprocal = rsqrt(pivot);
-            S left[count];
-#pragma unroll
-            for (int i = square; i < count; ++i)
-                left[i] = scaled(column[i * grid_side + own_row], reciprocal);
-#pragma unroll
-            for (int j = square; j < count; ++j) {
-                if (j == square && own_col <= step) continue;
-                const S right = conjugated(scaled(column[j * grid_side + own_col], reciprocal));
-#pragma unroll
-                for (int i = j; i < count; ++i)
-                    held[i][j] = minus_product(held[i][j], left[i], right);
-            }
-            if (own_col != step) continue;
-#pragma unroll
-            for (int i = square; i < count; ++i) held[i][square] = left[i];
-            if (own_row == step) held[square][square] = S(pivot);
-        }
+/// In global memory. It starts as zeros.
+struct Progress {
+    static constexpr int most_rows = 32;
+    int rows_dealt;  ///< In the order that blocks start, so that none waits for one that cannot
+                     ///< run.
+    int tiles_done[most_rows];
+
+    __device__ void await(int row, int tiles) const {
+        for (int done = 0; done < tiles;)
+            asm volatile("ld.acquire.gpu.s32 %0, [%1];"
+                         : "=r"(done)
+                         : "l"(tiles_done + row)
+                         : "memory");
     }
-    each_entry([&](S entry, int row, int col, bool inside) {
-        if (!inside) return;
-        const bool has_root = row == col && real_part(entry) > 0;
-        a(row, col) = has_root ? S(sqrt(real_part(entry))) : entry;
-    });
+    __device__ void post(int row, int tiles) {
+        __syncwarp();
+        if (lane_id() == 0)
+            asm volatile("st.release.gpu.s32 [%0], %1;" ::"l"(tiles_done + row), "r"(tiles)
+                         : "memory");
+    }
+};
+
+/// A lane has one row. What lies above the diagonal is of no use, and affects nothing.
+template <class S>
+__device__ __forceinline__ void factor_tile(Transposed<S>& tile) {
+    S x[side];
+#pragma unroll
+    for (int k = 0; k < side; ++k) x[k] = tile[k][lane_id()];
+#pragma unroll
+    for (int k = 0; k < side; ++k) {
+        const auto pivot = from_lane(real_part(x[k]), k);
+        const S entry = scaled(x[k], rsqrt(pivot));
+        tile[k][lane_id()] = lane_id() == k ? S(pivot) : entry;
+        __syncwarp();
+#pragma unroll
+        for (int j = k + 1; j < side; ++j)
+            x[j] = minus_product(x[j], entry, conjugated(tile[k][j]));
+    }
+    __syncwarp();
+    S& diagonal = tile[lane_id()][lane_id()];
+    if (real_part(diagonal) > 0) diagonal = S(sqrt(real_part(diagonal)));
+}
+
+/// Its dynamic shared memory has a Square, and then a Transposed for each warp.
+template <class S>
+__global__ void __launch_bounds__(bands::most_warps<S>* warp_size)
+    factor_tiles(bands::Strided<S> a, int order, Progress* progress) {
+    extern __shared__ __align__(16) std::uint8_t room_for_tiles[];
+    __shared__ int dealt;
+    auto& square =
+        *reinterpret_cast<bands::Square<S>*>(room_for_tiles);  // one warp solves at a time
+    auto* const tiles = reinterpret_cast<Transposed<S>*>(&square + 1);
+    Transposed<S>& tile = tiles[warp_id()];
+    if (threadIdx.x == 0) dealt = atomicAdd(&progress->rows_dealt, 1);
+    __syncthreads();
+    const int own = dealt;
+    const int top = own * side;
+    const auto stage_tile = [&](int left) {
+        __syncwarp();
+        bands::for_each_line(a, top, left, [&](int row, int col, const S* address) {
+            tile[col][row] = row < order - top && col <= row + top - left ? *address : S(0);
+        });
+        __syncwarp();
+    };
+    // The diagonal's warp takes the last tile from its neighbour's shared memory, when they meet.
+    const auto meet_neighbour = [] { __barrier_sync_count(1, 2 * warp_size); };
+    constexpr int depth = sizeof(S) <= 8 ? side : 8;  // what the registers have room for
+
+    for (int j = warp_id(); j <= own; j += warp_count()) {
+        bands::Band<S, side> sum;
+        stage_tile(j * side);
+        sum.for_each([&](S& entry, int row, int col) { entry = tile[row][col]; });
+        for (int k = 0; k < j; ++k) {
+            const bool is_last = k + 1 == own;
+            const Transposed<S>& known = is_last ? tiles[k % warp_count()] : tile;
+            is_last ? meet_neighbour() : progress->await(j, k + 1);
+            const auto load = [&](auto& part, int first) {
+                if (is_last) {
+                    part.for_each(
+                        [&](S& entry, int row, int col) { entry = known[first + col][row]; });
+                } else {
+                    part.load(a, j * side, k * side + first, order, order);
+                }
+                part.for_each(
+                    [](S& entry, int /*row*/, int /*col*/) { entry = conjugated(entry); });
+            };
+            sum.template subtract<depth>(load, known, [&] {
+                if (is_last) return;
+                progress->await(own, k + 1);
+                stage_tile(k * side);
+            });
+        }
+        __syncwarp();
+        sum.copy_to(tile);
+        __syncwarp();
+        if (j == own) {
+            factor_tile<S>(tile);
+        } else {
+            progress->await(j, j + 1);
+            bands::substitute(square, tile, false,
+                              bands::stage<true>(square, a, j * side, order, false));
+        }
+        __syncwarp();
+        if (j + 1 == own) meet_neighbour();
+        bands::for_each_line(a, top, j * side, [&](int row, int col, S* address) {
+            if (row < order - top && col <= row + top - j * side) *address = tile[col][row];
+        });
+        if (j == own) progress->await(own, own);
+        progress->post(own, j + 1);
+    }
 }
 
 }  // namespace
@@ -76,8 +131,16 @@ __global__ void __launch_bounds__(grid_side* grid_side) factor_in_registers(Bloc
 template <class T>
 void FactorCholesky<T>::cuda(gpu::Stream& stream, Block<T> a) const {
     using S = Native<T>;
-    cholesky_by_halves(OnStream{stream}, squares_along<S> * grid_side, a, [&](Block<T> leaf) {
-        launch(stream, factor_in_registers<S>, {1, grid_side * grid_side}, on_device(leaf));
+    constexpr int warps = bands::most_warps<S>;
+    // With more tiles for a warp, their products would hold up the diagonal.
+    constexpr Index largest = Index{Progress::most_rows} / 8 * warps * side;
+    cholesky_by_halves(OnStream{stream}, largest, a, [&](Block<T> leaf) {
+        auto* const progress = static_cast<Progress*>(stream.scratch(sizeof(Progress)));
+        zero(stream, progress, sizeof *progress);
+        launch(stream, factor_tiles<S>,
+               {ceil_div(leaf.rows, side), warps * warp_size,
+                sizeof(bands::Square<S>) + warps * sizeof(Transposed<S>)},
+               bands::Strided<S>::of(on_device(leaf), false, false), narrow(leaf.rows), progress);
     });
 }
 

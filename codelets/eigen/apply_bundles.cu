@@ -6,45 +6,24 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "codelets/eigen/apply_bundles.hpp"
-#include "codelets/vendor/kernel.cuh"
+#include "codelets/vendor/fragment.cuh"
 
 namespace inlay::codelets {
 namespace {
 
 using namespace kernel;
 
-/// A lane's share of 16 x 8 reals: columns 2 (lane % 4) and the next, of rows lane / 4 and 8 more.
-/// They stand for Z's rows lane % 4 and 4 more, so that four lanes share a sector of memory. For
-/// complex entries the upper rows have the real parts, and the lower ones the imaginary parts.
-struct Fragment {
-    double upper[2];
-    double lower[2];
+/// A lane's columns stand for Z's rows lane % 4 and 4 more, so that four lanes share a sector of
+/// memory. For complex entries the upper rows have the real parts, and the lower ones the imaginary
+/// parts.
+using Reals = Fragment<double>;
+using kernel::add_product;
 
-    /// Adds A B. The lane gives B's entries in those two rows of column lane / 4.
-    __device__ void add(const Fragment& a, double b0, double b1) {
-#if __CUDA_ARCH__ >= 900
-        asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
-            "{%8, %9}, {%0, %1, %2, %3};"
-            : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
-            : "d"(a.upper[0]), "d"(a.lower[0]), "d"(a.upper[1]), "d"(a.lower[1]), "d"(b0), "d"(b1));
-#else
-        const auto add_quarter = [](double(&sum)[2], double left, double right) {
-            asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                : "+d"(sum[0]), "+d"(sum[1])
-                : "d"(left), "d"(right));
-        };
-        add_quarter(upper, a.upper[0], b0);
-        add_quarter(lower, a.lower[0], b0);
-        add_quarter(upper, a.upper[1], b1);
-        add_quarter(lower, a.lower[1], b1);
-#endif
-    }
-    template <class R>
-    __device__ void add(const Fragment& a, Pair<R> b0, Pair<R> b1) {
-        add(a, b0.re, b1.re);
-        add({{-a.lower[0], -a.lower[1]}, {a.upper[0], a.upper[1]}}, b0.im, b1.im);
-    }
-};
+template <class R>
+__device__ void add_product(Reals& c, const Reals& a, Pair<R> b0, Pair<R> b1) {
+    add_product(c, a, b0.re, b1.re);
+    add_product(c, {{-a.lower[0], -a.lower[1]}, {a.upper[0], a.upper[1]}}, b0.im, b1.im);
+}
 
 constexpr int fragments_in_a_step = Sweeps::bundles_in_a_step;
 constexpr int staged_bundles = fragments_in_a_step / 2;
@@ -69,8 +48,8 @@ public:
         lower_rows_ = col + 8 < z.cols ? int(z.rows) - row : 0;
     }
 
-    [[nodiscard]] __device__ Fragment load(int top) const {
-        Fragment part;
+    [[nodiscard]] __device__ Reals load(int top) const {
+        Reals part;
 #pragma unroll
         for (int i = 0; i < 2; ++i) {
             const int row = top + 4 * i;
@@ -84,7 +63,7 @@ public:
         }
         return part;
     }
-    __device__ void store(int top, const Fragment& part) const {
+    __device__ void store(int top, const Reals& part) const {
 #pragma unroll
         for (int i = 0; i < 2; ++i) {
             const int row = top + 4 * i;
@@ -116,7 +95,7 @@ private:
 };
 
 template <class S>
-__device__ __forceinline__ void apply_bundle(const S* v, Fragment* z) {
+__device__ __forceinline__ void apply_bundle(const S* v, Reals* z) {
     constexpr int fragments = Bundle::rows / 8;
     const int column = lane_id() / 4;
     const int pair = lane_id() % 4;
@@ -124,17 +103,17 @@ __device__ __forceinline__ void apply_bundle(const S* v, Fragment* z) {
     const auto projected_on = [](int place) { return place % 4 * 2 + place / 4; };
     const auto weighed = [](int place) { return place / 2 % 2 + place % 2 * 2 + place / 4 * 4; };
     const S* const down = v + projected_on(column) * Bundle::ld + pair;
-    Fragment projected{};
+    Reals projected{};
 #pragma unroll
     for (int i = 0; i < fragments; ++i)
-        projected.add(z[i], conjugated(down[8 * i]), conjugated(down[8 * i + 4]));
+        add_product(projected, z[i], conjugated(down[8 * i]), conjugated(down[8 * i + 4]));
     const S* const t = v + Bundle::t + projected_on(2 * pair) * Bundle::size + weighed(column);
-    Fragment weights{};
-    weights.add(projected, S(0) - t[0], S(0) - t[2 * Bundle::size]);
+    Reals weights{};
+    add_product(weights, projected, S(0) - t[0], S(0) - t[2 * Bundle::size]);
     const S* const across = v + weighed(2 * pair) * Bundle::ld + column / 2 + column % 2 * 4;
 #pragma unroll
     for (int i = 0; i < fragments; ++i)
-        z[i].add(weights, across[8 * i], across[8 * i + 2 * Bundle::ld]);
+        add_product(z[i], weights, across[8 * i], across[8 * i + 2 * Bundle::ld]);
 }
 
 template <class S>
@@ -156,7 +135,7 @@ __global__ void __launch_bounds__(applying_warps* warp_size, 2)
 
     constexpr int step = fragments_in_a_step;
     const WarpColumns<S> columns(z);
-    Fragment window[2 * step];
+    Reals window[2 * step];
     fetch_into(stages);
     for (int first = int(sweeps.groups() - 1) * band_width; first >= 0; first -= band_width) {
 #pragma unroll
@@ -175,7 +154,7 @@ __global__ void __launch_bounds__(applying_warps* warp_size, 2)
             }
 #pragma unroll
             for (int i = 0; i < step; ++i) {
-                const Fragment finished = window[i];
+                const Reals finished = window[i];
                 window[i] = window[step + i];
                 window[step + i] = columns.load(top + 2 * band_width + 8 * i);
                 columns.store(top + 8 * i, finished);

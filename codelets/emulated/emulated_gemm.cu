@@ -68,7 +68,7 @@ private:
 
     void split_lines(Block<const T> lines, bool conjugate, const Residues& out) {
         launch(stream_, split<T>, {round_up(lines.rows, line_unit) / side * out.depth}, scheme(),
-               on_device(lines), conjugate, out);
+               on_device(lines), conjugate, out, portable_);
     }
 
     std::shared_ptr<const SplitMatrix> split_all(Block<const T> a) {
@@ -87,7 +87,7 @@ private:
 
     std::shared_ptr<const SplitMatrix> kept_split(Block<const T> a) {
         const std::scoped_lock lock(codelet_.of_a->mutex);
-        auto& kept = codelet_.of_a->by_device[device_];
+        auto& kept = codelet_.of_a->made[{device_, codelet_.path}];
         if (!kept) {
             kept = split_all(a);
             gpu::wait_for(stream_);  // other streams will read it
@@ -106,12 +106,17 @@ private:
         gpu::task_is_a_fair_sample = false;
     }
 
+    /// Of C, while its products are in memory. cuBLAS's sums of one plane follow all the bytes.
+    [[nodiscard]] Index bytes_for_an_entry() const {
+        return planes + (portable_ ? Index{sizeof(std::int32_t)} : 0);
+    }
+
     /// How much of C has its products in memory at once.
     [[nodiscard]] Shape part_of(Block<T> c, Index depth) const {
         Shape part{std::min<Index>(8192, round_up(c.rows, line_unit) + line_unit),
                    std::min<Index>(4096, round_up(c.cols, line_unit))};
         constexpr double tasks_at_once = 8;
-        while (double((part.rows + depth) * part.cols * planes) >
+        while (double((part.rows * bytes_for_an_entry() + depth * planes) * part.cols) >
                    emulation_.room() / tasks_at_once &&
                std::max(part.rows, part.cols) > least_piece) {
             Index& longer = part.rows > part.cols ? part.rows : part.cols;
@@ -124,7 +129,7 @@ private:
                         Block<const T> columns, Block<T> c) {
         const Shape part = part_of(c, columns.cols);
         Residues of_b = Residues::sized_for(part.cols, columns.cols);
-        const Index result_bytes = planes * part.rows * part.cols;
+        const Index result_bytes = bytes_for_an_entry() * part.rows * part.cols;
         const Index bytes = result_bytes + planes * of_b.plane_bytes;
         const auto memory = emulation_.borrow(device_, bytes + c.cols * sizeof(double));
         if (!memory) return false;
@@ -135,6 +140,8 @@ private:
         codelet_.in_use.push_back(memory);
 
         of_b.bytes = results + result_bytes;
+        auto* const sums =
+            reinterpret_cast<std::int32_t*>(results + planes * part.rows * part.cols);
         const Index end_row = first_row + c.rows;
         for (Index col = 0; col < c.cols; col += part.cols) {
             const Index cols = std::min(part.cols, c.cols - col);
@@ -144,7 +151,7 @@ private:
                  line += part.rows) {
                 const Index row = std::max(line, first_row);
                 const Index rows = std::min(line + part.rows, end_row) - row;
-                multiply_part(product, of_a.residues.from(line), row - line, of_b, results,
+                multiply_part(product, of_a.residues.from(line), row - line, of_b, results, sums,
                               c.sub(row - first_row, col, rows, cols));
             }
         }
@@ -152,7 +159,7 @@ private:
     }
 
     void multiply_part(const Product<T>& product, const Residues& a, Index skipped_rows,
-                       const Residues& b, std::uint8_t* results, Block<T> c) {
+                       const Residues& b, std::uint8_t* results, std::int32_t* sums, Block<T> c) {
         const Target<Native<T>> target{on_device(c.row_major ? c : c.transposed()),
                                        c.row_major ? skipped_rows : 0,
                                        c.row_major ? 0 : skipped_rows,
@@ -163,22 +170,15 @@ private:
         const Products all{c.row_major ? a : b, c.row_major ? b : a, results,
                            narrow(ceil_div(target.first_outer + target.c.rows, line_unit)),
                            narrow(ceil_div(target.first_inner + target.c.cols, line_unit))};
-        const Index pairs = Index{all.outer_units} * all.inner_units;
-        constexpr int squares_for_a_block = 96;  // about 80 microseconds
-        const Turns turns{narrow(pairs * planes), stream_.multiprocessors() / 2,
-                          std::max(1, squares_for_a_block / a.depth)};
-        constexpr int shared_bytes = stages * stage_bytes + stage_alignment;
-        const Index waves = ceil_div(turns.items, Index{turns.wave} * turns.each);
-        launch(stream_, multiply_planes<T>,
-               {2 * waves * turns.wave, summing_threads + warp_size, shared_bytes, Blocks::pairs},
-               scheme(), all, turns);
-        launch(stream_, recombine<T>, {2 * pairs * (patch_bytes / 4) / Launch{}.threads}, scheme(),
-               all, target);
+        portable_ ? multiply_with_cublas(stream_, scheme(), all, sums)
+                  : multiply_on_hopper(stream_, scheme(), all);
+        launch(stream_, recombine<T>, all.over_words(), scheme(), all, target);
     }
 
     const EmulatedGemm<T>& codelet_;
     gpu::Stream& stream_;
     Emulation& emulation_;
+    bool portable_ = codelet_.path == EmulationPath::portable;
     int device_ = 0;
 };
 

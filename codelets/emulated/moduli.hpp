@@ -29,6 +29,8 @@ struct Plane {
     /// What each byte of an integer is worth, four to a word, for its real and imaginary parts.
     std::uint32_t worth[2][2];
     std::uint32_t without_bias;
+    /// A multiple of the modulus that makes any sum of products of signed bytes positive.
+    std::uint32_t above_signed_sums;
     /// Each part of the result, over P, gains this times the plane's residue, modulo 1. The high
     /// halves have 40 bits, so that their sum is exact.
     double high[2];
@@ -62,6 +64,7 @@ constexpr Plane plane_of(std::uint64_t modulus, std::array<std::uint64_t, 2> fac
     plane.modulus = std::uint32_t(modulus);
     plane.reciprocal = std::uint32_t(((std::uint64_t{1} << (32 + shift)) - 1) / modulus + 1);
     plane.shift = shift;
+    plane.above_signed_sums = std::uint32_t((deepest * 128 * 128 / modulus + 1) * modulus);
     for (int part = 0; part < parts; ++part) {
         for (int byte = 0; byte < 8; ++byte) {
             const std::uint64_t worth = (std::uint64_t{1} << 8 * byte) % modulus * factors[part];

@@ -9,8 +9,9 @@ namespace inlay::kernel::residues {
 using emulated::Plane;
 using emulated::Scheme;
 
-/// A plane is stored in squares, each as the tensor cores read it from shared memory: by lines,
-/// with each line's chunks of 16 bytes permuted by the line's number.
+/// For Hopper's path, a plane is stored in squares, each as the tensor cores read it from shared
+/// memory: by lines, with each line's chunks of 16 bytes permuted by the line's number. For cuBLAS
+/// it is stored by whole lines, and its bytes are signed.
 constexpr int square_side = 128;
 constexpr int square_bytes = square_side * square_side;
 constexpr int chunk = 16;
@@ -91,7 +92,7 @@ __global__ void __launch_bounds__(side* side)
 template <class T>
 __global__ void __launch_bounds__(256)
     split(const __grid_constant__ Scheme<T> scheme, Block<const Native<T>> lines, bool conjugate,
-          Residues out) {
+          Residues out, bool for_cublas) {
     constexpr int parts = Scheme<T>::parts;
     constexpr int chunks = square_side / chunk;
     const Index line = Index(blockIdx.x) / out.depth * side + threadIdx.x / chunks;
@@ -110,8 +111,13 @@ __global__ void __launch_bounds__(256)
             integers[i][1] =
                 __double2ll_rn(entry.im * (conjugate ? -scale : scale)) + emulated::bias;
     }
-    std::uint8_t* target = out.bytes + (line / square_side * out.depth + square) * square_bytes +
-                           line % square_side * square_side + (place ^ line % chunks) * chunk;
+    std::uint8_t* target = out.bytes;
+    if (for_cublas) {
+        target += (line * out.depth + square) * square_side + Index{place} * chunk;
+    } else {
+        target += (line / square_side * out.depth + square) * square_bytes +
+                  line % square_side * square_side + (place ^ line % chunks) * chunk;
+    }
 #pragma unroll 1
     for (int p = 0; p < Scheme<T>::count; ++p, target += out.plane_bytes) {
         const Plane& plane = scheme.planes[p];
@@ -125,6 +131,11 @@ __global__ void __launch_bounds__(256)
                 sum = __dp4a(std::uint32_t(integers[i][part] >> 32), plane.worth[part][1], sum);
             }
             words[i / 4] |= reduced(sum, plane) << 8 * (i % 4);
+        }
+        if (for_cublas) {
+            // A byte from 128 up loses the modulus, which modulo 256 is a gain that cannot carry.
+            for (std::uint32_t& word : words)
+                word += (word >> 7 & 0x01010101) * (256 - plane.modulus);
         }
         *reinterpret_cast<uint4*>(target) = make_uint4(words[0], words[1], words[2], words[3]);
     }

@@ -11,26 +11,41 @@ namespace inlay::codelets {
 /// Netlib HPL's linear congruential sequence. Entry (i, j) of [A | b] is its term 1 + i + j N.
 class HplSequence {
 public:
-    INLAY_HOST_DEVICE HplSequence(Index row, Index col, Index order) {
-        // Squaring the affine step jumps ahead by each power of two in turn.
-        std::uint64_t factor = multiplier;
-        std::uint64_t offset = 1;
-        for (auto steps = std::uint64_t(1 + row + col * order); steps != 0; steps /= 2) {
-            if (steps % 2 == 1) state_ = factor * state_ + offset;
-            offset += factor * offset;
-            factor *= factor;
+    /// So many steps as one.
+    struct Leap {
+        // Squaring the affine step gives each power of two in turn.
+        INLAY_HOST_DEVICE constexpr explicit Leap(Index steps) {
+            std::uint64_t power = 6364136223846793005U;
+            for (std::uint64_t its_offset = 1; steps != 0; steps /= 2) {
+                if (steps % 2 == 1) {
+                    factor *= power;
+                    offset = power * offset + its_offset;
+                }
+                its_offset += power * its_offset;
+                power *= power;
+            }
         }
+        std::uint64_t factor = 1;
+        std::uint64_t offset = 0;
+    };
+
+    INLAY_HOST_DEVICE HplSequence(Index row, Index col, Index order) {
+        next(Leap(1 + row + col * order));
     }
 
+    /// The entry, moving on by the leap.
+    INLAY_HOST_DEVICE double next(const Leap& leap) {
+        const double entry = 0.5 - double(state_) * 0x1p-64;
+        state_ = leap.factor * state_ + leap.offset;
+        return entry;
+    }
     /// The entry, moving on to the one below it.
     INLAY_HOST_DEVICE double next() {
-        const double entry = 0.5 - double(state_) * 0x1p-64;
-        state_ = multiplier * state_ + 1;
-        return entry;
+        constexpr Leap down(1);
+        return next(down);
     }
 
 private:
-    static constexpr std::uint64_t multiplier = 6364136223846793005U;
     std::uint64_t state_ = 100;
 };
 
@@ -47,15 +62,32 @@ struct GenerateHpl {
     void cuda(gpu::Stream& stream, Block<T> tile) const;
 };
 
-/// HPL-MxP's diagonal. Each entry gains its row's amount. Or else the amounts are the rows'
-/// 1-norms, and it becomes that of the rest of its row.
+/// The same for diag(scales) (A + diag(shifts)), rounded once. `both` has those two columns, in the
+/// tile's rows.
+struct RoundHpl : GenerateHpl<float> {
+    [[nodiscard]] Cost cost(Shape /*both*/, Shape tile) const { return GenerateHpl::cost(tile); }
+    void cpu(Block<const double> both, Block<float> tile) const;
+    void cuda(gpu::Stream& stream, Block<const double> both, Block<float> tile) const;
+};
+
+/// The rows from `first_row` on of A x, or of |A| x, where A is generated as it is used.
+struct MultiplyHpl {
+    static constexpr const char* name = "multiply_hpl";
+    Index first_row;
+    bool of_moduli;
+
+    [[nodiscard]] Cost cost(Shape x, Shape sums) const {
+        return cost_of<double>(2 * x.entries() * sums.entries(), x.entries() + sums.entries(),
+                               0.05);
+    }
+    void cpu(Block<const double> x, Block<double> sums) const;
+    void cuda(gpu::Stream& stream, Block<const double> x, Block<double> sums) const;
+};
+
+/// Each entry of the diagonal gains its row's amount.
 struct RaiseDiagonal {
     static constexpr const char* name = "make_dominant";
-    bool adds = false;
 
-    [[nodiscard]] INLAY_HOST_DEVICE double raised(double entry, double amount) const {
-        return adds ? amount + entry : amount - fabs(entry);
-    }
     [[nodiscard]] Cost cost(Shape amounts, Shape /*square*/) const {
         return cost_of<double>(0, 16 * amounts.entries());
     }
@@ -68,8 +100,10 @@ void calibrate_hpl_generator(const Workbench<T>& on, const auto& time) {
     if constexpr (Scalar<T>) {
         time(GenerateHpl<T>{Range{0, on.height}, 0, on.height}, write(on.tile));
     }
-    if constexpr (std::is_same_v<T, double>)
+    if constexpr (std::is_same_v<T, double>) {
         time(RaiseDiagonal{}, read(on.numbers.top(on.width)), readwrite(on.tile.top(on.width)));
+        time(MultiplyHpl{0, false}, read(on.numbers), write(on.thin.sub({0, on.width}, {0, 1})));
+    }
 }
 
 }  // namespace inlay::codelets

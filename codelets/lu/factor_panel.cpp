@@ -1,6 +1,7 @@
 #include "codelets/lu/factor_panel.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "codelets/base/division.hpp"
@@ -40,20 +41,33 @@ void on_rows_from(Block<T> panel, Index first, const Crew::Work& work) {
     });
 }
 
-/// Left-looking, so that each column is written once. The pass that updates a column also divides
+/// Swaps the pivot into row j, and makes that a row of U as far as the leaf's end.
+template <class T>
+Index raise_pivot(Block<T> panel, Range leaf, Index j, Nominee best, const PanelHooks<T>& hooks) {
+    std::array<T, core_leaf_width> room{};
+    const std::span entries(room.data(), leaf.end - j);
+    for (Index col = j; best.row != Nominee::nobody && col < leaf.end; ++col) {
+        T& entry = entries[col - j] = panel(best.row, col);
+        for (Index k = leaf.begin; k < j && col > j; ++k)
+            entry -= panel(best.row, k) * panel(k, col);
+    }
+    const Winner winner = hooks.elect(j, best, entries);
+    for (Index col = 0; winner.in_part != j && col < panel.cols; ++col)
+        std::swap(panel(j, col), panel(winner.in_part, col));
+    for (Index col = j; col < leaf.end; ++col) panel(j, col) = entries[col - j];
+    return winner.in_panel;
+}
+
+/// Crout's order, so that each column is written once. The pass that updates a column also divides
 /// the one before it.
 template <class T>
-void factor_leaf(Block<T> panel, Pivots<int> pivots, Range leaf, Index first_candidate,
-                 const RaisePivot& raise_pivot) {
+void factor_leaf(Block<T> panel, Pivots<int> pivots, Range leaf, const PanelHooks<T>& hooks) {
     const auto finish_column = [&](Index j, Range rows) {
         if (panel(j, j) != T(0)) divide(&panel(rows.begin, j), rows.size(), panel(j, j));
     };
     std::vector<Nominee> nominees(Crew::size());
     for (Index j = leaf.begin; j < leaf.end; ++j) {
         const Index done = j - leaf.begin;
-        for (Index k = leaf.begin; k < j; ++k) {
-            for (Index i = k + 1; i < j; ++i) panel(i, j) -= panel(i, k) * panel(k, j);
-        }
         std::ranges::fill(nominees, Nominee{});
         on_rows_from(panel, j, [&](int part, Range rows) {
             if (done > 0) {
@@ -63,9 +77,10 @@ void factor_leaf(Block<T> panel, Pivots<int> pivots, Range leaf, Index first_can
                            panel.sub(rows.begin, j, rows.size(), 1));
             }
             nominees[part] =
-                best_among(panel, {std::max(rows.begin, first_candidate), rows.end}, j);
+                best_among(panel, {std::max(rows.begin, hooks.first_candidate), rows.end}, j);
         });
-        pivots.row(j) = int(raise_pivot(j, std::ranges::min(nominees, &Nominee::beats)));
+        pivots.row(j) =
+            int(raise_pivot(panel, leaf, j, std::ranges::min(nominees, &Nominee::beats), hooks));
         if (panel(j, j) == T(0) && pivots.first_zero() == 0) pivots.first_zero() = int(j + 1);
     }
     on_rows_from(panel, leaf.end,
@@ -75,17 +90,17 @@ void factor_leaf(Block<T> panel, Pivots<int> pivots, Range leaf, Index first_can
 }  // namespace
 
 template <class T>
-void factor_on_core(Block<T> panel, Pivots<int> pivots, Index first_candidate,
-                    const RaisePivot& raise_pivot, const AfterSolve<T>& after_solve) {
+void factor_on_core(Block<T> panel, Pivots<int> pivots, const PanelHooks<T>& hooks) {
     pivots.first_zero() = 0;
     factor_by_halves(
-        panel, 0, panel.cols, core_leaf_width,
+        panel, 0, panel.cols, hooks.leaf_width,
         [&](Index first, Index width) {
-            factor_leaf(panel, pivots, {first, first + width}, first_candidate, raise_pivot);
+            factor_leaf(panel, pivots, {first, first + width}, hooks);
+            hooks.after_leaf(panel.row_range(first, width));
         },
         [&](Block<const T> lower, Block<T> upper) {
             Trsm<T>{Triangle::lower, Diagonal::unit}.cpu(lower, upper);
-            if (after_solve) after_solve(upper);
+            hooks.after_solve(upper);
         },
         [](Block<const T> a, Block<const T> b, Block<T> c) {
             Gemm<T>{{T(-1), T(1)}}.cpu(a, b, c);
@@ -95,15 +110,10 @@ void factor_on_core(Block<T> panel, Pivots<int> pivots, Index first_candidate,
 
 template <class T>
 void FactorPanel<T>::cpu(Block<T> panel, Block<int> table) const {
-    factor_on_core(panel, {table}, 0, [&](Index j, Nominee best) {
-        for (Index col = 0; col < panel.cols; ++col) std::swap(panel(j, col), panel(best.row, col));
-        return best.row;
-    });
+    factor_on_core<T>(panel, {table}, {});
 }
 
-#define INSTANTIATE(T)                                                            \
-    template void factor_on_core(Block<T>, Pivots<int>, Index, const RaisePivot&, \
-                                 const AfterSolve<T>&);
+#define INSTANTIATE(T) template decltype(factor_on_core<T>) factor_on_core<T>;
 INLAY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 INLAY_INSTANTIATE(FactorPanel);

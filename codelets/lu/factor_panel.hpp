@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <tuple>
 
 #include "codelets/base/codelet.hpp"
@@ -24,6 +25,7 @@ struct FactorPanel {
     void cuda(gpu::Stream& stream, Block<T> panel, Block<int> table) const;
 };
 
+constexpr Index widest_leaf = 32;
 constexpr Index core_leaf_width = 8;  // such columns of a tall panel still fit in a core's L2 cache
 
 /// A row that could become the pivot.
@@ -40,18 +42,32 @@ struct Nominee {
     }
 };
 
-/// Gets the best of column j, swaps the pivot into row j, and returns the row that the pivot had.
-using RaisePivot = std::function<Index(Index j, Nominee best)>;
+/// A column's pivot.
+struct Winner {
+    std::uint64_t magnitude;
+    Index in_panel;
+    Index in_part;  ///< The row that it takes the place of here: the diagonal's, if it lies
+                    ///< elsewhere.
+};
 
-/// Unless it is empty, it gets each block of U as soon as that has been solved for, and may change
-/// it.
+/// Where a panel's other ranks have their say. By default there are none.
 template <class T>
-using AfterSolve = std::function<void(Block<T> upper)>;
+struct PanelHooks {
+    Index leaf_width = core_leaf_width;  ///< At most that.
+    Index first_candidate = 0;           ///< Rows above it are never nominated.
+    /// Gets the best of column j, with its entries to the leaf's end, which it may replace.
+    std::function<Winner(Index j, Nominee best, std::span<T> entries)> elect =
+        [](Index /*j*/, Nominee best, std::span<T> /*entries*/) {
+            return Winner{best.magnitude, best.row, best.row};
+        };
+    /// These may change a leaf's pivot rows, and a block of U, as soon as they are known.
+    std::function<void(Block<T>)> after_leaf = [](Block<T> /*pivot_rows*/) {};
+    std::function<void(Block<T>)> after_solve = [](Block<T> /*upper*/) {};
+};
 
-/// The CPU body. Rows above `first_candidate` are never nominated.
+/// The CPU body.
 template <class T>
-void factor_on_core(Block<T> panel, Pivots<int> pivots, Index first_candidate,
-                    const RaisePivot& raise_pivot, const AfterSolve<T>& after_solve = {});
+void factor_on_core(Block<T> panel, Pivots<int> pivots, const PanelHooks<T>& hooks);
 
 /// The recursion of both bodies, on `width` columns from `first`. `factor_leaf(first, width)`
 /// factors narrow columns and swaps their rows across the whole panel.

@@ -1,8 +1,9 @@
 #pragma once
 // The kernel that factors a few columns of a panel, at one election for each.
 
-#include "codelets/lu/panel_on_gpu.cuh"
+#include "codelets/lu/between_leaves.cuh"
 #include "codelets/lu/pivot_election.cuh"
+#include "codelets/lu/pivots.hpp"
 
 namespace inlay::kernel::panel {
 
@@ -10,14 +11,37 @@ constexpr int most_threads = 512;
 constexpr int most_warps = most_threads / warp_size;
 constexpr int swap_batch = 6;  // columns that a warp has in flight, to hide the latency
 
+template <class R>
+__device__ R reciprocal_of(R pivot) {
+    return 1 / pivot;
+}
+/// Smith's way, with one division fewer in the chain of a column.
+template <class R>
+__device__ Pair<R> reciprocal_of(Pair<R> pivot) {
+    const bool mostly_real = fabs(pivot.re) >= fabs(pivot.im);
+    const R larger = mostly_real ? pivot.re : pivot.im;
+    const R smaller = mostly_real ? pivot.im : pivot.re;
+    const R ratio = smaller / larger;
+    const R scale = 1 / fma(smaller, ratio, larger);
+    return mostly_real ? Pair<R>(scale, -ratio * scale) : Pair<R>(ratio * scale, -scale);
+}
+
+template <class S>
+__device__ S divided(S value, S pivot, S reciprocal) {
+    if (has_reciprocal(abs1(pivot))) return value * reciprocal;
+    return abs1(pivot) != 0 ? divided_slowly(value, pivot) : value;
+}
+
 /// `width` columns of the panel, from the diagonal down.
 template <class S>
 struct Leaf {
     Block<S> panel;
     int first;
     int width;
+    int first_candidate;  ///< Rows at positions above it are never nominated.
     int rows_per_thread;
     void* spilled;  ///< Global memory for the rows that registers cannot hold.
+    Appeal<S> appeal;
 };
 
 /// Rows stay where they are while the leaf is factored; only their positions change. Finished
@@ -82,8 +106,8 @@ __device__ void record_pivots(const Leaf<S>& leaf, const int* pivot_rows, bool z
                               codelets::Pivots<int> pivots) {
     if (lane_id() < leaf.width) pivots.row(leaf.first + lane_id()) = pivot_rows[lane_id()];
     const unsigned zeros = __ballot_sync(all_lanes, zero);
-    if (lane_id() == 0 && zeros != 0 && pivots.first_zero() == 0)
-        pivots.first_zero() = leaf.first + __ffs(int(zeros));
+    if (lane_id() == 0 && (leaf.first == 0 || pivots.first_zero() == 0))
+        pivots.first_zero() = zeros == 0 ? 0 : leaf.first + __ffs(int(zeros));
 }
 
 /// Swaps rows across the whole panel, a warp to a column and a lane to a pivot. `source` and
@@ -94,33 +118,38 @@ __device__ void swap_pivot_rows(const Leaf<S>& leaf, int source, int filler) {
     const int top = leaf.first + lane_id();
     const bool displaces = active && source >= leaf.first + leaf.width;
     const int cols = int(leaf.panel.cols);
-    const auto column = [&](int col) { return leaf.panel.data + col * leaf.panel.ld; };
+#pragma unroll 1
     for (int start = (int(blockIdx.x) * warp_count() + warp_id()) * swap_batch; start < cols;
          start += int(gridDim.x) * warp_count() * swap_batch) {
-        S rising[swap_batch];
-        S sinking[swap_batch];
+        const auto for_each_column = [&](auto visit) {
+            S* column = leaf.panel.data + start * leaf.panel.ld;
 #pragma unroll
-        for (int i = 0; i < swap_batch; ++i) {
-            if (start + i < cols && active) rising[i] = column(start + i)[source];
-            if (start + i < cols && displaces) sinking[i] = column(start + i)[filler];
-        }
+            for (int i = 0; i < swap_batch; ++i, column += leaf.panel.ld) {
+                if (start + i < cols) visit(i, column);
+            }
+        };
+        S rising[swap_batch] = {};
+        S sinking[swap_batch] = {};
+        for_each_column([&](int i, const S* column) {
+            if (active) rising[i] = column[source];
+            if (displaces) sinking[i] = column[filler];
+        });
         __syncwarp();
-#pragma unroll
-        for (int i = 0; i < swap_batch; ++i) {
-            if (start + i < cols && active) column(start + i)[top] = rising[i];
-            if (start + i < cols && displaces) column(start + i)[source] = sinking[i];
-        }
+        for_each_column([&](int i, S* column) {
+            if (active) column[top] = rising[i];
+            if (displaces) column[source] = sinking[i];
+        });
     }
 }
 
+/// The kernel has factored `done` columns before this leaf.
+///
 /// Only the next column is updated before it is elected. The rest of the update runs while the
 /// posts travel, so the poster brings its own row up to date first.
-template <class S, int Width, int Count, int Threads = most_threads>
-__global__ void __launch_bounds__(Threads, 1)
-    factor_leaf(const __grid_constant__ Leaf<S> leaf, Posts<S>* global_posts,
-                codelets::Pivots<int> pivots) {
+template <class S, int Width, int Count>
+__device__ __forceinline__ void factor_leaf(const Leaf<S>& leaf, int done, Mailbox<S>& mailbox,
+                                            codelets::Pivots<int> pivots) {
     static_assert(most_warps == Shortlist<S>::capacity);
-    __shared__ Inbox<S> inbox;
     __shared__ Candidate warp_bests[2][most_warps];  // a warp may be a column ahead of another
     alignas(16) __shared__ S stale[Width + 1];       // the poster's row, then its multiplier
     __shared__ int pivot_rows[Width];
@@ -135,15 +164,16 @@ __global__ void __launch_bounds__(Threads, 1)
     Candidate best = Candidate::none();
     rows.for_each([&](auto& row, Index origin) {
         const bool exists = origin < leaf.panel.rows;
+        const S* entry = &entry_at(origin, 0);
 #pragma unroll
-        for (int col = 0; col < Width; ++col) {
-            row.entries[col] = exists && col < leaf.width ? entry_at(origin, col) : S(0);
-        }
+        for (int col = 0; col < Width; ++col, entry += leaf.panel.ld)
+            row.entries[col] = exists && col < leaf.width ? *entry : S(0);
         row.position = exists ? int(origin) : retired;
-        if (exists) best.challenge(Candidate::of(row.entries[0], row.position));
+        if (row.position >= leaf.first_candidate)
+            best.challenge(Candidate::of(row.entries[0], row.position));
     });
 
-    Mailbox<S> mailbox(global_posts, inbox);
+    if (done == 0) mailbox.await_opening();
 
     const S* pivot_row = nullptr;
     bool zero_pivot = false;  // the first warp keeps a column's in each lane
@@ -170,7 +200,7 @@ __global__ void __launch_bounds__(Threads, 1)
             if (j > 0 && lane > 0 && lane + 1 < Width) {
                 entry = minus_product(stale[lane + 1], multiplier, pivot_row[lane + 1]);
             }
-            mailbox.post(j, diagonal, warp_best[warp_id()], entry);
+            mailbox.post(done + j, diagonal, warp_best[warp_id()], entry);
         }
 
         rows.for_each([&](auto& row, Index /*origin*/) {
@@ -187,7 +217,9 @@ __global__ void __launch_bounds__(Threads, 1)
         });
 
         Candidate winner = Candidate::none();
-        pivot_row = mailbox.elect(j, diagonal, winner);
+        pivot_row = mailbox.elect(done + j, diagonal, winner);
+        if (leaf.appeal.ballots != nullptr)
+            pivot_row = leaf.appeal.verdict(diagonal, leaf.width - j, winner, pivot_row);
 
         const S reciprocal = reciprocal_of(pivot_row[0]);
 
@@ -207,7 +239,7 @@ __global__ void __launch_bounds__(Threads, 1)
             const S next = minus_product(second, multiplier, pivot_row[1]);
             entry_at(origin, j) = row.multiplier = multiplier;
             row.entries[0] = next;
-            best.challenge(Candidate::of(next, position));
+            if (position >= leaf.first_candidate) best.challenge(Candidate::of(next, position));
         });
         if (__any_sync(all_lanes, pivot_origin != retired)) {
             pivot_origin = __reduce_max_sync(all_lanes, pivot_origin);
@@ -220,16 +252,51 @@ __global__ void __launch_bounds__(Threads, 1)
     }
     __shared__ int2 moves[warp_size];
     if (warp_id() == 0) {
+        // With a count that the compiler knows, the loads need not wait for one another.
+        if (lane >= leaf.width && lane < Width) pivot_rows[lane] = leaf.first + lane;
         __syncwarp();
-        const int source =
-            codelets::origin_of(leaf.first + lane, pivot_rows, leaf.first, leaf.width);
-        moves[lane] =
-            make_int2(source, codelets::origin_of(source, pivot_rows, leaf.first, leaf.width));
+        const int source = codelets::origin_of(leaf.first + lane, pivot_rows, leaf.first, Width);
+        moves[lane] = make_int2(source, codelets::origin_of(source, pivot_rows, leaf.first, Width));
         if (blockIdx.x == 0) record_pivots(leaf, pivot_rows, zero_pivot, pivots);
     }
     mailbox.sync_blocks();
 
     swap_pivot_rows(leaf, moves[lane].x, moves[lane].y);
+}
+
+/// Whether one kernel may factor two leaves. The product between them has only its multiprocessors.
+template <class S, int Width>
+constexpr bool takes_pairs = std::is_floating_point_v<S>&& Width == side;
+
+/// `all` has the columns of one leaf, or of a pair.
+template <class S, int Width, int Count, int Threads = most_threads>
+__global__ void __launch_bounds__(Threads, 1)
+    factor_leaves(const __grid_constant__ Leaf<S> all, Posts<S>* global_posts,
+                  codelets::Pivots<int> pivots) {
+    __shared__ Inbox<S> inbox;
+    Mailbox<S> mailbox(global_posts, inbox);
+    if constexpr (!takes_pairs<S, Width>) {
+        factor_leaf<S, Width, Count>(all, 0, mailbox, pivots);
+    } else {
+        alignas(16) __shared__ bands::Unknowns<S, side> upper;
+        const bands::Strided<S> both{all.panel.data + all.first * (all.panel.ld + 1), 1,
+                                     all.panel.ld};
+#pragma unroll 1
+        for (int done = 0; done < all.width; done += Width) {
+            if (done > 0) {
+                mailbox.sync_blocks();
+                apply_first_leaf<S>(both, int(all.panel.rows) - all.first, all.width, &upper);
+            }
+            Leaf<S> leaf = all;
+            leaf.first += done;
+            leaf.width = min(Width, all.width - done);
+            factor_leaf<S, Width, Count>(leaf, done, mailbox, pivots);
+        }
+        // Only now has every block read what they replace.
+        for (int i = int(global_thread()); i < side * (all.width - side);
+             i += int(gridDim.x * blockDim.x))
+            both(i % side, side + i / side) = upper[i % side][i / side];
+    }
 }
 
 }  // namespace inlay::kernel::panel

@@ -13,7 +13,7 @@ struct Candidate {
     std::uint64_t magnitude;  ///< A non-negative double's bits, which order as it does. NaN is top.
     int position;             ///< Its row in the panel, after the swaps so far.
 
-    __device__ static Candidate none() { return {0, INT_MAX}; }
+    __host__ __device__ static Candidate none() { return {0, INT_MAX}; }
     template <class S>
     __device__ static Candidate of(S value, int position) {
         return {std::uint64_t(__double_as_longlong(abs1(value))), position};
@@ -41,27 +41,43 @@ __device__ inline int lane_with_best(Candidate mine) {
     return __ffs(int(lanes)) - 1;
 }
 
-/// A value in global memory. Each 64-bit word holds 32 bits of it and the number of its column,
-/// so a reader can tell a fresh word by itself, and no fence is needed.
-template <class Value, int Words = sizeof(Value) / sizeof(unsigned)>
+/// A value in global or host memory. Each 64-bit word holds 32 bits of it and the number of its
+/// column, so a reader can tell a fresh word by itself, and no fence is needed.
+template <class Value>
 struct Stamped {
-    std::uint64_t words[Words];
+    static constexpr int count = sizeof(Value) / sizeof(unsigned);
+    alignas(count > 1 ? 16 : 8) std::uint64_t words[count];
 
-    __device__ void store(const Value& value, int column) volatile {
-        unsigned parts[Words];
+    __host__ __device__ void store(const Value& value, int column) volatile {
+        unsigned parts[count];
         memcpy(parts, &value, sizeof parts);
-#pragma unroll
-        for (int i = 0; i < Words; ++i) words[i] = std::uint64_t(column + 1) << 32 | parts[i];
+        const auto word = [&](int at) { return std::uint64_t(column + 1) << 32 | parts[at]; };
+        int i = 0;
+#ifdef __CUDA_ARCH__  // in pairs, so that a warp's words cross the bus as whole lines
+        for (; i + 1 < count; i += 2)
+            asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" ::"l"(words + i), "l"(word(i)),
+                         "l"(word(i + 1))
+                         : "memory");
+#endif
+        for (; i < count; ++i) words[i] = word(i);
     }
     /// False if some of it is still an earlier column's.
-    __device__ bool load(Value& value, int column) const volatile {
-        unsigned parts[Words];
+    __host__ __device__ bool load(Value& value, int column) const volatile {
+        std::uint64_t found[count];
+        int i = 0;
+#ifdef __CUDA_ARCH__
+        for (; i + 1 < count; i += 2)
+            asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];"
+                         : "=l"(found[i]), "=l"(found[i + 1])
+                         : "l"(words + i)
+                         : "memory");
+#endif
+        for (; i < count; ++i) found[i] = words[i];
+        unsigned parts[count];
         bool fresh = true;
-#pragma unroll
-        for (int i = 0; i < Words; ++i) {
-            const std::uint64_t word = words[i];
-            parts[i] = unsigned(word);
-            fresh &= int(word >> 32) == column + 1;
+        for (i = 0; i < count; ++i) {
+            parts[i] = unsigned(found[i]);
+            fresh &= int(found[i] >> 32) == column + 1;
         }
         memcpy(&value, parts, sizeof parts);
         return fresh;
@@ -71,7 +87,7 @@ struct Stamped {
 template <class S>
 struct alignas(128) Post {
     Stamped<S> row[warp_size];
-    Stamped<Candidate, 3> candidate;
+    Stamped<Candidate> candidate;
 };
 
 /// A block's posts, which start as zeros. Columns alternate between the two: a block cannot be
@@ -107,9 +123,11 @@ class Mailbox {
 public:
     /// `posts` has each block's, and is null in a cluster.
     __device__ Mailbox(Posts<S>* posts, Inbox<S>& inbox) : posts_(posts), inbox_(inbox) {
-        if (posts != nullptr) return;
-        if (threadIdx.x < 2) inbox.arrivals[threadIdx.x].open();
-        sync_cluster();
+        if (posts == nullptr && threadIdx.x < 2) inbox.arrivals[threadIdx.x].open();
+    }
+    /// Before the first post.
+    __device__ void await_opening() const {
+        if (posts_ == nullptr) sync_cluster();
     }
 
     /// One warp posts, each lane giving one entry of the row. Rounds count from 0 in each kernel.
@@ -124,10 +142,20 @@ public:
         Arrivals& arrivals = inbox_.arrivals[round % 2];
         if (lane_id() == 0) arrivals.expect(gridDim.x * (sizeof best + sizeof list.rows[0]));
         if (lane_id() < int(gridDim.x)) arrivals.send(lane_id(), list.candidates[blockIdx.x], best);
+        // Each send takes the warp as long, so a lane sends 16 bytes, and the warp several rows.
+        constexpr int rows_at_once = 16 / sizeof(S);
+        constexpr int lanes_for_a_row = warp_size / rows_at_once;
+        const int first = lane_id() % lanes_for_a_row * rows_at_once;
+        struct alignas(16) Chunk {
+            S entries[rows_at_once];
+        } chunk;
 #pragma unroll
-        for (int block = 0; block < Shortlist<S>::capacity; ++block) {
-            if (block < int(gridDim.x))
-                arrivals.send(block, list.rows[blockIdx.x][lane_id()], entry);
+        for (int i = 0; i < rows_at_once; ++i) chunk.entries[i] = from_lane(entry, first + i);
+        auto& target = reinterpret_cast<Chunk&>(list.rows[blockIdx.x][first]);
+#pragma unroll
+        for (int turn = 0; turn < Shortlist<S>::capacity; turn += rows_at_once) {
+            const int block = turn + lane_id() / lanes_for_a_row;
+            if (block < int(gridDim.x)) arrivals.send(block, target, chunk);
         }
     }
 
@@ -174,6 +202,47 @@ private:
 
     Posts<S>* posts_;
     Inbox<S>& inbox_;
+};
+
+/// In host memory. They start as zeros.
+template <class S>
+struct Ballots {
+    Post<S> nominee;
+    Post<S> verdict;
+};
+
+/// Lets the host replace the blocks' winner. The first block asks it, and relays the answer.
+template <class S>
+struct Appeal {
+    Ballots<S>* ballots;
+    Post<S>* relay;
+
+    /// All threads wait for it. The rows have `count` entries.
+    __device__ const S* verdict(int column, int count, Candidate& winner, const S* row) const {
+        alignas(16) __shared__ S rows[2][warp_size];  // the last is still in use
+        __shared__ Candidate winners[2];
+        if (warp_id() == 0) {
+            const int lane = lane_id();
+            const auto write = [&](Post<S>& post, S entry) {
+                if (lane < count) post.row[lane].store(entry, column);
+                if (lane == 0) post.candidate.store(winner, column);
+            };
+            const bool asks = blockIdx.x == 0;
+            if (asks) write(ballots->nominee, row[lane]);
+            const Post<S>& answer = asks ? ballots->verdict : *relay;
+            S entry(0);
+            for (bool fresh = false; !__all_sync(all_lanes, fresh);) {
+                fresh = answer.row[min(lane, count - 1)].load(entry, column);
+                fresh &= answer.candidate.load(winner, column);
+            }
+            if (asks) write(*relay, entry);
+            rows[column % 2][lane] = entry;
+            if (lane == 0) winners[column % 2] = winner;
+        }
+        __syncthreads();
+        winner = winners[column % 2];
+        return rows[column % 2];
+    }
 };
 
 }  // namespace inlay::kernel

@@ -28,7 +28,7 @@ void InvertUnitLower<T>::cuda(gpu::Stream& stream, Block<const T> lower, Block<T
     const Index n = lower.rows;
     const Block<T> square = inverse.sub(0, 0, n, n);
     launch(stream, set_identity<Native<T>>, over_entries(inverse), on_device(inverse));
-    Trsm<T>{Triangle::lower, Diagonal::unit}.cuda(stream, lower, square);
+    Trsm<T>{Triangle::lower, Diagonal::unit, math}.cuda(stream, lower, square);
     launch(stream, mark_if_large<Native<T>>, over_entries(square), on_device(square),
            &on_device(inverse)(0, n));
 }
@@ -39,7 +39,7 @@ void SwapAndSolve<T>::cuda(gpu::Stream& stream, Block<const int> pivots, Block<c
     const Index n = lower.rows;
     const Block<T> lifted = SwapRows<T>::cuda_into_scratch(stream, pivots, tile);
     // Bands of rows skip most of the inverse's zeros.
-    constexpr Index band = 1024;
+    static const Index band = getenv("X_BAND") ? atoi(getenv("X_BAND")) : 1024;  // XXX
     for (Index first = 0; first < n; first += band) {
         const Index last = std::min(n, first + band);
         cublas::gemm(stream, T(1), inverse.sub(first, 0, last - first, last),

@@ -16,6 +16,7 @@ constexpr double largest_safe_inverse_entry = 16;
 template <class T>
 struct InvertUnitLower {
     static constexpr const char* name = "invert_lower";
+    Math math = Math::exact;
 
     [[nodiscard]] Cost cost(Shape lower, Shape inverse) const {
         return cost_of<T>(lower.entries() * double(lower.rows), 3 * inverse.entries(), 0.6,

@@ -26,15 +26,15 @@ __global__ void __launch_bounds__(leaf_threads* leaf_threads) factor_square(Bloc
     const int x = int(threadIdx.x % leaf_threads);
     const int y = int(threadIdx.x / leaf_threads);
     S own[held][held];
-    const auto for_each_held = [&](int first, auto visit) {
+    const auto for_each_held = [&](auto visit) {
 #pragma unroll
-        for (int i = first; i < held; ++i) {
+        for (int i = 0; i < held; ++i) {
 #pragma unroll
-            for (int j = first; j < held; ++j)
+            for (int j = 0; j < held; ++j)
                 visit(own[i][j], i * leaf_threads + x, j * leaf_threads + y);
         }
     };
-    for_each_held(0, [&](S& entry, int row, int col) {
+    for_each_held([&](S& entry, int row, int col) {
         entry = row < a.rows && col < a.cols ? a(row, col) : S(row == col ? 1 : 0);
     });
 #pragma unroll
@@ -49,14 +49,27 @@ __global__ void __launch_bounds__(leaf_threads* leaf_threads) factor_square(Bloc
             }
             __syncthreads();
             const S reciprocal = S(1) / pivot_row[k];
-            for_each_held(first, [&](S& entry, int row, int col) {
-                if (row <= k || col < k) return;
-                const S multiplier = pivot_column[row] * reciprocal;
-                entry = col == k ? multiplier : minus_product(entry, multiplier, pivot_row[col]);
-            });
+            // Zeros spare the finished rows and columns, with no test for each entry.
+            S multipliers[held];
+            S upper[held];
+#pragma unroll
+            for (int i = first; i < held; ++i) {
+                const int row = i * leaf_threads + x;
+                const int col = i * leaf_threads + y;
+                multipliers[i] = i > first || row > k ? pivot_column[row] * reciprocal : S(0);
+                upper[i] = i > first || col > k ? pivot_row[col] : S(0);
+            }
+#pragma unroll
+            for (int i = first; i < held; ++i) {
+#pragma unroll
+                for (int j = first; j < held; ++j)
+                    own[i][j] = minus_product(own[i][j], multipliers[i], upper[j]);
+                if (y == k % leaf_threads && i * leaf_threads + x > k)
+                    own[i][first] = multipliers[i];
+            }
         }
     }
-    for_each_held(0, [&](const S& entry, int row, int col) {
+    for_each_held([&](const S& entry, int row, int col) {
         if (row < a.rows && col < a.cols) a(row, col) = entry;
     });
 }

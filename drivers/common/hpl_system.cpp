@@ -10,6 +10,7 @@
 #include "algorithms/common/movement.hpp"
 #include "algorithms/common/norm.hpp"
 #include "algorithms/common/out_of_core.hpp"
+#include "algorithms/mixed/gmres.hpp"
 #include "codelets/entrywise/checksum.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
 #include "runtime/base/clock.hpp"
@@ -38,20 +39,32 @@ RankWork work_between(const Activity& before, const Activity& after, const Engin
     return work;
 }
 
+double share_of(const Axis& axis, int process) {
+    double own = 0;
+    for (const Strip& strip : axis.strips())
+        own += strip.process == process ? double(strip.indices.size()) : 0;
+    return own / double(std::max<Index>(1, axis.extent()));
+}
+
 }  // namespace
 
 HplSystem::HplSystem(Engine& engine, const Problem& problem)
     : engine_(engine),
       order_(problem.order),
       method_(problem.method),
+      distribution_(problem.distribution()),
       a_(make_matrix(problem)),
       x_(make_vector()) {
-    a_.for_each_local_tile([&](const Tile<double>& tile, const Strip&, const Strip&) {
-        share_ += tile.shape().entries() / a_.shape().entries();
-    });
+    if (is_mxp(method_)) {
+        Graph graph(engine_);
+        mxp_.emplace(graph, order_, method_);
+        graph.wait();
+    }
+    if (!x_.takes_part()) return;
+    const auto [row, col] = x_.store()->place().value();
+    share_ = share_of(distribution_.rows, row) * share_of(distribution_.cols, col);
     if (share_ == 0) return;
     // Asking for memory while the clock runs would stall a GPU.
-    const auto [row, col] = a_.store()->place().value();
     auto workspace = std::size_t(problem.need(row, col).workspace);
     if (problem.beyond_gpu && engine.gpu_count() > 0) {
         pin_matrix();
@@ -67,13 +80,17 @@ HplSystem::HplSystem(Engine& engine, const Problem& problem)
 }
 
 TiledMatrix<double> HplSystem::make_matrix(const Problem& problem) {
-    const Distribution distribution = problem.distribution();
-    const auto blank = [&] {
-        return TiledMatrix<double>(engine_, distribution, Layout::row_major);
-    };
-    if (!problem.beyond_gpu || engine_.gpu_count() == 0) return blank();
-    const Home home{.data = on_host_.emplace(blank().local_shape()).data(), .packed = true};
-    return {engine_, distribution, Layout::row_major, &home};
+    TiledMatrix<double> blank = make_columns({0, is_mxp(method_) ? 0 : order_});
+    if (!problem.beyond_gpu || engine_.gpu_count() == 0) return blank;
+    const Home home{.data = on_host_.emplace(blank.local_shape()).data(), .packed = true};
+    return {engine_, distribution_, Layout::row_major, &home};
+}
+
+TiledMatrix<double> HplSystem::make_columns(Range cols) const {
+    std::vector<int> owners;
+    for (const Strip& strip : distribution_.cols.strips_in(cols)) owners.push_back(strip.process);
+    const Axis axis(cols.size(), distribution_.cols.block(), 1, owners);
+    return {engine_, {distribution_.rows, axis, distribution_.grid}, Layout::row_major};
 }
 
 /// Pinning would fault the pages in one by one, so the cores touch them first, in bands.
@@ -94,10 +111,9 @@ void HplSystem::pin_matrix() {
 
 /// It lies with A's last columns, where back substitution starts.
 TiledMatrix<double> HplSystem::make_vector() const {
-    const Distribution& distribution = a_.store()->distribution();
-    const int owner = order_ == 0 ? 0 : distribution.cols.strips().back().process;
+    const int owner = order_ == 0 ? 0 : distribution_.cols.strips().back().process;
     return {engine_,
-            {distribution.rows, Axis(1, 1, 1, {owner}), distribution.grid},
+            {distribution_.rows, Axis(1, 1, 1, {owner}), distribution_.grid},
             Layout::column_major};
 }
 
@@ -110,22 +126,18 @@ void HplSystem::generate(Graph& graph, const TiledMatrix<double>& part, Index fi
 }
 
 /// The last columns come first, so that those LU starts with are the ones left on the GPUs.
-void HplSystem::generate_system(Graph& graph, const TiledMatrix<double>& b) const {
-    const std::vector<Range> parts = cache_ ? a_.col_blocks() : std::vector{a_.all_cols()};
-    for (auto part = parts.rbegin(); part != parts.rend(); ++part)
-        generate(graph, a_.col_range(*part), part->begin);
-    generate(graph, b, order_);
-    if (is_mxp(method_)) raise_diagonal(graph);
-}
-
-void HplSystem::raise_diagonal(Graph& graph) const {
-    const bool adds = method_ == Method::mxp_scaled;
-    const Column amounts = adds ? Column(order_, std::sqrt(order_)) : row_sums(graph, a_);
-    for (const Range& block : a_.col_blocks()) {
-        const Tile<double> square = window_on(a_, block, block);
+void HplSystem::generate_matrix(Graph& graph, const TiledMatrix<double>& part,
+                                Index first_col) const {
+    const std::vector<Range> turns = cache_ ? part.col_blocks() : std::vector{part.all_cols()};
+    for (auto cols = turns.rbegin(); cols != turns.rend(); ++cols)
+        generate(graph, part.col_range(*cols), first_col + cols->begin);
+    if (!mxp_) return;
+    for (const Range& cols : part.col_blocks()) {
+        const Range rows{first_col + cols.begin, first_col + cols.end};
+        const Tile<double> square = window_on(part, rows, cols);
         if (square.rank != graph.rank()) continue;
-        graph.submit(codelets::RaiseDiagonal{adds},
-                     read(columns_tile<double>(graph, square.rank, {&amounts, 1}, block)),
+        graph.submit(codelets::RaiseDiagonal{},
+                     read(columns_tile<double>(graph, square.rank, {&mxp_->shifts(), 1}, rows)),
                      readwrite(square));
     }
 }
@@ -150,7 +162,7 @@ void HplSystem::substitute_back(Graph& graph) const {
 
 /// One core cannot read U as fast as several, and each needs its own part of x to write.
 void HplSystem::substitute_on_cores(Graph& graph, Range unknowns) const {
-    const Index block = a_.store()->distribution().cols.block();
+    const Index block = distribution_.cols.block();
     // Within a part, a block's update waits for all who read the block below, so parts are short.
     constexpr Index part_rows = 768;
     const Index blocks = std::max<Index>(1, part_rows / block);
@@ -175,7 +187,12 @@ std::shared_ptr<Emulation> HplSystem::prepare_to_emulate() const {
 
 Solve HplSystem::solve(const Watch& watch) {
     Graph setup(engine_, {.cache = cache_});
-    generate_system(setup, x_);
+    generate_matrix(setup, a_, 0);
+    generate(setup, x_, order_);
+    std::optional<TiledMatrix<float>> factors;
+    if (mxp_)
+        scale(setup, 0,
+              factors.emplace(engine_, distribution_, Layout::row_major));  // takes their memory
     setup.wait();
 
     const bool without_cores = reproducible_ && engine_.gpu_count() > 0;
@@ -189,10 +206,10 @@ Solve HplSystem::solve(const Watch& watch) {
     const auto traced = engine_.trace_this();
     const double start = now();
     Solve result;
-    if (is_mxp(method_)) {
+    if (mxp_ && factors) {
         result.refinement =
-            solve_mixed(graph, a_, x_, a_.store()->distribution(),
-                        graph.has_gpus() ? Updates::fp16 : Updates::exact, {}, Pivoting::none);
+            solve_mixed(graph, *mxp_, x_, *factors,
+                        graph.has_gpus() ? Updates::fp16 : Updates::exact, Pivoting::none);
     } else {
         result.pivots = eliminate(graph, a_, x_);
         if (order_ > 0) substitute_back(graph);
@@ -245,14 +262,25 @@ Check HplSystem::check() {
     const TiledMatrix<double> residual = make_vector();
     Graph graph(engine_,
                 {.cache = cache_, .workspace_limit = std::size_t(order_) * 4 * sizeof(double)});
-    generate_system(graph, residual);
+    generate(graph, residual, order_);
     Check check;
     check.b_max = norm(graph, Norm::max, residual);
-    check.a_infinity = norm(graph, Norm::infinity, a_);
-    check.a_one = norm(graph, Norm::one, a_);
     check.x_max = norm(graph, Norm::max, x_);
     check.x_one = norm(graph, Norm::one, x_);
-    gemm(graph, -1.0, a_, x_, 1.0, residual);
+    // HPL-MxP's matrix is twice as large as the factors whose place it takes, so it comes in parts.
+    constexpr Index parts = 4;
+    const Index width =
+        mxp_ ? round_up(ceil_div(order_, parts), distribution_.cols.block()) : order_;
+    Column row_norms(order_);
+    for (const Range cols : cut_up({0, order_}, std::max<Index>(1, width))) {
+        const TiledMatrix<double> part = mxp_ ? make_columns(cols) : a_;
+        generate_matrix(graph, part, cols.begin);
+        add_multiple(row_norms, 1, row_sums(graph, part));
+        check.a_one = std::max(check.a_one, norm(graph, Norm::one, part));
+        gemm(graph, -1.0, part, x_.row_range(cols), 1.0, residual);
+        graph.wait();
+    }
+    check.a_infinity = largest_magnitude(row_norms);
     check.residual_max = norm(graph, Norm::max, residual);
     graph.wait();
 

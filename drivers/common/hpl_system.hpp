@@ -6,7 +6,7 @@
 #include "algorithms/lu/lu.hpp"
 #include "algorithms/mixed/mixed_solve.hpp"
 #include "drivers/common/array.hpp"
-#include "drivers/common/layout.hpp"
+#include "drivers/common/mxp_matrix.hpp"
 
 namespace inlay::driver {
 
@@ -70,11 +70,12 @@ public:
 
 private:
     [[nodiscard]] TiledMatrix<double> make_matrix(const Problem& problem);
+    /// Room for these columns of A, in its tiles.
+    [[nodiscard]] TiledMatrix<double> make_columns(Range cols) const;
     [[nodiscard]] TiledMatrix<double> make_vector() const;
     void pin_matrix();
     void generate(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
-    void generate_system(Graph& graph, const TiledMatrix<double>& b) const;
-    void raise_diagonal(Graph& graph) const;
+    void generate_matrix(Graph& graph, const TiledMatrix<double>& part, Index first_col) const;
     [[nodiscard]] std::shared_ptr<Emulation> prepare_to_emulate() const;
     void substitute_back(Graph& graph) const;
     void substitute_on_cores(Graph& graph, Range unknowns) const;
@@ -82,12 +83,14 @@ private:
     Engine& engine_;
     Index order_;
     Method method_;
+    Distribution distribution_;
     bool reproducible_ = false;
     // These three are for a matrix that does not fit the GPUs.
     std::optional<Array<double>> on_host_;
     std::shared_ptr<void> pinned_;
     std::shared_ptr<DeviceCache> cache_;
-    TiledMatrix<double> a_;
+    TiledMatrix<double> a_;  // with no columns in HPL-MxP
+    std::optional<MxpMatrix> mxp_;
     TiledMatrix<double> x_;
     double share_ = 0;
     double workspace_ = 0;

@@ -133,9 +133,9 @@ Arrangement arrange_in_proportion(GridSize size, const std::vector<double>& capa
 }
 
 Index Problem::tallest_gathered() const {
+    if (is_mxp(method) && arrangement.grid.rows() > 1) return 0;  // with no pivots, it gathers none
     return tallest_gathered_panel(panel_method, network, {order, order}, width,
-                                  arrangement.grid.size(),
-                                  is_mxp(method) ? sizeof(float) : sizeof(double));
+                                  arrangement.grid.size(), sizeof(double));
 }
 
 double Problem::bytes_for_a_column() const {
@@ -150,8 +150,8 @@ HplMemory Problem::need(int row, int col) const {
                       local_extent(order, panel, arrangement.col_weights, col)};
     HplMemory memory =
         plan_hpl(order, panel, local, arrangement.grid.size(), tallest_gathered(), network);
-    // HPL-MxP keeps A beside its FP32 factors, and its FP32 panels beside their FP16 copies.
-    if (is_mxp(method)) memory.matrix *= 1.5;
+    // HPL-MxP keeps only FP32 factors, and its FP32 panels beside their FP16 copies.
+    if (is_mxp(method)) memory.matrix /= 2;
     return memory;
 }
 

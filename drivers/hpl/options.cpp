@@ -166,9 +166,9 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments, const C
         app.add_flag("--mxp", mxp,
                      "Run HPL-MxP, in mixed precision; with no FILE, ./HPL-MxP.dat is tried first");
     app.add_option("--mxp-matrix", mxp_matrix,
-                   "Its diagonal: dominant (default), or raised by the root of N")
+                   "Its diagonal: raised by the root of N (default), or dominant")
         ->check(CLI::IsMember({"dominant", "scaled"}).description(""))
-        ->type_name("dominant|scaled")
+        ->type_name("scaled|dominant")
         ->needs(mixed);
     driver::add_math_option(app, math)->excludes(mixed);
     add_options(app, options);
@@ -176,7 +176,7 @@ std::optional<Options> parse_on_each(const driver::Arguments& arguments, const C
     if (math == "emulated") options.method = driver::Method::emulated;
     if (mxp)
         options.method =
-            mxp_matrix == "scaled" ? driver::Method::mxp_scaled : driver::Method::mxp_dominant;
+            mxp_matrix == "dominant" ? driver::Method::mxp_dominant : driver::Method::mxp_scaled;
     return options;
 }
 

@@ -75,7 +75,7 @@ template <class T>
 Errors calibrate_type(Engine& engine, bool gpu) {
     GraphSetup setup{.placement = gpu ? Placement::on_gpu(0) : Placement::on_cores(),
                      .workspace_limit = std::numeric_limits<Index>::max()};
-    if (Emulation::is_possible(engine))
+    if (engine.gpu_count() > 0)
         setup.emulation = Emulation::on(engine, double(engine.least_gpu_memory()) / 2);
     Graph graph(engine, setup);
     const Index unit = gpu ? 256 : 48;

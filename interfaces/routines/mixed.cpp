@@ -33,9 +33,14 @@ struct MixedSolve {
                 PanelWidth width) const {
         const Distribution panels = lu_distribution(a.shape(), width.value(), a.grid());
         Refinement refinement{0, false};
-        if (refines(b.shape()))
-            refinement = solve_mixed(graph, a, b, panels, of_floats(),
-                                     Definite ? std::optional(triangle) : std::nullopt);
+        if (b.empty()) {
+            refinement.converged = true;
+        } else if (refines(b.shape())) {
+            const StoredCoefficients<T> stored(a, Definite ? std::optional(triangle) : std::nullopt,
+                                               panels);
+            refinement = solve_mixed(
+                graph, stored, b, graph.matrix<Single<T>>(panels, Layout::row_major), of_floats());
+        }
         MixedStatus status{{}, refinement.iterations, !refinement.converged};
         if (status.fell_back)
             status.info = solve_in_full_precision(graph, a, room_for(graph, panels), b);

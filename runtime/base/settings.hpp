@@ -27,6 +27,7 @@ constexpr Index default_window = 8192;  // about 20 MB of bookkeeping
 struct Settings {
     Options options;  ///< Its `notify` is not empty, and never throws.
     Math math = Math::exact;
+    bool portable_emulation = false;  ///< Even where a GPU has a faster path.
     GpuPath gpu_path = GpuPath::fastest;
     Index window = default_window;
     std::string trace_file;
@@ -105,16 +106,19 @@ inline Settings read_settings(Options options = {}) {
     if (!options.tile_width) options.tile_width = number_from<Index>("INLAY_NB", 1, notify);
     if (options.scheduler.empty()) options.scheduler = text_from("INLAY_SCHED");
     const std::map<std::string, Math> maths{{"exact", Math::exact}, {"emulated", Math::emulated}};
-    return {.options = options,
-            .math = choice_from("INLAY_MATH", maths, notify).value_or(Math::exact),
-            .gpu_path =
-                choice_from("INLAY_GPU_MESSAGES", gpu_paths(), notify).value_or(GpuPath::fastest),
-            .window = number_from<Index>("INLAY_WINDOW", 1, notify).value_or(default_window),
-            .trace_file = text_from("INLAY_TRACE"),
-            .dag_file = text_from("INLAY_DAG"),
-            .min_size = number_from("INLAY_MIN_SIZE", 0, notify),
-            .verbose = number_from("INLAY_VERBOSE", 0, notify).value_or(0) > 0,
-            .report = number_from("INLAY_REPORT", 1, notify)};
+    const std::map<std::string, bool> emulations{{"auto", false}, {"portable", true}};
+    return {
+        .options = options,
+        .math = choice_from("INLAY_MATH", maths, notify).value_or(Math::exact),
+        .portable_emulation = choice_from("INLAY_EMULATION", emulations, notify).value_or(false),
+        .gpu_path =
+            choice_from("INLAY_GPU_MESSAGES", gpu_paths(), notify).value_or(GpuPath::fastest),
+        .window = number_from<Index>("INLAY_WINDOW", 1, notify).value_or(default_window),
+        .trace_file = text_from("INLAY_TRACE"),
+        .dag_file = text_from("INLAY_DAG"),
+        .min_size = number_from("INLAY_MIN_SIZE", 0, notify),
+        .verbose = number_from("INLAY_VERBOSE", 0, notify).value_or(0) > 0,
+        .report = number_from("INLAY_REPORT", 1, notify)};
 }
 
 /// Where the models are kept. Empty means nowhere.

@@ -40,12 +40,12 @@ bool succeeds_on(int device, const std::function<cudaError_t()>& work) {
     }
 }
 
-cudaStream_t make_urgent_stream() {
+cudaStream_t make_stream(bool urgent) {
     int least = 0;
     int greatest = 0;
     check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "reading stream priorities");
     cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest),
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? greatest : least),
           "making a stream");
     return stream;
 }
@@ -56,22 +56,17 @@ cudaEvent_t make_event() {
     return event;
 }
 
-Stream::Stream(cudaStream_t worker_stream, bool urgent) : worker_stream_(worker_stream) {
-    if (urgent) {
-        urgent_.reset(make_urgent_stream());
-        joined_.reset(make_event());
-    }
+Stream::Stream(cudaStream_t worker_stream, cudaStream_t own)
+    : worker_stream_(worker_stream), own_(own), joined_(make_event()) {
+    for (auto& event : milestones_) event.reset(make_event());
     cublasHandle_t cublas = nullptr;
     check(cublasCreate(&cublas), "starting cuBLAS");
     cublas_.reset(cublas);
     check(cublasSetStream(cublas, handle()), "starting cuBLAS");
     check(cublasSetMathMode(cublas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
           "starting cuBLAS");
-
-    int device = 0;
-
-    check(cudaGetDevice(&device), "finding the current GPU");
-    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
+    check(cudaGetDevice(&device_), "finding the current GPU");
+    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
           "counting multiprocessors");
     scratch(usual_scratch);
     table_.at_least(usual_scratch / 32);
@@ -136,9 +131,21 @@ std::function<double()> Stream::stamp() {
     };
 }
 
+Milestone Stream::milestone() {
+    cudaEvent_t event = milestones_[milestones_made_++ % milestones_.size()].get();
+    check(cudaEventRecord(event, handle()), "marking a task's end");
+    return {[event] {
+                const cudaError_t status = cudaEventQuery(event);
+                if (status != cudaErrorNotReady) check(status, "a GPU's task");
+                return status == cudaSuccess;
+            },
+            [event, device = device_] {
+                succeeds_on(device, [&] { return cudaEventSynchronize(event); });
+            }};
+}
+
 void Stream::join_worker_stream() {
-    if (!urgent_) return;
-    check(cudaEventRecord(joined_.get(), urgent_.get()), "joining streams");
+    check(cudaEventRecord(joined_.get(), handle()), "joining streams");
     check(cudaStreamWaitEvent(worker_stream_, joined_.get()), "joining streams");
 }
 

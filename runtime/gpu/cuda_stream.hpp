@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -21,8 +22,8 @@ void check(cublasStatus_t status, const char* what);
 /// As `on_device`, for where nothing may be thrown. It clears the error, lest the host take it for
 /// its own.
 bool succeeds_on(int device, const std::function<cudaError_t()>& work);
-/// On the current device. Its work overtakes that of ordinary streams.
-cudaStream_t make_urgent_stream();
+/// On the current device. An urgent stream's work overtakes that of the others.
+cudaStream_t make_stream(bool urgent);
 /// On the current device. It takes no times.
 cudaEvent_t make_event();
 
@@ -36,9 +37,12 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, D
 /// Where a CUDA body queues its work. A body returns without waiting for it.
 class Stream {
 public:
-    Stream(cudaStream_t worker_stream, bool urgent);
+    /// It queues on the given stream.
+    explicit Stream(cudaStream_t given) : Stream(given, nullptr) {}
+    /// It queues on `own`, which it takes over. The worker's stream waits only when it is joined.
+    Stream(cudaStream_t worker_stream, cudaStream_t own);
 
-    [[nodiscard]] cudaStream_t handle() const { return urgent_ ? urgent_.get() : worker_stream_; }
+    [[nodiscard]] cudaStream_t handle() const { return own_ ? own_.get() : worker_stream_; }
     [[nodiscard]] cublasHandle_t cublas() const { return cublas_.get(); }
     [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
@@ -64,6 +68,7 @@ public:
     void join_worker_stream();
     /// As gpu::stamp.
     std::function<double()> stamp();
+    Milestone milestone();
 
     std::shared_ptr<void> cusolver;  ///< Its handle, from the first task that needs one.
 
@@ -80,8 +85,10 @@ private:
     const void* upload_bytes(const void* data, std::size_t bytes);
 
     cudaStream_t worker_stream_;
-    Owned<cudaStream_t, cudaStreamDestroy> urgent_;
+    Owned<cudaStream_t, cudaStreamDestroy> own_;
     Owned<cudaEvent_t, cudaEventDestroy> joined_;
+    std::array<Owned<cudaEvent_t, cudaEventDestroy>, Milestone::most> milestones_;
+    std::size_t milestones_made_ = 0;
     Owned<cublasHandle_t, cublasDestroy_v2> cublas_;
     std::shared_ptr<CUevent_st> origin_;  // an event whose time on the host is known
     double origin_time_ = 0;
@@ -90,6 +97,7 @@ private:
     Growing table_;
     Owned<void*, cudaFreeHost> mapped_;
     std::size_t mapped_bytes_ = 0;
+    int device_ = 0;
     int multiprocessors_ = 0;
 };
 

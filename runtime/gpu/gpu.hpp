@@ -28,7 +28,7 @@ struct Device {
     std::string name;
     std::string pci_address;
     DeviceRates rates;
-    bool emulates = false;  ///< It runs the kernels of codelets/emulated.
+    bool is_hopper = false;  ///< Its compute capability is 9.0.
 };
 
 struct Inventory {
@@ -95,6 +95,15 @@ StreamPtr make_worker_stream(void* worker_stream, bool urgent);
 /// Says, once the stream has passed this point, when it did, on the clock of now().
 using Stamp = std::function<double()>;
 Stamp stamp(Stream& stream);
+/// The present end of a stream's work. So many of one stream may be unreached at a time.
+struct Milestone {
+    static constexpr int most = 8;
+    /// On a thread whose current GPU is the stream's. Throws if the GPU has failed.
+    std::function<bool()> is_reached;
+    /// On any thread. It leaves a failure for `is_reached` to report.
+    std::function<void()> await;
+};
+Milestone milestone(Stream& stream);
 /// In bytes, of one of CUDA's 2-D copies. The next two take any.
 constexpr std::size_t largest_pitch = (std::size_t{1} << 31) - 1;
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines);

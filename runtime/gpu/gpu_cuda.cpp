@@ -242,7 +242,7 @@ void copy_to_host(void* target, const void* source, std::size_t bytes) {
 }
 
 StreamPtr make_worker_stream(void* worker_stream, bool urgent) {
-    return std::make_shared<Stream>(static_cast<cudaStream_t>(worker_stream), urgent);
+    return std::make_shared<Stream>(static_cast<cudaStream_t>(worker_stream), make_stream(urgent));
 }
 
 CUstream_st* cuda_stream(Stream& stream) {
@@ -255,6 +255,10 @@ cublasContext* cublas_handle(Stream& stream) {
 
 Stamp stamp(Stream& stream) {
     return stream.stamp();
+}
+
+Milestone milestone(Stream& stream) {
+    return stream.milestone();
 }
 
 void clear(Stream& stream, void* data, std::size_t pitch, std::size_t width, std::size_t lines) {

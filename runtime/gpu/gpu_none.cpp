@@ -76,6 +76,9 @@ cublasContext* cublas_handle(Stream& /*stream*/) {
 Stamp stamp(Stream& /*stream*/) {
     refuse();
 }
+Milestone milestone(Stream& /*stream*/) {
+    refuse();
+}
 void clear(Stream& /*stream*/, void* /*data*/, std::size_t /*pitch*/, std::size_t /*width*/,
            std::size_t /*lines*/) {
     refuse();

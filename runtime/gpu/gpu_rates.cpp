@@ -64,7 +64,7 @@ double copy_rate(void* to, const void* from, cudaStream_t stream) {
 
 DeviceRates measure(const Device& device, DeviceRates rates) {
     on_device(device.id, [&] {
-        Stream stream(cudaStreamPerThread, false);
+        Stream stream(cudaStreamPerThread);
         auto* const data = static_cast<std::byte*>(stream.scratch(2 * matrix_bytes));
         fill_with_noise(data, stream.handle());
         rates.fp64 = gemm_rate<double>(stream, data, CUDA_R_64F, CUBLAS_COMPUTE_64F);
@@ -77,7 +77,7 @@ DeviceRates measure(const Device& device, DeviceRates rates) {
 CopyRates measure_copies(const Device& device) {
     CopyRates rates;
     on_device(device.id, [&] {
-        Stream stream(cudaStreamPerThread, false);
+        Stream stream(cudaStreamPerThread);
         auto* const data = static_cast<std::byte*>(stream.scratch(2 * matrix_bytes));
         void* const host = stream.mapped(matrix_bytes);
         fill_with_noise(data, stream.handle());

@@ -61,7 +61,7 @@ Copier make_copier(const Device& device) {
     const int id = device.id;
     std::shared_ptr<CUstream_st> stream;
     on_device(id, [&] {
-        stream.reset(make_urgent_stream(), [id](cudaStream_t unused) {
+        stream.reset(make_stream(/*urgent=*/true), [id](cudaStream_t unused) {
             succeeds_on(id, [&] { return cudaStreamDestroy(unused); });
         });
     });

@@ -6,16 +6,23 @@
 
 namespace inlay {
 
-bool Emulation::is_possible(const Engine& engine) {
-    const auto emulates = [](const Resources::Gpu& used) { return used.device.emulates; };
-    return engine.gpu_count() > 0 && std::ranges::all_of(engine.resources().gpus, emulates);
+Emulation::Emulation(Engine& engine, double room) : engine_(engine), room_(room) {
+    const auto is_hopper = [](const Resources::Gpu& used) { return used.device.is_hopper; };
+    if (!engine.options().portable_emulation &&
+        std::ranges::all_of(engine.resources().gpus, is_hopper))
+        paths_.push_back(EmulationPath::hopper);
+}
+
+// Tensor cores take bytes at least twice as fast as FP16, whose rate has been measured.
+double Emulation::bytes_over_fp64() const {
+    const DeviceRates& rates = engine_.gpu_model().rates();
+    return 2 * rates.fp16 / rates.fp64;
 }
 
 std::shared_ptr<Emulation> Emulation::on(Engine& engine, double spoken_for) {
-    if (!is_possible(engine)) {
+    if (engine.gpu_count() == 0) {
         if (!engine.emulated.told_of_native.test_and_set())
-            engine.options().notify(
-                "emulation needs GPUs of compute capability 9.0, so products are native");
+            engine.options().notify("emulation needs a GPU, so products are native");
         return nullptr;
     }
     engine.memory().refresh_gpu_memory();

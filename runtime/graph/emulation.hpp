@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 #include "perfmodels/model.hpp"
 
@@ -9,17 +10,24 @@ namespace inlay {
 
 class Engine;
 
+/// Whose kernels multiply the bytes: cuBLAS's, or Inlay's own for compute capability 9.0.
+enum class EmulationPath { portable, hopper };
+
 /// What a graph's emulated products share: the memory that they may take, and a count of their
 /// work.
 class Emulation : public std::enable_shared_from_this<Emulation> {
 public:
-    /// Null, after one notice, unless all of the rank's GPUs can emulate. It leaves `spoken_for`
+    /// Null, after one notice, if the rank has no GPU. It leaves `spoken_for`
     /// bytes of each GPU to the graph's own tiles, so that no task ever waits for what it has
     /// taken.
     static std::shared_ptr<Emulation> on(Engine& engine, double spoken_for);
-    static bool is_possible(const Engine& engine);
 
-    Emulation(Engine& engine, double room) : engine_(engine), room_(room) {}
+    Emulation(Engine& engine, double room);
+
+    /// Those that the models may choose from.
+    [[nodiscard]] const std::vector<EmulationPath>& paths() const { return paths_; }
+    /// How many times as fast the GPU multiplies bytes as FP64 numbers.
+    [[nodiscard]] double bytes_over_fp64() const;
 
     /// Bytes on each GPU.
     [[nodiscard]] double room() const { return room_; }
@@ -36,6 +44,7 @@ private:
 
     Engine& engine_;
     double room_;
+    std::vector<EmulationPath> paths_{EmulationPath::portable};
     std::array<std::atomic<std::size_t>, most_gpus> borrowed_{};
     std::atomic<double> flops_ = 0;
 };

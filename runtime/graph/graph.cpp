@@ -69,6 +69,12 @@ int Graph::gpu_count() const {
     return engine_.gpu_count();
 }
 
+int Graph::ranks_on_gpu() const {
+    int most = 1;
+    for (const Resources::Gpu& used : engine_.resources().gpus) most = std::max(most, used.sharers);
+    return most;
+}
+
 std::size_t Graph::gpu_memory() const {
     return engine_.gpu_count() * engine_.least_gpu_memory();
 }
@@ -84,9 +90,9 @@ Network::Broadcast Graph::plan_broadcast(double bytes, std::span<const int> rank
                                     double(engine_.options().largest_message));
 }
 
-std::shared_ptr<Team> Graph::team(const std::vector<int>& members, std::size_t message_bytes) {
+std::shared_ptr<Team> Graph::team(const std::vector<int>& members, Team::Traffic traffic) {
     if (std::ranges::find(members, rank_) == members.end()) return nullptr;
-    return std::make_shared<Team>(engine_.executor().team_channel(), members, message_bytes);
+    return std::make_shared<Team>(engine_.executor().team_channel(), members, traffic);
 }
 
 void Graph::compare_caches() {
@@ -202,14 +208,24 @@ void Graph::acquire_on_host(Operand operand, std::function<void(const RawBlock&)
 
 void Graph::send(Operand operand, int partner) {
     admit({&operand, 1});
+    last_message_ = operand.buffer;
     engine_.executor().transmit({std::move(operand), partner, next_priority().level}, sequence_);
 }
 
 void Graph::receive(Operand operand, int partner, Buffer* after) {
     admit({&operand, 1});
     operand.buffer->users.received = true;
+    last_message_ = operand.buffer;
+    if (after == nullptr) after = setup_.receives_after.get();
     engine_.executor().transmit({std::move(operand), partner, next_priority().level, after},
                                 sequence_);
+}
+
+// A send only reads its buffer. What follows it here counts as a write.
+Scoped<std::shared_ptr<Buffer>> Graph::behind_last_message(bool wanted) {
+    std::shared_ptr<Buffer> last = wanted ? last_message_.lock() : nullptr;
+    if (last) follow(last);
+    return {setup_.receives_after, std::move(last)};
 }
 
 void Graph::write_back(const std::shared_ptr<Buffer>& buffer) {

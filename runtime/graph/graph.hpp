@@ -35,6 +35,8 @@ public:
     [[nodiscard]] bool has_gpus() const;
     [[nodiscard]] int core_count() const;
     [[nodiscard]] int gpu_count() const;
+    /// The most ranks that share one of this rank's GPUs.
+    [[nodiscard]] int ranks_on_gpu() const;
     /// Of all this rank's GPUs together.
     [[nodiscard]] std::size_t gpu_memory() const;
     [[nodiscard]] const Network& network() const;
@@ -42,6 +44,7 @@ public:
     [[nodiscard]] Network::Broadcast plan_broadcast(double bytes, std::span<const int> ranks) const;
     [[nodiscard]] PanelMethod panel_method() const { return setup_.panel_method.value(); }
     [[nodiscard]] std::optional<Priority> priority() const { return setup_.priority; }
+    [[nodiscard]] Placement placement() const { return setup_.placement; }
     [[nodiscard]] std::size_t workspace_limit() const { return setup_.workspace_limit; }
     [[nodiscard]] double largest_copy() const { return setup_.largest_copy; }
     [[nodiscard]] const DeviceCache* device_cache() const { return setup_.cache.get(); }
@@ -58,6 +61,9 @@ public:
     }
     auto with_placement(Placement placement) { return Scoped(setup_.placement, placement); }
     auto with_workspace(std::size_t bytes) { return Scoped(setup_.workspace_limit, bytes); }
+    /// If `wanted`, no message comes in until this rank's latest one has ended, which thus has the
+    /// link to itself.
+    Scoped<std::shared_ptr<Buffer>> behind_last_message(bool wanted);
     auto with_users_code(bool users) { return Scoped(setup_.users_code, users); }
 
     /// For work that all ranks must divide alike: the least of those that have a cache.
@@ -106,7 +112,7 @@ public:
     }
 
     /// For one collective task on these ranks. It is null on the others.
-    std::shared_ptr<Team> team(const std::vector<int>& members, std::size_t message_bytes);
+    std::shared_ptr<Team> team(const std::vector<int>& members, Team::Traffic traffic);
 
     /// The task runs on the rank that has its outputs, which must have all its operands. Does
     /// nothing on the others, or if an operand is empty. A codelet that has a `team` is collective:
@@ -197,6 +203,7 @@ private:
     std::shared_ptr<void> awake_;
     std::shared_ptr<Sequence> sequence_ = std::make_shared<Sequence>();
     std::optional<CacheRoom> cache_room_;
+    std::weak_ptr<Buffer> last_message_;
     Index admitted_ = 0;
     bool has_written_ = false;
 };

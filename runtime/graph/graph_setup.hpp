@@ -40,7 +40,8 @@ struct GraphSetup {
     Placement placement{};
     /// Submission waits while the live temporaries exceed this, until earlier work frees some.
     std::size_t workspace_limit = std::size_t{256} << 20;
-    bool users_code = false;  ///< The tasks' bodies are, or call, the user's code.
+    std::shared_ptr<Buffer> receives_after{};  ///< No message comes in before this is written.
+    bool users_code = false;                   ///< The tasks' bodies are, or call, the user's code.
 };
 
 /// Gives a setting another value while it lives.

@@ -64,7 +64,7 @@ Network::Broadcast Network::plan_broadcast(double bytes, Index ranks,
 
 double Network::reduction_seconds(int ranks) const {
     constexpr double time_slice = 2e-3;
-    constexpr double trip_to_gpu = 25e-6;
+    constexpr double trip_to_gpu = 6e-6;  // measured by inlay-panel-bench
     return latency * std::ceil(std::log2(ranks)) + (takes_turns ? time_slice
                                                     : has_gpus  ? trip_to_gpu
                                                                 : 0);

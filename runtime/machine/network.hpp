@@ -19,6 +19,9 @@ struct Network {
     /// Some ranks take turns on a core or a GPU, so an answer may have to wait for a turn.
     bool takes_turns = false;
     bool has_gpus = false;  ///< Some ranks have.
+    /// All ranks' GPUs, or with none their cores, get the same bits from the same work.
+    bool rounds_alike = true;
+    double flops = 0;  ///< The slowest rank's rate in FP64 GEMM, to weigh a message against.
 
     /// The slowest rank's, and so the same on all. It takes a few milliseconds. Collective.
     static Network measure(const Communicator& ranks, bool takes_turns, bool has_gpus);

@@ -9,18 +9,27 @@
 namespace inlay {
 namespace {
 
+/// By words, which not every compiler would see for itself.
 void join_bits(std::span<std::byte> mine, std::span<const std::byte> theirs) {
-    std::ranges::transform(mine, theirs, mine.begin(), std::bit_or());
+    std::size_t done = 0;
+    for (std::array<std::uint64_t, 2> words{}; done + sizeof words[0] <= mine.size();
+         done += sizeof words[0]) {
+        std::memcpy(words.data(), &mine[done], sizeof words[0]);
+        std::memcpy(&words[1], &theirs[done], sizeof words[1]);
+        words[0] |= words[1];
+        std::memcpy(&mine[done], words.data(), sizeof words[0]);
+    }
+    for (; done < mine.size(); ++done) mine[done] |= theirs[done];
 }
 
 }  // namespace
 
-Team::Team(Communicator channel, std::vector<int> ranks, std::size_t message_bytes)
+Team::Team(Communicator channel, std::vector<int> ranks, Traffic traffic)
     : channel_(std::move(channel)),
       ranks_(std::move(ranks)),
       place_(int(std::ranges::find(ranks_, channel_.rank()) - ranks_.begin())),
-      message_(message_bytes),
-      inbox_(std::max(message_bytes, 2 * sizeof device_)) {}
+      traffic_(traffic),
+      inbox_(std::max(traffic.longest_message, 2 * sizeof device_)) {}
 
 // Recursive doubling. Each rank beyond a power of two leaves its message with one of the others,
 // and gets the result from it. A message's tag says whether its sender knows of a failure.
@@ -56,8 +65,7 @@ void Team::all_reduce(std::span<std::byte> mine, const Combine& combine) {
     if (abandoned_) throw Abandoned{};
 }
 
-void Team::broadcast(std::span<std::byte> bytes) {
-    if (place_ > 0) std::ranges::fill(bytes, std::byte{0});
+void Team::join(std::span<std::byte> bytes) {
     for (std::size_t done = 0; done < bytes.size(); done += inbox_.size())
         all_reduce(bytes.subspan(done, std::min(inbox_.size(), bytes.size() - done)), join_bits);
 }
@@ -65,7 +73,7 @@ void Team::broadcast(std::span<std::byte> bytes) {
 // They differ if some bit is set on one rank and clear on another.
 bool Team::rounds_alike() {
     std::array set_and_clear{device_, ~device_};
-    all_reduce(std::as_writable_bytes(std::span(set_and_clear)), join_bits);
+    join(std::as_writable_bytes(std::span(set_and_clear)));
     return (set_and_clear[0] & set_and_clear[1]) == 0;
 }
 

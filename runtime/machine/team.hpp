@@ -16,18 +16,25 @@ public:
     /// Merges another rank's message into this one's. Either order must give the same bytes.
     using Combine = std::function<void(std::span<std::byte> mine, std::span<const std::byte>)>;
 
+    /// In bytes.
+    struct Traffic {
+        std::size_t longest_message;
+        std::size_t for_a_column = 0;  ///< Of the task's first operand. The simulator goes by it.
+    };
+
     /// `ranks` are among those of `channel`, which carries one team's messages at a time.
-    Team(Communicator channel, std::vector<int> ranks, std::size_t message_bytes);
+    Team(Communicator channel, std::vector<int> ranks, Traffic traffic);
 
     [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
     /// This rank's position in `ranks()`.
     [[nodiscard]] int place() const { return place_; }
 
-    /// What this rank puts into the next reduction, and after that the result.
-    [[nodiscard]] std::span<std::byte> message() { return message_; }
-    void all_reduce(const Combine& combine) { all_reduce(message_, combine); }
-    /// The first rank's bytes replace the others'. It takes a reduction for each message's length.
-    void broadcast(std::span<std::byte> bytes);
+    [[nodiscard]] const Traffic& traffic() const { return traffic_; }
+
+    /// The result replaces this rank's message.
+    void all_reduce(std::span<std::byte> mine, const Combine& combine);
+    /// A bit is then set if it was on any rank. It takes a reduction for each message's length.
+    void join(std::span<std::byte> bytes);
     /// Whether all run on one kind of device with the same libraries, and so get the same bits from
     /// the same work. It takes a reduction.
     [[nodiscard]] bool rounds_alike();
@@ -40,12 +47,11 @@ public:
 
 private:
     void reduce(std::span<std::byte> mine, const Combine& combine);
-    void all_reduce(std::span<std::byte> mine, const Combine& combine);
 
     Communicator channel_;
     std::vector<int> ranks_;
     int place_;
-    std::vector<std::byte> message_;
+    Traffic traffic_;
     std::vector<std::byte> inbox_;
     std::size_t device_ = 0;
     bool abandoned_ = false;

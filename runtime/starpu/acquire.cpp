@@ -2,8 +2,11 @@
 
 #include <starpu.h>
 
+#include <thread>
+
 #include "runtime/base/error.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
+#include "runtime/starpu/scheduler.hpp"
 
 namespace inlay {
 namespace {
@@ -22,8 +25,9 @@ struct PendingAcquire : Pending {
 
 void run_acquired(void* argument) {
     const std::shared_ptr<PendingAcquire> access(static_cast<PendingAcquire*>(argument));
-    if (!access->body) return;
     const Operand& operand = access->operand();
+    Scheduler::current().queued().await(operand.buffer.get(), operand.mode);
+    if (!access->body) return;
     const void* const copy =
         starpu_data_get_interface_on_node(operand.buffer->handle(), access->node);
     try {
@@ -59,6 +63,7 @@ void submit(Acquire access, std::shared_ptr<Sequence> sequence) {
 
 void await_all_tasks() {
     starpu_task_wait_for_all();
+    while (!Scheduler::current().queued().empty()) std::this_thread::yield();
 }
 
 void hold(Operand operand, int gpu, std::shared_ptr<Sequence> sequence,

@@ -8,6 +8,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
 #include "runtime/starpu/memory_nodes.hpp"
+#include "runtime/starpu/scheduler.hpp"
 
 namespace inlay {
 namespace {
@@ -43,6 +44,7 @@ starpu_ssize_t allocate_from_pool(void* interface, unsigned node) {
 void return_to_pool(void* interface, unsigned node) {
     auto& matrix = *static_cast<starpu_matrix_interface*>(interface);
     const MemoryNodes& nodes = MemoryNodes::current();
+    Scheduler::current().queued().await(address_of(interface), Mode::write);
     if (node != MemoryNodes::host) nodes.recorder().note_freed(nodes.gpu_of(node), matrix.ptr);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     nodes.release(node, reinterpret_cast<void*>(matrix.dev_handle));
@@ -68,6 +70,8 @@ int copy_and_record(void* from, unsigned from_node, void* to, unsigned to_node, 
         nodes.recorder().note_copy(nodes.gpu_of(from_node), nodes.gpu_of(to_node), bytes,
                                    double(bytes) / nodes.link_rate(from_node, to_node));
     }
+    Scheduler::current().queued().await(address_of(from), Mode::read);
+    Scheduler::current().queued().await(address_of(to), Mode::write);
     const auto& source = *static_cast<const starpu_matrix_interface*>(from);
     const auto& [target, writable] = *static_cast<const PooledMatrix*>(to);
     const std::vector<Patch> patches =

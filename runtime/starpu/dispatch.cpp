@@ -20,13 +20,10 @@ void note_taken(void* argument) {
 }
 
 void finish(void* argument) {
-    std::unique_ptr<SubmittedTask> submitted(static_cast<SubmittedTask*>(argument));
-    const std::shared_ptr<Sequence> sequence = submitted->task.sequence;
+    auto* const submitted = static_cast<SubmittedTask*>(argument);
     submitted->devices.memory.note_ended(submitted->task);
-    if (const auto worker = submitted->finish()) Scheduler::current().finished(*submitted, *worker);
-    sequence->add_flops(submitted->task.cost.flops);
-    submitted.reset();
-    sequence->add({.operations = -1});
+    if (submitted->is_queued()) return Scheduler::current().queued().take_over(*submitted);
+    SubmittedTask::end(std::unique_ptr<SubmittedTask>(submitted));
 }
 
 /// StarPU's policies take each worker for a device, so they are offered one stream of a GPU for

@@ -66,6 +66,7 @@ EngineOptions EngineOptions::from(const Settings& settings) {
             .scheduler = options.scheduler,
             .notify = options.notify,
             .gpu_path = settings.gpu_path,
+            .portable_emulation = settings.portable_emulation,
             .files = {settings.trace_file, settings.dag_file},
             .window = settings.window};
 }
@@ -141,6 +142,7 @@ void Engine::start() {
     network_ = Network::measure(
         ranks_, resources_.cores.crowded || std::ranges::any_of(resources_.gpus, is_shared),
         gpu_count() > 0);
+    compare_devices();
 
     memory_ = std::make_unique<MemoryNodes>(resources_, recorder_,
                                             go_around_lossy_links(resources_, options_.notify));
@@ -167,6 +169,16 @@ void Engine::start() {
     connect();
 }
 
+void Engine::compare_devices() {
+    const DeviceModel& main = gpu_count() > 0 ? gpu_model() : core_model();
+    network_.flops =
+        -ranks_.max(-main.rates().fp64 * (gpu_count() > 0 ? gpu_count() : cpu_count()));
+    const auto identity = std::int64_t(std::hash<std::string>{}(main.identity()) / 2);
+    std::array<std::int64_t, 3> most{identity, -identity, gpu_models().size() > 1 ? 1 : 0};
+    ranks_.max(most);
+    network_.rounds_alike = most[0] == -most[1] && most[2] == 0;
+}
+
 // An MPI that takes GPU buffers copies between a node's GPUs as the outboxes do.
 GpuPath Engine::safe_gpu_path() const {
     const GpuPath wanted = options_.gpu_path;
@@ -190,9 +202,9 @@ void Engine::connect() {
     const GpuPath path = ranks_.size() > 1 ? safe_gpu_path() : GpuPath::host;
     starpu_->connect(ranks_, path == GpuPath::host);
     const bool has_outbox = gpu_count() == 1 && path == GpuPath::fastest;
-    messages_ = std::make_unique<Messages>(starpu_->message_ranks(), recorder_,
-                                           has_outbox ? &resources_.gpus.front().device : nullptr,
-                                           options_.shortest_between_gpus);
+    messages_ = std::make_unique<Messages>(
+        starpu_->message_ranks(), recorder_, has_outbox ? &resources_.gpus.front().device : nullptr,
+        options_.shortest_between_gpus, starpu_->gives_mpi_gpu_buffers());
     devices_->messages = messages_.get();
     const bool one_node = resources_.ranks_on_node >= ranks_.size();
     const double least = -ranks_.max(one_node ? -messages_->bandwidth_between_gpus() : 0);

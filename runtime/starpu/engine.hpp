@@ -32,6 +32,7 @@ struct EngineOptions {
     std::size_t largest_message = std::size_t{1} << 30;
     std::size_t shortest_between_gpus = 1 << 20;  ///< MPI starts a shorter message sooner.
     GpuPath gpu_path = GpuPath::fastest;
+    bool portable_emulation = false;
     std::vector<std::string> scheduler_options{};
     TraceFiles files{};
     bool record = false;  ///< Keeps a timeline even if no file is wanted.
@@ -128,6 +129,7 @@ public:
 
 private:
     void start();
+    void compare_devices();
     /// The one that was asked for, unless the links among the node's ranks lose data. Collective.
     [[nodiscard]] GpuPath safe_gpu_path() const;
     void connect();

@@ -64,11 +64,12 @@ private:
 };
 
 Messages::Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
-                   std::size_t shortest_between_gpus)
+                   std::size_t shortest_between_gpus, bool takes_gpu_buffers)
     : ranks_(std::move(ranks)),
       recorder_(recorder),
       between_gpus_(std::make_shared<GpuMessages>(ranks_, device)),
       shortest_between_gpus_(shortest_between_gpus),
+      takes_gpu_buffers_(takes_gpu_buffers),
       counts_(ranks_.size()) {
     if (ranks_.size() == 1) return;
     team_channel_ = Communicator::duplicate(ranks_.mpi_handle());
@@ -95,6 +96,17 @@ bool Messages::goes_between_gpus(const Operand& operand, int partner) const {
     return between_gpus_->reaches(partner) && operand.buffer->bytes() >= shortest_between_gpus_;
 }
 
+// StarPU-MPI uses the host's copy if there is one. To be written there, the buffer must be there
+// before the message takes its turn. The sends of one buffer follow one another.
+void Messages::keep_on_host_if_short(const Operand& operand,
+                                     const std::shared_ptr<Sequence>& sequence) {
+    if (!takes_gpu_buffers_ || operand.buffer->bytes() >= shortest_between_gpus_ ||
+        std::exchange(last_kept_on_host_, operand.buffer->id()) == operand.buffer->id())
+        return;
+    const Mode mode = operand.mode == Mode::read ? Mode::readwrite : Mode::write;
+    submit(Acquire{{operand.buffer, operand.window, mode}}, sequence);
+}
+
 // Sends are synchronous, so a message that has ended here has been matched at both ends. It came
 // earlier in the ranks' one order, so this wait cannot deadlock.
 Messages::Tag Messages::take_tag(int partner) {
@@ -111,6 +123,7 @@ void Messages::send(Operand operand, int partner, int priority,
     if (goes_between_gpus(operand, partner))
         return between_gpus_->carry(std::move(operand), partner, counts_.at(partner)++, priority,
                                     sequence);
+    keep_on_host_if_short(operand, sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
     (new Message(*this, partner, std::move(operand), std::move(sequence)))
         ->post(starpu_mpi_issend_detached_prio, handle, priority);
@@ -127,6 +140,7 @@ void Messages::receive(Operand operand, int partner, int priority,
     if (goes_between_gpus(operand, partner))
         return between_gpus_->carry(std::move(operand), partner, counts_.at(partner)++, priority,
                                     sequence);
+    keep_on_host_if_short(operand, sequence);
     starpu_data_handle_t handle = operand.buffer->handle();
     (new Message(*this, partner, std::move(operand), std::move(sequence)))
         ->post(starpu_mpi_irecv_detached_prio, handle, priority);

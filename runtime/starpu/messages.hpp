@@ -23,8 +23,9 @@ public:
 
     /// `ranks` is the communicator that StarPU-MPI was started on. With a `device`, messages of at
     /// least `shortest_between_gpus` go from it to the node's other GPUs without MPI. Collective.
+    /// Shorter ones go through host memory, even if MPI `takes_gpu_buffers`.
     Messages(Communicator ranks, Recorder& recorder, const gpu::Device* device,
-             std::size_t shortest_between_gpus);
+             std::size_t shortest_between_gpus, bool takes_gpu_buffers);
     Messages(const Messages&) = delete;
     Messages& operator=(const Messages&) = delete;
     ~Messages();
@@ -40,6 +41,9 @@ public:
     [[nodiscard]] bool link_gpus(std::span<const int> ranks) const;
     /// Bytes a second of such messages, or 0 if this rank has none.
     [[nodiscard]] double bandwidth_between_gpus() const;
+
+    /// MPI then reaches into a GPU's memory where Inlay cannot make it wait.
+    [[nodiscard]] bool give_mpi_gpu_buffers() const { return takes_gpu_buffers_; }
 
     /// For what teams say inside their tasks, where StarPU does not see it.
     [[nodiscard]] const Communicator& team_channel() const { return team_channel_; }
@@ -62,12 +66,15 @@ private:
     /// Waits until the last message with the next tag has ended.
     Tag take_tag(int partner);
     [[nodiscard]] bool goes_between_gpus(const Operand& operand, int partner) const;
+    void keep_on_host_if_short(const Operand& operand, const std::shared_ptr<Sequence>& sequence);
 
     Communicator ranks_;
     Communicator team_channel_;
     Recorder& recorder_;
     std::shared_ptr<GpuMessages> between_gpus_;
     std::size_t shortest_between_gpus_ = 0;
+    bool takes_gpu_buffers_;
+    Index last_kept_on_host_ = -1;
     std::vector<std::int64_t> counts_;  // both ends count their messages, which gives the tags
     Mutex tags_mutex_;
     ConditionVariable tag_returned_;

@@ -77,6 +77,7 @@ void Scheduler::start(const Devices& devices, bool joined) {
     states_ = std::vector<WorkerState>(workers().size());
     for (int worker = 0; worker < std::ssize(states_); ++worker)
         states_[worker].offered = joined || first_like(worker) == worker;
+    queued_.start(int(states_.size()), gpu_count());
     options_.start(name_, [&] {
         if (maker_ && !joined) policy_ = maker_->make(*this);
     });
@@ -194,13 +195,34 @@ int Scheduler::push(starpu_task* task) {
         status = stock_->push_task(task);
     } else {
         starpu_push_task_end(task);
-        const std::scoped_lock lock(mutex_);
-        waiting_.insert(&SubmittedTask::of(task));
-        guarded([&] { policy_->ready(SubmittedTask::of(task)); });
-        note_event();
+        if (!queued_.hold(SubmittedTask::of(task))) offer(SubmittedTask::of(task));
     }
     seconds_spent_ += now() - start;
     return status;
+}
+
+void Scheduler::offer(SubmittedTask& task) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.insert(&task);
+    guarded([&] { policy_->ready(task); });
+    note_event();
+}
+
+// Other policies are promised every task. A bulk stream with a backlog has its next task already.
+bool Scheduler::lets_tasks_follow(int worker) const {
+    static const bool off = std::getenv("X_NO_FOLLOW") != nullptr;  // XXX
+    return !off && has_policy() && name_ == own_name &&
+           (workers()[worker].urgent || waiting_count_ == 0);
+}
+
+void Scheduler::end_queued_tasks(int gpu) {
+    const auto [ended, ready] = queued_.poll(gpu);
+    for (SubmittedTask* const task : ready) {
+        task->note_ready();
+        offer(*task);
+    }
+    for (SubmittedTask* const task : ended)
+        SubmittedTask::end(std::unique_ptr<SubmittedTask>(task));
 }
 
 starpu_task* Scheduler::pop(unsigned context) {
@@ -212,9 +234,28 @@ starpu_task* Scheduler::pop(unsigned context) {
         SubmittedTask::of(task).note_taken();
         return task;
     }
+    if (waiting_count_ == 0 && queued_.empty()) return nullptr;
+    const int worker = starpu_worker_get_id();
+    const auto [gpu, urgent] = workers()[worker];
+    if (gpu && !queued_.empty()) {
+        end_queued_tasks(*gpu);
+        // As in StarPU's pipeline, so that a bulk stream chooses its tasks late.
+        constexpr int bulk_depth = 2;
+        if (states_[worker].under_way >= (urgent ? gpu::Milestone::most : bulk_depth))
+            return nullptr;
+    }
+    if (SubmittedTask* const chosen = from_policy(worker)) return chosen->handle;
+    SubmittedTask* const follower = gpu ? queued_.take_follower(worker) : nullptr;
+    if (follower == nullptr) return nullptr;
+    follower->follows = true;
+    const std::scoped_lock lock(mutex_);
+    note_taken(*follower, worker);
+    return follower->handle;
+}
+
+SubmittedTask* Scheduler::from_policy(int worker) {
     // Idle workers poll, so they take the lock only when the answer may have changed.
     if (waiting_count_ == 0) return nullptr;
-    const int worker = starpu_worker_get_id();
     WorkerState& state = states_[worker];
     const bool long_idle = running_ == 0 && now() > last_event_ + stranded_after;
     if (state.declined_at == events_ && !long_idle) return nullptr;
@@ -226,9 +267,8 @@ starpu_task* Scheduler::pop(unsigned context) {
     const std::scoped_lock lock(mutex_);
     if (long_idle && stranded()) give_up_on_stranded();
     SubmittedTask* const taken = take(worker);
-    if (taken == nullptr) return nullptr;
-    seconds_spent_ += now() - start;
-    return taken->handle;
+    if (taken != nullptr) seconds_spent_ += now() - start;
+    return taken;
 }
 
 SubmittedTask* Scheduler::take(int worker) {
@@ -238,13 +278,18 @@ SubmittedTask* Scheduler::take(int worker) {
         return nullptr;
     }
     waiting_.erase(taken);
-    taken->note_taken();
-    if (const auto gpu = workers()[worker].gpu; gpu && has_optional_hooks())
-        evictable_.claim(*taken, *gpu, true);
-    ++running_;
-    states_[worker].free_at = now() + free_in(worker) + taken->seconds(worker);
-    note_event();
+    note_taken(*taken, worker);
     return taken;
+}
+
+void Scheduler::note_taken(SubmittedTask& task, int worker) {
+    task.note_taken();
+    if (const auto gpu = workers()[worker].gpu; gpu && has_optional_hooks())
+        evictable_.claim(task, *gpu, true);
+    ++running_;
+    ++states_[worker].under_way;
+    states_[worker].free_at = now() + free_in(worker) + task.seconds(worker);
+    note_event();
 }
 
 SubmittedTask* Scheduler::ask(int worker) {
@@ -285,8 +330,9 @@ void Scheduler::finished(SubmittedTask& taken, int worker) {
     {
         const std::scoped_lock lock(mutex_);
         --running_;
+        --states_[worker].under_way;
         evictable_.release(taken);
-        guarded([&] { policy_->finished(taken, worker); });
+        if (!taken.follows) guarded([&] { policy_->finished(taken, worker); });
         note_event();
     }
     seconds_spent_ += now() - start;

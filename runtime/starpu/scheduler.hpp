@@ -7,6 +7,7 @@
 #include "runtime/base/clock.hpp"
 #include "runtime/policies/catalogue.hpp"
 #include "runtime/starpu/eviction_candidates.hpp"
+#include "runtime/starpu/queued_tasks.hpp"
 
 struct starpu_sched_policy;
 struct starpu_task;
@@ -50,6 +51,9 @@ public:
     /// From within one of the policy's hooks.
     void note_reserved(const SubmittedTask& task, int worker);
     void finished(SubmittedTask& taken, int worker);
+    [[nodiscard]] QueuedTasks& queued() { return queued_; }
+    /// Whether the task that this stream of a GPU has just queued may join `queued`.
+    [[nodiscard]] bool lets_tasks_follow(int worker) const;
 
     [[nodiscard]] const std::vector<sched::Worker>& workers() const override;
     [[nodiscard]] double free_in(int worker) const override;
@@ -67,6 +71,7 @@ public:
 private:
     struct WorkerState {
         std::atomic<Index> declined_at = -1;  // the count of events when it last got nothing
+        std::atomic<int> under_way = 0;
         double free_at = 0;
         bool offered = true;
     };
@@ -76,7 +81,11 @@ private:
     [[nodiscard]] const MemoryPool& pool_of(sched::Memory memory) const;
     int push(starpu_task* task);
     starpu_task* pop(unsigned context);
+    void offer(SubmittedTask& task);
+    void end_queued_tasks(int gpu);
+    SubmittedTask* from_policy(int worker);
     SubmittedTask* take(int worker);
+    void note_taken(SubmittedTask& task, int worker);
     SubmittedTask* ask(int worker);
     bool evict_victim(int gpu);
     [[nodiscard]] bool stranded() const;
@@ -106,6 +115,7 @@ private:
     std::atomic<double> last_event_ = 0;
     std::optional<Error> mistake_;
     EvictionCandidates evictable_;
+    QueuedTasks queued_;
 };
 
 }  // namespace inlay

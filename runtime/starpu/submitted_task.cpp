@@ -8,6 +8,7 @@
 #include "runtime/gpu/launch.hpp"
 #include "runtime/machine/this_process.hpp"
 #include "runtime/starpu/dispatch.hpp"
+#include "runtime/starpu/messages.hpp"
 #include "runtime/starpu/scheduler.hpp"
 
 namespace inlay {
@@ -167,27 +168,75 @@ void SubmittedTask::run_body(void** interfaces, gpu::Stream* stream) const {
         for (std::size_t i = 0; i < task.operands.size(); ++i)
             clear_output(task.operands[i], blocks[i], stream);
     }
-    if (stream != nullptr) succeeds([&] { gpu::end_task(*stream); });
+}
+
+bool SubmittedTask::belongs_on(int worker) const {
+    const sched::Memory gpu = worker_at(worker).gpu;
+    return can_run(worker) && (!home_gpu() || home_gpu() == gpu);
+}
+
+// A message or a host access would start at once, and hold up a GPU's thread until the kernels
+// end. StarPU's own tasks that only join several readers have no callback.
+bool SubmittedTask::may_be_followed() const {
+    if (devices.messages != nullptr && devices.messages->give_mpi_gpu_buffers()) return false;
+    constexpr int most_seen = 256;
+    std::array<starpu_task*, most_seen> next{};
+    const int count = starpu_task_get_task_succs(handle, most_seen, next.data());
+    bool has_follower = false;
+    for (const starpu_task* const successor : std::span(next).first(count)) {
+        if (successor->cl == handle->cl) {
+            has_follower = has_follower || of(successor).belongs_on(worker_);
+        } else if (successor->cl != nullptr || successor->callback_func != nullptr) {
+            return false;
+        }
+    }
+    return has_follower;
+}
+
+void SubmittedTask::run_on_gpu(void** interfaces, int gpu) {
+    Scheduler& scheduler = Scheduler::current();
+    std::vector<QueuedTasks::Use> uses;
+    for (std::size_t slot = 0; slot < slot_count_; ++slot) {
+        uses.push_back({static_cast<const Buffer*>(uses_[slot].data), address_of(interfaces[slot]),
+                        uses_[slot].mode});
+        scheduler.queued().await(uses.back().address, uses.back().mode, worker_);
+    }
+    gpu::Stream& stream = devices.workers.stream_of(worker_);
+    devices.workers.gpu_task_began(gpu);
+    if (node) stamps_[0] = gpu::stamp(stream);
+    run_body(interfaces, &stream);
+    if (node) stamps_[1] = gpu::stamp(stream);
+    fair_sample_ = std::exchange(gpu::task_is_a_fair_sample, true);
+    try {
+        if (!scheduler.lets_tasks_follow(worker_) || !may_be_followed())
+            return gpu::end_task(stream);
+        scheduler.queued().add(*this, worker_, stream, std::move(uses));
+        is_queued_ = true;
+    } catch (...) {
+        task.sequence->record_failure({Fault::task, current_error().what()});
+    }
 }
 
 void SubmittedTask::run(void** interfaces) {
     worker_ = starpu_worker_get_id();
     start_ = now();
-    if (const auto gpu = worker_at(worker_).gpu) {
-        gpu::Stream& stream = devices.workers.stream_of(worker_);
-        devices.workers.gpu_task_began(*gpu);
-        if (node) stamps_[0] = gpu::stamp(stream);
-        run_body(interfaces, &stream);
-        if (node) stamps_[1] = gpu::stamp(stream);
-        fair_sample_ = std::exchange(gpu::task_is_a_fair_sample, true);
-    } else {
-        run_body(interfaces, nullptr);
-        end_ = now();
-    }
+    if (const auto gpu = worker_at(worker_).gpu) return run_on_gpu(interfaces, *gpu);
+    run_body(interfaces, nullptr);
+    end_ = now();
 }
 
-std::optional<int> SubmittedTask::finish() {
-    if (worker_ < 0) return {};
+void SubmittedTask::end(std::unique_ptr<SubmittedTask> ended) {
+    const std::shared_ptr<Sequence> sequence = ended->task.sequence;
+    if (ended->worker_ >= 0) {
+        ended->report();
+        Scheduler::current().finished(*ended, ended->worker_);
+    }
+    sequence->add_flops(ended->task.cost.flops);
+    ended.reset();
+    sequence->add({.operations = -1});
+}
+
+void SubmittedTask::report() {
     std::optional<double> alone;
     if (const auto gpu = worker_at(worker_).gpu) {
         alone = devices.workers.gpu_task_ended(*gpu);
@@ -208,7 +257,6 @@ std::optional<int> SubmittedTask::finish() {
             run.work->uses[slot].found_in = found_in_[slot];
         devices.recorder.note_task(*node, std::move(run));
     }
-    return worker_;
 }
 
 }  // namespace inlay

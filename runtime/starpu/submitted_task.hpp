@@ -36,8 +36,12 @@ public:
 
     /// On the worker's thread. A GPU's body is only queued.
     void run(void** interfaces);
-    /// Once its work is complete. Returns the worker that ran it, if any did.
-    std::optional<int> finish();
+    /// Whether StarPU takes it to end when its body returns: see QueuedTasks.
+    [[nodiscard]] bool is_queued() const { return is_queued_; }
+    /// Once its work is complete.
+    static void end(std::unique_ptr<SubmittedTask> ended);
+    /// Whether it may run on this stream of a GPU, and has no other GPU for its home.
+    [[nodiscard]] bool belongs_on(int worker) const;
     /// Zeros in what it should have written. They may be sent to a rank that knows of no failure
     /// yet, and are harmless there, even as pivots.
     static void clear_output(const Operand& operand, const RawBlock& block, gpu::Stream* stream);
@@ -45,9 +49,13 @@ public:
     const Devices& devices;
     starpu_task* handle = nullptr;
     std::shared_ptr<Crew> crew;  ///< If it leads one.
+    bool follows = false;        ///< It was queued behind another, and no policy has seen it.
 
 private:
     void run_body(void** interfaces, gpu::Stream* stream) const;
+    void run_on_gpu(void** interfaces, int gpu);
+    [[nodiscard]] bool may_be_followed() const;
+    void report();
     void prefetch_when_idle(int worker, const sched::Data* only) override;
     void fetch_and_keep(int worker) override;
 
@@ -56,6 +64,7 @@ private:
     std::array<sched::Memory, inlay::Task::most_operands> found_in_{};  // as it became ready
     std::size_t slot_count_ = 0;
     bool fair_sample_ = true;
+    bool is_queued_ = false;
     std::array<gpu::Stamp, 2> stamps_;
 };
 

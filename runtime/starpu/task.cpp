@@ -28,10 +28,14 @@ RawBlock locate(const Operand& operand, const RawBlock& all) {
             seen.cols.size(), all.ld, seen.transposed};
 }
 
+void* address_of(const void* starpu_interface) {
+    const auto& matrix = *static_cast<const starpu_matrix_interface*>(starpu_interface);
+    return reinterpret_cast<void*>(matrix.ptr);  // NOLINT(performance-no-int-to-ptr)
+}
+
 RawBlock locate(const Operand& operand, const void* starpu_interface) {
     const auto& matrix = *static_cast<const starpu_matrix_interface*>(starpu_interface);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    auto* const data = reinterpret_cast<std::byte*>(matrix.ptr);
+    auto* const data = static_cast<std::byte*>(address_of(starpu_interface));
     return locate(operand, RawBlock{data, matrix.nx, matrix.ny, matrix.ld});
 }
 

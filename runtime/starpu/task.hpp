@@ -34,6 +34,8 @@ std::optional<int> home_gpu_of(std::span<const Operand> operands);
 using RawBlock = Block<std::byte>;
 RawBlock locate(const Operand& operand, const RawBlock& all);
 RawBlock locate(const Operand& operand, const void* starpu_interface);
+/// Of a buffer's copy in one memory.
+void* address_of(const void* starpu_interface);
 
 /// Where a task that has both bodies may run.
 struct Placement {

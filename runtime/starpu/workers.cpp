@@ -8,6 +8,7 @@
 
 #include "runtime/base/clock.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/starpu/scheduler.hpp"
 
 namespace inlay {
 namespace {
@@ -157,7 +158,7 @@ Activity Workers::activity() const {
 }
 
 bool Workers::have_work() {
-    return starpu_task_nready() > 0;
+    return starpu_task_nready() > 0 || !Scheduler::current().queued().empty();
 }
 
 }  // namespace inlay

@@ -33,7 +33,7 @@ Dense<T> whole_storage(Dense<T>& a) {
 template <class Codelet, class... Entries>
 testing::AssertionResult bodies_agree(const Codelet& codelet, double tolerance,
                                       Dense<Entries>... operands) {
-    static gpu::Stream& stream = *new gpu::Stream(nullptr, false);  // outlives CUDA's own exit
+    static gpu::Stream& stream = *new gpu::Stream(nullptr);  // outlives CUDA's own exit
     testing::AssertionResult result = testing::AssertionSuccess();
     const auto compare = [&](auto& twin, auto& operand) {
         if (result)
@@ -81,7 +81,7 @@ TEST_F(GpuChecksum, IsTheSameAsTheCores) {
     auto a = Dense<double>::random({1001, 37}, 5, true);
     const OnGpu twin(a);
     OnGpu sum(Dense<double>({1, 1}, 0));
-    gpu::Stream stream(nullptr, false);
+    gpu::Stream stream(nullptr);
     const auto as_bits = [](void* data) {
         return Block<std::uint64_t>{static_cast<std::uint64_t*>(data), 1, 1, 1};
     };
@@ -235,7 +235,7 @@ TYPED_TEST(GpuBodyOf, ReflectorsDependNeitherOnTheColumnsUnitsNorOnALaterNan) {
         OnGpu v(a);
         const OnGpu r(square);
         const OnGpu t(square);
-        gpu::Stream stream(nullptr, false);
+        gpu::Stream stream(nullptr);
         codelets::FactorQr<T>{}.cuda(stream, v.block(), r.block(), t.block());
         return top_left(v.fetched(), {a.rows(), width - 1});
     };
@@ -272,7 +272,7 @@ TEST_F(GpuBody, ScaleRowsAndRaiseDiagonal) {
         const auto column = Dense<double>::random({shape.rows, 1}, 1);
         must(bodies_agree(codelets::ScaleRows<double>{}, 0, column, any_matrix<double>(shape),
                           any_matrix<float>(shape)));
-        must(bodies_agree(codelets::RaiseDiagonal{either()}, 0, column,
+        must(bodies_agree(codelets::RaiseDiagonal{}, 0, column,
                           any_matrix<double>({shape.rows, shape.rows})));
     });
 }
@@ -283,6 +283,13 @@ TEST_F(GpuBody, HplGenerator) {
     for (const bool row_major : {false, true}) {
         EXPECT_TRUE(bodies_agree(codelets::GenerateHpl<double>{rows, 99990, 100000}, 0,
                                  Dense<double>({rows.size(), 11}, 0, row_major)));
+        EXPECT_TRUE(bodies_agree(codelets::RoundHpl{{rows, 99125, 100000}}, 0,
+                                 Dense<double>::random({rows.size(), 2}, 1),
+                                 Dense<float>({rows.size(), 11}, 0, row_major)));
+    }
+    for (const bool of_moduli : {false, true}) {
+        EXPECT_TRUE(bodies_agree(codelets::MultiplyHpl{700, of_moduli}, 1e-12,
+                                 Dense<double>::random({1001, 1}, 2), Dense<double>({301, 1}, 0)));
     }
 }
 

@@ -38,6 +38,10 @@ TYPED_TEST(ModuliOf, GiveBackAProduct) {
             };
             const Index sum = between(0, emulated::deepest * 255 * 255);
             RC_ASSERT(reduced(sum) == std::uint64_t(sum % plane.modulus));
+            const Index signed_sum = between(-1, 1) * between(0, emulated::deepest * 128 * 128);
+            RC_ASSERT((Index(reduced(signed_sum + plane.above_signed_sums)) - signed_sum) %
+                          plane.modulus ==
+                      0);
             for (int part = 0; part < 2; ++part) {
                 high[part] += double(reduced(residue(a) * residue(b))) * plane.high[part];
                 low[part] += double(reduced(residue(a) * residue(b))) * plane.low[part];
@@ -58,11 +62,6 @@ TYPED_TEST(ModuliOf, GiveBackAProduct) {
 template <class T>
 class GpuEmulationOf : public NeedsGpu {
 protected:
-    void SetUp() override {
-        NeedsGpu::SetUp();
-        if (!IsSkipped() && !Emulation::is_possible(engine())) GTEST_SKIP() << "it cannot emulate";
-    }
-
     struct Results {
         Dense<T> emulated;
         Dense<T> native;
@@ -71,19 +70,28 @@ protected:
 
     static Results multiply(const Product<T>& product, const Dense<T>& a, const Dense<T>& b,
                             const Dense<T>& c, double room = 1e10) {
-        static gpu::Stream& stream = *new gpu::Stream(nullptr, false);
+        static gpu::Stream& stream = *new gpu::Stream(nullptr);
         const OnGpu left(a);
         const OnGpu right(b);
-        OnGpu emulated(c);
         OnGpu native(c);
-        const codelets::EmulatedGemm<T> codelet{product,
-                                                std::make_shared<Emulation>(engine(), room)};
-        codelet.cuda(stream, left.block(), right.block(), emulated.block());
+        const auto emulation = std::make_shared<Emulation>(engine(), room);
+        std::vector<Dense<T>> by_path;
+        double flops = 0;
+        for (const EmulationPath path : emulation->paths()) {
+            OnGpu emulated(c);
+            const codelets::EmulatedGemm<T> codelet{product, emulation, path};
+            codelet.cuda(stream, left.block(), right.block(), emulated.block());
+            by_path.push_back(emulated.fetched());
+            flops += codelet.cost(a.shape(), b.shape(), c.shape()).flops;
+        }
+        // Their products of bytes are exact, so the paths agree in every bit.
+        EXPECT_EQ(std::memcmp(by_path.front().storage().data(), by_path.back().storage().data(),
+                              by_path.front().storage().size() * sizeof(T)),
+                  0);
         codelets::Gemm<T>{product}.cuda(stream,
                                         left.block().row_range(a.rows() - c.rows(), c.rows()),
                                         right.block(), native.block());
-        return {emulated.fetched(), native.fetched(),
-                codelet.emulation->flops() / codelet.cost(a.shape(), b.shape(), c.shape()).flops};
+        return {by_path.front(), native.fetched(), emulation->flops() / flops};
     }
     static Results multiply(const Dense<T>& a, const Dense<T>& b) {
         return multiply({1, 0}, a, b, Dense<T>({a.rows(), b.cols()}, T(not_a_number)));

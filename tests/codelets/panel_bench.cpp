@@ -35,7 +35,7 @@ void time_panels(gpu::Stream& stream, Index rows, Index width) {
         return 1e6 * (now() - start) / double(width);
     };
     const auto team =
-        std::make_shared<Team>(Communicator(), std::vector{0}, Spread::message_bytes(width));
+        std::make_shared<Team>(Communicator(), std::vector{0}, Spread::traffic(width));
     std::array<double, 5> local{};
     std::array<double, 5> spread{};
     for (std::size_t round = 0; round < local.size(); ++round) {
@@ -52,7 +52,7 @@ void time_panels(gpu::Stream& stream, Index rows, Index width) {
 }  // namespace inlay::test
 
 int main() try {
-    inlay::gpu::Stream stream(cudaStreamPerThread, false);
+    inlay::gpu::Stream stream(cudaStreamPerThread);
     fmt::print(
         "Microseconds for a column, the median of five\n    rows   width   local  spread    "
         "more\n");

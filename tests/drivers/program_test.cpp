@@ -69,12 +69,14 @@ TEST_F(Program, MxpReadsItsOwnDialectAndIsNotMistakenForHpl) {
 }
 
 TEST_F(Program, MxpNamesItsMatrix) {
-    ASSERT_EQ(shell("inlay-hpl --mxp --mxp-matrix scaled -N 300 --nb 40 --json r.json"), 0);
+    ASSERT_EQ(shell("inlay-hpl --mxp -N 300 --nb 40 --json r.json"), 0);
     EXPECT_THAT(out, HasSubstr("The matrix is `scaled`"));
     const nlohmann::json run = json("r.json")["runs"][0];
     EXPECT_EQ(run["matrix"], "scaled");
     // A row's other entries sum to about N / 4.
     EXPECT_NEAR(run["norms"]["a_inf"].get<double>(), 82 + std::sqrt(300), 3);
+    ASSERT_EQ(shell("inlay-hpl --mxp --mxp-matrix dominant -N 300 --nb 40"), 0);
+    EXPECT_THAT(out, HasSubstr("The matrix is `dominant`"));
     EXPECT_EQ(shell("inlay-hpl --mxp-matrix scaled"), 1);
     EXPECT_THAT(err, HasSubstr("requires --mxp"));
 }

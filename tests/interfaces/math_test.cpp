@@ -26,7 +26,6 @@ class GpuEmulatedMath : public NeedsGpu {};
 
 // They must be large for the models to choose emulation.
 TEST_F(GpuEmulatedMath, TheFactorizationsEmulateOnlyWhenAsked) {
-    if (!Emulation::is_possible(engine())) GTEST_SKIP() << "it cannot emulate";
     constexpr Index n = 12000;
     std::vector<double> entries(2 * n * n + 2 * n);
     const auto given = view(entries.data(), n, n, n);

@@ -34,12 +34,12 @@ struct SumOfRanks {
             std::memcpy(&number, message.data(), sizeof number);
             return number;
         };
-        std::memcpy(team->message().data(), &mine, sizeof mine);
-        team->all_reduce([&](std::span<std::byte> ours, std::span<const std::byte> theirs) {
-            const int both = number_in(ours) + number_in(theirs);
-            std::memcpy(ours.data(), &both, sizeof both);
-        });
-        return number_in(team->message());
+        team->all_reduce(std::as_writable_bytes(std::span(&mine, 1)),
+                         [&](std::span<std::byte> ours, std::span<const std::byte> theirs) {
+                             const int both = number_in(ours) + number_in(theirs);
+                             std::memcpy(ours.data(), &both, sizeof both);
+                         });
+        return mine;
     }
 };
 
@@ -79,7 +79,7 @@ protected:
     static std::shared_ptr<int> submit_sum(Graph& graph, const std::vector<int>& ranks,
                                            const Tile<double>& tile, int fails_after = -1) {
         auto total = std::make_shared<int>();
-        if (const auto team = graph.team(ranks, sizeof(int)))
+        if (const auto team = graph.team(ranks, {sizeof(int)}))
             graph.submit(SumOfRanks{team, total, fails_after}, readwrite(tile));
         return total;
     }

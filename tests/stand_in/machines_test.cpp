@@ -13,6 +13,7 @@
 #include "interfaces/call/session.hpp"
 #include "runtime/gpu/cuda_stream.hpp"
 #include "runtime/graph/graph.hpp"
+#include "runtime/machine/scoped_environment.hpp"
 #include "tests/stand_in/ledger.hpp"
 #include "tests/stand_in/stand_in.hpp"
 
@@ -60,7 +61,7 @@ TEST(ManyGpus, ACallersStreamIsAwaitedOnAnOlderDriverToo) {
             install({.gpus = 9, .knows_a_streams_gpu = new_driver, .streams_are_busy = true});
             gpu::open(gpu::inventory().devices[2]);
             gpu::Owned<cudaStream_t, cudaStreamDestroy> stream;
-            gpu::on_device(device, [&] { stream.reset(gpu::make_urgent_stream()); });
+            gpu::on_device(device, [&] { stream.reset(gpu::make_stream(true)); });
             gpu::mark(stream.get(), {3})();
             EXPECT_THAT(record().awaited, ElementsAre(Pair(device, 1)));
         }
@@ -283,10 +284,20 @@ TEST_F(OddGpu, OneThatCannotLoadTheKernelsIsLeftOut) {
                 testing::ThrowsMessage<Error>(HasSubstr("kernels")));
 }
 
-TEST_F(OddGpu, EmulationBorrowsOnlyWhatTheTilesLeave) {
-    EXPECT_EQ(Emulation::on(start({.cpus = 0, .gpus = 1}).session()->engine, 0), nullptr);
-    EXPECT_THAT(notices, Contains(HasSubstr("compute capability 9.0")));
+TEST_F(OddGpu, OnlyHopperHasASecondPathOfEmulation) {
+    const auto paths_on = [&](int compute_capability) {
+        const Runtime runtime =
+            start({.cpus = 0, .gpus = 1}, {.compute_capability = compute_capability});
+        return Emulation::on(runtime.session()->engine, 0)->paths();
+    };
+    EXPECT_THAT(paths_on(8), ElementsAre(EmulationPath::portable));
+    EXPECT_THAT(paths_on(9), ElementsAre(EmulationPath::portable, EmulationPath::hopper));
+    const ScopedEnvironment forced(
+        std::map<std::string, std::string>{{"INLAY_EMULATION", "portable"}});
+    EXPECT_THAT(paths_on(9), ElementsAre(EmulationPath::portable));
+}
 
+TEST_F(OddGpu, EmulationBorrowsOnlyWhatTheTilesLeave) {
     const Runtime runtime =
         start({.cpus = 0, .gpus = 1, .gpu_memory = 40 * mebibyte}, {.compute_capability = 9});
     Engine& engine = runtime.session()->engine;
@@ -358,7 +369,7 @@ TEST_F(OddGpu, AStreamCopiesAndClearsLinesOfAnyPitch) {
     const Square wide(2, 1, Kind::device, wide_ld);
     void* const data = wide.matrix().untyped().data;
     constexpr std::size_t width = 2 * sizeof(double);
-    gpu::Stream stream(nullptr, false);
+    gpu::Stream stream(nullptr);
     std::array<double, 4> found{};
     gpu::copy_lines(stream, found.data(), width, data, wide_ld * sizeof(double), width, 2);
     gpu::wait_for(stream);
@@ -370,7 +381,7 @@ TEST_F(OddGpu, AStreamCopiesAndClearsLinesOfAnyPitch) {
 
 TEST_F(OddGpu, ATableMayChangeOnceItHasBeenUploaded) {
     install({.runs_late = true});
-    gpu::Stream stream(nullptr, false);
+    gpu::Stream stream(nullptr);
     std::vector<int> table(100);
     std::vector<int> read_by_kernels(3);
     for (int turn = 0; turn < 3; ++turn) {

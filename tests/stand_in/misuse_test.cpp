@@ -34,7 +34,7 @@ protected:
                     {&block, 1});
     }
     void run(int* operand, int* written) {
-        gpu::Stream stream(of_first, false);
+        gpu::Stream stream(of_first);
         launch(stream, operand, written);
         gpu::wait_for(stream);
     }
@@ -58,7 +58,7 @@ TEST_F(Misuse, MemoryThatNobodyHasWrittenIsPoisoned) {
 }
 
 TEST_F(Misuse, AMissingWaitBetweenStreamsShows) {
-    gpu::Stream stream(of_first, false);
+    gpu::Stream stream(of_first);
     const gpu::Owned<cudaEvent_t, cudaEventDestroy> written(gpu::make_event());
     int stale = 0;
     constexpr int rounds = 40;
@@ -82,8 +82,8 @@ TEST_F(Misuse, AKernelMayHaveOnlyWhatItsGpuReaches) {
 
 TEST_F(Misuse, AStreamBelongsToOneGpu) {
     EXPECT_DEATH(read(on_first, of_second), "a copy on GPU 1 uses memory of GPU 0");
-    EXPECT_DEATH(gpu::Stream(of_second, false), "handle of GPU 0 is given a stream of GPU 1");
-    gpu::Stream stream(of_first, false);
+    EXPECT_DEATH(gpu::Stream{of_second}, "handle of GPU 0 is given a stream of GPU 1");
+    gpu::Stream stream(of_first);
     EXPECT_DEATH((cudaSetDevice(1), launch(stream, on_first, on_first)),
                  "a stream of GPU 0 is used while GPU 1 is current");
 }

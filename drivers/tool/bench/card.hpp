@@ -23,7 +23,7 @@ public:
 
     /// It lasts, as the libraries take longer to start a handle than to do most cases.
     static gpu::Stream& stream() {
-        static auto& kept = *new gpu::Stream(nullptr, false);
+        static auto& kept = *new gpu::Stream(nullptr);
         return kept;
     }
 
