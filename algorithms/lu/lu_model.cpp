@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algorithms/lu/lu_plan.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/blas/trsm.hpp"
 #include "codelets/entrywise/copy.hpp"
@@ -23,7 +24,9 @@ struct Load {
 class StepModel {
 public:
     StepModel(const ModelledSolve& solve, DeviceModel& model, Index rows)
-        : solve_(solve), model_(model), rows_(rows) {}
+        : solve_(solve), model_(model), rows_(rows) {
+        network_.flops = solve.devices * model.rates().fp64;
+    }
 
     /// Factoring the panel. The process columns take turns at it.
     [[nodiscard]] Load panel() const {
@@ -38,8 +41,7 @@ public:
             return {held * alone / p_ / q_, on_link(moved) / p_ / q_,
                     slowed(alone) + (p_ > 1 ? to_one(moved) : 0)};
         }
-        const double reductions =
-            double(width_) * solve_.network.reduction_seconds(solve_.grid.rows);
+        const double reductions = double(width_) * network_.reduction_seconds(solve_.grid.rows);
         return {held * (alone + reductions) / q_, on_link(square_.entries()) / q_,
                 slowed(alone) + reductions + to_process_column(square_.entries()) +
                     2 * to_process_column(0)};
@@ -66,13 +68,21 @@ public:
             return {columns * std::max(0.0, one - hidden), 0, slowed(one)};
         }
         const double solving = task(codelets::Trsm<double>{}, square_, square_) + 4 * copy(square_);
-        const double received = square_.entries() * (1 - 1 / p_) * (1 + 2 / p_);
-        // A link serves in order, so the next panel's messages queue behind the busiest rank's.
-        const double queued = columns * on_link(square_.entries() * (1 - 1 / p_) * (3 + 2 / p_));
-        return {columns * (std::max(0.0, product + solving / p_ - hidden) + handling(received)),
-                columns * on_link(received),
-                slowed(product + solving) + queued + to_one(square_.entries()) +
-                    to_process_column(square_.entries())};
+        const double crossing = square_.entries() * (1 - 1 / p_);
+        const bool all_solve = all_rows_solve(network_, solve_.grid.rows, width_, false);
+        const double received = crossing * (1 + (all_solve ? 1 : 2) / p_);
+        // A link serves in order. Unless the exchanges give way, the next panel's messages queue
+        // behind those of the busiest rank.
+        const bool give_way = exchanges_crowd_the_link(network_, solve_.grid.rows, rows_);
+        const double queued = give_way ? 0 : columns * on_link(crossing * (3 + 2 / p_));
+        // For the next panel, the diagonal's rank sends its rows that rise, and those that sink.
+        const double exchange =
+            all_rows_solve(network_, solve_.grid.rows, width_, true)
+                ? to_one(2 * crossing)
+                : to_one(square_.entries()) + to_process_column(square_.entries());
+        return {columns * (std::max(0.0, product + solving / (all_solve ? 1 : p_) - hidden) +
+                           handling(received)),
+                columns * on_link(received), slowed(product + solving) + queued + exchange};
     }
 
     [[nodiscard]] double back_substitution() const {
@@ -99,7 +109,7 @@ private:
     }
 
     [[nodiscard]] double on_link(double entries) const {
-        return entries * sizeof(double) / solve_.network.bandwidth;
+        return entries * sizeof(double) / network_.bandwidth;
     }
     /// Without a GPU, the cores that compute also copy the messages.
     [[nodiscard]] double handling(double entries) const {
@@ -113,15 +123,14 @@ private:
     [[nodiscard]] Arrivals sending(double entries, double ranks) const {
         if (ranks == 1) return {};
         const double bytes = entries * sizeof(double);
-        const Network::Broadcast plan = solve_.network.plan_broadcast(bytes, Index(ranks));
+        const Network::Broadcast plan = network_.plan_broadcast(bytes, Index(ranks));
         const double piece = plan.piece_bytes.value_or(bytes);
         // A rank's children share its link. A GPU's entries also cross its bus, and then another.
-        const double link =
-            std::min(double(plan.fan_out), ranks - 1) * piece / solve_.network.bandwidth;
+        const double link = std::min(double(plan.fan_out), ranks - 1) * piece / network_.bandwidth;
         const double bus = solve_.gpus ? piece / model_.rates().bus : 0;
         // A message is an envelope, an answer and the entries, and a thread has to notice each.
         constexpr double polling = 50e-6;
-        const double hop = 3 * (solve_.network.latency + polling) + link;
+        const double hop = 3 * (network_.latency + polling) + link;
         const double hops = plan.fan_out == 1 ? ranks - 1 : std::floor(std::log2(ranks));
         const double later_pieces =
             plan.piece_bytes ? (bytes / piece - 1) * std::max(link, bus) : 0;
@@ -136,6 +145,7 @@ private:
     const ModelledSolve& solve_;
     DeviceModel& model_;
     Index rows_;
+    Network network_ = solve_.network;
     double p_ = solve_.grid.rows;
     double q_ = solve_.grid.cols;
     Index width_ = std::min(solve_.width, rows_);
