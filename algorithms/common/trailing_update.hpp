@@ -80,7 +80,7 @@ void subtract_product(Graph& graph, Updates updates, UpdateOperand<T>& a, Update
     if (!c.is_local() || c.empty()) return;
     if constexpr (std::is_same_v<T, float>) {
         if (updates == Updates::fp16) {
-            static const double for_the_panel = getenv("X_FREE") ? atof(getenv("X_FREE")) : 0.12;  // XXX
+            constexpr double for_the_panel = 0.03;  // the best of 0.03 to 0.2 on an H100
             return graph.submit(
                 codelets::Gemm<Half, T>{{-1 / (a.scale() * b.scale()), 1}, for_the_panel},
                 read(a.in_half(graph).last(c.rows())), read(b.in_half(graph)), readwrite(c));

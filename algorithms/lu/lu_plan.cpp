@@ -86,7 +86,6 @@ Index tallest_gathered_panel(PanelMethod method, const Network& network, Shape m
 bool all_rows_solve(const Network& network, int process_rows, Index width, bool for_next_panel) {
     constexpr double efficiency_of_solve = 0.6;
     const double saved = 2 * sizeof(double) / network.bandwidth / process_rows;
-    if (getenv("X_SOLVE")) return atoi(getenv("X_SOLVE")) > (for_next_panel ? 0 : 1);  // XXX
     return network.rounds_alike &&
            (for_next_panel || saved * efficiency_of_solve * network.flops > double(width));
 }
@@ -95,7 +94,6 @@ bool all_rows_solve(const Network& network, int process_rows, Index width, bool 
 bool exchanges_crowd_the_link(const Network& network, int process_rows, Index rows_left) {
     constexpr double crowded = 0.1;  // of the time
     const double on_link = sizeof(double) / network.bandwidth;
-    if (getenv("X_HOLD")) return process_rows > 1 && atoi(getenv("X_HOLD"));  // XXX
     return process_rows > 1 && on_link * network.flops > crowded * double(rows_left) / process_rows;
 }
 

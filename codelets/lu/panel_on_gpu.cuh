@@ -109,9 +109,8 @@ public:
     [[nodiscard]] int width() const { return plan_.width; }
     /// The most columns for one call of `factor` with no ballots.
     [[nodiscard]] int width_of_a_kernel() const {
-        static const int x = getenv("X_LEAVES") ? atoi(getenv("X_LEAVES")) : 4;  // XXX
         const bool lacks_units = sizeof(Real<T>) == sizeof(double) && has_few_fp64_units();
-        return plan_.width * (lacks_units ? 1 : std::min(x, plan_.leaves));
+        return plan_.width * (lacks_units ? 1 : plan_.leaves);
     }
 
     /// Factors narrow columns, and swaps their rows across the whole panel. With `ballots`, each

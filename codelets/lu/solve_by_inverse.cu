@@ -39,7 +39,7 @@ void SwapAndSolve<T>::cuda(gpu::Stream& stream, Block<const int> pivots, Block<c
     const Index n = lower.rows;
     const Block<T> lifted = SwapRows<T>::cuda_into_scratch(stream, pivots, tile);
     // Bands of rows skip most of the inverse's zeros.
-    static const Index band = getenv("X_BAND") ? atoi(getenv("X_BAND")) : 1024;  // XXX
+    const Index band = n <= 1024 && math == Math::exact ? 512 : 1024;
     for (Index first = 0; first < n; first += band) {
         const Index last = std::min(n, first + band);
         cublas::gemm(stream, T(1), inverse.sub(first, 0, last - first, last),

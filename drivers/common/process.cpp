@@ -1,5 +1,6 @@
 #include "drivers/common/process.hpp"
 
+#include <malloc.h>
 #include <mpi.h>
 
 #include <csignal>
@@ -32,6 +33,11 @@ int run_program(const char* name, int argc, char** argv,
                 const std::function<int(const Arguments&, const Communicator&)>& body) {
     program_name = name;
     std::signal(SIGXFSZ, SIG_IGN);  // a file over its quota is then an error to report
+    // A solve's vectors come and go. To map their pages anew each time takes longer than their
+    // sums.
+    constexpr int kept_bytes = 32 << 20;
+    mallopt(M_MMAP_THRESHOLD, kept_bytes / 8);
+    mallopt(M_TRIM_THRESHOLD, kept_bytes);
     const Launch launch = Launch::from_environment();
     const bool launched = launch.needs_mpi && !mpi_family().empty();
     int rank = 0;

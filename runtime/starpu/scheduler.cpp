@@ -210,9 +210,7 @@ void Scheduler::offer(SubmittedTask& task) {
 
 // Other policies are promised every task. A bulk stream with a backlog has its next task already.
 bool Scheduler::lets_tasks_follow(int worker) const {
-    static const bool off = std::getenv("X_NO_FOLLOW") != nullptr;  // XXX
-    return !off && has_policy() && name_ == own_name &&
-           (workers()[worker].urgent || waiting_count_ == 0);
+    return has_policy() && name_ == own_name && (workers()[worker].urgent || waiting_count_ == 0);
 }
 
 void Scheduler::end_queued_tasks(int gpu) {
@@ -239,9 +237,12 @@ starpu_task* Scheduler::pop(unsigned context) {
     const auto [gpu, urgent] = workers()[worker];
     if (gpu && !queued_.empty()) {
         end_queued_tasks(*gpu);
-        // As in StarPU's pipeline, so that a bulk stream chooses its tasks late.
+        // A bulk stream chooses its tasks late, as StarPU's pipeline has it do, unless they are
+        // short.
         constexpr int bulk_depth = 2;
-        if (states_[worker].under_way >= (urgent ? gpu::Milestone::most : bulk_depth))
+        constexpr double short_queue = 0.3e-3;
+        const bool runs_ahead = urgent || (waiting_count_ == 0 && free_in(worker) < short_queue);
+        if (states_[worker].under_way >= (runs_ahead ? gpu::Milestone::most : bulk_depth))
             return nullptr;
     }
     if (SubmittedTask* const chosen = from_policy(worker)) return chosen->handle;

@@ -28,6 +28,24 @@ TEST(PanelChoice, GathersTallerPanelsWhereAnAnswerTakesLonger) {
     EXPECT_EQ(with({.takes_turns = true, .has_gpus = true}), 60000);
 }
 
+TEST(RowExchanges, AllRowsSolveOnlyIfTheyRoundAlikeAndThatSavesTime) {
+    const Network slow{.bandwidth = 1e8, .flops = 3e10};
+    const Network fast{.bandwidth = 1e10, .flops = 3e10};
+    EXPECT_TRUE(all_rows_solve(slow, 2, 192, false));
+    EXPECT_FALSE(all_rows_solve(slow, 32, 192, false));
+    EXPECT_FALSE(all_rows_solve(fast, 2, 192, false));
+    EXPECT_TRUE(all_rows_solve(fast, 32, 192, true));
+    EXPECT_FALSE(
+        all_rows_solve({.bandwidth = 1e8, .rounds_alike = false, .flops = 3e10}, 2, 192, true));
+}
+
+TEST(RowExchanges, CrowdTheLinkMoreAsTheRowsGetFewer) {
+    const Network network{.bandwidth = 1e9, .flops = 3e10};
+    EXPECT_FALSE(exchanges_crowd_the_link(network, 2, 100000));
+    EXPECT_TRUE(exchanges_crowd_the_link(network, 2, 1000));
+    EXPECT_FALSE(exchanges_crowd_the_link(network, 1, 1000));
+}
+
 /// With a full H100 on each rank, as in docs/cluster.md.
 double efficiency_on(GridSize grid, PanelMethod method, double bandwidth = 25e9) {
     constexpr Index width = 2048;

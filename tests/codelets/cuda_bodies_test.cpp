@@ -4,6 +4,7 @@
 
 #include "codelets/blas/gemm.hpp"
 #include "codelets/blas/trsm.hpp"
+#include "codelets/cholesky/factor_cholesky.hpp"
 #include "codelets/entrywise/checksum.hpp"
 #include "codelets/entrywise/copy.hpp"
 #include "codelets/entrywise/hpl_generator.hpp"
@@ -12,6 +13,7 @@
 #include "codelets/entrywise/scale_rows.hpp"
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/solve_by_inverse.hpp"
+#include "codelets/lu/spread_panel.hpp"
 #include "codelets/lu/swap_rows.hpp"
 #include "codelets/qr/factor_qr.hpp"
 #include "codelets/qr/inner_products.hpp"
@@ -164,12 +166,26 @@ TYPED_TEST(GpuBodyOf, Trsm) {
                                             : either()         ? between(1, 4)
                                                                : between(1, 40)})));
     });
+    const codelets::Trsm<T> upper{Triangle::upper, Diagonal::non_unit};
+    EXPECT_TRUE(bodies_agree(upper, 50 * epsilon<T>, Dense<T>::tame(301, 301),
+                             Dense<T>::random({301, 9001}, 1, true)));
+}
+
+TYPED_TEST(GpuBodyOf, FactorCholesky) {
+    using T = TypeParam;
+    const auto agree = [](Index order, bool row_major) {
+        auto a = Dense<T>::random({order, order}, order, row_major);
+        for (Index i = 0; i < order; ++i) a(i, i) = T(Real<T>(order + 1));
+        return bodies_agree(codelets::FactorCholesky<T>{}, 100 * epsilon<T>, a);
+    };
+    for_all([&] { must(agree(between(1, either() ? 40 : 300), either())); });
+    for (const Index order : {512, 1024, 1300}) EXPECT_TRUE(agree(order, order == 1024)) << order;
 }
 
 TYPED_TEST(GpuBodyOf, SwapsAndSolveByInverse) {
     using T = TypeParam;
     for_all([] {
-        const Index n = between(1, 150);
+        const Index n = between(1, between(0, 4) == 0 ? 600 : 150);
         const auto tile = any_matrix<T>({n + between(0, 60), between(1, 50)});
         const Dense<int> pivots = any_pivots(n, tile.rows());
         const auto lower = Dense<T>::tame(n, n);
@@ -197,6 +213,21 @@ TYPED_TEST(GpuBodyOf, FactorPanel) {
         must(panels_agree<TypeParam>(
             {width + (either() ? between(0, 3) : between(0, 1500)), width}));
     });
+}
+
+// The team is one rank, so the GPU's kernel asks the host about each column, and gets its own
+// answer.
+TYPED_TEST(GpuBodyOf, FactorSpreadPanel) {
+    using Spread = codelets::FactorSpreadPanel<TypeParam>;
+    for (const Shape shape :
+         {Shape{1, 1}, {45, 45}, {3001, 97}, {20000, 70}, {70001, 37}, {300000, 9}}) {
+        const auto team =
+            std::make_shared<Team>(Communicator(), std::vector{0}, Spread::traffic(shape.cols));
+        EXPECT_TRUE(bodies_agree(Spread{{}, Range{0, shape.rows}, team}, 1e4 * epsilon<TypeParam>,
+                                 Dense<TypeParam>::random(shape, shape.rows),
+                                 Dense<int>({shape.cols, codelets::Pivots<int>::columns}, -1)))
+            << shape.rows << " rows";
+    }
 }
 
 template <class T>

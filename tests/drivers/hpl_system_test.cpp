@@ -100,26 +100,36 @@ TEST(GridHpl, ACorruptedOrNanSolutionPrintsFailed) {
     }
 }
 
-TEST(GridHpl, MxpSolvesTheDominantSystem) {
+TEST(GridHpl, MxpSolvesEitherSystemThoughItNeverStoresIt) {
     using Reference = oracle::Reference<double>;
     constexpr Index n = 90;
-    Dense<double> expected({n, n + 1}, 0.0);
-    codelets::GenerateHpl<double>{Range{0, n}, 0, n}.cpu(expected.block());
-    for (Index i = 0; i < n; ++i) {
-        expected(i, i) = 0;
-        expected(i, i) = Reference::norm('I', expected.block().sub(i, 0, 1, n));
-    }
-    const Block<double> x = expected.block().sub(0, n, n, 1);
-    Reference::getrf(expected.block());
-    Reference::trsm('L', 'U', 'N', 'N', 1, expected.block().sub(0, 0, n, n), x);
-    for (const ProcessGrid& grid : grids()) {
-        driver::Problem problem = problem_of(n, 16, grid, true);
-        problem.method = driver::Method::mxp_dominant;
-        driver::HplSystem system(engine(), problem);
-        EXPECT_TRUE(system.solve().refinement.value().converged);
-        const driver::Check check = system.check();
-        EXPECT_TRUE(check.passes(16));
-        EXPECT_NEAR(check.x_one, Reference::norm('1', x), 1e-13);
+    for (const auto method : {driver::Method::mxp_dominant, driver::Method::mxp_scaled}) {
+        Dense<double> expected({n, n + 1}, 0.0);
+        codelets::GenerateHpl<double>{Range{0, n}, 0, n}.cpu(expected.block());
+        const Block<double> a = expected.block().sub(0, 0, n, n);
+        for (Index i = 0; i < n; ++i) {
+            a(i, i) = method == driver::Method::mxp_scaled
+                          ? a(i, i) + std::sqrt(n)
+                          : Reference::norm('I', a.row_range(i, 1)) - std::abs(a(i, i));
+        }
+        const double a_one = Reference::norm('1', a);
+        const double a_infinity = Reference::norm('I', a);
+        const Block<double> x = expected.block().sub(0, n, n, 1);
+        Reference::getrf(expected.block());
+        Reference::trsm('L', 'U', 'N', 'N', 1, a, x);
+        for (const ProcessGrid& grid : grids()) {
+            driver::Problem problem = problem_of(n, 16, grid, true);
+            problem.method = method;
+            driver::HplSystem system(engine(), problem);
+            const Refinement refinement = system.solve().refinement.value();
+            EXPECT_TRUE(refinement.converged);
+            EXPECT_LE(refinement.iterations, 8);  // with wrong factors, GMRES would take dozens
+            const driver::Check check = system.check();
+            EXPECT_TRUE(check.passes(16));
+            EXPECT_NEAR(check.a_one, a_one, 1e-12);
+            EXPECT_NEAR(check.a_infinity, a_infinity, 1e-12);
+            EXPECT_NEAR(check.x_one, Reference::norm('1', x), 1e-13);
+        }
     }
 }
 

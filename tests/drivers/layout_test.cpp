@@ -29,6 +29,14 @@ driver::Setting on_grid(int rows, int cols) {
     return {{rows, cols}, Layout::row_major, {}, {}};
 }
 
+TEST(Layout, MxpNeedsRoomOnlyForItsFactors) {
+    driver::Setting mxp = on_grid(1, 1);
+    mxp.method = driver::Method::mxp_scaled;
+    const auto order = double(driver::largest_order(mxp, {gpu_rank()}, 1 << 20));
+    EXPECT_GT(order * order * sizeof(float), 0.8 * gpu_rank().gpu_memory);
+    EXPECT_LT(order * order * sizeof(float), gpu_rank().gpu_memory);
+}
+
 TEST(Layout, UnequalRanksGetSharesInProportion) {
     const auto shares =
         driver::lay_out(8000, on_grid(1, 2), {cpu_rank(4), cpu_rank(12)}).arrangement;

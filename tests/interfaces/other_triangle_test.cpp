@@ -101,7 +101,8 @@ protected:
 TEST_F(GpuOtherTriangle, IsKeptBeyondTheGpusMemory) {
     const Runtime on = start(64 << 20);
     double* entries = nullptr;
-    gpu::check(cudaMallocHost(&entries, n * n * sizeof(double)), "allocating");
+    gpu::check(cudaMallocHost(reinterpret_cast<void**>(&entries), n * n * sizeof(double)),
+               "allocating");
     check(on, view(entries, n, n, n));
     cudaFreeHost(entries);
 }

@@ -18,7 +18,7 @@ inlay_test(stand_in_odd_ranks mpi ${mpi} 2 ${own} --gtest_filter=OddGpuRanks.*)
 set(unfit "*.Tf32Is*:*.TenThousandCalls*")
 set(throwing "GridGraph.AnError*")  # their bodies throw, which only a launch without delay can pass on
 set(slow "GridAccuracy*:GridCapped*:GridGroups*:*.IsAsAccurate*:*.OnesTimesOnes*:*OrALargeTriangle")
-set(gpu_logic "GpuCall*:GpuCapped.ABatch*:G*Inline*:GridWaiting*:GpuSolver*:GpuSvd.OnlyASingular*:GpuOtherTriangle.*Small*:GpuOtherTriangle.*Cores*")
+set(gpu_logic "GpuCall*:GpuQueuedTasks*:GpuCapped.ABatch*:G*Inline*:GridWaiting*:GpuSolver*:GpuSvd.OnlyASingular*:GpuOtherTriangle.*Small*:GpuOtherTriangle.*Cores*")
 
 # Three cases of each property. The filter comes before the command, and the seed draws both the
 # cases and the delays.
