@@ -9,7 +9,7 @@ namespace inlay::kernel::panel {
 
 constexpr int most_threads = 512;
 constexpr int most_warps = most_threads / warp_size;
-constexpr int swap_batch = 6;  // columns that a warp has in flight, to hide the latency
+constexpr int swap_batch = 16;  // the most columns that a warp has in flight, to hide the latency
 
 template <class R>
 __device__ R reciprocal_of(R pivot) {
@@ -118,18 +118,23 @@ __device__ void swap_pivot_rows(const Leaf<S>& leaf, int source, int filler) {
     const int top = leaf.first + lane_id();
     const bool displaces = active && source >= leaf.first + leaf.width;
     const int cols = int(leaf.panel.cols);
+    constexpr int most = sizeof(S) > 8 ? swap_batch / 2 : swap_batch;
+    const int warps = int(gridDim.x) * warp_count();
+    const int batch = min(most, (cols + warps - 1) / warps);
 #pragma unroll 1
-    for (int start = (int(blockIdx.x) * warp_count() + warp_id()) * swap_batch; start < cols;
-         start += int(gridDim.x) * warp_count() * swap_batch) {
+    for (int start = (int(blockIdx.x) * warp_count() + warp_id()) * batch; start < cols;
+         start += warps * batch) {
+        const int count = min(batch, cols - start);
         const auto for_each_column = [&](auto visit) {
             S* column = leaf.panel.data + start * leaf.panel.ld;
 #pragma unroll
-            for (int i = 0; i < swap_batch; ++i, column += leaf.panel.ld) {
-                if (start + i < cols) visit(i, column);
+            for (int i = 0; i < most; ++i, column += leaf.panel.ld) {
+                if (i >= count) break;
+                visit(i, column);
             }
         };
-        S rising[swap_batch] = {};
-        S sinking[swap_batch] = {};
+        S rising[most] = {};
+        S sinking[most] = {};
         for_each_column([&](int i, const S* column) {
             if (active) rising[i] = column[source];
             if (displaces) sinking[i] = column[filler];

@@ -70,8 +70,8 @@ inline Launch leaf_launch(Index needed_threads, Index cols, int cluster) {
     constexpr Index fewest_threads = 128;
     const Index threads =
         std::max(fewest_threads, round_up(ceil_div(needed_threads, cluster), warp_size));
-    constexpr Index batches = 3;  // for a warp, as each further block slows the elections
-    const Index swappers = ceil_div(cols, threads / warp_size * batches * swap_batch);
+    // A warp takes a whole batch, as each further block slows the elections.
+    const Index swappers = ceil_div(cols, threads / warp_size * Index{swap_batch});
     return {std::clamp<Index>(std::max(ceil_div(needed_threads, threads), swappers), 2, cluster),
             int(threads), 0, Blocks::one_cluster};
 }

@@ -50,7 +50,8 @@ TEST_F(Simulation, GetrfSwapsTheRowsOfLAndHplSolves) {
         const auto result = simulate(name + " -N 4096 --nb 1024 --dag g.dot");
         EXPECT_EQ(result.at("routine"), name);
         EXPECT_EQ(result.at("keeps_l"), name == "getrf");
-        EXPECT_EQ(occurrences(here.read("g.dot"), "swap_rows") > 0, name == "getrf");
+        // HPL has one, in the last rows of b.
+        EXPECT_EQ(occurrences(here.read("g.dot"), "swap_rows") > 1, name == "getrf");
         EXPECT_EQ(occurrences(here.read("g.dot"), "trsm") > 0, name == "hpl");
     }
     EXPECT_EQ(simulate("-N 4096"), simulate("hpl -N 4096"));
