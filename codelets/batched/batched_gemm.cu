@@ -24,29 +24,40 @@ void** listed(gpu::Stream& stream, Items<const T> items, void** table) {
 }  // namespace inlay::kernel
 
 namespace inlay::codelets {
+namespace {
+
+template <class T>
+Block<T> item(Items<T> items, Index number) {
+    items.table = items.table_on_host;
+    return items[number];
+}
+
+/// cuBLAS cannot see listed addresses, and takes them to be aligned as well as the sizes are: as
+/// the inner size by its manual, and as the leading dimension in practice.
+template <class T>
+bool is_aligned(Items<T> items, Index inner_size) {
+    std::uintptr_t alignment = 1;
+    const Index sizes[] = {inner_size, items.like.ld, items.rows(), items.cols()};
+    for (const Index size : sizes)
+        alignment = std::max(alignment, std::gcd(std::uintptr_t{16}, size * sizeof(T)));
+    std::uintptr_t low_bits = 0;
+    for (Index i = 0; i < items.count; ++i)
+        low_bits |= reinterpret_cast<std::uintptr_t>(item(items, i).data);
+    return low_bits % alignment == 0;
+}
+
+}  // namespace
 
 template <class In, class Out>
 void GemmItems<In, Out>::cuda(BatchWorker on, Items<const In> a, Items<const In> b,
                               Items<Out> c) const {
     if (c.empty()) return;
     gpu::Stream& stream = *on.stream;
-    const auto item = [](auto items, Index number) {
-        items.table = items.table_on_host;
-        return items[number];
-    };
     const cublas::GemmCall<In, Out> call(product, item(a, 0), item(b, 0), item(c, 0));
     if (a.table == nullptr && b.table == nullptr && c.table == nullptr)
         return call.strided(stream, c.count, a.stride, b.stride, c.stride);
 
-    // cuBLAS cannot see the addresses, and takes them to be aligned as well as the sizes are.
-    const auto alignment = std::gcd(std::uintptr_t{16}, std::uintptr_t(a.cols() * sizeof(In)));
-    std::uintptr_t low_bits = 0;
-    for (Index i = 0; i < c.count; ++i) {
-        for (const void* address :
-             std::initializer_list<const void*>{item(a, i).data, item(b, i).data, item(c, i).data})
-            low_bits |= reinterpret_cast<std::uintptr_t>(address);
-    }
-    if (low_bits % alignment != 0) {
+    if (!is_aligned(a, a.cols()) || !is_aligned(b, a.cols()) || !is_aligned(c, a.cols())) {
         for (Index i = 0; i < c.count; ++i)
             Gemm<In, Out>{product}.cuda(stream, item(a, i), item(b, i), item(c, i));
         return;

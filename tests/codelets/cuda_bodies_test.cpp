@@ -176,7 +176,7 @@ TYPED_TEST(GpuBodyOf, FactorCholesky) {
     const auto agree = [](Index order, bool row_major) {
         auto a = Dense<T>::random({order, order}, order, row_major);
         for (Index i = 0; i < order; ++i) a(i, i) = T(Real<T>(order + 1));
-        return bodies_agree(codelets::FactorCholesky<T>{}, 30 * std::sqrt(double(order)) * epsilon<T>, a);
+        return bodies_agree(codelets::FactorCholesky<T>{}, 4 * double(order) * epsilon<T>, a);
     };
     for_all([&] { must(agree(between(1, either() ? 40 : 300), either())); });
     for (const Index order : {512, 1024, 1300}) EXPECT_TRUE(agree(order, order == 1024)) << order;

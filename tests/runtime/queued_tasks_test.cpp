@@ -1,3 +1,5 @@
+#include <future>
+
 #include "algorithms/common/host_columns.hpp"
 #include "codelets/entrywise/scale.hpp"
 #include "interfaces/call/session.hpp"
@@ -40,13 +42,14 @@ private:
                     {.priority = Priority{.urgent = urgent}, .placement = Placement::on_gpus()});
         const auto tile = replica<double>(graph, {4096, 2048});
         const Tile<double> corner = tile.sub({4095, 4096}, {2047, 2048});
-        Hold until_all_are_submitted;
+        std::promise<Hold> filled;
         hold({tile.buffer, tile.window, tile.buffer->note_access(Mode::write, tile.window)}, no_gpu,
              graph.sequence(), [&](const RawBlock& block, Hold kept) {
                  const Block<double> entries = block.as<double>();
                  entries.for_each([&](Index row, Index col) { entries(row, col) = 1; });
-                 until_all_are_submitted = std::move(kept);
+                 filled.set_value(std::move(kept));
              });
+        Hold until_all_are_submitted = filled.get_future().get();
         const HostValue<std::vector<double>> seen;
         const auto note = [](std::vector<double>& all, Block<const double> entry) {
             all.push_back(entry(0, 0));
