@@ -200,7 +200,7 @@ GpuPath Engine::safe_gpu_path() const {
 
 void Engine::connect() {
     const GpuPath path = ranks_.size() > 1 ? safe_gpu_path() : GpuPath::host;
-    starpu_->connect(ranks_, path == GpuPath::host);
+    starpu_->connect(ranks_, path == GpuPath::host, polling_for_messages(resources_.cores));
     const bool has_outbox = gpu_count() == 1 && path == GpuPath::fastest;
     messages_ = std::make_unique<Messages>(
         starpu_->message_ranks(), recorder_, has_outbox ? &resources_.gpus.front().device : nullptr,

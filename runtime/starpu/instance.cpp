@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 
@@ -178,11 +179,12 @@ StarpuInstance::StarpuInstance(const Resources& resources, const Topology& topol
     }
 }
 
-void StarpuInstance::connect(const Communicator& ranks, bool through_host) {
+void StarpuInstance::connect(const Communicator& ranks, bool through_host, double polling_seconds) {
     if (ranks.size() == 1) return;
     gives_mpi_gpu_buffers_ = !through_host && mpi_takes_gpu_buffers();
     const ScopedEnvironment environment({
         {"STARPU_MPI_NOBIND", "1"},
+        {"STARPU_MPI_IDLE_POLLING", std::to_string(std::lround(1e6 * polling_seconds))},
         {"STARPU_MPI_CACHE", "0"},
         {"STARPU_MPI_COOP_SENDS", "0"},
         {"STARPU_MPI_NDETACHED_SEND", "0"},  // the graphs' workspace limits are the bound

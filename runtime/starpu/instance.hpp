@@ -33,7 +33,7 @@ public:
 
     /// Collective. StarPU-MPI's thread inherits the caller's binding.
     /// With `through_host`, MPI gets no GPU buffers even if it takes them.
-    void connect(const Communicator& ranks, bool through_host);
+    void connect(const Communicator& ranks, bool through_host, double polling_seconds);
     [[nodiscard]] bool gives_mpi_gpu_buffers() const { return gives_mpi_gpu_buffers_; }
     /// The communicator that StarPU-MPI has for itself.
     [[nodiscard]] const Communicator& message_ranks() const { return message_ranks_; }

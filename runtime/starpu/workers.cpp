@@ -17,10 +17,10 @@ thread_local double last_task_end = 0;
 
 /// A worker that has just finished polls, as its next task is probably near. One that has been
 /// idle for long sleeps, so that it takes nothing from its sibling thread or from other ranks.
-unsigned rest(void* /*unused*/) {
+unsigned rest(void* polling_seconds) {
     using namespace std::chrono_literals;
     const double idle = now() - last_task_end;
-    if (idle < 1e-3) {
+    if (idle < *static_cast<const double*>(polling_seconds)) {
         std::this_thread::yield();
     } else {
         std::this_thread::sleep_for(idle < 0.1 ? 50us : 300us);
@@ -47,8 +47,17 @@ void* own_stream() {
 
 }  // namespace
 
+// A message is three trips, and a sleep at either end of each can last a millisecond.
+double polling_for_messages(const CoreShare& cores) {
+    return cores.crowded ? 0 : 10e-3;
+}
+
 Workers::Workers(const Resources& resources, const Topology& topology, bool has_message_thread)
-    : topology_(topology), streams_(starpu_worker_get_count()), loads_(resources.gpus.size()) {
+    : topology_(topology),
+      polling_seconds_(
+          std::max(1e-3, has_message_thread ? polling_for_messages(resources.cores) : 0)),
+      streams_(starpu_worker_get_count()),
+      loads_(resources.gpus.size()) {
     const CoreShare& cores = resources.cores;
     const auto gpu_workers = std::size_t(starpu_cuda_worker_get_count());
     urgent_streams_ = gpu_workers >= 2 * resources.gpus.size();
@@ -78,7 +87,7 @@ Workers::Workers(const Resources& resources, const Topology& topology, bool has_
         [](void* self) { static_cast<Workers*>(self)->prepare_current_worker(); }, this,
         STARPU_CPU | STARPU_CUDA);
     if (resources.joined) return;
-    idle_hook_ = starpu_idle_hook_register(rest, nullptr);
+    idle_hook_ = starpu_idle_hook_register(rest, &polling_seconds_);
     const bool no_spare_core = cores.cores.size() <= cores.gpu_threads.size();
     if (gpu_workers > 0 && (cores.crowded || (has_message_thread && no_spare_core))) {
         progress_hook_ = starpu_progression_hook_register(share_core, nullptr);

@@ -18,6 +18,9 @@ struct Activity {
     Index gpu_tasks = 0;
 };
 
+/// For so many seconds after its last task, a rank's threads poll for messages and do not sleep.
+double polling_for_messages(const CoreShare& cores);
+
 /// StarPU's workers once it runs: their binding, their streams, and how busy they are.
 class Workers {
 public:
@@ -55,6 +58,7 @@ private:
     void prepare_current_worker();
 
     const Topology& topology_;
+    double polling_seconds_;
     std::vector<sched::Worker> places_;
     bool urgent_streams_ = false;
     std::vector<const CpuSet*> bindings_;
