@@ -68,7 +68,7 @@ std::string headline(const Verdict& verdict) {
     if (ranks == 1) return text + "; with one rank, nothing was compared";
     if (verdict.hosts > 1)
         return fmt::format("{}; {} of {} ranks were compared", text, verdict.compared_ranks, ranks);
-    return fmt::format("{}; with one node, nothing was compared but {} of its {} ranks", text,
+    return fmt::format("{}; {} of {} ranks were compared, and no other node", text,
                        verdict.compared_ranks, ranks);
 }
 

@@ -98,7 +98,8 @@ std::string format_dat(const Input& input) {
 /// Prints it, and returns its entry of the JSON file.
 health::Planned show_problem(const driver::Problem& problem, const driver::Machine& machine) {
     const GridSize grid = problem.arrangement.grid.size();
-    const double matrix_bytes = Shape{problem.order, problem.order}.entries() * sizeof(double);
+    const double entry_bytes = is_mxp(problem.method) ? sizeof(float) : sizeof(double);
+    const double matrix_bytes = Shape{problem.order, problem.order}.entries() * entry_bytes;
     const auto [share, workspace] = problem.largest_need();
     const auto shortage = problem.shortage(machine);
     health::Planned entry{health::ProblemRecord::of(problem),
@@ -127,6 +128,8 @@ health::Planned show_problem(const driver::Problem& problem, const driver::Machi
         entry.predicted_gflops = rate / 1e9;
         text += fmt::format("Predicted time: {}\nPredicted rate: {}\n",
                             health::format_duration(seconds), health::format_rate(rate, "flop/s"));
+    } else {
+        text += "No time is predicted, as the model is of native FP64 alone\n";
     }
     if (problem.method == driver::Method::hpl && grid.ranks() > 1) {
         text += fmt::format("That is with a link of {:.3g} GB/s and a latency of {:.3g} us\n",

@@ -21,6 +21,7 @@ bool benchmark(Options& options, const Communicator& job) {
         if (speaks) require_outputs(input, options);
         metrics.emplace(speaks ? options.metrics_file : "");
     });
+    if (options.dry_run) options.engine.files = {};  // it has no tasks to put in their place
     Site site(options, job);
     const auto gpu_model = stand_in(site.machine, options);
     const Plan plan = options.check ? Plan{} : make_plan(input, options, site.machine, job);

@@ -115,9 +115,12 @@ TEST_F(Program, WithNoFileItChoosesAndSaysSo) {
 TEST_F(Program, ADryRunNeedsNoRanksAndWritesNothing) {
     here.write("HPL.dat",
                hpl_dat({{4, "0"}, {6, "3000000"}, {11, "35"}, {12, "32"}, {24, "2"}, {25, "0 1"}}));
-    ASSERT_EQ(shell("inlay-hpl --dry-run && test ! -e HPL.out"), 0);
+    ASSERT_EQ(shell("inlay-hpl --dry-run --mxp"), 0);
+    EXPECT_THAT(out, HasSubstr("32.74 TiB for the matrix"));
+    ASSERT_EQ(shell("inlay-hpl --dry-run --trace t.json --dag g.json"), 0);
     EXPECT_THAT(out, HasSubstr("\nRuns: 2\n"));
     EXPECT_THAT(out, HasSubstr("65.48 TiB for the matrix"));
+    EXPECT_EQ(shell("test ! -e HPL.out -a ! -e t.json -a ! -e g.json"), 0);
 }
 
 TEST_F(Program, AFailedCheckGivesAFailingStatus) {
