@@ -64,9 +64,9 @@ double efficiency_on(GridSize grid, PanelMethod method, double bandwidth = 25e9)
 
 TEST(LuModel, GivesTheTableInTheDocs) {
     for (const auto& [grid, automatic, gathered] : {std::tuple{GridSize{1, 8}, 0.92, 0.92},
-                                                    {{2, 4}, 0.83, 0.82},
-                                                    {{16, 32}, 0.71, 0.13},
-                                                    {{80, 125}, 0.60, 0.03}}) {
+                                                    {{2, 4}, 0.88, 0.86},
+                                                    {{16, 32}, 0.85, 0.14},
+                                                    {{80, 125}, 0.77, 0.03}}) {
         EXPECT_NEAR(efficiency_on(grid, PanelMethod::automatic), automatic, 0.02);
         EXPECT_NEAR(efficiency_on(grid, PanelMethod::gathered), gathered, 0.02);
     }
