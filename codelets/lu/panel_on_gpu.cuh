@@ -40,8 +40,9 @@ Plan<S> plan_for_full_blocks(Index rows, Index blocks) {
 template <class S>
 Plan<S> plan_for(Index rows, const gpu::Stream& stream, Index most_blocks) {
     const auto with_cluster = [&](Plan<S> plan, int threads) {
-        plan.cluster =
-            std::min(Shortlist<S>::capacity, largest_cluster(stream, plan.function, threads));
+        // A cluster lies within one GPC, so clusters may leave half of the multiprocessors unused.
+        plan.cluster = std::min({Shortlist<S>::capacity, narrow(most_blocks / 2),
+                                 largest_cluster(stream, plan.function, threads)});
         return plan;
     };
     if constexpr (sizeof(S) > 8) {

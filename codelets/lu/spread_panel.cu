@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <exception>
+#include <future>
 
 #include "codelets/lu/panel_on_gpu.cuh"
 #include "codelets/lu/spread_panel.hpp"
@@ -49,11 +50,7 @@ private:
         double due = now() + patience;
         const auto await = [&](const auto& stamped, auto& value) {
             while (!stamped.load(value, j)) {
-                if (now() < due) continue;
-                if (const cudaError_t status = cudaStreamQuery(stream_.handle());
-                    status != cudaErrorNotReady)
-                    gpu::check(status, "a spread panel's kernel");
-                due = now() + patience;
+                if (now() > due && is_known_to_be_sound()) due = now() + patience;
             }
         };
         Candidate best{};
@@ -64,9 +61,25 @@ private:
                 best.position == Candidate::none().position ? Nominee::nobody : best.position};
     }
 
+    /// Throws if the stream has failed. Another thread does the asking, as that may block.
+    bool is_known_to_be_sound() {
+        if (!query_.valid()) {
+            query_ = std::async(std::launch::async, [this] {
+                gpu::check(cudaSetDevice(stream_.device()), "selecting a GPU");
+                if (const cudaError_t status = cudaStreamQuery(stream_.handle());
+                    status != cudaErrorNotReady)
+                    gpu::check(status, "a spread panel's kernel");
+            });
+        }
+        if (query_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+        query_.get();
+        return true;
+    }
+
     gpu::Stream& stream_;
     PanelTeam<T>& others_;
     Ballots<S>& ballots_;
+    std::future<void> query_;
 };
 
 }  // namespace

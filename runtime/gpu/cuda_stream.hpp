@@ -44,6 +44,7 @@ public:
 
     [[nodiscard]] cudaStream_t handle() const { return own_ ? own_.get() : worker_stream_; }
     [[nodiscard]] cublasHandle_t cublas() const { return cublas_.get(); }
+    [[nodiscard]] int device() const { return device_; }
     [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
     /// Device memory that holds until the next call of `scratch`.

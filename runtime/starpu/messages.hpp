@@ -54,8 +54,9 @@ public:
     /// Such a task keeps its worker while it waits for the team, and that worker may be the rank's
     /// only one. It cannot deadlock, because it becomes ready on a rank only when, on every rank of
     /// the team, its operands are ready and all earlier collective tasks have ended. From then on
-    /// each rank needs just a worker, and all its other tasks end by themselves. Ranks submit in
-    /// one order, so they agree on which tasks are earlier. No worker waits at the gate.
+    /// each rank needs just a worker and the end of its queued kernels, and all its other tasks end
+    /// by themselves. Ranks submit in one order, so they agree on which tasks are earlier. No
+    /// worker waits at the gate.
     void put_behind_gate(starpu_task& task, const Team& team,
                          const std::shared_ptr<Sequence>& sequence);
 

@@ -207,14 +207,19 @@ void SubmittedTask::run_on_gpu(void** interfaces, int gpu) {
     run_body(interfaces, &stream);
     if (node) stamps_[1] = gpu::stamp(stream);
     fair_sample_ = std::exchange(gpu::task_is_a_fair_sample, true);
-    try {
-        if (!scheduler.lets_tasks_follow(worker_) || !may_be_followed())
-            return gpu::end_task(stream);
+    const auto attempt = [&](const auto& step) {
+        try {
+            step();
+        } catch (...) {
+            task.sequence->record_failure({Fault::task, current_error().what()});
+        }
+    };
+    attempt([&] {
+        if (!scheduler.lets_tasks_follow(worker_) || !may_be_followed()) return;
         scheduler.queued().add(*this, worker_, stream, std::move(uses));
         is_queued_ = true;
-    } catch (...) {
-        task.sequence->record_failure({Fault::task, current_error().what()});
-    }
+    });
+    if (!is_queued_) attempt([&] { gpu::end_task(stream); });
 }
 
 void SubmittedTask::run(void** interfaces) {
