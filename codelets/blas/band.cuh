@@ -36,7 +36,7 @@ using Unknowns = S[side][Cols + 2];
 
 /// Calls `visit(row, col, its entry's address)` for a lane's share of the 32 x 32 entries from
 /// (`top`, `left`) on. The lanes take neighbours in memory.
-template <class Entry, class Visit>
+template <int Unrolled = side, class Entry, class Visit>
 __device__ __forceinline__ void for_each_line(const Strided<Entry>& a, int top, int left,
                                               Visit visit) {
     const int down = a.by_rows() ? 1 : 0;
@@ -44,7 +44,7 @@ __device__ __forceinline__ void for_each_line(const Strided<Entry>& a, int top, 
     int col = down == 1 ? lane_id() : 0;
     Entry* entry = &a(top + row, left + col);
     const Index step = down == 1 ? a.down : a.right;
-#pragma unroll
+#pragma unroll Unrolled
     for (int line = 0; line < side; ++line, row += down, col += 1 - down, entry += step)
         visit(row, col, entry);
 }

@@ -36,6 +36,21 @@ struct Progress {
     }
 };
 
+/// To shared memory, or a zero if the entry is not `inside`. Through registers, of which few are
+/// free here, each load would wait for the one before.
+template <class S>
+__device__ __forceinline__ void start_copy(S& to, const S* from, bool inside) {
+    if constexpr (std::is_floating_point_v<S>) {
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(
+                         unsigned(__cvta_generic_to_shared(&to))),
+                     "l"(from), "n"(sizeof(S)), "r"(inside ? int(sizeof(S)) : 0)
+                     : "memory");
+    } else {
+        start_copy(to.re, &from->re, inside);
+        start_copy(to.im, &from->im, inside);
+    }
+}
+
 /// A lane has one row. What lies above the diagonal is of no use, and affects nothing.
 template <class S>
 __device__ __forceinline__ void factor_tile(Transposed<S>& tile) {
@@ -73,9 +88,10 @@ __global__ void __launch_bounds__(bands::most_warps<S>* warp_size)
     const int top = own * side;
     const auto stage_tile = [&](int left) {
         __syncwarp();
-        bands::for_each_line(a, top, left, [&](int row, int col, const S* address) {
-            tile[col][row] = row < order - top && col <= row + top - left ? *address : S(0);
+        bands::for_each_line<4>(a, top, left, [&](int row, int col, const S* address) {
+            start_copy(tile[col][row], address, row < order - top && col <= row + top - left);
         });
+        asm volatile("cp.async.wait_all;" ::: "memory");
         __syncwarp();
     };
     // The diagonal's warp takes the last tile from its neighbour's shared memory, when they meet.
