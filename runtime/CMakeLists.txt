@@ -23,5 +23,5 @@ endif()
 inlay_part(inlay_starpu
     starpu/acquire.cpp starpu/buffer.cpp starpu/dispatch.cpp starpu/engine.cpp starpu/instance.cpp
     starpu/gpu_messages.cpp starpu/memory_nodes.cpp starpu/messages.cpp starpu/eviction_candidates.cpp starpu/scheduler.cpp
-    starpu/modelled_task.cpp starpu/queued_tasks.cpp starpu/submitted_task.cpp starpu/task.cpp starpu/workers.cpp)
+    starpu/modelled_task.cpp starpu/queued_tasks.cpp starpu/submitted_task.cpp starpu/executor.cpp starpu/workers.cpp)
 target_link_libraries(inlay_starpu PRIVATE PkgConfig::StarPU)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 #include "simulator/memories.hpp"
 
 namespace inlay::simulator {

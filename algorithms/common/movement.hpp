@@ -182,6 +182,13 @@ Tile<T> held_by(int rank, const Tile<T>& shared) {
     return shared.rank == rank ? shared : Tile<T>{nullptr, rank, shared.window};
 }
 
+/// Where each of `ranks` makes its own copy of a tile, the place among them of the copy that this
+/// rank names: its own, or else the first.
+inline std::size_t nearest_copy(const Graph& graph, std::span<const int> ranks) {
+    const auto own = std::ranges::find(ranks, graph.rank());
+    return own == ranks.end() ? 0 : own - ranks.begin();
+}
+
 /// Those that make the call together.
 inline std::vector<int> all_ranks(const Graph& graph) {
     std::vector<int> ranks(graph.ranks().size());

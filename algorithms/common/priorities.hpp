@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 

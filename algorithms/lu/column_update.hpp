@@ -110,13 +110,11 @@ private:
                                               priority && priority->urgent);
         if (all_solve && priority) priority->cores = 1;  // a crew might divide the work otherwise
         const auto awaited = graph_.with_priority(awaited_elsewhere(priority));
-        const auto owner = [&](const Strip& row) { return a.owner(row, cols.front()); };
-        const auto own = std::ranges::find(row_strips_, graph_.rank(), owner);
-        const std::size_t solver = all_solve && own != row_strips_.end()
-                                       ? own - row_strips_.begin()
-                                       : turn_++ % row_strips_.size();
+        const std::size_t solver =
+            all_solve ? nearest_copy(graph_, ranks) : turn_++ % row_strips_.size();
         const Tile<T> upper = lifting_->apply_lifting(
-            graph_, a, cols, all_solve ? ranks : std::vector{owner(row_strips_[solver])});
+            graph_, a, cols,
+            all_solve ? ranks : std::vector{a.owner(row_strips_[solver], cols.front())});
         const auto alike = graph_.with_placement(
             all_solve && graph_.has_gpus() ? Placement::on_gpus() : graph_.placement());
         graph_.submit(codelets::Trsm<T>{Triangle::lower, Diagonal::unit, math_beside(updates_)},

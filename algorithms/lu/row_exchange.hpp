@@ -49,16 +49,13 @@ public:
                                 move_entries(graph, tile, part, rows_of(tile, packed(leg.rows)));
                             });
         }
-        const auto own = std::ranges::find(ranks, graph.rank());
-        const int holder = own != ranks.end() ? *own
-                           : ranks.empty()    ? Tile<T>::nobody
-                                              : ranks.front();
+        const int holder = ranks.empty() ? Tile<T>::nobody : ranks[nearest_copy(graph, ranks)];
         const Tile<T> top = graph.temporary<T>(holder, {lifted_, width}, a.layout());
         for (std::size_t i = 0; i < legs_.size(); ++i) {
             const auto& [from, to, rows] = legs_[i];
             if (to == to_top) {
                 for (const int rank : ranks) {
-                    if (rank == graph.rank() || messages[i].is_local())
+                    if (rank == holder || messages[i].is_local())
                         deliver(graph, messages[i], held_by(rank, top), rows_of(top, rows));
                 }
                 continue;

@@ -133,6 +133,25 @@ __device__ __forceinline__ bool stage(S (&square)[side][Pitch], const Strided<En
     return multiplies;
 }
 
+/// A lane eliminates so many unknowns in registers, with the steps unrolled. With more, a kernel
+/// would outgrow the instruction cache.
+template <class S>
+constexpr int run = std::is_floating_point_v<S> ? side : 8;
+
+/// A run of this lane's column, less the products of the rows above it with `factor(k, row)`.
+template <class S, int Pitch, class Factor>
+__device__ __forceinline__ void load_run(S (&x)[run<S>], const S (*band)[Pitch], int first,
+                                         Factor factor) {
+#pragma unroll
+    for (int i = 0; i < run<S>; ++i) x[i] = band[first + i][lane_id()];
+#pragma unroll 4
+    for (int k = 0; k < first; ++k) {
+        const S known = band[k][lane_id()];
+#pragma unroll
+        for (int i = 0; i < run<S>; ++i) x[i] = minus_product(x[i], factor(k, first + i), known);
+    }
+}
+
 /// For this lane's column. `multiplies` is what `stage` returned.
 template <class S, int Pitch>
 __device__ __forceinline__ void substitute(const Square<S>& square, S (*band)[Pitch], bool unit,
@@ -148,15 +167,18 @@ __device__ __forceinline__ void substitute(const Square<S>& square, S (*band)[Pi
         }
         return;
     }
-    S x[side];
+#pragma unroll 1
+    for (int first = 0; first < side; first += run<S>) {
+        S x[run<S>];
+        load_run(x, band, first, [&](int k, int row) { return square[k][row]; });
 #pragma unroll
-    for (int i = 0; i < side; ++i) x[i] = band[i][lane_id()];
+        for (int k = 0; k < run<S>; ++k) {
+            const S* const column = square[first + k] + first;
+            if (!unit) x[k] = x[k] * column[k];
+            band[first + k][lane_id()] = x[k];
 #pragma unroll
-    for (int k = 0; k < side; ++k) {
-        if (!unit) x[k] = x[k] * square[k][k];
-        band[k][lane_id()] = x[k];
-#pragma unroll
-        for (int i = k + 1; i < side; ++i) x[i] = minus_product(x[i], square[k][i], x[k]);
+            for (int i = k + 1; i < run<S>; ++i) x[i] = minus_product(x[i], column[i], x[k]);
+        }
     }
 }
 

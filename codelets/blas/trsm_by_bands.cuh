@@ -40,6 +40,7 @@ __global__ void __launch_bounds__(most_warps<S>* warp_size, Cols == 8 ? 2 : 1)
     system.b.first += first_col * system.b.right;
     system.x.first += first_col * system.x.right;
     const int cols = int(min(Index{Cols}, system.cols - first_col));
+    constexpr int depth = std::is_floating_point_v<S> ? side : side / 2;
     const int bands = (system.order + side - 1) / side;
 
     for (int first = 0; first < bands; first += warp_count()) {
@@ -54,7 +55,7 @@ __global__ void __launch_bounds__(most_warps<S>* warp_size, Cols == 8 ? 2 : 1)
             const auto load = [&](auto& part, int from) {
                 part.load(system.a, top, step * side + from, system.order, system.order);
             };
-            band.template subtract<sizeof(S) <= 8 ? side : side / 2>(load, known[step % 2], [&] {
+            band.template subtract<depth>(load, known[step % 2], [&] {
                 // A band of an earlier round has to be read back.
                 for (int i = int(threadIdx.x); step < first && i < side * Cols;
                      i += int(blockDim.x)) {

@@ -22,11 +22,16 @@ struct Progress {
     int tiles_done[most_rows];
 
     __device__ void await(int row, int tiles) const {
-        for (int done = 0; done < tiles;)
-            asm volatile("ld.acquire.gpu.s32 %0, [%1];"
-                         : "=r"(done)
-                         : "l"(tiles_done + row)
-                         : "memory");
+        while (done_in(row) < tiles) {
+        }
+    }
+    [[nodiscard]] __device__ int done_in(int row) const {
+        int done = 0;
+        asm volatile("ld.acquire.gpu.s32 %0, [%1];"
+                     : "=r"(done)
+                     : "l"(tiles_done + row)
+                     : "memory");
+        return done;
     }
     __device__ void post(int row, int tiles) {
         __syncwarp();
@@ -54,18 +59,22 @@ __device__ __forceinline__ void start_copy(S& to, const S* from, bool inside) {
 /// A lane has one row. What lies above the diagonal is of no use, and affects nothing.
 template <class S>
 __device__ __forceinline__ void factor_tile(Transposed<S>& tile) {
-    S x[side];
+    constexpr int run = bands::run<S>;
+#pragma unroll 1
+    for (int first = 0; first < side; first += run) {
+        S x[run];
+        bands::load_run(x, tile, first, [&](int k, int row) { return conjugated(tile[k][row]); });
 #pragma unroll
-    for (int k = 0; k < side; ++k) x[k] = tile[k][lane_id()];
+        for (int k = 0; k < run; ++k) {
+            S* const column = tile[first + k];
+            const auto pivot = from_lane(real_part(x[k]), first + k);
+            const S entry = scaled(x[k], rsqrt(pivot));
+            column[lane_id()] = lane_id() == first + k ? S(pivot) : entry;
+            __syncwarp();
 #pragma unroll
-    for (int k = 0; k < side; ++k) {
-        const auto pivot = from_lane(real_part(x[k]), k);
-        const S entry = scaled(x[k], rsqrt(pivot));
-        tile[k][lane_id()] = lane_id() == k ? S(pivot) : entry;
-        __syncwarp();
-#pragma unroll
-        for (int j = k + 1; j < side; ++j)
-            x[j] = minus_product(x[j], entry, conjugated(tile[k][j]));
+            for (int j = k + 1; j < run; ++j)
+                x[j] = minus_product(x[j], entry, conjugated(column[first + j]));
+        }
     }
     __syncwarp();
     S& diagonal = tile[lane_id()][lane_id()];
@@ -96,7 +105,9 @@ __global__ void __launch_bounds__(bands::most_warps<S>* warp_size)
     };
     // The diagonal's warp takes the last tile from its neighbour's shared memory, when they meet.
     const auto meet_neighbour = [] { __barrier_sync_count(1, 2 * warp_size); };
-    constexpr int depth = sizeof(S) <= 8 ? side : 8;  // what the registers have room for
+    constexpr int depth = std::is_floating_point_v<S>
+                              ? side
+                              : 4 * side / int(sizeof(S));  // what the registers have room for
 
     for (int j = warp_id(); j <= own; j += warp_count()) {
         bands::Band<S, side> sum;

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "runtime/machine/ipc_transport.hpp"
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 

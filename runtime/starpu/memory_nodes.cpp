@@ -8,7 +8,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/machine/host_memory.hpp"
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 namespace {

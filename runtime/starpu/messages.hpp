@@ -5,7 +5,7 @@
 
 #include "runtime/base/clock.hpp"
 #include "runtime/machine/team.hpp"
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 struct starpu_task;  // NOLINT(readability-identifier-naming)
 

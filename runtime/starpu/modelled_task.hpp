@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "inlay/policy.hpp"
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 

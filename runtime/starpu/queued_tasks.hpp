@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/gpu/gpu.hpp"
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 namespace inlay {
 

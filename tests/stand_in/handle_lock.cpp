@@ -58,7 +58,21 @@ int starpu_task_submit(starpu_task* task) {
             annotate(task->cl->cuda_funcs[0], [] {});
         });
     }
+    __tsan_release(task);
     return hidden_by<starpu_task_submit>()(task);
+}
+
+starpu_task* starpu_task_create() {
+    starpu_task* const task = hidden_by<starpu_task_create>()();
+    __tsan_release(task);
+    return task;
+}
+
+// A task's list of successors has such a lock too. They enter it only once they are complete.
+int starpu_task_get_task_succs(starpu_task* task, unsigned ndeps, starpu_task** task_array) {
+    const int count = hidden_by<starpu_task_get_task_succs>()(task, ndeps, task_array);
+    for (int i = 0; i < count; ++i) __tsan_acquire(task_array[i]);
+    return count;
 }
 
 int starpu_data_acquire_on_node_cb(starpu_data_handle_t handle, int node,

@@ -1,4 +1,4 @@
-#include "runtime/starpu/task.hpp"
+#include "runtime/starpu/executor.hpp"
 
 #include <starpu.h>
 
