@@ -43,7 +43,7 @@ struct EmulatedGemm {
             2 * c.entries() * double(a.cols),
             passes * (share_of_a * double(c.rows * a.cols) + b.entries() + c.entries()) +
                 passes_of_sums * c.entries(),
-            emulation->bytes_over_fp64() * flop_weight<T> / planes, wait_for_guard);
+            emulation->bytes_over_fp64(path) * flop_weight<T> / planes, wait_for_guard);
     }
     void cpu(Block<const T> a, Block<const T> b, Block<T> c) const {
         Gemm<T>{product}.cpu(a.row_range(a.rows - c.rows, c.rows), b, c);

@@ -13,10 +13,12 @@ Emulation::Emulation(Engine& engine, double room) : engine_(engine), room_(room)
         paths_.push_back(EmulationPath::hopper);
 }
 
-// Tensor cores take bytes at least twice as fast as FP16, whose rate has been measured.
-double Emulation::bytes_over_fp64() const {
+// Tensor cores take bytes at least twice as fast as FP16. That rate is measured, and comes out low
+// on a card at its limit of power.
+double Emulation::bytes_over_fp64(EmulationPath path) const {
+    constexpr double on_h100 = 26;
     const DeviceRates& rates = engine_.gpu_model().rates();
-    return 2 * rates.fp16 / rates.fp64;
+    return std::max(2 * rates.fp16 / rates.fp64, path == EmulationPath::hopper ? on_h100 : 0);
 }
 
 std::shared_ptr<Emulation> Emulation::on(Engine& engine, double spoken_for) {
@@ -50,8 +52,12 @@ std::shared_ptr<void> Emulation::borrow(int device, std::size_t bytes) {
             }};
 }
 
+// A model that has seen only small native products may expect large ones to outrun the card. No
+// emulated one would then be tried.
 double Emulation::seconds(const char* codelet, const Cost& cost) const {
-    return engine_.gpu_model().seconds(codelet, cost);
+    DeviceModel& model = engine_.gpu_model();
+    const double arithmetic = cost.flops / (model.rates().gemm(cost) * cost.efficiency);
+    return std::max(model.seconds(codelet, cost), arithmetic);
 }
 
 void Emulation::note_flops(double flops) {

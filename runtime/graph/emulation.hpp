@@ -27,7 +27,7 @@ public:
     /// Those that the models may choose from.
     [[nodiscard]] const std::vector<EmulationPath>& paths() const { return paths_; }
     /// How many times as fast the GPU multiplies bytes as FP64 numbers.
-    [[nodiscard]] double bytes_over_fp64() const;
+    [[nodiscard]] double bytes_over_fp64(EmulationPath path) const;
 
     /// Bytes on each GPU.
     [[nodiscard]] double room() const { return room_; }
