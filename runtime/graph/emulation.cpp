@@ -13,8 +13,8 @@ Emulation::Emulation(Engine& engine, double room) : engine_(engine), room_(room)
         paths_.push_back(EmulationPath::hopper);
 }
 
-// Tensor cores take bytes at least twice as fast as FP16. That rate is measured, and comes out low
-// on a card at its limit of power.
+// Tensor cores take bytes at least twice as fast as FP16. That rate is measured, and may come out
+// low while another process uses the card.
 double Emulation::bytes_over_fp64(EmulationPath path) const {
     constexpr double on_h100 = 26;
     const DeviceRates& rates = engine_.gpu_model().rates();
@@ -56,7 +56,7 @@ std::shared_ptr<void> Emulation::borrow(int device, std::size_t bytes) {
 // emulated one would then be tried.
 double Emulation::seconds(const char* codelet, const Cost& cost) const {
     DeviceModel& model = engine_.gpu_model();
-    const double arithmetic = cost.flops / (model.rates().gemm(cost) * cost.efficiency);
+    const auto [start, steps, arithmetic, traffic] = roofline_terms(model.rates(), cost);
     return std::max(model.seconds(codelet, cost), arithmetic);
 }
 
